@@ -1,0 +1,14 @@
+export { CommitUnknownError } from './database/guarded-client.js';
+export { createDatabase } from './database/create-database.js';
+export type { DatabaseOptions } from './database/create-database.js';
+export { migrate } from './database/migrate.js';
+export { applyOnce } from './outbox/inbox.js';
+export { addToOutbox } from './outbox/outbox.js';
+export type { OutboxEvent } from './outbox/outbox.js';
+export { startRelay } from './outbox/relay.js';
+export type { RelayOptions } from './outbox/relay.js';
+export type { Loop } from './loop.js';
+export { startReconciler } from './saga/reconciler.js';
+export type { ReconcilerOptions } from './saga/reconciler.js';
+export { refusal } from './saga/refusal.js';
+export { sagaActivities } from './saga/saga-activities.js';

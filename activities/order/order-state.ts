@@ -1,0 +1,49 @@
+import type { Kysely } from 'kysely';
+import { migrateSchema } from '../database/migrate-schema.js';
+import { addToOutbox } from '../index.js';
+
+export type OrderStep = 'reserve' | 'pay' | 'ship';
+
+export interface OrderTables {
+  'orders.steps': { order_id: string; step: OrderStep; done: boolean; undone: boolean };
+}
+
+export interface Transition {
+  orderId: string;
+  step: OrderStep;
+  to: 'done' | 'undone';
+  key: string;
+}
+
+export function migrateOrders(db: Kysely<OrderTables>): Promise<void> {
+  return migrateSchema(db, 'orders', {
+    '001-steps': `
+      create table orders.steps (
+        order_id text not null,
+        step text not null,
+        done boolean not null,
+        undone boolean not null,
+        primary key (order_id, step)
+      )`,
+  });
+}
+
+/** Writes a state change and its event together. A repeat, or a step that trails its undoing, writes nothing. */
+export async function recordTransition(db: Kysely<OrderTables>, transition: Transition): Promise<void> {
+  const { orderId, step, to, key } = transition;
+  await db.transaction().execute(async (transaction) => {
+    const changed = await transaction
+      .insertInto('orders.steps')
+      .values({ order_id: orderId, step, done: to === 'done', undone: to === 'undone' })
+      .onConflict((conflict) =>
+        to === 'done'
+          ? conflict.doNothing()
+          : conflict.columns(['order_id', 'step']).doUpdateSet({ undone: true }).where('orders.steps.undone', '=', false),
+      )
+      .returning('step')
+      .executeTakeFirst();
+    if (changed) {
+      await addToOutbox(transaction, { id: key, source: 'orders', type: `${step}.${to}`, subject: orderId, data: {} });
+    }
+  });
+}

@@ -1,0 +1,46 @@
+import js from '@eslint/js';
+import { defineConfig } from 'eslint/config';
+import ts from 'typescript-eslint';
+
+const forbid = (files, ...patterns) => ({
+  files,
+  rules: { '@typescript-eslint/no-restricted-imports': ['error', { patterns }] },
+});
+
+const harness = {
+  regex: '(^|/)(chaos|suites)/|^saga-chaos/harness',
+  message: 'Production code must not load the harness or the suites.',
+};
+
+export default defineConfig(
+  { ignores: ['dist', '.saga-chaos'] },
+  js.configs.recommended,
+  ts.configs.recommended,
+  {
+    files: ['**/*.js'],
+    languageOptions: { globals: { console: 'readonly', process: 'readonly' } },
+  },
+  {
+    files: ['{workflows,activities,chaos,suites,bench}/**/*.ts'],
+    extends: [ts.configs.recommendedTypeChecked],
+    languageOptions: { parserOptions: { projectService: true } },
+    rules: {
+      '@typescript-eslint/explicit-function-return-type': ['error', { allowExpressions: true }],
+      'max-lines': ['error', 250],
+    },
+  },
+  forbid(['workflows/**'], harness, {
+    regex: '^(?!\\.|@temporalio/(workflow|common)$|@noble/hashes/)|(^|/)activities/',
+    allowTypeImports: true,
+    message: 'Workflow code is deterministic: it loads neither activities nor I/O libraries.',
+  }),
+  forbid(['activities/**'], harness),
+  forbid(['chaos/**'], {
+    regex: '(^|/)(workflows|activities|suites)/',
+    message: 'The harness knows no particular saga, nor the saga library.',
+  }),
+  forbid(['suites/**'], {
+    regex: '(^|/)chaos/(?!index\\.js$)',
+    message: "The bundled suites use the harness's public API, as a user's suite does.",
+  }),
+);

@@ -1,0 +1,68 @@
+import { condition, defineQuery, defineUpdate, log, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import { write } from './record.js';
+import type { SagaIdentity } from './record.js';
+import type { LeftStep } from './result.js';
+
+export type Resolution = 'retry' | 'dismiss';
+
+export interface SagaStatus {
+  status: 'running' | 'compensating' | 'needs-attention' | 'ended';
+  left: LeftStep[];
+}
+
+export const sagaStatus = defineQuery<SagaStatus>('sagaStatus');
+
+/** An operator's answer to a saga that needs attention. */
+export const resolveSaga = defineUpdate<void, [Resolution]>('resolveSaga');
+
+/** The saga as an operator sees and steers it. */
+export class Operator {
+  status: SagaStatus['status'] = 'running';
+  private left: LeftStep[] = [];
+  private resolution?: Resolution;
+
+  constructor(private readonly saga: SagaIdentity) {
+    setHandler(sagaStatus, () => ({ status: this.status, left: this.left }));
+    setHandler(resolveSaga, (resolution) => void (this.resolution = resolution), {
+      validator: (resolution) => {
+        if (resolution !== 'retry' && resolution !== 'dismiss') {
+          throw new Error(`Expected "retry" or "dismiss", got ${JSON.stringify(resolution)}`);
+        }
+        if (this.status !== 'needs-attention' || this.resolution) {
+          throw new Error('This saga does not need attention');
+        }
+      },
+    });
+  }
+
+  /** Waits for an operator. A dismissal closes the saga, and its record keeps what was left. */
+  async park(left: LeftStep[]): Promise<Resolution> {
+    const before = this.status;
+    this.status = 'needs-attention';
+    this.left = left;
+    log.warn('Saga needs attention', { saga: this.saga.name, left });
+    setCurrentDetails('**Needs attention.** Query `sagaStatus`, then send `resolveSaga` "retry" or "dismiss".');
+    await write((record) => record.markSaga(this.saga, 'needs-attention', left));
+    await condition(() => this.resolution !== undefined);
+
+    const resolution = this.resolution!;
+    this.resolution = undefined;
+    this.status = before;
+    setCurrentDetails('');
+    if (resolution === 'retry') this.left = [];
+    await write((record) => record.markSaga(this.saga, resolution === 'retry' ? 'open' : 'closed', this.left));
+    return resolution;
+  }
+
+  /** Attempts the tasks, and parks with those that were refused. Returns what an operator dismissed. */
+  async insist<Task extends { step: string }>(
+    tasks: Task[],
+    attempt: (tasks: Task[]) => Promise<LeftStep[]>,
+  ): Promise<LeftStep[]> {
+    for (;;) {
+      const left = await attempt(tasks);
+      if (left.length === 0 || (await this.park(left)) === 'dismiss') return left;
+      tasks = tasks.filter((task) => left.some(({ step }) => step === task.step));
+    }
+  }
+}
