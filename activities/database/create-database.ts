@@ -8,7 +8,10 @@ export interface DatabaseOptions extends pg.PoolConfig {
 }
 
 /** Kysely on a pool that never waits for ever and survives dead sockets. */
-export function createDatabase<Tables = unknown>({ deadlineMs = 5000, ...config }: DatabaseOptions): Kysely<Tables> {
+export function createDatabase<Tables = unknown>({
+  deadlineMs = 5000,
+  ...config
+}: DatabaseOptions): Kysely<Tables> {
   const pool = new pg.Pool({
     connectionTimeoutMillis: deadlineMs,
     query_timeout: deadlineMs,

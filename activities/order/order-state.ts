@@ -15,7 +15,7 @@ export interface Transition {
   key: string;
 }
 
-export function migrateOrders(db: Kysely<OrderTables>): Promise<void> {
+export function migrateOrders<Tables>(db: Kysely<Tables>): Promise<void> {
   return migrateSchema(db, 'orders', {
     '001-steps': `
       create table orders.steps (
@@ -38,12 +38,21 @@ export async function recordTransition(db: Kysely<OrderTables>, transition: Tran
       .onConflict((conflict) =>
         to === 'done'
           ? conflict.doNothing()
-          : conflict.columns(['order_id', 'step']).doUpdateSet({ undone: true }).where('orders.steps.undone', '=', false),
+          : conflict
+              .columns(['order_id', 'step'])
+              .doUpdateSet({ undone: true })
+              .where('orders.steps.undone', '=', false),
       )
       .returning('step')
       .executeTakeFirst();
     if (changed) {
-      await addToOutbox(transaction, { id: key, source: 'orders', type: `${step}.${to}`, subject: orderId, data: {} });
+      await addToOutbox(transaction, {
+        id: key,
+        source: 'orders',
+        type: `${step}.${to}`,
+        subject: orderId,
+        data: {},
+      });
     }
   });
 }

@@ -13,7 +13,10 @@ export interface OutboxEvent {
 }
 
 /** Adds an event to the caller's transaction, so that it exists exactly if the state change does. */
-export async function addToOutbox<Tables>(transaction: Transaction<Tables>, event: OutboxEvent): Promise<void> {
+export async function addToOutbox<Tables>(
+  transaction: Transaction<Tables>,
+  event: OutboxEvent,
+): Promise<void> {
   await sql`
     insert into saga_chaos.outbox (id, source, type, subject, data)
     values (${event.id}, ${event.source}, ${event.type}, ${event.subject}, ${JSON.stringify(event.data ?? null)})

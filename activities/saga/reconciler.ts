@@ -36,7 +36,9 @@ export function startReconciler<Tables>(options: ReconcilerOptions<Tables>): Loo
     const status = await latestStatus(client, workflowId);
     if (status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return;
     // The saga may have ended in good order since its page was read.
-    const open = await sql`select from saga_chaos.sagas where id = ${saga.id} and status <> 'closed'`.execute(db);
+    const open = await sql`select from saga_chaos.sagas where id = ${saga.id} and status <> 'closed'`.execute(
+      db,
+    );
     if (open.rows.length === 0) return;
     await client.workflow.start('reconcileSaga', {
       workflowId: `${workflowId}/reconcile/${saga.name}`,

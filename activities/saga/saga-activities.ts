@@ -2,7 +2,12 @@ import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { sql } from 'kysely';
 import type { Kysely, RawBuilder } from 'kysely';
-import type { Compensation, RecordActivities, SagaIdentity, SagaRecord } from '../../workflows/saga/record.js';
+import type {
+  Compensation,
+  RecordActivities,
+  SagaIdentity,
+  SagaRecord,
+} from '../../workflows/saga/record.js';
 
 interface Row {
   direction: SagaRecord['direction'];

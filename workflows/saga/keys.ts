@@ -17,5 +17,8 @@ export function hashChain(...chain: unknown[]): string {
 }
 
 export function stepContext(parent: string, agent: string, step: string, direction: Direction): StepContext {
-  return { key: hashChain(parent, agent, step, direction), stepKey: hashChain(parent, agent, step, 'forward') };
+  return {
+    key: hashChain(parent, agent, step, direction),
+    stepKey: hashChain(parent, agent, step, 'forward'),
+  };
 }

@@ -1,4 +1,11 @@
-import { condition, defineQuery, defineUpdate, log, setCurrentDetails, setHandler } from '@temporalio/workflow';
+import {
+  condition,
+  defineQuery,
+  defineUpdate,
+  log,
+  setCurrentDetails,
+  setHandler,
+} from '@temporalio/workflow';
 import { write } from './record.js';
 import type { SagaIdentity } from './record.js';
 import type { LeftStep } from './result.js';
@@ -41,7 +48,9 @@ export class Operator {
     this.status = 'needs-attention';
     this.left = left;
     log.warn('Saga needs attention', { saga: this.saga.name, left });
-    setCurrentDetails('**Needs attention.** Query `sagaStatus`, then send `resolveSaga` "retry" or "dismiss".');
+    setCurrentDetails(
+      '**Needs attention.** Query `sagaStatus`, then send `resolveSaga` "retry" or "dismiss".',
+    );
     await write((record) => record.markSaga(this.saga, 'needs-attention', left));
     await condition(() => this.resolution !== undefined);
 
@@ -50,7 +59,9 @@ export class Operator {
     this.status = before;
     setCurrentDetails('');
     if (resolution === 'retry') this.left = [];
-    await write((record) => record.markSaga(this.saga, resolution === 'retry' ? 'open' : 'closed', this.left));
+    await write((record) =>
+      record.markSaga(this.saga, resolution === 'retry' ? 'open' : 'closed', this.left),
+    );
     return resolution;
   }
 

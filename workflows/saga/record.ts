@@ -44,7 +44,11 @@ export interface RecordActivities {
   recordCompensations(saga: SagaIdentity, compensations: Compensation[]): Promise<Direction | null>;
   /** The first decision stands for ever. Going forward with no steps left closes the saga. */
   decideSaga(saga: SagaIdentity, direction: Direction, forwardSteps: string[]): Promise<SagaRecord>;
-  markSaga(saga: SagaIdentity, status: 'open' | 'needs-attention' | 'closed', left: LeftStep[]): Promise<void>;
+  markSaga(
+    saga: SagaIdentity,
+    status: 'open' | 'needs-attention' | 'closed',
+    left: LeftStep[],
+  ): Promise<void>;
 }
 
 /** Writes to the record. These outlast cancellation and outages: a saga cannot safely move without them. */

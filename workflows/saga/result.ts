@@ -21,5 +21,9 @@ export type SagaResult<Results> =
 export function stepFailure(step: string, error: unknown): SagaFailure & LeftStep {
   const cause = error instanceof ActivityFailure ? (error.cause ?? error) : error;
   const refused = cause instanceof ApplicationFailure && cause.nonRetryable;
-  return { cause: refused ? 'refused' : 'failed', step, message: cause instanceof Error ? cause.message : String(cause) };
+  return {
+    cause: refused ? 'refused' : 'failed',
+    step,
+    message: cause instanceof Error ? cause.message : String(cause),
+  };
 }

@@ -124,7 +124,10 @@ export class SagaRun {
   }
 
   /** Waits for every branch, so that none is still running when the saga turns back. */
-  private async runSteps(steps: Step[], run: (step: Step) => Promise<unknown>): Promise<(SagaFailure & LeftStep)[]> {
+  private async runSteps(
+    steps: Step[],
+    run: (step: Step) => Promise<unknown>,
+  ): Promise<(SagaFailure & LeftStep)[]> {
     const failures: (SagaFailure & LeftStep)[] = [];
     await Promise.all(
       steps.map(async (step) => {

@@ -19,13 +19,23 @@ export interface SagaOptions extends Timing {
   deadline?: Duration;
 }
 
-type InputOf<Activity> = Activity extends (input: infer Input, context: StepContext) => unknown ? Input : never;
+type InputOf<Activity> = Activity extends (input: infer Input, context: StepContext) => unknown
+  ? Input
+  : never;
 type ResultOf<Activity> = Activity extends (...args: never[]) => infer Result ? Awaited<Result> : never;
 type Accepting<Activities, Input> = {
-  [Name in keyof Activities]: Activities[Name] extends (input: Input, context: StepContext) => unknown ? Name : never;
+  [Name in keyof Activities]: Activities[Name] extends (input: Input, context: StepContext) => unknown
+    ? Name
+    : never;
 }[keyof Activities];
 
-export interface StepOptions<Input, Activities, Results, Run extends keyof Activities, Reversible> extends Timing {
+export interface StepOptions<
+  Input,
+  Activities,
+  Results,
+  Run extends keyof Activities,
+  Reversible,
+> extends Timing {
   run: Run;
   /** The activity that undoes `run`, or `null` if there is nothing to undo. It gets the step's input. */
   undo: (Reversible extends true ? Accepting<Activities, InputOf<Activities[Run]>> : never) | null;
@@ -49,7 +59,12 @@ export interface Saga<Input, Activities, Results = object, Reversible = true> {
   /** Steps that run side by side, and are undone side by side. */
   parallel<Steps extends Record<string, AnyStep<Input, Activities, Results, Reversible>>>(
     steps: Steps,
-  ): Saga<Input, Activities, Results & { [Name in keyof Steps]: ResultOf<Activities[Steps[Name]['run']]> }, Reversible>;
+  ): Saga<
+    Input,
+    Activities,
+    Results & { [Name in keyof Steps]: ResultOf<Activities[Steps[Name]['run']]> },
+    Reversible
+  >;
 
   /** Once the steps so far are done, nothing is undone: later steps retry until they succeed. */
   pointOfNoReturn(): Saga<Input, Activities, Results, false>;
@@ -74,7 +89,8 @@ function resolveStep(definition: Definition, defaults: Timing, name: string, opt
   };
   require(!definition.stages.flat().some((other) => other.step === name), 'the name is used twice');
   require(step.undo !== undefined, 'name its compensation in `undo`, or say `undo: null`');
-  require(step.undo === null || definition.noReturn === undefined, 'nothing is undone past the point of no return');
+  require(step.undo === null ||
+    definition.noReturn === undefined, 'nothing is undone past the point of no return');
   require(Number.isInteger(step.attempts) && step.attempts > 0, '`attempts` must be a whole number above 0');
   require(msToNumber(step.timeout) > 0 && msToNumber(step.retryDelay) > 0, 'durations must be above 0');
   return step;

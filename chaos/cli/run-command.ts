@@ -1,0 +1,44 @@
+import { UsageError } from '../errors.js';
+import { Progress } from '../reports/progress.js';
+import { REPORTERS } from '../reports/reporters.js';
+import { Interruption } from '../run/conclude.js';
+import type { RunOptions } from '../run/options.js';
+import { Run } from '../run/run.js';
+import { loadSuite } from '../suite/load-suite.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+
+/** Runs suites, prints the result, and returns the exit code. */
+export async function runCommand(
+  sources: string[],
+  options: RunOptions & { reporter: string },
+): Promise<number> {
+  const suites: LoadedSuite[] = [];
+  for (const source of new Set(sources)) {
+    const suite = await loadSuite(source);
+    const twin = suites.find(({ name }) => name === suite.name);
+    if (twin)
+      throw new UsageError(`${twin.source} and ${source} are both named "${suite.name}". Rename one file.`);
+    suites.push(suite);
+  }
+
+  const progress = new Progress();
+  const run = new Run(suites, options, progress);
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
+    process.on(signal, () => run.fail(new Interruption(`Interrupted by ${signal}`)));
+  }
+  // The suite's services run in this process, and their crash is no verdict on the saga.
+  process.on('uncaughtException', run.fail);
+
+  const report = await run.execute();
+  progress.clear();
+  const listing = options.list && report.exitCode === 0;
+  process.stdout.write(
+    listing
+      ? run.listed.map((id) => `${id}\n`).join('')
+      : REPORTERS[options.reporter]!(report, run.folder.path),
+  );
+  if (listing)
+    progress.say(`${run.listed.length} plans with one fault. Deeper plans are found by running these.`);
+  if (report.error) progress.say(`saga-chaos: ${report.error}`);
+  return report.exitCode;
+}

@@ -1,0 +1,78 @@
+import { UsageError } from '../errors.js';
+import { entriesOf } from '../journal.js';
+import type { Baseline, Journal } from '../journal.js';
+import { sameAttempt } from '../plan.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import type { Trial } from '../trial/run-trial.js';
+import type { Runner } from './runner.js';
+
+/** A busy machine can spoil one clean trial, so only what happens this many times in a row is believed. */
+const TRIES = 3;
+
+export function baselineOf(journal: Journal): Baseline {
+  const durationsMs: Record<string, number> = {};
+  for (const { at, ms } of entriesOf(journal, 'attempt-started')) {
+    const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
+    durationsMs[at.activity] = Math.max(durationsMs[at.activity] ?? 0, (ended?.ms ?? ms) - ms);
+  }
+  const done = (journal.effects ?? []).flatMap(({ step, type }) => (type === 'done' ? step : []));
+  return { outcome: journal.outcome, done: [...new Set(done)], durationsMs };
+}
+
+function signature({ outcome, effects = [] }: Journal): string {
+  const rows = effects.map(({ step, type }) => `${step} ${type}`).sort();
+  return `"${outcome}" with [${rows.join(', ')}]`;
+}
+
+/** Runs each input with no fault. An input that does not end as the suite says is a mistake in the suite. */
+export async function runCleanTrials(runner: Runner, suite: LoadedSuite, inputs: string[]): Promise<Trial[]> {
+  const trials: Trial[] = [];
+  for (const input of inputs) {
+    const expected = suite.definition.inputs[input]!.outcome;
+    for (let tries = 1; ; tries++) {
+      const [trial] = (await runner.run('clean trials', [{ input, faults: [] }])) as [Trial];
+      if (trial.verdict !== 'passed' || !expected || trial.outcome === expected) {
+        trials.push(trial);
+        break;
+      }
+      if (tries < TRIES) continue;
+      const error = entriesOf(runner.journal(trial), 'attempt-ended').findLast((entry) => entry.error);
+      throw new UsageError(
+        `${suite.source}: with no fault, the input "${input}" ends as "${trial.outcome}", not "${expected}".` +
+          (error ? ` ${error.at.activity} failed: ${error.error}` : ''),
+      );
+    }
+  }
+  return trials;
+}
+
+/** An invariant with nothing to read holds, and so would pass anything. */
+export function requireEvidence(journals: Journal[], { source, definition }: LoadedSuite): void {
+  if (!journals.some(({ effects }) => effects?.some(({ type }) => type === 'done'))) {
+    throw new Error(
+      `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`effects\`.`,
+    );
+  }
+  if (definition.events && !journals.some(({ events }) => events?.committed.length)) {
+    throw new Error(
+      `${source}: no clean trial committed an event, so there is nothing to judge by. Check \`events\`.`,
+    );
+  }
+}
+
+/** Two clean trials side by side have to do what one does alone. */
+export async function requireIsolation(runner: Runner, { source }: LoadedSuite, clean: Trial): Promise<void> {
+  const alone = signature(runner.journal(clean));
+  for (let tries = 1; ; tries++) {
+    const seen: string[] = [];
+    const each = (_: Trial, journal: Journal): unknown => seen.push(signature(journal));
+    await runner.run('two clean trials side by side', [clean.plan, clean.plan], { unreported: true, each });
+    const other = seen.find((each) => each !== alone);
+    if (!other) return;
+    if (tries < TRIES) continue;
+    throw new UsageError(
+      `${source}: trials disturb each other. Alone, the input "${clean.plan.input}" ended ${alone}; beside ` +
+        `another trial, ${other}. Make each trial's data from its identity, and read only that trial's effects.`,
+    );
+  }
+}

@@ -1,0 +1,74 @@
+import type { Violation } from '../invariants/invariant.js';
+import { describePlan, slug } from '../plan.js';
+import type { Trial } from '../trial/run-trial.js';
+import type { Witness } from './shrink.js';
+
+export interface Finding {
+  /** Stable across runs. */
+  id: string;
+  suite: string;
+  invariant: string;
+  /** Invariants that break as a consequence. */
+  alsoBreaks: string[];
+  title: string;
+  expected: string;
+  observed: string;
+  /** The smallest failing trial, and its plan in words. */
+  trial: string;
+  plan: string[];
+  /** Every trial that shows it. */
+  trials: string[];
+  /** How often its plan failed again when run alone. */
+  reproduced?: { times: number; of: number };
+  /** The reason for which the user accepted it. */
+  accepted?: string;
+  replay: string;
+}
+
+/** Fewer faults, then no outage, then a trial in which all of them fired. */
+function size({ plan, faults }: Trial): number {
+  return (
+    100 * faults.length +
+    10 * faults.filter(({ fired }) => !fired).length +
+    plan.faults.filter(({ outage }) => outage).length
+  );
+}
+
+export function groupFindings(witnesses: Witness[], replay: (trial: string) => string): Finding[] {
+  const shown = witnesses.flatMap((witness) =>
+    witness.smallest.violations
+      .filter(({ invariant }) => invariant === witness.invariant)
+      .map((violation) => ({ ...witness, violation })),
+  );
+  const plain = new Set(shown.flatMap(({ violation }) => (violation.orCause ? [] : violation.cause)));
+  const causeOf = ({ cause, orCause }: Violation): string =>
+    orCause && plain.has(orCause) && !plain.has(cause) ? orCause : cause;
+  // A trial that leaves no doubt about the cause makes the better example.
+  shown.sort(
+    (a, b) =>
+      Number(!!a.violation.orCause) - Number(!!b.violation.orCause) || size(a.smallest) - size(b.smallest),
+  );
+
+  const findings = new Map<string, Finding>();
+  for (const { trial, smallest, invariant, violation } of shown) {
+    const id = `${trial.suite}/${invariant}/${slug(causeOf(violation))}`;
+    const finding = findings.get(id) ?? {
+      ...{ id, suite: trial.suite, invariant },
+      alsoBreaks: [
+        ...new Set(
+          smallest.violations.flatMap((each) => (each.followsFrom === invariant ? each.invariant : [])),
+        ),
+      ],
+      title: violation.title,
+      expected: violation.expected,
+      observed: violation.observed,
+      trial: smallest.id,
+      plan: describePlan(smallest.plan),
+      trials: [],
+      replay: replay(smallest.id),
+    };
+    if (!finding.trials.includes(trial.id)) finding.trials.push(trial.id);
+    findings.set(id, finding);
+  }
+  return [...findings.values()];
+}

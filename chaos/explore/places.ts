@@ -1,0 +1,58 @@
+import type { Place } from '../faults/fault-kind.js';
+import { entriesOf } from '../journal.js';
+import type { Entry, Journal } from '../journal.js';
+import { attemptId, pointId } from '../plan.js';
+import type { Point } from '../plan.js';
+
+function typeOf(entry: Entry): Place['type'] | undefined {
+  if (entry.type === 'attempt-started') return 'before';
+  if (entry.type === 'attempt-ran') return 'after';
+  return entry.type === 'call' ? entry.protocol : undefined;
+}
+
+/**
+ * Where a further fault could land. Places that the trial had left behind when its last fault struck are
+ * omitted: that combination is reached by adding the faults in the other order.
+ */
+export function placesOf(journal: Journal): Place[] {
+  const { entries, steps, plan } = journal;
+  const struck = entriesOf(journal, 'fault-struck');
+  const taken = new Set(
+    struck.map(({ at, fault }) => `${pointId(at)}/${at.call ? '' : plan.faults[fault]!.side}`),
+  );
+  const last = struck.find(({ fault }) => fault === plan.faults.length - 1);
+  const since = last ? entries.indexOf(last) : 0;
+
+  const byAttempt = new Map<string, Entry[]>();
+  for (const entry of entries) {
+    if ('at' in entry)
+      byAttempt.set(attemptId(entry.at), [...(byAttempt.get(attemptId(entry.at)) ?? []), entry]);
+  }
+
+  function placeOf(entry: Entry & { at: Point }, type: Place['type'], index: number): Place | [] {
+    const { at } = entry;
+    const attempt = { entries: byAttempt.get(attemptId(at))! };
+    const [started] = entriesOf(attempt, 'attempt-started');
+    const [ended] = entriesOf(attempt, 'attempt-ended');
+    // A parallel branch has no order against the fault, so all of it counts as still to come.
+    const beside = last && attemptId(at) !== attemptId(last.at) && (!ended || entries.indexOf(ended) > since);
+    if ((index < since && !beside) || taken.has(`${pointId(at)}/${at.call ? '' : type}`)) return [];
+
+    const calls = entriesOf(attempt, 'call');
+    const undoes = Object.values(steps).includes(at.activity);
+    return {
+      at,
+      type,
+      role: Object.hasOwn(steps, at.activity) ? 'step' : undoes ? 'compensation' : 'other',
+      succeeded: entriesOf(attempt, 'attempt-ran')[0]?.result === 'ok',
+      retries: at.attempt < (started?.maximumAttempts ?? Infinity),
+      usesPool: calls.some(({ pooled }) => pooled),
+      ...(entry.type === 'call' && { commits: entry.commits, midway: entry !== calls[0] }),
+    };
+  }
+
+  return entries.flatMap((entry, index) => {
+    const type = typeOf(entry);
+    return type && 'at' in entry ? placeOf(entry, type, index) : [];
+  });
+}

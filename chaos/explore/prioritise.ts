@@ -1,0 +1,59 @@
+import { kindOf } from '../faults/kinds.js';
+import { pointId } from '../plan.js';
+import type { Candidate } from './candidates.js';
+import type { Random } from './random.js';
+
+export type Order = (candidates: Candidate[], random: Random) => Candidate[];
+
+function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
+  const groups = new Map<string, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    const group = groups.get(key);
+    if (group) group.push(item);
+    else groups.set(key, [item]);
+  }
+  return groups;
+}
+
+/** What a plan does, wherever it does it. */
+function style({ plan, place }: Candidate): string {
+  const faults = plan.faults.map(({ kind, side, outage }) => [kind, side, outage].join());
+  return [...faults, place.type, place.role].join(' ');
+}
+
+/** Lower goes first. */
+function urgency({ plan, place }: Candidate): number {
+  const unknown = plan.faults.filter((fault) => kindOf(fault).unknownOutcome?.(fault)).length;
+  return -2 * unknown + (place.role === 'other' ? 1 : 0);
+}
+
+/**
+ * Orders plans of one depth so that any prefix is a good sample. It goes in rounds, each with one plan of
+ * every style. In a round, unknown outcomes come first; each style takes the point covered least so far.
+ */
+export const prioritise: Order = (candidates, random) => {
+  // Plans are taken from the end, and an attempt that had an effect has more that can go wrong.
+  const shuffled = random
+    .shuffled(candidates)
+    .sort((a, b) => Number(a.place.succeeded) - Number(b.place.succeeded));
+  let styles = random
+    .shuffled([...groupBy(shuffled, style).values()])
+    .sort((a, b) => urgency(a[0]!) - urgency(b[0]!))
+    .map((plans) => groupBy(plans, ({ place }) => pointId(place.at)));
+
+  const covered = new Map<string, number>();
+  const ordered: Candidate[] = [];
+  for (; styles.length > 0; styles = styles.filter(({ size }) => size > 0)) {
+    for (const byPoint of styles) {
+      const point = [...byPoint.keys()].reduce((a, b) =>
+        (covered.get(b) ?? 0) < (covered.get(a) ?? 0) ? b : a,
+      );
+      const plans = byPoint.get(point)!;
+      ordered.push(plans.pop()!);
+      if (plans.length === 0) byPoint.delete(point);
+      covered.set(point, (covered.get(point) ?? 0) + 1);
+    }
+  }
+  return ordered;
+};

@@ -1,0 +1,21 @@
+import type { Journal } from '../journal.js';
+import type { Plan } from '../plan.js';
+import type { Trial } from '../trial/run-trial.js';
+
+export interface RunOptions {
+  /** One at a time, on a worker of its own. */
+  alone?: boolean;
+  /** Asked before each plan. */
+  stop?: () => boolean;
+  /** A repeat: the trial is not added to the report. */
+  unreported?: boolean;
+  /** Hears of each trial as it ends. */
+  each?: (trial: Trial, journal: Journal) => void;
+}
+
+/** All that the search needs from the machinery that runs trials. */
+export interface Runner {
+  /** Returns the trials of the plans that it came to, in the plans' order. */
+  run(title: string, plans: Plan[], options?: RunOptions): Promise<Trial[]>;
+  journal(trial: Trial): Journal;
+}

@@ -1,0 +1,16 @@
+import { hindering, toxicKind, transitMs } from './toxic-kind.js';
+
+/** In KB/s, which is bytes per millisecond. */
+const RATE = 2;
+
+export const bandwidth = toxicKind({
+  name: 'bandwidth',
+  variants: hindering,
+  toxic: { type: 'bandwidth', attributes: { rate: RATE } },
+  symptom(ends) {
+    const { bytes } = ends.to.received;
+    return (
+      bytes > 0 && transitMs(ends) >= (0.8 * bytes) / RATE && `${bytes} bytes took ${transitMs(ends)} ms`
+    );
+  },
+});

@@ -1,0 +1,15 @@
+import { workflowKind } from './workflow-kind.js';
+
+/** The saga is started with a short execution time-out, and the attempt is held until that has passed. */
+export const executionTimeout = workflowKind({
+  name: 'execution-timeout',
+  decisive: true,
+  persists: true,
+  optIn: () => true,
+  // A time-out cannot be set later, so it is a guess at when the point is reached, and grows with each try.
+  startOptions: (tries) => ({ workflowExecutionTimeout: 3000 * 3 ** tries }),
+  async act(workflow, hit) {
+    await Promise.race([hit.saga.closed, hit.over]);
+    return (await workflow.describe()).status.name === 'TIMED_OUT' ? 'the workflow timed out' : undefined;
+  },
+});

@@ -1,0 +1,106 @@
+import type { Client, WorkflowOptions } from '@temporalio/client';
+import type { Entry, EntryOf, Protocol, Steps } from '../journal.js';
+import type { Fault, Point } from '../plan.js';
+import type { Link } from '../wire/link.js';
+import type { Trace } from '../wire/trace.js';
+import type { AttemptInfo, Directive } from '../worker/protocol.js';
+import type { WorkerProcess } from '../worker/worker-process.js';
+
+/** A point as a trial met it, with what a fault kind needs to know to say whether it can land there. */
+export interface Place {
+  at: Point;
+  /** Either edge of an attempt, or one of its calls. */
+  type: 'before' | 'after' | Protocol;
+  role: 'step' | 'compensation' | 'other';
+  /** The attempt went well, so it probably had an effect. */
+  succeeded: boolean;
+  /** The retry policy allows a further attempt. */
+  retries: boolean;
+  /** The attempt takes connections from a pg pool. */
+  usesPool: boolean;
+  /** The statement can make a change final. */
+  commits?: boolean;
+  /** The attempt has made a call before this one. */
+  midway?: boolean;
+}
+
+export type Variant = Pick<Fault, 'side' | 'outage'>;
+
+/** The connection of a call that a fault hits. */
+export interface Wire {
+  link: Link;
+  /** The caller has its answer, or has given up. */
+  ended: Promise<unknown>;
+  /** The caller's end of the traffic. Nothing if its worker died. */
+  traced: Promise<Trace | undefined>;
+  /** Asks the caller not to hang up when it has its answer. */
+  leaveOpen(): void;
+}
+
+/** A fault meeting its point. */
+export interface Hit {
+  fault: Fault;
+  at: Point;
+  protocol?: Protocol;
+  attempt: AttemptInfo;
+  steps: Steps;
+  worker: WorkerProcess;
+  saga: { client: Client; workflowId: string; closed: Promise<unknown> };
+  /** The saga is at rest, and all faults are to heal. */
+  over: Promise<void>;
+  /** Tells the worker what to do with the attempt. */
+  order(directive: Directive): void;
+  /** A link for the call, before the caller dials it. */
+  link(): Promise<Omit<Wire, 'leaveOpen'>>;
+  /** The call's connection, open and yet to carry the request. */
+  wire(): Promise<Wire>;
+  /** The first later entry that matches; nothing if the trial is over first. */
+  until(matches: (entry: Entry) => boolean): Promise<Entry | undefined>;
+  /** This attempt's entry of that type, which may come after the saga's end. Nothing if it never does. */
+  attemptEnds<Type extends 'attempt-ran' | 'attempt-ended'>(type: Type): Promise<EntryOf<Type> | undefined>;
+  /** Work that goes on beside the attempt. The trial is not judged before it is done. */
+  later(task: () => Promise<unknown>): void;
+  /** Call it only on seeing the fault's symptom: a trial does not pass without it. */
+  fired(symptom: string): void;
+  /** The point was reached, but the fault has nothing left to hit, such as a workflow that has closed. */
+  moot(): void;
+}
+
+export interface FaultKind {
+  name: string;
+  /** The ways in which it can land at a place. */
+  variants(place: Place): Variant[];
+  /** The attempt or call waits until this resolves. */
+  strike(hit: Hit): Promise<void> | void;
+  /** Whether it leaves the saga unsure that an effect happened. The search tries those first. */
+  unknownOutcome?(variant: Variant): boolean;
+  /** Whether it makes a step fail for good. The default search pairs those with faults in the compensations. */
+  failsStep?(variant: Variant, place: Place): boolean;
+  /** It is meant to change how the saga ends, so `recovers` does not apply. */
+  decisive?: true;
+  /** It hits the later attempts too, as an outage does. */
+  persists?: true;
+  /** It cannot be confined to one trial of a worker, so the trial gets a worker to itself. */
+  alone?: true;
+  /** Few hand-written sagas survive it there, so a suite has to ask for it. */
+  optIn?(place: Place): boolean;
+  /** It leaves an attempt unanswered, so the activity's time-out is cut to this. */
+  timeoutMs?: number;
+  /** What it needs of the saga's start, given how many tries at the plan have missed. */
+  startOptions?(tries: number): Partial<WorkflowOptions>;
+}
+
+/** For a fault that strikes at an attempt's edges. */
+export function edges({ type }: Place): Variant[] {
+  return type === 'before' || type === 'after' ? [{ side: type }] : [];
+}
+
+/** The variant once and, where a retry can follow, as an outage. */
+export function onceAndOutage(place: Place, variant: Variant): Variant[] {
+  return place.retries ? [variant, { ...variant, outage: true }] : [variant];
+}
+
+/** Long enough that a busy machine does not time out a healthy attempt. */
+export const SHORT_TIMEOUT_MS = 2000;
+/** Long enough that an activity's own deadline, commonly up to 5 s, still comes first. */
+export const HANG_TIMEOUT_MS = 6000;

@@ -1,0 +1,51 @@
+import { UsageError } from '../errors.js';
+import { bandwidth } from './bandwidth.js';
+import { cancel } from './cancel.js';
+import { down } from './down.js';
+import { executionTimeout } from './execution-timeout.js';
+import { fail } from './fail.js';
+import { lateEffect } from './late-effect.js';
+import { latency } from './latency.js';
+import { limitData } from './limit-data.js';
+import { overlap } from './overlap.js';
+import { poolExhaustion } from './pool-exhaustion.js';
+import { refuse } from './refuse.js';
+import { reset } from './reset.js';
+import { resetPeer } from './reset-peer.js';
+import { runTwice } from './run-twice.js';
+import { slicer } from './slicer.js';
+import { slowClose } from './slow-close.js';
+import { terminate } from './terminate.js';
+import { timeout } from './timeout.js';
+import { workerCutoff } from './worker-cutoff.js';
+import { workerKill } from './worker-kill.js';
+import type { FaultKind } from './fault-kind.js';
+
+export const FAULT_KINDS: FaultKind[] = [
+  latency,
+  bandwidth,
+  slicer,
+  limitData,
+  resetPeer,
+  timeout,
+  slowClose,
+  down,
+  lateEffect,
+  poolExhaustion,
+  fail,
+  refuse,
+  runTwice,
+  overlap,
+  workerKill,
+  workerCutoff,
+  cancel,
+  terminate,
+  reset,
+  executionTimeout,
+];
+
+export function kindOf({ kind: name }: { kind: string }): FaultKind {
+  const kind = FAULT_KINDS.find((each) => each.name === name);
+  if (!kind) throw new UsageError(`There is no fault kind "${name}"`);
+  return kind;
+}

@@ -1,0 +1,18 @@
+import { sameOccurrence } from '../plan.js';
+import { SHORT_TIMEOUT_MS } from './fault-kind.js';
+import type { FaultKind } from './fault-kind.js';
+
+/** An attempt stalls past its time-out, and then runs side by side with its own retry. */
+export const overlap: FaultKind = {
+  name: 'overlap',
+  variants: ({ type, retries }) => (type === 'before' && retries ? [{ side: 'before' }] : []),
+  unknownOutcome: () => true,
+  timeoutMs: SHORT_TIMEOUT_MS,
+  async strike(hit) {
+    const retry = await hit.until(
+      (entry) => entry.type === 'attempt-started' && sameOccurrence(entry.at, hit.at),
+    );
+    if (retry) hit.fired('it ran beside its retry');
+    else hit.moot();
+  },
+};

@@ -1,0 +1,43 @@
+import { sameOccurrence } from '../plan.js';
+import type { Link } from '../wire/link.js';
+import type { FaultKind } from './fault-kind.js';
+
+const LATENCY_MS = 3000;
+
+/** Postgres answers slowly, while the activity has more callers than its pool has connections. */
+export const poolExhaustion: FaultKind = {
+  name: 'pool-exhaustion',
+  variants: ({ type, usesPool, retries }) =>
+    type === 'before' && usesPool && retries ? [{ side: 'before' }] : [],
+  alone: true,
+  timeoutMs: 20_000,
+  async strike(hit) {
+    const heals: Promise<() => Promise<void>>[] = [];
+    const slow = async (link: Link): Promise<void> => {
+      heals.push(
+        link.addToxic('downstream', { type: 'latency', attributes: { latency: LATENCY_MS, jitter: 0 } }),
+      );
+      await heals.at(-1);
+    };
+    hit.worker.onLink = slow;
+    await Promise.all([...hit.worker.links.values()].map(slow));
+    hit.order('crowd');
+
+    const since = performance.now();
+    const ran = hit.attemptEnds('attempt-ran');
+    const retried = hit.until(
+      (entry) => entry.type === 'attempt-started' && sameOccurrence(entry.at, hit.at),
+    );
+    hit.later(async () => {
+      await Promise.race([ran, retried]);
+      const tookMs = Math.round(performance.now() - since);
+      hit.worker.onLink = undefined;
+      await Promise.all(heals.map(async (heal) => (await heal)()));
+
+      const entry = await ran;
+      if (entry?.poolWasFull && (entry.result !== 'ok' || tookMs >= LATENCY_MS)) {
+        hit.fired(`${entry.runs} callers filled the pool for ${tookMs} ms`);
+      }
+    });
+  },
+};

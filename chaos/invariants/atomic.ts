@@ -1,0 +1,61 @@
+import { entriesOf } from '../journal.js';
+import type { Journal } from '../journal.js';
+import type { Breach, Invariant } from './invariant.js';
+import { list, namesWhatIsLeft, standing } from './standing.js';
+
+type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause'>;
+
+/** Mistakes in the workflow's logic get a cause with no step in it: they show at every step alike. */
+function diagnose(journal: Journal, present: string[], missing: string[]): Diagnosis {
+  const { steps, outcome, plan } = journal;
+  if (outcome === 'completed')
+    return { title: `${list(missing)} left no effect`, cause: `missing/${missing[0]}` };
+
+  const started = entriesOf(journal, 'attempt-started').map(({ at }) => at.activity);
+  const ranWell = entriesOf(journal, 'attempt-ran').flatMap(({ at, result }) =>
+    result === 'ok' ? at.activity : [],
+  );
+
+  const futile = present.find((step) => ranWell.includes(steps[step]!));
+  if (futile) return { title: `${steps[futile]} ran, yet did not undo ${futile}`, cause: `futile/${futile}` };
+
+  const failed = present.find((step) => started.includes(steps[step]!));
+  if (failed)
+    return { title: `${steps[failed]} failed, and the saga gave up on it`, cause: 'compensation-failed' };
+
+  if (outcome === 'terminated' || outcome === 'timed-out') {
+    return { title: `nothing undid the saga once its workflow was ${outcome}`, cause: 'abandoned' };
+  }
+  const undoneNothing = !started.some((activity) => Object.values(steps).includes(activity));
+  const onCancel =
+    undoneNothing && plan.faults.some(({ kind }) => kind === 'cancel') ? 'cancelled' : undefined;
+  const earlier = present.find(
+    (step) => step !== started.findLast((activity) => Object.hasOwn(steps, activity)),
+  );
+  if (!earlier) {
+    const title = `${present[0]} had its effect but did not report it, and was never undone`;
+    return { title, cause: 'unfinished-step', orCause: onCancel };
+  }
+  if (onCancel) return { title: 'the saga was cancelled, and undid nothing', cause: onCancel };
+  return { title: `${steps[earlier]} never ran`, cause: `never-undone/${earlier}` };
+}
+
+/** Cannot see effects that the suite does not read. */
+export const atomic: Invariant = {
+  name: 'atomic',
+  needs: 'effects',
+  explains: ['honest', 'recovers'],
+  check(journal) {
+    if (!journal.effects) return [];
+    const { present, missing } = standing(journal);
+    if (present.length === 0 || missing.length === 0) return [];
+    if (journal.outcome === 'needs-attention' && namesWhatIsLeft(journal, { present, missing })) return [];
+    return [
+      {
+        ...diagnose(journal, present, missing),
+        expected: 'every effect, or none',
+        observed: `${list(present)} in effect, ${list(missing)} not`,
+      },
+    ];
+  },
+};

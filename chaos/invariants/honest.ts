@@ -1,0 +1,25 @@
+import type { Invariant } from './invariant.js';
+import { list, namesWhatIsLeft, standing } from './standing.js';
+
+/** An outcome other than these three claims nothing. */
+export const honest: Invariant = {
+  name: 'honest',
+  needs: 'effects',
+  check(journal) {
+    if (!journal.effects) return [];
+    const { outcome, left } = journal;
+    const { present, missing } = standing(journal);
+    const breach = { title: `the saga wrongly reported "${outcome}"`, cause: outcome };
+
+    if (outcome === 'completed' && missing.length > 0) {
+      return [{ ...breach, expected: 'every step in effect', observed: `${list(missing)} not in effect` }];
+    }
+    if (outcome === 'compensated' && present.length > 0) {
+      return [{ ...breach, expected: 'no step in effect', observed: `${list(present)} in effect` }];
+    }
+    if (outcome === 'needs-attention' && !namesWhatIsLeft(journal, { present, missing })) {
+      return [{ ...breach, expected: `only ${list(left)} left`, observed: `${list(present)} in effect` }];
+    }
+    return [];
+  },
+};

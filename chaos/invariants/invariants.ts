@@ -1,0 +1,26 @@
+import { alive } from './alive.js';
+import { atomic } from './atomic.js';
+import { compensationOrder } from './compensation-order.js';
+import { delivered } from './delivered.js';
+import { honest } from './honest.js';
+import { noLateEffect } from './no-late-effect.js';
+import { noLeak } from './no-leak.js';
+import { once } from './once.js';
+import { recovers } from './recovers.js';
+import { replays } from './replays.js';
+import { terminates } from './terminates.js';
+import type { Invariant } from './invariant.js';
+
+export const INVARIANTS: Invariant[] = [
+  alive,
+  noLeak,
+  replays,
+  terminates,
+  once,
+  noLateEffect,
+  atomic,
+  honest,
+  compensationOrder,
+  delivered,
+  recovers,
+];

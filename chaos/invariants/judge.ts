@@ -1,0 +1,30 @@
+import { entriesOf } from '../journal.js';
+import type { Journal } from '../journal.js';
+import type { Invariant, Violation } from './invariant.js';
+
+export interface Judgement {
+  violations: Violation[];
+  undecided: string[];
+}
+
+export function judge(journal: Journal, invariants: Invariant[]): Judgement {
+  const undecided = entriesOf(journal, 'disturbed').map(({ reason }) => reason);
+  if (undecided.length > 0) return { violations: [], undecided };
+
+  const violations: Violation[] = [];
+  const broken: Invariant[] = [];
+  for (const invariant of invariants) {
+    const result = invariant.check(journal);
+    if (!Array.isArray(result)) {
+      undecided.push(`${invariant.name}: ${result.undecided}`);
+      continue;
+    }
+    const followsFrom = broken.find(({ explains }) => explains?.includes(invariant.name))?.name;
+    for (const breach of result) {
+      const message = `${breach.title}: expected ${breach.expected}, observed ${breach.observed}`;
+      violations.push({ invariant: invariant.name, message, ...breach, followsFrom });
+    }
+    if (result.length > 0) broken.push(invariant);
+  }
+  return { violations, undecided };
+}

@@ -1,0 +1,17 @@
+import { entriesOf } from '../journal.js';
+import type { Invariant } from './invariant.js';
+
+/** Sees the worker's pg connections, and HTTP calls that never ended. */
+export const noLeak: Invariant = {
+  name: 'no-leak',
+  explains: ['recovers'],
+  check(journal) {
+    const leaks = new Map(entriesOf(journal, 'leak').map(({ what, activity }) => [what, activity]));
+    return [...leaks].map(([what, activity]) => ({
+      title: `${activity} leaked a connection`,
+      expected: 'every connection idle or closed',
+      observed: what,
+      cause: what,
+    }));
+  },
+};

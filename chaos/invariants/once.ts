@@ -1,0 +1,34 @@
+import type { Breach, Invariant } from './invariant.js';
+import { byOperation } from './standing.js';
+
+export const once: Invariant = {
+  name: 'once',
+  needs: 'effects',
+  explains: ['atomic', 'honest', 'recovers'],
+  check({ effects = [], events, steps }) {
+    const breaches: Breach[] = [];
+    for (const rows of byOperation(effects)) {
+      for (const type of ['done', 'undone']) {
+        const repeats = rows.filter((row) => row.type === type);
+        if (repeats.length < 2) continue;
+        const { step, operation } = rows[0]!;
+        const activity = type === 'done' ? step : (steps[step] ?? `undoing ${step}`);
+        const details = repeats.flatMap(({ detail }) => detail ?? []).join(' + ');
+        breaches.push({
+          title: `${activity} had its effect more than once`,
+          expected: `1 effect${operation ? ` for ${operation}` : ''}`,
+          observed: `${repeats.length}${details && ` (${details})`}`,
+          cause: activity,
+        });
+      }
+    }
+    const applied = events?.applied ?? [];
+    for (const event of new Set(applied)) {
+      const times = applied.filter((each) => each === event).length;
+      if (times < 2) continue;
+      const title = `the event ${event} was applied more than once`;
+      breaches.push({ title, expected: '1 time', observed: `${times}`, cause: 'event' });
+    }
+    return breaches;
+  },
+};

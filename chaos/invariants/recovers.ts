@@ -1,0 +1,40 @@
+import { kindOf } from '../faults/kinds.js';
+import { entriesOf } from '../journal.js';
+import type { Journal } from '../journal.js';
+import { describePlan, sameAttempt } from '../plan.js';
+import type { Invariant } from './invariant.js';
+
+const SLOW_MS = 1000;
+
+/** A busy machine causes time-outs of its own. Then the saga met more than the one fault of the plan. */
+function unplannedTimeout(journal: Journal): string | undefined {
+  const struck = entriesOf(journal, 'fault-struck');
+  for (const { at, ms, temporalAttempt } of entriesOf(journal, 'attempt-started')) {
+    if (temporalAttempt > at.attempt) return `an attempt at ${at.activity} timed out before a worker saw it`;
+    if (struck.some((entry) => sameAttempt(entry.at, at))) continue;
+    const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
+    const usualMs = journal.baseline?.durationsMs[at.activity] ?? 0;
+    if (!ended || ended.ms - ms > SLOW_MS + usualMs) return `${at.activity} was slow with no fault on it`;
+  }
+}
+
+export const recovers: Invariant = {
+  name: 'recovers',
+  check(journal) {
+    const { plan, baseline, outcome } = journal;
+    const [fault, ...others] = plan.faults;
+    if (!baseline || !fault || others.length > 0 || fault.outage || kindOf(fault).decisive) return [];
+    if (outcome === baseline.outcome) return [];
+
+    const undecided = unplannedTimeout(journal);
+    if (undecided) return { undecided };
+    return [
+      {
+        title: `one passing fault in ${fault.at.activity} changed the outcome`,
+        expected: `"${baseline.outcome}", as with no fault`,
+        observed: `"${outcome}" after ${describePlan(plan)[0]}`,
+        cause: fault.at.activity,
+      },
+    ];
+  },
+};

@@ -1,0 +1,14 @@
+import { entriesOf } from '../journal.js';
+import type { Invariant } from './invariant.js';
+
+export const replays: Invariant = {
+  name: 'replays',
+  explains: ['terminates', 'recovers'],
+  check: (journal) =>
+    entriesOf(journal, 'replay-failed').map(({ error }) => ({
+      title: "the history does not replay on the workflow's own code",
+      expected: 'the same commands again',
+      observed: error,
+      cause: 'replay',
+    })),
+};

@@ -1,0 +1,109 @@
+import type { Plan, Point } from './plan.js';
+
+/** A row of a service's own ledger. */
+export interface Effect {
+  /** The step that it belongs to, by the name of its activity. */
+  step: string;
+  /** `nothing-to-undo`: a compensation arrived, and found no effect. */
+  type: 'done' | 'undone' | 'nothing-to-undo';
+  /** Tells apart the effects of a step that rightly has several, such as one per item. */
+  operation?: string;
+  /** Shown in findings, such as an amount. */
+  detail?: string;
+}
+
+/** A trial's events, each by a name that stands for one logical event. */
+export interface Events {
+  /** Those that the producer's committed state calls for. */
+  committed: string[];
+  /** One entry each time a consumer applied one. */
+  applied: string[];
+  deadLettered?: string[];
+  /** How many are still on their way. The trial is judged when this is 0. */
+  pending: number;
+}
+
+export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
+
+export type Observation =
+  | {
+      type: 'attempt-started';
+      at: Point;
+      local: boolean;
+      /** Temporal's count, which also includes attempts that no worker saw. */
+      temporalAttempt: number;
+      /** Absent if there is no limit. */
+      maximumAttempts?: number;
+      /** The activities that had ended when the workflow scheduled this one. */
+      follows: string[];
+    }
+  /** The activity's own code has returned or thrown. */
+  | { type: 'attempt-ran'; at: Point; result: AttemptResult; runs: number; poolWasFull?: boolean }
+  /** What the worker reported to Temporal; `lost` if it died first. */
+  | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
+  | { type: 'call'; at: Point; protocol: Protocol; commits?: boolean; pooled?: boolean }
+  | { type: 'call-ended'; at: Point; error?: string }
+  /** A fault of the plan, by its index, met its point. */
+  | { type: 'fault-struck'; at: Point; fault: number }
+  | { type: 'fault-fired'; fault: number; symptom: string }
+  /** It had nothing left to hit. */
+  | { type: 'fault-moot'; fault: number }
+  | { type: 'worker-crashed'; error: string }
+  | { type: 'worker-starved'; reason: string }
+  | { type: 'leak'; activity: string; what: string }
+  | { type: 'stuck'; cause: string; reason: string }
+  /** Something outside the plan may have spoilt the trial, so it proves nothing. */
+  | { type: 'disturbed'; reason: string }
+  | { type: 'replay-failed'; error: string };
+
+export type Protocol = 'http' | 'postgres';
+
+/** `ms` counts from the start of the trial. */
+export type Entry = Observation & { ms: number };
+export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
+
+/** Each step's activity, and the activity that undoes it. */
+export type Steps = Record<string, string | null>;
+
+/** What the clean trial of the same input did. */
+export interface Baseline {
+  outcome: string;
+  /** The steps that had an effect. */
+  done: string[];
+  /** The longest attempt of each activity. */
+  durationsMs: Record<string, number>;
+}
+
+/** All that was observed in a trial. Invariants see nothing else. */
+export interface Journal {
+  plan: Plan;
+  steps: Steps;
+  baseline?: Baseline;
+  entries: Entry[];
+  outcome: string;
+  /** The steps that a parked saga names. */
+  left: string[];
+  /** In the order they happened. Absent if they could not be read at rest. */
+  effects?: Effect[];
+  events?: Events;
+}
+
+export function entriesOf<Type extends Entry['type']>(
+  journal: Pick<Journal, 'entries'>,
+  type: Type,
+): EntryOf<Type>[] {
+  return journal.entries.filter((entry): entry is EntryOf<Type> => entry.type === type);
+}
+
+export function hasFired(journal: Pick<Journal, 'entries'>, fault: number): boolean {
+  return entriesOf(journal, 'fault-fired').some((entry) => entry.fault === fault);
+}
+
+/** The compensations that ran to a good end, in the order they first did. */
+export function compensationsOf(journal: Journal): string[] {
+  const undos = Object.values(journal.steps);
+  const ended = entriesOf(journal, 'attempt-ran').filter(
+    ({ at, result }) => result === 'ok' && undos.includes(at.activity),
+  );
+  return [...new Set(ended.map(({ at }) => at.activity))];
+}

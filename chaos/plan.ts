@@ -1,0 +1,77 @@
+import { z } from 'zod';
+
+const ordinal = z.int().positive();
+
+const pointSchema = z.strictObject({
+  activity: z.string(),
+  /** Which scheduling of that activity in the trial. */
+  occurrence: ordinal,
+  attempt: ordinal,
+  /** A call that the attempt makes, such as `POST /charges` or `commit`. */
+  call: z.string().optional(),
+  /** Which of the attempt's calls of that name. */
+  nth: ordinal.optional(),
+});
+
+const faultSchema = z.strictObject({
+  kind: z.string(),
+  at: pointSchema,
+  side: z.enum(['before', 'after', 'request', 'reply']).optional(),
+  /** It hits the later attempts too, for longer than a step's retries. */
+  outage: z.literal(true).optional(),
+});
+
+export const planSchema = z.strictObject({ input: z.string(), faults: z.array(faultSchema) });
+
+export type Point = z.infer<typeof pointSchema>;
+export type Fault = z.infer<typeof faultSchema>;
+export type Plan = z.infer<typeof planSchema>;
+
+export function slug(text: string): string {
+  return text
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}_]+/gu, '-')
+    .replace(/^-|-$/g, '');
+}
+
+function suffix(mark: string, ordinal = 1): string {
+  return ordinal === 1 ? '' : `${mark}${ordinal}`;
+}
+
+export function attemptId({ activity, occurrence, attempt }: Point): string {
+  return `${encodeURIComponent(activity)}${suffix(',', occurrence)}${suffix('@', attempt)}`;
+}
+
+export function pointId(point: Point): string {
+  return attemptId(point) + (point.call === undefined ? '' : `:${slug(point.call)}${suffix(',', point.nth)}`);
+}
+
+export function faultId({ kind, at, side, outage }: Fault): string {
+  return `${pointId(at)}:${[kind, side, outage && 'outage'].filter(Boolean).join('.')}`;
+}
+
+/** Stable across runs, and made of characters that a shell leaves alone. */
+export function trialId(suite: string, { input, faults }: Plan): string {
+  return `${suite}/${encodeURIComponent(input)}/${faults.map(faultId).join('+') || 'clean'}`;
+}
+
+export function sameOccurrence(a: Point, b: Point): boolean {
+  return a.activity === b.activity && a.occurrence === b.occurrence;
+}
+
+export function sameAttempt(a: Point, b: Point): boolean {
+  return sameOccurrence(a, b) && a.attempt === b.attempt;
+}
+
+/** Where a fault lands, for people: `pay > POST /charges, reply (attempt 1)`. */
+export function describePlace({ at, side, outage }: Fault): string {
+  const activity = at.activity + suffix(' #', at.occurrence);
+  const attempt = outage ? `from attempt ${at.attempt} on` : `attempt ${at.attempt}`;
+  if (at.call === undefined) return `${side} ${activity} (${attempt})`;
+  return `${activity} > ${at.call}${suffix(' #', at.nth)}${side ? `, ${side}` : ''} (${attempt})`;
+}
+
+export function describePlan({ faults }: Plan): string[] {
+  if (faults.length === 0) return ['no fault'];
+  return faults.map((fault) => `${fault.kind}${fault.at.call ? ' at' : ''} ${describePlace(fault)}`);
+}

@@ -1,0 +1,59 @@
+import { FAULT_KINDS } from '../faults/kinds.js';
+import type { Trial } from '../trial/run-trial.js';
+import { printable } from './printable.js';
+import type { SuiteCoverage } from './report.js';
+
+const OTHER = '(other)';
+
+/** Fault kind by step. A plan counts under its last fault. */
+export function faultTable({ steps }: SuiteCoverage, trials: Trial[]): string[] {
+  const undos = [...new Set(Object.values(steps).flatMap((undo) => undo ?? []))];
+  const declared = [...Object.keys(steps), ...undos];
+  const clean = new Map(
+    trials.flatMap(({ plan, compensations }) => (plan.faults.length ? [] : [[plan.input, compensations]])),
+  );
+  const faulted = trials.flatMap((trial) => {
+    const fault = trial.plan.faults.at(-1);
+    return fault
+      ? { trial, kind: fault.kind, column: declared.includes(fault.at.activity) ? fault.at.activity : OTHER }
+      : [];
+  });
+  if (faulted.length === 0) return [];
+  const letter = (undo: string): string => (undos.indexOf(undo) + 10).toString(36);
+
+  function cell(kind: string, column: string): string {
+    const here = faulted.flatMap((each) => (each.kind === kind && each.column === column ? each.trial : []));
+    if (here.length === 0) return '.';
+    const caused = here.flatMap(({ plan, compensations }) =>
+      compensations.filter((undo) => !clean.get(plan.input)?.includes(undo)),
+    );
+    const marks = [
+      here.some(({ verdict }) => verdict === 'violated') && '!',
+      here.some(({ verdict }) => verdict === 'inconclusive') && '?',
+    ];
+    return `${here.length}${marks.filter(Boolean).join('')} ${[...new Set(caused.map(letter))].sort().reverse().join('')}`;
+  }
+
+  const columns = [...declared, OTHER].filter((column) => faulted.some((each) => each.column === column));
+  const kinds = FAULT_KINDS.map(({ name }) => name).filter((kind) =>
+    faulted.some((each) => each.kind === kind),
+  );
+  const rows = [
+    ['', ...columns.map(printable)],
+    ...kinds.map((kind) => [kind, ...columns.map((column) => cell(kind, column))]),
+  ];
+  const widths = rows[0]!.map((_, index) => Math.max(...rows.map((row) => row[index]!.length)));
+  const times = (undo: string): number =>
+    trials.filter(({ compensations }) => compensations.includes(undo)).length;
+  return [
+    ...rows.map((row) =>
+      row
+        .map((text, index) => text.padEnd(widths[index]!))
+        .join('  ')
+        .trimEnd(),
+    ),
+    '',
+    'A cell: its trials (! violated, ? inconclusive), and the compensations that their faults set off.',
+    undos.map((undo) => `${letter(undo)} = ${printable(undo)} (ran in ${times(undo)})`).join(', '),
+  ];
+}

@@ -1,0 +1,36 @@
+import type { Finding } from '../explore/findings.js';
+import type { Level } from '../explore/search.js';
+import type { Steps } from '../journal.js';
+import type { Trial } from '../trial/run-trial.js';
+
+export interface SuiteCoverage {
+  name: string;
+  /** A bundled name, or a path from where the run was started. */
+  source: string;
+  steps: Steps;
+  invariants: { checked: string[]; notChecked: string[] };
+  /** Fault kinds that no trial fired. */
+  unusedFaultKinds: string[];
+  compensationsNeverRun: string[];
+  levels: Level[];
+}
+
+export interface Report {
+  formatVersion: 1;
+  /** 0 all held, 1 violated, 2 wrong usage, 3 inconclusive, 130 interrupted. */
+  exitCode: number;
+  /** What ended the run early, or why it shows nothing. */
+  error?: string;
+  startedAt: string;
+  durationMs: number;
+  seed: number;
+  /** The option that cut the search short. */
+  stoppedBy?: string;
+  suites: SuiteCoverage[];
+  trials: Trial[];
+  /** Plans that were tried and could not fire. */
+  skipped: Trial[];
+  findings: Finding[];
+}
+
+export type Reporter = (report: Report, folder: string) => string;

@@ -1,0 +1,96 @@
+import { join } from 'node:path';
+import type { Finding } from '../explore/findings.js';
+import type { Level } from '../explore/search.js';
+import { faultTable } from './fault-table.js';
+import { plural, printable } from './printable.js';
+import type { Report, Reporter, SuiteCoverage } from './report.js';
+
+const MOST_LISTED = 10;
+
+function levelLine(level: Level, { stoppedBy = 'the end of the run' }: Report): string {
+  const rest = [
+    [level.containsFailing, 'skipped as they contain a failing plan'],
+    [level.cannotFire, 'skipped as they cannot fire'],
+    [level.filtered, 'left out by --grep or --shard'],
+    [level.notRun, `cut off by ${stoppedBy}`],
+  ] as const;
+  const parts = rest.flatMap(([count, why]) => (count > 0 ? `${count.toLocaleString('en')} ${why}` : []));
+  return [
+    `${level.name}: ran ${level.ran.toLocaleString('en')} of ${plural(level.plans, 'plan')}`,
+    ...parts,
+  ].join('; ');
+}
+
+function coverageLines(suite: SuiteCoverage, report: Report): string[] {
+  const listed = (title: string, names: string[]): string[] =>
+    names.length > 0 ? [`${title}: ${printable(names.join(', '))}`] : [];
+  const partial = suite.levels.slice(0, -1).some(({ notRun, filtered }) => notRun + filtered > 0);
+  return [
+    ...suite.levels.map((level) => levelLine(level, report)),
+    ...(partial ? ['Deeper plans come from trials that ran, so a full run has more of them.'] : []),
+    ...listed('checked', suite.invariants.checked),
+    ...listed('not checked', suite.invariants.notChecked),
+    ...listed('fault kinds not used', suite.unusedFaultKinds),
+    ...listed('compensations that never ran', suite.compensationsNeverRun),
+  ];
+}
+
+function findingLines(finding: Finding): string[] {
+  const { reproduced, accepted, trials } = finding;
+  const rows = [
+    ['breaks', [finding.invariant, ...finding.alsoBreaks].join(', ')],
+    ['expected', finding.expected],
+    ['observed', finding.observed],
+    ...finding.plan.map((fault, index) => [index === 0 ? 'plan' : '  then', fault]),
+    ['also in', trials.length > 1 && plural(trials.length - 1, 'more trial')],
+    ['again', reproduced && `${reproduced.times} of ${reproduced.of} times when run alone`],
+    ['accepted', accepted],
+    ['finding', finding.id],
+    ['replay', finding.replay],
+  ] as [string, string | false | undefined][];
+  return [
+    `${accepted ? '-' : 'x'} ${printable(`${finding.suite}: ${finding.title}`)}`,
+    ...rows.flatMap(([label, text]) => (text ? `    ${label.padEnd(10)}${printable(text)}` : [])),
+  ];
+}
+
+function reasonLines(mark: string, trials: Report['trials']): string[] {
+  const lines = trials.slice(0, MOST_LISTED).map(({ id, reason }) => printable(`${mark} ${id}: ${reason}`));
+  return trials.length > MOST_LISTED
+    ? [...lines, `  and ${trials.length - MOST_LISTED} more, in report.json`]
+    : lines;
+}
+
+function lastLine({ trials, findings, exitCode, durationMs }: Report): string {
+  const word = { 0: 'PASSED', 1: 'FAILED', 130: 'INTERRUPTED' }[exitCode] ?? 'INCONCLUSIVE';
+  const counts = ['passed', 'violated', 'inconclusive'].flatMap((verdict) => {
+    const count = trials.filter((trial) => trial.verdict === verdict).length;
+    return count > 0 ? `${count.toLocaleString('en')} ${verdict}` : [];
+  });
+  const accepted = findings.filter((finding) => finding.accepted).length;
+  const found =
+    findings.length > 0
+      ? `; ${plural(findings.length, 'finding')}${accepted ? `, ${accepted} accepted` : ''}`
+      : '';
+  return `${word}  ${plural(trials.length, 'trial')} in ${Math.round(durationMs / 1000)} s: ${counts.join(', ')}${found}`;
+}
+
+export const terminal: Reporter = (report, folder) => {
+  if (report.trials.length === 0) return '';
+  const blocks = [
+    ...report.suites.flatMap((suite) => {
+      const table = faultTable(
+        suite,
+        report.trials.filter((trial) => trial.suite === suite.name),
+      );
+      return [[printable(suite.name), ...table], coverageLines(suite, report)];
+    }),
+    reasonLines(
+      '?',
+      report.trials.filter(({ verdict }) => verdict === 'inconclusive'),
+    ),
+    ...report.findings.map(findingLines),
+    [lastLine(report), `report  ${printable(join(folder, 'report.json'))}`],
+  ];
+  return `\n${blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
+};

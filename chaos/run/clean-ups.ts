@@ -1,0 +1,28 @@
+import { explain } from '../errors.js';
+import { within } from '../wait.js';
+
+/** A clean-up that talks to a dead server must not keep the others from running. */
+const EACH_MS = 6000;
+
+/** Work for the end of a run, done in reverse order. */
+export class CleanUps {
+  private readonly pending: (() => unknown)[] = [];
+
+  constructor(private readonly log: (line: string) => void) {}
+
+  readonly add = (cleanUp: () => unknown): void => void this.pending.push(cleanUp);
+
+  /** Pass the result to `run` to undo only what was added since. */
+  mark(): number {
+    return this.pending.length;
+  }
+
+  async run(mark = 0): Promise<void> {
+    while (this.pending.length > mark) {
+      const cleaning = Promise.resolve().then(this.pending.pop());
+      await within(EACH_MS, cleaning).catch((error: unknown) =>
+        this.log(`A clean-up failed: ${explain(error)}`),
+      );
+    }
+  }
+}

@@ -1,0 +1,64 @@
+import { explain, UsageError } from '../errors.js';
+import { groupFindings } from '../explore/findings.js';
+import { FAULT_KINDS } from '../faults/kinds.js';
+import type { Report } from '../reports/report.js';
+import type { Known } from './known-file.js';
+
+export class Interruption extends Error {}
+
+export interface Conclusion {
+  known: Known;
+  replayCommand: (trial: string) => string;
+  /** What ended the run early. */
+  error?: unknown;
+  /** Whether a run with no fault in it is what the user asked for. */
+  cleanOnly: boolean;
+}
+
+function exitCode(report: Report, error: unknown): number {
+  if (error instanceof Interruption) return 130;
+  if (report.findings.some(({ accepted }) => !accepted)) return 1;
+  if (error instanceof UsageError) return 2;
+  return report.error !== undefined || report.trials.some(({ verdict }) => verdict === 'inconclusive')
+    ? 3
+    : 0;
+}
+
+/** Completes a report from its trials, however the run ended. */
+export function conclude(report: Report, { known, replayCommand, error, cleanOnly }: Conclusion): void {
+  if (error !== undefined) report.error = explain(error);
+
+  for (const suite of report.suites) {
+    const trials = report.trials.filter((trial) => trial.suite === suite.name);
+    const fired = new Set(
+      trials.flatMap(({ faults }) => faults.flatMap(({ kind, fired }) => (fired ? kind : []))),
+    );
+    const undone = new Set(trials.flatMap(({ compensations }) => compensations));
+    suite.unusedFaultKinds = FAULT_KINDS.flatMap(({ name }) => (fired.has(name) ? [] : name));
+    suite.compensationsNeverRun = Object.values(suite.steps).flatMap((undo) =>
+      undo === null || undone.has(undo) ? [] : undo,
+    );
+    if (fired.size === 0 && !cleanOnly && trials.every(({ verdict }) => verdict === 'passed')) {
+      report.error ??= `No fault was tried on ${suite.name}, so nothing was shown.`;
+    }
+
+    // A run that ended before shrinking still owes its violations.
+    if (report.findings.some((finding) => finding.suite === suite.name)) continue;
+    const witnesses = trials.flatMap((trial) =>
+      trial.violations.flatMap(({ invariant, followsFrom }) =>
+        followsFrom ? [] : { trial, invariant, smallest: trial },
+      ),
+    );
+    report.findings.push(...groupFindings(witnesses, replayCommand));
+  }
+
+  for (const finding of report.findings)
+    finding.accepted = known.accepted.find((each) => each.finding === finding.id)?.reason;
+  // An accepted finding in a clean trial still keeps the search from starting.
+  const spoilt = report.trials.find(
+    ({ plan, verdict }) => plan.faults.length === 0 && verdict === 'violated',
+  );
+  if (spoilt && !cleanOnly)
+    report.error ??= `${spoilt.id} breaks an invariant with no fault at all, so no fault was tried.`;
+  report.exitCode = exitCode(report, error);
+}

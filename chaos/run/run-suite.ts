@@ -1,0 +1,110 @@
+import { UsageError } from '../errors.js';
+import { requireEvidence, requireIsolation, runCleanTrials } from '../explore/clean-trials.js';
+import { groupFindings } from '../explore/findings.js';
+import type { Finding } from '../explore/findings.js';
+import type { Runner } from '../explore/runner.js';
+import { Search } from '../explore/search.js';
+import { shrink } from '../explore/shrink.js';
+import { kindOf } from '../faults/kinds.js';
+import { trialId } from '../plan.js';
+import type { Plan } from '../plan.js';
+import type { SuiteCoverage } from '../reports/report.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import { nearest } from '../suite/nearest.js';
+import type { Trial } from '../trial/run-trial.js';
+import type { Run } from './run.js';
+
+const REPEATS = 3;
+
+/** The plans that the user asked for by name. */
+export function namedPlans({ options, known }: Run, { name, source, definition }: LoadedSuite): Plan[] {
+  const plans = options.replay
+    ? [options.replay]
+    : known.pinned.flatMap(({ suite, plan }) => (suite === name ? plan : []));
+  const inputs = Object.keys(definition.inputs);
+  for (const { input, faults } of plans) {
+    if (!inputs.includes(input))
+      throw new UsageError(
+        `${source} has no input "${input}", which a saved plan uses.${nearest(input, inputs)}`,
+      );
+    faults.forEach(kindOf);
+  }
+  return [...new Map(plans.map((plan) => [trialId(name, plan), plan])).values()];
+}
+
+async function runNamed(run: Run, runner: Runner, search: Search, plans: Plan[]): Promise<void> {
+  const { trials, skipped } = run.report;
+  for (const trial of await runner.run(
+    'pinned plans',
+    plans.filter(({ faults }) => faults.length > 0),
+  )) {
+    search.remember(trial);
+    if (trial.verdict !== 'skipped') continue;
+    // A regression case that can no longer fire guards nothing, and must not read as fixed.
+    trials.push(...skipped.splice(skipped.indexOf(trial), 1));
+    trial.verdict = 'inconclusive';
+  }
+}
+
+async function repeat(runner: Runner, finding: Finding, { plan }: Trial): Promise<void> {
+  const plans = Array<Plan>(REPEATS).fill(plan);
+  const trials = await runner.run('running a finding again', plans, { alone: true, unreported: true });
+  const again = trials.filter(({ violations }) =>
+    violations.some(({ invariant }) => invariant === finding.invariant),
+  );
+  finding.reproduced = { times: again.length, of: REPEATS };
+}
+
+/** Clean trials, pinned plans, the search, and then its findings. */
+export async function runSuite(
+  run: Run,
+  suite: LoadedSuite,
+  runner: Runner,
+  coverage: SuiteCoverage,
+): Promise<void> {
+  const { options, report } = run;
+  const named = namedPlans(run, suite);
+  const searching = !options.replay && !options.pinned;
+  const inputs = searching
+    ? Object.keys(suite.definition.inputs)
+    : [...new Set(named.map(({ input }) => input))];
+
+  const clean = await runCleanTrials(runner, suite, inputs);
+  const search = new Search(
+    runner,
+    {
+      ...options,
+      suite: suite.name,
+      faults: suite.definition.faults,
+      trialsLeft: () => run.trialsLeft(),
+      stop: () => run.shouldStop(),
+    },
+    clean,
+  );
+  coverage.levels = search.levels;
+
+  // With a clean trial that fails, every plan would, and the cause would drown.
+  if (clean.length > 0 && clean.every(({ verdict }) => verdict === 'passed')) {
+    if (searching)
+      requireEvidence(
+        clean.map((trial) => runner.journal(trial)),
+        suite,
+      );
+    if (options.list) return void run.listed.push(...search.list().map((plan) => trialId(suite.name, plan)));
+    if (searching)
+      await requireIsolation(
+        runner,
+        suite,
+        clean.find(({ outcome }) => outcome === 'completed') ?? clean[0]!,
+      );
+    await runNamed(run, runner, search, named);
+    if (searching) await search.run();
+  }
+
+  const witnesses = await shrink(runner, search.known);
+  const findings = groupFindings(witnesses, (trial) => run.replayCommand(trial));
+  report.findings.push(...findings);
+  for (const finding of findings) {
+    await repeat(runner, finding, witnesses.find(({ smallest }) => smallest.id === finding.trial)!.smallest);
+  }
+}

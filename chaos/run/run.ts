@@ -1,0 +1,146 @@
+import { INVARIANTS } from '../invariants/invariants.js';
+import { shellWord } from '../reports/printable.js';
+import type { Progress } from '../reports/progress.js';
+import type { Report, SuiteCoverage } from '../reports/report.js';
+import { startStack } from '../stack/stack.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import { Conductor } from '../trial/conductor.js';
+import type { Pace } from '../trial/conductor.js';
+import { terminateWorkflows } from '../trial/run-once.js';
+import { setStage } from '../trial/stage.js';
+import { deferred } from '../wait.js';
+import { CleanUps } from './clean-ups.js';
+import { conclude } from './conclude.js';
+import { readKnown } from './known-file.js';
+import type { Known } from './known-file.js';
+import type { RunOptions } from './options.js';
+import { RunFolder } from './run-folder.js';
+import { namedPlans, runSuite } from './run-suite.js';
+import { stageRunner } from './stage-runner.js';
+
+function emptyCoverage({ name, source, definition, invariants }: LoadedSuite): SuiteCoverage {
+  const checked = invariants.map((invariant) => invariant.name);
+  const notChecked = INVARIANTS.flatMap((invariant) =>
+    checked.includes(invariant.name) ? [] : invariant.name,
+  );
+  const lists = { unusedFaultKinds: [], compensationsNeverRun: [], levels: [] };
+  return { name, source, steps: definition.steps, invariants: { checked, notChecked }, ...lists };
+}
+
+/** One invocation: its servers, its suites in turn, and its report. */
+export class Run {
+  readonly known: Known;
+  readonly folder: RunFolder;
+  readonly report: Report;
+  readonly pace: Pace;
+  /** The answer to `--list`. */
+  readonly listed: string[] = [];
+  conductor?: Conductor;
+  ended = false;
+
+  private readonly startedAt = performance.now();
+  private readonly failure = deferred<unknown>();
+  private readonly cleanUps: CleanUps;
+
+  constructor(
+    private readonly suites: LoadedSuite[],
+    readonly options: RunOptions,
+    readonly progress: Progress,
+  ) {
+    this.known = readKnown(options.known);
+    for (const suite of suites) namedPlans(this, suite);
+    this.folder = new RunFolder(options.output);
+    this.cleanUps = new CleanUps((line) => this.folder.log(line));
+    // Each worker of a trial's own is a process, and a kill costs a start.
+    this.pace = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 4) };
+    this.report = {
+      ...{
+        formatVersion: 1,
+        exitCode: 3,
+        startedAt: new Date().toISOString(),
+        durationMs: 0,
+        seed: options.seed,
+      },
+      ...{ suites: suites.map(emptyCoverage), trials: [], skipped: [], findings: [] },
+    };
+  }
+
+  /** Ends the run early. Only the first cause counts. */
+  readonly fail = (error: unknown): void => {
+    if (!this.ended)
+      this.folder.log(`The run ended early: ${error instanceof Error ? error.stack : String(error)}`);
+    this.ended = true;
+    this.failure.resolve(error);
+  };
+
+  /** Never rejects: whatever went wrong is in the report. */
+  async execute(): Promise<Report> {
+    const finished = this.runSuites().catch(this.fail);
+    const error = await Promise.race([this.failure.promise, finished]);
+    this.ended = true;
+
+    const { report, known, options } = this;
+    report.durationMs = Math.round(performance.now() - this.startedAt);
+    if (
+      report.suites.some(({ levels }) => levels.some(({ notRun }) => notRun > 0)) &&
+      this.trialsLeft() <= 0
+    ) {
+      report.stoppedBy ??= '--max-trials';
+    }
+    const cleanOnly = options.list === true || options.replay?.faults.length === 0;
+    conclude(report, { known, error, cleanOnly, replayCommand: (trial) => this.replayCommand(trial) });
+    try {
+      this.folder.writeReport(report);
+    } finally {
+      await this.cleanUps.run();
+    }
+    return report;
+  }
+
+  trialsLeft(): number {
+    return (this.options.maxTrials ?? Infinity) - this.report.trials.length;
+  }
+
+  shouldStop(): boolean {
+    const { maxTime = Infinity, bail } = this.options;
+    if (performance.now() - this.startedAt > maxTime * 1000) this.report.stoppedBy ??= '--max-time';
+    if (bail && this.report.trials.some(({ verdict }) => verdict === 'violated'))
+      this.report.stoppedBy ??= '--bail';
+    return this.report.stoppedBy !== undefined;
+  }
+
+  replayCommand(trial: string): string {
+    const where = this.options.output === undefined ? [] : ['--run', this.options.output];
+    return ['saga-chaos', 'replay', trial, ...where].map(shellWord).join(' ');
+  }
+
+  private async runSuites(): Promise<void> {
+    const { folder, progress, cleanUps, fail } = this;
+    const host = {
+      logFolder: folder.logs,
+      say: (text: string) => progress.say(text),
+      onClose: cleanUps.add,
+      fail,
+    };
+    progress.show('starting the servers');
+    const stack = await startStack(
+      host,
+      this.options,
+      this.suites.some(({ definition }) => definition.postgres),
+    );
+    const conductor = (this.conductor = await Conductor.connect(host, stack.temporal));
+    const working = conductor.startWorker(host, stack.temporal, (line) => folder.log(line)).catch(fail);
+
+    for (const [index, suite] of this.suites.entries()) {
+      progress.show(`${suite.name}: starting its services and worker`);
+      const mark = cleanUps.mark();
+      const stage = await setStage(host, stack, conductor.client, suite, this.pace.alone);
+      host.onClose(() =>
+        Promise.all([...stage.workers.trials.values()].map((trial) => terminateWorkflows(stage, trial))),
+      );
+      await working;
+      await runSuite(this, suite, stageRunner(this, stage), this.report.suites[index]!);
+      await cleanUps.run(mark);
+    }
+  }
+}

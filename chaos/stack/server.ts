@@ -1,0 +1,77 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import getPort from 'get-port';
+import { poll } from '../wait.js';
+import type { Ward } from './warden.js';
+
+export interface Host {
+  logFolder: string;
+  say: (message: string) => void;
+  /** Registers work for the end of the run. The last one registered runs first. */
+  onClose: (cleanUp: () => unknown) => void;
+  /** Ends the run as inconclusive. */
+  fail: (error: unknown) => void;
+}
+
+export interface ServerSpec {
+  name: string;
+  ward(port: number): Ward | Promise<Ward>;
+  /** Rejects until this very server answers; another run's may have taken the port. */
+  probe(port: number): Promise<unknown>;
+}
+
+const START_MS = 120_000;
+const STARTS = 3;
+
+export function logTail(file: string): string {
+  return readFileSync(file, 'utf8').trim().split('\n').slice(-8).join('\n');
+}
+
+/** Starts a server on a free loopback port, and returns the port. */
+export async function startServer(host: Host, spec: ServerSpec): Promise<number> {
+  const log = join(host.logFolder, `${spec.name.toLowerCase()}.log`);
+  // A port can be taken between being found free and being bound, hence the further starts.
+  for (let start = 0; start < STARTS; start++) {
+    const port = await getPort({ host: '127.0.0.1' });
+    const ward = JSON.stringify(await spec.ward(port));
+    const output = openSync(log, 'a');
+    // Detached: Ctrl-C goes to the harness alone, which still needs its servers to clean up.
+    const warden = spawn(process.execPath, [fileURLToPath(new URL('warden.js', import.meta.url)), ward], {
+      stdio: ['pipe', output, output],
+      detached: true,
+    });
+    closeSync(output);
+
+    let state = 'starting' as 'starting' | 'up' | 'over';
+    const exited = new Promise<void>((resolve) =>
+      warden.on('exit', () => {
+        if (state === 'up')
+          host.fail(new Error(`${spec.name} died during the run. From ${log}:\n${logTail(log)}`));
+        state = 'over';
+        resolve();
+      }),
+    );
+    const stop = (): Promise<void> => {
+      state = 'over';
+      warden.stdin!.destroy();
+      return exited;
+    };
+    host.onClose(stop);
+
+    const answers = (): Promise<boolean> =>
+      spec.probe(port).then(
+        () => true,
+        () => false,
+      );
+    const inTime = await poll(START_MS, async () => state === 'over' || (await answers()));
+    if (inTime && state === 'starting') {
+      state = 'up';
+      return port;
+    }
+    await stop();
+    if (!inTime) break;
+  }
+  throw new Error(`${spec.name} did not start. From ${log}:\n${logTail(log)}`);
+}

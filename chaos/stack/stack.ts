@@ -1,0 +1,59 @@
+import { Network } from '../wire/network.js';
+import type { NetworkOptions } from '../wire/network.js';
+import { ToxiproxyApi } from '../wire/toxiproxy-api.js';
+import { createScratchDatabase, startPostgres } from './postgres.js';
+import type { Host } from './server.js';
+import { probeTemporal, startTemporal } from './temporal.js';
+import type { TemporalServer } from './temporal.js';
+import { startToxiproxy } from './toxiproxy.js';
+
+/** Running servers that the user names. Each one that is not named is started for the run. */
+export interface StackOptions extends NetworkOptions {
+  temporal?: string;
+  namespace?: string;
+  postgres?: string;
+  toxiproxy?: string;
+}
+
+export interface Stack {
+  temporal: TemporalServer;
+  network: Network;
+  /** A new, empty database. */
+  createDatabase(): Promise<string>;
+}
+
+async function reach<T>(flag: string, attempt: Promise<T>): Promise<T> {
+  return attempt.catch((cause: unknown) => {
+    throw new Error(`Could not use the server that ${flag} names`, { cause });
+  });
+}
+
+export async function startStack(host: Host, options: StackOptions, needsPostgres: boolean): Promise<Stack> {
+  async function temporal(): Promise<TemporalServer> {
+    if (!options.temporal) return startTemporal(host);
+    const server = { address: options.temporal, namespace: options.namespace ?? 'default' };
+    await reach('--temporal', probeTemporal(server));
+    return server;
+  }
+
+  async function network(): Promise<Network> {
+    const api = new ToxiproxyApi(options.toxiproxy ?? (await startToxiproxy(host)));
+    if (options.toxiproxy) await reach('--toxiproxy', api.version());
+    const network = new Network(api, options);
+    host.onClose(() => network.close());
+    return network;
+  }
+
+  const started = await Promise.all([
+    temporal(),
+    network(),
+    needsPostgres && (options.postgres ?? startPostgres(host)),
+  ]);
+
+  function createDatabase(): Promise<string> {
+    const creating = createScratchDatabase(host, started[2] as string);
+    return options.postgres ? reach('--postgres', creating) : creating;
+  }
+
+  return { temporal: started[0], network: started[1], createDatabase };
+}

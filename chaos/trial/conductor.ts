@@ -1,0 +1,80 @@
+import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
+import { Client, Connection } from '@temporalio/client';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import type { Host } from '../stack/server.js';
+import type { TemporalServer } from '../stack/temporal.js';
+import type { ChaosActivities, Job, Queue, trialBatch } from './batch-workflow.js';
+import { bundle } from './bundle.js';
+
+/** Keeps each batch's history and payload far below Temporal's limits. */
+const BATCH = 500;
+
+export interface Pace {
+  /** Trials at once on the shared worker. */
+  shared: number;
+  /** Trials at once on workers of their own. */
+  alone: number;
+}
+
+/** Runs trials as the activities of a Temporal workflow. */
+export class Conductor {
+  private readonly taskQueue = `saga-chaos-trials-${randomUUID()}`;
+  private handle: ChaosActivities['runTrial'] = () => Promise.resolve(false);
+  private running?: string;
+
+  private constructor(readonly client: Client) {}
+
+  static async connect(host: Host, { address, namespace }: TemporalServer): Promise<Conductor> {
+    const connection = await Connection.connect({ address });
+    const conductor = new Conductor(new Client({ connection, namespace }));
+    host.onClose(
+      () => conductor.running && conductor.client.workflow.getHandle(conductor.running).terminate(),
+    );
+    return conductor;
+  }
+
+  /** The worker ends with the process. */
+  async startWorker(
+    host: Host,
+    { address, namespace }: TemporalServer,
+    log: (line: string) => void,
+  ): Promise<void> {
+    Runtime.install({
+      logger: new DefaultLogger('WARN', ({ message }) => log(message)),
+      shutdownSignals: [],
+    });
+    const worker = await Worker.create({
+      connection: await NativeConnection.connect({ address }),
+      namespace,
+      taskQueue: this.taskQueue,
+      workflowBundle: {
+        code: await bundle({ workflowsPath: fileURLToPath(new URL('batch-workflow.js', import.meta.url)) }),
+      },
+      activities: { runTrial: (job) => this.handle(job) } satisfies ChaosActivities,
+      maxConcurrentActivityTaskExecutions: 2000,
+    });
+    worker.run().catch(host.fail);
+  }
+
+  /** Has `handle` called for each job, in order, until it resolves to `false`. */
+  async run(jobs: Job[], pace: Pace, handle: ChaosActivities['runTrial']): Promise<void> {
+    let going = true;
+    this.handle = async (job) => going && ((await handle(job)) || (going = false));
+    for (let first = 0; going && first < jobs.length; first += BATCH) {
+      const batch = jobs.slice(first, first + BATCH);
+      // Apart, so that trials that wait for a worker of their own do not hold up the others.
+      const queues: Queue[] =
+        pace.shared === 1
+          ? [{ jobs: batch, concurrency: 1 }]
+          : [
+              { jobs: batch.filter(({ alone }) => !alone), concurrency: pace.shared },
+              { jobs: batch.filter(({ alone }) => alone), concurrency: pace.alone },
+            ];
+      this.running = `saga-chaos-batch-${randomUUID()}`;
+      const options = { workflowId: this.running, taskQueue: this.taskQueue };
+      await this.client.workflow.execute<typeof trialBatch>('trialBatch', { ...options, args: [queues] });
+      this.running = undefined;
+    }
+  }
+}

@@ -1,0 +1,93 @@
+import { z } from 'zod';
+import { UsageError } from '../errors.js';
+import type { Journal } from '../journal.js';
+import { nearest } from '../suite/nearest.js';
+import { poll, within } from '../wait.js';
+import type { Holding } from '../worker/protocol.js';
+import { patienceMs } from './await-rest.js';
+import type { LiveTrial } from './live-trial.js';
+import type { Stage } from './stage.js';
+
+/** How long an attempt may stay out after the saga's end before the worker is asked what holds it. */
+const GRACE_MS = 8000;
+/** For a release or a rollback that an activity did not wait for. */
+const STRAGGLER_MS = 2000;
+
+const effectsSchema = z.array(
+  z.object({
+    step: z.string(),
+    type: z.enum(['done', 'undone', 'nothing-to-undo']),
+    operation: z.string().optional(),
+    detail: z.string().optional(),
+  }),
+);
+
+const names = z.array(z.string());
+const eventsSchema = z.object({
+  committed: names,
+  applied: names,
+  deadLettered: names.optional(),
+  pending: z.number(),
+});
+
+/** A cancelled or timed-out attempt runs on, and may yet have its effect. Notes what such attempts leak. */
+export async function drainAttempts(stage: Stage, trial: LiveTrial, stuck: boolean): Promise<void> {
+  const { recorder, setting } = trial;
+  const { id, worker } = setting;
+  const blame = (reason: string): void =>
+    recorder.add(worker.alone ? { type: 'worker-starved', reason } : { type: 'disturbed', reason });
+
+  await poll(stuck ? 0 : GRACE_MS, () => !trial.busy);
+
+  let holdings: Holding[] = [];
+  const asked = poll(STRAGGLER_MS, async () => (holdings = await worker.holdings(id, false)).length === 0);
+  if (!(await within(patienceMs(stage), asked))) {
+    blame("the worker's event loop is blocked");
+    return worker.kill('its event loop was blocked');
+  }
+  if (holdings.length > 0) holdings = await worker.holdings(id, true);
+  for (const { activity, what, starved } of holdings) {
+    // On a shared worker, another trial may be the one that fills the pool.
+    if (starved) blame(`${activity} ${what}`);
+    else recorder.add({ type: 'leak', activity, what });
+  }
+  if (holdings.some(({ starved }) => starved) && worker.alone) return worker.kill();
+  if (stuck || holdings.length > 0) return;
+
+  if (!(await poll(patienceMs(stage), () => !trial.busy))) {
+    recorder.add({
+      type: 'disturbed',
+      reason: 'an attempt never returned, so its effect may be yet to come',
+    });
+  }
+  await poll(STRAGGLER_MS, () => trial.calls.every(({ open, info }) => !open || info.protocol !== 'http'));
+  for (const { at } of trial.calls.filter(({ open, info }) => open && info.protocol === 'http')) {
+    recorder.add({ type: 'leak', activity: at.activity, what: 'an HTTP reply was never read to its end' });
+  }
+}
+
+/** Lets the trial's events arrive, then reads the ledgers. */
+export async function readWorld(stage: Stage, trial: string): Promise<Pick<Journal, 'effects' | 'events'>> {
+  const { suite, world } = stage;
+  const { definition, source } = suite;
+
+  async function read<T>(name: 'effects' | 'events', schema: z.ZodType<T>): Promise<T> {
+    const { data, error } = schema.safeParse(await definition[name]!(trial, world));
+    if (error)
+      throw new UsageError(`${source}: ${name} returned the wrong shape:\n${z.prettifyError(error)}`);
+    return data;
+  }
+
+  let events: Journal['events'];
+  if (definition.events)
+    await poll(patienceMs(stage), async () => (events = await read('events', eventsSchema)).pending === 0);
+
+  const effects = await read('effects', effectsSchema);
+  const steps = Object.keys(definition.steps);
+  for (const { step } of effects.filter(({ step }) => !steps.includes(step))) {
+    throw new UsageError(
+      `${source}: effects names the step "${step}", which is not in steps.${nearest(step, steps)}`,
+    );
+  }
+  return { effects, events };
+}

@@ -1,0 +1,32 @@
+import { kindOf } from '../faults/kinds.js';
+import { pointId, sameOccurrence } from '../plan.js';
+import type { Fault, Point } from '../plan.js';
+
+/** A retry policy that allows more attempts than this is treated as one with no limit. */
+const MOST_ATTEMPTS = 20;
+const SHORTEST_OUTAGE = 4;
+
+/**
+ * How many attempts an outage hits. It uses up a bounded policy. One with no limit would never let it end,
+ * so there it outlasts the most patient bounded policy seen in the trial, and then heals.
+ */
+export function outageLength(own: number | undefined, seen: (number | undefined)[]): number {
+  const bounded = (limit: number | undefined): limit is number =>
+    limit !== undefined && limit <= MOST_ATTEMPTS;
+  return bounded(own) ? own : Math.max(SHORTEST_OUTAGE, ...seen.filter(bounded).map((limit) => limit + 1));
+}
+
+/** The index of the fault that lands on a call or, given `edge`, on that edge of an attempt. Else -1. */
+export function faultAt(
+  faults: Fault[],
+  at: Point,
+  edge: 'before' | 'after' | undefined,
+  outage: number,
+): number {
+  return faults.findIndex((fault) => {
+    const since = at.attempt - fault.at.attempt;
+    const lasts = fault.outage || kindOf(fault).persists ? outage : 1;
+    if (!sameOccurrence(fault.at, at) || since < 0 || since >= lasts) return false;
+    return pointId({ ...fault.at, attempt: at.attempt }) === pointId(at) && (!edge || fault.side === edge);
+  });
+}

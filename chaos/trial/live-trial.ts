@@ -1,0 +1,177 @@
+import type { Hit } from '../faults/fault-kind.js';
+import { kindOf } from '../faults/kinds.js';
+import { entriesOf } from '../journal.js';
+import type { AttemptResult, Steps } from '../journal.js';
+import { sameAttempt, slug } from '../plan.js';
+import type { Plan, Point } from '../plan.js';
+import { deferred } from '../wait.js';
+import type { Network } from '../wire/network.js';
+import type { Trace } from '../wire/trace.js';
+import type { AttemptInfo, CallInfo, CallOrders, Directive, HarnessSide } from '../worker/protocol.js';
+import type { WorkerProcess } from '../worker/worker-process.js';
+import { faultAt, outageLength } from './fault-at.js';
+import { LiveCall } from './live-call.js';
+import { Recorder } from './recorder.js';
+
+interface LiveAttempt {
+  at: Point;
+  info: AttemptInfo;
+  open: boolean;
+}
+
+export interface TrialSetting {
+  /** The trial's identity, from which the suite makes its data. */
+  id: string;
+  plan: Plan;
+  steps: Steps;
+  worker: WorkerProcess;
+  network: Network;
+  saga: Hit['saga'];
+  fail: (error: unknown) => void;
+}
+
+/** A trial under way: numbers the points that its worker reports, and lands the plan's faults on them. */
+export class LiveTrial {
+  readonly recorder = new Recorder();
+  readonly attempts: LiveAttempt[] = [];
+  readonly calls: LiveCall[] = [];
+  private readonly over = deferred();
+  private readonly finished = deferred();
+  private readonly tasks: Promise<unknown>[] = [];
+
+  constructor(readonly setting: TrialSetting) {}
+
+  get busy(): boolean {
+    return this.attempts.some(({ open }) => open);
+  }
+
+  /** Tells the faults to let go of whatever they hold. */
+  heal(): void {
+    this.over.resolve();
+  }
+
+  /** Waits for the faults' work, then takes their links down. Attempts still out are given up on. */
+  async finish(): Promise<void> {
+    this.heal();
+    this.finished.resolve();
+    for (const call of this.calls) setTimeout(() => call.abandon(), 5000).unref();
+    for (const task of this.tasks) await task;
+    await Promise.all(
+      this.calls.flatMap(({ info, link }) => (info.protocol === 'http' && link ? link.close() : [])),
+    );
+  }
+
+  async attemptStarted(info: AttemptInfo): ReturnType<HarnessSide['attemptStarted']> {
+    // Counted here, because a reset or a lost workflow task makes Temporal's own numbers start again.
+    const same = this.attempts.filter(({ at }) => at.activity === info.activity);
+    const previous = same.findLast((attempt) => attempt.info.scheduling === info.scheduling)?.at;
+    const at = {
+      activity: info.activity,
+      occurrence: previous?.occurrence ?? Math.max(0, ...same.map(({ at }) => at.occurrence)) + 1,
+      attempt: (previous?.attempt ?? 0) + 1,
+    };
+    const attempt = { at, info, open: true };
+    const id = this.attempts.push(attempt) - 1;
+    const { local, temporalAttempt, maximumAttempts, follows } = info;
+    this.recorder.add({ type: 'attempt-started', at, local, temporalAttempt, maximumAttempts, follows });
+    return { ref: { trial: this.setting.id, id }, directive: await this.strike(attempt, 'before') };
+  }
+
+  attemptRan(id: number, ran: Parameters<HarnessSide['attemptRan']>[1]): Promise<Directive | undefined> {
+    const attempt = this.attempts[id]!;
+    this.recorder.add({ type: 'attempt-ran', at: attempt.at, ...ran });
+    return this.strike(attempt, 'after');
+  }
+
+  attemptEnded(id: number, result: AttemptResult, error?: string): void {
+    const attempt = this.attempts[id]!;
+    if (attempt.open) this.recorder.add({ type: 'attempt-ended', at: attempt.at, result, error });
+    attempt.open = false;
+  }
+
+  async callStarted(attemptId: number, info: CallInfo): Promise<CallOrders> {
+    const attempt = this.attempts[attemptId]!;
+    const { protocol, name, commits, pooled } = info;
+    const earlier = this.calls.filter(
+      ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
+    );
+    const { network, worker } = this.setting;
+    const known = worker.links.get(info.link ?? -1);
+    const call = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
+      known ? Promise.resolve(known) : network.openLink(info.target!),
+    );
+    const id = this.calls.push(call) - 1;
+    this.recorder.add({ type: 'call', at: call.at, protocol, commits, pooled });
+    // A connection that has just died has no link left to put a fault on.
+    if (known || info.target) call.struck = this.strike(attempt, call);
+
+    await Promise.race([call.struck, call.linked.promise]);
+    return {
+      id,
+      faulted: call.link !== undefined,
+      dial: protocol === 'http' ? call.link?.address : undefined,
+    };
+  }
+
+  async callConnected(id: number): Promise<void> {
+    const call = this.calls[id]!;
+    call.connected.resolve();
+    await call.struck;
+  }
+
+  callEnded(id: number, error?: string): boolean {
+    const call = this.calls[id]!;
+    this.recorder.add({ type: 'call-ended', at: call.at, error });
+    call.open = false;
+    call.ended.resolve();
+    return call.leaveOpen;
+  }
+
+  callTraced(id: number, trace: Trace): void {
+    this.calls[id]!.traced.resolve(trace);
+  }
+
+  workerExited(): void {
+    this.attempts.forEach((_, id) => this.attemptEnded(id, 'lost'));
+    for (const call of this.calls) call.abandon();
+  }
+
+  private async strike(
+    attempt: LiveAttempt,
+    where: 'before' | 'after' | LiveCall,
+  ): Promise<Directive | undefined> {
+    const { plan, steps, worker, saga, fail } = this.setting;
+    const [call, edge] = where instanceof LiveCall ? [where] : [undefined, where];
+    const { at } = call ?? attempt;
+    const limits = entriesOf(this.recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);
+    const index = faultAt(plan.faults, at, edge, outageLength(attempt.info.maximumAttempts, limits));
+    const fault = plan.faults[index];
+    if (!fault) return undefined;
+
+    this.recorder.add({ type: 'fault-struck', at, fault: index });
+    let directive: Directive | undefined;
+    const hit: Hit = {
+      ...{ fault, at, steps, worker, saga },
+      protocol: call?.info.protocol,
+      attempt: attempt.info,
+      over: this.over.promise,
+      order: (given) => (directive = given),
+      link: () => call!.beforeDialling(),
+      wire: () => call!.onceConnected(),
+      until: (matches) =>
+        Promise.race([this.recorder.next(matches), this.over.promise.then(() => undefined)]),
+      attemptEnds: (type) =>
+        Promise.race([
+          this.recorder.next((entry) => entry.type === type && sameAttempt(entry.at, at)),
+          this.finished.promise,
+        ]) as never,
+      later: (task) => this.tasks.push(task().catch(fail)),
+      fired: (symptom) => this.recorder.add({ type: 'fault-fired', fault: index, symptom }),
+      moot: () => this.recorder.add({ type: 'fault-moot', fault: index }),
+    };
+    const striking = (async () => kindOf(fault).strike(hit))();
+    hit.later(() => striking);
+    await striking;
+    return directive;
+  }
+}

@@ -1,0 +1,17 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
+import type { BirpcReturn } from 'birpc';
+import type { AttemptRef, HarnessSide, WorkerSide } from './protocol.js';
+
+export type Harness = BirpcReturn<HarnessSide, WorkerSide>;
+
+export interface Attempt {
+  ref: AttemptRef;
+  activity: string;
+  /** One of a crowd of extra callers. Its calls are not points. */
+  extra?: boolean;
+  ended?: boolean;
+  poolWasFull?: boolean;
+}
+
+/** The attempt on whose behalf the current code runs. */
+export const currentAttempt = new AsyncLocalStorage<Attempt>();

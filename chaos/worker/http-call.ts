@@ -1,0 +1,78 @@
+import { once } from 'node:events';
+import { connect } from 'node:net';
+import type { Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
+import { explain } from '../errors.js';
+import { within } from '../wait.js';
+import { emptyTrace, now } from '../wire/trace.js';
+import type { Attempt, Harness } from './attempt.js';
+import { httpCallName } from './call-names.js';
+import type { CallOrders } from './protocol.js';
+import { traceSocket } from './trace-socket.js';
+
+/** One HTTP request of an attempt, whichever client makes it. */
+export class HttpCall {
+  private socket?: Socket;
+  private ended = false;
+
+  private constructor(
+    private readonly harness: Harness,
+    private readonly attempt: Attempt,
+    private readonly orders: CallOrders,
+  ) {}
+
+  /** Resolves to nothing if the attempt's trial is over. */
+  static async start(
+    harness: Harness,
+    attempt: Attempt,
+    method: string,
+    origin: URL,
+    path: string,
+  ): Promise<HttpCall | undefined> {
+    const port = Number(origin.port || (origin.protocol === 'https:' ? 443 : 80));
+    const orders = await harness.callStarted(attempt.ref, {
+      protocol: 'http',
+      name: httpCallName(method, path, attempt.ref.trial),
+      target: { host: origin.hostname.replace(/^\[|\]$/g, ''), port },
+    });
+    return orders && new HttpCall(harness, attempt, orders);
+  }
+
+  /** Whether it must use `dial`, rather than its client's own connections. */
+  get faulted(): boolean {
+    return this.orders.dial !== undefined;
+  }
+
+  /** Connects through Toxiproxy. The URL is left alone, so `secure` can check the certificate as ever. */
+  async dial(secure?: (socket: Socket) => Promise<TLSSocket>): Promise<Socket> {
+    const { ref } = this.attempt;
+    let socket = connect({ ...this.orders.dial!, noDelay: true });
+    try {
+      await once(socket, 'connect');
+      if (secure) {
+        socket = await secure(socket);
+        // TLS 1.3 sends its tickets after the handshake, and a toxic would take them for the reply.
+        await within(200, once(socket, 'session'));
+      }
+      // Its client listens only once it has the socket, and `down` may close it sooner.
+      socket.on('error', () => {});
+      await this.harness.callConnected(ref, this.orders.id);
+      if (socket.destroyed) throw Object.assign(new Error('read ECONNRESET'), { code: 'ECONNRESET' });
+    } catch (error) {
+      const closed = { at: now(), by: 'peer', code: (error as NodeJS.ErrnoException).code } as const;
+      void this.harness.callTraced.asEvent(ref, this.orders.id, { ...emptyTrace(), closed });
+      throw error;
+    }
+    const trace = traceSocket(socket);
+    socket.on('close', () => void this.harness.callTraced.asEvent(ref, this.orders.id, trace()));
+    return (this.socket = socket);
+  }
+
+  end(error?: unknown): void {
+    if (this.ended) return;
+    this.ended = true;
+    void this.harness
+      .callEnded(this.attempt.ref, this.orders.id, error === undefined ? undefined : explain(error))
+      .then((leaveOpen) => leaveOpen || this.socket?.destroy());
+  }
+}

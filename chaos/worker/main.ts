@@ -1,0 +1,78 @@
+// A worker process: the suite's own workflows and activities, with every attempt and call reported.
+import { createRequire } from 'node:module';
+import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { createBirpc } from 'birpc';
+import { explain } from '../errors.js';
+import { importSuite } from '../suite/import-suite.js';
+import { activityInterceptor } from './activity-interceptor.js';
+import { currentAttempt } from './attempt.js';
+import type { Harness } from './attempt.js';
+import { hookPg } from './hook-pg.js';
+import { hookUndici } from './hook-undici.js';
+import { PgSessions } from './pg-sessions.js';
+import type { HarnessSide, WorkerSetup, WorkerSide } from './protocol.js';
+
+/** The suite may bring its own copy of a package, beside ours. */
+function copiesOf<Package>(name: string, suiteFile: string): Set<Package> {
+  const copies = new Set<Package>();
+  for (const from of [import.meta.url, suiteFile]) {
+    try {
+      copies.add(createRequire(from)(name) as Package);
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'MODULE_NOT_FOUND') throw error;
+    }
+  }
+  return copies;
+}
+
+async function start(setup: WorkerSetup): Promise<string[]> {
+  const { suiteFile, temporal, databaseUrl, config } = setup;
+  for (const copy of copiesOf<Parameters<typeof hookPg>[0]>('pg', suiteFile)) hookPg(copy, sessions, harness);
+  for (const copy of copiesOf<Parameters<typeof hookUndici>[0]>('undici', suiteFile))
+    hookUndici(copy, harness);
+
+  const suite = await importSuite(suiteFile);
+  const activities =
+    typeof suite.activities === 'function'
+      ? await suite.activities({ databaseUrl: databaseUrl!, config })
+      : suite.activities;
+
+  Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+  const worker = await Worker.create({
+    connection: await NativeConnection.connect({ address: temporal.address }),
+    namespace: temporal.namespace,
+    taskQueue: setup.taskQueue,
+    workflowBundle: { codePath: setup.bundleFile },
+    activities,
+    interceptors: { activity: [activityInterceptor(harness, () => sessions.largestPool)] },
+    maxConcurrentActivityTaskExecutions: 1000,
+    maxConcurrentLocalActivityExecutions: 1000,
+    maxCachedWorkflows: 200,
+    // A killed worker's workflows would otherwise wait 10 s for it.
+    stickyQueueScheduleToStartTimeout: '1s',
+  });
+  worker.run().catch((error: unknown) => {
+    console.error(error);
+    process.exit(1);
+  });
+  return Object.keys(activities);
+}
+
+const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
+  { start, holdings: (trial, reclaim) => sessions.holdings(trial, reclaim) },
+  {
+    post: (message: object) => process.send!(message),
+    on: (hear) => process.on('message', hear),
+    timeout: -1,
+  },
+);
+const sessions = new PgSessions(harness);
+
+process.on('uncaughtException', (error) => {
+  console.error(error);
+  // With a listener of the suite's own, a real worker would live too.
+  if (process.listenerCount('uncaughtException') > 1) return;
+  void harness.crashed.asEvent(currentAttempt.getStore()?.ref, `an uncaught exception: ${explain(error)}`);
+});
+// No orderly shutdown: it would wait for attempts that the harness was holding.
+process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));

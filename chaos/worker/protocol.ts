@@ -1,0 +1,89 @@
+// What a worker process and the harness say to each other. The worker knows nothing of plans: it reports
+// each attempt and call, and waits. So a trial's state outlives a killed worker, and has one order of events.
+import type { AttemptResult, Protocol } from '../journal.js';
+import type { TemporalServer } from '../stack/temporal.js';
+import type { Address, Trace } from '../wire/trace.js';
+
+export interface WorkerSetup {
+  suiteFile: string;
+  bundleFile: string;
+  temporal: TemporalServer;
+  taskQueue: string;
+  databaseUrl?: string;
+  config: unknown;
+}
+
+export interface AttemptInfo {
+  trial?: string;
+  workflowId: string;
+  /** Names one scheduling of an activity, across its attempts. */
+  scheduling: string;
+  activity: string;
+  activityId: string;
+  local: boolean;
+  temporalAttempt: number;
+  maximumAttempts?: number;
+  follows: string[];
+}
+
+/** Identifies an attempt in later messages. */
+export interface AttemptRef {
+  trial: string;
+  id: number;
+}
+
+export type Directive = 'fail' | 'refuse' | 'run-twice' | 'crowd';
+
+export interface CallInfo {
+  protocol: Protocol;
+  name: string;
+  /** Where a new connection would go. */
+  target?: Address;
+  /** The link of a connection that is already open. */
+  link?: number;
+  commits?: boolean;
+  pooled?: boolean;
+}
+
+export interface CallOrders {
+  id: number;
+  /** Trace this call's connection, as a fault is about to hit it. */
+  faulted?: boolean;
+  dial?: Address;
+}
+
+export interface Holding {
+  activity: string;
+  what: string;
+  starved?: boolean;
+}
+
+export interface HarnessSide {
+  /** `null` for an activity that belongs to no trial under way. */
+  attemptStarted(info: AttemptInfo): Promise<{ ref: AttemptRef; directive?: Directive } | null>;
+  attemptRan(
+    ref: AttemptRef,
+    ran: { result: AttemptResult; runs: number; poolWasFull?: boolean },
+  ): Promise<Directive | undefined>;
+  attemptEnded(ref: AttemptRef, result: AttemptResult, error?: string): void;
+  callStarted(ref: AttemptRef, call: CallInfo): Promise<CallOrders | undefined>;
+  /** Resolves once the fault is armed. */
+  callConnected(ref: AttemptRef, call: number): Promise<void>;
+  /** Resolves to `true` if the caller is to leave the closing of the connection to the service. */
+  callEnded(ref: AttemptRef, call: number, error?: string): boolean;
+  callTraced(ref: AttemptRef, call: number, trace: Trace): void;
+  openLink(target: Address): Promise<{ id: number; address: Address }>;
+  closeLink(id: number): Promise<void>;
+  leaked(ref: AttemptRef, holding: Holding): void;
+  crashed(ref: AttemptRef | undefined, error: string): void;
+}
+
+export interface WorkerSide {
+  /** Returns the names of the suite's activities once the worker polls. */
+  start(setup: WorkerSetup): Promise<string[]>;
+  /** What a trial's attempts still hold or wait for. With `reclaim`, it is taken from them. */
+  holdings(trial: string, reclaim: boolean): Holding[];
+}
+
+/** The type of the failures that the harness injects into an activity. */
+export const INJECTED = 'InjectedFault';

@@ -1,0 +1,149 @@
+import { fork } from 'node:child_process';
+import type { ChildProcess } from 'node:child_process';
+import { once } from 'node:events';
+import { closeSync, openSync } from 'node:fs';
+import { createBirpc } from 'birpc';
+import type { BirpcReturn } from 'birpc';
+import { UsageError } from '../errors.js';
+import { logTail } from '../stack/server.js';
+import type { Link } from '../wire/link.js';
+import type { Network } from '../wire/network.js';
+import type { Address } from '../wire/trace.js';
+import type { HarnessSide, Holding, WorkerSetup, WorkerSide } from './protocol.js';
+
+export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
+  /** The process is gone. `crash` says how, unless the harness killed it. */
+  exited(crash?: string): void;
+};
+
+export interface WorkerOptions {
+  setup: WorkerSetup;
+  network: Network;
+  logFile: string;
+  /** It runs one trial at a time, and reaches Temporal through a link that can be cut. */
+  alone: boolean;
+  listener: (worker: WorkerProcess) => Listener;
+  fail: (error: unknown) => void;
+}
+
+interface Life {
+  child: ChildProcess;
+  rpc: BirpcReturn<WorkerSide, HarnessSide>;
+  activities: string[];
+  killed?: { crash?: string };
+}
+
+/** The harness's handle on one task queue's worker, across that worker's deaths. */
+export class WorkerProcess {
+  /** The links of its open Postgres connections. */
+  readonly links = new Map<number, Link>();
+  /** Runs for each new one of those, before it is dialled. */
+  onLink?: (link: Link) => Promise<void>;
+  temporalLink?: Link;
+
+  private life?: Promise<Life>;
+  private child?: ChildProcess;
+  private opened = 0;
+  private stopped = false;
+
+  constructor(private readonly options: WorkerOptions) {}
+
+  get alone(): boolean {
+    return this.options.alone;
+  }
+
+  get taskQueue(): string {
+    return this.options.setup.taskQueue;
+  }
+
+  /** Starts a process unless one is running. Returns the names of its activities. */
+  async start(): Promise<string[]> {
+    return (await (this.life ??= this.spawn())).activities;
+  }
+
+  /** SIGKILL. Resolves when the process is gone. With a `crash`, its other trials hear of it as one. */
+  async kill(crash?: string): Promise<void> {
+    const life = await this.life;
+    if (!life) return;
+    life.killed = { crash };
+    const exited = once(life.child, 'exit');
+    if (life.child.kill('SIGKILL')) await exited;
+  }
+
+  stop(): void {
+    this.stopped = true;
+    this.child?.kill('SIGKILL');
+  }
+
+  async holdings(trial: string, reclaim: boolean): Promise<Holding[]> {
+    return (await (await this.life)?.rpc.holdings(trial, reclaim).catch(() => [])) ?? [];
+  }
+
+  private async spawn(): Promise<Life> {
+    const { setup, network, logFile, fail } = this.options;
+    let { address } = setup.temporal;
+    if (this.alone) {
+      const { hostname, port } = new URL(`tcp://${address}`);
+      this.temporalLink ??= await network.openLink({ host: hostname, port: Number(port) });
+      address = `${this.temporalLink.address.host}:${this.temporalLink.address.port}`;
+    }
+    if (this.stopped) throw new Error('The run is over');
+
+    const output = openSync(logFile, 'a');
+    // Detached, so that Ctrl-C does not read as a crash. It ends itself when the harness goes.
+    const child = fork(new URL('main.js', import.meta.url), {
+      stdio: ['ignore', output, output, 'ipc'],
+      serialization: 'advanced',
+      execArgv: [],
+      detached: true,
+    });
+    closeSync(output);
+    this.child = child;
+
+    const listener = this.options.listener(this);
+    const rpc = createBirpc<WorkerSide, HarnessSide>(
+      {
+        ...listener,
+        openLink: (target) => this.openLink(target, child),
+        closeLink: (id) => this.closeLink(id),
+      },
+      {
+        post: (message: object) => child.send(message, () => {}),
+        on: (hear) => child.on('message', hear),
+        timeout: -1,
+        // A failure of the harness must not reach the activity, where it would pass for one of the saga's.
+        onFunctionError: (error) => (fail(error), true),
+      },
+    );
+    const life: Life = { child, rpc, activities: [] };
+    child.on('exit', (code, signal) => {
+      const how = `the worker process ended with ${signal ?? `exit code ${code}`}`;
+      this.life = undefined;
+      rpc.$close(new Error(`${how}. From ${logFile}:\n${logTail(logFile)}`));
+      for (const id of this.links.keys()) this.closeLink(id).catch(fail);
+      if (!this.stopped) listener.exited(life.killed ? life.killed.crash : how);
+    });
+
+    life.activities = await rpc
+      .start({ ...setup, temporal: { ...setup.temporal, address } })
+      .catch((cause: unknown) => {
+        throw new UsageError("The suite's worker did not start", { cause });
+      });
+    return life;
+  }
+
+  private async openLink(target: Address, owner: ChildProcess): Promise<{ id: number; address: Address }> {
+    const link = await this.options.network.openLink(target);
+    const id = ++this.opened;
+    this.links.set(id, link);
+    if (owner.connected) await this.onLink?.(link);
+    else await this.closeLink(id);
+    return { id, address: link.address };
+  }
+
+  private async closeLink(id: number): Promise<void> {
+    const link = this.links.get(id);
+    this.links.delete(id);
+    await link?.close();
+  }
+}

@@ -1,0 +1,6 @@
+import { defineSuite } from '../../chaos/index.js';
+import { withWorkflow } from '../shop/variants.js';
+
+export default defineSuite(
+  withWorkflow(new URL('workflows/compensation-error-swallowed.js', import.meta.url)),
+);

@@ -1,0 +1,6 @@
+import { activityInfo } from '@temporalio/activity';
+import { defineSuite } from '../../chaos/index.js';
+import { withKey } from '../shop/variants.js';
+
+// The key holds the run id, which a reset changes.
+export default defineSuite(withKey('pay', ({ key }) => `${key}-${activityInfo().workflowExecution!.runId}`));
