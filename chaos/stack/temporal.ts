@@ -80,6 +80,8 @@ export async function startTemporal(host: Host): Promise<TemporalServer> {
           `--port=${port}`,
           `--namespace=${namespace}`,
         ].concat('--disable-config-file', '--log-level=error', tuning),
+        // It lives for minutes, so memory is cheaper than collecting it.
+        env: { GOGC: '400' },
         stopSignal: 'SIGKILL',
       }),
       probe: (port) => probeTemporal(at(port)),

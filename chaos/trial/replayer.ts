@@ -12,7 +12,9 @@ export class Replayer {
   private readonly inTurn = pLimit(1);
 
   constructor(code: string) {
-    this.results = Worker.runReplayHistories({ workflowBundle: { code } }, this.histories);
+    // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
+    const options = { workflowBundle: { code }, debugMode: false };
+    this.results = Worker.runReplayHistories(options, this.histories);
   }
 
   /** Resolves to the error, if the history does not replay. */

@@ -28,6 +28,8 @@ function watchEnd(handler: Handler, call: HttpCall): void {
 export function hookUndici(undici: typeof Undici, harness: Harness): void {
   const base = Object.getPrototypeOf(undici.Client.prototype) as { dispatch: Dispatch };
   const dispatch = base.dispatch;
+  // Node's own undici, which cannot be hooked, may have got there first.
+  undici.setGlobalDispatcher(new undici.Agent());
 
   base.dispatch = function (given, handler) {
     const attempt = currentAttempt.getStore();

@@ -94,7 +94,8 @@ export class WorkerProcess {
     const child = fork(new URL('main.js', import.meta.url), {
       stdio: ['ignore', output, output, 'ipc'],
       serialization: 'advanced',
-      execArgv: [],
+      // A worker that is soon killed gains nothing from the optimising compiler.
+      execArgv: ['--max-semi-space-size=32', ...(this.alone ? ['--no-opt'] : [])],
       detached: true,
     });
     closeSync(output);

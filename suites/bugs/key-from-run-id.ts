@@ -1,6 +1,8 @@
 import { activityInfo } from '@temporalio/activity';
 import { defineSuite } from '../../chaos/index.js';
-import { withKey } from '../shop/variants.js';
+import { withKeys } from '../shop/variants.js';
 
 // The key holds the run id, which a reset changes.
-export default defineSuite(withKey('pay', ({ key }) => `${key}-${activityInfo().workflowExecution!.runId}`));
+export default defineSuite(
+  withKeys({ pay: ({ key }) => `${key}-${activityInfo().workflowExecution!.runId}` }),
+);

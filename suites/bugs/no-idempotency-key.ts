@@ -1,5 +1,5 @@
 import { defineSuite } from '../../chaos/index.js';
-import { withKey } from '../shop/variants.js';
+import { withKeys } from '../shop/variants.js';
 
 // The charge carries no key, so each retry is a new charge.
-export default defineSuite(withKey('pay', () => undefined));
+export default defineSuite(withKeys({ pay: () => undefined }));

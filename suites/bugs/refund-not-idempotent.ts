@@ -1,5 +1,5 @@
 import { defineSuite } from '../../chaos/index.js';
-import { withKey } from '../shop/variants.js';
+import { withKeys } from '../shop/variants.js';
 
 // The steps have keys, but the refund was forgotten.
-export default defineSuite(withKey('refund', () => undefined));
+export default defineSuite(withKeys({ refund: () => undefined }));

@@ -1,23 +1,15 @@
 import { Kysely, PostgresDialect } from 'kysely';
 import pg from 'pg';
 import { guardClient } from '../../activities/database/guarded-client.js';
-import { orderActivities } from '../../activities/order/order-activities.js';
 import { defineSuite } from '../../chaos/index.js';
-import { shopActivities, shopSuite } from '../shop/shop-suite.js';
+import { withDatabase } from '../shop/variants.js';
 
-export default defineSuite({
-  ...shopSuite,
-  activities: shopActivities(({ databaseUrl, services }) => {
-    const pool = new pg.Pool({
-      connectionString: databaseUrl,
-      connectionTimeoutMillis: 1500,
-      query_timeout: 1500,
-    });
+export default defineSuite(
+  withDatabase((connectionString) => {
+    const pool = new pg.Pool({ connectionString, connectionTimeoutMillis: 1500, query_timeout: 1500 });
     // This hears only idle clients. Nothing listens to one that is checked out.
     pool.on('error', () => {});
-    const dialect = new PostgresDialect({
-      pool: { connect: async () => guardClient(await pool.connect()), end: () => pool.end() },
-    });
-    return orderActivities(new Kysely({ dialect }), services);
+    const guarded = { connect: async () => guardClient(await pool.connect()), end: () => pool.end() };
+    return new Kysely({ dialect: new PostgresDialect({ pool: guarded }) });
   }),
-});
+);

@@ -1,13 +1,11 @@
 import type { Kysely } from 'kysely';
 import { createDatabase, sagaActivities } from '../../activities/index.js';
 import { orderActivities } from '../../activities/order/order-activities.js';
-import type { ServiceUrls } from '../../activities/order/order-activities.js';
 import type { OrderTables } from '../../activities/order/order-state.js';
 import type { Input, Outcome, Suite } from '../../chaos/index.js';
 import type { SagaResult } from '../../workflows/index.js';
-import type { Order, OrderActivities } from '../../workflows/order/order.js';
+import type { Order } from '../../workflows/order/order.js';
 import { readEffects, readEvents } from './readings.js';
-import { startShop } from './shop.js';
 import type { Shop } from './shop.js';
 
 export function orderInput(outcome: Outcome, changes: Partial<Order> = {}): Input {
@@ -19,22 +17,8 @@ export function orderInput(outcome: Outcome, changes: Partial<Order> = {}): Inpu
   };
 }
 
-type Replace = (tools: {
-  db: Kysely<OrderTables>;
-  services: ServiceUrls;
-  databaseUrl: string;
-}) => Partial<OrderActivities>;
-
-/** The order saga's activities, with any of them replaced. */
-export function shopActivities(replace?: Replace): Suite<Shop>['activities'] {
-  return ({ databaseUrl, config: services }) => {
-    const db = createDatabase<OrderTables>({ connectionString: databaseUrl, deadlineMs: 1500 });
-    return {
-      ...sagaActivities(db),
-      ...orderActivities(db, services),
-      ...replace?.({ db, services, databaseUrl }),
-    };
-  };
+export function connect(connectionString: string): Kysely<OrderTables> {
+  return createDatabase({ connectionString, deadlineMs: 1500 });
 }
 
 async function sagaRecord(
@@ -49,7 +33,10 @@ async function sagaRecord(
 export const shopSuite: Suite<Shop> = {
   workflowsPath: new URL('../../workflows/order/order-saga.js', import.meta.url),
   workflow: 'order',
-  activities: shopActivities(),
+  activities({ databaseUrl, config }) {
+    const db = connect(databaseUrl);
+    return { ...sagaActivities(db), ...orderActivities(db, config) };
+  },
   steps: { reserve: 'release', pay: 'refund', ship: 'cancel-label' },
   inputs: { success: orderInput('completed') },
   outcome({ result, error }) {
@@ -58,7 +45,8 @@ export const shopSuite: Suite<Shop> = {
     return outcome === 'dismissed' ? 'failed' : outcome;
   },
   postgres: true,
-  setup: (servers) => startShop(servers),
+  // Imported here, since every worker process loads this file and needs none of the services.
+  setup: async (servers) => (await import('./shop.js')).startShop(servers),
   effects: readEffects,
   events: readEvents,
   async parked(trial, shop) {

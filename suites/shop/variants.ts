@@ -1,33 +1,70 @@
 // What the planted bugs have in common. Each bug's own file holds only its mistake.
+import type { Kysely } from 'kysely';
 import { callService } from '../../activities/order/call-service.js';
-import { recordTransition } from '../../activities/order/order-state.js';
+import { orderActivities } from '../../activities/order/order-activities.js';
+import type { ServiceUrls } from '../../activities/order/order-activities.js';
+import type { OrderTables } from '../../activities/order/order-state.js';
 import type { Suite } from '../../chaos/index.js';
 import type { StepContext } from '../../workflows/index.js';
 import type { OrderActivities } from '../../workflows/order/order.js';
-import { shopActivities, shopSuite } from './shop-suite.js';
+import { shopSuite } from './shop-suite.js';
 import type { Shop } from './shop.js';
 
-/** The order saga, with the idempotency key of `pay` or `refund` made another way. */
-export function withKey(
-  activity: 'pay' | 'refund',
-  keyOf: (context: StepContext) => string | undefined,
-): Suite<Shop> {
-  const [path, to] = activity === 'pay' ? (['charges', 'done'] as const) : (['refunds', 'undone'] as const);
+type KeyOf = (context: StepContext) => string | undefined;
+type Keys = Partial<Record<keyof OrderActivities, KeyOf>>;
+
+function plainActivities(services: ServiceUrls, keys: Keys = {}): OrderActivities {
+  const call =
+    <Reply>(name: keyof OrderActivities, url: string) =>
+    (input: object, context: StepContext): Promise<Reply> =>
+      callService(
+        url,
+        { ...input, reference: context.stepKey },
+        keys[name] ? keys[name](context) : context.key,
+      );
   return {
-    ...shopSuite,
-    activities: shopActivities(({ db, services }) => {
-      const call: OrderActivities['pay'] = async (input, context) => {
-        const body = { ...input, reference: context.stepKey };
-        const reply = await callService<{ id: string }>(`${services.payment}/${path}`, body, keyOf(context));
-        await recordTransition(db, { orderId: input.orderId, step: 'pay', to, key: context.key });
-        return reply;
-      };
-      return { [activity]: call };
-    }),
+    reserve: call('reserve', `${services.inventory}/reservations`),
+    release: call('release', `${services.inventory}/releases`),
+    pay: call('pay', `${services.payment}/charges`),
+    refund: call('refund', `${services.payment}/refunds`),
+    ship: call('ship', `${services.carrier}/labels`),
+    'cancel-label': call('cancel-label', `${services.carrier}/cancellations`),
   };
 }
 
-/** The order's activities under a hand-written workflow. It gets the faults that any such suite gets. */
+/**
+ * A correct order saga, written by hand, whose activities only call their services. With no record and no
+ * reconciler it cannot survive a termination or a refused compensation, so those faults stay off.
+ */
+export const handWritten: Suite<Shop> = {
+  ...shopSuite,
+  workflowsPath: new URL('../bugs/workflows/hand-written.js', import.meta.url),
+  activities: ({ config }) => ({ ...plainActivities(config) }),
+  events: undefined,
+  parked: undefined,
+  atRest: undefined,
+  faults: { reset: true },
+};
+
 export function withWorkflow(workflowsPath: URL): Suite<Shop> {
-  return { ...shopSuite, workflowsPath, faults: undefined, parked: undefined, atRest: undefined };
+  return { ...handWritten, workflowsPath };
+}
+
+export function withKeys(keys: Keys): Suite<Shop> {
+  return { ...handWritten, activities: ({ config }) => ({ ...plainActivities(config, keys) }) };
+}
+
+/** `pay` also writes its state and its event, to the database that `connect` gives; `wrap` can change it. */
+export function withDatabase(
+  connect: (databaseUrl: string) => Kysely<OrderTables>,
+  wrap: (pay: OrderActivities['pay'], db: Kysely<OrderTables>) => OrderActivities['pay'] = (pay) => pay,
+): Suite<Shop> {
+  return {
+    ...handWritten,
+    events: shopSuite.events,
+    activities({ databaseUrl, config }) {
+      const db = connect(databaseUrl);
+      return { ...plainActivities(config), pay: wrap(orderActivities(db, config).pay, db) };
+    },
+  };
 }
