@@ -1,3 +1,4 @@
+import { FAULT_KINDS, kindOf } from '../faults/kinds.js';
 import type { Violation } from '../invariants/invariant.js';
 import { describePlan, slug } from '../plan.js';
 import type { Trial } from '../trial/run-trial.js';
@@ -25,12 +26,23 @@ export interface Finding {
   replay: string;
 }
 
-/** Fewer faults, then no outage, then a trial in which all of them fired. */
-function size({ plan, faults }: Trial): number {
+/** Fewer faults, all of them fired, briefer ones, and then the more everyday kinds, which the table has first. */
+function size({ plan, faults }: Trial): number[] {
+  const kinds = plan.faults.map(kindOf);
+  return [
+    faults.length,
+    faults.filter(({ fired }) => !fired).length,
+    plan.faults.filter((fault) => fault.outage ?? kindOf(fault).persists).length,
+    ...kinds.map((kind) => FAULT_KINDS.indexOf(kind)),
+  ];
+}
+
+function smallerFirst(a: Trial, b: Trial): number {
+  const other = size(b);
   return (
-    100 * faults.length +
-    10 * faults.filter(({ fired }) => !fired).length +
-    plan.faults.filter(({ outage }) => outage).length
+    size(a)
+      .map((value, index) => value - other[index]!)
+      .find(Boolean) ?? b.id.localeCompare(a.id, 'en')
   );
 }
 
@@ -46,7 +58,7 @@ export function groupFindings(witnesses: Witness[], replay: (trial: string) => s
   // A trial that leaves no doubt about the cause makes the better example.
   shown.sort(
     (a, b) =>
-      Number(!!a.violation.orCause) - Number(!!b.violation.orCause) || size(a.smallest) - size(b.smallest),
+      Number(!!a.violation.orCause) - Number(!!b.violation.orCause) || smallerFirst(a.smallest, b.smallest),
   );
 
   const findings = new Map<string, Finding>();

@@ -21,21 +21,22 @@ import { workerCutoff } from './worker-cutoff.js';
 import { workerKill } from './worker-kill.js';
 import type { FaultKind } from './fault-kind.js';
 
+/** The more everyday ones first: a finding's example is chosen in this order. */
 export const FAULT_KINDS: FaultKind[] = [
   latency,
   bandwidth,
   slicer,
-  limitData,
   resetPeer,
   timeout,
+  limitData,
   slowClose,
   down,
-  lateEffect,
-  poolExhaustion,
   fail,
   refuse,
   runTwice,
   overlap,
+  lateEffect,
+  poolExhaustion,
   workerKill,
   workerCutoff,
   cancel,

@@ -40,14 +40,14 @@ export const TEMPORAL: Program = {
       : 'curl -sSf https://temporal.download/cli.sh | sh',
 };
 
-const TUNING = {
+export const TEMPORAL_TUNING = Object.entries({
   // The stock server rounds every timer, retry and time-out up to about a second.
   'history.timerProcessorMaxTimeShift': '10ms',
   'history.timerProcessorMaxPollRPS': 1000,
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
   'system.enableActivityEagerExecution': true,
-};
+}).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`);
 
 export async function probeTemporal({ address, namespace }: TemporalServer): Promise<void> {
   const connection = Connection.lazy({ address, interceptors: [] });
@@ -64,9 +64,6 @@ export async function startTemporal(host: Host): Promise<TemporalServer> {
   const command = await findProgram(TEMPORAL, host.say);
   const namespace = `saga-chaos-${randomBytes(4).toString('hex')}`;
   const at = (port: number): TemporalServer => ({ address: `127.0.0.1:${port}`, namespace });
-  const tuning = Object.entries(TUNING).map(
-    ([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`,
-  );
   return at(
     await startServer(host, {
       name: 'Temporal',
@@ -79,7 +76,7 @@ export async function startTemporal(host: Host): Promise<TemporalServer> {
           '--ip=127.0.0.1',
           `--port=${port}`,
           `--namespace=${namespace}`,
-        ].concat('--disable-config-file', '--log-level=error', tuning),
+        ].concat('--disable-config-file', '--log-level=error', TEMPORAL_TUNING),
         // It lives for minutes, so memory is cheaper than collecting it.
         env: { GOGC: '400' },
         stopSignal: 'SIGKILL',

@@ -103,7 +103,8 @@ export async function loadSuite(given: string): Promise<LoadedSuite> {
     throw new UsageError(`${source}: workflowsPath: there is no ${workflowsPath}`);
 
   const invariants = INVARIANTS.filter(
-    ({ name, optIn, needs }) => (definition.checks?.[name] ?? !optIn) && (!needs || definition[needs]),
+    ({ name, optIn, needs }) =>
+      (definition.checks?.[name] ?? !optIn) && (!needs || definition[needs] !== undefined),
   );
   return { name, source, file, workflowsPath, definition, invariants };
 }

@@ -42,6 +42,8 @@ export class Conductor {
   ): Promise<void> {
     Runtime.install({
       logger: new DefaultLogger('WARN', ({ message }) => log(message)),
+      // Unless forwarded, the native core writes to the terminal.
+      telemetryOptions: { logging: { filter: { core: 'WARN' }, forward: {} } },
       shutdownSignals: [],
     });
     const worker = await Worker.create({

@@ -5,6 +5,15 @@ import pLimit from 'p-limit';
 
 export type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 
+/** A workflow task that never completed would be run anew rather than replayed, and here no activity can run. */
+function completedPart({ events }: History): History {
+  const completed = events!.findLastIndex((event) => event.workflowTaskCompletedEventAttributes);
+  const unfinished = events!.findIndex(
+    (event, index) => index > completed && event.workflowTaskScheduledEventAttributes,
+  );
+  return { events: completed < 0 ? [] : events!.slice(0, unfinished < 0 ? undefined : unfinished) };
+}
+
 /** One long-lived replay worker, since starting one costs more than a hundred replays. */
 export class Replayer {
   private readonly histories = new PassThrough({ objectMode: true });
@@ -20,7 +29,9 @@ export class Replayer {
   /** Resolves to the error, if the history does not replay. */
   replay(workflowId: string, history: History): Promise<Error | undefined> {
     return this.inTurn(async () => {
-      this.histories.write({ workflowId, history });
+      const part = completedPart(history);
+      if (part.events!.length === 0) return undefined;
+      this.histories.write({ workflowId, history: part });
       const next = await this.results.next();
       if (next.done) throw new Error('The replay worker has stopped');
       return next.value.error;

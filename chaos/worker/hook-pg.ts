@@ -152,5 +152,5 @@ function hookPool(prototype: Record<'connect', Method<pg.Pool>>, sessions: PgSes
 /** Sees every connection and statement made through this copy of pg. */
 export function hookPg(copy: typeof pg, sessions: PgSessions, harness: Harness): void {
   hookClient(copy.Client.prototype as never, sessions, harness);
-  hookPool(copy.Pool.prototype as never, sessions);
+  hookPool(copy.Pool.prototype, sessions);
 }

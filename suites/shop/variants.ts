@@ -7,6 +7,7 @@ import type { OrderTables } from '../../activities/order/order-state.js';
 import type { Suite } from '../../chaos/index.js';
 import type { StepContext } from '../../workflows/index.js';
 import type { OrderActivities } from '../../workflows/order/order.js';
+import { readEvents } from './readings.js';
 import { shopSuite } from './shop-suite.js';
 import type { Shop } from './shop.js';
 
@@ -61,7 +62,7 @@ export function withDatabase(
 ): Suite<Shop> {
   return {
     ...handWritten,
-    events: shopSuite.events,
+    events: readEvents,
     activities({ databaseUrl, config }) {
       const db = connect(databaseUrl);
       return { ...plainActivities(config), pay: wrap(orderActivities(db, config).pay, db) };

@@ -1,0 +1,25 @@
+import { resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { commandIn, fixture, readReport } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+import { PLANTED } from './planted.ts';
+
+const { cli, run } = commandIn(scratchFolder());
+
+test.each(PLANTED)('the default search finds $name, as one finding', async ({ name, suite, invariants }) => {
+  // Kept, so that `npm run bench:search` need not run these trials again.
+  const folder = resolve('.saga-chaos/bugs', name);
+  const { exitCode } = await cli(['run', suite, '--output', folder]);
+  const { findings, trials } = readReport(folder);
+
+  expect(exitCode).toBe(1);
+  expect(findings).toHaveLength(1);
+  expect([findings[0].invariant, ...findings[0].alsoBreaks].slice(0, invariants.length)).toEqual(invariants);
+  expect(findings[0].plan.length).toBeLessThanOrEqual(2);
+  expect(trials.filter(({ verdict }) => verdict === 'inconclusive')).toEqual([]);
+});
+
+test('the saga that the bugs are planted in is clean', async () => {
+  const { exitCode, report } = await run(['run', fixture('sound.ts')]);
+  expect([exitCode, report.findings]).toEqual([0, []]);
+});

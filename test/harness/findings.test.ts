@@ -1,0 +1,59 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { expect, test } from 'vitest';
+import { commandIn } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const folder = scratchFolder();
+const { cli, run } = commandIn(folder);
+const KNOWN = join(folder, 'saga-chaos.known.json');
+const useSuite = (bug) =>
+  writeFileSync(
+    join(folder, 'my shop.mjs'),
+    `export { ${bug ? 'default' : 'handWritten as default'} } from ${JSON.stringify(resolve('dist/suites', bug ?? 'shop/variants.js'))};`,
+  );
+
+test('a finding is replayed, pinned, accepted and fixed', async () => {
+  useSuite('bugs/no-idempotency-key.js');
+  const found = await cli(['run', 'my shop.mjs', '--grep', 'charges:reset-peer.reply', '--reporter', 'json']);
+  const [finding, ...others] = JSON.parse(found.stdout).findings;
+  expect([found.exitCode, others]).toEqual([1, []]);
+  expect(finding).toMatchObject({
+    observed: '2 (1,999 + 1,999)',
+    trials: { length: 2 },
+    replay: `saga-chaos replay '${finding.trial}'`,
+  });
+
+  expect((await cli(['pin', finding.trial])).exitCode).toBe(0);
+  expect((await cli(['accept', finding.id, '--reason', ' '])).exitCode).toBe(2);
+  expect((await cli(['accept', finding.id, '--reason', 'The gateway has no keys'])).exitCode).toBe(0);
+  const accepted = await run(['run', 'my shop.mjs', '--pinned']);
+  expect([accepted.exitCode, accepted.report.findings[0].accepted]).toEqual([0, 'The gateway has no keys']);
+
+  const known = JSON.parse(readFileSync(KNOWN, 'utf8'));
+  known.accepted = [];
+  known.pinned[0].plan.faults[0].at.call = 'POST /moved';
+  writeFileSync(KNOWN, JSON.stringify(known));
+  expect((await run(['replay', finding.trial])).exitCode).toBe(1);
+
+  useSuite();
+  const fixed = await run(['replay', finding.trial]);
+  expect([fixed.exitCode, fixed.report.trials.at(-1).id]).toEqual([0, finding.trial]);
+
+  const stale = await run(['run', 'my shop.mjs', '--pinned']);
+  expect([stale.exitCode, stale.stdout]).toEqual([3, expect.stringContaining('never came to')]);
+});
+
+test.each([
+  [['run', 'ordre'], 'Did you mean "order"?'],
+  [['run', 'order', '--depth', 'two'], 'whole number'],
+  [['run', 'order', '--shard', '3/2'], '1/4'],
+  [['run', 'order', '--reporter', 'pdf'], 'terminal, json'],
+  [['run', 'order', '--known', 'missing.json'], 'Could not read missing.json'],
+  [['run', 'typo.mjs'], 'Unknown key "step". Did you mean "steps"?'],
+  [['replay', 'no/such/trial', '--run', 'nowhere'], 'Could not read'],
+])('%j is wrong usage', async (args, message) => {
+  writeFileSync(join(folder, 'typo.mjs'), 'export default { step: {} };');
+  const { exitCode, stderr } = await cli(args);
+  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
+});

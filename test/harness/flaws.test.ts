@@ -1,0 +1,49 @@
+import { describe, expect, test } from 'vitest';
+import { commandIn, fixture } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const { run } = commandIn(scratchFolder());
+const runFlawed = (FLAW, grep = 'act:fail.before', more = []) =>
+  run(['run', fixture('flawed.ts'), '--grep', grep, '--max-trials', '2', ...more], {
+    env: { FLAW, LEDGER: 'all' },
+  });
+
+describe('a real worker that', () => {
+  test.each([
+    ['keeps a client after an error', 'never-released', 'reset-peer', 'no-leak', 'never released'],
+    ['pools a client in a transaction', 'open-transaction', undefined, 'no-leak', 'inside a transaction'],
+    ['waits on a half-open socket', 'no-deadline', 'select:timeout', 'no-leak', 'half-open'],
+    ['deadlocks a full pool', 'nested-checkout', 'pool-exhaustion', 'alive', 'full pool'],
+    ['exits', 'exits', undefined, 'alive', 'exit code 1'],
+    ['throws outside any promise', 'throws', undefined, 'alive', 'uncaught exception'],
+    ['fails on every retry', 'fails-for-ever', undefined, 'terminates', 'already exists'],
+    ['is not deterministic', 'nondeterministic', undefined, 'replays', 'ondeterminis'],
+  ])('%s', async (_, flaw, grep, invariant, observed) => {
+    const { exitCode, report } = await runFlawed(flaw, grep);
+    expect(report.findings).toMatchObject([{ invariant, observed: expect.stringContaining(observed) }]);
+    expect(exitCode).toBe(1);
+  });
+});
+
+test('a violation that does not happen again is still one', async () => {
+  const { exitCode, report, stdout } = await runFlawed('intermittent');
+  expect([exitCode, report.findings[0].reproduced]).toEqual([1, { times: 0, of: 3 }]);
+  expect(stdout).toContain('0 of 3 times');
+});
+
+test.each([
+  ['no-effects', 3, 'nothing to judge by'],
+  ['shared-data', 2, 'trials disturb each other'],
+  ['misspelt', 2, 'no activity "unod". Did you mean "undo"?'],
+  ['no-bundle', 2, 'do not bundle'],
+  ['setup-exits', 3, 'process.exit'],
+])('a suite with the flaw %s does not pass', async (flaw, code, message) => {
+  const { exitCode, stderr } = await runFlawed(flaw);
+  expect(stderr).toContain(message);
+  expect(exitCode).toBe(code);
+});
+
+test('a run in which no fault is tried does not pass', async () => {
+  const { exitCode, stderr } = await runFlawed('none', 'no such plan');
+  expect([exitCode, stderr]).toEqual([3, expect.stringContaining('No fault was tried')]);
+});

@@ -1,0 +1,34 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { FAULT_KINDS } from '../../dist/chaos/faults/kinds.js';
+import { commandIn } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const { run } = commandIn(scratchFolder());
+
+test("npm start's sample passes, with every kind of fault fired and every compensation seen", async () => {
+  const args = JSON.parse(readFileSync('package.json', 'utf8')).scripts.start.split('main.js ')[1].split(' ');
+  // A run uses no server that it was not given by a flag.
+  const env = { TEMPORAL_ADDRESS: 'not an address', DATABASE_URL: 'not a url' };
+  const { exitCode, stdout, report } = await run(args, { env });
+
+  expect(report.trials.filter(({ verdict }) => verdict !== 'passed')).toEqual([]);
+  expect(exitCode).toBe(0);
+  expect(report).toMatchObject({ formatVersion: 1, findings: [], durationMs: expect.any(Number) });
+  expect(report.trials.length).toBeGreaterThanOrEqual(100);
+
+  const faults = report.trials.flatMap(({ faults }) => faults);
+  expect(faults.every(({ fired, symptom }) => fired && symptom)).toBe(true);
+  expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS.map(({ name }) => name)));
+  expect(new Set(report.trials.map(({ outcome }) => outcome))).toEqual(
+    new Set(['completed', 'compensated', 'needs-attention', 'terminated', 'timed-out']),
+  );
+  expect(report.trials.find(({ id }) => id === 'order/undeliverable/clean').compensations).toEqual([
+    'cancel-label',
+    'refund',
+    'release',
+  ]);
+
+  expect(stdout).toMatch(/reserve +pay +ship +release +refund +cancel-label/);
+  expect(stdout).toMatch(/single faults: ran \d+ of [\d,]+ plans; [\d,]+ cut off by --max-trials/);
+});

@@ -1,0 +1,184 @@
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import {
+  addToOutbox,
+  applyOnce,
+  CommitUnknownError,
+  createDatabase,
+  migrate,
+  startRelay,
+} from 'saga-chaos/activity';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { callService } from '../../dist/activities/order/call-service.js';
+import { migrateOrders, recordTransition } from '../../dist/activities/order/order-state.js';
+import { startPostgres } from '../../dist/chaos/stack/postgres.js';
+import { startToxiproxy } from '../../dist/chaos/stack/toxiproxy.js';
+import { Network } from '../../dist/chaos/wire/network.js';
+import { ToxiproxyApi } from '../../dist/chaos/wire/toxiproxy-api.js';
+import { payment } from '../../dist/suites/shop/businesses.js';
+import { serve } from '../../dist/suites/shop/http.js';
+import { startLedgerService } from '../../dist/suites/shop/ledger-service.js';
+import { migrateShop } from '../../dist/suites/shop/tables.js';
+import { serverHost } from '../support/servers.ts';
+
+const host = serverHost();
+let db, url, network;
+beforeAll(async () => {
+  url = await startPostgres(host);
+  network = new Network(new ToxiproxyApi(await startToxiproxy(host)), {});
+  db = createDatabase({ connectionString: url, deadlineMs: 60_000 });
+  host.onClose(() => db.destroy());
+  await Promise.all([migrate(db), migrate(db)]);
+  await migrateOrders(db);
+  await migrateShop(db);
+  await sql`create table notes (id text primary key)`.execute(db);
+});
+
+const note = (on, id) => on.insertInto('notes').values({ id }).execute();
+const noted = async (id) =>
+  (await db.selectFrom('notes').select('id').where('id', '=', id).execute()).length === 1;
+
+describe('the database', () => {
+  /** A pool of one connection, behind Toxiproxy. */
+  async function behindProxy(deadlineMs = 60_000) {
+    const link = await network.openLink({ host: '127.0.0.1', port: Number(new URL(url).port) });
+    const connectionString = Object.assign(new URL(url), { port: link.address.port }).href;
+    const proxied = createDatabase({ connectionString, deadlineMs, connectionTimeoutMillis: 60_000, max: 1 });
+    onTestFinished(() => proxied.destroy().then(() => link.close()));
+    return { proxied, link };
+  }
+  const RESET = { type: 'reset_peer', attributes: { timeout: 0 } };
+
+  test('calls a lost reply to COMMIT unknown, and the row is indeed there', async () => {
+    const { proxied, link } = await behindProxy();
+    const writing = proxied.transaction().execute(async (transaction) => {
+      await note(transaction, 'unknown');
+      await link.addToxic('downstream', RESET);
+    });
+    await expect(writing).rejects.toThrow(CommitUnknownError);
+    expect(await noted('unknown')).toBe(true);
+  });
+
+  test.each([
+    ['a reset', RESET, 60_000, /ECONNRESET/],
+    ['a half-open connection', { type: 'timeout', attributes: { timeout: 0 } }, 2000, /timeout/],
+  ])(
+    'survives %s inside a transaction, with the true error and a fresh connection',
+    async (id, toxic, deadlineMs, error) => {
+      const { proxied, link } = await behindProxy(deadlineMs);
+      let heal;
+      const writing = proxied.transaction().execute(async (transaction) => {
+        heal = await link.addToxic('upstream', toxic);
+        await note(transaction, id);
+      });
+      await expect(writing).rejects.toThrow(error);
+      await heal();
+      await note(proxied, id);
+      expect(await noted(id)).toBe(true);
+    },
+  );
+
+  test('does not let COMMIT roll back in silence', async () => {
+    const writing = db.transaction().execute(async (transaction) => {
+      await note(transaction, 'swallowed');
+      await note(transaction, 'swallowed').catch(() => {});
+    });
+    await expect(writing).rejects.toThrow('COMMIT rolled back');
+    expect(await noted('swallowed')).toBe(false);
+  });
+});
+
+describe('events', () => {
+  const event = (id, subject) => ({
+    id,
+    source: 'test',
+    type: 'noted',
+    subject,
+    data: { text: "'; \u0000" },
+  });
+  const add = (...events) =>
+    db.transaction().execute(async (transaction) => {
+      for (const each of events) await addToOutbox(transaction, each);
+    });
+
+  test('the relay retries, keeps order in a subject, passes a stuck one, and sends nothing uncommitted', async () => {
+    await add(...Array.from({ length: 120 }, (_, index) => event(`stuck-${index}`, 'stuck')));
+    await add(event('first', 'a'), event('first', 'a'), event('second', 'a'));
+    const rolledBack = db
+      .transaction()
+      .execute((transaction) =>
+        addToOutbox(transaction, event('never', 'a')).then(() => Promise.reject(new Error('no'))),
+      );
+    await expect(rolledBack).rejects.toThrow('no');
+
+    const seen = [];
+    const consumer = await serve(async (_, body) => {
+      if (body.subject === 'a') seen.push(body);
+      return { status: body.subject === 'stuck' || seen.length === 1 ? 503 : 200, body: {} };
+    });
+    const relay = startRelay({ db, url: consumer.url, intervalMs: 10, timeoutMs: 60_000, onError() {} });
+    await expect.poll(() => seen.map(({ id }) => id)).toEqual(['first', 'first', 'second']);
+    await relay.stop();
+    consumer.close();
+    expect(seen[2]).toEqual({ specversion: '1.0', ...event('second', 'a') });
+  });
+
+  test('the inbox applies an event once, also among concurrent duplicates and after a failed handler', async () => {
+    const apply = (handler) => applyOnce(db, { consumer: 'test', eventId: 'e' }, handler);
+    await expect(apply(() => Promise.reject(new Error('no')))).rejects.toThrow('no');
+    const applied = await Promise.all(
+      [1, 2, 3, 4].map(() => apply((transaction) => note(transaction, 'applied'))),
+    );
+    expect(applied.filter(Boolean)).toHaveLength(1);
+  });
+
+  test("an order's step that trails its own undoing writes no event", async () => {
+    for (const to of ['undone', 'done', 'undone'])
+      await recordTransition(db, { orderId: 'late', step: 'pay', to, key: randomUUID() });
+    expect(
+      await db.selectFrom('saga_chaos.outbox').select('type').where('subject', '=', 'late').execute(),
+    ).toEqual([{ type: 'pay.undone' }]);
+  });
+});
+
+describe('a stand-in service', () => {
+  let service;
+  beforeAll(async () => {
+    service = await startLedgerService(db, payment, true);
+    host.onClose(service.close);
+  });
+  const post = (path, orderId, key, more) =>
+    fetch(service.url + path, {
+      method: 'POST',
+      headers: key ? { 'idempotency-key': key } : {},
+      body: JSON.stringify({ orderId, reference: 'r', card: 'good', amountMinor: 1999, ...more }),
+    }).then(({ status }) => status);
+  const ledger = async (orderId) =>
+    (await db.selectFrom('shop.ledger').selectAll().where('order_id', '=', orderId).execute()).map(
+      ({ entry }) => entry,
+    );
+
+  test('charges once under concurrent duplicates of a key, and each time without one', async () => {
+    expect(await Promise.all(Array.from({ length: 8 }, () => post('/charges', 'keyed', 'k1')))).toEqual(
+      Array(8).fill(201),
+    );
+    await Promise.all([post('/charges', 'bare'), post('/charges', 'bare')]);
+    expect([await ledger('keyed'), await ledger('bare')]).toEqual([['done'], ['done', 'done']]);
+  });
+
+  test('refuses a request that arrives after its compensation', async () => {
+    expect([await post('/refunds', 'fenced', 'k2'), await post('/charges', 'fenced', 'k3')]).toEqual([
+      201, 410,
+    ]);
+    expect(await ledger('fenced')).toEqual(['nothing-to-undo']);
+  });
+
+  test('takes money in whole minor units only, and the caller sees that as final', async () => {
+    const body = { orderId: 'fraction', reference: 'r', card: 'good', amountMinor: 19.99 };
+    await expect(callService(`${service.url}/charges`, body)).rejects.toHaveProperty('nonRetryable', true);
+  });
+
+  test('has a ledger that cannot be changed', async () => {
+    await expect(db.deleteFrom('shop.ledger').execute()).rejects.toThrow('append-only');
+  });
+});

@@ -1,0 +1,73 @@
+import { randomUUID } from 'node:crypto';
+import { activityInfo } from '@temporalio/activity';
+import { TestWorkflowEnvironment } from '@temporalio/testing';
+import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
+import { sql } from 'kysely';
+import { createDatabase, migrate, sagaActivities } from 'saga-chaos/activity';
+import { findProgram } from '../../dist/chaos/stack/install.js';
+import { startPostgres } from '../../dist/chaos/stack/postgres.js';
+import { TEMPORAL, TEMPORAL_TUNING } from '../../dist/chaos/stack/temporal.js';
+import { fixture } from './cli.ts';
+
+/** A real worker for the sagas of the fixture, with activities that each test scripts. */
+export async function sagaBed(host) {
+  Runtime.install({ logger: new DefaultLogger('ERROR') });
+  const executable = { type: 'existing-path', path: await findProgram(TEMPORAL, host.say) };
+  const env = await TestWorkflowEnvironment.createLocal({
+    server: { executable, extraArgs: TEMPORAL_TUNING },
+  });
+  host.onClose(() => env.teardown());
+  const db = createDatabase({ connectionString: await startPostgres(host), deadlineMs: 60_000 });
+  host.onClose(() => db.destroy());
+  await migrate(db);
+
+  const sagas = new Map();
+  const activity = (prefix) => async (input, context) => {
+    const { calls, script } = sagas.get(input.id);
+    const call = { name: prefix + input.name, input, context, ...activityInfo() };
+    calls.push(call);
+    const result = await script[call.name]?.(calls.filter(({ name }) => name === call.name).length);
+    call.succeeded = true;
+    return result === undefined ? `${input.name} done` : result;
+  };
+  const worker = await Worker.create({
+    connection: env.nativeConnection,
+    taskQueue: 'test',
+    workflowsPath: fixture('library-workflows.ts'),
+    activities: { ...sagaActivities(db), act: activity(''), undo: activity('undo ') },
+  });
+  const running = worker.run();
+  host.onClose(() => (worker.shutdown(), running));
+
+  const { client } = env;
+  /** `script` maps a call, such as `b` or `undo b`, to what it does, given how often it has been made. */
+  async function start(workflow, script = {}, { options, ...startOptions } = {}) {
+    const id = randomUUID();
+    const calls = [];
+    sagas.set(id, { calls, script });
+    const submit = (input = id) =>
+      client.workflow.start(workflow, {
+        workflowId: id,
+        taskQueue: 'test',
+        args: [input, options],
+        ...startOptions,
+      });
+    await submit();
+    return {
+      ...{ id, calls, submit },
+      handle: client.workflow.getHandle(id),
+      names: () => calls.map(({ name }) => name),
+      record: async () =>
+        (await sql`select * from saga_chaos.sagas where workflow_id = ${id}`.execute(db)).rows[0],
+    };
+  }
+  return { client, db, start };
+}
+
+/** A call that waits until the test lets it go. */
+export function gate() {
+  let open, arrive;
+  const opened = new Promise((resolve) => (open = resolve));
+  const reached = new Promise((resolve) => (arrive = resolve));
+  return { open, reached, wait: () => (arrive(), opened) };
+}

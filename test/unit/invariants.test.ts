@@ -1,0 +1,192 @@
+import { describe, expect, test } from 'vitest';
+import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
+import { judge } from '../../dist/chaos/invariants/judge.js';
+import { verdictOf } from '../../dist/chaos/trial/run-trial.js';
+import { at, attempt, attempts, effects, journal, STEPS } from '../support/journals.ts';
+
+const check = (name, given) => INVARIANTS.find((each) => each.name === name).check(journal(given));
+const causes = (name, given) => check(name, given).map(({ cause }) => cause);
+const FAIL = { kind: 'fail', at: at('pay'), side: 'before' };
+
+test.each([
+  ['completed', {}],
+  ['compensated', { outcome: 'compensated', ledger: '+reserve +pay 0ship -pay -reserve' }],
+])('a sound %s saga breaks nothing', (_, given) => {
+  expect(judge(journal(given), INVARIANTS)).toEqual({ violations: [], undecided: [] });
+});
+
+describe('atomic', () => {
+  const compensated = { outcome: 'compensated', ledger: '+reserve +pay -reserve' };
+
+  test.each([
+    ['unfinished-step', { ...compensated, entries: attempts('reserve pay release') }],
+    ['never-undone/pay', { ...compensated, entries: attempts('reserve pay ship release') }],
+    ['futile/pay', { ...compensated, entries: attempts('reserve pay refund release') }],
+    ['compensation-failed', { ...compensated, entries: attempt('refund', { result: 'failed' }) }],
+    ['abandoned', { outcome: 'terminated', ledger: '+reserve' }],
+    ['missing/ship', { ledger: '+reserve +pay' }],
+    [
+      'cancelled',
+      {
+        outcome: 'failed',
+        ledger: '+reserve +pay',
+        entries: attempts('reserve pay'),
+        faults: [{ kind: 'cancel' }],
+      },
+    ],
+  ])('fails with the cause %s', (cause, given) => {
+    expect(causes('atomic', given)).toEqual([cause]);
+  });
+
+  test('a parked saga has to name every step that is left', () => {
+    const parked = { outcome: 'needs-attention', ledger: '+reserve +pay' };
+    expect(check('atomic', { ...parked, left: ['reserve', 'pay'] })).toEqual([]);
+    expect(check('atomic', { ...parked, left: ['pay'] })).toHaveLength(1);
+  });
+
+  test('a step with no compensation may stay', () => {
+    expect(check('atomic', { ...compensated, steps: { ...STEPS, pay: null } })).toEqual([]);
+  });
+
+  test('a step that is undone in part is neither done nor undone', () => {
+    const rows = [
+      { step: 'reserve', type: 'done', operation: 'teapot' },
+      { step: 'reserve', type: 'done', operation: 'kettle' },
+      { step: 'reserve', type: 'undone', operation: 'kettle' },
+    ];
+    expect(check('atomic', { effects: [...rows, ...effects('+pay +ship')] })).toHaveLength(1);
+  });
+
+  test('an input that never completes is held to all the steps', () => {
+    const baseline = { outcome: 'compensated', done: ['reserve'], durationsMs: {} };
+    expect(check('atomic', { baseline, outcome: 'terminated', ledger: '+reserve' })).toHaveLength(1);
+  });
+});
+
+describe('once', () => {
+  test('fails on a second charge, and shows the amounts', () => {
+    const charge = { step: 'pay', type: 'done', detail: '1,999' };
+    expect(check('once', { effects: [charge, charge] })).toMatchObject([
+      { cause: 'pay', observed: '2 (1,999 + 1,999)' },
+    ]);
+  });
+
+  test('fails on a second refund, and on an event applied twice', () => {
+    expect(causes('once', { ledger: '+pay -pay -pay' })).toEqual(['refund']);
+    expect(causes('once', { events: { committed: ['paid'], applied: ['paid', 'paid'] } })).toEqual(['event']);
+  });
+
+  test('allows distinct operations, and undoing nothing twice', () => {
+    const rows = ['a', 'b'].map((operation) => ({ step: 'reserve', type: 'done', operation }));
+    expect(check('once', { effects: [...rows, ...effects('0pay 0pay')] })).toEqual([]);
+  });
+});
+
+test.each(['0pay +pay', '+pay -pay +pay'])('no-late-effect fails on %s', (ledger) => {
+  expect(causes('no-late-effect', { ledger })).toEqual(['pay']);
+});
+
+describe('compensation-order', () => {
+  const ledger = '+reserve +pay -reserve -pay';
+  const inTurn = [...attempt('reserve'), ...attempt('pay', { follows: ['reserve'] })];
+
+  test('fails when the first step is undone first', () => {
+    expect(check('compensation-order', { ledger, entries: inTurn })).toMatchObject([
+      { expected: 'refund before release' },
+    ]);
+    expect(check('compensation-order', { ledger: '+reserve +pay -pay -reserve', entries: inTurn })).toEqual(
+      [],
+    );
+  });
+
+  test('asks no order of parallel steps, nor of a compensation that was refused', () => {
+    expect(check('compensation-order', { ledger, entries: attempts('reserve pay') })).toEqual([]);
+    const entries = [...inTurn, ...attempt('refund', { result: 'refused' })];
+    expect(check('compensation-order', { ledger, entries })).toEqual([]);
+  });
+});
+
+test.each([
+  ['completed', '+reserve +pay +ship -reserve', []],
+  ['completed', '', []],
+  ['compensated', '+reserve +pay +ship', []],
+  ['needs-attention', '+reserve +pay', ['pay']],
+])('honest fails on "%s" with [%s]', (outcome, ledger, left) => {
+  expect(causes('honest', { outcome, ledger, left })).toEqual([outcome]);
+});
+
+describe('recovers', () => {
+  const given = { outcome: 'compensated', faults: [FAIL] };
+
+  test('fails when one passing fault changes the outcome', () => {
+    expect(causes('recovers', given)).toEqual(['pay']);
+  });
+
+  test.each([[[{ ...FAIL, outage: true }]], [[{ ...FAIL, kind: 'refuse' }]], [[FAIL, FAIL]]])(
+    'does not apply to %j',
+    (faults) => {
+      expect(check('recovers', { ...given, faults })).toEqual([]);
+    },
+  );
+
+  test.each([{ tookMs: 1500, result: 'failed' }, { temporalAttempt: 2 }])(
+    'is undecided after a time-out of the machine: %j',
+    (slow) => {
+      expect(check('recovers', { ...given, entries: attempt('ship', slow) })).toHaveProperty('undecided');
+    },
+  );
+});
+
+describe('delivered', () => {
+  test('fails on a lost event, and on one that was never committed', () => {
+    expect(causes('delivered', { events: { committed: ['paid'], applied: ['shipped'] } })).toEqual([
+      'lost',
+      'uncommitted',
+    ]);
+  });
+
+  test('allows a dead letter', () => {
+    expect(
+      check('delivered', { events: { committed: ['paid'], applied: [], deadLettered: ['paid'] } }),
+    ).toEqual([]);
+  });
+});
+
+test.each([
+  ['terminates', { type: 'stuck', cause: 'workflow-task', reason: 'why' }],
+  ['alive', { type: 'worker-crashed', error: 'why' }],
+  ['alive', { type: 'worker-starved', reason: 'why' }],
+  ['no-leak', { type: 'leak', activity: 'pay', what: 'why' }],
+  ['replays', { type: 'replay-failed', error: 'why' }],
+])('%s fails on %j', (name, entry) => {
+  expect(check(name, { entries: [entry] })).toMatchObject([{ observed: 'why' }]);
+});
+
+test('a violation that another accounts for says so', () => {
+  const { violations } = judge(journal({ outcome: 'compensated', ledger: '+pay +pay -pay' }), INVARIANTS);
+  expect(violations.map(({ invariant, followsFrom }) => [invariant, followsFrom])).toEqual([
+    ['once', undefined],
+    ['atomic', 'once'],
+    ['honest', 'once'],
+  ]);
+});
+
+describe('a verdict', () => {
+  const struck = { type: 'fault-struck', at: FAIL.at, fault: 0 };
+  const fired = { type: 'fault-fired', fault: 0 };
+
+  test.each([
+    ['passed', 'the fault fired', { entries: [struck, fired] }],
+    ['inconclusive', 'it showed no symptom', { entries: [struck] }],
+    [
+      'inconclusive',
+      'the trial was disturbed',
+      { entries: [struck, fired, { type: 'disturbed', reason: '' }] },
+    ],
+    ['skipped', 'its point was never reached', {}],
+    ['skipped', 'it had nothing to hit', { entries: [struck, { type: 'fault-moot', fault: 0 }] }],
+    ['violated', 'something broke, fired or not', { ledger: '+reserve +pay +pay +ship' }],
+  ])('is %s when %s', (verdict, _, given) => {
+    expect(verdictOf(journal({ faults: [FAIL], ...given }), INVARIANTS).verdict).toBe(verdict);
+  });
+});
