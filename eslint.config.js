@@ -29,6 +29,11 @@ export default defineConfig(
       'max-lines': ['error', 250],
     },
   },
+  {
+    files: ['**/*.cjs'],
+    languageOptions: { sourceType: 'commonjs', globals: { process: 'readonly' } },
+    rules: { '@typescript-eslint/no-require-imports': 'off' },
+  },
   forbid(['workflows/**'], harness, {
     regex: '^(?!\\.|@temporalio/(workflow|common)$|@noble/hashes/)|(^|/)activities/',
     allowTypeImports: true,

@@ -19,6 +19,8 @@ export default defineConfig({
     projects: [
       project('default', ['test/{unit,library,harness}/**/*.test.ts'], 10),
       project('bugs', ['test/bugs/*.test.ts'], 30),
+      project('sagas', ['test/sagas/*.test.ts'], 30),
+      project('package', ['test/package/*.test.ts'], 30),
     ],
   },
 });

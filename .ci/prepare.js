@@ -2,7 +2,7 @@
 // `npm test` work in a fresh clone. It runs before anything is installed and so uses Node alone.
 import { spawnSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 
 function whenChanged(stamp, inputs, work) {
@@ -20,9 +20,11 @@ function run(title, command, ...args) {
   if (spawnSync(command, args, { stdio: ['ignore', 2, 2] }).status !== 0) process.exit(3);
 }
 
-whenChanged('node_modules/.installed', ['package-lock.json'], () =>
-  run('Installing npm packages', 'npm', 'ci', '--include=dev', '--ignore-scripts', '--loglevel=error'),
-);
+// As npm's own `prepare` script, it runs inside an install.
+if (!process.argv.includes('--compile-only'))
+  whenChanged('node_modules/.installed', ['package-lock.json'], () =>
+    run('Installing npm packages', 'npm', 'ci', '--include=dev', '--ignore-scripts', '--loglevel=error'),
+  );
 
 const sources = JSON.parse(readFileSync('tsconfig.json', 'utf8'))
   .include.filter((folder) => existsSync(folder))
@@ -32,4 +34,5 @@ const sources = JSON.parse(readFileSync('tsconfig.json', 'utf8'))
 whenChanged('dist/.built', ['package-lock.json', 'tsconfig.json', ...sources], () => {
   rmSync('dist', { recursive: true, force: true });
   run('Compiling', process.execPath, 'node_modules/typescript/bin/tsc');
+  chmodSync('dist/chaos/cli/main.js', 0o755);
 });

@@ -51,10 +51,10 @@ async function trialsToFinding(bug: string, report: Report, order: Order, seed: 
       return Promise.resolve(trials);
     },
   };
-  const { name, definition } = await loadSuite(`bugs/${bug}`);
+  const { name, faults } = await loadSuite(`bugs/${bug}`);
   const clean = report.trials.filter(({ faults }) => faults.length === 0);
   const limits = { trialsLeft: () => Infinity, stop: () => found };
-  await new Search(runner, { suite: name, faults: definition.faults, seed, order, ...limits }, clean).run();
+  await new Search(runner, { suite: name, faults, seed, order, ...limits }, clean).run();
   return count;
 }
 

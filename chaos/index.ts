@@ -1,3 +1,6 @@
-export { defineSuite } from './suite/suite.js';
-export type { Ending, Input, Outcome, Servers, Suite, World } from './suite/suite.js';
+export { runSuite } from './api.js';
+export type { SearchOptions } from './api.js';
 export type { Effect, Events } from './journal.js';
+export type { Report } from './reports/report.js';
+export { defineSuite } from './suite/suite.js';
+export type { Input, Outcome, Servers, Suite } from './suite/suite.js';

@@ -54,9 +54,10 @@ export type Observation =
   | { type: 'stuck'; cause: string; reason: string }
   /** Something outside the plan may have spoilt the trial, so it proves nothing. */
   | { type: 'disturbed'; reason: string }
-  | { type: 'replay-failed'; error: string };
+  | { type: 'replay-failed'; error: string }
+  | { type: 'own-invariant-failed'; invariant: string; message: string };
 
-export type Protocol = 'http' | 'postgres';
+export type Protocol = 'http' | 'postgres' | 'tcp';
 
 /** `ms` counts from the start of the trial. */
 export type Entry = Observation & { ms: number };
@@ -78,7 +79,12 @@ export interface Baseline {
 export interface Journal {
   plan: Plan;
   steps: Steps;
+  reads?: string[];
   baseline?: Baseline;
+  /** Activities that are known to fail at random. */
+  erratic?: string[];
+  /** The plan is not tried again after this. */
+  lastTry?: boolean;
   entries: Entry[];
   outcome: string;
   /** The steps that a parked saga names. */
@@ -86,6 +92,8 @@ export interface Journal {
   /** In the order they happened. Absent if they could not be read at rest. */
   effects?: Effect[];
   events?: Events;
+  /** With no ledger to read: the steps and compensations that ran to a good end more than once. */
+  repeated?: string[];
 }
 
 export function entriesOf<Type extends Entry['type']>(

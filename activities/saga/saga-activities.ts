@@ -22,7 +22,7 @@ interface Row {
  */
 export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
   async function upsert(saga: SagaIdentity, first: Row, change: RawBuilder<unknown>): Promise<Row> {
-    const { namespace, workflowExecution, taskQueue } = activityInfo();
+    const { workflowNamespace: namespace, workflowExecution, taskQueue } = activityInfo();
     const { workflowId } = workflowExecution!;
     const { rows } = await sql<Row>`
       insert into saga_chaos.sagas as saga

@@ -25,4 +25,4 @@ try {
   }
 }
 // Temporal's workers and the suite's own servers would keep the process alive.
-process.stdout.write('', () => process.stderr.write('', () => process.exit()));
+process.stdout.write('', () => process.exit());

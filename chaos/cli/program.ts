@@ -24,6 +24,7 @@ function withCommonOptions(command: Command): Command {
       new Option('--reporter <name>', 'what to print').choices(Object.keys(REPORTERS)).default('terminal'),
     )
     .option('--output <dir>', "the run's folder (default: a new one in .saga-chaos/runs)")
+    .option('--real-waits', 'shorten no retry, time-out or timer')
     .optionsGroup('Running servers to use, in place of starting them:')
     .option('--temporal <host:port>', "Temporal's gRPC address", matching(/^[^/\s]+:\d+$/, '127.0.0.1:7233'))
     .option('--namespace <name>', 'its namespace (default: "default")')
@@ -56,7 +57,7 @@ export function createProgram(exit: (code: number) => void): Command {
   const run = program
     .command('run')
     .description('search the faults of suites')
-    .argument('<suite...>', 'a bundled name (order, bugs/<name>) or a file')
+    .argument('[suite...]', 'a bundled name (order, bugs/<name>) or a file (default: each *.suite.ts here)')
     .option(
       '--depth <n>',
       'try every plan of up to n faults (default: single faults, and a failed step with a fault in a compensation)',
@@ -124,6 +125,13 @@ export function createProgram(exit: (code: number) => void): Command {
       });
       console.log(`Accepted in ${file}.`);
     });
+
+  program
+    .command('init')
+    .description("start a suite for this project's saga")
+    .option('--github', 'also write a GitHub Actions job')
+    .option('--no-github', 'do not offer one')
+    .action(async (options: { github?: boolean }) => (await import('../init/init.js')).init(options));
 
   return program;
 }

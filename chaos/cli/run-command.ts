@@ -4,7 +4,7 @@ import { REPORTERS } from '../reports/reporters.js';
 import { Interruption } from '../run/conclude.js';
 import type { RunOptions } from '../run/options.js';
 import { Run } from '../run/run.js';
-import { loadSuite } from '../suite/load-suite.js';
+import { loadSuite, suiteFiles } from '../suite/load-suite.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 
 /** Runs suites, prints the result, and returns the exit code. */
@@ -12,8 +12,12 @@ export async function runCommand(
   sources: string[],
   options: RunOptions & { reporter: string },
 ): Promise<number> {
+  // Whatever the suite's own code prints must not end up inside a report.
+  const print = process.stdout.write.bind(process.stdout);
+  process.stdout.write = process.stderr.write.bind(process.stderr);
+
   const suites: LoadedSuite[] = [];
-  for (const source of new Set(sources)) {
+  for (const source of new Set(sources.length > 0 ? sources : suiteFiles())) {
     const suite = await loadSuite(source);
     const twin = suites.find(({ name }) => name === suite.name);
     if (twin)
@@ -32,11 +36,10 @@ export async function runCommand(
   const report = await run.execute();
   progress.clear();
   const listing = options.list && report.exitCode === 0;
-  process.stdout.write(
-    listing
-      ? run.listed.map((id) => `${id}\n`).join('')
-      : REPORTERS[options.reporter]!(report, run.folder.path),
-  );
+  const text = listing
+    ? run.listed.map((id) => `${id}\n`).join('')
+    : REPORTERS[options.reporter]!(report, run.folder.path);
+  await new Promise((written) => print(text, written));
   if (listing)
     progress.say(`${run.listed.length} plans with one fault. Deeper plans are found by running these.`);
   if (report.error) progress.say(`saga-chaos: ${report.error}`);

@@ -2,12 +2,13 @@ import { UsageError } from '../errors.js';
 import { entriesOf } from '../journal.js';
 import type { Baseline, Journal } from '../journal.js';
 import { sameAttempt } from '../plan.js';
+import type { Plan } from '../plan.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import type { Trial } from '../trial/run-trial.js';
 import type { Runner } from './runner.js';
 
-/** A busy machine can spoil one clean trial, so only what happens this many times in a row is believed. */
-const TRIES = 3;
+/** A busy machine, or an activity that fails at random, can spoil some clean trials, but hardly this many. */
+const TRIES = 8;
 
 export function baselineOf(journal: Journal): Baseline {
   const durationsMs: Record<string, number> = {};
@@ -24,25 +25,26 @@ function signature({ outcome, effects = [] }: Journal): string {
   return `"${outcome}" with [${rows.join(', ')}]`;
 }
 
+async function runCleanTrial(runner: Runner, suite: LoadedSuite, input: string): Promise<Trial> {
+  const expected = suite.inputs[input]!.outcome;
+  for (let tries = 1; ; tries++) {
+    const [trial] = (await runner.run('clean trials', [{ input, faults: [] }])) as [Trial];
+    if (trial.verdict !== 'passed' || trial.outcome === (expected ?? 'completed')) return trial;
+    if (tries < TRIES) continue;
+    if (!expected) return trial;
+
+    const error = entriesOf(runner.journal(trial), 'attempt-ended').findLast((entry) => entry.error);
+    throw new UsageError(
+      `${suite.source}: with no fault, the input "${input}" ends as "${trial.outcome}", not "${expected}".` +
+        (error ? ` ${error.at.activity} failed: ${error.error}` : ''),
+    );
+  }
+}
+
 /** Runs each input with no fault. An input that does not end as the suite says is a mistake in the suite. */
 export async function runCleanTrials(runner: Runner, suite: LoadedSuite, inputs: string[]): Promise<Trial[]> {
   const trials: Trial[] = [];
-  for (const input of inputs) {
-    const expected = suite.definition.inputs[input]!.outcome;
-    for (let tries = 1; ; tries++) {
-      const [trial] = (await runner.run('clean trials', [{ input, faults: [] }])) as [Trial];
-      if (trial.verdict !== 'passed' || !expected || trial.outcome === expected) {
-        trials.push(trial);
-        break;
-      }
-      if (tries < TRIES) continue;
-      const error = entriesOf(runner.journal(trial), 'attempt-ended').findLast((entry) => entry.error);
-      throw new UsageError(
-        `${suite.source}: with no fault, the input "${input}" ends as "${trial.outcome}", not "${expected}".` +
-          (error ? ` ${error.at.activity} failed: ${error.error}` : ''),
-      );
-    }
-  }
+  for (const input of inputs) trials.push(await runCleanTrial(runner, suite, input));
   return trials;
 }
 
@@ -50,7 +52,7 @@ export async function runCleanTrials(runner: Runner, suite: LoadedSuite, inputs:
 export function requireEvidence(journals: Journal[], { source, definition }: LoadedSuite): void {
   if (!journals.some(({ effects }) => effects?.some(({ type }) => type === 'done'))) {
     throw new Error(
-      `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`effects\`.`,
+      `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`${definition.effects ? 'effects' : 'steps'}\` and the input.`,
     );
   }
   if (definition.events && !journals.some(({ events }) => events?.committed.length)) {
@@ -62,16 +64,24 @@ export function requireEvidence(journals: Journal[], { source, definition }: Loa
 
 /** Two clean trials side by side have to do what one does alone. */
 export async function requireIsolation(runner: Runner, { source }: LoadedSuite, clean: Trial): Promise<void> {
-  const alone = signature(runner.journal(clean));
-  for (let tries = 1; ; tries++) {
+  const expected = signature(runner.journal(clean));
+  async function run(title: string, count: number): Promise<string[]> {
     const seen: string[] = [];
     const each = (_: Trial, journal: Journal): unknown => seen.push(signature(journal));
-    await runner.run('two clean trials side by side', [clean.plan, clean.plan], { unreported: true, each });
-    const other = seen.find((each) => each !== alone);
+    await runner.run(title, Array<Plan>(count).fill(clean.plan), { unreported: true, each });
+    return seen;
+  }
+
+  const alone = new Set<string>();
+  for (let tries = 1; ; tries++) {
+    const other = (await run('two clean trials side by side', 2)).find((each) => each !== expected);
     if (!other) return;
+    // If it comes out both ways alone as well, that is chance.
+    alone.add((await run('a clean trial alone', 1))[0]!);
+    if (alone.has(expected) && alone.size > 1) return;
     if (tries < TRIES) continue;
     throw new UsageError(
-      `${source}: trials disturb each other. Alone, the input "${clean.plan.input}" ended ${alone}; beside ` +
+      `${source}: trials disturb each other. Alone, the input "${clean.plan.input}" ended ${expected}; beside ` +
         `another trial, ${other}. Make each trial's data from its identity, and read only that trial's effects.`,
     );
   }

@@ -43,7 +43,13 @@ export function placesOf(journal: Journal): Place[] {
     return {
       at,
       type,
-      role: Object.hasOwn(steps, at.activity) ? 'step' : undoes ? 'compensation' : 'other',
+      role: Object.hasOwn(steps, at.activity)
+        ? 'step'
+        : undoes
+          ? 'compensation'
+          : journal.reads?.includes(at.activity)
+            ? 'read'
+            : 'other',
       succeeded: entriesOf(attempt, 'attempt-ran')[0]?.result === 'ok',
       retries: at.attempt < (started?.maximumAttempts ?? Infinity),
       usesPool: calls.some(({ pooled }) => pooled),

@@ -112,7 +112,9 @@ export class Search {
       const failedSteps = singles.flatMap(({ plan, place }) => {
         const fault = plan.faults[0]!;
         const fails =
-          plan.input === clean.plan.input && place.role === 'step' && kindOf(fault).failsStep?.(fault, place);
+          plan.input === clean.plan.input &&
+          (place.role === 'step' || place.role === 'read') &&
+          kindOf(fault).failsStep?.(fault, place);
         return (fails && this.known.get(planKey(plan))) || [];
       });
       return this.children(failedSteps).filter(

@@ -1,4 +1,4 @@
-import { hindering, toxicKind, transitMs } from './toxic-kind.js';
+import { HINDER_MS, hindering, toxicKind, transitMs } from './toxic-kind.js';
 
 /** In KB/s, which is bytes per millisecond. */
 const RATE = 2;
@@ -10,7 +10,9 @@ export const bandwidth = toxicKind({
   symptom(ends) {
     const { bytes } = ends.to.received;
     return (
-      bytes > 0 && transitMs(ends) >= (0.8 * bytes) / RATE && `${bytes} bytes took ${transitMs(ends)} ms`
+      bytes > 0 &&
+      transitMs(ends) >= 0.8 * Math.min(bytes / RATE, HINDER_MS) &&
+      `${bytes} bytes took ${transitMs(ends)} ms`
     );
   },
 });

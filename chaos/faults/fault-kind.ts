@@ -11,7 +11,7 @@ export interface Place {
   at: Point;
   /** Either edge of an attempt, or one of its calls. */
   type: 'before' | 'after' | Protocol;
-  role: 'step' | 'compensation' | 'other';
+  role: 'step' | 'compensation' | 'read' | 'other';
   /** The attempt went well, so it probably had an effect. */
   succeeded: boolean;
   /** The retry policy allows a further attempt. */
@@ -82,6 +82,8 @@ export interface FaultKind {
   persists?: true;
   /** It cannot be confined to one trial of a worker, so the trial gets a worker to itself. */
   alone?: true;
+  /** Only a ledger can show what came of it. */
+  needsEffects?: true;
   /** Few hand-written sagas survive it there, so a suite has to ask for it. */
   optIn?(place: Place): boolean;
   /** It leaves an attempt unanswered, so the activity's time-out is cut to this. */

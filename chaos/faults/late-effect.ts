@@ -12,6 +12,7 @@ export const lateEffect: FaultKind = {
   unknownOutcome: () => true,
   decisive: true,
   persists: true,
+  needsEffects: true,
   timeoutMs: HANG_TIMEOUT_MS,
   async strike(hit) {
     // Only the late delivery counts as this fault's symptom.

@@ -5,7 +5,7 @@ const REQUEST_BYTES = 24;
 
 export const limitData: FaultKind = {
   name: 'limit-data',
-  variants: breaking,
+  variants: (place) => breaking(place, ['http']),
   unknownOutcome: lostReply,
   async strike(hit) {
     const wire = await hit.wire();

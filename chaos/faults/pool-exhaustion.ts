@@ -13,14 +13,14 @@ export const poolExhaustion: FaultKind = {
   timeoutMs: 20_000,
   async strike(hit) {
     const heals: Promise<() => Promise<void>>[] = [];
-    const slow = async (link: Link): Promise<void> => {
+    const slow = async (link: Link, proxy?: string): Promise<void> => {
+      if (proxy) return;
       heals.push(
         link.addToxic('downstream', { type: 'latency', attributes: { latency: LATENCY_MS, jitter: 0 } }),
       );
       await heals.at(-1);
     };
-    hit.worker.onLink = slow;
-    await Promise.all([...hit.worker.links.values()].map(slow));
+    const stopSlowing = await hit.worker.eachLink(slow);
     hit.order('crowd');
 
     const since = performance.now();
@@ -31,7 +31,7 @@ export const poolExhaustion: FaultKind = {
     hit.later(async () => {
       await Promise.race([ran, retried]);
       const tookMs = Math.round(performance.now() - since);
-      hit.worker.onLink = undefined;
+      stopSlowing();
       await Promise.all(heals.map(async (heal) => (await heal)()));
 
       const entry = await ran;

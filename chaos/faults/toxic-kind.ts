@@ -1,3 +1,4 @@
+import { strikeProxy } from './proxied.js';
 import { poll, within } from '../wait.js';
 import type { Stream, Toxic } from '../wire/toxiproxy-api.js';
 import type { Trace } from '../wire/trace.js';
@@ -14,6 +15,9 @@ export interface Ends {
 
 export type Symptom = (ends: Ends) => string | false;
 
+/** A toxic that only slows a call lets go after this, or a large body would take minutes. */
+export const HINDER_MS = 1000;
+
 const SIDES = ['request', 'reply'] as const;
 
 export function streamOf({ fault }: Hit): Stream {
@@ -26,8 +30,8 @@ export function hindering({ type }: Place): Variant[] {
 }
 
 /** For toxics that fail the call. */
-export function breaking(place: Place): Variant[] {
-  return hindering(place).flatMap((variant) => onceAndOutage(place, variant));
+export function breaking(place: Place, protocols = ['http', 'tcp']): Variant[] {
+  return SIDES.flatMap((side) => (protocols.includes(place.type) ? onceAndOutage(place, { side }) : []));
 }
 
 export function lostReply({ side }: Variant): boolean {
@@ -67,8 +71,10 @@ export function toxicKind(kind: Omit<FaultKind, 'strike'> & { toxic: Toxic; symp
   return {
     ...kind,
     async strike(hit) {
+      if (hit.protocol === 'tcp') return strikeProxy(hit, streamOf(hit), kind.toxic);
       const wire = await hit.wire();
-      await wire.link.addToxic(streamOf(hit), kind.toxic);
+      const heal = await wire.link.addToxic(streamOf(hit), kind.toxic);
+      if (kind.variants === hindering) hit.later(async () => (await within(HINDER_MS, wire.ended)) || heal());
       observe(hit, wire, kind.symptom);
     },
   };

@@ -43,7 +43,7 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
 /** Cannot see effects that the suite does not read. */
 export const atomic: Invariant = {
   name: 'atomic',
-  needs: 'effects',
+
   explains: ['honest', 'recovers'],
   check(journal) {
     if (!journal.effects) return [];

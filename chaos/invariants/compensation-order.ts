@@ -4,7 +4,7 @@ import type { Invariant } from './invariant.js';
 /** A step follows from those that had ended when the workflow scheduled it, so parallel steps have no order. */
 export const compensationOrder: Invariant = {
   name: 'compensation-order',
-  needs: 'effects',
+
   optIn: true,
   check(journal) {
     const { effects = [], steps } = journal;

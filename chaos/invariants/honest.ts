@@ -4,7 +4,7 @@ import { list, namesWhatIsLeft, standing } from './standing.js';
 /** An outcome other than these three claims nothing. */
 export const honest: Invariant = {
   name: 'honest',
-  needs: 'effects',
+
   check(journal) {
     if (!journal.effects) return [];
     const { outcome, left } = journal;

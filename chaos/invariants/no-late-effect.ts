@@ -3,7 +3,7 @@ import type { Invariant } from './invariant.js';
 /** If the ledger has no row for a compensation that found nothing, a late effect shows only under `atomic`. */
 export const noLateEffect: Invariant = {
   name: 'no-late-effect',
-  needs: 'effects',
+
   explains: ['atomic', 'honest', 'compensation-order'],
   check({ effects = [], steps }) {
     const late = effects.filter(

@@ -1,5 +1,5 @@
 import { kindOf } from '../faults/kinds.js';
-import { entriesOf } from '../journal.js';
+import { entriesOf, hasFired } from '../journal.js';
 import type { Journal } from '../journal.js';
 import { describePlan, sameAttempt } from '../plan.js';
 import type { Invariant } from './invariant.js';
@@ -18,13 +18,26 @@ function unplannedTimeout(journal: Journal): string | undefined {
   }
 }
 
+function unplannedFailures(journal: Journal): string[] {
+  const struck = entriesOf(journal, 'fault-struck');
+  return entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
+    result === 'ok' || struck.some((entry) => sameAttempt(entry.at, at)) ? [] : at.activity,
+  );
+}
+
 export const recovers: Invariant = {
   name: 'recovers',
   check(journal) {
     const { plan, baseline, outcome } = journal;
     const [fault, ...others] = plan.faults;
     if (!baseline || !fault || others.length > 0 || fault.outage || kindOf(fault).decisive) return [];
-    if (outcome === baseline.outcome) return [];
+    if (outcome === baseline.outcome || !hasFired(journal, 0)) return [];
+
+    // An activity that fails with no fault on it was either broken by the fault, or fails at random.
+    const unplanned = unplannedFailures(journal);
+    if (unplanned.some((activity) => journal.erratic?.includes(activity))) return [];
+    if (unplanned.length > 0 && !journal.lastTry)
+      return { undecided: `${unplanned[0]} failed with no fault on it` };
 
     const undecided = unplannedTimeout(journal);
     if (undecided) return { undecided };

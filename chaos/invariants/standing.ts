@@ -17,7 +17,7 @@ export interface Standing {
   missing: string[];
 }
 
-export function standing({ steps, baseline, effects = [] }: Journal): Standing {
+export function standing({ steps, baseline, outcome, effects = [] }: Journal): Standing {
   const nets = byOperation(effects).map((rows) => {
     const done = rows.filter(({ type }) => type === 'done').length;
     return { step: rows[0]!.step, done, net: done - rows.filter(({ type }) => type === 'undone').length };
@@ -28,7 +28,10 @@ export function standing({ steps, baseline, effects = [] }: Journal): Standing {
   const required = baseline?.outcome === 'completed' ? baseline.done : Object.keys(steps);
   return {
     present: Object.keys(steps).filter((step) => steps[step] !== null && stands(step)),
-    missing: required.filter((step) => !stands(step) || partlyUndone(step)),
+    // A saga may complete without a step that has no compensation, such as a notification.
+    missing: required.filter(
+      (step) => (!stands(step) || partlyUndone(step)) && (steps[step] !== null || outcome !== 'completed'),
+    ),
   };
 }
 

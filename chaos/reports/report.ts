@@ -8,7 +8,10 @@ export interface SuiteCoverage {
   /** A bundled name, or a path from where the run was started. */
   source: string;
   steps: Steps;
-  invariants: { checked: string[]; notChecked: string[] };
+  /** `attempts`: the suite reads no effects, so they are inferred from what ran. */
+  judgedFrom: 'effects' | 'attempts';
+  invariants: { checked: string[]; notChecked: { name: string; why: string }[] };
+  notes: string[];
   /** Fault kinds that no trial fired. */
   unusedFaultKinds: string[];
   compensationsNeverRun: string[];

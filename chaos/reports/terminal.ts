@@ -28,10 +28,17 @@ function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   return [
     ...suite.levels.map((level) => levelLine(level, report)),
     ...(partial ? ['Deeper plans come from trials that ran, so a full run has more of them.'] : []),
-    ...listed('checked', suite.invariants.checked),
-    ...listed('not checked', suite.invariants.notChecked),
+    ...listed(
+      suite.judgedFrom === 'effects' ? 'checked' : 'checked from what ran, with no effects to read',
+      suite.invariants.checked,
+    ),
+    ...listed(
+      'not checked',
+      suite.invariants.notChecked.map(({ name, why }) => `${name} (${why})`),
+    ),
     ...listed('fault kinds not used', suite.unusedFaultKinds),
     ...listed('compensations that never ran', suite.compensationsNeverRun),
+    ...suite.notes.map(printable),
   ];
 }
 

@@ -1,7 +1,8 @@
 import { explain, UsageError } from '../errors.js';
 import { groupFindings } from '../explore/findings.js';
-import { FAULT_KINDS } from '../faults/kinds.js';
+
 import type { Report } from '../reports/report.js';
+import { completeCoverage } from './coverage.js';
 import type { Known } from './known-file.js';
 
 export class Interruption extends Error {}
@@ -30,15 +31,8 @@ export function conclude(report: Report, { known, replayCommand, error, cleanOnl
 
   for (const suite of report.suites) {
     const trials = report.trials.filter((trial) => trial.suite === suite.name);
-    const fired = new Set(
-      trials.flatMap(({ faults }) => faults.flatMap(({ kind, fired }) => (fired ? kind : []))),
-    );
-    const undone = new Set(trials.flatMap(({ compensations }) => compensations));
-    suite.unusedFaultKinds = FAULT_KINDS.flatMap(({ name }) => (fired.has(name) ? [] : name));
-    suite.compensationsNeverRun = Object.values(suite.steps).flatMap((undo) =>
-      undo === null || undone.has(undo) ? [] : undo,
-    );
-    if (fired.size === 0 && !cleanOnly && trials.every(({ verdict }) => verdict === 'passed')) {
+    completeCoverage(suite, trials);
+    if (!cleanOnly && trials.every(({ verdict, faults }) => verdict === 'passed' && faults.length === 0)) {
       report.error ??= `No fault was tried on ${suite.name}, so nothing was shown.`;
     }
 

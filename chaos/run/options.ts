@@ -12,6 +12,7 @@ export interface RunOptions extends StackOptions {
   /** In seconds. */
   maxTime?: number;
   bail?: boolean;
+  realWaits?: boolean;
   list?: boolean;
   /** Run the pinned plans, and search no further. */
   pinned?: boolean;

@@ -1,12 +1,18 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { historyToJSON } from '@temporalio/common/proto-utils';
+
 import { UsageError } from '../errors.js';
 import type { Journal } from '../journal.js';
 import type { Report } from '../reports/report.js';
 import type { Execution } from '../trial/run-once.js';
 import type { Trial } from '../trial/run-trial.js';
+
+// The one path to it that every supported SDK has; `import` would need an extension for some of them.
+const { historyToJSON } = createRequire(import.meta.url)(
+  '@temporalio/common/lib/proto-utils',
+) as typeof import('@temporalio/common/proto-utils');
 
 export const RUNS = join('.saga-chaos', 'runs');
 

@@ -12,16 +12,17 @@ import type { SuiteCoverage } from '../reports/report.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
 import type { Trial } from '../trial/run-trial.js';
+import { blindSpots } from './coverage.js';
 import type { Run } from './run.js';
 
 const REPEATS = 3;
 
 /** The plans that the user asked for by name. */
-export function namedPlans({ options, known }: Run, { name, source, definition }: LoadedSuite): Plan[] {
+export function namedPlans({ options, known }: Run, { name, source, inputs: given }: LoadedSuite): Plan[] {
   const plans = options.replay
     ? [options.replay]
     : known.pinned.flatMap(({ suite, plan }) => (suite === name ? plan : []));
-  const inputs = Object.keys(definition.inputs);
+  const inputs = Object.keys(given);
   for (const { input, faults } of plans) {
     if (!inputs.includes(input))
       throw new UsageError(
@@ -65,9 +66,7 @@ export async function runSuite(
   const { options, report } = run;
   const named = namedPlans(run, suite);
   const searching = !options.replay && !options.pinned;
-  const inputs = searching
-    ? Object.keys(suite.definition.inputs)
-    : [...new Set(named.map(({ input }) => input))];
+  const inputs = searching ? Object.keys(suite.inputs) : [...new Set(named.map(({ input }) => input))];
 
   const clean = await runCleanTrials(runner, suite, inputs);
   const search = new Search(
@@ -75,7 +74,7 @@ export async function runSuite(
     {
       ...options,
       suite: suite.name,
-      faults: suite.definition.faults,
+      faults: suite.faults,
       trialsLeft: () => run.trialsLeft(),
       stop: () => run.shouldStop(),
     },
@@ -85,11 +84,11 @@ export async function runSuite(
 
   // With a clean trial that fails, every plan would, and the cause would drown.
   if (clean.length > 0 && clean.every(({ verdict }) => verdict === 'passed')) {
-    if (searching)
-      requireEvidence(
-        clean.map((trial) => runner.journal(trial)),
-        suite,
-      );
+    if (searching) {
+      const journals = clean.map((trial) => runner.journal(trial));
+      requireEvidence(journals, suite);
+      coverage.notes.push(...blindSpots(suite, journals));
+    }
     if (options.list) return void run.listed.push(...search.list().map((plan) => trialId(suite.name, plan)));
     if (searching)
       await requireIsolation(

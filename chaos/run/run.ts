@@ -1,7 +1,6 @@
-import { INVARIANTS } from '../invariants/invariants.js';
 import { shellWord } from '../reports/printable.js';
 import type { Progress } from '../reports/progress.js';
-import type { Report, SuiteCoverage } from '../reports/report.js';
+import type { Report } from '../reports/report.js';
 import { startStack } from '../stack/stack.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { Conductor } from '../trial/conductor.js';
@@ -11,21 +10,13 @@ import { setStage } from '../trial/stage.js';
 import { deferred } from '../wait.js';
 import { CleanUps } from './clean-ups.js';
 import { conclude } from './conclude.js';
+import { emptyCoverage } from './coverage.js';
 import { readKnown } from './known-file.js';
 import type { Known } from './known-file.js';
 import type { RunOptions } from './options.js';
 import { RunFolder } from './run-folder.js';
 import { namedPlans, runSuite } from './run-suite.js';
 import { stageRunner } from './stage-runner.js';
-
-function emptyCoverage({ name, source, definition, invariants }: LoadedSuite): SuiteCoverage {
-  const checked = invariants.map((invariant) => invariant.name);
-  const notChecked = INVARIANTS.flatMap((invariant) =>
-    checked.includes(invariant.name) ? [] : invariant.name,
-  );
-  const lists = { unusedFaultKinds: [], compensationsNeverRun: [], levels: [] };
-  return { name, source, steps: definition.steps, invariants: { checked, notChecked }, ...lists };
-}
 
 /** One invocation: its servers, its suites in turn, and its report. */
 export class Run {
@@ -134,12 +125,19 @@ export class Run {
     for (const [index, suite] of this.suites.entries()) {
       progress.show(`${suite.name}: starting its services and worker`);
       const mark = cleanUps.mark();
-      const stage = await setStage(host, stack, conductor.client, suite, this.pace.alone);
+      const stage = await setStage(host, stack, suite, {
+        connection: conductor.client.connection,
+        mostAlone: this.pace.alone,
+        realWaits: this.options.realWaits ?? false,
+      });
       host.onClose(() =>
         Promise.all([...stage.workers.trials.values()].map((trial) => terminateWorkflows(stage, trial))),
       );
       await working;
-      await runSuite(this, suite, stageRunner(this, stage), this.report.suites[index]!);
+      const coverage = this.report.suites[index]!;
+      await runSuite(this, suite, stageRunner(this, stage), coverage);
+      for (const host of stage.workers.refusedHosts)
+        coverage.notes.push(`Connections to ${host} were refused, as it is not in hosts.`);
       await cleanUps.run(mark);
     }
   }

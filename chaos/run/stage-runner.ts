@@ -26,7 +26,7 @@ export function stageRunner(run: Run, stage: Stage): Runner {
       const trials: Trial[] = [];
       let done = 0;
       let violated = 0;
-      const jobs = plans.map((plan, index) => ({ index, plan, alone: alone || needsOwnWorker(plan) }));
+      const jobs = plans.map((plan, index) => ({ index, plan, alone: alone || needsOwnWorker(stage, plan) }));
 
       await run.conductor!.run(jobs, alone ? { shared: 1, alone: 1 } : run.pace, async ({ index, plan }) => {
         if (run.ended || stop?.()) return false;

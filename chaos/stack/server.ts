@@ -17,6 +17,9 @@ export interface Host {
 
 export interface ServerSpec {
   name: string;
+  /** @default a free one */
+  port?: number;
+  startMs?: number;
   ward(port: number): Ward | Promise<Ward>;
   /** Rejects until this very server answers; another run's may have taken the port. */
   probe(port: number): Promise<unknown>;
@@ -33,15 +36,20 @@ export function logTail(file: string): string {
 export async function startServer(host: Host, spec: ServerSpec): Promise<number> {
   const log = join(host.logFolder, `${spec.name.toLowerCase()}.log`);
   // A port can be taken between being found free and being bound, hence the further starts.
-  for (let start = 0; start < STARTS; start++) {
-    const port = await getPort({ host: '127.0.0.1' });
-    const ward = JSON.stringify(await spec.ward(port));
+  for (let start = 0; start < (spec.port ? 1 : STARTS); start++) {
+    const port = spec.port ?? (await getPort({ host: '127.0.0.1' }));
+    const { env, ...ward } = await spec.ward(port);
     const output = openSync(log, 'a');
     // Detached: Ctrl-C goes to the harness alone, which still needs its servers to clean up.
-    const warden = spawn(process.execPath, [fileURLToPath(new URL('warden.js', import.meta.url)), ward], {
-      stdio: ['pipe', output, output],
-      detached: true,
-    });
+    const warden = spawn(
+      process.execPath,
+      [fileURLToPath(new URL('warden.js', import.meta.url)), JSON.stringify(ward)],
+      {
+        env: { PATH: process.env.PATH, ...env },
+        stdio: ['pipe', output, output],
+        detached: true,
+      },
+    );
     closeSync(output);
 
     let state = 'starting' as 'starting' | 'up' | 'over';
@@ -65,7 +73,7 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
         () => true,
         () => false,
       );
-    const inTime = await poll(START_MS, async () => state === 'over' || (await answers()));
+    const inTime = await poll(spec.startMs ?? START_MS, async () => state === 'over' || (await answers()));
     if (inTime && state === 'starting') {
       state = 'up';
       return port;

@@ -6,29 +6,39 @@ import { rmSync } from 'node:fs';
 export interface Ward {
   command: string;
   args: string[];
-  env?: Record<string, string>;
+  cwd?: string;
+  /** All of it but PATH: the user's TEMPORAL_* and PG* settings are for their own servers. */
+  env?: NodeJS.ProcessEnv;
   user?: { uid: number; gid: number };
   stopSignal: NodeJS.Signals;
   /** Removed when the server has ended. */
   folder?: string;
 }
 
-const ward = JSON.parse(process.argv[2]!) as Ward;
-// The user's TEMPORAL_* and PG* settings are for their own servers.
-const env = { PATH: process.env.PATH, ...ward.env };
-const server = spawn(ward.command, ward.args, { stdio: ['ignore', 1, 2], cwd: '/', env, ...ward.user });
+const { command, args, cwd = '/', user, stopSignal, folder } = JSON.parse(process.argv[2]!) as Ward;
+// In a process group of its own, so that whatever a shell command starts ends with it.
+const server = spawn(command, args, { stdio: ['ignore', 1, 2], cwd, detached: true, ...user });
+
+function signal(name: NodeJS.Signals): void {
+  try {
+    if (server.pid) process.kill(-server.pid, name);
+  } catch {
+    // The whole group has already gone.
+  }
+}
 
 function leave(reason: unknown): void {
+  signal('SIGKILL');
   console.error(`The server ended: ${String(reason)}`);
-  if (ward.folder) rmSync(ward.folder, { recursive: true, force: true, maxRetries: 5 });
+  if (folder) rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
   process.exit();
 }
 
 function stop(): void {
-  server.kill(ward.stopSignal);
-  setTimeout(() => server.kill('SIGKILL'), 5000);
+  signal(stopSignal);
+  setTimeout(signal, 5000, 'SIGKILL');
 }
 
-server.on('error', leave).on('exit', (code, signal) => leave(signal ?? `exit code ${code}`));
+server.on('error', leave).on('exit', (code, by) => leave(by ?? `exit code ${code}`));
 process.stdin.on('close', stop).resume();
 process.on('SIGTERM', stop);

@@ -6,9 +6,12 @@ import { UsageError } from '../errors.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import type { Invariant } from '../invariants/invariant.js';
 import { INVARIANTS } from '../invariants/invariants.js';
+import { ownInvariant } from '../invariants/own.js';
+import { findModule } from './find-module.js';
 import { importSuite } from './import-suite.js';
 import { nearest } from './nearest.js';
-import type { Suite } from './suite.js';
+import { suiteSchema } from './suite-schema.js';
+import type { Input, Suite } from './suite.js';
 
 export interface LoadedSuite {
   name: string;
@@ -17,56 +20,13 @@ export interface LoadedSuite {
   file: string;
   workflowsPath: string;
   definition: Suite;
+  inputs: Record<string, Input>;
+  /** Fault kinds that are turned on or off. */
+  faults: Record<string, boolean>;
   invariants: Invariant[];
 }
 
 const BUNDLED = fileURLToPath(new URL('../../suites', import.meta.url));
-
-const func = z.custom((value) => typeof value === 'function', 'Expected a function');
-
-function closed<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys'
-        ? `Unknown key "${issue.keys[0]}".${nearest(issue.keys[0]!, Object.keys(shape))}`
-        : undefined,
-  });
-}
-
-function switches(things: { name: string }[]): z.ZodType {
-  return closed(Object.fromEntries(things.map(({ name }) => [name, z.boolean().optional()]))).optional();
-}
-
-const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;
-
-const suiteSchema = closed({
-  workflowsPath: z.union([z.string(), z.instanceof(URL)]),
-  workflow: z.string(),
-  activities: z.custom(
-    (value) => Object(value) === value,
-    'Expected an object, or a function that returns one',
-  ),
-  steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
-  inputs: z
-    .record(
-      z.string(),
-      closed({
-        args: func,
-        outcome: z.enum(['completed', 'compensated', 'needs-attention', 'failed']).optional(),
-      }),
-    )
-    .refine(...notEmpty),
-  outcome: func,
-  postgres: z.boolean().optional(),
-  setup: func.optional(),
-  effects: func,
-  events: func.optional(),
-  parked: func.optional(),
-  atRest: func.optional(),
-  faults: switches(FAULT_KINDS),
-  checks: switches(INVARIANTS),
-  patienceMs: z.number().positive().optional(),
-} satisfies Record<keyof Suite, z.ZodType>);
 
 function bundledNames(): string[] {
   return ['', 'bugs/'].flatMap((folder) =>
@@ -98,13 +58,33 @@ export async function loadSuite(given: string): Promise<LoadedSuite> {
   if (error) throw new UsageError(`${source} is not a valid suite:\n${z.prettifyError(error)}`);
 
   const path = definition.workflowsPath;
-  const workflowsPath = typeof path === 'string' ? resolve(dirname(file), path) : fileURLToPath(path);
-  if (!existsSync(workflowsPath))
-    throw new UsageError(`${source}: workflowsPath: there is no ${workflowsPath}`);
+  const named = typeof path === 'string' ? resolve(dirname(file), path) : fileURLToPath(path);
+  const workflowsPath = findModule(named);
+  if (!workflowsPath) {
+    const beside = existsSync(dirname(named)) ? readdirSync(dirname(named)) : [];
+    throw new UsageError(
+      `${source}: workflowsPath: there is no ${named}.${nearest(basename(named), beside)}`,
+    );
+  }
 
-  const invariants = INVARIANTS.filter(
-    ({ name, optIn, needs }) =>
-      (definition.checks?.[name] ?? !optIn) && (!needs || definition[needs] !== undefined),
+  const invariants = [
+    ...INVARIANTS.filter(
+      ({ name, optIn, needs }) =>
+        (definition.checks?.[name] ?? !optIn) && (!needs || definition[needs] !== undefined),
+    ),
+    ...Object.keys(definition.invariants ?? {}).map(ownInvariant),
+  ];
+  const blind = definition.effects ? [] : FAULT_KINDS.filter(({ needsEffects }) => needsEffects);
+  const faults = { ...definition.faults, ...Object.fromEntries(blind.map(({ name }) => [name, false])) };
+  const inputs = definition.inputs ?? { default: { args: definition.input! } };
+  return { name, source, file, workflowsPath, definition, inputs, faults, invariants };
+}
+
+/** The suite files of the current folder. */
+export function suiteFiles(): string[] {
+  const files = readdirSync('.').filter((file) => /\.suite\.[cm]?[jt]s$/.test(file));
+  if (files.length > 0) return files.sort();
+  throw new UsageError(
+    'There is no *.suite.ts here. Name a suite, such as "order", or start one with: saga-chaos init',
   );
-  return { name, source, file, workflowsPath, definition, invariants };
 }

@@ -1,4 +1,5 @@
-import type { Client } from '@temporalio/client';
+import type { Client, ClientOptions, WorkflowHandle } from '@temporalio/client';
+import type { WorkerOptions } from '@temporalio/worker';
 import type { Effect, Events, Steps } from '../journal.js';
 
 export interface Servers {
@@ -6,12 +7,16 @@ export interface Servers {
   client: Client;
   /** An empty database of this suite's own. Set if the suite says `postgres: true`. */
   databaseUrl: string;
+  /** The environment variables that the worker gets on top of yours, such as each `urlVariable`. */
+  env: Record<string, string>;
 }
 
 /** Whatever `setup` returns. It is handed to the suite's other functions. */
 export interface World {
   /** Passed to `activities`, in another process: plain data only. */
   config?: unknown;
+  /** Added to the suite's, for servers whose address is known only now. */
+  proxies?: Record<string, string>;
   close?(): unknown;
 }
 
@@ -19,34 +24,94 @@ export interface World {
 export type Ending = { result: unknown; error?: undefined } | { result?: undefined; error: Error };
 
 /** `completed`, `compensated` and `needs-attention` are claims that `honest` checks. `failed` claims nothing. */
-export type Outcome = 'completed' | 'compensated' | 'needs-attention' | 'failed';
+export const OUTCOMES = ['completed', 'compensated', 'needs-attention', 'failed'] as const;
+export type Outcome = (typeof OUTCOMES)[number];
 
-export interface Input {
-  /** The workflow's arguments. `trial` is unique, and is the workflow's id: make ids from it, so that trials share no data. */
-  args(trial: string): unknown[] | Promise<unknown[]>;
+/** The workflow's arguments. `trial` is unique, and is the workflow's id: make your own ids from it. */
+export type Args<W> = (trial: string, world: Servers & W) => unknown[] | Promise<unknown[]>;
+
+export interface Input<W = World> {
+  args: Args<W>;
   /** How it must end with no fault. */
   outcome?: Outcome;
 }
+
+export interface WebServer {
+  /** Run by the shell, with the port to listen on in `PORT`. */
+  command: string;
+  /** Ready once this answers with a status below 500. Without it and `port`, a free port is chosen. */
+  url?: string;
+  /** Ready once this port of 127.0.0.1 accepts connections. */
+  port?: number;
+  /** The environment variable in which the worker, and later servers, get its origin. */
+  urlVariable?: string;
+  /** Relative to the suite's file. @default the suite's folder */
+  cwd?: string;
+  env?: Record<string, string>;
+  /** In milliseconds. @default 60000 */
+  timeout?: number;
+  /** Use one that already runs at `url` or `port`. @default false */
+  reuseExistingServer?: boolean;
+}
+
+export interface Interaction<W> {
+  trial: string;
+  world: Servers & W;
+  /** Waits until `check` is true. Only meanwhile, and afterwards, does the workflow's clock skip ahead. */
+  until: (check: () => unknown) => Promise<void>;
+}
+
+export interface AtRest<W> {
+  trial: string;
+  world: Servers & W;
+  outcome: string;
+  effects: Effect[];
+}
+
+export interface ActivityContext<Config> {
+  databaseUrl: string;
+  temporal: { address: string; namespace: string };
+  config: Config;
+}
+
+/** A module of activities will do: exports that are not functions are ignored. */
+type Activities = object & { call?: never };
 
 export interface Suite<W extends World = World> {
   /** Relative to the suite's file. */
   workflowsPath: string | URL;
   workflow: string;
-  /** Loaded in each worker process. */
-  activities:
-    | Record<string, (...args: never[]) => unknown>
-    | ((context: { databaseUrl: string; config: W['config'] }) => object | Promise<object>);
+  /** A function is called once in each worker process. */
+  activities: ((context: ActivityContext<W['config']>) => object | Promise<object>) | Activities;
+  /** Give this, or else `inputs`. */
+  input?: Args<W>;
+  inputs?: Record<string, Input<W>>;
+  outcome(ending: Ending): Outcome;
   /** Each step's activity and the activity that undoes it, or `null` if none does. */
   steps: Steps;
-  inputs: Record<string, Input>;
-  outcome(ending: Ending): Outcome;
+  /** Activities that change nothing. */
+  reads?: string[];
+  /** Sends the signals and updates that the workflow waits for. */
+  interact?(workflow: WorkflowHandle, interaction: Interaction<W>): Promise<unknown>;
+  /** The options that your own worker and client have. */
+  worker?: Pick<WorkerOptions, 'dataConverter' | 'interceptors' | 'bundlerOptions' | 'sinks'>;
+  client?: Pick<ClientOptions, 'interceptors'>;
 
+  /** Starts Postgres, and sets `DATABASE_URL` for the worker and the web servers. */
   postgres?: boolean;
-  /** Runs once, in the harness's process, before any trial. */
+  webServer?: WebServer | WebServer[];
+  /** Hosts besides loopback that activities may reach. */
+  hosts?: string[];
+  /** Other TCP dependencies to fault, as `host:port` by a name of your choice. */
+  proxies?: Record<string, string>;
+  /** Runs once, in the harness's process, after the web servers have started. */
   setup?(servers: Servers): W | Promise<W>;
-  /** A trial's rows in the services' ledgers, oldest first. */
-  effects(trial: string, world: Servers & W): Promise<Effect[]> | Effect[];
+
+  /** A trial's rows in the services' ledgers, oldest first. Without it, effects are inferred from what ran. */
+  effects?(trial: string, world: Servers & W): Promise<Effect[]> | Effect[];
   events?(trial: string, world: Servers & W): Promise<Events> | Events;
+  /** Your own. One fails by returning a message, or by throwing an `AssertionError`. */
+  invariants?: Record<string, (atRest: AtRest<W>) => string | void | Promise<string | void>>;
   /** The steps that the saga names, if it is parked for an operator. */
   parked?(trial: string, world: Servers & W): Promise<string[] | undefined>;
   /** Whether work that outlives the workflow, such as a reconciler's, is done. */
@@ -54,7 +119,7 @@ export interface Suite<W extends World = World> {
 
   /** Turns fault kinds off, or those on that are off by default. */
   faults?: Record<string, boolean>;
-  /** Likewise for invariants. */
+  /** Likewise for the built-in invariants. */
   checks?: Record<string, boolean>;
   /** How long a saga may show no sign of life before it counts as stuck. @default 60000 */
   patienceMs?: number;

@@ -1,104 +1,92 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { entriesOf } from '../journal.js';
+import type { WorkflowExecutionDescription } from '@temporalio/client';
 import type { Journal } from '../journal.js';
-import { sameAttempt, sameOccurrence } from '../plan.js';
 import { within } from '../wait.js';
+import type { Interactor } from './interactor.js';
 import type { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';
+import { endless, failingTask, failsForEver, silence } from './stuck.js';
+import type { Stuck } from './stuck.js';
 
 export type Rest = Pick<Journal, 'outcome' | 'left'>;
 
-interface Stuck {
-  cause: string;
-  reason: string;
-}
+/** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
+const QUIET_MS = { busy: 1000, usual: 400, skipping: 40 };
+/** A child that was left to run on may be meant never to end. */
+const MOST_SKIPS_AFTER_THE_END = 20;
 
-const LOOK_EVERY_MS = 500;
-const FAILING_TASK_MS = 2000;
-const FAILURES_IN_A_ROW = 12;
-
-export function patienceMs({ suite }: Stage): number {
-  return suite.definition.patienceMs ?? 60_000;
-}
-
-/** An activity that keeps failing although no fault is on it. */
-function failsForEver({ recorder }: LiveTrial): Stuck | undefined {
-  const struck = entriesOf(recorder, 'fault-struck');
-  const failures = entriesOf(recorder, 'attempt-ended').filter(
-    ({ at, result }) => result === 'failed' && !struck.some((entry) => sameAttempt(entry.at, at)),
-  );
-  const last = failures.at(-1);
-  const times = failures.filter(({ at }) => sameOccurrence(at, last!.at)).length;
-  const limit =
-    last &&
-    entriesOf(recorder, 'attempt-started').find(({ at }) => sameAttempt(at, last.at))?.maximumAttempts;
-  if (!last || limit || times < FAILURES_IN_A_ROW) return undefined;
-  const { activity } = last.at;
-  return {
-    cause: `retrying/${activity}`,
-    reason: `${activity} failed ${times} times with no fault on it: ${last.error}`,
-  };
-}
-
-function silence(stage: Stage, { recorder, attempts }: LiveTrial): Stuck | undefined {
-  if (recorder.quietMs < patienceMs(stage)) return undefined;
-  const out = attempts.find(({ open }) => open)?.at.activity;
-  const what = out ? `${out} did not return` : 'nothing happened';
-  return { cause: `silent/${out ?? 'workflow'}`, reason: `${what} for ${patienceMs(stage) / 1000} s` };
-}
-
-async function parked({ suite, world }: Stage, { setting }: LiveTrial): Promise<Rest | undefined> {
-  const left = await suite.definition.parked?.(setting.id, world);
-  return left && { outcome: 'needs-attention', left };
-}
-
-/** Looks at a workflow whose trial has gone quiet. */
-async function inspect(stage: Stage, trial: LiveTrial): Promise<Rest | Stuck | undefined> {
-  const { saga } = trial.setting;
-  const workflow = stage.client.workflow.getHandle(saga.workflowId);
-  const { pendingWorkflowTask, pendingActivities } = (await workflow.describe()).raw;
-
-  if ((pendingWorkflowTask?.attempt ?? 0) > 1 && trial.recorder.quietMs > FAILING_TASK_MS) {
-    const { events } = await workflow.fetchHistory();
-    const last = events!.findLast(
-      (event) => event.workflowTaskFailedEventAttributes ?? event.workflowTaskCompletedEventAttributes,
-    );
-    const failure = last?.workflowTaskFailedEventAttributes?.failure;
-    // Temporal also fails tasks for reasons of its own, such as a reset, and those pass.
-    if (failure && !failure.resetWorkflowFailureInfo && !failure.serverFailureInfo) {
-      return { cause: 'workflow-task', reason: `its workflow task keeps failing: ${failure.message}` };
-    }
+/** Also adds their children to the trial's workflows. */
+async function openWorkflows(
+  { client }: Stage,
+  { workflows }: LiveTrial,
+): Promise<WorkflowExecutionDescription[]> {
+  const open: WorkflowExecutionDescription[] = [];
+  for (const id of workflows) {
+    const workflow = await client.workflow.getHandle(id).describe();
+    for (const { workflowId, runId } of workflow.raw.pendingChildren ?? [])
+      if (runId) workflows.add(workflowId!);
+    if (workflow.status.name === 'RUNNING') open.push(workflow);
   }
-  return pendingWorkflowTask || pendingActivities?.length ? undefined : parked(stage, trial);
+  return open;
+}
+
+function isIdle({ raw }: WorkflowExecutionDescription): boolean {
+  return (
+    !raw.pendingWorkflowTask &&
+    !raw.pendingActivities?.length &&
+    (raw.pendingChildren ?? []).every(({ runId }) => runId)
+  );
 }
 
 /**
- * Waits until the saga has ended or is parked. Resolves to nothing if it shows that it never will be, or if
- * its worker crashed; the journal then says why.
+ * Waits until the saga has ended or is parked, and skips the time in which it only waits for timers.
+ * Resolves to nothing if it never will, or if its worker crashed; the journal then says why.
  */
 export async function awaitRest(
   stage: Stage,
   trial: LiveTrial,
   closed: Promise<string>,
+  interactor: Interactor,
 ): Promise<Rest | undefined> {
-  const { recorder, setting } = trial;
-  const { definition } = stage.suite;
+  const { recorder, setting, clock } = trial;
+  const { suite, world, realWaits } = stage;
+  let outcome: string | undefined;
+  let skipsAtTheEnd = 0;
+  const ended = closed.then((given) => ([outcome, skipsAtTheEnd] = [given, clock.skips]));
 
-  async function afterTheWorkflow(outcome: string): Promise<Rest | undefined> {
-    if ((await definition.atRest?.(setting.id, stage.world)) ?? true) return { outcome, left: [] };
-    return trial.busy ? undefined : parked(stage, trial);
+  async function passTime(open: string[]): Promise<boolean> {
+    if (realWaits) return (await clock.nextTimer(open)) !== undefined;
+    if (outcome) return clock.skips - skipsAtTheEnd < MOST_SKIPS_AFTER_THE_END && clock.skipToNextTimer(open);
+    return (await interactor.isWaiting()) && clock.skipToNextTimer(open);
   }
 
   async function look(): Promise<Rest | Stuck | undefined> {
-    if (await within(LOOK_EVERY_MS, closed)) {
-      const rest = await afterTheWorkflow(await closed);
-      return rest ?? sleep(LOOK_EVERY_MS / 4, undefined);
+    const known = outcome;
+    const entries = recorder.entries.length;
+    const open = await openWorkflows(stage, trial);
+    for (const workflow of open) {
+      const stuck = await failingTask(stage, trial, workflow);
+      if (stuck) return stuck;
     }
-    return !trial.busy && recorder.quietMs >= LOOK_EVERY_MS ? inspect(stage, trial) : undefined;
+    if (!open.every(isIdle)) return realWaits ? recorder.touch() : undefined;
+    // Workflows are asked one after another, and work may have passed between them meanwhile.
+    if (open.length > 0 && recorder.entries.length > entries) return undefined;
+
+    const atRest = known && ((await suite.definition.atRest?.(setting.id, world)) ?? true);
+    const left = !atRest && (await suite.definition.parked?.(setting.id, world));
+    if (left) return { outcome: 'needs-attention', left };
+    if (await passTime(open.map(({ workflowId }) => workflowId))) return recorder.touch();
+    return atRest ? { outcome: known, left: [] } : undefined;
   }
 
   while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
-    const seen = (await look()) ?? failsForEver(trial) ?? silence(stage, trial);
+    const pause = trial.busy ? QUIET_MS.busy : clock.skips > 0 ? QUIET_MS.skipping : QUIET_MS.usual;
+    await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
+    const seen =
+      (outcome || recorder.quietMs >= pause ? await look() : undefined) ??
+      failsForEver(stage, trial) ??
+      endless(trial) ??
+      silence(stage, trial);
     if (seen && 'outcome' in seen) return seen;
     if (seen) return void recorder.add({ type: 'stuck', ...seen });
   }

@@ -1,5 +1,13 @@
+import { dirname } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { stripVTControlCharacters } from 'node:util';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import type { BundleOptions } from '@temporalio/worker';
+import type { Compiler } from 'webpack';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import { findModule, pathAliases } from '../suite/find-module.js';
+
+const HERE = dirname(fileURLToPath(import.meta.url));
 
 /** Bundles workflows in silence. Webpack's complaints, which the SDK only logs, go into the error. */
 export async function bundle(options: BundleOptions): Promise<string> {
@@ -8,8 +16,47 @@ export async function bundle(options: BundleOptions): Promise<string> {
   try {
     return (await bundleWorkflowCode({ ...options, logger })).code;
   } catch (cause) {
-    const first = complaints.findIndex((line) => line.includes('ERROR'));
-    if (first < 0) throw cause;
-    throw new Error(`\n${complaints.slice(first, first + 20).join('\n')}\n`, { cause });
+    const lines = complaints.map((line) => stripVTControlCharacters(line));
+    const first = lines.findIndex((line) => line.includes('ERROR'));
+    throw first < 0 ? cause : new Error(`\n${lines.slice(first, first + 16).join('\n')}\n`, { cause });
   }
+}
+
+function resolution({ file }: LoadedSuite): { apply(compiler: Compiler): void } {
+  const aliases = pathAliases(file);
+  return {
+    apply: ({ hooks }) =>
+      hooks.normalModuleFactory.tap('saga-chaos', (factory) =>
+        factory.hooks.beforeResolve.tap('saga-chaos', (module) => {
+          // A bundle works with one copy of the SDK only, and that has to be the worker's.
+          if (/^@temporalio\/(workflow|common)(\/|$)/.test(module.request)) module.context = HERE;
+          else if (!/^\.|^\//.test(module.request) && !module.context.includes('node_modules')) {
+            module.request = aliases(module.request).map(findModule).find(Boolean) ?? module.request;
+          }
+        }),
+      ),
+  };
+}
+
+/** The suite's workflows, as its own worker would bundle them, between the harness's interceptors. */
+export function bundleSuite(suite: LoadedSuite, realWaits: boolean): Promise<string> {
+  const { dataConverter, interceptors, bundlerOptions } = suite.definition.worker ?? {};
+  const ours = (name: string): string => fileURLToPath(new URL(`../sandbox/${name}.js`, import.meta.url));
+  return bundle({
+    ...bundlerOptions,
+    workflowsPath: suite.workflowsPath,
+    payloadConverterPath: dataConverter?.payloadConverterPath,
+    failureConverterPath: dataConverter?.failureConverterPath,
+    // The clock's signal is not for the suite's interceptors, and their changes to options come before ours.
+    workflowInterceptorModules: [
+      ours('clock'),
+      ...(interceptors?.workflowModules ?? []),
+      ...(realWaits ? [] : [ours('waits')]),
+      ours('trial-context'),
+    ],
+    webpackConfigHook(given) {
+      const config = bundlerOptions?.webpackConfigHook?.(given) ?? given;
+      return { ...config, plugins: [...(config.plugins ?? []), resolution(suite)] };
+    },
+  });
 }

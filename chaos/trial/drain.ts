@@ -1,10 +1,6 @@
-import { z } from 'zod';
-import { UsageError } from '../errors.js';
-import type { Journal } from '../journal.js';
-import { nearest } from '../suite/nearest.js';
 import { poll, within } from '../wait.js';
 import type { Holding } from '../worker/protocol.js';
-import { patienceMs } from './await-rest.js';
+import { patienceMs } from './stuck.js';
 import type { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';
 
@@ -12,23 +8,6 @@ import type { Stage } from './stage.js';
 const GRACE_MS = 8000;
 /** For a release or a rollback that an activity did not wait for. */
 const STRAGGLER_MS = 2000;
-
-const effectsSchema = z.array(
-  z.object({
-    step: z.string(),
-    type: z.enum(['done', 'undone', 'nothing-to-undo']),
-    operation: z.string().optional(),
-    detail: z.string().optional(),
-  }),
-);
-
-const names = z.array(z.string());
-const eventsSchema = z.object({
-  committed: names,
-  applied: names,
-  deadLettered: names.optional(),
-  pending: z.number(),
-});
 
 /** A cancelled or timed-out attempt runs on, and may yet have its effect. Notes what such attempts leak. */
 export async function drainAttempts(stage: Stage, trial: LiveTrial, stuck: boolean): Promise<void> {
@@ -64,30 +43,4 @@ export async function drainAttempts(stage: Stage, trial: LiveTrial, stuck: boole
   for (const { at } of trial.calls.filter(({ open, info }) => open && info.protocol === 'http')) {
     recorder.add({ type: 'leak', activity: at.activity, what: 'an HTTP reply was never read to its end' });
   }
-}
-
-/** Lets the trial's events arrive, then reads the ledgers. */
-export async function readWorld(stage: Stage, trial: string): Promise<Pick<Journal, 'effects' | 'events'>> {
-  const { suite, world } = stage;
-  const { definition, source } = suite;
-
-  async function read<T>(name: 'effects' | 'events', schema: z.ZodType<T>): Promise<T> {
-    const { data, error } = schema.safeParse(await definition[name]!(trial, world));
-    if (error)
-      throw new UsageError(`${source}: ${name} returned the wrong shape:\n${z.prettifyError(error)}`);
-    return data;
-  }
-
-  let events: Journal['events'];
-  if (definition.events)
-    await poll(patienceMs(stage), async () => (events = await read('events', eventsSchema)).pending === 0);
-
-  const effects = await read('effects', effectsSchema);
-  const steps = Object.keys(definition.steps);
-  for (const { step } of effects.filter(({ step }) => !steps.includes(step))) {
-    throw new UsageError(
-      `${source}: effects names the step "${step}", which is not in steps.${nearest(step, steps)}`,
-    );
-  }
-  return { effects, events };
 }

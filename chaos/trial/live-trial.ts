@@ -7,8 +7,9 @@ import type { Plan, Point } from '../plan.js';
 import { deferred } from '../wait.js';
 import type { Network } from '../wire/network.js';
 import type { Trace } from '../wire/trace.js';
-import type { AttemptInfo, CallInfo, CallOrders, Directive, HarnessSide } from '../worker/protocol.js';
+import type { AttemptInfo, CallInfo, CallOrders, Directive, HarnessSide, Ran } from '../worker/protocol.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
+import { Clock } from './clock.js';
 import { faultAt, outageLength } from './fault-at.js';
 import { LiveCall } from './live-call.js';
 import { Recorder } from './recorder.js';
@@ -17,6 +18,8 @@ interface LiveAttempt {
   at: Point;
   info: AttemptInfo;
   open: boolean;
+  /** It reported a failure, rather than timing out. */
+  failed?: boolean;
 }
 
 export interface TrialSetting {
@@ -26,6 +29,7 @@ export interface TrialSetting {
   steps: Steps;
   worker: WorkerProcess;
   network: Network;
+  proxies: string[];
   saga: Hit['saga'];
   fail: (error: unknown) => void;
 }
@@ -35,11 +39,17 @@ export class LiveTrial {
   readonly recorder = new Recorder();
   readonly attempts: LiveAttempt[] = [];
   readonly calls: LiveCall[] = [];
+  /** The ids of its workflows, the saga's own first. */
+  readonly workflows: Set<string>;
+  readonly clock: Clock;
   private readonly over = deferred();
   private readonly finished = deferred();
   private readonly tasks: Promise<unknown>[] = [];
 
-  constructor(readonly setting: TrialSetting) {}
+  constructor(readonly setting: TrialSetting) {
+    this.workflows = new Set([setting.saga.workflowId]);
+    this.clock = new Clock(setting.saga.client);
+  }
 
   get busy(): boolean {
     return this.attempts.some(({ open }) => open);
@@ -64,7 +74,8 @@ export class LiveTrial {
   async attemptStarted(info: AttemptInfo): ReturnType<HarnessSide['attemptStarted']> {
     // Counted here, because a reset or a lost workflow task makes Temporal's own numbers start again.
     const same = this.attempts.filter(({ at }) => at.activity === info.activity);
-    const previous = same.findLast((attempt) => attempt.info.scheduling === info.scheduling)?.at;
+    const before = same.findLast((attempt) => attempt.info.scheduling === info.scheduling);
+    const previous = before?.at;
     const at = {
       activity: info.activity,
       occurrence: previous?.occurrence ?? Math.max(0, ...same.map(({ at }) => at.occurrence)) + 1,
@@ -74,19 +85,30 @@ export class LiveTrial {
     const id = this.attempts.push(attempt) - 1;
     const { local, temporalAttempt, maximumAttempts, follows } = info;
     this.recorder.add({ type: 'attempt-started', at, local, temporalAttempt, maximumAttempts, follows });
-    return { ref: { trial: this.setting.id, id }, directive: await this.strike(attempt, 'before') };
+    this.workflows.add(info.workflowId);
+    if (before && !before.failed) await this.clock.afterTimeout(info);
+
+    const directive = await this.strike(attempt, at, 'before');
+    for (const call of this.setting.proxies) await this.strike(attempt, { ...at, call, nth: 1 }, 'tcp');
+    return { ref: { trial: this.setting.id, id }, directive };
   }
 
-  attemptRan(id: number, ran: Parameters<HarnessSide['attemptRan']>[1]): Promise<Directive | undefined> {
+  attemptRan(id: number, { proxies, result, runs, poolWasFull }: Ran): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
-    this.recorder.add({ type: 'attempt-ran', at: attempt.at, ...ran });
-    return this.strike(attempt, 'after');
+    const { at } = attempt;
+    for (const call of proxies)
+      this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
+    this.recorder.add({ type: 'attempt-ran', at, result, runs, poolWasFull });
+    return this.strike(attempt, at, 'after');
   }
 
-  attemptEnded(id: number, result: AttemptResult, error?: string): void {
+  async attemptEnded(id: number, result: AttemptResult, error?: string): Promise<void> {
     const attempt = this.attempts[id]!;
-    if (attempt.open) this.recorder.add({ type: 'attempt-ended', at: attempt.at, result, error });
+    if (!attempt.open) return;
     attempt.open = false;
+    attempt.failed = result === 'failed';
+    this.recorder.add({ type: 'attempt-ended', at: attempt.at, result, error });
+    if (attempt.failed) await this.clock.afterFailure(attempt.info);
   }
 
   async callStarted(attemptId: number, info: CallInfo): Promise<CallOrders> {
@@ -96,14 +118,14 @@ export class LiveTrial {
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
     const { network, worker } = this.setting;
-    const known = worker.links.get(info.link ?? -1);
+    const known = worker.links.get(info.link ?? -1)?.link;
     const call = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
       known ? Promise.resolve(known) : network.openLink(info.target!),
     );
     const id = this.calls.push(call) - 1;
     this.recorder.add({ type: 'call', at: call.at, protocol, commits, pooled });
     // A connection that has just died has no link left to put a fault on.
-    if (known || info.target) call.struck = this.strike(attempt, call);
+    if (known || info.target) call.struck = this.strike(attempt, call.at, call);
 
     await Promise.race([call.struck, call.linked.promise]);
     return {
@@ -132,17 +154,18 @@ export class LiveTrial {
   }
 
   workerExited(): void {
-    this.attempts.forEach((_, id) => this.attemptEnded(id, 'lost'));
+    this.attempts.forEach((_, id) => void this.attemptEnded(id, 'lost'));
     for (const call of this.calls) call.abandon();
   }
 
   private async strike(
     attempt: LiveAttempt,
-    where: 'before' | 'after' | LiveCall,
+    at: Point,
+    where: 'before' | 'after' | 'tcp' | LiveCall,
   ): Promise<Directive | undefined> {
     const { plan, steps, worker, saga, fail } = this.setting;
-    const [call, edge] = where instanceof LiveCall ? [where] : [undefined, where];
-    const { at } = call ?? attempt;
+    const call = where instanceof LiveCall ? where : undefined;
+    const edge = where === 'before' || where === 'after' ? where : undefined;
     const limits = entriesOf(this.recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);
     const index = faultAt(plan.faults, at, edge, outageLength(attempt.info.maximumAttempts, limits));
     const fault = plan.faults[index];
@@ -152,7 +175,7 @@ export class LiveTrial {
     let directive: Directive | undefined;
     const hit: Hit = {
       ...{ fault, at, steps, worker, saga },
-      protocol: call?.info.protocol,
+      protocol: where === 'tcp' ? where : call?.info.protocol,
       attempt: attempt.info,
       over: this.over.promise,
       order: (given) => (directive = given),

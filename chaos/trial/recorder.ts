@@ -4,6 +4,7 @@ import type { Entry, Observation } from '../journal.js';
 export class Recorder {
   readonly entries: Entry[] = [];
   private readonly startedAt = performance.now();
+  private touchedAt = 0;
   private readonly listeners = new Set<(entry: Entry) => void>();
 
   get ms(): number {
@@ -12,12 +13,18 @@ export class Recorder {
 
   /** How long nothing has happened. */
   get quietMs(): number {
-    return this.ms - (this.entries.at(-1)?.ms ?? 0);
+    return this.ms - this.touchedAt;
+  }
+
+  /** Notes a sign of life that is no entry. */
+  touch(): undefined {
+    this.touchedAt = this.ms;
   }
 
   add(observation: Observation): void {
     const entry = { ms: this.ms, ...observation };
     this.entries.push(entry);
+    this.touch();
     for (const listener of this.listeners) listener(entry);
   }
 

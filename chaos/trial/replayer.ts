@@ -2,6 +2,7 @@ import { PassThrough } from 'node:stream';
 import type { WorkflowHandle } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
 import pLimit from 'p-limit';
+import type { Suite } from '../suite/suite.js';
 
 export type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 
@@ -20,9 +21,9 @@ export class Replayer {
   private readonly results: ReturnType<typeof Worker.runReplayHistories>;
   private readonly inTurn = pLimit(1);
 
-  constructor(code: string) {
+  constructor(code: string, { dataConverter, sinks }: Suite['worker'] = {}) {
     // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
-    const options = { workflowBundle: { code }, debugMode: false };
+    const options = { workflowBundle: { code }, debugMode: false, dataConverter, sinks };
     this.results = Worker.runReplayHistories(options, this.histories);
   }
 

@@ -1,13 +1,15 @@
 import { randomBytes } from 'node:crypto';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import type { History } from './replayer.js';
-import { explain } from '../errors.js';
+import { explain, UsageError } from '../errors.js';
 import type { Journal } from '../journal.js';
 import type { Plan } from '../plan.js';
 import { deferred } from '../wait.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
 import { awaitRest } from './await-rest.js';
-import { drainAttempts, readWorld } from './drain.js';
+import { drainAttempts } from './drain.js';
+import { Interactor } from './interactor.js';
+import { checkOwnInvariants, readWorld } from './read-world.js';
 import { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';
 import { sagaOutcome, startSaga } from './start-saga.js';
@@ -18,13 +20,9 @@ export interface Execution {
   history: History;
 }
 
-function workflowsOf({ setting, attempts }: LiveTrial): string[] {
-  return [...new Set([setting.saga.workflowId, ...attempts.map(({ info }) => info.workflowId)])];
-}
-
 /** Ends a trial's workflows that are still open: parked, stuck or interrupted. */
 export async function terminateWorkflows({ client }: Stage, trial: LiveTrial): Promise<void> {
-  for (const workflowId of workflowsOf(trial)) {
+  for (const workflowId of trial.workflows) {
     await client.workflow
       .getHandle(workflowId)
       .terminate('The saga-chaos trial is over')
@@ -34,18 +32,23 @@ export async function terminateWorkflows({ client }: Stage, trial: LiveTrial): P
   }
 }
 
-async function replayHistories(stage: Stage, trial: LiveTrial): Promise<History[]> {
-  return Promise.all(
-    workflowsOf(trial).map(async (workflowId) => {
-      const history = await stage.client.workflow.getHandle(workflowId).fetchHistory();
-      const error = await stage.replayer.replay(workflowId, history);
-      if (error) trial.recorder.add({ type: 'replay-failed', error: explain(error) });
-      return history;
-    }),
-  );
+/** Replays each workflow's latest run, and the runs that it continues. Returns the saga's own history. */
+async function replayHistories(
+  { client, replayer }: Stage,
+  { workflows, recorder }: LiveTrial,
+): Promise<History> {
+  async function replay(workflowId: string, runId?: string): Promise<History> {
+    const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
+    const error = await replayer.replay(workflowId, history);
+    if (error) recorder.add({ type: 'replay-failed', error: explain(error) });
+    const earlier = history.events![0]!.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
+    if (earlier) await replay(workflowId, earlier);
+    return history;
+  }
+  return (await Promise.all([...workflows].map((workflowId) => replay(workflowId))))[0]!;
 }
 
-/** One execution of the saga under a plan: start, wait, heal, drain, read. */
+/** One execution of the saga under a plan: start, wait, heal, drain, read. `tries` have missed before it. */
 export async function runOnce(
   stage: Stage,
   worker: WorkerProcess,
@@ -53,28 +56,51 @@ export async function runOnce(
   tries: number,
 ): Promise<Execution> {
   const { client, network, workers, fail, suite } = stage;
-  const { steps } = suite.definition;
+  const { steps, reads } = suite.definition;
   const id = `t${randomBytes(6).toString('hex')}`;
-  const workflowId = id;
   const closed = deferred<string>();
-  const saga = { client, workflowId, closed: closed.promise };
-  const trial = new LiveTrial({ id, plan, steps, worker, network, saga, fail });
+  const saga = { client, workflowId: id, closed: closed.promise };
+  const proxies = Object.keys(stage.world.proxies ?? {});
+  const trial = new LiveTrial({ id, plan, steps, worker, network, proxies, saga, fail });
 
   workers.trials.set(id, trial);
   await startSaga(stage, trial, tries);
-  sagaOutcome(stage, workflowId).then(closed.resolve, fail);
-  const rest = await awaitRest(stage, trial, closed.promise);
+  sagaOutcome(stage, id).then(closed.resolve, fail);
+  const interactor = new Interactor(stage, trial);
+  const rest = await awaitRest(stage, trial, closed.promise, interactor);
+  interactor.stop();
+  if (interactor.error && plan.faults.length === 0 && rest?.outcome !== 'compensated') {
+    throw new UsageError(`${suite.source}: interact failed in a trial with no fault`, {
+      cause: interactor.error,
+    });
+  }
 
   trial.heal();
   await drainAttempts(stage, trial, !rest);
   await trial.finish();
-  const world = rest && (await readWorld(stage, id));
-  const [history] = await replayHistories(stage, trial);
-  workers.trials.delete(id);
-  if (!rest || rest.outcome === 'needs-attention') await terminateWorkflows(stage, trial);
 
   const { entries } = trial.recorder;
-  const baseline = stage.baselines.get(plan.input);
-  const journal = { plan, steps, baseline, entries, outcome: 'unfinished', left: [], ...rest, ...world };
-  return { journal, workflowId, history: history! };
+  const learnt = {
+    baseline: stage.baselines.get(plan.input),
+    erratic: stage.erratic.learn(plan.input, entries),
+  };
+  const journal: Journal = {
+    plan,
+    steps,
+    reads,
+    ...learnt,
+    entries,
+    outcome: 'unfinished',
+    left: [],
+    ...rest,
+  };
+  if (rest) {
+    Object.assign(journal, await readWorld(stage, id, journal));
+    await checkOwnInvariants(stage, trial, journal);
+  }
+  const history = await replayHistories(stage, trial);
+  workers.trials.delete(id);
+  if (!rest || rest.outcome === 'needs-attention' || trial.workflows.size > 1)
+    await terminateWorkflows(stage, trial);
+  return { journal, workflowId: id, history };
 }

@@ -19,6 +19,8 @@ export interface Trial {
   outcome: string;
   faults: { kind: string; at: string; fired: boolean; symptom?: string }[];
   compensations: string[];
+  /** With no ledger to read: the activities that ran to a good end more than once. */
+  repeated?: string[];
   violations: Violation[];
   plan: Plan;
   workflowId: string;
@@ -31,8 +33,9 @@ export interface Trial {
 
 const TRIES = 3;
 
-export function needsOwnWorker(plan: Plan): boolean {
-  return plan.faults.some((fault) => kindOf(fault).alone);
+/** Traffic to a declared proxy can be told from another trial's only by keeping trials apart. */
+export function needsOwnWorker({ world }: Stage, plan: Plan): boolean {
+  return Object.keys(world.proxies ?? {}).length > 0 || plan.faults.some((fault) => kindOf(fault).alone);
 }
 
 function reached(journal: Journal, index: number): boolean {
@@ -68,9 +71,10 @@ export async function runTrial(
   let inconclusive: { trial: Trial; execution: Execution } | undefined;
 
   for (let tries = 1; ; tries++) {
-    const own = alone || tries > 1 || needsOwnWorker(plan);
+    const own = alone || tries > 1 || needsOwnWorker(stage, plan);
     const execution = await workers.use(own, (worker) => runOnce(stage, worker, plan, tries - 1));
     const { journal, workflowId } = execution;
+    journal.lastTry = tries === TRIES;
     const trial: Trial = {
       id: trialId(suite.name, plan),
       suite: suite.name,
@@ -83,6 +87,7 @@ export async function runTrial(
         symptom: entriesOf(journal, 'fault-fired').find((entry) => entry.fault === index)?.symptom,
       })),
       compensations: compensationsOf(journal),
+      repeated: journal.repeated,
       ...{ plan, workflowId, tries },
       durationMs: Math.round(performance.now() - startedAt),
     };

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
+
 import type { Client } from '@temporalio/client';
 import { UsageError } from '../errors.js';
 import type { Baseline } from '../journal.js';
@@ -12,8 +12,10 @@ import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
 import type { Servers, World } from '../suite/suite.js';
 import type { Network } from '../wire/network.js';
-import { bundle } from './bundle.js';
+import { bundleSuite } from './bundle.js';
+import { ErraticActivities } from './erratic.js';
 import { Replayer } from './replayer.js';
+import { setUpWorld } from './set-up-world.js';
 import { Workers } from './workers.js';
 
 /** Everything that a suite's trials need, up and running. */
@@ -26,78 +28,62 @@ export interface Stage {
   replayer: Replayer;
   /** By input. */
   baselines: Map<string, Baseline>;
+  erratic: ErraticActivities;
+  realWaits: boolean;
   fail: (error: unknown) => void;
 }
 
-const INTERCEPTORS = fileURLToPath(new URL('../worker/workflow-interceptors.js', import.meta.url));
+export interface StageOptions {
+  connection: Client['connection'];
+  /** How many workers may run a trial of their own at once. */
+  mostAlone: number;
+  realWaits: boolean;
+}
 
-function checkSteps({ source, definition }: LoadedSuite, activities: string[]): void {
-  for (const name of Object.entries(definition.steps).flat()) {
-    if (name === null || activities.includes(name)) continue;
-    throw new UsageError(`${source}: steps: there is no activity "${name}".${nearest(name, activities)}`);
+function checkNames({ source, definition }: LoadedSuite, activities: string[]): void {
+  const named = { steps: Object.entries(definition.steps).flat(), reads: definition.reads ?? [] };
+  for (const [key, names] of Object.entries(named)) {
+    const name = names.find((name) => name !== null && !activities.includes(name));
+    if (name)
+      throw new UsageError(`${source}: ${key}: there is no activity "${name}".${nearest(name, activities)}`);
   }
 }
 
 export async function setStage(
   host: Host,
   stack: Stack,
-  client: Client,
   suite: LoadedSuite,
-  mostAlone: number,
+  { connection, mostAlone, realWaits }: StageOptions,
 ): Promise<Stage> {
   const { definition, source } = suite;
-
-  async function setUpWorld(): Promise<Servers & World> {
-    const servers = {
-      client,
-      databaseUrl: (definition.postgres ? await stack.createDatabase() : undefined)!,
-    };
-    try {
-      const world = await definition.setup?.(servers);
-      host.onClose(() => world?.close?.());
-      return { ...servers, ...world };
-    } catch (cause) {
-      throw new UsageError(`${source}: setup failed`, { cause });
-    }
-  }
-
+  const { network, temporal } = stack;
   const [world, code] = await Promise.all([
-    setUpWorld(),
-    bundle({ workflowsPath: suite.workflowsPath, workflowInterceptorModules: [INTERCEPTORS] }).catch(
-      (cause: unknown) => {
-        throw new UsageError(`${source}: the workflows do not bundle`, { cause });
-      },
-    ),
+    setUpWorld(host, stack, connection, suite),
+    bundleSuite(suite, realWaits).catch((cause: unknown) => {
+      throw new UsageError(`${source}: the workflows do not bundle`, { cause });
+    }),
   ]);
   const folder = await mkdtemp(join(tmpdir(), 'saga-chaos-bundle-'));
   host.onClose(() => rm(folder, { recursive: true }));
   const bundleFile = join(folder, 'workflows.js');
   await writeFile(bundleFile, code);
 
-  const { databaseUrl, config } = world;
-  const taskQueue = `saga-chaos-${randomBytes(4).toString('hex')}`;
+  const { client, databaseUrl, config, env, proxies = {} } = world;
+  const ours = [
+    temporal.address,
+    ...[network.url, databaseUrl].flatMap((url) => (url ? new URL(url).host : [])),
+  ];
   const setup = {
-    suiteFile: suite.file,
-    bundleFile,
-    temporal: stack.temporal,
-    taskQueue,
-    databaseUrl,
-    config,
+    ...{ suiteFile: suite.file, bundleFile, temporal, databaseUrl, config, env, proxies },
+    taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
+    hosts: [...(definition.hosts ?? []), ...ours],
   };
-  const workers = new Workers(host, stack.network, setup, mostAlone);
+  const workers = new Workers(host, network, setup, mostAlone);
   const starting = workers.shared.start();
-  const replayer = new Replayer(code);
+  const replayer = new Replayer(code, definition.worker);
   host.onClose(() => replayer.close());
-  checkSteps(suite, await starting);
+  checkNames(suite, await starting);
 
-  return {
-    suite,
-    world,
-    client,
-    network: stack.network,
-    workers,
-    replayer,
-    baselines: new Map(),
-    fail: host.fail,
-  };
+  const learnt = { baselines: new Map(), erratic: new ErraticActivities() };
+  return { suite, world, client, network, workers, replayer, realWaits, fail: host.fail, ...learnt };
 }

@@ -1,11 +1,16 @@
 import { WorkflowFailedError } from '@temporalio/client';
 import type { WorkflowOptions } from '@temporalio/client';
 import { TerminatedFailure, TimeoutFailure } from '@temporalio/common';
+import { UsageError } from '../errors.js';
 import { kindOf } from '../faults/kinds.js';
 import { describePlan } from '../plan.js';
 import type { Plan } from '../plan.js';
-import { TRIAL_KEY } from '../worker/trial-memo.js';
-import type { TrialMemo } from '../worker/trial-memo.js';
+import { TRIAL_KEY } from '../sandbox/trial-memo.js';
+import type { TrialMemo } from '../sandbox/trial-memo.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import { nearest } from '../suite/nearest.js';
+import { OUTCOMES } from '../suite/suite.js';
+import type { Ending } from '../suite/suite.js';
 import type { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';
 
@@ -27,13 +32,16 @@ function shortTimeouts({ baselines }: Stage, { faults, input }: Plan): Record<st
 /** Starts the saga as its users would, with no parent. */
 export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: number): Promise<void> {
   const { id, plan, worker, saga } = setting;
-  const { workflow, inputs } = stage.suite.definition;
+  const { definition, inputs, source } = stage.suite;
+  const args = await inputs[plan.input]!.args(id, stage.world);
+  if (!Array.isArray(args))
+    throw new UsageError(`${source}: input: return the workflow's arguments as an array`);
   const kinds = plan.faults.map(kindOf);
   const memo: TrialMemo = { trial: id, plan: describePlan(plan), timeoutsMs: shortTimeouts(stage, plan) };
-  await stage.client.workflow.start(workflow, {
+  await stage.client.workflow.start(definition.workflow, {
     workflowId: saga.workflowId,
     taskQueue: worker.taskQueue,
-    args: await inputs[plan.input]!.args(id),
+    args,
     memo: { [TRIAL_KEY]: memo },
     // A workflow task that dies with its worker is given up on only after this.
     workflowTaskTimeout: kinds.some(({ alone }) => alone) ? '2s' : undefined,
@@ -41,24 +49,32 @@ export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: num
   });
 }
 
+function nameOutcome({ definition, source }: LoadedSuite, ending: Ending): string {
+  const outcome = definition.outcome(ending);
+  if (OUTCOMES.includes(outcome)) return outcome;
+  // `honest` would have no claim to check.
+  throw new UsageError(
+    `${source}: outcome returned ${JSON.stringify(outcome)}.${nearest(String(outcome), [...OUTCOMES])}`,
+  );
+}
+
 /** Waits for the workflow to close, through any resets, and names its outcome. */
 export async function sagaOutcome({ client, suite }: Stage, workflowId: string): Promise<string> {
   const workflow = client.workflow.getHandle(workflowId);
   for (;;) {
     try {
-      return suite.definition.outcome({ result: await workflow.result() });
+      return nameOutcome(suite, { result: await workflow.result() });
     } catch (error) {
       if (!(error instanceof WorkflowFailedError)) throw error;
       const { cause = error } = error;
       // A time-out that the workflow itself throws is a failure like any other.
       if (!(cause instanceof TerminatedFailure || cause instanceof TimeoutFailure)) {
-        return suite.definition.outcome({ error: cause });
+        return nameOutcome(suite, { error: cause });
       }
       const { name } = (await workflow.describe()).status;
       if (name === 'TIMED_OUT') return 'timed-out';
       if (name === 'TERMINATED') return 'terminated';
-      if (name === 'FAILED' && cause instanceof TimeoutFailure)
-        return suite.definition.outcome({ error: cause });
+      if (name === 'FAILED' && cause instanceof TimeoutFailure) return nameOutcome(suite, { error: cause });
     }
   }
 }

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
+import { UsageError } from '../errors.js';
 import type { Host } from '../stack/server.js';
 import type { Network } from '../wire/network.js';
 import type { AttemptRef, WorkerSetup } from '../worker/protocol.js';
@@ -13,6 +14,7 @@ export class Workers {
   readonly shared: WorkerProcess;
   /** The trials under way, by identity. */
   readonly trials = new Map<string, LiveTrial>();
+  readonly refusedHosts = new Set<string>();
   private readonly idle: WorkerProcess[] = [];
   private readonly limit: LimitFunction;
   private created = 0;
@@ -71,8 +73,15 @@ export class Workers {
         );
         return trial ? await trial.attemptStarted(info) : null;
       },
-      attemptRan: async (ref, ran) => await of(ref)?.attemptRan(ref.id, ran),
-      attemptEnded: (ref, result, error) => of(ref)?.attemptEnded(ref.id, result, error),
+      attemptRan: async (ref, ran) => {
+        if (!ran.refusedHost || ran.result === 'ok') return of(ref)?.attemptRan(ref.id, ran);
+        throw new UsageError(
+          `An activity failed because it was refused a connection to ${ran.refusedHost}. Point it at a local ` +
+            `stand-in or, if that host is safe to call thousands of times, add it to the suite's hosts.`,
+        );
+      },
+      refused: (host) => void this.refusedHosts.add(host),
+      attemptEnded: async (ref, result, error) => await of(ref)?.attemptEnded(ref.id, result, error),
       callStarted: async (ref, call) => await of(ref)?.callStarted(ref.id, call),
       callConnected: async (ref, call) => await of(ref)?.callConnected(call),
       callEnded: (ref, call, error) => of(ref)?.callEnded(call, error) ?? false,

@@ -1,6 +1,6 @@
 import type { Tap } from './tap.js';
 import type { Stream, Toxic, ToxiproxyApi } from './toxiproxy-api.js';
-import type { Address } from './trace.js';
+import type { Address } from './address.js';
 
 /**
  * One caller's way to one service: caller -> Toxiproxy -> tap -> service. A toxic applies to every

@@ -3,7 +3,7 @@ import { Link } from './link.js';
 import { Tap } from './tap.js';
 import { ToxiproxyError } from './toxiproxy-api.js';
 import type { ToxiproxyApi } from './toxiproxy-api.js';
-import type { Address } from './trace.js';
+import type { Address } from './address.js';
 
 /** Needed only for a Toxiproxy that does not share this machine's loopback, as in a container. */
 export interface NetworkOptions {
@@ -28,6 +28,10 @@ export class Network {
     private readonly api: ToxiproxyApi,
     private readonly options: NetworkOptions,
   ) {}
+
+  get url(): string {
+    return this.api.url;
+  }
 
   async openLink(target: Address): Promise<Link> {
     const { hostBind = '127.0.0.1', hostAddress = hostBind } = this.options;

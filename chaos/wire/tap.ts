@@ -2,7 +2,8 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import type { AddressInfo, Server, Socket } from 'node:net';
 import { count, emptyTrace, now } from './trace.js';
-import type { Address, Trace } from './trace.js';
+import type { Address } from './address.js';
+import type { Trace } from './trace.js';
 
 /**
  * Stands between Toxiproxy and a service, and notes what really got through. It is also the only thing that

@@ -1,8 +1,3 @@
-export interface Address {
-  host: string;
-  port: number;
-}
-
 export interface Flow {
   bytes: number;
   chunks: number;

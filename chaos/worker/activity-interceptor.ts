@@ -1,24 +1,26 @@
-import { ApplicationFailure, defaultPayloadConverter } from '@temporalio/common';
-import type { Info } from '@temporalio/activity';
+import { ApplicationFailure, defaultPayloadConverter, msToNumber } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { explain } from '../errors.js';
 import type { AttemptResult } from '../journal.js';
+import { shortRetryMs, TRIAL_KEY, WAITS_HEADER } from '../sandbox/trial-memo.js';
+import type { RealWaits, TrialHeader } from '../sandbox/trial-memo.js';
 import { currentAttempt } from './attempt.js';
 import type { Attempt, Harness } from './attempt.js';
+import type { PgSessions } from './pg-sessions.js';
 import { INJECTED } from './protocol.js';
 import type { Directive } from './protocol.js';
-import { TRIAL_KEY } from './trial-memo.js';
-import type { TrialHeader } from './trial-memo.js';
+import type { Sockets } from './sockets.js';
 
 type Settled = PromiseSettledResult<unknown>;
 
-function resultOf(settled: Settled, { retryPolicy }: Info): AttemptResult {
+function resultOf(settled: Settled, finalTypes: string[] = []): AttemptResult {
   if (settled.status === 'fulfilled') return 'ok';
-  const error = settled.reason as unknown;
-  const type =
-    error instanceof ApplicationFailure ? error.type : (error as object | undefined)?.constructor.name;
-  const final = error instanceof ApplicationFailure && error.nonRetryable;
-  return final || retryPolicy?.nonRetryableErrorTypes?.includes(type ?? '') ? 'refused' : 'failed';
+  const error = settled.reason as Error | undefined;
+  if (error?.name === 'CompleteAsyncError') return 'ok';
+  const failure = error instanceof ApplicationFailure ? error : undefined;
+  return failure?.nonRetryable || finalTypes.includes(failure?.type ?? error?.constructor.name ?? '')
+    ? 'refused'
+    : 'failed';
 }
 
 function injected(directive: Directive | undefined): Settled | undefined {
@@ -28,64 +30,79 @@ function injected(directive: Directive | undefined): Settled | undefined {
   return { status: 'rejected', reason: ApplicationFailure.create({ type: INJECTED, message, nonRetryable }) };
 }
 
+/** An activity can name its own back-off, which is shortened like any other. */
+function hurry(error: unknown): void {
+  if (!(error instanceof ApplicationFailure) || !error.nextRetryDelay) return;
+  Object.assign(error, { nextRetryDelay: shortRetryMs(msToNumber(error.nextRetryDelay)) });
+}
+
 /** Reports each attempt to the harness, waits for its word, and carries it out. */
 export function activityInterceptor(
   harness: Harness,
-  largestPool: () => number,
+  sessions: PgSessions,
+  sockets: Sockets,
 ): ActivityInterceptorsFactory {
-  return ({ info }) => {
-    async function run(
-      attempt: Attempt,
-      directive: Directive | undefined,
-      body: () => Promise<unknown>,
-    ): Promise<Settled> {
-      const callers = Array.from({ length: directive === 'crowd' ? largestPool() + 2 : 1 }, (_, index) =>
-        index === 0 ? attempt : { ...attempt, extra: true },
-      );
-      const round = (): Promise<Settled[]> =>
-        Promise.allSettled(callers.map((each) => currentAttempt.run(each, body)));
-      const rounds = [await round(), ...(directive === 'run-twice' ? [await round()] : [])];
-      for (const caller of callers) caller.ended = true;
+  async function run(
+    attempt: Attempt,
+    directive: Directive | undefined,
+    body: () => Promise<unknown>,
+    finalTypes?: string[],
+  ): Promise<Settled> {
+    const callers = Array.from(
+      { length: directive === 'crowd' ? sessions.largestPool + 2 : 1 },
+      (_, index) => (index === 0 ? attempt : { ...attempt, extra: true }),
+    );
+    const before = sockets.traffic();
+    const round = (): Promise<Settled[]> =>
+      Promise.allSettled(callers.map((each) => currentAttempt.run(each, body)));
+    const rounds = [await round(), ...(directive === 'run-twice' ? [await round()] : [])];
+    for (const caller of callers) caller.ended = true;
 
-      const runs = rounds.flat();
-      const reported = rounds.at(-1)![0]!;
-      const after = await harness.attemptRan(attempt.ref, {
-        result: resultOf(runs.find(({ status }) => status === 'fulfilled') ?? reported, info),
-        runs: runs.length,
-        poolWasFull: callers.some(({ poolWasFull }) => poolWasFull) || undefined,
-      });
-      return injected(after) ?? reported;
-    }
+    const runs = rounds.flat();
+    const reported = rounds.at(-1)![0]!;
+    const after = await harness.attemptRan(attempt.ref, {
+      result: resultOf(runs.find(({ status }) => status === 'fulfilled') ?? reported, finalTypes),
+      runs: runs.length,
+      poolWasFull: callers.some(({ poolWasFull }) => poolWasFull) || undefined,
+      proxies: Object.entries(sockets.traffic()).flatMap(([name, { sent }]) =>
+        sent > before[name]!.sent ? name : [],
+      ),
+      refusedHost: attempt.refusedHost,
+    });
+    return injected(after) ?? reported;
+  }
 
-    return {
-      inbound: {
-        async execute(input, next) {
-          const payload = input.headers[TRIAL_KEY];
-          const header = payload && defaultPayloadConverter.fromPayload<TrialHeader>(payload);
-          const limit = info.retryPolicy?.maximumAttempts;
-          const started = await harness.attemptStarted({
-            trial: header?.trial,
-            follows: header?.follows ?? [],
-            workflowId: info.workflowExecution?.workflowId ?? '',
-            scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
-            activity: info.activityType,
-            activityId: info.activityId,
-            local: info.isLocal,
-            temporalAttempt: info.attempt,
-            maximumAttempts: limit && Number.isFinite(limit) ? limit : undefined,
-          });
-          if (!started) return next(input);
+  return ({ info }) => ({
+    inbound: {
+      async execute(input, next) {
+        const read = <T>(name: string): T | undefined =>
+          input.headers[name] && defaultPayloadConverter.fromPayload<T>(input.headers[name]);
+        // The retry policy comes in a header, since an activity that is dispatched eagerly is not told it.
+        const { nonRetryableErrorTypes, ...header } = read<TrialHeader>(TRIAL_KEY) ?? { follows: [] };
+        const waits = read<RealWaits>(WAITS_HEADER);
+        const started = await harness.attemptStarted({
+          ...{ ...header, waits },
+          workflowId: info.workflowExecution?.workflowId ?? '',
+          scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
+          activity: info.activityType,
+          activityId: info.activityId,
+          local: info.isLocal,
+          temporalAttempt: info.attempt,
+        });
+        if (!started) return next(input);
 
-          const { ref, directive } = started;
-          const settled =
-            injected(directive) ??
-            (await run({ ref, activity: info.activityType }, directive, () => next(input)));
-          const error = settled.status === 'rejected' ? explain(settled.reason) : undefined;
-          void harness.attemptEnded.asEvent(ref, resultOf(settled, info), error);
-          if (settled.status === 'rejected') throw settled.reason;
+        const { ref, directive } = started;
+        const attempt = { ref, activity: info.activityType };
+        const settled =
+          injected(directive) ?? (await run(attempt, directive, () => next(input), nonRetryableErrorTypes));
+        if (settled.status === 'fulfilled') {
+          void harness.attemptEnded.asEvent(ref, 'ok');
           return settled.value;
-        },
+        }
+        await harness.attemptEnded(ref, resultOf(settled, nonRetryableErrorTypes), explain(settled.reason));
+        if (waits) hurry(settled.reason);
+        throw settled.reason;
       },
-    };
-  };
+    },
+  });
 }

@@ -11,6 +11,7 @@ export interface Attempt {
   extra?: boolean;
   ended?: boolean;
   poolWasFull?: boolean;
+  refusedHost?: string;
 }
 
 /** The attempt on whose behalf the current code runs. */

@@ -1,30 +1,16 @@
 import { AsyncResource } from 'node:async_hooks';
-import type { Socket } from 'node:net';
+
 import type pg from 'pg';
 import { explain } from '../errors.js';
 import { currentAttempt } from './attempt.js';
 import type { Attempt, Harness } from './attempt.js';
 import { commits, sqlCallName } from './call-names.js';
 import type { PgClient, PgSessions, Session } from './pg-sessions.js';
+import type { Sockets } from './sockets.js';
 import { traceSocket } from './trace-socket.js';
 
 type Method<This> = (this: This, ...args: unknown[]) => unknown;
 type CheckedOut = (error: Error | undefined, client?: PgClient, release?: unknown) => void;
-
-/** Each connection gets a link of its own, so a fault hits the real pool and yet only one trial. */
-function dialThroughLink(socket: Socket, session: Session, harness: Harness): void {
-  const connect = socket.connect.bind(socket) as (port: number | string, host?: string) => Socket;
-  socket.connect = ((port: number | string, host: string) => {
-    if (typeof port === 'string' && port.startsWith('/')) return connect(port);
-    void harness.openLink({ host, port: Number(port) }).then(({ id, address }) => {
-      if (socket.destroyed) return harness.closeLink(id);
-      session.link = id;
-      socket.on('close', () => void harness.closeLink(id));
-      connect(address.port, address.host);
-    });
-    return socket;
-  }) as Socket['connect'];
-}
 
 /** Holds a statement's bytes back until the harness has had its say. */
 async function reportStatement(
@@ -68,6 +54,7 @@ async function reportStatement(
 function hookClient(
   prototype: Record<'connect' | 'query' | 'emit', Method<PgClient>>,
   sessions: PgSessions,
+  sockets: Sockets,
   harness: Harness,
 ): void {
   const { connect, query, emit } = prototype;
@@ -81,8 +68,9 @@ function hookClient(
         ({ status }: { status: string }) => (session.inTransaction = status !== 'I'),
       )
       // Later than pg's own listener, which may still raise an error that needs its session to be blamed.
-      .once('end', () => process.nextTick(() => sessions.open.delete(this)));
-    dialThroughLink(this.connection.stream, session, harness);
+      .once('end', () => process.nextTick(() => sessions.closed(this)));
+    // A link for each connection lets a fault hit the real pool, and yet only one trial.
+    sockets.route(this.connection.stream, (link) => (session.link = link));
     return connect.apply(this, args);
   };
 
@@ -150,7 +138,7 @@ function hookPool(prototype: Record<'connect', Method<pg.Pool>>, sessions: PgSes
 }
 
 /** Sees every connection and statement made through this copy of pg. */
-export function hookPg(copy: typeof pg, sessions: PgSessions, harness: Harness): void {
-  hookClient(copy.Client.prototype as never, sessions, harness);
+export function hookPg(copy: typeof pg, sessions: PgSessions, sockets: Sockets, harness: Harness): void {
+  hookClient(copy.Client.prototype as never, sessions, sockets, harness);
   hookPool(copy.Pool.prototype, sessions);
 }

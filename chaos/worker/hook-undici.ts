@@ -1,8 +1,8 @@
 import type { Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
 import type * as Undici from 'undici';
-import { currentAttempt } from './attempt.js';
-import type { Harness } from './attempt.js';
-import { HttpCall } from './http-call.js';
+import { addressOf } from '../wire/address.js';
+import type { HttpCall, StartCall } from './http-call.js';
 
 type Options = Undici.Dispatcher.DispatchOptions;
 type Handler = Record<string, ((...args: unknown[]) => unknown) | undefined>;
@@ -24,30 +24,72 @@ function watchEnd(handler: Handler, call: HttpCall): void {
   }
 }
 
+/** undici keeps what an Agent, a Pool or a Client was made with under private symbols. */
+function hidden<T>(dispatcher: Undici.Dispatcher, name: string): T | undefined {
+  const symbol = Object.getOwnPropertySymbols(dispatcher).find(({ description }) => description === name);
+  return symbol && (Reflect.get(dispatcher, symbol) as T);
+}
+
+function settingsOf(dispatcher: Undici.Dispatcher): Undici.Client.Options {
+  const { connect, headersTimeout, bodyTimeout, socketPath } = hidden<Undici.Client.Options>(
+    dispatcher,
+    'options',
+  ) ?? {
+    connect: hidden(dispatcher, 'connector'),
+    headersTimeout: hidden(dispatcher, 'headers timeout'),
+    bodyTimeout: hidden(dispatcher, 'body timeout'),
+  };
+  return { connect, headersTimeout, bodyTimeout, socketPath };
+}
+
+/** A client for one call, with the caller's own time-outs and TLS settings. */
+function faultedClient(
+  undici: typeof Undici,
+  settings: Undici.Client.Options,
+  origin: URL,
+  call: HttpCall,
+): Undici.Client {
+  const { connect: given = {} } = settings;
+  const connector =
+    typeof given === 'function' ? given : undici.buildConnector(given as Undici.buildConnector.BuildOptions);
+  return new undici.Client(origin.origin, {
+    ...settings,
+    connect(options, callback) {
+      const secure = (httpSocket: Socket): Promise<TLSSocket> =>
+        new Promise((resolve, reject) =>
+          connector({ ...options, httpSocket }, (error, socket) =>
+            error ? reject(error) : resolve(socket as TLSSocket),
+          ),
+        );
+      call.dial(origin.protocol === 'https:' ? secure : undefined).then(
+        (socket) => callback(null, socket),
+        (error: Error) => callback(error, null),
+      );
+    },
+  });
+}
+
 /** Sees every request made through this copy of undici. Node's `fetch` uses its global dispatcher too. */
-export function hookUndici(undici: typeof Undici, harness: Harness): void {
+export function hookUndici(undici: typeof Undici, startCall: StartCall): void {
   const base = Object.getPrototypeOf(undici.Client.prototype) as { dispatch: Dispatch };
   const dispatch = base.dispatch;
   // Node's own undici, which cannot be hooked, may have got there first.
   undici.setGlobalDispatcher(new undici.Agent());
 
   base.dispatch = function (given, handler) {
-    const attempt = currentAttempt.getStore();
-    if (!attempt || attempt.extra || SEEN in given) return dispatch.call(this, given, handler);
-
+    if (SEEN in given) return dispatch.call(this, given, handler);
     const options = { ...given, [SEEN]: true };
-    const origin = new URL(given.origin!);
-    void HttpCall.start(harness, attempt, given.method, origin, given.path).then((call) => {
-      if (call) watchEnd(handler, call);
-      if (!call?.faulted) return dispatch.call(this, options, handler);
+    const settings = settingsOf(this);
+    const origin = new URL(hidden<URL>(this, 'url') ?? given.origin!);
+    const target = addressOf(origin);
+    const local =
+      settings.socketPath ?? (settings.connect as { socketPath?: string } | undefined)?.socketPath;
+    const starting = !local && startCall(given.method, target, given.path);
+    if (!starting) return dispatch.call(this, options, handler);
 
-      const connect: Undici.buildConnector.connector = (_, callback) => {
-        call.dial().then(
-          (socket: Socket) => callback(null, socket),
-          (error: Error) => callback(error, null),
-        );
-      };
-      return dispatch.call(new undici.Client(origin.origin, { connect }), options, handler);
+    void starting.then((call) => {
+      if (call) watchEnd(handler, call);
+      dispatch.call(call?.faulted ? faultedClient(undici, settings, origin, call) : this, options, handler);
     });
     return true;
   };

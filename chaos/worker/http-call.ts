@@ -5,9 +5,12 @@ import type { TLSSocket } from 'node:tls';
 import { explain } from '../errors.js';
 import { within } from '../wait.js';
 import { emptyTrace, now } from '../wire/trace.js';
+import type { Address } from '../wire/address.js';
+import { currentAttempt } from './attempt.js';
 import type { Attempt, Harness } from './attempt.js';
 import { httpCallName } from './call-names.js';
 import type { CallOrders } from './protocol.js';
+import type { Sockets } from './sockets.js';
 import { traceSocket } from './trace-socket.js';
 
 /** One HTTP request of an attempt, whichever client makes it. */
@@ -15,28 +18,11 @@ export class HttpCall {
   private socket?: Socket;
   private ended = false;
 
-  private constructor(
+  constructor(
     private readonly harness: Harness,
     private readonly attempt: Attempt,
     private readonly orders: CallOrders,
   ) {}
-
-  /** Resolves to nothing if the attempt's trial is over. */
-  static async start(
-    harness: Harness,
-    attempt: Attempt,
-    method: string,
-    origin: URL,
-    path: string,
-  ): Promise<HttpCall | undefined> {
-    const port = Number(origin.port || (origin.protocol === 'https:' ? 443 : 80));
-    const orders = await harness.callStarted(attempt.ref, {
-      protocol: 'http',
-      name: httpCallName(method, path, attempt.ref.trial),
-      target: { host: origin.hostname.replace(/^\[|\]$/g, ''), port },
-    });
-    return orders && new HttpCall(harness, attempt, orders);
-  }
 
   /** Whether it must use `dial`, rather than its client's own connections. */
   get faulted(): boolean {
@@ -75,4 +61,23 @@ export class HttpCall {
       .callEnded(this.attempt.ref, this.orders.id, error === undefined ? undefined : explain(error))
       .then((leaveOpen) => leaveOpen || this.socket?.destroy());
   }
+}
+
+/** Returns nothing for a request that is no point. Resolves to nothing if its trial is over. */
+export type StartCall = (
+  method: string,
+  target: Address,
+  path: string,
+) => Promise<HttpCall | undefined> | undefined;
+
+export function callStarter(harness: Harness, sockets: Sockets): StartCall {
+  return (method, target, path) => {
+    const attempt = currentAttempt.getStore();
+    // A link would connect to a refused host on the caller's behalf.
+    if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
+    const name = httpCallName(method, path, attempt.ref.trial);
+    return harness
+      .callStarted(attempt.ref, { protocol: 'http', name, target })
+      .then((orders) => orders && new HttpCall(harness, attempt, orders));
+  };
 }

@@ -7,10 +7,13 @@ import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
 import { currentAttempt } from './attempt.js';
 import type { Harness } from './attempt.js';
+import { hookHttp } from './hook-http.js';
 import { hookPg } from './hook-pg.js';
 import { hookUndici } from './hook-undici.js';
+import { callStarter } from './http-call.js';
 import { PgSessions } from './pg-sessions.js';
 import type { HarnessSide, WorkerSetup, WorkerSide } from './protocol.js';
+import { Sockets } from './sockets.js';
 
 /** The suite may bring its own copy of a package, beside ours. */
 function copiesOf<Package>(name: string, suiteFile: string): Set<Package> {
@@ -27,24 +30,40 @@ function copiesOf<Package>(name: string, suiteFile: string): Set<Package> {
 
 async function start(setup: WorkerSetup): Promise<string[]> {
   const { suiteFile, temporal, databaseUrl, config } = setup;
-  for (const copy of copiesOf<Parameters<typeof hookPg>[0]>('pg', suiteFile)) hookPg(copy, sessions, harness);
+  Object.assign(process.env, setup.env);
+  // Before the suite is imported, since its modules may connect as they load.
+  sockets = new Sockets(harness, setup);
+  const startCall = callStarter(harness, sockets);
+  hookHttp(startCall);
   for (const copy of copiesOf<Parameters<typeof hookUndici>[0]>('undici', suiteFile))
-    hookUndici(copy, harness);
-
-  const suite = await importSuite(suiteFile);
-  const activities =
-    typeof suite.activities === 'function'
-      ? await suite.activities({ databaseUrl: databaseUrl!, config })
-      : suite.activities;
+    hookUndici(copy, startCall);
+  for (const copy of copiesOf<Parameters<typeof hookPg>[0]>('pg', suiteFile))
+    hookPg(copy, sessions, sockets, harness);
 
   Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+  const suite = await importSuite(suiteFile);
+  const given =
+    typeof suite.activities === 'function'
+      ? await suite.activities({ databaseUrl: databaseUrl!, temporal, config })
+      : suite.activities;
+  const activities = Object.fromEntries(
+    Object.entries(given).filter(([, value]) => typeof value === 'function'),
+  );
+  const { dataConverter, sinks, interceptors } = suite.worker ?? {};
+
   const worker = await Worker.create({
     connection: await NativeConnection.connect({ address: temporal.address }),
     namespace: temporal.namespace,
     taskQueue: setup.taskQueue,
     workflowBundle: { codePath: setup.bundleFile },
     activities,
-    interceptors: { activity: [activityInterceptor(harness, () => sessions.largestPool)] },
+    dataConverter,
+    sinks,
+    interceptors: {
+      ...interceptors,
+      workflowModules: undefined,
+      activity: [activityInterceptor(harness, sessions, sockets), ...(interceptors?.activity ?? [])],
+    },
     maxConcurrentActivityTaskExecutions: 1000,
     maxConcurrentLocalActivityExecutions: 1000,
     maxCachedWorkflows: 200,
@@ -59,7 +78,11 @@ async function start(setup: WorkerSetup): Promise<string[]> {
 }
 
 const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
-  { start, holdings: (trial, reclaim) => sessions.holdings(trial, reclaim) },
+  {
+    start,
+    holdings: (trial, reclaim) => sessions.holdings(trial, reclaim),
+    traffic: () => sockets.traffic(),
+  },
   {
     post: (message: object) => process.send!(message),
     on: (hear) => process.on('message', hear),
@@ -67,6 +90,7 @@ const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
   },
 );
 const sessions = new PgSessions(harness);
+let sockets: Sockets;
 
 process.on('uncaughtException', (error) => {
   console.error(error);

@@ -18,6 +18,7 @@ export interface Session {
   /** The attempt that has it checked out or, with no pool, that opened it. */
   holder?: Attempt;
   pool?: { _remove(client: PgClient, then: () => void): void; _pulseQueue(): void };
+  dead?: boolean;
   /** The attempt whose fault hit it. Whatever goes wrong with it later is that trial's doing. */
   faultedBy?: Attempt;
 }
@@ -31,10 +32,18 @@ export class PgSessions {
 
   constructor(private readonly harness: Harness) {}
 
+  /** A dead client that is still checked out keeps its place in the pool, so it stays on the books. */
+  closed(client: PgClient): void {
+    const session = this.open.get(client);
+    if (session?.pool && session.holder) session.dead = true;
+    else this.open.delete(client);
+  }
+
   /** A session that goes back to its pool inside a transaction spoils the next caller's work. */
   released(client: PgClient, session: Session): void {
     const attempt = session.holder;
     session.holder = undefined;
+    if (session.dead) this.open.delete(client);
     if (!attempt) return;
     const check = (): void => {
       if (!session.inTransaction || !this.open.has(client) || session.holder) return;
@@ -65,8 +74,11 @@ export class PgSessions {
     return holdings;
   }
 
-  private leak(client: PgClient, { holder, faultedBy, pool, inTransaction }: Session): string | undefined {
-    if (faultedBy && !client.readyForQuery) {
+  private leak(
+    client: PgClient,
+    { holder, faultedBy, pool, inTransaction, dead }: Session,
+  ): string | undefined {
+    if (faultedBy && !dead && !client.readyForQuery) {
       if (!holder) return 'a connection went back to the pool with a statement unanswered';
       const timesOut = client.connectionParameters.query_timeout && !holder.ended;
       return timesOut ? undefined : 'a statement waits for ever on a half-open connection';

@@ -1,8 +1,10 @@
 // What a worker process and the harness say to each other. The worker knows nothing of plans: it reports
 // each attempt and call, and waits. So a trial's state outlives a killed worker, and has one order of events.
 import type { AttemptResult, Protocol } from '../journal.js';
+import type { RealWaits } from '../sandbox/trial-memo.js';
 import type { TemporalServer } from '../stack/temporal.js';
-import type { Address, Trace } from '../wire/trace.js';
+import type { Address } from '../wire/address.js';
+import type { Trace } from '../wire/trace.js';
 
 export interface WorkerSetup {
   suiteFile: string;
@@ -11,6 +13,9 @@ export interface WorkerSetup {
   taskQueue: string;
   databaseUrl?: string;
   config: unknown;
+  env: Record<string, string>;
+  hosts: string[];
+  proxies: Record<string, string>;
 }
 
 export interface AttemptInfo {
@@ -24,6 +29,23 @@ export interface AttemptInfo {
   temporalAttempt: number;
   maximumAttempts?: number;
   follows: string[];
+  /** Absent if they were not shortened. */
+  waits?: RealWaits;
+}
+
+export interface Traffic {
+  sent: number;
+  received: number;
+}
+
+export interface Ran {
+  result: AttemptResult;
+  runs: number;
+  poolWasFull?: boolean;
+  /** The declared proxies that bytes were sent to. */
+  proxies: string[];
+  /** A host that it was refused a connection to. */
+  refusedHost?: string;
 }
 
 /** Identifies an attempt in later messages. */
@@ -61,20 +83,18 @@ export interface Holding {
 export interface HarnessSide {
   /** `null` for an activity that belongs to no trial under way. */
   attemptStarted(info: AttemptInfo): Promise<{ ref: AttemptRef; directive?: Directive } | null>;
-  attemptRan(
-    ref: AttemptRef,
-    ran: { result: AttemptResult; runs: number; poolWasFull?: boolean },
-  ): Promise<Directive | undefined>;
-  attemptEnded(ref: AttemptRef, result: AttemptResult, error?: string): void;
+  attemptRan(ref: AttemptRef, ran: Ran): Promise<Directive | undefined>;
+  attemptEnded(ref: AttemptRef, result: AttemptResult, error?: string): Promise<void>;
   callStarted(ref: AttemptRef, call: CallInfo): Promise<CallOrders | undefined>;
   /** Resolves once the fault is armed. */
   callConnected(ref: AttemptRef, call: number): Promise<void>;
   /** Resolves to `true` if the caller is to leave the closing of the connection to the service. */
   callEnded(ref: AttemptRef, call: number, error?: string): boolean;
   callTraced(ref: AttemptRef, call: number, trace: Trace): void;
-  openLink(target: Address): Promise<{ id: number; address: Address }>;
+  openLink(target: Address, proxy?: string): Promise<{ id: number; address: Address }>;
   closeLink(id: number): Promise<void>;
   leaked(ref: AttemptRef, holding: Holding): void;
+  refused(host: string): void;
   crashed(ref: AttemptRef | undefined, error: string): void;
 }
 
@@ -83,6 +103,7 @@ export interface WorkerSide {
   start(setup: WorkerSetup): Promise<string[]>;
   /** What a trial's attempts still hold or wait for. With `reclaim`, it is taken from them. */
   holdings(trial: string, reclaim: boolean): Holding[];
+  traffic(): Record<string, Traffic>;
 }
 
 /** The type of the failures that the harness injects into an activity. */

@@ -6,10 +6,11 @@ import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
 import { UsageError } from '../errors.js';
 import { logTail } from '../stack/server.js';
+import { addressOf } from '../wire/address.js';
 import type { Link } from '../wire/link.js';
 import type { Network } from '../wire/network.js';
-import type { Address } from '../wire/trace.js';
-import type { HarnessSide, Holding, WorkerSetup, WorkerSide } from './protocol.js';
+import type { Address } from '../wire/address.js';
+import type { HarnessSide, Holding, Traffic, WorkerSetup, WorkerSide } from './protocol.js';
 
 export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
   /** The process is gone. `crash` says how, unless the harness killed it. */
@@ -26,6 +27,8 @@ export interface WorkerOptions {
   fail: (error: unknown) => void;
 }
 
+type LinkWatcher = (link: Link, proxy?: string) => Promise<void>;
+
 interface Life {
   child: ChildProcess;
   rpc: BirpcReturn<WorkerSide, HarnessSide>;
@@ -35,12 +38,11 @@ interface Life {
 
 /** The harness's handle on one task queue's worker, across that worker's deaths. */
 export class WorkerProcess {
-  /** The links of its open Postgres connections. */
-  readonly links = new Map<number, Link>();
-  /** Runs for each new one of those, before it is dialled. */
-  onLink?: (link: Link) => Promise<void>;
+  /** The links of its open connections to Postgres and to declared proxies. */
+  readonly links = new Map<number, { link: Link; proxy?: string }>();
   temporalLink?: Link;
 
+  private readonly watchers = new Set<LinkWatcher>();
   private life?: Promise<Life>;
   private child?: ChildProcess;
   private opened = 0;
@@ -79,12 +81,24 @@ export class WorkerProcess {
     return (await (await this.life)?.rpc.holdings(trial, reclaim).catch(() => [])) ?? [];
   }
 
+  async traffic(proxy: string): Promise<Traffic> {
+    return (
+      (await (await this.life)?.rpc.traffic().catch(() => undefined))?.[proxy] ?? { sent: 0, received: 0 }
+    );
+  }
+
+  /** Runs `watcher` on its links, and on each new one before that is dialled, until the result is called. */
+  async eachLink(watcher: LinkWatcher): Promise<() => void> {
+    this.watchers.add(watcher);
+    await Promise.all([...this.links.values()].map(({ link, proxy }) => watcher(link, proxy)));
+    return () => this.watchers.delete(watcher);
+  }
+
   private async spawn(): Promise<Life> {
     const { setup, network, logFile, fail } = this.options;
     let { address } = setup.temporal;
     if (this.alone) {
-      const { hostname, port } = new URL(`tcp://${address}`);
-      this.temporalLink ??= await network.openLink({ host: hostname, port: Number(port) });
+      this.temporalLink ??= await network.openLink(addressOf(address));
       address = `${this.temporalLink.address.host}:${this.temporalLink.address.port}`;
     }
     if (this.stopped) throw new Error('The run is over');
@@ -105,7 +119,7 @@ export class WorkerProcess {
     const rpc = createBirpc<WorkerSide, HarnessSide>(
       {
         ...listener,
-        openLink: (target) => this.openLink(target, child),
+        openLink: (target, proxy) => this.openLink(child, target, proxy),
         closeLink: (id) => this.closeLink(id),
       },
       {
@@ -133,17 +147,21 @@ export class WorkerProcess {
     return life;
   }
 
-  private async openLink(target: Address, owner: ChildProcess): Promise<{ id: number; address: Address }> {
+  private async openLink(
+    owner: ChildProcess,
+    target: Address,
+    proxy?: string,
+  ): Promise<{ id: number; address: Address }> {
     const link = await this.options.network.openLink(target);
     const id = ++this.opened;
-    this.links.set(id, link);
-    if (owner.connected) await this.onLink?.(link);
+    this.links.set(id, { link, proxy });
+    if (owner.connected) await Promise.all([...this.watchers].map((watcher) => watcher(link, proxy)));
     else await this.closeLink(id);
     return { id, address: link.address };
   }
 
   private async closeLink(id: number): Promise<void> {
-    const link = this.links.get(id);
+    const link = this.links.get(id)?.link;
     this.links.delete(id);
     await link?.close();
   }

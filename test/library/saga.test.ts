@@ -40,10 +40,15 @@ test('a step is retried up to its bound, and a compensation beyond it', async ()
 });
 
 test('retries back off exponentially, each call with its own jitter', async () => {
-  const { handle, calls } = await start('inTurn', { c: refuse }, { options: { retryDelay: '50s' } });
+  const { handle } = await start('inTurn', { c: refuse }, { options: { retryDelay: '50s' } });
   await handle.result();
-  const delays = calls.map(({ retryPolicy }) => retryPolicy.initialInterval);
-  expect(calls.every(({ retryPolicy }) => retryPolicy.backoffCoefficient === 2)).toBe(true);
+  const policies = (await handle.fetchHistory()).events.flatMap(
+    (event) => event.activityTaskScheduledEventAttributes?.retryPolicy ?? [],
+  );
+  const delays = policies.map(
+    ({ initialInterval }) => 1000 * Number(initialInterval.seconds) + initialInterval.nanos / 1e6,
+  );
+  expect(policies.map(({ backoffCoefficient }) => backoffCoefficient)).toEqual(Array(6).fill(2));
   expect(delays.every((delay) => delay >= 25_000 && delay <= 50_000)).toBe(true);
   expect(new Set(delays).size).toBeGreaterThan(1);
 });

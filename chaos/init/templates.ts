@@ -1,0 +1,83 @@
+/** A small, sound saga for a project that has none. */
+export const STARTER: Record<string, string> = {
+  'saga/workflows.ts': `import { ActivityCancellationType, CancellationScope, proxyActivities } from '@temporalio/workflow';
+import type * as activities from './activities.js';
+
+const { reserve, charge } = proxyActivities<typeof activities>({
+  startToCloseTimeout: '1 minute',
+  retry: { maximumAttempts: 3 },
+  // On cancellation, let a running step end before it is undone.
+  cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+});
+// Compensations are retried until they succeed.
+const { release, refund } = proxyActivities<typeof activities>({ startToCloseTimeout: '1 minute' });
+
+export async function placeOrder(orderId: string): Promise<void> {
+  const undos: (() => Promise<void>)[] = [];
+  try {
+    // Each undo is noted before its step. Swap two of these lines, and see what saga-chaos finds.
+    undos.unshift(() => release(orderId));
+    await reserve(orderId);
+    undos.unshift(() => refund(orderId));
+    await charge(orderId);
+  } catch (error) {
+    await CancellationScope.nonCancellable(async () => {
+      for (const undo of undos) await undo();
+    });
+    throw error;
+  }
+}
+`,
+  'saga/activities.ts': `// Call your services here. Each of these can run more than once, so give the service an idempotency key.
+
+${['reserve', 'release', 'charge', 'refund']
+  .map(
+    (name) =>
+      `export async function ${name}(orderId: string): Promise<void> {\n  console.log('${name}', orderId);\n}\n`,
+  )
+  .join('\n')}`,
+  'placeOrder.suite.ts': `import { defineSuite } from 'saga-chaos/harness';
+import * as activities from './saga/activities.js';
+
+export default defineSuite({
+  workflowsPath: './saga/workflows.ts',
+  workflow: 'placeOrder',
+  activities,
+  input: (trial) => [\`order-\${trial}\`],
+  outcome: ({ error }) => (error ? 'compensated' : 'completed'),
+  steps: { reserve: 'release', charge: 'refund' },
+});
+`,
+};
+
+export const GITHUB_JOB: Record<string, string> = {
+  '.github/workflows/saga-chaos.yml': `name: saga-chaos
+
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  search:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+          cache: npm
+      - uses: actions/cache@v4
+        with:
+          path: ~/.cache/saga-chaos
+          key: saga-chaos-\${{ runner.os }}-\${{ hashFiles('package-lock.json') }}
+      - run: npm ci
+      - run: npx saga-chaos run --max-time 1200 --output saga-chaos-run
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: saga-chaos-run
+          path: saga-chaos-run
+`,
+};

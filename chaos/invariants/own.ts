@@ -1,0 +1,18 @@
+import { entriesOf } from '../journal.js';
+import type { Invariant } from './invariant.js';
+
+/** One of the suite's. It may query the world, so it runs as the trial ends and leaves its answer in the journal. */
+export function ownInvariant(name: string): Invariant {
+  return {
+    name,
+    check: (journal) =>
+      entriesOf(journal, 'own-invariant-failed')
+        .filter(({ invariant }) => invariant === name)
+        .map(({ message }) => ({
+          title: `"${name}" does not hold`,
+          expected: name,
+          observed: message,
+          cause: 'own',
+        })),
+  };
+}

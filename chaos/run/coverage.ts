@@ -1,0 +1,53 @@
+import { FAULT_KINDS } from '../faults/kinds.js';
+import { INVARIANTS } from '../invariants/invariants.js';
+import { entriesOf } from '../journal.js';
+import type { Journal } from '../journal.js';
+import type { SuiteCoverage } from '../reports/report.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import type { Trial } from '../trial/run-trial.js';
+
+export function emptyCoverage({ name, source, definition, invariants }: LoadedSuite): SuiteCoverage {
+  const checked = invariants.map((invariant) => invariant.name);
+  const notChecked = INVARIANTS.flatMap(({ name, needs }) => {
+    if (checked.includes(name)) return [];
+    return { name, why: needs && !definition[needs] ? `needs ${needs}` : 'off in checks' };
+  });
+  return {
+    ...{ name, source, steps: definition.steps },
+    judgedFrom: definition.effects ? 'effects' : 'attempts',
+    invariants: { checked, notChecked },
+    ...{ unusedFaultKinds: [], compensationsNeverRun: [], notes: [], levels: [] },
+  };
+}
+
+/** What the clean trials show the search will be blind to. */
+export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): string[] {
+  const entries = journals.flatMap((journal) => journal.entries);
+  const declared = [...Object.entries(definition.steps).flat(), ...(definition.reads ?? [])];
+  const ran = new Set(entriesOf({ entries }, 'attempt-started').map(({ at }) => at.activity));
+  const undeclared = [...ran].filter((activity) => !declared.includes(activity));
+  const unused = Object.keys(definition.steps).filter((step) => !ran.has(step));
+  return [
+    entriesOf({ entries }, 'call').length === 0 && 'No call was seen, so no network fault was possible.',
+    undeclared.length > 0 &&
+      `In neither steps nor reads, so faulted but not judged: ${undeclared.join(', ')}.`,
+    unused.length > 0 && `No clean trial came to: ${unused.join(', ')}.`,
+    !journals.some(({ outcome }) => outcome === 'completed') && 'No input completes, even with no fault.',
+  ].filter((note) => note !== false);
+}
+
+export function completeCoverage(coverage: SuiteCoverage, trials: Trial[]): void {
+  const fired = new Set(
+    trials.flatMap(({ faults }) => faults.flatMap(({ kind, fired }) => (fired ? kind : []))),
+  );
+  const undone = new Set(trials.flatMap(({ compensations }) => compensations));
+  const repeated = [...new Set(trials.flatMap(({ repeated = [] }) => repeated))].sort();
+  coverage.unusedFaultKinds = FAULT_KINDS.flatMap(({ name }) => (fired.has(name) ? [] : name));
+  coverage.compensationsNeverRun = [...new Set(Object.values(coverage.steps))].flatMap((undo) =>
+    undo === null || undone.has(undo) ? [] : undo,
+  );
+  if (repeated.length > 0)
+    coverage.notes.push(
+      `Ran more than once, which is safe only if they are idempotent: ${repeated.join(', ')}.`,
+    );
+}

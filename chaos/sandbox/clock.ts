@@ -1,0 +1,74 @@
+// Lets the harness skip a workflow's clock ahead. Timers keep their real length, so a deadline never fires
+// early merely because activities take real time, and timers fire in their true order.
+import { workflowInfo } from '@temporalio/workflow';
+import type { WorkflowInterceptors } from '@temporalio/workflow';
+import { SKIP_SIGNAL, TIMERS_QUERY, TRIAL_KEY } from './trial-memo.js';
+import type { Skip, Timers, TrialMemo } from './trial-memo.js';
+
+// Each workflow evaluates this module anew, so this state is its own.
+const RealDate = Date;
+const timers = new Map<number, { due: number; fire: () => void }>();
+let skipped = 0;
+
+const now = (): number => RealDate.now() + skipped;
+
+export function skippedMs(): number {
+  return skipped;
+}
+
+export function pendingTimers(): Timers {
+  const dues = [...timers.values()].map(({ due }) => due - skipped);
+  return {
+    nextAt: dues.length > 0 ? Math.min(...dues) : undefined,
+    version: `${[...timers.keys()].join()}/${skipped}`,
+  };
+}
+
+function advance(ms: number): void {
+  if (ms <= 0) return;
+  skipped += ms;
+  function SkippedDate(...args: unknown[]): Date {
+    return Reflect.construct(RealDate, args.length > 0 ? args : [now()]) as Date;
+  }
+  const statics = { prototype: RealDate.prototype, now, parse: RealDate.parse, UTC: RealDate.UTC };
+  globalThis.Date = Object.assign(SkippedDate, statics) as unknown as DateConstructor;
+}
+
+function skip({ to, version }: Skip): void {
+  if (version !== pendingTimers().version) return;
+  advance(to - RealDate.now());
+  const due = [...timers].filter(([, timer]) => timer.due <= now()).sort(([, a], [, b]) => a.due - b.due);
+  for (const [seq, { fire }] of due) {
+    timers.delete(seq);
+    fire();
+  }
+}
+
+export function interceptors(): WorkflowInterceptors {
+  return {
+    inbound: [
+      {
+        execute(input, next) {
+          advance((workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined)?.skippedMs ?? 0);
+          return next(input);
+        },
+        handleQuery: (input, next) =>
+          input.queryName === TIMERS_QUERY ? Promise.resolve(pendingTimers()) : next(input),
+        handleSignal: (input, next) =>
+          input.signalName === SKIP_SIGNAL ? Promise.resolve(skip(input.args[0] as Skip)) : next(input),
+      },
+    ],
+    outbound: [
+      {
+        startTimer: (input, next) =>
+          new Promise((fire, cancel) => {
+            timers.set(input.seq, { due: now() + input.durationMs, fire });
+            const forget = (): unknown => timers.delete(input.seq);
+            const real = next(input);
+            real.then(forget, forget);
+            real.then(fire, cancel);
+          }),
+      },
+    ],
+  };
+}

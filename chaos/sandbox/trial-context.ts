@@ -1,0 +1,55 @@
+// Keeps whatever a workflow starts inside its trial: marked with it, and on its worker's task queue.
+import { defaultPayloadConverter } from '@temporalio/common';
+import { workflowInfo } from '@temporalio/workflow';
+import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
+import { skippedMs } from './clock.js';
+import { TRIAL_KEY } from './trial-memo.js';
+import type { TrialHeader, TrialMemo } from './trial-memo.js';
+
+function trialMemo(): TrialMemo | undefined {
+  return workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined;
+}
+
+function inherit<Options extends { memo?: object }>(options: Options, memo = options.memo): Options {
+  const ours = trialMemo();
+  return {
+    ...options,
+    taskQueue: workflowInfo().taskQueue,
+    memo: ours ? { ...memo, [TRIAL_KEY]: { ...ours, skippedMs: skippedMs() } } : memo,
+  };
+}
+
+export function interceptors(): WorkflowInterceptors {
+  const ended = new Set<string>();
+
+  function schedule<Input extends ActivityInput | LocalActivityInput>(
+    input: Input,
+    next: (input: Input) => Promise<unknown>,
+  ): Promise<unknown> {
+    const { maximumAttempts, nonRetryableErrorTypes } = input.options.retry ?? {};
+    const header: TrialHeader = {
+      trial: trialMemo()?.trial,
+      follows: [...ended],
+      maximumAttempts: maximumAttempts && Number.isFinite(maximumAttempts) ? maximumAttempts : undefined,
+      nonRetryableErrorTypes,
+    };
+    const headers = { ...input.headers, [TRIAL_KEY]: defaultPayloadConverter.toPayload(header) };
+    const result = next({ ...input, options: { ...input.options, taskQueue: undefined }, headers });
+    // Watched from the side: a further promise in the chain could change the order of the workflow's commands.
+    const note = (): unknown => ended.add(input.activityType);
+    result.then(note, note);
+    return result;
+  }
+
+  return {
+    outbound: [
+      {
+        scheduleActivity: schedule,
+        scheduleLocalActivity: schedule,
+        startChildWorkflowExecution: (input, next) => next({ ...input, options: inherit(input.options) }),
+        continueAsNew: (input, next) =>
+          next({ ...input, options: inherit(input.options, input.options.memo ?? workflowInfo().memo) }),
+      },
+    ],
+  };
+}

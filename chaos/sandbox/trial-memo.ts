@@ -1,0 +1,58 @@
+// What the harness's workflow interceptors tell each other, the activity interceptor and the harness.
+import type { RetryPolicy } from '@temporalio/common';
+
+/** The key of the harness's entry in a workflow's memo, and of its header on activities. */
+export const TRIAL_KEY = 'sagaChaos';
+export const WAITS_HEADER = 'sagaChaosWaits';
+export const TIMERS_QUERY = 'sagaChaosTimers';
+export const SKIP_SIGNAL = 'sagaChaosSkip';
+
+export interface TrialMemo {
+  trial: string;
+  /** The plan in words, for whoever opens the workflow in Temporal UI. */
+  plan: string[];
+  /** Shorter time-outs for the activities that a fault will leave without an answer. */
+  timeoutsMs: Record<string, number>;
+  /** How far the clock had been skipped when this workflow or run began. */
+  skippedMs?: number;
+}
+
+export interface TrialHeader extends Pick<RetryPolicy, 'maximumAttempts' | 'nonRetryableErrorTypes'> {
+  trial?: string;
+  follows: string[];
+}
+
+/** The waits that an activity would have had, had they not been shortened. */
+export interface RealWaits {
+  initialMs: number;
+  coefficient: number;
+  maximumMs: number;
+  /** How much was taken off its time-out. */
+  timeoutSavedMs: number;
+  /** When its workflow's next timer was due as it was scheduled. */
+  nextTimerAt?: number;
+}
+
+/** Times are on the real clock. */
+export interface Timers {
+  nextAt?: number;
+  /** Changes with the timers, so that a signal that is late, or that a reset delivers again, does nothing. */
+  version: string;
+}
+
+export interface Skip {
+  to: number;
+  version: string;
+}
+
+const RETRY_SPEED_UP = 20;
+const LONGEST_RETRY_MS = 1000;
+
+export function shortRetryMs(realMs: number): number {
+  return Math.min(Math.ceil(realMs / RETRY_SPEED_UP), LONGEST_RETRY_MS);
+}
+
+/** The wait that follows an attempt. */
+export function backOffMs({ initialMs, coefficient, maximumMs }: RealWaits, attempt: number): number {
+  return Math.min(initialMs * coefficient ** (attempt - 1), maximumMs);
+}

@@ -1,0 +1,17 @@
+import { existsSync, statSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { createPathsMatcher, getTsconfig } from 'get-tsconfig';
+
+/** The file that an import of `path` means: its extension may be left out, or say `.js` for `.ts`. */
+export function findModule(path: string): string | undefined {
+  const endings = ['', '.ts', '.js', '/index.ts', '/index.js'];
+  return [...endings.map((ending) => path + ending), path.replace(/js$/, 'ts')].find(
+    (file) => existsSync(file) && statSync(file).isFile(),
+  );
+}
+
+/** The paths that an import may stand for, by the tsconfig.json nearest to a file. */
+export function pathAliases(file: string): (specifier: string) => string[] {
+  const tsconfig = getTsconfig(dirname(file));
+  return (tsconfig && createPathsMatcher(tsconfig)) ?? (() => []);
+}

@@ -1,0 +1,83 @@
+import { z } from 'zod';
+import { FAULT_KINDS } from '../faults/kinds.js';
+import { INVARIANTS } from '../invariants/invariants.js';
+import { nearest } from './nearest.js';
+import { OUTCOMES } from './suite.js';
+import type { Suite, WebServer } from './suite.js';
+
+const func = z.custom((value) => typeof value === 'function', 'Expected a function');
+const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;
+
+function closed<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === 'unrecognized_keys'
+        ? `Unknown key "${issue.keys[0]}".${nearest(issue.keys[0]!, Object.keys(shape))}`
+        : undefined,
+  });
+}
+
+function optionalKeys(names: string[], value: z.ZodType): z.ZodType {
+  return closed(Object.fromEntries(names.map((name) => [name, value.optional()]))).optional();
+}
+
+export const proxiesSchema = z.record(z.string(), z.string().regex(/^[^/\s]+:\d+$/, 'Expected host:port'));
+
+const webServer = closed({
+  command: z.string(),
+  url: z.url({ protocol: /^https?$/ }).optional(),
+  port: z.int().min(1).max(65535).optional(),
+  urlVariable: z.string().optional(),
+  cwd: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  timeout: z.number().positive().optional(),
+  reuseExistingServer: z.boolean().optional(),
+} satisfies Record<keyof WebServer, z.ZodType>).refine(
+  ({ url, port, urlVariable }) => url ?? port ?? urlVariable,
+  'Give url, port or urlVariable, or nothing can find this server',
+);
+
+const input = closed({ args: func, outcome: z.enum(OUTCOMES).optional() });
+const builtIn = INVARIANTS.map(({ name }) => name);
+
+export const suiteSchema = closed({
+  workflowsPath: z.union([z.string(), z.instanceof(URL)]),
+  workflow: z.string(),
+  activities: z.custom(
+    (value) => Object(value) === value,
+    'Expected an object, or a function that returns one',
+  ),
+  input: func.optional(),
+  inputs: z
+    .record(z.string(), input)
+    .refine(...notEmpty)
+    .optional(),
+  outcome: func,
+  steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
+  reads: z.array(z.string()).optional(),
+  interact: func.optional(),
+  worker: optionalKeys(['dataConverter', 'interceptors', 'bundlerOptions', 'sinks'], z.unknown()),
+  client: optionalKeys(['interceptors'], z.unknown()),
+  postgres: z.boolean().optional(),
+  webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
+  hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
+  proxies: proxiesSchema.optional(),
+  setup: func.optional(),
+  effects: func.optional(),
+  events: func.optional(),
+  invariants: z
+    .record(z.string(), func)
+    .refine((own) => builtIn.every((name) => !(name in own)), 'A built-in invariant has one of these names')
+    .optional(),
+  parked: func.optional(),
+  atRest: func.optional(),
+  faults: optionalKeys(
+    FAULT_KINDS.map(({ name }) => name),
+    z.boolean(),
+  ),
+  checks: optionalKeys(builtIn, z.boolean()),
+  patienceMs: z.number().positive().optional(),
+} satisfies Record<keyof Suite, z.ZodType>).refine(
+  (suite) => (suite.input === undefined) !== (suite.inputs === undefined),
+  'Give either input or inputs',
+);

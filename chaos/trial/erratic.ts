@@ -1,0 +1,26 @@
+import { entriesOf } from '../journal.js';
+import type { Entry } from '../journal.js';
+import { sameAttempt } from '../plan.js';
+
+/** Slower than this, a failure is more likely the machine's time-out than the activity's whim. */
+const SLOW_MS = 1000;
+
+/** Learns which activities fail at random, from what they do before any fault has struck. */
+export class ErraticActivities {
+  private readonly results = new Map<string, Map<string, Set<string>>>();
+
+  /** Returns those known so far for the input. */
+  learn(input: string, entries: Entry[]): string[] {
+    const known = this.results.get(input) ?? new Map<string, Set<string>>();
+    this.results.set(input, known);
+
+    const struck = entries.findIndex(({ type }) => type === 'fault-struck');
+    const unfaulted = { entries: struck < 0 ? entries : entries.slice(0, struck) };
+    for (const { at, result, ms } of entriesOf(unfaulted, 'attempt-ended')) {
+      const started = entriesOf(unfaulted, 'attempt-started').find((entry) => sameAttempt(entry.at, at))!;
+      if (result === 'lost' || (result !== 'ok' && ms - started.ms > SLOW_MS)) continue;
+      known.set(at.activity, (known.get(at.activity) ?? new Set<string>()).add(result));
+    }
+    return [...known].flatMap(([activity, results]) => (results.size > 1 ? activity : []));
+  }
+}

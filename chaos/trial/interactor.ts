@@ -1,0 +1,45 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { LiveTrial } from './live-trial.js';
+import type { Stage } from './stage.js';
+
+/** If `interact` waits this long outside `until`, it is taken to be waiting for the workflow. */
+const BLOCKED_MS = 5000;
+
+/** Runs the suite's `interact` beside a saga, and keeps the clock from skipping past its next move. */
+export class Interactor {
+  /** Under a fault that is normal: the workflow may be gone, or an update may fail. */
+  error?: unknown;
+  private done = false;
+  private stopped = false;
+  private check?: () => Promise<boolean>;
+  private movedAt = performance.now();
+
+  constructor({ suite, client, world }: Stage, { setting }: LiveTrial) {
+    const until = async (given: () => unknown): Promise<void> => {
+      // A query fails while its worker is down, or before its handler is set.
+      this.check = () =>
+        Promise.resolve()
+          .then(given)
+          .then(Boolean, () => false);
+      while (!(await this.check())) await (this.stopped ? new Promise(() => {}) : sleep(100));
+      this.check = undefined;
+      this.movedAt = performance.now();
+    };
+    const workflow = client.workflow.getHandle(setting.saga.workflowId);
+    void Promise.resolve()
+      .then(() => suite.definition.interact?.(workflow, { trial: setting.id, world, until }))
+      .catch((error: unknown) => (this.error = error))
+      .finally(() => (this.done = true));
+  }
+
+  /** Asked when the workflow is idle. */
+  async isWaiting(): Promise<boolean> {
+    const { check } = this;
+    if (check) return !(await check()) && check === this.check;
+    return this.done || performance.now() - this.movedAt > BLOCKED_MS;
+  }
+
+  stop(): void {
+    this.stopped = true;
+  }
+}

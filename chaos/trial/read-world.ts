@@ -1,0 +1,77 @@
+import { z } from 'zod';
+import { UsageError } from '../errors.js';
+import type { Journal } from '../journal.js';
+import { nearest } from '../suite/nearest.js';
+import { poll } from '../wait.js';
+import { inferEffects } from './infer-effects.js';
+import type { LiveTrial } from './live-trial.js';
+import type { Stage } from './stage.js';
+import { patienceMs } from './stuck.js';
+
+const effectsSchema = z.array(
+  z.object({
+    step: z.string(),
+    type: z.enum(['done', 'undone', 'nothing-to-undo']),
+    operation: z.string().optional(),
+    detail: z.string().optional(),
+  }),
+);
+
+const names = z.array(z.string());
+const eventsSchema = z.object({
+  committed: names,
+  applied: names,
+  deadLettered: names.optional(),
+  pending: z.number(),
+});
+
+/** Lets the trial's events arrive, then reads the ledgers. */
+export async function readWorld(
+  stage: Stage,
+  trial: string,
+  journal: Journal,
+): Promise<Pick<Journal, 'effects' | 'events' | 'repeated'>> {
+  const { definition, source } = stage.suite;
+
+  async function read<T>(name: 'effects' | 'events', schema: z.ZodType<T>): Promise<T> {
+    const { data, error } = schema.safeParse(await definition[name]!(trial, stage.world));
+    if (error)
+      throw new UsageError(`${source}: ${name} returned the wrong shape:\n${z.prettifyError(error)}`);
+    return data;
+  }
+
+  let events: Journal['events'];
+  if (definition.events)
+    await poll(patienceMs(stage), async () => (events = await read('events', eventsSchema)).pending === 0);
+  if (!definition.effects) return { ...inferEffects(journal), events };
+
+  const effects = await read('effects', effectsSchema);
+  const steps = Object.keys(definition.steps);
+  const { step } = effects.find(({ step }) => !steps.includes(step)) ?? {};
+  if (step === undefined) return { effects, events };
+  throw new UsageError(
+    `${source}: effects names the step "${step}", which is not in steps.${nearest(step, steps)}`,
+  );
+}
+
+export async function checkOwnInvariants(
+  { suite, world }: Stage,
+  { setting, recorder }: LiveTrial,
+  journal: Journal,
+): Promise<void> {
+  const atRest = { trial: setting.id, world, outcome: journal.outcome, effects: journal.effects ?? [] };
+  for (const [invariant, check] of Object.entries(suite.definition.invariants ?? {})) {
+    const where = `${suite.source}: invariants: "${invariant}"`;
+    const message: unknown = await Promise.resolve(atRest)
+      .then(check)
+      .catch((cause: unknown) => {
+        if (cause instanceof Error && cause.name === 'AssertionError') return cause.message;
+        throw new UsageError(`${where} could not be checked`, { cause });
+      });
+    if (message === undefined) continue;
+    // Taking `false` for a pass would be a false pass.
+    if (typeof message !== 'string')
+      throw new UsageError(`${where} returned ${JSON.stringify(message)}; return a message or nothing`);
+    recorder.add({ type: 'own-invariant-failed', invariant, message });
+  }
+}

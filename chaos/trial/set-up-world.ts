@@ -1,0 +1,46 @@
+import { dirname } from 'node:path';
+import { Client } from '@temporalio/client';
+import { z } from 'zod';
+import { UsageError } from '../errors.js';
+import type { Host } from '../stack/server.js';
+import type { Stack } from '../stack/stack.js';
+import { startWebServer } from '../stack/web-server.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import { proxiesSchema } from '../suite/suite-schema.js';
+import type { Servers, World } from '../suite/suite.js';
+
+/** The suite's database, its web servers in turn, and then its own `setup`. */
+export async function setUpWorld(
+  host: Host,
+  stack: Stack,
+  connection: Client['connection'],
+  suite: LoadedSuite,
+): Promise<Servers & World> {
+  const { definition, source, file } = suite;
+  const { namespace } = stack.temporal;
+  const client = new Client({
+    ...definition.client,
+    connection,
+    namespace,
+    dataConverter: definition.worker?.dataConverter,
+  });
+
+  const env: Record<string, string> = definition.postgres
+    ? { DATABASE_URL: await stack.createDatabase() }
+    : {};
+  for (const [index, server] of [definition.webServer ?? []].flat().entries()) {
+    const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), env);
+    if (server.urlVariable) env[server.urlVariable] = origin;
+  }
+
+  const servers = { client, databaseUrl: env.DATABASE_URL!, env };
+  try {
+    const world = await definition.setup?.(servers);
+    host.onClose(() => world?.close?.());
+    const { data: proxies, error } = proxiesSchema.safeParse({ ...definition.proxies, ...world?.proxies });
+    if (error) throw new Error(z.prettifyError(error));
+    return { ...servers, ...world, proxies };
+  } catch (cause) {
+    throw new UsageError(`${source}: setup failed`, { cause });
+  }
+}
