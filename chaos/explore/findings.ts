@@ -26,14 +26,13 @@ export interface Finding {
   replay: string;
 }
 
-/** Fewer faults, all of them fired, briefer ones, and then the more everyday kinds, which the table has first. */
+/** Fewer faults, all of them fired, the more everyday kinds, which the table has first, and briefer ones. */
 function size({ plan, faults }: Trial): number[] {
-  const kinds = plan.faults.map(kindOf);
   return [
     faults.length,
     faults.filter(({ fired }) => !fired).length,
-    plan.faults.filter((fault) => fault.outage ?? kindOf(fault).persists).length,
-    ...kinds.map((kind) => FAULT_KINDS.indexOf(kind)),
+    ...plan.faults.map((fault) => FAULT_KINDS.indexOf(kindOf(fault))),
+    plan.faults.filter(({ outage }) => outage).length,
   ];
 }
 

@@ -10,6 +10,8 @@ export const executionTimeout = workflowKind({
   startOptions: (tries) => ({ workflowExecutionTimeout: 3000 * 3 ** tries }),
   async act(workflow, hit) {
     await Promise.race([hit.saga.closed, hit.over]);
-    return (await workflow.describe()).status.name === 'TIMED_OUT' ? 'the workflow timed out' : undefined;
+    if ((await workflow.describe()).status.name === 'TIMED_OUT') return 'the workflow timed out';
+    // The activity's own time-outs ran out first, and the saga ended some other way.
+    hit.moot();
   },
 });

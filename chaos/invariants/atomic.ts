@@ -1,9 +1,24 @@
 import { entriesOf } from '../journal.js';
-import type { Journal } from '../journal.js';
+import type { EntryOf, Journal } from '../journal.js';
+import { sameAttempt } from '../plan.js';
 import type { Breach, Invariant } from './invariant.js';
 import { list, namesWhatIsLeft, standing } from './standing.js';
 
 type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause'>;
+
+/** Whether the workflow surely heard that the step had succeeded. */
+function reportedSuccess(journal: Journal, step: string): boolean {
+  const last = entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step);
+  const built = ({ at, follows }: EntryOf<'attempt-started'>): boolean =>
+    Object.hasOwn(journal.steps, at.activity) && follows.includes(step);
+  if (last?.result !== 'ok') return false;
+  if (entriesOf(journal, 'attempt-started').some(built)) return true;
+  // A time-out or a cancellation can overtake the news.
+  const overtaken = entriesOf(journal, 'fault-struck').some(
+    ({ at, fault }) => sameAttempt(at, last.at) || journal.plan.faults[fault]!.kind === 'cancel',
+  );
+  return !overtaken;
+}
 
 /** Mistakes in the workflow's logic get a cause with no step in it: they show at every step alike. */
 function diagnose(journal: Journal, present: string[], missing: string[]): Diagnosis {
@@ -29,9 +44,7 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
   const undoneNothing = !started.some((activity) => Object.values(steps).includes(activity));
   const onCancel =
     undoneNothing && plan.faults.some(({ kind }) => kind === 'cancel') ? 'cancelled' : undefined;
-  const earlier = present.find(
-    (step) => step !== started.findLast((activity) => Object.hasOwn(steps, activity)),
-  );
+  const earlier = present.find((step) => reportedSuccess(journal, step));
   if (!earlier) {
     const title = `${present[0]} had its effect but did not report it, and was never undone`;
     return { title, cause: 'unfinished-step', orCause: onCancel };
@@ -44,7 +57,7 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
 export const atomic: Invariant = {
   name: 'atomic',
 
-  explains: ['honest', 'recovers'],
+  explains: ['honest', 'recovers', 'own'],
   check(journal) {
     if (!journal.effects) return [];
     const { present, missing } = standing(journal);

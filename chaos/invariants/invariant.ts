@@ -23,10 +23,11 @@ export interface Invariant {
   name: string;
   /** Pure. Says `undecided` when the journal cannot settle the question; the plan is then tried again. */
   check(journal: Journal): Breach[] | { undecided: string };
-  /** Invariants that are bound to break along with this one. */
+  /** Invariants that are bound to break along with this one. `own` stands for all of the suite's. */
   explains?: string[];
   /** The suite's function without which it has nothing to read. */
   needs?: 'effects' | 'events';
   /** Checked only if the suite asks for it. */
   optIn?: true;
+  own?: true;
 }

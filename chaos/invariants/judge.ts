@@ -19,7 +19,9 @@ export function judge(journal: Journal, invariants: Invariant[]): Judgement {
       undecided.push(`${invariant.name}: ${result.undecided}`);
       continue;
     }
-    const followsFrom = broken.find(({ explains }) => explains?.includes(invariant.name))?.name;
+    const followsFrom = broken.find(({ explains }) =>
+      explains?.includes(invariant.own ? 'own' : invariant.name),
+    )?.name;
     for (const breach of result) {
       const message = `${breach.title}: expected ${breach.expected}, observed ${breach.observed}`;
       violations.push({ invariant: invariant.name, message, ...breach, followsFrom });

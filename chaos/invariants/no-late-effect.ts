@@ -4,7 +4,7 @@ import type { Invariant } from './invariant.js';
 export const noLateEffect: Invariant = {
   name: 'no-late-effect',
 
-  explains: ['atomic', 'honest', 'compensation-order'],
+  explains: ['atomic', 'honest', 'compensation-order', 'own'],
   check({ effects = [], steps }) {
     const late = effects.filter(
       ({ step, type, operation }, index) =>

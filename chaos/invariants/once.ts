@@ -4,7 +4,7 @@ import { byOperation } from './standing.js';
 export const once: Invariant = {
   name: 'once',
   needs: 'effects',
-  explains: ['atomic', 'honest', 'recovers'],
+  explains: ['atomic', 'honest', 'recovers', 'own'],
   check({ effects = [], events, steps }) {
     const breaches: Breach[] = [];
     for (const rows of byOperation(effects)) {

@@ -5,6 +5,7 @@ import type { Invariant } from './invariant.js';
 export function ownInvariant(name: string): Invariant {
   return {
     name,
+    own: true,
     check: (journal) =>
       entriesOf(journal, 'own-invariant-failed')
         .filter(({ invariant }) => invariant === name)

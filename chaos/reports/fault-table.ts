@@ -6,9 +6,9 @@ import type { SuiteCoverage } from './report.js';
 const OTHER = '(other)';
 
 /** Fault kind by step. A plan counts under its last fault. */
-export function faultTable({ steps }: SuiteCoverage, trials: Trial[]): string[] {
+export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): string[] {
   const undos = [...new Set(Object.values(steps).flatMap((undo) => undo ?? []))];
-  const declared = [...Object.keys(steps), ...undos];
+  const declared = [...Object.keys(steps), ...reads, ...undos];
   const clean = new Map(
     trials.flatMap(({ plan, compensations }) => (plan.faults.length ? [] : [[plan.input, compensations]])),
   );

@@ -8,6 +8,7 @@ export interface SuiteCoverage {
   /** A bundled name, or a path from where the run was started. */
   source: string;
   steps: Steps;
+  reads: string[];
   /** `attempts`: the suite reads no effects, so they are inferred from what ran. */
   judgedFrom: 'effects' | 'attempts';
   invariants: { checked: string[]; notChecked: { name: string; why: string }[] };

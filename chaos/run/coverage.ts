@@ -13,7 +13,7 @@ export function emptyCoverage({ name, source, definition, invariants }: LoadedSu
     return { name, why: needs && !definition[needs] ? `needs ${needs}` : 'off in checks' };
   });
   return {
-    ...{ name, source, steps: definition.steps },
+    ...{ name, source, steps: definition.steps, reads: definition.reads ?? [] },
     judgedFrom: definition.effects ? 'effects' : 'attempts',
     invariants: { checked, notChecked },
     ...{ unusedFaultKinds: [], compensationsNeverRun: [], notes: [], levels: [] },

@@ -42,8 +42,8 @@ export class Run {
     for (const suite of suites) namedPlans(this, suite);
     this.folder = new RunFolder(options.output);
     this.cleanUps = new CleanUps((line) => this.folder.log(line));
-    // Each worker of a trial's own is a process, and a kill costs a start.
-    this.pace = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 4) };
+
+    this.pace = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 2) };
     this.report = {
       ...{
         formatVersion: 1,
@@ -72,10 +72,8 @@ export class Run {
 
     const { report, known, options } = this;
     report.durationMs = Math.round(performance.now() - this.startedAt);
-    if (
-      report.suites.some(({ levels }) => levels.some(({ notRun }) => notRun > 0)) &&
-      this.trialsLeft() <= 0
-    ) {
+    const cut = report.suites.some(({ levels }) => levels.some(({ notRun }) => notRun > 0));
+    if (cut && error === undefined && options.maxTrials) {
       report.stoppedBy ??= '--max-trials';
     }
     const cleanOnly = options.list === true || options.replay?.faults.length === 0;

@@ -1,6 +1,6 @@
 // Lets the harness skip a workflow's clock ahead. Timers keep their real length, so a deadline never fires
 // early merely because activities take real time, and timers fire in their true order.
-import { workflowInfo } from '@temporalio/workflow';
+import { defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
 import type { WorkflowInterceptors } from '@temporalio/workflow';
 import { SKIP_SIGNAL, TIMERS_QUERY, TRIAL_KEY } from './trial-memo.js';
 import type { Skip, Timers, TrialMemo } from './trial-memo.js';
@@ -50,6 +50,8 @@ export function interceptors(): WorkflowInterceptors {
       {
         execute(input, next) {
           advance((workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined)?.skippedMs ?? 0);
+          // A signal with no handler is put aside before any interceptor sees it.
+          setHandler(defineSignal(SKIP_SIGNAL), () => {});
           return next(input);
         },
         handleQuery: (input, next) =>

@@ -10,6 +10,9 @@ import { bundle } from './bundle.js';
 /** Keeps each batch's history and payload far below Temporal's limits. */
 const BATCH = 500;
 
+/** Starting a worker costs as much as several trials, so a small batch starts few. */
+const JOBS_PER_WORKER = 4;
+
 export interface Pace {
   /** Trials at once on the shared worker. */
   shared: number;
@@ -65,13 +68,14 @@ export class Conductor {
     this.handle = async (job) => going && ((await handle(job)) || (going = false));
     for (let first = 0; going && first < jobs.length; first += BATCH) {
       const batch = jobs.slice(first, first + BATCH);
+      const apart = batch.filter(({ alone }) => alone);
       // Apart, so that trials that wait for a worker of their own do not hold up the others.
       const queues: Queue[] =
         pace.shared === 1
           ? [{ jobs: batch, concurrency: 1 }]
           : [
               { jobs: batch.filter(({ alone }) => !alone), concurrency: pace.shared },
-              { jobs: batch.filter(({ alone }) => alone), concurrency: pace.alone },
+              { jobs: apart, concurrency: Math.min(pace.alone, Math.ceil(apart.length / JOBS_PER_WORKER)) },
             ];
       this.running = `saga-chaos-batch-${randomUUID()}`;
       const options = { workflowId: this.running, taskQueue: this.taskQueue };

@@ -1,6 +1,6 @@
 import type { Hit } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
-import { entriesOf } from '../journal.js';
+import { entriesOf, hasFired } from '../journal.js';
 import type { AttemptResult, Steps } from '../journal.js';
 import { sameAttempt, slug } from '../plan.js';
 import type { Plan, Point } from '../plan.js';
@@ -154,6 +154,10 @@ export class LiveTrial {
   }
 
   workerExited(): void {
+    // A symptom that has yet to show dies with the worker.
+    for (const { fault } of entriesOf(this.recorder, 'fault-struck')) {
+      if (!hasFired(this.recorder, fault)) this.recorder.add({ type: 'fault-moot', fault });
+    }
     this.attempts.forEach((_, id) => void this.attemptEnded(id, 'lost'));
     for (const call of this.calls) call.abandon();
   }

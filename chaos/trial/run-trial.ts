@@ -57,7 +57,11 @@ export function verdictOf(
   const fault = describePlan(journal.plan)[missed]!;
   return reached(journal, missed)
     ? { verdict: 'inconclusive', reason: `no symptom was seen of ${fault}`, violations }
-    : { verdict: 'skipped', reason: `the trial never came to ${fault}`, violations };
+    : {
+        verdict: 'skipped',
+        reason: `the trial never came to ${fault}, or left it nothing to hit`,
+        violations,
+      };
 }
 
 /** Runs a plan until it gives a verdict. After a miss, it gets a worker to itself. */

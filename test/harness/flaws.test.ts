@@ -35,12 +35,22 @@ test.each([
   ['no-effects', 3, 'nothing to judge by'],
   ['shared-data', 2, 'trials disturb each other'],
   ['misspelt', 2, 'no activity "unod". Did you mean "undo"?'],
+  ['no-workflow', 2, 'exports no "singel". Did you mean "single"?'],
   ['no-bundle', 2, 'do not bundle'],
   ['setup-exits', 3, 'process.exit'],
 ])('a suite with the flaw %s does not pass', async (flaw, code, message) => {
   const { exitCode, stderr } = await runFlawed(flaw);
   expect(stderr).toContain(message);
   expect(exitCode).toBe(code);
+});
+
+test('a deadline that real back-offs would pass is passed with shortened ones, and only then', async () => {
+  const { report } = await runFlawed('deadline', 'act:fail.before', ['--max-trials', '3']);
+  expect(Object.fromEntries(report.trials.map(({ id, outcome }) => [id, outcome]))).toEqual({
+    'flawed/only/clean': 'completed',
+    'flawed/only/act:fail.before': 'completed',
+    'flawed/only/act:fail.before.outage': 'failed',
+  });
 });
 
 test('a run in which no fault is tried does not pass', async () => {

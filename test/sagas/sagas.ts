@@ -6,7 +6,7 @@ export const FOUND = {
   trip: ['trip/atomic/unfinished-step', 'trip/once/chargecard'],
   subscription: ['subscription/atomic/cancelled'],
   provision: ['provision/atomic/unfinished-step'],
-  transfer: ['transfer/money is conserved/own', 'transfer/once/debit'],
+  transfer: ['transfer/once/debit'],
 };
 
 /** The suites' files, and the environment that selects their flawed or corrected forms. */

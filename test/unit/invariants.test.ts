@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
+import { inferEffects } from '../../dist/chaos/trial/infer-effects.js';
 import { verdictOf } from '../../dist/chaos/trial/run-trial.js';
 import { at, attempt, attempts, effects, journal, STEPS } from '../support/journals.ts';
 
@@ -19,7 +20,10 @@ describe('atomic', () => {
   const compensated = { outcome: 'compensated', ledger: '+reserve +pay -reserve' };
 
   test.each([
-    ['unfinished-step', { ...compensated, entries: attempts('reserve pay release') }],
+    [
+      'unfinished-step',
+      { ...compensated, entries: [...attempt('pay', { result: 'failed' }), ...attempt('release')] },
+    ],
     ['never-undone/pay', { ...compensated, entries: attempts('reserve pay ship release') }],
     ['futile/pay', { ...compensated, entries: attempts('reserve pay refund release') }],
     ['compensation-failed', { ...compensated, entries: attempt('refund', { result: 'failed' }) }],
@@ -116,7 +120,8 @@ test.each([
 });
 
 describe('recovers', () => {
-  const given = { outcome: 'compensated', faults: [FAIL] };
+  const fired = [{ type: 'fault-fired', fault: 0 }];
+  const given = { outcome: 'compensated', faults: [FAIL], entries: fired };
 
   test('fails when one passing fault changes the outcome', () => {
     expect(causes('recovers', given)).toEqual(['pay']);
@@ -132,9 +137,47 @@ describe('recovers', () => {
   test.each([{ tookMs: 1500, result: 'failed' }, { temporalAttempt: 2 }])(
     'is undecided after a time-out of the machine: %j',
     (slow) => {
-      expect(check('recovers', { ...given, entries: attempt('ship', slow) })).toHaveProperty('undecided');
+      expect(
+        check('recovers', { ...given, lastTry: true, entries: [...fired, ...attempt('ship', slow)] }),
+      ).toHaveProperty('undecided');
     },
   );
+});
+
+test('recovers blames the fault for a further failure only if that is neither chance nor a one-off', () => {
+  const entries = [{ type: 'fault-fired', fault: 0 }, ...attempt('ship', { result: 'failed' })];
+  const given = { outcome: 'compensated', faults: [FAIL], entries };
+  expect(check('recovers', given)).toHaveProperty('undecided');
+  expect(check('recovers', { ...given, lastTry: true })).toHaveLength(1);
+  expect(check('recovers', { ...given, lastTry: true, erratic: ['ship'] })).toEqual([]);
+});
+
+describe('with no ledger, effects are inferred', () => {
+  test('from what ran well, and a repeat is only noted', () => {
+    const entries = [
+      ...attempts('reserve'),
+      ...attempt('reserve', { number: 2 }),
+      ...attempt('pay', { result: 'failed' }),
+      ...attempts('refund release'),
+    ];
+    expect(inferEffects(journal({ entries }))).toEqual({
+      effects: effects('+reserve 0pay -reserve'),
+      repeated: ['reserve'],
+    });
+  });
+
+  test.each([
+    ['POST /charges', '+pay'],
+    ['GET /prices', ''],
+  ])('from a lost reply to %s: [%s]', (call, expected) => {
+    const point = at('pay', 1, { call, nth: 1 });
+    const entries = [
+      { type: 'call', at: point, protocol: 'http' },
+      { type: 'fault-struck', at: point, fault: 0 },
+    ];
+    const faults = [{ kind: 'reset-peer', at: point, side: 'reply' }];
+    expect(inferEffects(journal({ entries, faults })).effects).toEqual(effects(expected));
+  });
 });
 
 describe('delivered', () => {
