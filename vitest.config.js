@@ -1,7 +1,8 @@
 import { defineConfig } from 'vitest/config';
 
 // The limits only catch a hang: no test passes or fails by how fast the machine is.
-const project = (name, include, minutes) => ({
+const project = (name, include,
+ maxConcurrency: 3, minutes) => ({
   test: {
     name,
     include,

@@ -1,5 +1,5 @@
 import { entriesOf } from '../journal.js';
-import type { EntryOf, Journal } from '../journal.js';
+import type { Journal } from '../journal.js';
 import { sameAttempt } from '../plan.js';
 import type { Breach, Invariant } from './invariant.js';
 import { list, namesWhatIsLeft, standing } from './standing.js';
@@ -8,16 +8,22 @@ type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause'>;
 
 /** Whether the workflow surely heard that the step had succeeded. */
 function reportedSuccess(journal: Journal, step: string): boolean {
+  const { entries, plan, steps } = journal;
   const last = entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step);
-  const built = ({ at, follows }: EntryOf<'attempt-started'>): boolean =>
-    Object.hasOwn(journal.steps, at.activity) && follows.includes(step);
   if (last?.result !== 'ok') return false;
-  if (entriesOf(journal, 'attempt-started').some(built)) return true;
-  // A time-out or a cancellation can overtake the news.
-  const overtaken = entriesOf(journal, 'fault-struck').some(
-    ({ at, fault }) => sameAttempt(at, last.at) || journal.plan.faults[fault]!.kind === 'cancel',
+
+  // A time-out or a cancellation can overtake the news, unless the workflow had already built on it.
+  const overtaken = entriesOf(journal, 'fault-struck').find(
+    ({ at, fault }) => sameAttempt(at, last.at) || plan.faults[fault]!.kind === 'cancel',
   );
-  return !overtaken;
+  return (
+    !overtaken ||
+    entriesOf(journal, 'attempt-started').some(
+      (later) =>
+        later.follows.includes(step) &&
+        (Object.hasOwn(steps, later.at.activity) || entries.indexOf(later) < entries.indexOf(overtaken)),
+    )
+  );
 }
 
 /** Mistakes in the workflow's logic get a cause with no step in it: they show at every step alike. */

@@ -6,8 +6,15 @@ import { skippedMs } from './clock.js';
 import { TRIAL_KEY } from './trial-memo.js';
 import type { TrialHeader, TrialMemo } from './trial-memo.js';
 
+// Each workflow evaluates this module anew, so this is its own.
+const ended = new Set<string>();
+
 function trialMemo(): TrialMemo | undefined {
   return workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined;
+}
+
+function endedActivities(): string[] {
+  return [...new Set([...(trialMemo()?.follows ?? []), ...ended])];
 }
 
 function inherit<Options extends { memo?: object }>(options: Options, memo = options.memo): Options {
@@ -15,13 +22,13 @@ function inherit<Options extends { memo?: object }>(options: Options, memo = opt
   return {
     ...options,
     taskQueue: workflowInfo().taskQueue,
-    memo: ours ? { ...memo, [TRIAL_KEY]: { ...ours, skippedMs: skippedMs() } } : memo,
+    memo: ours
+      ? { ...memo, [TRIAL_KEY]: { ...ours, skippedMs: skippedMs(), follows: endedActivities() } }
+      : memo,
   };
 }
 
 export function interceptors(): WorkflowInterceptors {
-  const ended = new Set<string>();
-
   function schedule<Input extends ActivityInput | LocalActivityInput>(
     input: Input,
     next: (input: Input) => Promise<unknown>,
@@ -29,7 +36,7 @@ export function interceptors(): WorkflowInterceptors {
     const { maximumAttempts, nonRetryableErrorTypes } = input.options.retry ?? {};
     const header: TrialHeader = {
       trial: trialMemo()?.trial,
-      follows: [...ended],
+      follows: endedActivities(),
       maximumAttempts: maximumAttempts && Number.isFinite(maximumAttempts) ? maximumAttempts : undefined,
       nonRetryableErrorTypes,
     };

@@ -15,6 +15,8 @@ export interface TrialMemo {
   timeoutsMs: Record<string, number>;
   /** How far the clock had been skipped when this workflow or run began. */
   skippedMs?: number;
+  /** The activities that had ended by then. */
+  follows?: string[];
 }
 
 export interface TrialHeader extends Pick<RetryPolicy, 'maximumAttempts' | 'nonRetryableErrorTypes'> {

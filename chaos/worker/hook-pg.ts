@@ -68,6 +68,8 @@ function hookClient(
         ({ status }: { status: string }) => (session.inTransaction = status !== 'I'),
       )
       // Later than pg's own listener, which may still raise an error that needs its session to be blamed.
+      // pg hands a new client out a moment before it calls it ready.
+      .prependOnceListener('readyForQuery', () => (session.unused = true))
       .once('end', () => process.nextTick(() => sessions.closed(this)));
     // A link for each connection lets a fault hit the real pool, and yet only one trial.
     sockets.route(this.connection.stream, (link) => (session.link = link));
@@ -78,10 +80,11 @@ function hookClient(
     const session = sessions.open.get(this);
     const attempt = session?.pool ? session.holder : currentAttempt.getStore();
     // A statement that queues behind another is no point: holding it back would hold that one too.
-    if (session?.link !== undefined && attempt && !attempt.extra && this.readyForQuery) {
+    if (session?.link !== undefined && attempt && !attempt.extra && (this.readyForQuery || session.unused)) {
       const text = typeof args[0] === 'string' ? args[0] : ((args[0] as { text?: string }).text ?? '');
       void reportStatement(this, session, attempt, text, harness);
     }
+    if (session) session.unused = false;
     return query.apply(this, args);
   };
 

@@ -18,6 +18,8 @@ export interface Session {
   /** The attempt that has it checked out or, with no pool, that opened it. */
   holder?: Attempt;
   pool?: { _remove(client: PgClient, then: () => void): void; _pulseQueue(): void };
+  /** Connected, and yet to be given a statement. */
+  unused?: boolean;
   dead?: boolean;
   /** The attempt whose fault hit it. Whatever goes wrong with it later is that trial's doing. */
   faultedBy?: Attempt;

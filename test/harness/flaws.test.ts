@@ -8,8 +8,9 @@ const runFlawed = (FLAW, grep = 'act:fail.before', more = []) =>
     env: { FLAW, LEDGER: 'all' },
   });
 
-describe('a real worker that', () => {
-  test.each([
+// Side by side, since most of their time is spent waiting.
+describe.concurrent('a real worker that', () => {
+  test.for([
     ['keeps a client after an error', 'never-released', 'reset-peer', 'no-leak', 'never released'],
     ['pools a client in a transaction', 'open-transaction', undefined, 'no-leak', 'inside a transaction'],
     ['waits on a half-open socket', 'no-deadline', 'select:timeout', 'no-leak', 'half-open'],
@@ -18,7 +19,7 @@ describe('a real worker that', () => {
     ['throws outside any promise', 'throws', undefined, 'alive', 'uncaught exception'],
     ['fails on every retry', 'fails-for-ever', undefined, 'terminates', 'already exists'],
     ['is not deterministic', 'nondeterministic', undefined, 'replays', 'ondeterminis'],
-  ])('%s', async (_, flaw, grep, invariant, observed) => {
+  ])('%s', async ([, flaw, grep, invariant, observed], { expect }) => {
     const { exitCode, report } = await runFlawed(flaw, grep);
     expect(report.findings).toMatchObject([{ invariant, observed: expect.stringContaining(observed) }]);
     expect(exitCode).toBe(1);
