@@ -1,11 +1,11 @@
 import { defineConfig } from 'vitest/config';
 
 // The limits only catch a hang: no test passes or fails by how fast the machine is.
-const project = (name, include,
- maxConcurrency: 3, minutes) => ({
+const project = (name, include, minutes) => ({
   test: {
     name,
     include,
+    maxConcurrency: 3,
     testTimeout: minutes * 60_000,
     hookTimeout: minutes * 60_000,
     expect: { poll: { timeout: 60_000, interval: 50 } },

@@ -69,7 +69,7 @@ export type Steps = Record<string, string | null>;
 /** What the clean trial of the same input did. */
 export interface Baseline {
   outcome: string;
-  /** The steps that had an effect. */
+  /** The steps that had an effect, once for each operation. */
   done: string[];
   /** The longest attempt of each activity. */
   durationsMs: Record<string, number>;

@@ -30,3 +30,9 @@ export function deferred<T = void>(): Deferred<T> {
   let resolve!: (value: T) => void;
   return { promise: new Promise<T>((settle) => (resolve = settle)), resolve };
 }
+
+/** Rejects, naming `what`, if the work has not ended within `ms`. */
+export async function inTime<T>(ms: number, what: string, work: T): Promise<Awaited<T>> {
+  if (await within(ms, Promise.resolve(work))) return await work;
+  throw new Error(`${what} did not return within ${ms / 1000} s`);
+}

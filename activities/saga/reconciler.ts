@@ -35,13 +35,13 @@ export function startReconciler<Tables>(options: ReconcilerOptions<Tables>): Loo
   async function reconcile({ workflowId, taskQueue, ...saga }: OpenSaga): Promise<void> {
     const status = await latestStatus(client, workflowId);
     if (status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return;
-    // The saga may have ended in good order since its page was read.
-    const open = await sql`select from saga_chaos.sagas where id = ${saga.id} and status <> 'closed'`.execute(
-      db,
-    );
+    // Decided here, not when a worker gets to it: by then a reset might have brought the saga back to life.
+    const open = await sql`
+      update saga_chaos.sagas set direction = coalesce(direction, 'back')
+      where id = ${saga.id} and status <> 'closed' returning id`.execute(db);
     if (open.rows.length === 0) return;
     await client.workflow.start('reconcileSaga', {
-      workflowId: `${workflowId}/reconcile/${saga.name}`,
+      workflowId: `${workflowId}/reconcile/${saga.id.slice(0, 12)}`,
       workflowIdConflictPolicy: 'USE_EXISTING',
       taskQueue,
       args: [saga, status],

@@ -71,10 +71,12 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
     },
 
     async markSaga(saga, status, left) {
-      // A late copy of an earlier attempt must not hide a closed saga's end behind "open".
+      // A late writer must not reopen a closed saga. One that was undone can park again after a reset.
       await sql`
         update saga_chaos.sagas set status = ${status}, left_steps = ${JSON.stringify(left)}, updated_at = now()
-        where id = ${saga.id} and not (status = 'closed' and ${status} = 'open')`.execute(db);
+        where id = ${saga.id} and not (status = 'closed' and (${status} = 'open' or direction = 'forward'))`.execute(
+        db,
+      );
     },
   };
 }

@@ -119,9 +119,12 @@ export function createProgram(exit: (code: number) => void): Command {
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (finding: string, { run, known: file, reason }: KnownOptions & { reason: string }) => {
       if (reason.trim() === '') throw new UsageError('--reason must not be empty');
-      (await saved()).requireFinding(finding, run);
+      const { steps } = (await saved()).findFinding(finding, run);
       changeKnown(file, (known) => {
-        known.accepted = [...known.accepted.filter((each) => each.finding !== finding), { finding, reason }];
+        known.accepted = [
+          ...known.accepted.filter((each) => each.finding !== finding),
+          { finding, steps, reason },
+        ];
       });
       console.log(`Accepted in ${file}.`);
     });

@@ -1,4 +1,5 @@
 import { UsageError } from '../errors.js';
+import { byOperation } from '../invariants/standing.js';
 import { entriesOf } from '../journal.js';
 import type { Baseline, Journal } from '../journal.js';
 import { sameAttempt } from '../plan.js';
@@ -16,8 +17,10 @@ export function baselineOf(journal: Journal): Baseline {
     const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
     durationsMs[at.activity] = Math.max(durationsMs[at.activity] ?? 0, (ended?.ms ?? ms) - ms);
   }
-  const done = (journal.effects ?? []).flatMap(({ step, type }) => (type === 'done' ? step : []));
-  return { outcome: journal.outcome, done: [...new Set(done)], durationsMs };
+  const done = byOperation(journal.effects ?? []).flatMap(
+    (rows) => rows.find(({ type }) => type === 'done')?.step ?? [],
+  );
+  return { outcome: journal.outcome, done, durationsMs };
 }
 
 function signature({ outcome, effects = [] }: Journal): string {

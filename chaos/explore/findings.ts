@@ -19,6 +19,8 @@ export interface Finding {
   plan: string[];
   /** Every trial that shows it. */
   trials: string[];
+  /** The steps that it shows at, if its id names none. */
+  steps: string[];
   /** How often its plan failed again when run alone. */
   reproduced?: { times: number; of: number };
   /** The reason for which the user accepted it. */
@@ -76,9 +78,11 @@ export function groupFindings(witnesses: Witness[], replay: (trial: string) => s
       trial: smallest.id,
       plan: describePlan(smallest.plan),
       trials: [],
+      steps: [],
       replay: replay(smallest.id),
     };
     if (!finding.trials.includes(trial.id)) finding.trials.push(trial.id);
+    if (violation.step && !finding.steps.includes(violation.step)) finding.steps.push(violation.step);
     findings.set(id, finding);
   }
   return [...findings.values()];

@@ -4,7 +4,7 @@ import { sameAttempt } from '../plan.js';
 import type { Breach, Invariant } from './invariant.js';
 import { list, namesWhatIsLeft, standing } from './standing.js';
 
-type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause'>;
+type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause' | 'step'>;
 
 /** Whether the workflow surely heard that the step had succeeded. */
 function reportedSuccess(journal: Journal, step: string): boolean {
@@ -42,7 +42,11 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
 
   const failed = present.find((step) => started.includes(steps[step]!));
   if (failed)
-    return { title: `${steps[failed]} failed, and the saga gave up on it`, cause: 'compensation-failed' };
+    return {
+      title: `${steps[failed]} failed, and the saga gave up on it`,
+      cause: 'compensation-failed',
+      step: failed,
+    };
 
   if (outcome === 'terminated' || outcome === 'timed-out') {
     return { title: `nothing undid the saga once its workflow was ${outcome}`, cause: 'abandoned' };
@@ -53,7 +57,7 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
   const earlier = present.find((step) => reportedSuccess(journal, step));
   if (!earlier) {
     const title = `${present[0]} had its effect but did not report it, and was never undone`;
-    return { title, cause: 'unfinished-step', orCause: onCancel };
+    return { title, cause: 'unfinished-step', orCause: onCancel, step: present[0] };
   }
   if (onCancel) return { title: 'the saga was cancelled, and undid nothing', cause: onCancel };
   return { title: `${steps[earlier]} never ran`, cause: `never-undone/${earlier}` };
@@ -66,9 +70,18 @@ export const atomic: Invariant = {
   explains: ['honest', 'recovers', 'own'],
   check(journal) {
     if (!journal.effects) return [];
-    const { present, missing } = standing(journal);
+    const stands = standing(journal);
+    const { present, missing, overdrawn } = stands;
+    if (overdrawn.length > 0) {
+      return overdrawn.map((step) => ({
+        title: `${journal.steps[step]} undid an effect that ${step} never had`,
+        expected: 'it to find nothing to undo',
+        observed: 'an "undone" row with no "done" row',
+        cause: `overdrawn/${step}`,
+      }));
+    }
     if (present.length === 0 || missing.length === 0) return [];
-    if (journal.outcome === 'needs-attention' && namesWhatIsLeft(journal, { present, missing })) return [];
+    if (journal.outcome === 'needs-attention' && namesWhatIsLeft(journal, stands)) return [];
     return [
       {
         ...diagnose(journal, present, missing),

@@ -8,7 +8,8 @@ export const honest: Invariant = {
   check(journal) {
     if (!journal.effects) return [];
     const { outcome, left } = journal;
-    const { present, missing } = standing(journal);
+    const stands = standing(journal);
+    const { present, missing } = stands;
     const breach = { title: `the saga wrongly reported "${outcome}"`, cause: outcome };
 
     if (outcome === 'completed' && missing.length > 0) {
@@ -17,7 +18,7 @@ export const honest: Invariant = {
     if (outcome === 'compensated' && present.length > 0) {
       return [{ ...breach, expected: 'no step in effect', observed: `${list(present)} in effect` }];
     }
-    if (outcome === 'needs-attention' && !namesWhatIsLeft(journal, { present, missing })) {
+    if (outcome === 'needs-attention' && !namesWhatIsLeft(journal, stands)) {
       return [{ ...breach, expected: `only ${list(left)} left`, observed: `${list(present)} in effect` }];
     }
     return [];

@@ -10,6 +10,8 @@ export interface Breach {
   cause: string;
   /** Another cause that would look the same in this trial. It wins if other trials show only that one. */
   orCause?: string;
+  /** The step that it shows at, if the cause does not name one. */
+  step?: string;
 }
 
 export interface Violation extends Breach {

@@ -1,3 +1,4 @@
+import { entriesOf } from '../journal.js';
 import type { Effect, Journal } from '../journal.js';
 
 /** The ledger's rows by logical operation, each group in order. */
@@ -13,31 +14,54 @@ export function byOperation(effects: Effect[]): Effect[][] {
 export interface Standing {
   /** Steps that can be undone, with an effect that is still there. */
   present: string[];
-  /** Steps that a completed saga has, with no effect or with some of it undone. */
+  /** Steps that a completed saga has, and that lack some or all of their effects. */
   missing: string[];
+  /** Steps for which something was undone that had never been done. */
+  overdrawn: string[];
 }
 
-export function standing({ steps, baseline, outcome, effects = [] }: Journal): Standing {
-  const nets = byOperation(effects).map((rows) => {
-    const done = rows.filter(({ type }) => type === 'done').length;
-    return { step: rows[0]!.step, done, net: done - rows.filter(({ type }) => type === 'undone').length };
+/** The steps that a completed saga has, once for each of their operations. */
+function required(journal: Journal, stands: (step: string) => boolean): string[] {
+  const { steps, baseline, outcome } = journal;
+  const ranWell = (step: string): boolean =>
+    entriesOf(journal, 'attempt-ran').some(({ at, result }) => at.activity === step && result === 'ok');
+  if (outcome !== 'completed') return baseline?.outcome === 'completed' ? baseline.done : Object.keys(steps);
+
+  // An input need not take every step, and a step with no compensation, such as a notification, is exempt.
+  const usual = baseline?.outcome === 'completed' ? baseline.done : Object.keys(steps).filter(ranWell);
+  // A step that the clean trial did not take stands in for one that failed.
+  const fellBack = baseline && Object.keys(steps).some((step) => !usual.includes(step) && stands(step));
+  const failed = (step: string): boolean =>
+    entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step)?.result !== 'ok';
+  return usual.filter((step) => steps[step] !== null && !(fellBack && failed(step)));
+}
+
+export function standing(journal: Journal): Standing {
+  const { steps, effects = [] } = journal;
+  const operations = byOperation(effects).map((rows) => {
+    const [done, undone] = ['done', 'undone'].map(
+      (type) => rows.filter((row) => row.type === type).length,
+    ) as [number, number];
+    return { step: rows[0]!.step, done, undone };
   });
-  const stands = (step: string): boolean => nets.some((each) => each.step === step && each.net > 0);
-  const partlyUndone = (step: string): boolean =>
-    nets.some((each) => each.step === step && each.done > 0 && each.net <= 0);
-  const required = baseline?.outcome === 'completed' ? baseline.done : Object.keys(steps);
+  const inEffect = (step: string): number =>
+    operations.filter((each) => each.step === step && each.done > each.undone).length;
+  const needed = required(journal, (step) => inEffect(step) > 0);
   return {
-    present: Object.keys(steps).filter((step) => steps[step] !== null && stands(step)),
-    // A saga may complete without a step that has no compensation, such as a notification.
-    missing: required.filter(
-      (step) => (!stands(step) || partlyUndone(step)) && (steps[step] !== null || outcome !== 'completed'),
+    present: Object.keys(steps).filter((step) => steps[step] !== null && inEffect(step) > 0),
+    missing: [...new Set(needed)].filter(
+      (step) => inEffect(step) < needed.filter((each) => each === step).length,
     ),
+    overdrawn: [
+      ...new Set(operations.flatMap(({ step, done, undone }) => (done === 0 && undone > 0 ? step : []))),
+    ],
   };
 }
 
-/** Whether a parked saga names every step that an operator would have to undo, or else to finish. */
-export function namesWhatIsLeft({ left }: Journal, { present, missing }: Standing): boolean {
-  return [present, missing].some((steps) => steps.every((step) => left.includes(step)));
+/** Whether a parked saga names every step to be undone or, if it can only go forward, the one that holds it up. */
+export function namesWhatIsLeft({ left, steps }: Journal, { present, missing }: Standing): boolean {
+  const heldUp = missing.every((step) => steps[step] === null) && missing.some((step) => left.includes(step));
+  return heldUp || missing.length === 0 || present.every((step) => left.includes(step));
 }
 
 export function list(names: string[]): string {

@@ -96,6 +96,7 @@ export const terminal: Reporter = (report, folder) => {
       '?',
       report.trials.filter(({ verdict }) => verdict === 'inconclusive'),
     ),
+    reasonLines('skipped', report.skipped),
     ...report.findings.map(findingLines),
     [lastLine(report), `report  ${printable(join(folder, 'report.json'))}`],
   ];

@@ -46,8 +46,12 @@ export function conclude(report: Report, { known, replayCommand, error, cleanOnl
     report.findings.push(...groupFindings(witnesses, replayCommand));
   }
 
-  for (const finding of report.findings)
-    finding.accepted = known.accepted.find((each) => each.finding === finding.id)?.reason;
+  for (const finding of report.findings) {
+    const acceptance = known.accepted.find((each) => each.finding === finding.id);
+    // The same mistake at a further step is news.
+    if (acceptance && finding.steps.every((step) => acceptance.steps.includes(step)))
+      finding.accepted = acceptance.reason;
+  }
   // An accepted finding in a clean trial still keeps the search from starting.
   const spoilt = report.trials.find(
     ({ plan, verdict }) => plan.faults.length === 0 && verdict === 'violated',

@@ -26,6 +26,9 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
   const declared = [...Object.entries(definition.steps).flat(), ...(definition.reads ?? [])];
   const ran = new Set(entriesOf({ entries }, 'attempt-started').map(({ at }) => at.activity));
   const undeclared = [...ran].filter((activity) => !declared.includes(activity));
+  const looped = Object.keys(definition.steps).filter((step) =>
+    entriesOf({ entries }, 'attempt-started').some(({ at }) => at.activity === step && at.occurrence > 1),
+  );
   const unused = Object.keys(definition.steps).filter((step) => !ran.has(step));
   return [
     entriesOf({ entries }, 'call').length === 0 && 'No call was seen, so no network fault was possible.',
@@ -33,6 +36,9 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
       `In neither steps nor reads, so faulted but not judged: ${undeclared.join(', ')}.`,
     unused.length > 0 && `No clean trial came to: ${unused.join(', ')}.`,
     !journals.some(({ outcome }) => outcome === 'completed') && 'No input completes, even with no fault.',
+    !definition.effects &&
+      looped.length > 0 &&
+      `With no effects to read, one compensation counts for every run of: ${looped.join(', ')}.`,
   ].filter((note) => note !== false);
 }
 

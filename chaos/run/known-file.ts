@@ -11,7 +11,13 @@ const knownSchema = z.strictObject({
   pinned: z.array(z.strictObject({ suite: z.string(), plan: planSchema })).default([]),
   /** Findings that are shown but do not fail a run. */
   accepted: z
-    .array(z.strictObject({ finding: z.string(), reason: z.string().trim().min(1, 'Give a reason') }))
+    .array(
+      z.strictObject({
+        finding: z.string(),
+        steps: z.array(z.string()).default([]),
+        reason: z.string().trim().min(1, 'Give a reason'),
+      }),
+    )
     .default([]),
 });
 

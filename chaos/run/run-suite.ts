@@ -88,6 +88,12 @@ export async function runSuite(
       const journals = clean.map((trial) => runner.journal(trial));
       requireEvidence(journals, suite);
       coverage.notes.push(...blindSpots(suite, journals));
+      // The search is still worth running, but the steps past the failure would pass untested.
+      const broken = clean.find(
+        ({ outcome, plan }) => outcome !== 'completed' && !suite.inputs[plan.input]!.outcome,
+      );
+      if (broken)
+        report.error ??= `${broken.id} ends as "${broken.outcome}". If it is meant to, give it that outcome in inputs.`;
     }
     if (options.list) return void run.listed.push(...search.list().map((plan) => trialId(suite.name, plan)));
     if (searching)

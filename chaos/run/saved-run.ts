@@ -15,7 +15,7 @@ const savedRunSchema = z.object({
   suites: z.array(z.object({ name: z.string(), source: z.string() })),
   trials: z.array(trialSchema),
   skipped: z.array(trialSchema),
-  findings: z.array(z.object({ id: z.string(), trial: z.string() })),
+  findings: z.array(z.object({ id: z.string(), steps: z.array(z.string()) })),
 });
 
 type SavedRun = z.infer<typeof savedRunSchema>;
@@ -51,6 +51,6 @@ export function findTrial(id: string, folder?: string): { suite: string; source:
   );
 }
 
-export function requireFinding(id: string, folder?: string): void {
-  find('finding', id, folder, ({ findings }) => findings.map(({ id }) => [id, true]));
+export function findFinding(id: string, folder?: string): { steps: string[] } {
+  return find('finding', id, folder, ({ findings }) => findings.map((finding) => [finding.id, finding]));
 }

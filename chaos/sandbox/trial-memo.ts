@@ -13,6 +13,8 @@ export interface TrialMemo {
   plan: string[];
   /** Shorter time-outs for the activities that a fault will leave without an answer. */
   timeoutsMs: Record<string, number>;
+  /** The activities that an outage is to wear out. */
+  outages: string[];
   /** How far the clock had been skipped when this workflow or run began. */
   skippedMs?: number;
   /** The activities that had ended by then. */

@@ -7,12 +7,14 @@ import { backOffMs, shortRetryMs, TRIAL_KEY, WAITS_HEADER } from './trial-memo.j
 import type { RealWaits, TrialMemo } from './trial-memo.js';
 
 const MOST_COUNTED = 1000;
+/** An outage would use up a longer policy just the same. */
+const MOST_IN_AN_OUTAGE = 8;
 
 /** Quicker retries would fit more attempts into a total time-out, so that is turned into a count. */
 function attemptsWithin(budgetMs: number, waits: RealWaits): number {
   let attempts = 1;
   for (let spent = backOffMs(waits, 1); spent < budgetMs; spent += backOffMs(waits, attempts)) {
-    if (++attempts > MOST_COUNTED) return Infinity;
+    if (++attempts === MOST_COUNTED) break;
   }
   return attempts;
 }
@@ -21,9 +23,8 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
   const { retry = {}, scheduleToCloseTimeout } = input.options;
   const totalMs = scheduleToCloseTimeout ? msToNumber(scheduleToCloseTimeout) : Infinity;
   const attemptMs = Math.min(msToNumber(input.options.startToCloseTimeout ?? 0) || Infinity, totalMs);
-  const hurriedMs = (workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined)?.timeoutsMs[
-    input.activityType
-  ];
+  const memo = workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined;
+  const hurriedMs = memo?.timeoutsMs[input.activityType];
   const startToCloseTimeout = Math.min(attemptMs, hurriedMs ?? Infinity);
 
   const initialMs = msToNumber(retry.initialInterval ?? '1s');
@@ -38,6 +39,8 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
   const fitting = scheduleToCloseTimeout
     ? attemptsWithin(totalMs - (hurriedMs ? attemptMs : 0), waits)
     : Infinity;
+  const limit = Math.min(retry.maximumAttempts || Infinity, fitting);
+  const wornOut = Number.isFinite(limit) && memo?.outages.includes(input.activityType);
   const options = {
     ...input.options,
     startToCloseTimeout,
@@ -46,7 +49,7 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
       ...retry,
       initialInterval: shortRetryMs(initialMs),
       maximumInterval: shortRetryMs(waits.maximumMs),
-      maximumAttempts: Math.min(retry.maximumAttempts || Infinity, fitting),
+      maximumAttempts: wornOut ? Math.min(limit, MOST_IN_AN_OUTAGE) : limit,
     },
   };
   return {

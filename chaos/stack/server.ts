@@ -25,7 +25,8 @@ export interface ServerSpec {
   probe(port: number): Promise<unknown>;
 }
 
-const START_MS = 120_000;
+/** How long anything may take to start. */
+export const START_MS = 120_000;
 const STARTS = 3;
 
 export function logTail(file: string): string {
@@ -73,13 +74,13 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
         () => true,
         () => false,
       );
-    const inTime = await poll(spec.startMs ?? START_MS, async () => state === 'over' || (await answers()));
-    if (inTime && state === 'starting') {
+    const answered = await poll(spec.startMs ?? START_MS, async () => state === 'over' || (await answers()));
+    if (answered && state === 'starting') {
       state = 'up';
       return port;
     }
     await stop();
-    if (!inTime) break;
+    if (!answered) break;
   }
   throw new Error(`${spec.name} did not start. From ${log}:\n${logTail(log)}`);
 }

@@ -1,6 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createPathsMatcher, getTsconfig } from 'get-tsconfig';
+import { UsageError } from '../errors.js';
 
 /** The file that an import of `path` means: its extension may be left out, or say `.js` for `.ts`. */
 export function findModule(path: string): string | undefined {
@@ -10,8 +11,16 @@ export function findModule(path: string): string | undefined {
   );
 }
 
+export function nearestTsconfig(file: string): ReturnType<typeof getTsconfig> {
+  try {
+    return getTsconfig(dirname(file));
+  } catch (cause) {
+    throw new UsageError(`The tsconfig.json nearest to ${file} could not be read`, { cause });
+  }
+}
+
 /** The paths that an import may stand for, by the tsconfig.json nearest to a file. */
 export function pathAliases(file: string): (specifier: string) => string[] {
-  const tsconfig = getTsconfig(dirname(file));
+  const tsconfig = nearestTsconfig(file);
   return (tsconfig && createPathsMatcher(tsconfig)) ?? (() => []);
 }

@@ -1,4 +1,3 @@
-import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Suite } from './suite.js';
 
@@ -7,7 +6,7 @@ let unregister: (() => unknown)[] = [];
 /** Path aliases come from the tsconfig.json nearest to the suite, so each suite gets a loader of its own. */
 async function loadTypeScriptFor(file: string): Promise<void> {
   for (const undo of unregister) await undo();
-  const tsconfig = (await import('get-tsconfig')).getTsconfig(dirname(file))?.path;
+  const tsconfig = (await import('./find-module.js')).nearestTsconfig(file)?.path;
   // tsx's CommonJS hook takes the path from nowhere else.
   process.env.TSX_TSCONFIG_PATH = tsconfig ?? '';
   unregister = [

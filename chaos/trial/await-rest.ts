@@ -4,6 +4,7 @@ import type { Journal } from '../journal.js';
 import { within } from '../wait.js';
 import type { Interactor } from './interactor.js';
 import type { LiveTrial } from './live-trial.js';
+import { ask } from './patience.js';
 import type { Stage } from './stage.js';
 import { endless, failingTask, failsForEver, silence } from './stuck.js';
 import type { Stuck } from './stuck.js';
@@ -36,6 +37,15 @@ function isIdle({ raw }: WorkflowExecutionDescription): boolean {
     !raw.pendingActivities?.length &&
     (raw.pendingChildren ?? []).every(({ runId }) => runId)
   );
+}
+
+/** Any workflow can say that it is parked by answering this query, as the library's sagas do. */
+async function askIfParked({ client }: Stage, workflowId: string): Promise<Rest | undefined> {
+  const asking = client.workflow
+    .getHandle(workflowId)
+    .query<{ status?: string; left?: { step: string }[] } | null>('sagaStatus');
+  const { status, left = [] } = (await asking.catch(() => undefined)) ?? {};
+  return status === 'needs-attention' ? { outcome: status, left: left.map(({ step }) => step) } : undefined;
 }
 
 /**
@@ -72,11 +82,15 @@ export async function awaitRest(
     // Workflows are asked one after another, and work may have passed between them meanwhile.
     if (open.length > 0 && recorder.entries.length > entries) return undefined;
 
-    const atRest = known && ((await suite.definition.atRest?.(setting.id, world)) ?? true);
-    const left = !atRest && (await suite.definition.parked?.(setting.id, world));
+    const atRest =
+      known && ((await ask(stage, 'atRest', suite.definition.atRest?.(setting.id, world))) ?? true);
+    const left =
+      (!atRest || known === 'needs-attention') &&
+      (await ask(stage, 'parked', suite.definition.parked?.(setting.id, world)));
     if (left) return { outcome: 'needs-attention', left };
     if (await passTime(open.map(({ workflowId }) => workflowId))) return recorder.touch();
-    return atRest ? { outcome: known, left: [] } : undefined;
+    if (atRest) return { outcome: known, left: [] };
+    return suite.definition.parked || open.length === 0 ? undefined : askIfParked(stage, open[0]!.workflowId);
   }
 
   while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {

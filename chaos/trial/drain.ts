@@ -1,6 +1,6 @@
 import { poll, within } from '../wait.js';
 import type { Holding } from '../worker/protocol.js';
-import { patienceMs } from './stuck.js';
+import { patienceMs } from './patience.js';
 import type { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';
 

@@ -1,3 +1,4 @@
+import { UsageError } from '../errors.js';
 import type { Hit } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
 import { entriesOf, hasFired } from '../journal.js';
@@ -17,6 +18,8 @@ import { Recorder } from './recorder.js';
 interface LiveAttempt {
   at: Point;
   info: AttemptInfo;
+  startedMs: number;
+  struck?: boolean;
   open: boolean;
   /** It reported a failure, rather than timing out. */
   failed?: boolean;
@@ -30,6 +33,8 @@ export interface TrialSetting {
   worker: WorkerProcess;
   network: Network;
   proxies: string[];
+  /** Where to note an activity that needs more time than it was given. */
+  slowMs: Record<string, number>;
   saga: Hit['saga'];
   fail: (error: unknown) => void;
 }
@@ -81,7 +86,7 @@ export class LiveTrial {
       occurrence: previous?.occurrence ?? Math.max(0, ...same.map(({ at }) => at.occurrence)) + 1,
       attempt: (previous?.attempt ?? 0) + 1,
     };
-    const attempt = { at, info, open: true };
+    const attempt = { at, info, open: true, startedMs: this.recorder.ms };
     const id = this.attempts.push(attempt) - 1;
     const { local, temporalAttempt, maximumAttempts, follows } = info;
     this.recorder.add({ type: 'attempt-started', at, local, temporalAttempt, maximumAttempts, follows });
@@ -93,9 +98,13 @@ export class LiveTrial {
     return { ref: { trial: this.setting.id, id }, directive };
   }
 
-  attemptRan(id: number, { proxies, result, runs, poolWasFull }: Ran): Promise<Directive | undefined> {
+  attemptRan(
+    id: number,
+    { proxies, result, runs, poolWasFull, refusedHost }: Ran,
+  ): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
     const { at } = attempt;
+    if (!attempt.struck) this.checkUnfaulted(attempt, result === 'ok' ? undefined : refusedHost);
     for (const call of proxies)
       this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
     this.recorder.add({ type: 'attempt-ran', at, result, runs, poolWasFull });
@@ -162,6 +171,20 @@ export class LiveTrial {
     for (const call of this.calls) call.abandon();
   }
 
+  /** What goes wrong in an attempt with no fault on it may be the harness's own doing. */
+  private checkUnfaulted({ at, info, startedMs }: LiveAttempt, refusedHost?: string): void {
+    if (refusedHost) {
+      throw new UsageError(
+        `${at.activity} failed after it was refused a connection to ${refusedHost}. Point it at a local ` +
+          `stand-in or, if that host is safe to call thousands of times, add it to the suite's hosts.`,
+      );
+    }
+    const tookMs = this.recorder.ms - startedMs;
+    if (!info.waits?.timeoutSavedMs || tookMs < info.timeoutMs) return;
+    this.setting.slowMs[at.activity] = tookMs;
+    this.recorder.add({ type: 'disturbed', reason: `${at.activity} outlasted its shortened time-out` });
+  }
+
   private async strike(
     attempt: LiveAttempt,
     at: Point,
@@ -175,6 +198,7 @@ export class LiveTrial {
     const fault = plan.faults[index];
     if (!fault) return undefined;
 
+    attempt.struck = true;
     this.recorder.add({ type: 'fault-struck', at, fault: index });
     let directive: Directive | undefined;
     const hit: Hit = {

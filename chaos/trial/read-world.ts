@@ -6,7 +6,7 @@ import { poll } from '../wait.js';
 import { inferEffects } from './infer-effects.js';
 import type { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';
-import { patienceMs } from './stuck.js';
+import { ask, patienceMs } from './patience.js';
 
 const effectsSchema = z.array(
   z.object({
@@ -34,7 +34,7 @@ export async function readWorld(
   const { definition, source } = stage.suite;
 
   async function read<T>(name: 'effects' | 'events', schema: z.ZodType<T>): Promise<T> {
-    const { data, error } = schema.safeParse(await definition[name]!(trial, stage.world));
+    const { data, error } = schema.safeParse(await ask(stage, name, definition[name]!(trial, stage.world)));
     if (error)
       throw new UsageError(`${source}: ${name} returned the wrong shape:\n${z.prettifyError(error)}`);
     return data;
@@ -55,19 +55,20 @@ export async function readWorld(
 }
 
 export async function checkOwnInvariants(
-  { suite, world }: Stage,
+  stage: Stage,
   { setting, recorder }: LiveTrial,
   journal: Journal,
 ): Promise<void> {
+  const { suite, world } = stage;
   const atRest = { trial: setting.id, world, outcome: journal.outcome, effects: journal.effects ?? [] };
   for (const [invariant, check] of Object.entries(suite.definition.invariants ?? {})) {
     const where = `${suite.source}: invariants: "${invariant}"`;
-    const message: unknown = await Promise.resolve(atRest)
-      .then(check)
-      .catch((cause: unknown) => {
+    const message: unknown = await ask(stage, 'it', Promise.resolve(atRest).then(check)).catch(
+      (cause: unknown) => {
         if (cause instanceof Error && cause.name === 'AssertionError') return cause.message;
         throw new UsageError(`${where} could not be checked`, { cause });
-      });
+      },
+    );
     if (message === undefined) continue;
     // Taking `false` for a pass would be a false pass.
     if (typeof message !== 'string')

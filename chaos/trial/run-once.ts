@@ -61,7 +61,17 @@ export async function runOnce(
   const closed = deferred<string>();
   const saga = { client, workflowId: id, closed: closed.promise };
   const proxies = Object.keys(stage.world.proxies ?? {});
-  const trial = new LiveTrial({ id, plan, steps, worker, network, proxies, saga, fail });
+  const trial = new LiveTrial({
+    id,
+    plan,
+    steps,
+    worker,
+    network,
+    proxies,
+    saga,
+    fail,
+    slowMs: stage.habits.slowMs,
+  });
 
   workers.trials.set(id, trial);
   await startSaga(stage, trial, tries);
@@ -82,7 +92,7 @@ export async function runOnce(
   const { entries } = trial.recorder;
   const learnt = {
     baseline: stage.baselines.get(plan.input),
-    erratic: stage.erratic.learn(plan.input, entries),
+    erratic: stage.habits.erratic(plan.input, entries),
   };
   const journal: Journal = {
     plan,

@@ -2,12 +2,14 @@ import { dirname } from 'node:path';
 import { Client } from '@temporalio/client';
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
+import { START_MS } from '../stack/server.js';
 import type { Host } from '../stack/server.js';
 import type { Stack } from '../stack/stack.js';
 import { startWebServer } from '../stack/web-server.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, World } from '../suite/suite.js';
+import { inTime } from '../wait.js';
 
 /** The suite's database, its web servers in turn, and then its own `setup`. */
 export async function setUpWorld(
@@ -35,7 +37,7 @@ export async function setUpWorld(
 
   const servers = { client, databaseUrl: env.DATABASE_URL!, env };
   try {
-    const world = await definition.setup?.(servers);
+    const world = await inTime(START_MS, 'it', definition.setup?.(servers));
     host.onClose(() => world?.close?.());
     const { data: proxies, error } = proxiesSchema.safeParse({ ...definition.proxies, ...world?.proxies });
     if (error) throw new Error(z.prettifyError(error));

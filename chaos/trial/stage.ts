@@ -13,7 +13,7 @@ import { nearest } from '../suite/nearest.js';
 import type { Servers, World } from '../suite/suite.js';
 import type { Network } from '../wire/network.js';
 import { bundleSuite } from './bundle.js';
-import { ErraticActivities } from './erratic.js';
+import { Habits } from './habits.js';
 import { Replayer } from './replayer.js';
 import { setUpWorld } from './set-up-world.js';
 import { Workers } from './workers.js';
@@ -28,7 +28,7 @@ export interface Stage {
   replayer: Replayer;
   /** By input. */
   baselines: Map<string, Baseline>;
-  erratic: ErraticActivities;
+  habits: Habits;
   realWaits: boolean;
   fail: (error: unknown) => void;
 }
@@ -84,6 +84,6 @@ export async function setStage(
   host.onClose(() => replayer.close());
   checkNames(suite, await starting);
 
-  const learnt = { baselines: new Map(), erratic: new ErraticActivities() };
+  const learnt = { baselines: new Map(), habits: new Habits() };
   return { suite, world, client, network, workers, replayer, realWaits, fail: host.fail, ...learnt };
 }

@@ -12,17 +12,26 @@ import { nearest } from '../suite/nearest.js';
 import { OUTCOMES } from '../suite/suite.js';
 import type { Ending } from '../suite/suite.js';
 import type { LiveTrial } from './live-trial.js';
+import { ask } from './patience.js';
 import type { Stage } from './stage.js';
 
 /** Only activities that a fault leaves unanswered are hurried: a short time-out elsewhere changes outcomes. */
-function shortTimeouts({ baselines }: Stage, { faults, input }: Plan): Record<string, number> {
-  const usual = baselines.get(input)?.durationsMs ?? {};
+function shortTimeouts({ baselines, habits, suite }: Stage, { faults, input }: Plan): Record<string, number> {
+  const usual = { ...baselines.get(input)?.durationsMs, ...habits.slowMs };
+  const { steps, reads = [] } = suite.definition;
+  const all = [
+    ...Object.keys(usual),
+    ...reads,
+    ...Object.entries(steps)
+      .flat()
+      .filter((name) => name !== null),
+  ];
   const timeouts: Record<string, number> = {};
   for (const fault of faults) {
     const { timeoutMs, alone } = kindOf(fault);
     if (!timeoutMs) continue;
     // A fault that hits the whole worker hits the branches that run beside its point as well.
-    for (const activity of [fault.at.activity, ...(alone ? Object.keys(usual) : [])]) {
+    for (const activity of [fault.at.activity, ...(alone ? all : [])]) {
       timeouts[activity] = Math.max(timeouts[activity] ?? 0, timeoutMs + 2 * (usual[activity] ?? 0));
     }
   }
@@ -33,11 +42,18 @@ function shortTimeouts({ baselines }: Stage, { faults, input }: Plan): Record<st
 export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: number): Promise<void> {
   const { id, plan, worker, saga } = setting;
   const { definition, inputs, source } = stage.suite;
-  const args = await inputs[plan.input]!.args(id, stage.world);
+  const args = await ask(stage, 'input', inputs[plan.input]!.args(id, stage.world));
   if (!Array.isArray(args))
     throw new UsageError(`${source}: input: return the workflow's arguments as an array`);
   const kinds = plan.faults.map(kindOf);
-  const memo: TrialMemo = { trial: id, plan: describePlan(plan), timeoutsMs: shortTimeouts(stage, plan) };
+  const memo: TrialMemo = {
+    trial: id,
+    plan: describePlan(plan),
+    timeoutsMs: shortTimeouts(stage, plan),
+    outages: plan.faults.flatMap((fault) =>
+      (fault.outage ?? kindOf(fault).persists) ? fault.at.activity : [],
+    ),
+  };
   await stage.client.workflow.start(definition.workflow, {
     workflowId: saga.workflowId,
     taskQueue: worker.taskQueue,

@@ -7,6 +7,7 @@ import { sameAttempt, sameOccurrence } from '../plan.js';
 import { exportedNames } from '../suite/exported-names.js';
 import { nearest } from '../suite/nearest.js';
 import type { LiveTrial } from './live-trial.js';
+import { patienceMs } from './patience.js';
 import type { Stage } from './stage.js';
 
 export interface Stuck {
@@ -18,10 +19,6 @@ const FAILING_TASK_MS = 2000;
 const FAILURES_IN_A_ROW = 12;
 const MOST_SKIPS = 500;
 const MOST_ENTRIES = 20_000;
-
-export function patienceMs({ suite }: Stage): number {
-  return suite.definition.patienceMs ?? 60_000;
-}
 
 function missingWorkflow({ suite }: Stage, name: string): UsageError {
   const names = statSync(suite.workflowsPath).isFile()

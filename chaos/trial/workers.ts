@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
-import { UsageError } from '../errors.js';
+
 import type { Host } from '../stack/server.js';
 import type { Network } from '../wire/network.js';
 import type { AttemptRef, WorkerSetup } from '../worker/protocol.js';
@@ -73,13 +73,7 @@ export class Workers {
         );
         return trial ? await trial.attemptStarted(info) : null;
       },
-      attemptRan: async (ref, ran) => {
-        if (!ran.refusedHost || ran.result === 'ok') return of(ref)?.attemptRan(ref.id, ran);
-        throw new UsageError(
-          `An activity failed because it was refused a connection to ${ran.refusedHost}. Point it at a local ` +
-            `stand-in or, if that host is safe to call thousands of times, add it to the suite's hosts.`,
-        );
-      },
+      attemptRan: async (ref, ran) => await of(ref)?.attemptRan(ref.id, ran),
       refused: (host) => void this.refusedHosts.add(host),
       attemptEnded: async (ref, result, error) => await of(ref)?.attemptEnded(ref.id, result, error),
       callStarted: async (ref, call) => await of(ref)?.callStarted(ref.id, call),

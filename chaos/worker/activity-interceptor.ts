@@ -88,6 +88,7 @@ export function activityInterceptor(
           activityId: info.activityId,
           local: info.isLocal,
           temporalAttempt: info.attempt,
+          timeoutMs: info.startToCloseTimeoutMs,
         });
         if (!started) return next(input);
 

@@ -2,7 +2,7 @@
 
 /** Numbers, UUIDs, hashes and tokens such as `ch_3Nq8x`; not words such as `v1` or `oauth2`. */
 function looksLikeId(segment: string): boolean {
-  return /^\d+$/.test(segment) || (segment.length >= 6 && /\d.*\d|\d[a-z]{2}/i.test(segment));
+  return /(^|[-_])\d+$/.test(segment) || (segment.length >= 6 && /\d.*\d|\d[a-z]{2}/i.test(segment));
 }
 
 export function httpCallName(method: string, path: string, trial: string): string {

@@ -50,8 +50,7 @@ function faultedClient(
   call: HttpCall,
 ): Undici.Client {
   const { connect: given = {} } = settings;
-  const connector =
-    typeof given === 'function' ? given : undici.buildConnector(given as Undici.buildConnector.BuildOptions);
+  const connector = typeof given === 'function' ? given : undici.buildConnector(given);
   return new undici.Client(origin.origin, {
     ...settings,
     connect(options, callback) {

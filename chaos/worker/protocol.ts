@@ -27,6 +27,7 @@ export interface AttemptInfo {
   activityId: string;
   local: boolean;
   temporalAttempt: number;
+  timeoutMs: number;
   maximumAttempts?: number;
   follows: string[];
   /** Absent if they were not shortened. */

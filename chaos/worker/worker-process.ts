@@ -5,7 +5,8 @@ import { closeSync, openSync } from 'node:fs';
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
 import { UsageError } from '../errors.js';
-import { logTail } from '../stack/server.js';
+import { logTail, START_MS } from '../stack/server.js';
+import { inTime } from '../wait.js';
 import { addressOf } from '../wire/address.js';
 import type { Link } from '../wire/link.js';
 import type { Network } from '../wire/network.js';
@@ -139,11 +140,10 @@ export class WorkerProcess {
       if (!this.stopped) listener.exited(life.killed ? life.killed.crash : how);
     });
 
-    life.activities = await rpc
-      .start({ ...setup, temporal: { ...setup.temporal, address } })
-      .catch((cause: unknown) => {
-        throw new UsageError("The suite's worker did not start", { cause });
-      });
+    const starting = rpc.start({ ...setup, temporal: { ...setup.temporal, address } });
+    life.activities = await inTime(START_MS, 'loading its activities', starting).catch((cause: unknown) => {
+      throw new UsageError("The suite's worker did not start", { cause });
+    });
     return life;
   }
 

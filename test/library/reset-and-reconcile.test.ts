@@ -18,7 +18,8 @@ beforeAll(async () => {
 const refuse = () => Promise.reject(refusal('no'));
 const first = (act) => (count) => (count === 1 ? act() : undefined);
 const status = (run) => expect.poll(async () => (await run.record())?.status);
-const reconciling = ({ id }) => bed.client.workflow.getHandle(`${id}/reconcile/test`);
+const reconciling = async ({ id, record }) =>
+  bed.client.workflow.getHandle(`${id}/reconcile/${(await record()).id.slice(0, 12)}`);
 
 /** Functions that each reset the saga to one workflow task of its current run. */
 async function resetPoints({ handle, id }) {
@@ -95,7 +96,7 @@ describe('the reconciler', () => {
     b.open();
     await status(run).toBe('closed');
     expect(run.names()).toEqual(['a', 'b', 'undo b', 'undo a']);
-    expect((await reconciling(run).result()).failure.cause).toBe('abandoned');
+    expect((await (await reconciling(run)).result()).failure.cause).toBe('abandoned');
 
     await (await resetPoints(run)).at(-1)();
     expect((await run.handle.result()).failure.cause).toBe('already-undone');
@@ -120,7 +121,7 @@ describe('the reconciler', () => {
     b.open();
     await status(run).toBe('needs-attention');
     expect((await run.record()).left_steps).toMatchObject([{ step: 'b' }]);
-    await reconciling(run).executeUpdate(resolveSaga, { args: ['dismiss'] });
+    await (await reconciling(run)).executeUpdate(resolveSaga, { args: ['dismiss'] });
     await status(run).toBe('closed');
     expect(run.names()).toEqual(['a', 'b']);
   });

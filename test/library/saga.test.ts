@@ -58,7 +58,7 @@ test('a key is the SHA-256 of the causal chain, in every attempt', async () => {
   await handle.result();
   const sha = (...chain) => createHash('sha256').update(JSON.stringify(chain)).digest('hex');
   const [stepKey, undoKey] = ['forward', 'back'].map((direction) =>
-    sha(sha('test', id), 'a', 'a', direction),
+    sha(sha('default', id, 'test', null), 'a', 'a', direction),
   );
   expect(calls.map(({ context }) => context)).toEqual([
     ...Array(3).fill({ key: stepKey, stepKey }),
@@ -184,6 +184,14 @@ test('a workflow id can be submitted again with the same keys, but not with anot
   expect(calls[3].context).toEqual(calls[0].context);
   await expect((await submit('another')).result()).rejects.toHaveProperty('cause.type', 'SagaIdReused');
   expect(calls).toHaveLength(6);
+});
+
+test('a saga that runs twice in a workflow needs an id for each run, and then has other keys', async () => {
+  const apart = await start('twice', {}, { options: ['may', 'june'] });
+  await apart.handle.result();
+  expect(new Set(apart.calls.map(({ context }) => context.key)).size).toBe(2);
+  const alike = await start('twice', {}, { options: ['may', 'may'] });
+  await expect(alike.handle.result()).rejects.toHaveProperty('cause.type', 'SagaIdReused');
 });
 
 test.each([

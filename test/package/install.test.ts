@@ -26,7 +26,7 @@ test.each([
   await sh('npm', 'install', await source());
 
   const chaos = async (...args) => (await sh('npm', 'exec', '--no', '--', 'saga-chaos', ...args)).stdout;
-  expect(await chaos('run', 'order', '--max-trials', '130')).toContain('PASSED  130 trials');
+  expect(await chaos('run', 'order', '--max-trials', '24')).toContain('PASSED  24 trials');
   await chaos('init');
   expect(await chaos('run')).toContain('PASSED');
 

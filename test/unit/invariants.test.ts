@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
 import { inferEffects } from '../../dist/chaos/trial/infer-effects.js';
-import { verdictOf } from '../../dist/chaos/trial/run-trial.js';
+import { verdictOf } from '../../dist/chaos/trial/verdict.js';
 import { at, attempt, attempts, effects, journal, STEPS } from '../support/journals.ts';
 
 const check = (name, given) => INVARIANTS.find((each) => each.name === name).check(journal(given));
@@ -58,7 +58,37 @@ describe('atomic', () => {
       { step: 'reserve', type: 'done', operation: 'kettle' },
       { step: 'reserve', type: 'undone', operation: 'kettle' },
     ];
-    expect(check('atomic', { effects: [...rows, ...effects('+pay +ship')] })).toHaveLength(1);
+    const baseline = { outcome: 'completed', done: ['reserve', 'reserve', 'pay', 'ship'] };
+    const withRows = (count) =>
+      check('atomic', { baseline, effects: [...rows.slice(0, count), ...effects('+pay +ship')] });
+    expect([1, 2, 3].map((count) => withRows(count).length)).toEqual([1, 0, 1]);
+  });
+
+  test('fails when a compensation undoes what never happened', () => {
+    expect(causes('atomic', { outcome: 'compensated', ledger: '+reserve -pay -reserve' })).toEqual([
+      'overdrawn/pay',
+    ]);
+  });
+
+  test('a clean trial need not take every step, but one that ran well has to leave its effect', () => {
+    const clean = { baseline: undefined, ledger: '+reserve +pay' };
+    expect(check('atomic', { ...clean, entries: attempts('reserve pay') })).toEqual([]);
+    expect(check('atomic', { ...clean, entries: attempts('reserve pay ship') })).toHaveLength(1);
+  });
+
+  test('a fallback stands in for a step that failed, and for no other', () => {
+    const given = { steps: { ...STEPS, courier: 'recall' }, ledger: '+reserve +pay +courier' };
+    expect(check('atomic', { ...given, entries: attempt('ship', { result: 'refused' }) })).toEqual([]);
+    expect(check('atomic', { ...given, entries: attempt('ship') })).toHaveLength(1);
+  });
+
+  test('a saga parked past its point of no return names the step that holds it up', () => {
+    const given = {
+      steps: { ...STEPS, pay: null, ship: null },
+      outcome: 'needs-attention',
+      ledger: '+reserve',
+    };
+    expect([['pay'], []].map((left) => check('atomic', { ...given, left }).length)).toEqual([0, 1]);
   });
 
   test('an input that never completes is held to all the steps', () => {
@@ -226,10 +256,25 @@ describe('a verdict', () => {
       'the trial was disturbed',
       { entries: [struck, fired, { type: 'disturbed', reason: '' }] },
     ],
+    ['inconclusive', 'no effects could be read', { entries: [struck, fired], effects: undefined }],
     ['skipped', 'its point was never reached', {}],
     ['skipped', 'it had nothing to hit', { entries: [struck, { type: 'fault-moot', fault: 0 }] }],
     ['violated', 'something broke, fired or not', { ledger: '+reserve +pay +pay +ship' }],
   ])('is %s when %s', (verdict, _, given) => {
     expect(verdictOf(journal({ faults: [FAIL], ...given }), INVARIANTS).verdict).toBe(verdict);
   });
+});
+
+test('a call whose name changes from trial to trial is not passed over', () => {
+  const call = (name) => at('pay', 1, { call: name, nth: 1 });
+  const given = (seen) =>
+    journal({
+      faults: [{ kind: 'down', at: call('POST /holds/abc') }],
+      entries: [{ type: 'call', at: call(seen) }],
+    });
+  expect(verdictOf(given('POST /holds/xyz'), INVARIANTS)).toMatchObject({
+    verdict: 'inconclusive',
+    reason: expect.stringContaining('/holds/xyz'),
+  });
+  expect(verdictOf(given('GET /token'), INVARIANTS).verdict).toBe('skipped');
 });

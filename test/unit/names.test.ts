@@ -5,6 +5,7 @@ import { commits, httpCallName, sqlCallName } from '../../dist/chaos/worker/call
 
 test.each([
   ['/v1/charges?amount=5', 'POST /v1/charges'],
+  ['/charges/ch_7/refund', 'POST /charges/:id/refund'],
   ['/orders/order-tab/items/17', 'POST /orders/:id/items/:id'],
   ['/oauth2/charges/ch_3Nq8x2/refunds', 'POST /oauth2/charges/:id/refunds'],
   ['/holds/6f1c0c0e-8f0b-4d57-9a43-0d6a3c1f2b7e', 'POST /holds/:id'],

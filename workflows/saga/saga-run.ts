@@ -1,4 +1,4 @@
-import { CancellationScope, workflowInfo } from '@temporalio/workflow';
+import { CancellationScope } from '@temporalio/workflow';
 import type { Duration } from '@temporalio/common';
 import { hashChain, stepContext } from './keys.js';
 import type { Direction } from './keys.js';
@@ -7,6 +7,7 @@ import { write } from './record.js';
 import type { Call, SagaIdentity } from './record.js';
 import { stepFailure } from './result.js';
 import type { LeftStep, SagaFailure, SagaResult } from './result.js';
+import { sagaId } from './saga-id.js';
 import { scheduleCall } from './schedule-call.js';
 import { unwind } from './unwind.js';
 
@@ -47,10 +48,9 @@ export class SagaRun {
   constructor(
     private readonly definition: Definition,
     private readonly input: unknown,
+    id?: string,
   ) {
-    // Only the workflow id survives retries, resets and a second submission alike.
-    const id = hashChain(definition.name, workflowInfo().workflowId);
-    this.saga = { id, name: definition.name, inputHash: hashChain(input) };
+    this.saga = { id: sagaId(definition.name, id), name: definition.name, inputHash: hashChain(input) };
     this.operator = new Operator(this.saga);
   }
 

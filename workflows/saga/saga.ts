@@ -69,8 +69,8 @@ export interface Saga<Input, Activities, Results = object, Reversible = true> {
   /** Once the steps so far are done, nothing is undone: later steps retry until they succeed. */
   pointOfNoReturn(): Saga<Input, Activities, Results, false>;
 
-  /** Runs the saga in the current workflow. */
-  run(input: Input): Promise<SagaResult<Results>>;
+  /** Runs the saga in the current workflow. `id` tells its runs apart in a loop or across continue-as-new. */
+  run(input: Input, options?: { id?: string }): Promise<SagaResult<Results>>;
 }
 
 type UntypedStep = Pick<Step, 'run' | 'undo' | 'input'> & Partial<Step>;
@@ -105,7 +105,8 @@ function builder(definition: Definition, defaults: Timing): unknown {
     parallel,
     step: (name: string, step: UntypedStep) => parallel({ [name]: step }),
     pointOfNoReturn: () => builder({ noReturn: definition.stages.length, ...definition }, defaults),
-    run: (input: unknown) => new SagaRun(definition, input).run(),
+    run: async (input: unknown, { id }: { id?: string } = {}) =>
+      await new SagaRun(definition, input, id).run(),
   };
 }
 

@@ -5,12 +5,14 @@ import { sameAttempt } from '../plan.js';
 /** Slower than this, a failure is more likely the machine's time-out than the activity's whim. */
 const SLOW_MS = 1000;
 
-/** Learns which activities fail at random, from what they do before any fault has struck. */
-export class ErraticActivities {
+/** What the run has learnt of the activities, beyond their clean trials. */
+export class Habits {
+  /** How long those took that outlasted a shortened time-out with no fault on them. */
+  readonly slowMs: Record<string, number> = {};
   private readonly results = new Map<string, Map<string, Set<string>>>();
 
-  /** Returns those known so far for the input. */
-  learn(input: string, entries: Entry[]): string[] {
+  /** Those known to fail at random on the input, from what they did before any fault struck. */
+  erratic(input: string, entries: Entry[]): string[] {
     const known = this.results.get(input) ?? new Map<string, Set<string>>();
     this.results.set(input, known);
 

@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { UsageError } from '../../dist/chaos/errors.js';
+import { conclude, Interruption } from '../../dist/chaos/run/conclude.js';
+
+const FINDING = { id: 'shop/atomic/unfinished-step', steps: ['pay'] };
+const accepting = (...steps) => ({ accepted: [{ finding: FINDING.id, steps, reason: 'known' }] });
+const INCONCLUSIVE = [{ verdict: 'inconclusive', plan: { faults: [{}] } }];
+
+test.each([
+  [0, 'all held', {}, {}],
+  [1, 'a violation outranks an inconclusive trial', { findings: [FINDING], trials: INCONCLUSIVE }, {}],
+  [1, "a violation outranks a server's death", { findings: [FINDING] }, { error: new Error('died') }],
+  [0, 'the finding is accepted', { findings: [FINDING] }, { known: accepting('pay', 'ship') }],
+  [1, 'it was accepted only at another step', { findings: [FINDING] }, { known: accepting('ship') }],
+  [2, 'the suite is wrong', {}, { error: new UsageError('typo') }],
+  [3, 'a trial is inconclusive', { trials: INCONCLUSIVE }, {}],
+  [130, 'the run is interrupted', { findings: [FINDING] }, { error: new Interruption() }],
+])('the exit code is %i when %s', (code, _, given, conclusion) => {
+  const report = structuredClone({ suites: [], trials: [], findings: [], ...given });
+  conclude(report, { known: { accepted: [] }, ...conclusion });
+  expect(report.exitCode).toBe(code);
+});
