@@ -51,15 +51,20 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
   if (outcome === 'terminated' || outcome === 'timed-out') {
     return { title: `nothing undid the saga once its workflow was ${outcome}`, cause: 'abandoned' };
   }
-  const undoneNothing = !started.some((activity) => Object.values(steps).includes(activity));
-  const onCancel =
-    undoneNothing && plan.faults.some(({ kind }) => kind === 'cancel') ? 'cancelled' : undefined;
+  const cancelled = entriesOf(journal, 'fault-struck').find(
+    ({ fault }) => plan.faults[fault]!.kind === 'cancel',
+  );
+  const since = { entries: journal.entries.slice(cancelled && journal.entries.indexOf(cancelled)) };
+  const undoneSince = entriesOf(since, 'attempt-started').some(
+    ({ at }) => at.attempt === 1 && Object.values(steps).includes(at.activity),
+  );
+  const onCancel = cancelled && !undoneSince ? 'cancelled' : undefined;
   const earlier = present.find((step) => reportedSuccess(journal, step));
   if (!earlier) {
     const title = `${present[0]} had its effect but did not report it, and was never undone`;
     return { title, cause: 'unfinished-step', orCause: onCancel, step: present[0] };
   }
-  if (onCancel) return { title: 'the saga was cancelled, and undid nothing', cause: onCancel };
+  if (onCancel) return { title: 'once it was cancelled, the saga started no compensation', cause: onCancel };
   return { title: `${steps[earlier]} never ran`, cause: `never-undone/${earlier}` };
 }
 

@@ -37,6 +37,7 @@ export class RunFolder {
     try {
       for (const folder of ['logs', 'journals', 'histories'])
         mkdirSync(join(this.path, folder), { recursive: true });
+      if (output === undefined) writeFileSync(join(RUNS, '.gitignore'), '*\n');
       // If this run is killed, an earlier run's pass must not be taken for its result.
       rmSync(join(this.path, 'report.json'), { force: true });
     } catch (cause) {

@@ -34,7 +34,11 @@ describe('atomic', () => {
       {
         outcome: 'failed',
         ledger: '+reserve +pay',
-        entries: attempts('reserve pay'),
+        entries: [
+          ...attempts('reserve'),
+          ...attempt('pay', { follows: ['reserve'] }),
+          { type: 'fault-struck', at: at('pay'), fault: 0 },
+        ],
         faults: [{ kind: 'cancel' }],
       },
     ],
