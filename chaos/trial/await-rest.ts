@@ -13,6 +13,7 @@ export type Rest = Pick<Journal, 'outcome' | 'left'>;
 
 /** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
 const QUIET_MS = { busy: 1000, usual: 400, skipping: 40 };
+const MOST_SLACK = 8;
 /** A child that was left to run on may be meant never to end. */
 const MOST_SKIPS_AFTER_THE_END = 20;
 
@@ -62,6 +63,7 @@ export async function awaitRest(
   const { suite, world, realWaits } = stage;
   let outcome: string | undefined;
   let skipsAtTheEnd = 0;
+  let slack = 1;
   const ended = closed.then((given) => ([outcome, skipsAtTheEnd] = [given, clock.skips]));
 
   async function passTime(open: string[]): Promise<boolean> {
@@ -78,7 +80,9 @@ export async function awaitRest(
       const stuck = await failingTask(stage, trial, workflow);
       if (stuck) return stuck;
     }
-    if (!open.every(isIdle)) return realWaits ? recorder.touch() : undefined;
+    // On a busy machine every trial looks quiet, and asking as often would make it busier still.
+    slack = open.every(isIdle) ? 1 : Math.min(2 * slack, MOST_SLACK);
+    if (slack > 1) return realWaits ? recorder.touch() : undefined;
     // Workflows are asked one after another, and work may have passed between them meanwhile.
     if (open.length > 0 && recorder.entries.length > entries) return undefined;
 
@@ -94,7 +98,7 @@ export async function awaitRest(
   }
 
   while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
-    const pause = trial.busy ? QUIET_MS.busy : clock.skips > 0 ? QUIET_MS.skipping : QUIET_MS.usual;
+    const pause = slack * (trial.busy ? QUIET_MS.busy : clock.skips > 0 ? QUIET_MS.skipping : QUIET_MS.usual);
     await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
     const seen =
       (outcome || recorder.quietMs >= pause ? await look() : undefined) ??

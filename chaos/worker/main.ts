@@ -68,7 +68,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
     maxConcurrentLocalActivityExecutions: 1000,
     maxCachedWorkflows: 200,
     // A killed worker's workflows would otherwise wait 10 s for it.
-    stickyQueueScheduleToStartTimeout: '1s',
+    stickyQueueScheduleToStartTimeout: setup.alone ? '1s' : '10s',
   });
   worker.run().catch((error: unknown) => {
     console.error(error);

@@ -11,6 +11,8 @@ export interface WorkerSetup {
   bundleFile: string;
   temporal: TemporalServer;
   taskQueue: string;
+  /** It runs one trial at a time, and may be killed. */
+  alone?: boolean;
   databaseUrl?: string;
   config: unknown;
   env: Record<string, string>;

@@ -140,7 +140,7 @@ export class WorkerProcess {
       if (!this.stopped) listener.exited(life.killed ? life.killed.crash : how);
     });
 
-    const starting = rpc.start({ ...setup, temporal: { ...setup.temporal, address } });
+    const starting = rpc.start({ ...setup, alone: this.alone, temporal: { ...setup.temporal, address } });
     life.activities = await inTime(START_MS, 'loading its activities', starting).catch((cause: unknown) => {
       throw new UsageError("The suite's worker did not start", { cause });
     });
