@@ -28,6 +28,11 @@ export interface Trial extends Verdict {
   durationMs: number;
 }
 
+export interface Tried {
+  trial: Trial;
+  execution: Execution;
+}
+
 const TRIES = 3;
 
 /** Traffic to a declared proxy can be told from another trial's only by keeping trials apart. */
@@ -36,14 +41,10 @@ export function needsOwnWorker({ world }: Stage, plan: Plan): boolean {
 }
 
 /** Runs a plan until it gives a verdict. After a miss, it gets a worker to itself. */
-export async function runTrial(
-  stage: Stage,
-  plan: Plan,
-  alone: boolean,
-): Promise<{ trial: Trial; execution: Execution }> {
+export async function runTrial(stage: Stage, plan: Plan, alone: boolean): Promise<Tried> {
   const { suite, workers, network } = stage;
   const startedAt = performance.now();
-  let inconclusive: { trial: Trial; execution: Execution } | undefined;
+  let inconclusive: Tried | undefined;
 
   for (let tries = 1; ; tries++) {
     const own = alone || tries > 1 || needsOwnWorker(stage, plan);
