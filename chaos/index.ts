@@ -3,4 +3,4 @@ export type { SearchOptions } from './api.js';
 export type { Effect, Events } from './journal.js';
 export type { Report } from './reports/report.js';
 export { defineSuite } from './suite/suite.js';
-export type { Input, Outcome, Servers, Suite } from './suite/suite.js';
+export type { EventContext, Input, Outcome, Servers, Suite } from './suite/suite.js';

@@ -12,15 +12,22 @@ export interface Effect {
   detail?: string;
 }
 
-/** A trial's events, each by a name that stands for one logical event. */
+/** A trial's events at one consumer, each by a name that stands for one logical event. */
 export interface Events {
+  /** Tells consumers apart, if there are several. */
+  consumer?: string;
   /** Those that the producer's committed state calls for. */
   committed: string[];
-  /** One entry each time a consumer applied one. */
+  /** One entry each time the consumer applied one, in that order. */
   applied: string[];
+  /** Dead letters, and the events that wait behind one. */
   deadLettered?: string[];
   /** How many are still on their way. The trial is judged when this is 0. */
   pending: number;
+  /** For `ordered`: each key's events, in the order they were committed. */
+  sequences?: string[][];
+  /** Two JSON values that are equal once the consumer has caught up. */
+  state?: { producer: unknown; consumer: unknown };
 }
 
 export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
@@ -43,12 +50,18 @@ export type Observation =
   | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
   | { type: 'call'; at: Point; protocol: Protocol; commits?: boolean; pooled?: boolean }
   | { type: 'call-ended'; at: Point; error?: string }
+  /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. */
+  | { type: 'event'; at: Point; relays?: number; drifts?: string[] }
+  /** What its sender heard. */
+  | { type: 'event-answered'; at: Point; result: 'accepted' | 'failed' | 'rejected' | 'lost' }
+  | { type: 'event-stuck'; event: string; deliveries: number }
+  | { type: 'redriven'; events: string[] }
   /** A fault of the plan, by its index, met its point. */
   | { type: 'fault-struck'; at: Point; fault: number }
   | { type: 'fault-fired'; fault: number; symptom: string }
   /** It had nothing left to hit. */
   | { type: 'fault-moot'; fault: number }
-  | { type: 'worker-crashed'; error: string }
+  | { type: 'worker-crashed'; error: string; who?: string }
   | { type: 'worker-starved'; reason: string }
   | { type: 'leak'; activity: string; what: string }
   | { type: 'stuck'; cause: string; reason: string }
@@ -91,7 +104,8 @@ export interface Journal {
   left: string[];
   /** In the order they happened. Absent if they could not be read at rest. */
   effects?: Effect[];
-  events?: Events;
+  /** For each consumer, after any redrive. */
+  events?: Events[];
   /** With no ledger to read: the steps and compensations that ran to a good end more than once. */
   repeated?: string[];
 }

@@ -3,6 +3,8 @@ import { z } from 'zod';
 const ordinal = z.int().positive();
 
 const pointSchema = z.strictObject({
+  /** Set for a point on the event path. `activity` is then the event's type, and `attempt` counts its passages. */
+  event: z.enum(['publish', 'deliver']).optional(),
   activity: z.string(),
   /** Which scheduling of that activity in the trial. */
   occurrence: ordinal,
@@ -17,6 +19,8 @@ const faultSchema = z.strictObject({
   kind: z.string(),
   at: pointSchema,
   side: z.enum(['before', 'after', 'request', 'reply']).optional(),
+  /** Which form it takes, for a kind that has several. */
+  mode: z.string().optional(),
   /** It hits the later attempts too, for longer than a step's retries. */
   outage: z.literal(true).optional(),
 });
@@ -38,16 +42,16 @@ function suffix(mark: string, ordinal = 1): string {
   return ordinal === 1 ? '' : `${mark}${ordinal}`;
 }
 
-export function attemptId({ activity, occurrence, attempt }: Point): string {
-  return `${encodeURIComponent(activity)}${suffix(',', occurrence)}${suffix('@', attempt)}`;
+export function attemptId({ event, activity, occurrence, attempt }: Point): string {
+  return `${event ? `event:${event}:` : ''}${encodeURIComponent(activity)}${suffix(',', occurrence)}${suffix('@', attempt)}`;
 }
 
 export function pointId(point: Point): string {
   return attemptId(point) + (point.call === undefined ? '' : `:${slug(point.call)}${suffix(',', point.nth)}`);
 }
 
-export function faultId({ kind, at, side, outage }: Fault): string {
-  return `${pointId(at)}:${[kind, side, outage && 'outage'].filter(Boolean).join('.')}`;
+export function faultId({ kind, at, side, mode, outage }: Fault): string {
+  return `${pointId(at)}:${[kind, side, mode, outage && 'outage'].filter(Boolean).join('.')}`;
 }
 
 /** Stable across runs, and made of characters that a shell leaves alone. */
@@ -56,7 +60,7 @@ export function trialId(suite: string, { input, faults }: Plan): string {
 }
 
 export function sameOccurrence(a: Point, b: Point): boolean {
-  return a.activity === b.activity && a.occurrence === b.occurrence;
+  return a.event === b.event && a.activity === b.activity && a.occurrence === b.occurrence;
 }
 
 export function sameAttempt(a: Point, b: Point): boolean {
@@ -64,14 +68,20 @@ export function sameAttempt(a: Point, b: Point): boolean {
 }
 
 /** Where a fault lands, for people: `pay > POST /charges, reply (attempt 1)`. */
-export function describePlace({ at, side, outage }: Fault): string {
+export function describePlace({ at, side, mode, outage }: Fault): string {
   const activity = at.activity + suffix(' #', at.occurrence);
   const attempt = outage ? `from attempt ${at.attempt} on` : `attempt ${at.attempt}`;
+  if (at.event) {
+    const form = side ?? mode;
+    return `${at.event === 'publish' ? 'publish' : 'delivery'} of ${activity}${form ? `, ${form}` : ''} (${attempt})`;
+  }
   if (at.call === undefined) return `${side} ${activity} (${attempt})`;
   return `${activity} > ${at.call}${suffix(' #', at.nth)}${side ? `, ${side}` : ''} (${attempt})`;
 }
 
 export function describePlan({ faults }: Plan): string[] {
   if (faults.length === 0) return ['no fault'];
-  return faults.map((fault) => `${fault.kind}${fault.at.call ? ' at' : ''} ${describePlace(fault)}`);
+  return faults.map(
+    (fault) => `${fault.kind}${(fault.at.call ?? fault.at.event) ? ' at' : ''} ${describePlace(fault)}`,
+  );
 }

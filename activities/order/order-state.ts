@@ -1,6 +1,7 @@
-import type { Kysely } from 'kysely';
+import type { Kysely, Transaction } from 'kysely';
 import { migrateSchema } from '../database/migrate-schema.js';
 import { addToOutbox } from '../index.js';
+import type { NewEvent } from '../index.js';
 
 export type OrderStep = 'reserve' | 'pay' | 'ship';
 
@@ -28,31 +29,35 @@ export function migrateOrders<Tables>(db: Kysely<Tables>): Promise<void> {
   });
 }
 
-/** Writes a state change and its event together. A repeat, or a step that trails its undoing, writes nothing. */
+/** Resolves to whether anything changed. A repeat does not, nor a step that trails its own undoing. */
+export async function changeState(
+  transaction: Transaction<OrderTables>,
+  { orderId, step, to }: Transition,
+): Promise<boolean> {
+  const changed = await transaction
+    .insertInto('orders.steps')
+    .values({ order_id: orderId, step, done: to === 'done', undone: to === 'undone' })
+    .onConflict((conflict) =>
+      to === 'done'
+        ? conflict.doNothing()
+        : conflict
+            .columns(['order_id', 'step'])
+            .doUpdateSet({ undone: true })
+            .where('orders.steps.undone', '=', false),
+    )
+    .returning('step')
+    .executeTakeFirst();
+  return changed !== undefined;
+}
+
+export function eventOf({ orderId, step, to }: Transition): NewEvent {
+  return { source: 'orders', type: `${step}.${to}`, subject: orderId, data: { step, status: to } };
+}
+
+/** Writes a state change and its event together. */
 export async function recordTransition(db: Kysely<OrderTables>, transition: Transition): Promise<void> {
-  const { orderId, step, to, key } = transition;
   await db.transaction().execute(async (transaction) => {
-    const changed = await transaction
-      .insertInto('orders.steps')
-      .values({ order_id: orderId, step, done: to === 'done', undone: to === 'undone' })
-      .onConflict((conflict) =>
-        to === 'done'
-          ? conflict.doNothing()
-          : conflict
-              .columns(['order_id', 'step'])
-              .doUpdateSet({ undone: true })
-              .where('orders.steps.undone', '=', false),
-      )
-      .returning('step')
-      .executeTakeFirst();
-    if (changed) {
-      await addToOutbox(transaction, {
-        id: key,
-        source: 'orders',
-        type: `${step}.${to}`,
-        subject: orderId,
-        data: {},
-      });
-    }
+    if (await changeState(transaction, transition))
+      await addToOutbox(transaction, { key: transition.key }, eventOf(transition));
   });
 }

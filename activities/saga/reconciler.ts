@@ -1,5 +1,5 @@
-import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Client } from '@temporalio/client';
+import { WorkflowNotFoundError } from '@temporalio/common';
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
 import type { SagaIdentity } from '../../workflows/saga/record.js';

@@ -58,9 +58,17 @@ export function requireEvidence(journals: Journal[], { source, definition }: Loa
       `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`${definition.effects ? 'effects' : 'steps'}\` and the input.`,
     );
   }
-  if (definition.events && !journals.some(({ events }) => events?.committed.length)) {
+  if (
+    definition.events &&
+    !journals.some(({ events }) => events?.some(({ committed }) => committed.length > 0))
+  ) {
     throw new Error(
       `${source}: no clean trial committed an event, so there is nothing to judge by. Check \`events\`.`,
+    );
+  }
+  if (definition.eventPath && journals.every((journal) => entriesOf(journal, 'event').length === 0)) {
+    throw new Error(
+      `${source}: no event of a clean trial crossed the event path, so none could be faulted. Publish to the \`url\` that \`eventPath\` is given, and have the trial's id somewhere in each event.`,
     );
   }
 }

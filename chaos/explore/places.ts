@@ -1,7 +1,7 @@
 import type { Place } from '../faults/fault-kind.js';
 import { entriesOf } from '../journal.js';
-import type { Entry, Journal } from '../journal.js';
-import { attemptId, pointId } from '../plan.js';
+import type { Entry, EntryOf, Journal } from '../journal.js';
+import { attemptId, pointId, sameOccurrence } from '../plan.js';
 import type { Point } from '../plan.js';
 
 function typeOf(entry: Entry): Place['type'] | undefined {
@@ -35,7 +35,11 @@ export function placesOf(journal: Journal): Place[] {
     const [started] = entriesOf(attempt, 'attempt-started');
     const [ended] = entriesOf(attempt, 'attempt-ended');
     // A parallel branch has no order against the fault, so all of it counts as still to come.
-    const beside = last && attemptId(at) !== attemptId(last.at) && (!ended || entries.indexOf(ended) > since);
+    const beside =
+      last &&
+      !last.at.event &&
+      attemptId(at) !== attemptId(last.at) &&
+      (!ended || entries.indexOf(ended) > since);
     if ((index < since && !beside) || taken.has(`${pointId(at)}/${at.call ? '' : type}`)) return [];
 
     const calls = entriesOf(attempt, 'call');
@@ -57,7 +61,29 @@ export function placesOf(journal: Journal): Place[] {
     };
   }
 
+  /** Events run beside the saga, so all of them count as still to come after a fault in an attempt. */
+  function eventPlace({ at, relays, drifts }: EntryOf<'event'>, index: number): Place | [] {
+    if ((last?.at.event && index < since) || struck.some((entry) => pointId(entry.at) === pointId(at)))
+      return [];
+    const lastFirst = entriesOf(journal, 'event').findLast(
+      (each) => each.at.event === at.event && each.at.attempt === 1,
+    );
+    const followed = !sameOccurrence(lastFirst!.at, at);
+    return {
+      at,
+      type: at.event!,
+      role: 'event',
+      succeeded: true,
+      retries: true,
+      usesPool: false,
+      followed,
+      relays,
+      drifts,
+    };
+  }
+
   return entries.flatMap((entry, index) => {
+    if (entry.type === 'event') return eventPlace(entry, index);
     const type = typeOf(entry);
     return type && 'at' in entry ? placeOf(entry, type, index) : [];
   });

@@ -18,7 +18,7 @@ function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
 
 /** What a plan does, wherever it does it. */
 function style({ plan, place }: Candidate): string {
-  const faults = plan.faults.map(({ kind, side, outage }) => [kind, side, outage].join());
+  const faults = plan.faults.map(({ kind, side, mode, outage }) => [kind, side, mode, outage].join());
   return [...faults, place.type, place.role].join(' ');
 }
 

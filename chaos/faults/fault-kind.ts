@@ -1,6 +1,10 @@
 import type { Client, WorkflowOptions } from '@temporalio/client';
+import type { EventPath } from '../events/event-path.js';
+import type { EventProcess } from '../events/event-process.js';
+import type { Answer, Passage } from '../events/passage.js';
 import type { Entry, EntryOf, Protocol, Steps } from '../journal.js';
 import type { Fault, Point } from '../plan.js';
+import type { Recorder } from '../trial/recorder.js';
 import type { Link } from '../wire/link.js';
 import type { Trace } from '../wire/trace.js';
 import type { AttemptInfo, Directive } from '../worker/protocol.js';
@@ -9,9 +13,9 @@ import type { WorkerProcess } from '../worker/worker-process.js';
 /** A point as a trial met it, with what a fault kind needs to know to say whether it can land there. */
 export interface Place {
   at: Point;
-  /** Either edge of an attempt, or one of its calls. */
-  type: 'before' | 'after' | Protocol;
-  role: 'step' | 'compensation' | 'read' | 'other';
+  /** Either edge of an attempt, one of its calls, or a place on the event path. */
+  type: 'before' | 'after' | Protocol | 'publish' | 'deliver';
+  role: 'step' | 'compensation' | 'read' | 'event' | 'other';
   /** The attempt went well, so it probably had an effect. */
   succeeded: boolean;
   /** The retry policy allows a further attempt. */
@@ -22,9 +26,13 @@ export interface Place {
   commits?: boolean;
   /** The attempt has made a call before this one. */
   midway?: boolean;
+  /** A further event of the trial comes after this one. */
+  followed?: boolean;
+  relays?: number;
+  drifts?: string[];
 }
 
-export type Variant = Pick<Fault, 'side' | 'outage'>;
+export type Variant = Pick<Fault, 'side' | 'mode' | 'outage'>;
 
 /** The connection of a call that a fault hits. */
 export interface Wire {
@@ -38,16 +46,38 @@ export interface Wire {
 }
 
 /** A fault meeting its point. */
-export interface Hit {
+export interface Striking {
   fault: Fault;
   at: Point;
+  /** The saga is at rest. Faults on its attempts are to heal. */
+  over: Promise<void>;
+  /** Work that goes on beside the point. The trial is not judged before it is done. */
+  later(task: () => Promise<unknown>): void;
+  /** Call it only on seeing the fault's symptom: a trial does not pass without it. */
+  fired(symptom: string): void;
+  /** The point was reached, but the fault has nothing left to hit, such as a workflow that has closed. */
+  moot(): void;
+}
+
+/** On the event path. */
+export interface EventHit extends Striking {
+  passage: Passage;
+  path: EventPath;
+  recorder: Recorder;
+  /** The one that is publishing. */
+  relay?: EventProcess;
+  drifts?: Map<string, Buffer>;
+  /** Lets the event's later passages through. */
+  mend(): void;
+}
+
+/** In an attempt. */
+export interface Hit extends Striking {
   protocol?: Protocol;
   attempt: AttemptInfo;
   steps: Steps;
   worker: WorkerProcess;
   saga: { client: Client; workflowId: string; closed: Promise<unknown> };
-  /** The saga is at rest, and all faults are to heal. */
-  over: Promise<void>;
   /** Tells the worker what to do with the attempt. */
   order(directive: Directive): void;
   /** A link for the call, before the caller dials it. */
@@ -58,12 +88,8 @@ export interface Hit {
   until(matches: (entry: Entry) => boolean): Promise<Entry | undefined>;
   /** This attempt's entry of that type, which may come after the saga's end. Nothing if it never does. */
   attemptEnds<Type extends 'attempt-ran' | 'attempt-ended'>(type: Type): Promise<EntryOf<Type> | undefined>;
-  /** Work that goes on beside the attempt. The trial is not judged before it is done. */
-  later(task: () => Promise<unknown>): void;
-  /** Call it only on seeing the fault's symptom: a trial does not pass without it. */
-  fired(symptom: string): void;
-  /** The point was reached, but the fault has nothing left to hit, such as a workflow that has closed. */
-  moot(): void;
+  /** Starts a further saga with the same input and no fault. `delivered`: its first event has been. */
+  companion(): { delivered: Promise<unknown>; done: Promise<unknown> };
 }
 
 export interface FaultKind {
@@ -71,19 +97,23 @@ export interface FaultKind {
   /** The ways in which it can land at a place. */
   variants(place: Place): Variant[];
   /** The attempt or call waits until this resolves. */
-  strike(hit: Hit): Promise<void> | void;
+  strike?(hit: Hit): Promise<void> | void;
+  /** In place of `strike`, on the event path. Resolves to what the sender hears, if anything. */
+  intercept?(hit: EventHit): Promise<Answer | undefined>;
   /** Whether it leaves the saga unsure that an effect happened. The search tries those first. */
   unknownOutcome?(variant: Variant): boolean;
   /** Whether it makes a step fail for good. The default search pairs those with faults in the compensations. */
   failsStep?(variant: Variant, place: Place): boolean;
   /** It is meant to change how the saga ends, so `recovers` does not apply. */
   decisive?: true;
-  /** It hits the later attempts too, as an outage does. */
+  /** It hits the later attempts too, as an outage does. On the event path, it does so until it is mended. */
   persists?: true;
   /** It cannot be confined to one trial of a worker, so the trial gets a worker to itself. */
   alone?: true;
-  /** Only a ledger can show what came of it. */
-  needsEffects?: true;
+  /** It hits what all trials share, so no other trial runs meanwhile. */
+  exclusive?: true;
+  /** The suite's key without which nothing would show what came of it. */
+  needs?: 'effects' | 'eventPath';
   /** Few hand-written sagas survive it there, so a suite has to ask for it. */
   optIn?(place: Place): boolean;
   /** It leaves an attempt unanswered, so the activity's time-out is cut to this. */

@@ -1,15 +1,26 @@
 import { UsageError } from '../errors.js';
 import { bandwidth } from './bandwidth.js';
+import { brokerCutoff } from './broker-cutoff.js';
+import { brokerDown } from './broker-down.js';
 import { cancel } from './cancel.js';
+import { consumerKill } from './consumer-kill.js';
 import { down } from './down.js';
+import { eventCorrupt } from './event-corrupt.js';
+import { eventDelay } from './event-delay.js';
+import { eventDrop } from './event-drop.js';
+import { eventDuplicate } from './event-duplicate.js';
+import { eventReorder } from './event-reorder.js';
 import { executionTimeout } from './execution-timeout.js';
 import { fail } from './fail.js';
+import { lateCommit } from './late-commit.js';
 import { lateEffect } from './late-effect.js';
 import { latency } from './latency.js';
 import { limitData } from './limit-data.js';
 import { overlap } from './overlap.js';
 import { poolExhaustion } from './pool-exhaustion.js';
 import { refuse } from './refuse.js';
+import { relayKill } from './relay-kill.js';
+import { relayPause } from './relay-pause.js';
 import { reset } from './reset.js';
 import { resetPeer } from './reset-peer.js';
 import { runTwice } from './run-twice.js';
@@ -43,6 +54,17 @@ export const FAULT_KINDS: FaultKind[] = [
   terminate,
   reset,
   executionTimeout,
+  eventDrop,
+  eventDuplicate,
+  eventDelay,
+  eventReorder,
+  eventCorrupt,
+  brokerDown,
+  brokerCutoff,
+  relayKill,
+  relayPause,
+  consumerKill,
+  lateCommit,
 ];
 
 export function kindOf({ kind: name }: { kind: string }): FaultKind {

@@ -12,11 +12,11 @@ export const lateEffect: FaultKind = {
   unknownOutcome: () => true,
   decisive: true,
   persists: true,
-  needsEffects: true,
+  needs: 'effects',
   timeoutMs: HANG_TIMEOUT_MS,
   async strike(hit) {
     // Only the late delivery counts as this fault's symptom.
-    if (hit.at.attempt > hit.fault.at.attempt) return down.strike({ ...hit, fired: () => {} });
+    if (hit.at.attempt > hit.fault.at.attempt) return down.strike!({ ...hit, fired: () => {} });
 
     const { link } = await hit.wire();
     const { trace } = link.tap;

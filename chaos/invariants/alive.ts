@@ -3,14 +3,19 @@ import type { Invariant } from './invariant.js';
 
 export const alive: Invariant = {
   name: 'alive',
-  explains: ['no-leak', 'terminates', 'recovers'],
+  explains: ['no-leak', 'terminates', 'delivered', 'recovers'],
   check(journal) {
-    const expected = 'a worker that carries on';
+    const expected = 'a process that carries on';
     const [crash] = entriesOf(journal, 'worker-crashed');
     // Up to the colon: what follows is the particular error, which varies with the fault.
     if (crash)
       return [
-        { title: 'the worker died', expected, observed: crash.error, cause: crash.error.split(':')[0]! },
+        {
+          title: `${crash.who ?? 'the worker'} died`,
+          expected,
+          observed: crash.error,
+          cause: crash.error.split(':')[0]!,
+        },
       ];
     const [starved] = entriesOf(journal, 'worker-starved');
     return starved

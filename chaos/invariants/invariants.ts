@@ -6,6 +6,7 @@ import { honest } from './honest.js';
 import { noLateEffect } from './no-late-effect.js';
 import { noLeak } from './no-leak.js';
 import { once } from './once.js';
+import { ordered } from './ordered.js';
 import { recovers } from './recovers.js';
 import { replays } from './replays.js';
 import { terminates } from './terminates.js';
@@ -22,5 +23,6 @@ export const INVARIANTS: Invariant[] = [
   honest,
   compensationOrder,
   delivered,
+  ordered,
   recovers,
 ];

@@ -5,7 +5,7 @@ export const once: Invariant = {
   name: 'once',
   needs: 'effects',
   explains: ['atomic', 'honest', 'recovers', 'own'],
-  check({ effects = [], events, steps }) {
+  check({ effects = [], events = [], steps }) {
     const breaches: Breach[] = [];
     for (const rows of byOperation(effects)) {
       for (const type of ['done', 'undone']) {
@@ -22,12 +22,13 @@ export const once: Invariant = {
         });
       }
     }
-    const applied = events?.applied ?? [];
-    for (const event of new Set(applied)) {
-      const times = applied.filter((each) => each === event).length;
-      if (times < 2) continue;
-      const title = `the event ${event} was applied more than once`;
-      breaches.push({ title, expected: '1 time', observed: `${times}`, cause: 'event' });
+    for (const { applied, consumer } of events) {
+      for (const event of new Set(applied)) {
+        const times = applied.filter((each) => each === event).length;
+        if (times < 2) continue;
+        const title = `the event ${event} was applied more than once${consumer ? ` by ${consumer}` : ''}`;
+        breaches.push({ title, expected: '1 time', observed: `${times}`, cause: `event/${consumer ?? ''}` });
+      }
     }
     return breaches;
   },

@@ -3,6 +3,7 @@ import type { Trial } from '../trial/run-trial.js';
 import { printable } from './printable.js';
 import type { SuiteCoverage } from './report.js';
 
+const EVENTS = '(events)';
 const OTHER = '(other)';
 
 /** Fault kind by step. A plan counts under its last fault. */
@@ -14,9 +15,13 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
   );
   const faulted = trials.flatMap((trial) => {
     const fault = trial.plan.faults.at(-1);
-    return fault
-      ? { trial, kind: fault.kind, column: declared.includes(fault.at.activity) ? fault.at.activity : OTHER }
-      : [];
+    if (!fault) return [];
+    const { event, activity } = fault.at;
+    return {
+      trial,
+      kind: fault.kind,
+      column: event ? EVENTS : declared.includes(activity) ? activity : OTHER,
+    };
   });
   if (faulted.length === 0) return [];
   const letter = (undo: string): string => (undos.indexOf(undo) + 10).toString(36);
@@ -34,7 +39,9 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
     return `${here.length}${marks.filter(Boolean).join('')} ${[...new Set(caused.map(letter))].sort().reverse().join('')}`;
   }
 
-  const columns = [...declared, OTHER].filter((column) => faulted.some((each) => each.column === column));
+  const columns = [...declared, EVENTS, OTHER].filter((column) =>
+    faulted.some((each) => each.column === column),
+  );
   const kinds = FAULT_KINDS.map(({ name }) => name).filter((kind) =>
     faulted.some((each) => each.kind === kind),
   );

@@ -42,6 +42,26 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
   ].filter((note) => note !== false);
 }
 
+/** Takes `ordered` off the checked list if the clean trials give it nothing to read. Returns notes likewise. */
+export function eventBlindSpots(
+  { definition }: LoadedSuite,
+  journals: Journal[],
+  { invariants }: SuiteCoverage,
+): string[] {
+  if (!definition.events) return [];
+  const readings = journals.flatMap(({ events = [] }) => events);
+  const sequenced = readings.some(({ sequences }) => sequences?.some(({ length }) => length > 1));
+  if (!sequenced && invariants.checked.includes('ordered')) {
+    invariants.checked = invariants.checked.filter((name) => name !== 'ordered');
+    invariants.notChecked.push({ name: 'ordered', why: 'needs sequences of two events or more' });
+  }
+  return [
+    !definition.eventPath && 'With no eventPath, events were judged but not faulted.',
+    !readings.some(({ state }) => state) && 'With no state in events, convergence was not checked.',
+    definition.eventPath && !definition.redrive && 'With no redrive, dead letters were not followed up.',
+  ].filter((note) => typeof note === 'string');
+}
+
 export function completeCoverage(coverage: SuiteCoverage, trials: Trial[]): void {
   const fired = new Set(
     trials.flatMap(({ faults }) => faults.flatMap(({ kind, fired }) => (fired ? kind : []))),

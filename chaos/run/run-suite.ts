@@ -12,7 +12,7 @@ import type { SuiteCoverage } from '../reports/report.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
 import type { Trial } from '../trial/run-trial.js';
-import { blindSpots } from './coverage.js';
+import { blindSpots, eventBlindSpots } from './coverage.js';
 import type { Run } from './run.js';
 
 const REPEATS = 3;
@@ -87,7 +87,7 @@ export async function runSuite(
     if (searching) {
       const journals = clean.map((trial) => runner.journal(trial));
       requireEvidence(journals, suite);
-      coverage.notes.push(...blindSpots(suite, journals));
+      coverage.notes.push(...blindSpots(suite, journals), ...eventBlindSpots(suite, journals, coverage));
       // The search is still worth running, but the steps past the failure would pass untested.
       const broken = clean.find(
         ({ outcome, plan }) => outcome !== 'completed' && !suite.inputs[plan.input]!.outcome,

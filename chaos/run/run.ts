@@ -134,7 +134,7 @@ export class Run {
       await working;
       const coverage = this.report.suites[index]!;
       await runSuite(this, suite, stageRunner(this, stage), coverage);
-      for (const host of stage.workers.refusedHosts)
+      for (const host of stage.refusedHosts)
         coverage.notes.push(`Connections to ${host} were refused, as it is not in hosts.`);
       await cleanUps.run(mark);
     }

@@ -26,6 +26,11 @@ export interface Program {
 
 const PROGRESS_MS = 10_000;
 
+export function packageCommand({ brew, apt, dnf }: Record<'brew' | 'apt' | 'dnf', string>): string {
+  if (process.platform === 'darwin') return `brew install ${brew}`;
+  return existsSync('/etc/debian_version') ? `sudo apt-get install ${apt}` : `sudo dnf install ${dnf}`;
+}
+
 export function condaForge(spec: string): Source {
   return {
     name: 'conda-forge',

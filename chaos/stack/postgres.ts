@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import pg from 'pg';
-import { condaForge, findProgram } from './install.js';
+import { condaForge, findProgram, packageCommand } from './install.js';
 import type { Program } from './install.js';
 import { startServer } from './server.js';
 import type { Host } from './server.js';
@@ -13,13 +13,6 @@ import type { Ward } from './warden.js';
 
 const DEBIAN = '/usr/lib/postgresql';
 const NOBODY = { uid: 65534, gid: 65534 };
-
-function installCommand(): string {
-  if (process.platform === 'darwin') return 'brew install postgresql@18 && brew link postgresql@18';
-  return existsSync('/etc/debian_version')
-    ? 'sudo apt-get install postgresql'
-    : 'sudo dnf install postgresql-server';
-}
 
 export const POSTGRES: Program = {
   name: 'Postgres',
@@ -30,7 +23,11 @@ export const POSTGRES: Program = {
     .sort((a, b) => Number(b) - Number(a))
     .map((version) => join(DEBIAN, version, 'bin')),
   sources: [condaForge('postgresql=18.6')],
-  command: installCommand(),
+  command: packageCommand({
+    brew: 'postgresql@18 && brew link postgresql@18',
+    apt: 'postgresql',
+    dnf: 'postgresql-server',
+  }),
 };
 
 /** The data is thrown away after the run, so nothing needs to reach the disk. */

@@ -74,7 +74,7 @@ export async function loadSuite(given: string): Promise<LoadedSuite> {
     ),
     ...Object.keys(definition.invariants ?? {}).map(ownInvariant),
   ];
-  const blind = definition.effects ? [] : FAULT_KINDS.filter(({ needsEffects }) => needsEffects);
+  const blind = FAULT_KINDS.filter(({ needs }) => needs && !definition[needs]);
   const faults = { ...definition.faults, ...Object.fromEntries(blind.map(({ name }) => [name, false])) };
   const inputs = definition.inputs ?? { default: { args: definition.input! } };
   return { name, source, file, workflowsPath, definition, inputs, faults, invariants };

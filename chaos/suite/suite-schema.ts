@@ -3,7 +3,7 @@ import { FAULT_KINDS } from '../faults/kinds.js';
 import { INVARIANTS } from '../invariants/invariants.js';
 import { nearest } from './nearest.js';
 import { OUTCOMES } from './suite.js';
-import type { Suite, WebServer } from './suite.js';
+import type { EventPathOptions, Suite, WebServer } from './suite.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
 const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;
@@ -37,6 +37,13 @@ const webServer = closed({
   'Give url, port or urlVariable, or nothing can find this server',
 );
 
+const eventPath = closed({
+  relay: func.optional(),
+  relays: z.int().min(1).max(8).optional(),
+  consumer: func,
+  invalidData: func.optional(),
+} satisfies Record<keyof EventPathOptions<unknown>, z.ZodType>);
+
 const input = closed({ args: func, outcome: z.enum(OUTCOMES).optional() });
 const builtIn = INVARIANTS.map(({ name }) => name);
 
@@ -59,12 +66,16 @@ export const suiteSchema = closed({
   worker: optionalKeys(['dataConverter', 'interceptors', 'bundlerOptions', 'sinks'], z.unknown()),
   client: optionalKeys(['interceptors'], z.unknown()),
   postgres: z.boolean().optional(),
+  rabbitmq: z.boolean().optional(),
+  redis: z.boolean().optional(),
   webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
   hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
   proxies: proxiesSchema.optional(),
   setup: func.optional(),
   effects: func.optional(),
   events: func.optional(),
+  redrive: func.optional(),
+  eventPath: eventPath.optional(),
   invariants: z
     .record(z.string(), func)
     .refine((own) => builtIn.every((name) => !(name in own)), 'A built-in invariant has one of these names')
@@ -77,7 +88,12 @@ export const suiteSchema = closed({
   ),
   checks: optionalKeys(builtIn, z.boolean()),
   patienceMs: z.number().positive().optional(),
-} satisfies Record<keyof Suite, z.ZodType>).refine(
-  (suite) => (suite.input === undefined) !== (suite.inputs === undefined),
-  'Give either input or inputs',
-);
+} satisfies Record<keyof Suite, z.ZodType>)
+  .refine(
+    (suite) => (suite.input === undefined) !== (suite.inputs === undefined),
+    'Give either input or inputs',
+  )
+  .refine(
+    (suite) => suite.events ?? !suite.eventPath,
+    'eventPath needs events, or its faults could not be judged',
+  );

@@ -7,6 +7,10 @@ export interface Servers {
   client: Client;
   /** An empty database of this suite's own. Set if the suite says `postgres: true`. */
   databaseUrl: string;
+  /** An empty RabbitMQ of this suite's own. Set if the suite says `rabbitmq: true`. */
+  brokerUrl: string;
+  /** Likewise, for `redis: true`. */
+  redisUrl: string;
   /** The environment variables that the worker gets on top of yours, such as each `urlVariable`. */
   env: Record<string, string>;
 }
@@ -68,10 +72,31 @@ export interface AtRest<W> {
   effects: Effect[];
 }
 
-export interface ActivityContext<Config> {
-  databaseUrl: string;
-  temporal: { address: string; namespace: string };
+interface Context<Config> extends Pick<Servers, 'databaseUrl' | 'redisUrl'> {
   config: Config;
+}
+
+export interface ActivityContext<Config> extends Context<Config> {
+  temporal: { address: string; namespace: string };
+  /** For activities that publish events themselves. Set if the suite has an `eventPath`. */
+  eventsUrl: string;
+}
+
+export interface EventContext<Config> extends Context<Config> {
+  /** The broker or, for a relay with no broker, the consumer. It leads through the interceptor. */
+  url: string;
+}
+
+/** The relays and the consumer each run in a process of their own, so that they can be killed. */
+export interface EventPathOptions<Config> {
+  /** Starts a relay that publishes to `url`. */
+  relay?(context: EventContext<Config>): unknown;
+  /** How many run at once. `relay-pause` needs two. @default 1 */
+  relays?: number;
+  /** Starts the consumer, on the broker at `url`. With no broker, it serves HTTP and returns its own URL. */
+  consumer(context: EventContext<Config>): unknown;
+  /** An event's data with a value that one of the consumer's checks forbids. Without it, no value drifts. */
+  invalidData?(data: unknown, event: unknown): unknown;
 }
 
 /** A module of activities will do: exports that are not functions are ignored. */
@@ -99,6 +124,10 @@ export interface Suite<W extends World = World> {
 
   /** Starts Postgres, and sets `DATABASE_URL` for the worker and the web servers. */
   postgres?: boolean;
+  /** Starts RabbitMQ, and sets `AMQP_URL` likewise. */
+  rabbitmq?: boolean;
+  /** Starts Redis, and sets `REDIS_URL` likewise. */
+  redis?: boolean;
   webServer?: WebServer | WebServer[];
   /** Hosts besides loopback that activities may reach. */
   hosts?: string[];
@@ -109,7 +138,12 @@ export interface Suite<W extends World = World> {
 
   /** A trial's rows in the services' ledgers, oldest first. Without it, effects are inferred from what ran. */
   effects?(trial: string, world: Servers & W): Promise<Effect[]> | Effect[];
-  events?(trial: string, world: Servers & W): Promise<Events> | Events;
+  /** A trial's events, at one consumer or at each of several. */
+  events?(trial: string, world: Servers & W): Promise<Events | Events[]> | Events | Events[];
+  /** Sends a trial's dead letters again, as an operator would. */
+  redrive?(trial: string, world: Servers & W): unknown;
+  /** Puts the events' way from the outbox to the consumer under faults. */
+  eventPath?: EventPathOptions<W['config']>;
   /** Your own. One fails by returning a message, or by throwing an `AssertionError`. */
   invariants?: Record<string, (atRest: AtRest<W>) => string | void | Promise<string | void>>;
   /** The steps that the saga names, if it is parked for an operator. */

@@ -6,6 +6,8 @@ export interface Job {
   index: number;
   plan: Plan;
   alone: boolean;
+  /** No other trial may run meanwhile. */
+  exclusive: boolean;
 }
 
 export interface Queue {
@@ -23,12 +25,14 @@ const { runTrial } = proxyActivities<ChaosActivities>({
   retry: { maximumAttempts: 1 },
 });
 
-/** Runs a batch of trials. One workflow for each trial would halve the rate. */
-export async function trialBatch(queues: Queue[]): Promise<void> {
+/** Runs a batch of trials, each phase's queues side by side. One workflow for each trial would halve the rate. */
+export async function trialBatch(phases: Queue[][]): Promise<void> {
   async function work(jobs: Job[]): Promise<void> {
     for (let job = jobs.shift(); job && (await runTrial(job)); job = jobs.shift());
   }
-  await Promise.all(
-    queues.flatMap(({ jobs, concurrency }) => Array.from({ length: concurrency }, () => work(jobs))),
-  );
+  for (const queues of phases) {
+    await Promise.all(
+      queues.flatMap(({ jobs, concurrency }) => Array.from({ length: concurrency }, () => work(jobs))),
+    );
+  }
 }

@@ -20,6 +20,20 @@ export interface Pace {
   alone: number;
 }
 
+function phasesOf(batch: Job[], pace: Pace): Queue[][] {
+  if (pace.shared === 1) return [[{ jobs: batch, concurrency: 1 }]];
+  const together = batch.filter(({ exclusive }) => !exclusive);
+  // Apart, so that trials that wait for a worker of their own do not hold up the others.
+  const apart = together.filter(({ alone }) => alone);
+  return [
+    [
+      { jobs: together.filter(({ alone }) => !alone), concurrency: pace.shared },
+      { jobs: apart, concurrency: Math.min(pace.alone, Math.ceil(apart.length / JOBS_PER_WORKER)) },
+    ],
+    [{ jobs: batch.filter(({ exclusive }) => exclusive), concurrency: 1 }],
+  ];
+}
+
 /** Runs trials as the activities of a Temporal workflow. */
 export class Conductor {
   private readonly taskQueue = `saga-chaos-trials-${randomUUID()}`;
@@ -67,19 +81,12 @@ export class Conductor {
     let going = true;
     this.handle = async (job) => going && ((await handle(job)) || (going = false));
     for (let first = 0; going && first < jobs.length; first += BATCH) {
-      const batch = jobs.slice(first, first + BATCH);
-      const apart = batch.filter(({ alone }) => alone);
-      // Apart, so that trials that wait for a worker of their own do not hold up the others.
-      const queues: Queue[] =
-        pace.shared === 1
-          ? [{ jobs: batch, concurrency: 1 }]
-          : [
-              { jobs: batch.filter(({ alone }) => !alone), concurrency: pace.shared },
-              { jobs: apart, concurrency: Math.min(pace.alone, Math.ceil(apart.length / JOBS_PER_WORKER)) },
-            ];
       this.running = `saga-chaos-batch-${randomUUID()}`;
       const options = { workflowId: this.running, taskQueue: this.taskQueue };
-      await this.client.workflow.execute<typeof trialBatch>('trialBatch', { ...options, args: [queues] });
+      await this.client.workflow.execute<typeof trialBatch>('trialBatch', {
+        ...options,
+        args: [phasesOf(jobs.slice(first, first + BATCH), pace)],
+      });
       this.running = undefined;
     }
   }

@@ -25,7 +25,8 @@ export function faultAt(
 ): number {
   return faults.findIndex((fault) => {
     const since = at.attempt - fault.at.attempt;
-    const lasts = fault.outage || kindOf(fault).persists ? outage : 1;
+    const { persists } = kindOf(fault);
+    const lasts = persists && at.event ? Infinity : (fault.outage ?? persists) ? outage : 1;
     if (!sameOccurrence(fault.at, at) || since < 0 || since >= lasts) return false;
     return pointId({ ...fault.at, attempt: at.attempt }) === pointId(at) && (!edge || fault.side === edge);
   });

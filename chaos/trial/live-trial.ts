@@ -1,5 +1,6 @@
 import { UsageError } from '../errors.js';
-import type { Hit } from '../faults/fault-kind.js';
+import type { LiveEvents } from '../events/live-events.js';
+import type { Hit, Striking } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
 import { entriesOf, hasFired } from '../journal.js';
 import type { AttemptResult, Steps } from '../journal.js';
@@ -36,6 +37,7 @@ export interface TrialSetting {
   /** Where to note an activity that needs more time than it was given. */
   slowMs: Record<string, number>;
   saga: Hit['saga'];
+  companion: Hit['companion'];
   fail: (error: unknown) => void;
 }
 
@@ -47,6 +49,8 @@ export class LiveTrial {
   /** The ids of its workflows, the saga's own first. */
   readonly workflows: Set<string>;
   readonly clock: Clock;
+  /** Set if the suite has an event path. */
+  events?: LiveEvents;
   private readonly over = deferred();
   private readonly finished = deferred();
   private readonly tasks: Promise<unknown>[] = [];
@@ -164,11 +168,22 @@ export class LiveTrial {
 
   workerExited(): void {
     // A symptom that has yet to show dies with the worker.
-    for (const { fault } of entriesOf(this.recorder, 'fault-struck')) {
-      if (!hasFired(this.recorder, fault)) this.recorder.add({ type: 'fault-moot', fault });
+    for (const { fault, at } of entriesOf(this.recorder, 'fault-struck')) {
+      if (!at.event && !hasFired(this.recorder, fault)) this.recorder.add({ type: 'fault-moot', fault });
     }
     this.attempts.forEach((_, id) => void this.attemptEnded(id, 'lost'));
     for (const call of this.calls) call.abandon();
+  }
+
+  /** Notes that a fault of the plan has met its point. */
+  striking(index: number, at: Point): Striking {
+    this.recorder.add({ type: 'fault-struck', at, fault: index });
+    return {
+      ...{ fault: this.setting.plan.faults[index]!, at, over: this.over.promise },
+      later: (task) => this.tasks.push(task().catch(this.setting.fail)),
+      fired: (symptom) => this.recorder.add({ type: 'fault-fired', fault: index, symptom }),
+      moot: () => this.recorder.add({ type: 'fault-moot', fault: index }),
+    };
   }
 
   /** What goes wrong in an attempt with no fault on it may be the harness's own doing. */
@@ -190,22 +205,19 @@ export class LiveTrial {
     at: Point,
     where: 'before' | 'after' | 'tcp' | LiveCall,
   ): Promise<Directive | undefined> {
-    const { plan, steps, worker, saga, fail } = this.setting;
+    const { plan, steps, worker, saga, companion } = this.setting;
     const call = where instanceof LiveCall ? where : undefined;
     const edge = where === 'before' || where === 'after' ? where : undefined;
     const limits = entriesOf(this.recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);
     const index = faultAt(plan.faults, at, edge, outageLength(attempt.info.maximumAttempts, limits));
-    const fault = plan.faults[index];
-    if (!fault) return undefined;
+    if (index < 0) return undefined;
 
     attempt.struck = true;
-    this.recorder.add({ type: 'fault-struck', at, fault: index });
     let directive: Directive | undefined;
     const hit: Hit = {
-      ...{ fault, at, steps, worker, saga },
+      ...{ ...this.striking(index, at), steps, worker, saga, companion },
       protocol: where === 'tcp' ? where : call?.info.protocol,
       attempt: attempt.info,
-      over: this.over.promise,
       order: (given) => (directive = given),
       link: () => call!.beforeDialling(),
       wire: () => call!.onceConnected(),
@@ -216,11 +228,8 @@ export class LiveTrial {
           this.recorder.next((entry) => entry.type === type && sameAttempt(entry.at, at)),
           this.finished.promise,
         ]) as never,
-      later: (task) => this.tasks.push(task().catch(fail)),
-      fired: (symptom) => this.recorder.add({ type: 'fault-fired', fault: index, symptom }),
-      moot: () => this.recorder.add({ type: 'fault-moot', fault: index }),
     };
-    const striking = (async () => kindOf(fault).strike(hit))();
+    const striking = (async () => kindOf(hit.fault).strike?.(hit))();
     hit.later(() => striking);
     await striking;
     return directive;

@@ -1,3 +1,5 @@
+import { z } from 'zod';
+import { UsageError } from '../errors.js';
 import { inTime } from '../wait.js';
 import type { Stage } from './stage.js';
 
@@ -8,4 +10,16 @@ export function patienceMs({ suite }: Stage): number {
 /** The answer of one of the suite's own functions, which must not hang the run. */
 export function ask<T>(stage: Stage, name: string, answer: T): Promise<Awaited<T>> {
   return inTime(patienceMs(stage), `${stage.suite.source}: ${name}`, answer);
+}
+
+/** Likewise, for an answer that has to fit a schema. */
+export async function askFor<T>(
+  stage: Stage,
+  name: string,
+  answer: unknown,
+  schema: z.ZodType<T>,
+): Promise<T> {
+  const { data, error } = schema.safeParse(await ask(stage, name, answer));
+  if (!error) return data;
+  throw new UsageError(`${stage.suite.source}: ${name} returned the wrong shape:\n${z.prettifyError(error)}`);
 }

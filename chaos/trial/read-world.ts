@@ -2,11 +2,12 @@ import { z } from 'zod';
 import { UsageError } from '../errors.js';
 import type { Journal } from '../journal.js';
 import { nearest } from '../suite/nearest.js';
-import { poll } from '../wait.js';
+
 import { inferEffects } from './infer-effects.js';
 import type { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';
-import { ask, patienceMs } from './patience.js';
+import { ask, askFor } from './patience.js';
+import { readEvents } from './read-events.js';
 
 const effectsSchema = z.array(
   z.object({
@@ -17,35 +18,23 @@ const effectsSchema = z.array(
   }),
 );
 
-const names = z.array(z.string());
-const eventsSchema = z.object({
-  committed: names,
-  applied: names,
-  deadLettered: names.optional(),
-  pending: z.number(),
-});
-
 /** Lets the trial's events arrive, then reads the ledgers. */
 export async function readWorld(
   stage: Stage,
-  trial: string,
+  trial: LiveTrial,
   journal: Journal,
 ): Promise<Pick<Journal, 'effects' | 'events' | 'repeated'>> {
   const { definition, source } = stage.suite;
 
-  async function read<T>(name: 'effects' | 'events', schema: z.ZodType<T>): Promise<T> {
-    const { data, error } = schema.safeParse(await ask(stage, name, definition[name]!(trial, stage.world)));
-    if (error)
-      throw new UsageError(`${source}: ${name} returned the wrong shape:\n${z.prettifyError(error)}`);
-    return data;
-  }
-
-  let events: Journal['events'];
-  if (definition.events)
-    await poll(patienceMs(stage), async () => (events = await read('events', eventsSchema)).pending === 0);
+  const events = definition.events && (await readEvents(stage, trial));
   if (!definition.effects) return { ...inferEffects(journal), events };
 
-  const effects = await read('effects', effectsSchema);
+  const effects = await askFor(
+    stage,
+    'effects',
+    definition.effects(trial.setting.id, stage.world),
+    effectsSchema,
+  );
   const steps = Object.keys(definition.steps);
   const { step } = effects.find(({ step }) => !steps.includes(step)) ?? {};
   if (step === undefined) return { effects, events };

@@ -2,15 +2,17 @@ import { randomBytes } from 'node:crypto';
 import { WorkflowNotFoundError } from '@temporalio/client';
 import type { History } from './replayer.js';
 import { explain, UsageError } from '../errors.js';
+import { LiveEvents } from '../events/live-events.js';
 import type { Journal } from '../journal.js';
 import type { Plan } from '../plan.js';
-import { deferred } from '../wait.js';
+import { deferred, poll } from '../wait.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
 import { awaitRest } from './await-rest.js';
 import { drainAttempts } from './drain.js';
 import { Interactor } from './interactor.js';
 import { checkOwnInvariants, readWorld } from './read-world.js';
 import { LiveTrial } from './live-trial.js';
+import { patienceMs } from './patience.js';
 import type { Stage } from './stage.js';
 import { sagaOutcome, startSaga } from './start-saga.js';
 
@@ -48,32 +50,52 @@ async function replayHistories(
   return (await Promise.all([...workflows].map((workflowId) => replay(workflowId))))[0]!;
 }
 
+/** Makes a trial known to the worker's hooks and the event path, under a new identity. */
+function enrol(stage: Stage, worker: WorkerProcess, plan: Plan, closed: Promise<unknown>): LiveTrial {
+  const { client, network, workers, fail, suite, path } = stage;
+  const id = `t${randomBytes(6).toString('hex')}`;
+  const trial = new LiveTrial({
+    ...{ id, plan, worker, network, fail, steps: suite.definition.steps },
+    proxies: Object.keys(stage.world.proxies ?? {}),
+    saga: { client, workflowId: id, closed },
+    slowMs: stage.habits.slowMs,
+    companion() {
+      const delivered = deferred<unknown>();
+      const done = runOnce(stage, worker, { ...plan, faults: [] }, 0, ({ recorder }) =>
+        delivered.resolve(
+          recorder.next((entry) => entry.type === 'event-answered' && entry.result === 'accepted'),
+        ),
+      );
+      return { delivered: delivered.promise, done: done.catch(fail) };
+    },
+  });
+  workers.trials.set(id, trial);
+  if (path) {
+    trial.events = new LiveEvents({
+      ...{ id, plan, path, fail, recorder: trial.recorder },
+      invalidData: (data, event) => suite.definition.eventPath!.invalidData?.(data, event),
+      striking: (fault, at) => trial.striking(fault, at),
+    });
+    path.trials.set(id, trial.events);
+  }
+  return trial;
+}
+
 /** One execution of the saga under a plan: start, wait, heal, drain, read. `tries` have missed before it. */
 export async function runOnce(
   stage: Stage,
   worker: WorkerProcess,
   plan: Plan,
   tries: number,
+  watch?: (trial: LiveTrial) => void,
 ): Promise<Execution> {
-  const { client, network, workers, fail, suite } = stage;
+  const { workers, fail, suite } = stage;
   const { steps, reads } = suite.definition;
-  const id = `t${randomBytes(6).toString('hex')}`;
   const closed = deferred<string>();
-  const saga = { client, workflowId: id, closed: closed.promise };
-  const proxies = Object.keys(stage.world.proxies ?? {});
-  const trial = new LiveTrial({
-    id,
-    plan,
-    steps,
-    worker,
-    network,
-    proxies,
-    saga,
-    fail,
-    slowMs: stage.habits.slowMs,
-  });
+  const trial = enrol(stage, worker, plan, closed.promise);
+  const { id } = trial.setting;
+  watch?.(trial);
 
-  workers.trials.set(id, trial);
   await startSaga(stage, trial, tries);
   sagaOutcome(stage, id).then(closed.resolve, fail);
   const interactor = new Interactor(stage, trial);
@@ -105,9 +127,12 @@ export async function runOnce(
     ...rest,
   };
   if (rest) {
-    Object.assign(journal, await readWorld(stage, id, journal));
+    Object.assign(journal, await readWorld(stage, trial, journal));
     await checkOwnInvariants(stage, trial, journal);
   }
+  stage.path?.trials.delete(id);
+  // Even a trial that cannot be judged must not leave the path broken for the next.
+  await poll(patienceMs(stage), () => !trial.events?.working);
   const history = await replayHistories(stage, trial);
   workers.trials.delete(id);
   if (!rest || rest.outcome === 'needs-attention' || trial.workflows.size > 1)

@@ -2,6 +2,8 @@ import { dirname } from 'node:path';
 import { Client } from '@temporalio/client';
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
+import { startRabbitmq } from '../stack/rabbitmq.js';
+import { startRedis } from '../stack/redis.js';
 import { START_MS } from '../stack/server.js';
 import type { Host } from '../stack/server.js';
 import type { Stack } from '../stack/stack.js';
@@ -11,7 +13,7 @@ import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, World } from '../suite/suite.js';
 import { inTime } from '../wait.js';
 
-/** The suite's database, its web servers in turn, and then its own `setup`. */
+/** The suite's database, broker and cache, its web servers in turn, and then its own `setup`. */
 export async function setUpWorld(
   host: Host,
   stack: Stack,
@@ -27,15 +29,19 @@ export async function setUpWorld(
     dataConverter: definition.worker?.dataConverter,
   });
 
-  const env: Record<string, string> = definition.postgres
-    ? { DATABASE_URL: await stack.createDatabase() }
-    : {};
+  const [databaseUrl, brokerUrl, redisUrl] = await Promise.all([
+    definition.postgres ? stack.createDatabase() : '',
+    definition.rabbitmq ? startRabbitmq(host) : '',
+    definition.redis ? startRedis(host) : '',
+  ]);
+  const urls = { DATABASE_URL: databaseUrl, AMQP_URL: brokerUrl, REDIS_URL: redisUrl };
+  const env = Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
   for (const [index, server] of [definition.webServer ?? []].flat().entries()) {
     const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), env);
     if (server.urlVariable) env[server.urlVariable] = origin;
   }
 
-  const servers = { client, databaseUrl: env.DATABASE_URL!, env };
+  const servers = { client, databaseUrl, brokerUrl, redisUrl, env };
   try {
     const world = await inTime(START_MS, 'it', definition.setup?.(servers));
     host.onClose(() => world?.close?.());

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 
 import type { Client } from '@temporalio/client';
 import { UsageError } from '../errors.js';
+import { EventPath } from '../events/event-path.js';
 import type { Baseline } from '../journal.js';
 import type { Host } from '../stack/server.js';
 import type { Stack } from '../stack/stack.js';
@@ -25,6 +26,8 @@ export interface Stage {
   client: Client;
   network: Network;
   workers: Workers;
+  path?: EventPath;
+  refusedHosts: Set<string>;
   replayer: Replayer;
   /** By input. */
   baselines: Map<string, Baseline>;
@@ -57,8 +60,18 @@ export async function setStage(
 ): Promise<Stage> {
   const { definition, source } = suite;
   const { network, temporal } = stack;
-  const [world, code] = await Promise.all([
-    setUpWorld(host, stack, connection, suite),
+  const hosts = [...(definition.hosts ?? []), temporal.address, new URL(network.url).host];
+  const refusedHosts = new Set<string>();
+
+  async function startServices(): Promise<Pick<Stage, 'world' | 'path'> & { eventsUrl: string }> {
+    const world = await setUpWorld(host, stack, connection, suite);
+    if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
+    const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refusedHosts });
+    return { world, path, eventsUrl: (await path?.start()) ?? '' };
+  }
+
+  const [{ world, path, eventsUrl }, code] = await Promise.all([
+    startServices(),
     bundleSuite(suite, realWaits).catch((cause: unknown) => {
       throw new UsageError(`${source}: the workflows do not bundle`, { cause });
     }),
@@ -68,22 +81,18 @@ export async function setStage(
   const bundleFile = join(folder, 'workflows.js');
   await writeFile(bundleFile, code);
 
-  const { client, databaseUrl, config, env, proxies = {} } = world;
-  const ours = [
-    temporal.address,
-    ...[network.url, databaseUrl].flatMap((url) => (url ? new URL(url).host : [])),
-  ];
+  const { client, databaseUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
-    ...{ suiteFile: suite.file, bundleFile, temporal, databaseUrl, config, env, proxies },
+    ...{ suiteFile: suite.file, bundleFile, temporal, env, proxies, hosts },
+    context: { databaseUrl, redisUrl, eventsUrl, config },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
-    hosts: [...(definition.hosts ?? []), ...ours],
   };
-  const workers = new Workers(host, network, setup, mostAlone);
+  const workers = new Workers(host, network, setup, mostAlone, refusedHosts);
   const starting = workers.shared.start();
   const replayer = new Replayer(code, definition.worker);
   host.onClose(() => replayer.close());
   checkNames(suite, await starting);
 
-  const learnt = { baselines: new Map(), habits: new Habits() };
-  return { suite, world, client, network, workers, replayer, realWaits, fail: host.fail, ...learnt };
+  const learnt = { baselines: new Map(), habits: new Habits(), refusedHosts };
+  return { suite, world, client, network, workers, path, replayer, realWaits, fail: host.fail, ...learnt };
 }

@@ -48,7 +48,9 @@ export function verdictOf(journal: Journal, invariants: Invariant[]): Verdict {
 
   const other = renamed(journal, journal.plan.faults[missed]!.at);
   if (other)
-    return inconclusive(`${fault} missed, as this trial called ${other}; make that id from the trial's`);
+    return inconclusive(
+      `${fault} missed, as this trial called ${other} instead. If an id differs, make it from the trial's`,
+    );
   return {
     verdict: 'skipped',
     reason: `the trial never came to ${fault}, or left it nothing to hit`,

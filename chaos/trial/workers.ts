@@ -14,7 +14,7 @@ export class Workers {
   readonly shared: WorkerProcess;
   /** The trials under way, by identity. */
   readonly trials = new Map<string, LiveTrial>();
-  readonly refusedHosts = new Set<string>();
+
   private readonly idle: WorkerProcess[] = [];
   private readonly limit: LimitFunction;
   private created = 0;
@@ -24,6 +24,7 @@ export class Workers {
     private readonly network: Network,
     private readonly setup: WorkerSetup,
     mostAlone: number,
+    private readonly refusedHosts: Set<string>,
   ) {
     this.limit = pLimit(mostAlone);
     this.shared = this.create(false);

@@ -1,3 +1,4 @@
+import { poll } from '../wait.js';
 import type { Tap } from './tap.js';
 import type { Stream, Toxic, ToxiproxyApi } from './toxiproxy-api.js';
 import type { Address } from './address.js';
@@ -27,7 +28,19 @@ export class Link {
   }
 
   disable(): Promise<void> {
-    return this.whileOpen(() => this.api.disableProxy(this.proxy));
+    return this.whileOpen(() => this.api.switchProxy(this.proxy, false));
+  }
+
+  async enable(): Promise<void> {
+    const enable = (): Promise<void> => this.whileOpen(() => this.api.switchProxy(this.proxy, true));
+    // Meanwhile its port may have been lent to some outgoing connection.
+    const enabled = await poll(10_000, () =>
+      enable().then(
+        () => true,
+        () => false,
+      ),
+    );
+    if (!enabled) await enable();
   }
 
   /** Also ends its connections, which heals whatever was done to them. */

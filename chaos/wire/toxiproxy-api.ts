@@ -30,8 +30,8 @@ export class ToxiproxyApi {
     return Number(proxy.listen.split(':').at(-1));
   }
 
-  async disableProxy(name: string): Promise<void> {
-    await this.call('PATCH', `/proxies/${name}`, { enabled: false });
+  async switchProxy(name: string, enabled: boolean): Promise<void> {
+    await this.call('PATCH', `/proxies/${name}`, { enabled });
   }
 
   async deleteProxy(name: string): Promise<void> {

@@ -10,11 +10,17 @@ export function httpCallName(method: string, path: string, trial: string): strin
   return `${method} ${segments.map((part) => (part.includes(trial) || looksLikeId(part) ? ':id' : part)).join('/')}`;
 }
 
-/** The verb and the first table: `insert saga_chaos.outbox`. Values never show. */
+/** The text of what pg's `query` was given. */
+export function statementText(query: unknown): string {
+  return typeof query === 'string' ? query : ((query as { text?: string }).text ?? '');
+}
+
+/** The verb and the first table or function: `insert orders.steps`. Values never show. */
 export function sqlCallName(statement: string): string {
   const text = statement.replace(/'(?:[^']|'')*'|--.*|\/\*[^]*?\*\/|"/g, '').toLowerCase();
   const verb = /[a-z]+/.exec(text)?.[0] ?? 'query';
-  const table = /\b(?:into|from|update)\s+([\w.]+)/.exec(text)?.[1];
+  const table =
+    /\b(?:into|from|update)\s+([\w.]+)/.exec(text)?.[1] ?? /^\s*select\s+([\w.]+)\(/.exec(text)?.[1];
   return table ? `${verb} ${table}` : verb;
 }
 

@@ -4,7 +4,7 @@ import type pg from 'pg';
 import { explain } from '../errors.js';
 import { currentAttempt } from './attempt.js';
 import type { Attempt, Harness } from './attempt.js';
-import { commits, sqlCallName } from './call-names.js';
+import { commits, sqlCallName, statementText } from './call-names.js';
 import type { PgClient, PgSessions, Session } from './pg-sessions.js';
 import type { Sockets } from './sockets.js';
 import { traceSocket } from './trace-socket.js';
@@ -81,8 +81,7 @@ function hookClient(
     const attempt = session?.pool ? session.holder : currentAttempt.getStore();
     // A statement that queues behind another is no point: holding it back would hold that one too.
     if (session?.link !== undefined && attempt && !attempt.extra && (this.readyForQuery || session.unused)) {
-      const text = typeof args[0] === 'string' ? args[0] : ((args[0] as { text?: string }).text ?? '');
-      void reportStatement(this, session, attempt, text, harness);
+      void reportStatement(this, session, attempt, statementText(args[0]), harness);
     }
     if (session) session.unused = false;
     return query.apply(this, args);

@@ -1,5 +1,5 @@
 // A worker process: the suite's own workflows and activities, with every attempt and call reported.
-import { createRequire } from 'node:module';
+
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createBirpc } from 'birpc';
 import { explain } from '../errors.js';
@@ -7,6 +7,8 @@ import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
 import { currentAttempt } from './attempt.js';
 import type { Harness } from './attempt.js';
+import { copiesOf } from './copies-of.js';
+import { joinHarness } from './fork-child.js';
 import { hookHttp } from './hook-http.js';
 import { hookPg } from './hook-pg.js';
 import { hookUndici } from './hook-undici.js';
@@ -15,21 +17,8 @@ import { PgSessions } from './pg-sessions.js';
 import type { HarnessSide, WorkerSetup, WorkerSide } from './protocol.js';
 import { Sockets } from './sockets.js';
 
-/** The suite may bring its own copy of a package, beside ours. */
-function copiesOf<Package>(name: string, suiteFile: string): Set<Package> {
-  const copies = new Set<Package>();
-  for (const from of [import.meta.url, suiteFile]) {
-    try {
-      copies.add(createRequire(from)(name) as Package);
-    } catch (error) {
-      if ((error as NodeJS.ErrnoException).code !== 'MODULE_NOT_FOUND') throw error;
-    }
-  }
-  return copies;
-}
-
 async function start(setup: WorkerSetup): Promise<string[]> {
-  const { suiteFile, temporal, databaseUrl, config } = setup;
+  const { suiteFile, temporal, context } = setup;
   Object.assign(process.env, setup.env);
   // Before the suite is imported, since its modules may connect as they load.
   sockets = new Sockets(harness, setup);
@@ -44,7 +33,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   const suite = await importSuite(suiteFile);
   const given =
     typeof suite.activities === 'function'
-      ? await suite.activities({ databaseUrl: databaseUrl!, temporal, config })
+      ? await suite.activities({ ...context, temporal })
       : suite.activities;
   const activities = Object.fromEntries(
     Object.entries(given).filter(([, value]) => typeof value === 'function'),
@@ -83,11 +72,7 @@ const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
     holdings: (trial, reclaim) => sessions.holdings(trial, reclaim),
     traffic: () => sockets.traffic(),
   },
-  {
-    post: (message: object) => process.send!(message),
-    on: (hear) => process.on('message', hear),
-    timeout: -1,
-  },
+  joinHarness(),
 );
 const sessions = new PgSessions(harness);
 let sockets: Sockets;
@@ -98,5 +83,3 @@ process.on('uncaughtException', (error) => {
   if (process.listenerCount('uncaughtException') > 1) return;
   void harness.crashed.asEvent(currentAttempt.getStore()?.ref, `an uncaught exception: ${explain(error)}`);
 });
-// No orderly shutdown: it would wait for attempts that the harness was holding.
-process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));

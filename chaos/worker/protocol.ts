@@ -3,6 +3,7 @@
 import type { AttemptResult, Protocol } from '../journal.js';
 import type { RealWaits } from '../sandbox/trial-memo.js';
 import type { TemporalServer } from '../stack/temporal.js';
+import type { ActivityContext } from '../suite/suite.js';
 import type { Address } from '../wire/address.js';
 import type { Trace } from '../wire/trace.js';
 
@@ -13,8 +14,7 @@ export interface WorkerSetup {
   taskQueue: string;
   /** It runs one trial at a time, and may be killed. */
   alone?: boolean;
-  databaseUrl?: string;
-  config: unknown;
+  context: Omit<ActivityContext<unknown>, 'temporal'>;
   env: Record<string, string>;
   hosts: string[];
   proxies: Record<string, string>;

@@ -5,6 +5,8 @@ import { currentAttempt } from './attempt.js';
 import type { Harness } from './attempt.js';
 import type { Traffic, WorkerSetup } from './protocol.js';
 
+export type SocketsHarness = Pick<Harness, 'refused' | 'openLink' | 'closeLink'>;
+
 type Connect = (this: Socket, ...args: unknown[]) => Socket;
 type Options = Partial<Address> & { path?: string | null };
 
@@ -36,8 +38,8 @@ export class Sockets {
   private readonly proxied: [name: string, socket: Socket][] = [];
 
   constructor(
-    private readonly harness: Harness,
-    setup: WorkerSetup,
+    private readonly harness: SocketsHarness,
+    setup: Pick<WorkerSetup, 'hosts' | 'proxies'>,
   ) {
     this.proxies = Object.entries(setup.proxies).map(([name, target]) => [name, addressOf(target)]);
     this.hosts = [

@@ -1,7 +1,6 @@
-import { fork } from 'node:child_process';
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { closeSync, openSync } from 'node:fs';
+
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
 import { UsageError } from '../errors.js';
@@ -11,6 +10,7 @@ import { addressOf } from '../wire/address.js';
 import type { Link } from '../wire/link.js';
 import type { Network } from '../wire/network.js';
 import type { Address } from '../wire/address.js';
+import { forkChild, howItEnded } from './fork-child.js';
 import type { HarnessSide, Holding, Traffic, WorkerSetup, WorkerSide } from './protocol.js';
 
 export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
@@ -104,16 +104,9 @@ export class WorkerProcess {
     }
     if (this.stopped) throw new Error('The run is over');
 
-    const output = openSync(logFile, 'a');
-    // Detached, so that Ctrl-C does not read as a crash. It ends itself when the harness goes.
-    const child = fork(new URL('main.js', import.meta.url), {
-      stdio: ['ignore', output, output, 'ipc'],
-      serialization: 'advanced',
-      // A worker that is soon killed gains nothing from the optimising compiler.
-      execArgv: ['--max-semi-space-size=32', ...(this.alone ? ['--no-opt'] : [])],
-      detached: true,
-    });
-    closeSync(output);
+    // A worker that is soon killed gains nothing from the optimising compiler.
+    const flags = ['--max-semi-space-size=32', ...(this.alone ? ['--no-opt'] : [])];
+    const { child, channel } = forkChild(new URL('main.js', import.meta.url), logFile, flags);
     this.child = child;
 
     const listener = this.options.listener(this);
@@ -124,16 +117,14 @@ export class WorkerProcess {
         closeLink: (id) => this.closeLink(id),
       },
       {
-        post: (message: object) => child.send(message, () => {}),
-        on: (hear) => child.on('message', hear),
-        timeout: -1,
+        ...channel,
         // A failure of the harness must not reach the activity, where it would pass for one of the saga's.
         onFunctionError: (error) => (fail(error), true),
       },
     );
     const life: Life = { child, rpc, activities: [] };
     child.on('exit', (code, signal) => {
-      const how = `the worker process ended with ${signal ?? `exit code ${code}`}`;
+      const how = `the worker process ${howItEnded(code, signal)}`;
       this.life = undefined;
       rpc.$close(new Error(`${how}. From ${logFile}:\n${logTail(logFile)}`));
       for (const id of this.links.keys()) this.closeLink(id).catch(fail);

@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { addToOutbox, CommitUnknownError } from '../../activities/index.js';
+import { changeState, eventOf } from '../../activities/order/order-state.js';
 import { defineSuite } from '../../chaos/index.js';
 import { connect } from '../shop/shop-suite.js';
 import { withDatabase } from '../shop/variants.js';
@@ -11,20 +12,10 @@ export default defineSuite(
     } catch (error) {
       if (!(error instanceof CommitUnknownError)) throw error;
       // An error at COMMIT is taken for a rollback, and the rows are written again, the event under a new id.
+      const transition = { orderId: input.orderId, step: 'pay', to: 'done', key: randomUUID() } as const;
       await db.transaction().execute(async (transaction) => {
-        const row = { order_id: input.orderId, step: 'pay', done: true, undone: false } as const;
-        await transaction
-          .insertInto('orders.steps')
-          .values(row)
-          .onConflict((conflict) => conflict.doNothing())
-          .execute();
-        await addToOutbox(transaction, {
-          id: randomUUID(),
-          source: 'orders',
-          type: 'pay.done',
-          subject: input.orderId,
-          data: {},
-        });
+        await changeState(transaction, transition);
+        await addToOutbox(transaction, transition, eventOf(transition));
       });
       return { id: context.key };
     }

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, Server } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { ZodError } from 'zod';
@@ -15,7 +15,13 @@ export interface Service {
   close(): void;
 }
 
-/** A JSON server on a free loopback port. */
+/** Listens on a free loopback port, and returns the URL. */
+export async function listen(server: Server): Promise<string> {
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+}
+
+/** A JSON server. */
 export async function serve(
   handle: (request: IncomingMessage, body: unknown) => Promise<Reply>,
 ): Promise<Service> {
@@ -31,9 +37,5 @@ export async function serve(
         response.setHeader('content-type', 'application/json').end(JSON.stringify(body));
       });
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
-  return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
-    close: () => server.close().closeAllConnections(),
-  };
+  return { url: await listen(server), close: () => server.close().closeAllConnections() };
 }

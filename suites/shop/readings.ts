@@ -17,33 +17,40 @@ export async function readEffects(orderId: string, { db }: Shop): Promise<Effect
   }));
 }
 
+/** An order's events, as its outbox knows them, in their order. */
+export type ReadOutbox = (
+  snapshot: Shop['db'],
+  orderId: string,
+) => Promise<{ type: string; state: 'sent' | 'pending' | 'dead' }[]>;
+
 /** The expected events follow from the order's state, so one that never reached the outbox is missed too. */
-export function readEvents(orderId: string, { db }: Shop): Promise<Events> {
-  return db
-    .transaction()
-    .setIsolationLevel('repeatable read')
-    .execute(async (snapshot) => {
-      const outbox = snapshot
-        .selectFrom('saga_chaos.outbox')
-        .select('subject')
-        .where('subject', '=', orderId);
-      const pending = await outbox.where('published_at', 'is', null).execute();
-      const steps = await snapshot
-        .selectFrom('orders.steps')
-        .selectAll()
-        .where('order_id', '=', orderId)
-        .execute();
-      const applied = await snapshot
-        .selectFrom('shop.notifications')
-        .select('type')
-        .where('order_id', '=', orderId)
-        .execute();
-      return {
-        committed: steps.flatMap((row) =>
-          (['done', 'undone'] as const).flatMap((to) => (row[to] ? `${row.step}.${to}` : [])),
-        ),
-        applied: applied.map(({ type }) => type),
-        pending: pending.length,
-      };
-    });
+export function eventsReader(readOutbox: ReadOutbox): (orderId: string, shop: Shop) => Promise<Events> {
+  async function read(snapshot: Shop['db'], orderId: string): Promise<Events> {
+    const outbox = await readOutbox(snapshot, orderId);
+    const steps = await snapshot
+      .selectFrom('orders.steps')
+      .selectAll()
+      .where('order_id', '=', orderId)
+      .execute();
+    const notified = snapshot.selectFrom('shop.notifications').selectAll().where('order_id', '=', orderId);
+    const applied = await notified.orderBy('position').execute();
+    return {
+      committed: steps.flatMap((row) =>
+        (['done', 'undone'] as const).flatMap((to) => (row[to] ? `${row.step}.${to}` : [])),
+      ),
+      applied: applied.map(({ type }) => type),
+      deadLettered: outbox.flatMap(({ type, state }) => (state === 'dead' ? type : [])),
+      pending: outbox.filter(({ state }) => state === 'pending').length,
+      sequences: [outbox.map(({ type }) => type)],
+      state: {
+        producer: Object.fromEntries(steps.map(({ step, undone }) => [step, undone ? 'undone' : 'done'])),
+        consumer: Object.fromEntries(applied.map(({ step, status }) => [step, status])),
+      },
+    };
+  }
+  return (orderId, { db }) =>
+    db
+      .transaction()
+      .setIsolationLevel('repeatable read')
+      .execute((snapshot) => read(snapshot, orderId));
 }

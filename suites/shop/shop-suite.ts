@@ -5,7 +5,8 @@ import type { OrderTables } from '../../activities/order/order-state.js';
 import type { Input, Outcome, Suite } from '../../chaos/index.js';
 import type { SagaResult } from '../../workflows/index.js';
 import type { Order } from '../../workflows/order/order.js';
-import { readEffects, readEvents } from './readings.js';
+import { libraryEvents } from './library-events.js';
+import { readEffects } from './readings.js';
 import type { Shop } from './shop.js';
 
 export function orderInput(outcome: Outcome, changes: Partial<Order> = {}): Input {
@@ -48,7 +49,7 @@ export const shopSuite: Suite<Shop> = {
   // Imported here, since every worker process loads this file and needs none of the services.
   setup: async (servers) => (await import('./shop.js')).startShop(servers),
   effects: readEffects,
-  events: readEvents,
+  ...libraryEvents,
   async parked(trial, shop) {
     const record = await sagaRecord(trial, shop);
     return record?.status === 'needs-attention' ? record.left_steps.map(({ step }) => step) : undefined;

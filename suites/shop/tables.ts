@@ -15,8 +15,13 @@ export interface ShopTables extends OrderTables {
     amount_minor: number | null;
   };
   /** What the consumer has applied, one row each time. */
-  'shop.notifications': { order_id: string; type: string };
-  'saga_chaos.outbox': { subject: string; published_at: Date | null };
+  'shop.notifications': {
+    position: Generated<string>;
+    order_id: string;
+    type: string;
+    step: string;
+    status: string;
+  };
   'saga_chaos.sagas': { workflow_id: string; status: string; left_steps: { step: string }[] };
 }
 
@@ -38,8 +43,15 @@ export function migrateShop(db: Kysely<ShopTables>): Promise<void> {
         $$ begin raise exception 'the ledger is append-only'; end $$;
       create trigger append_only before update or delete or truncate on shop.ledger
         execute function shop.refuse_change();
-      create table shop.notifications (order_id text not null, type text not null);
+      create table shop.notifications (
+        position bigint generated always as identity primary key,
+        order_id text not null,
+        type text not null,
+        step text not null,
+        status text not null
+      );
       create index on shop.notifications (order_id);
-      create index on saga_chaos.outbox (subject);`,
+      create index on saga_chaos.outbox (stream);
+      create index on saga_chaos.inbox_waiting (subject);`,
   });
 }

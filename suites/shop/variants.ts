@@ -7,14 +7,14 @@ import type { OrderTables } from '../../activities/order/order-state.js';
 import type { Suite } from '../../chaos/index.js';
 import type { StepContext } from '../../workflows/index.js';
 import type { OrderActivities } from '../../workflows/order/order.js';
-import { readEvents } from './readings.js';
+import { libraryEvents } from './library-events.js';
 import { shopSuite } from './shop-suite.js';
 import type { Shop } from './shop.js';
 
 type KeyOf = (context: StepContext) => string | undefined;
 type Keys = Partial<Record<keyof OrderActivities, KeyOf>>;
 
-function plainActivities(services: ServiceUrls, keys: Keys = {}): OrderActivities {
+export function plainActivities(services: ServiceUrls, keys: Keys = {}): OrderActivities {
   const call =
     <Reply>(name: keyof OrderActivities, url: string) =>
     (input: object, context: StepContext): Promise<Reply> =>
@@ -42,6 +42,8 @@ export const handWritten: Suite<Shop> = {
   workflowsPath: new URL('../bugs/workflows/hand-written.js', import.meta.url),
   activities: ({ config }) => ({ ...plainActivities(config) }),
   events: undefined,
+  eventPath: undefined,
+  redrive: undefined,
   parked: undefined,
   atRest: undefined,
   faults: { reset: true },
@@ -62,7 +64,7 @@ export function withDatabase(
 ): Suite<Shop> {
   return {
     ...handWritten,
-    events: readEvents,
+    ...libraryEvents,
     activities({ databaseUrl, config }) {
       const db = connect(databaseUrl);
       return { ...plainActivities(config), pay: wrap(orderActivities(db, config).pay, db) };

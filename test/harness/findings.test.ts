@@ -41,7 +41,10 @@ test('a finding is replayed, pinned, accepted and fixed', async () => {
   expect([fixed.exitCode, fixed.report.trials.at(-1).id]).toEqual([0, finding.trial]);
 
   const stale = await run(['run', 'my shop.mjs', '--pinned']);
-  expect([stale.exitCode, stale.stdout]).toEqual([3, expect.stringContaining('never came to')]);
+  expect([stale.exitCode, stale.stdout]).toEqual([
+    3,
+    expect.stringContaining('called POST /charges instead'),
+  ]);
 });
 
 test.each([

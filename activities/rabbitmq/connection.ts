@@ -1,0 +1,53 @@
+import { connect } from 'amqplib';
+import type { ConfirmChannel } from 'amqplib';
+
+export interface RabbitOptions {
+  /** Such as `amqp://user:password@host/vhost`. */
+  url: string;
+  /** A durable topic exchange, declared if it is missing. An event's source is its routing key. @default "events" */
+  exchange?: string;
+}
+
+export const EXCHANGE = 'events';
+
+/** A connection with one channel. Whatever goes wrong with either ends both. */
+export interface Connection {
+  channel: Promise<ConfirmChannel>;
+  /** Resolves to the reason. */
+  ended: Promise<Error>;
+  /** Destroys the socket, since a half-open one never answers a goodbye. */
+  end(reason: Error): void;
+}
+
+const OPEN_MS = 10_000;
+
+export function checkUrl({ url }: RabbitOptions): void {
+  if (!/^amqps?:$/.test(URL.parse(url)?.protocol ?? '')) throw new TypeError('Expected an amqp or amqps URL');
+}
+
+export function openConnection(
+  { url, exchange = EXCHANGE }: RabbitOptions,
+  setUp: (channel: ConfirmChannel) => unknown,
+): Connection {
+  const life = new AbortController();
+  const end = (reason: Error): void => life.abort(reason);
+  const ended = new Promise<Error>((resolve) =>
+    life.signal.addEventListener('abort', () => resolve(life.signal.reason as Error)),
+  );
+  const timer = setTimeout(end, OPEN_MS, new Error(`RabbitMQ did not answer within ${OPEN_MS} ms`));
+
+  async function open(): Promise<ConfirmChannel> {
+    const socketOptions = { signal: life.signal, noDelay: true };
+    const connection = await connect(url, socketOptions);
+    const closed = (error = new Error('The connection to RabbitMQ closed')): void => end(error);
+    connection.on('error', end).on('close', closed);
+    const channel = (await connection.createConfirmChannel()).on('error', end);
+    await channel.assertExchange(exchange, 'topic', { durable: true });
+    await setUp(channel);
+    return channel;
+  }
+
+  const channel = Promise.race([open(), ended.then((reason) => Promise.reject(reason))]);
+  void channel.catch(end).finally(() => clearTimeout(timer));
+  return { channel, ended, end };
+}

@@ -1,0 +1,49 @@
+import { parseJson } from './identify.js';
+
+type Change = (data: unknown) => unknown;
+
+/** Injected garbage carries this, so that it can be recognised wherever it ends up. */
+const MARK = 'saga-chaos-drift';
+
+function isRecord(value: unknown): value is Record<string, unknown> {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+// Every field drifts, not one: the harness does not know which are optional, and a consumer may rightly
+// accept an event in which only those changed.
+const changeTypes: Change = (data) => {
+  if (Array.isArray(data)) return data.map(changeTypes);
+  if (isRecord(data))
+    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, changeTypes(value)]));
+  return typeof data === 'string' ? { [MARK]: data } : MARK;
+};
+
+const renameKeys: Change = (data) =>
+  isRecord(data)
+    ? Object.fromEntries(Object.entries(data).map(([key, value]) => [`${MARK}-${key}`, value]))
+    : data;
+
+/** The body as each kind of drift leaves it, for those that change it. Only its `data` drifts, if it has one. */
+export function driftsOf(
+  body: Buffer,
+  invalidData?: (data: unknown, event: unknown) => unknown,
+): Map<string, Buffer> {
+  const event = parseJson(body);
+  if (!isRecord(event)) return new Map();
+  const data = 'data' in event ? event.data : event;
+  if (data === null) return new Map();
+
+  const drifted = {
+    type: changeTypes(data),
+    key: renameKeys(data),
+    value: invalidData?.(structuredClone(data), event) ?? data,
+  };
+  return new Map(
+    Object.entries(drifted)
+      .filter(([, changed]) => JSON.stringify(changed) !== JSON.stringify(data))
+      .map(([mode, changed]) => [
+        mode,
+        Buffer.from(JSON.stringify(data === event ? changed : { ...event, data: changed })),
+      ]),
+  );
+}

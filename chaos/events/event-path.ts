@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { UsageError } from '../errors.js';
+import type { Host } from '../stack/server.js';
+import type { LoadedSuite } from '../suite/load-suite.js';
+import type { Servers, World } from '../suite/suite.js';
+import { addressOf } from '../wire/address.js';
+import type { Link } from '../wire/link.js';
+import type { Network } from '../wire/network.js';
+import { amqpGate } from './amqp-gate.js';
+import { EventProcess } from './event-process.js';
+import { httpGate } from './http-gate.js';
+import { trialsNamed } from './identify.js';
+import type { LiveEvents } from './live-events.js';
+import { untouched } from './passage.js';
+import type { Intercept } from './passage.js';
+import type { ProcessSetup } from './process-main.js';
+
+export interface PathSetting {
+  host: Host;
+  network: Network;
+  suite: LoadedSuite;
+  world: Servers & World;
+  hosts: string[];
+  refusedHosts: Set<string>;
+}
+
+/**
+ * The suite's relays and its consumer, each in a process, and the gates between them:
+ * relay -> Toxiproxy -> gate -> consumer, or relay -> Toxiproxy -> gate -> broker -> gate -> Toxiproxy -> consumer.
+ */
+export class EventPath {
+  /** The trials under way, by identity. */
+  readonly trials = new Map<string, LiveEvents>();
+  readonly relays: EventProcess[] = [];
+  /** Every way through Toxiproxy to the broker, or to an HTTP consumer. */
+  readonly links: Link[] = [];
+  consumer!: EventProcess;
+
+  constructor(private readonly setting: PathSetting) {}
+
+  /** Returns the URL at which activities can publish for themselves. */
+  async start(): Promise<string> {
+    const { suite, world } = this.setting;
+    const { relay, relays = 1 } = suite.definition.eventPath!;
+    this.consumer = this.process('consumer', world.brokerUrl ? await this.openGate(untouched, true) : '');
+    await this.consumer.start();
+    if (!world.brokerUrl && !/^https?:$/.test(URL.parse(this.consumer.url ?? '')?.protocol ?? ''))
+      throw new UsageError(
+        `${suite.source}: eventPath: consumer has to return its URL, unless the suite says rabbitmq: true`,
+      );
+
+    for (let index = 0; relay && index < relays; index++) {
+      const url = await this.openGate(this.checkpoint('publish', index), true);
+      this.relays.push(this.process('relay', url));
+    }
+    await Promise.all(this.relays.map((each) => each.start()));
+    return this.openGate(this.checkpoint('publish'), false);
+  }
+
+  private checkpoint(where: 'publish' | 'deliver', relay?: number): Intercept {
+    return (passage) => {
+      const trial = trialsNamed(passage).find((id) => this.trials.has(id));
+      return trial
+        ? this.trials.get(trial)!.pass(where, passage, this.relays[relay ?? -1])
+        : passage.forward();
+    };
+  }
+
+  /** Returns the broker's URL, or the consumer's, with the gate's address in it. */
+  private async openGate(publish: Intercept, proxied: boolean): Promise<string> {
+    const { host, network, world } = this.setting;
+    const checkpoints = { publish, deliver: this.checkpoint('deliver') };
+    const gate = world.brokerUrl
+      ? amqpGate(addressOf(new URL(world.brokerUrl)), checkpoints)
+      : httpGate(() => new URL(this.consumer.url!).origin, checkpoints);
+    await once(gate.listen(0, '127.0.0.1'), 'listening');
+    host.onClose(() => void gate.close());
+
+    let address = { host: '127.0.0.1', port: (gate.address() as AddressInfo).port };
+    if (proxied) {
+      const link = await network.openLink(address);
+      this.links.push(link);
+      host.onClose(() => link.close());
+      address = link.address;
+    }
+    const url = new URL(world.brokerUrl || this.consumer.url!.replace(/^https/, 'http'));
+    return Object.assign(url, { hostname: address.host, port: address.port }).href;
+  }
+
+  private process(role: ProcessSetup['role'], url: string): EventProcess {
+    const { host, suite, world, hosts, refusedHosts } = this.setting;
+    const { databaseUrl, redisUrl, config, env } = world;
+    const setup = {
+      role,
+      suiteFile: suite.file,
+      context: { url, databaseUrl, redisUrl, config },
+      env,
+      hosts,
+    };
+    const name = role === 'relay' ? `relay-${this.relays.length + 1}` : role;
+    const process = new EventProcess(setup, join(host.logFolder, `${name}.log`), {
+      refused: (refused) => refusedHosts.add(refused),
+      crashed: (how, log) => {
+        const suspects = [...this.trials.values()].filter((trial) => trial.mayHaveCrashedIt);
+        if (suspects.length === 0) return host.fail(new Error(`With no fault on it, ${how}. ${log}`));
+        for (const trial of suspects) trial.blame(how, process.start());
+      },
+    });
+    host.onClose(() => process.stop());
+    return process;
+  }
+}

@@ -1,0 +1,124 @@
+import type { EventHit, Striking } from '../faults/fault-kind.js';
+import { kindOf } from '../faults/kinds.js';
+import { entriesOf } from '../journal.js';
+import type { Plan, Point } from '../plan.js';
+import type { EventPathOptions } from '../suite/suite.js';
+import { faultAt, outageLength } from '../trial/fault-at.js';
+import type { Recorder } from '../trial/recorder.js';
+import { driftsOf } from './drift.js';
+import type { EventPath } from './event-path.js';
+import type { EventProcess } from './event-process.js';
+import { identify } from './identify.js';
+import type { Answer, Passage } from './passage.js';
+
+export interface EventsSetting {
+  id: string;
+  plan: Plan;
+  recorder: Recorder;
+  path: EventPath;
+  invalidData: EventPathOptions<unknown>['invalidData'];
+  /** Notes that a fault has met its point. */
+  striking(fault: number, at: Point): Striking;
+  fail: (error: unknown) => void;
+}
+
+interface Seen {
+  name: string;
+  occurrence: number;
+  publish: number;
+  deliver: number;
+  /** Copies that the broker has taken, and the consumer has not. */
+  queued: number;
+}
+
+/** A process's end is heard a little after the connections that it took with it. */
+const SUSPECT_MS = 1000;
+
+/** A trial's events under way: numbers their passages, and lands the plan's faults on them. */
+export class LiveEvents {
+  private readonly seen = new Map<string, Seen>();
+  private readonly mended = new Set<number>();
+  private open = 0;
+  private openFaults = 0;
+  private lastFaultMs = -Infinity;
+
+  constructor(private readonly setting: EventsSetting) {}
+
+  /** Whether a fault is at work, or the receiver has yet to answer. */
+  get working(): boolean {
+    return this.open > 0;
+  }
+
+  /** Whether anything of the trial's is still on its way. */
+  get busy(): boolean {
+    return this.working || [...this.seen.values()].some(({ queued }) => queued > 0);
+  }
+
+  get mayHaveCrashedIt(): boolean {
+    return this.openFaults > 0 || this.setting.recorder.ms - this.lastFaultMs < SUSPECT_MS;
+  }
+
+  /** Ends the faults that have struck and would otherwise go on. */
+  mend(): void {
+    for (const { fault } of entriesOf(this.setting.recorder, 'fault-struck')) this.mended.add(fault);
+  }
+
+  blame(error: string, restart: Promise<void>): void {
+    this.setting.recorder.add({ type: 'worker-crashed', error, who: 'a process on the event path' });
+    this.mend();
+    void this.track(restart);
+  }
+
+  async pass(
+    where: 'publish' | 'deliver',
+    passage: Passage,
+    relay?: EventProcess,
+  ): Promise<Answer | undefined> {
+    const { id: trial, recorder, plan, path, invalidData } = this.setting;
+    const { name, id } = identify(passage, trial);
+    const occurrence = [...this.seen.values()].filter((other) => other.name === name).length + 1;
+    const seen = this.seen.get(id) ?? { name, occurrence, publish: 0, deliver: 0, queued: 0 };
+    this.seen.set(id, seen);
+    const at = { event: where, activity: name, occurrence: seen.occurrence, attempt: ++seen[where] };
+
+    const answer = await this.track(
+      (async () => {
+        const drifts = where === 'deliver' ? driftsOf(passage.body, invalidData) : undefined;
+        const relays = relay && path.relays.length;
+        recorder.add({ type: 'event', at, relays, drifts: drifts && [...drifts.keys()] });
+        const index = faultAt(plan.faults, at, undefined, outageLength(undefined, []));
+        return index < 0 || this.mended.has(index)
+          ? passage.forward()
+          : this.strike(index, at, { passage, drifts, relay });
+      })(),
+    );
+    if (where === 'publish' && answer?.result === 'accepted') seen.queued++;
+    if (where === 'deliver' && answer && answer.result !== 'failed') seen.queued--;
+    recorder.add({ type: 'event-answered', at, result: answer?.result ?? 'lost' });
+    return answer;
+  }
+
+  private async strike(
+    index: number,
+    at: Point,
+    given: Pick<EventHit, 'passage' | 'drifts' | 'relay'>,
+  ): Promise<Answer | undefined> {
+    const { recorder, path } = this.setting;
+    const striking = this.setting.striking(index, at);
+    const suspect = async <T>(work: Promise<T>): Promise<T> => {
+      this.openFaults++;
+      return work.finally(() => ([this.openFaults, this.lastFaultMs] = [this.openFaults - 1, recorder.ms]));
+    };
+    const hit: EventHit = {
+      ...{ ...striking, ...given, path, recorder },
+      later: (task) => void this.track(suspect(task())),
+      mend: () => void this.mended.add(index),
+    };
+    return suspect(kindOf(hit.fault).intercept?.(hit) ?? hit.passage.forward());
+  }
+
+  private async track<T>(work: Promise<T>): Promise<T | undefined> {
+    this.open++;
+    return work.catch((error: unknown) => void this.setting.fail(error)).finally(() => this.open--);
+  }
+}

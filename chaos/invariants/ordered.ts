@@ -1,0 +1,29 @@
+import type { Events } from '../journal.js';
+import type { Invariant } from './invariant.js';
+import { list } from './standing.js';
+
+/** Each key whose events were first applied in another order than their own. A repeat is for `once` to report. */
+export function misordered({
+  applied,
+  sequences = [],
+}: Events): { expected: string[]; observed: string[] }[] {
+  return sequences.flatMap((sequence) => {
+    const expected = [...new Set(sequence)].filter((event) => applied.includes(event));
+    const observed = [...new Set(applied)].filter((event) => sequence.includes(event));
+    return observed.every((event, index) => event === expected[index]) ? [] : { expected, observed };
+  });
+}
+
+export const ordered: Invariant = {
+  name: 'ordered',
+  needs: 'events',
+  check: ({ events = [] }) =>
+    events.flatMap((reading) =>
+      misordered(reading).map(({ expected, observed }) => ({
+        title: `${reading.consumer ?? 'the consumer'} applied one key's events out of order`,
+        expected: list(expected),
+        observed: list(observed),
+        cause: reading.consumer ?? 'events',
+      })),
+    ),
+};

@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { lostEvents } from '../invariants/delivered.js';
+import { entriesOf } from '../journal.js';
+import type { Events } from '../journal.js';
+import { poll } from '../wait.js';
+import type { LiveTrial } from './live-trial.js';
+import { ask, askFor, patienceMs } from './patience.js';
+import type { Stage } from './stage.js';
+
+const names = z.array(z.string());
+const reading = z.strictObject({
+  consumer: z.string().optional(),
+  committed: names,
+  applied: names,
+  deadLettered: names.optional(),
+  pending: z.number(),
+  sequences: z.array(names).optional(),
+  state: z.strictObject({ producer: z.json(), consumer: z.json() }).optional(),
+});
+const readings = z.preprocess((given) => [given].flat(), z.array(reading).min(1));
+
+/** An event that is missing with nothing pending may be with a consumer that acknowledges before it commits. */
+const GRACE_MS = 2000;
+/** An event that keeps failing keeps the trial lively, so patience alone would never run out. */
+const MOST_PASSAGES = 500;
+
+async function settle(stage: Stage, { recorder, events, setting }: LiveTrial): Promise<Events[]> {
+  const { definition } = stage.suite;
+  let latest: Events[] = [];
+  recorder.touch();
+  await poll(Infinity, async () => {
+    const [wasBusy, entries] = [events?.busy, recorder.entries.length];
+    latest = await askFor(stage, 'events', definition.events!(setting.id, stage.world), readings);
+    if (recorder.quietMs > patienceMs(stage) || entriesOf(recorder, 'event').length > MOST_PASSAGES)
+      return true;
+    // The reading counts only if nothing moved while it was taken.
+    if (wasBusy || recorder.entries.length > entries || latest.some(({ pending }) => pending > 0))
+      return false;
+    return !events || latest.flatMap(lostEvents).length === 0 || recorder.quietMs > GRACE_MS;
+  });
+  return latest;
+}
+
+/** Lets the trial's events arrive, has any dead letters redriven, and reads what each consumer has applied. */
+export async function readEvents(stage: Stage, trial: LiveTrial): Promise<Events[]> {
+  const { id, plan } = trial.setting;
+  const { definition } = stage.suite;
+  // One dead letter can hide another fault's behind it.
+  for (let redrives = 0; ; redrives++) {
+    const latest = await settle(stage, trial);
+    const dead = latest.flatMap(({ deadLettered = [] }) => deadLettered);
+    if (dead.length === 0 || !definition.redrive || redrives > plan.faults.length) return latest;
+    trial.events?.mend();
+    trial.recorder.add({ type: 'redriven', events: dead });
+    await ask(stage, 'redrive', definition.redrive(id, stage.world));
+  }
+}
