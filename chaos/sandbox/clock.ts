@@ -9,6 +9,7 @@ import type { Skip, Timers, TrialMemo } from './trial-memo.js';
 const RealDate = Date;
 const timers = new Map<number, { due: number; fire: () => void }>();
 let skipped = 0;
+let skips = 0;
 
 const now = (): number => RealDate.now() + skipped;
 
@@ -17,11 +18,10 @@ export function skippedMs(): number {
 }
 
 export function pendingTimers(): Timers {
-  const dues = [...timers.values()].map(({ due }) => due - skipped);
-  return {
-    nextAt: dues.length > 0 ? Math.min(...dues) : undefined,
-    version: `${[...timers.keys()].join()}/${skipped}`,
-  };
+  const pending = [...timers]
+    .map(([seq, { due }]) => ({ seq, at: due - skipped }))
+    .sort((a, b) => a.at - b.at);
+  return { pending, version: `${[...timers.keys()].join()}/${skips}` };
 }
 
 function advance(ms: number): void {
@@ -34,13 +34,15 @@ function advance(ms: number): void {
   globalThis.Date = Object.assign(SkippedDate, statics) as unknown as DateConstructor;
 }
 
-function skip({ to, version }: Skip): void {
+function skip({ to, fire, version }: Skip): void {
   if (version !== pendingTimers().version) return;
+  skips++;
   advance(to - RealDate.now());
-  const due = [...timers].filter(([, timer]) => timer.due <= now()).sort(([, a], [, b]) => a.due - b.due);
-  for (const [seq, { fire }] of due) {
+  for (const seq of fire) {
+    const timer = timers.get(seq)!;
     timers.delete(seq);
-    fire();
+    advance(timer.due - now());
+    timer.fire();
   }
 }
 

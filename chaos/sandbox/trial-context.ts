@@ -3,6 +3,7 @@ import { defaultPayloadConverter } from '@temporalio/common';
 import { workflowInfo } from '@temporalio/workflow';
 import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
 import { skippedMs } from './clock.js';
+import { mostAttempts } from './retry-policy.js';
 import { TRIAL_KEY } from './trial-memo.js';
 import type { TrialHeader, TrialMemo } from './trial-memo.js';
 
@@ -33,12 +34,12 @@ export function interceptors(): WorkflowInterceptors {
     input: Input,
     next: (input: Input) => Promise<unknown>,
   ): Promise<unknown> {
-    const { maximumAttempts, nonRetryableErrorTypes } = input.options.retry ?? {};
+    const limit = mostAttempts(input.options);
     const header: TrialHeader = {
       trial: trialMemo()?.trial,
       follows: endedActivities(),
-      maximumAttempts: maximumAttempts && Number.isFinite(maximumAttempts) ? maximumAttempts : undefined,
-      nonRetryableErrorTypes,
+      maximumAttempts: Number.isFinite(limit) ? limit : undefined,
+      nonRetryableErrorTypes: input.options.retry?.nonRetryableErrorTypes,
     };
     const headers = { ...input.headers, [TRIAL_KEY]: defaultPayloadConverter.toPayload(header) };
     const result = next({ ...input, options: { ...input.options, taskQueue: undefined }, headers });

@@ -26,11 +26,14 @@ export interface TrialHeader extends Pick<RetryPolicy, 'maximumAttempts' | 'nonR
   follows: string[];
 }
 
-/** The waits that an activity would have had, had they not been shortened. */
-export interface RealWaits {
+export interface BackOff {
   initialMs: number;
   coefficient: number;
   maximumMs: number;
+}
+
+/** The waits that an activity would have had, had they not been shortened. */
+export interface RealWaits extends BackOff {
   /** How much was taken off its time-out. */
   timeoutSavedMs: number;
   /** When its workflow's next timer was due as it was scheduled. */
@@ -39,13 +42,16 @@ export interface RealWaits {
 
 /** Times are on the real clock. */
 export interface Timers {
-  nextAt?: number;
+  /** The earliest first. */
+  pending: { seq: number; at: number }[];
   /** Changes with the timers, so that a signal that is late, or that a reset delivers again, does nothing. */
   version: string;
 }
 
 export interface Skip {
   to: number;
+  /** Named, not left to follow from `to`: a worker's clock can differ from a replay's, as after a lost task. */
+  fire: number[];
   version: string;
 }
 
@@ -57,6 +63,6 @@ export function shortRetryMs(realMs: number): number {
 }
 
 /** The wait that follows an attempt. */
-export function backOffMs({ initialMs, coefficient, maximumMs }: RealWaits, attempt: number): number {
+export function backOffMs({ initialMs, coefficient, maximumMs }: BackOff, attempt: number): number {
   return Math.min(initialMs * coefficient ** (attempt - 1), maximumMs);
 }

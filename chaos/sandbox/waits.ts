@@ -3,21 +3,12 @@ import { defaultPayloadConverter, msToNumber } from '@temporalio/common';
 import { workflowInfo } from '@temporalio/workflow';
 import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
 import { pendingTimers } from './clock.js';
-import { backOffMs, shortRetryMs, TRIAL_KEY, WAITS_HEADER } from './trial-memo.js';
+import { backOffOf, mostAttempts } from './retry-policy.js';
+import { shortRetryMs, TRIAL_KEY, WAITS_HEADER } from './trial-memo.js';
 import type { RealWaits, TrialMemo } from './trial-memo.js';
 
-const MOST_COUNTED = 1000;
 /** An outage would use up a longer policy just the same. */
 const MOST_IN_AN_OUTAGE = 8;
-
-/** Quicker retries would fit more attempts into a total time-out, so that is turned into a count. */
-function attemptsWithin(budgetMs: number, waits: RealWaits): number {
-  let attempts = 1;
-  for (let spent = backOffMs(waits, 1); spent < budgetMs; spent += backOffMs(waits, attempts)) {
-    if (++attempts === MOST_COUNTED) break;
-  }
-  return attempts;
-}
 
 function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
   const { retry = {}, scheduleToCloseTimeout } = input.options;
@@ -27,19 +18,14 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
   const hurriedMs = memo?.timeoutsMs[input.activityType];
   const startToCloseTimeout = Math.min(attemptMs, hurriedMs ?? Infinity);
 
-  const initialMs = msToNumber(retry.initialInterval ?? '1s');
   const waits: RealWaits = {
-    initialMs,
-    coefficient: retry.backoffCoefficient ?? 2,
-    maximumMs: msToNumber(retry.maximumInterval ?? 100 * initialMs),
+    ...backOffOf(retry),
     timeoutSavedMs: attemptMs - startToCloseTimeout,
-    nextTimerAt: pendingTimers().nextAt,
+    nextTimerAt: pendingTimers().pending[0]?.at,
   };
-  // An attempt that is to hang would have spent its whole time-out first.
-  const fitting = scheduleToCloseTimeout
-    ? attemptsWithin(totalMs - (hurriedMs ? attemptMs : 0), waits)
-    : Infinity;
-  const limit = Math.min(retry.maximumAttempts || Infinity, fitting);
+  // Quicker retries would fit more attempts into a total time-out, so that is turned into a count. An attempt
+  // that is to hang would have spent its whole time-out first.
+  const limit = mostAttempts(input.options, hurriedMs ? attemptMs : 0);
   const wornOut = Number.isFinite(limit) && memo?.outages.includes(input.activityType);
   const options = {
     ...input.options,
@@ -47,7 +33,7 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
     scheduleToCloseTimeout: undefined,
     retry: {
       ...retry,
-      initialInterval: shortRetryMs(initialMs),
+      initialInterval: shortRetryMs(waits.initialMs),
       maximumInterval: shortRetryMs(waits.maximumMs),
       maximumAttempts: wornOut ? Math.min(limit, MOST_IN_AN_OUTAGE) : limit,
     },

@@ -67,10 +67,11 @@ export class Clock {
 
   private async skip(timers: Map<string, Timers>, to: number): Promise<void> {
     this.owedMs = 0;
-    for (const [id, { version }] of timers) {
+    for (const [id, { pending, version }] of timers) {
+      const fire = pending.flatMap(({ seq, at }) => (at <= to ? seq : []));
       await this.client.workflow
         .getHandle(id)
-        .signal(SKIP_SIGNAL, { to, version } satisfies Skip)
+        .signal(SKIP_SIGNAL, { to, fire, version } satisfies Skip)
         .catch((error: unknown) => {
           if (!(error instanceof WorkflowNotFoundError)) throw error;
         });
@@ -79,5 +80,5 @@ export class Clock {
 }
 
 function earliest(timers: Map<string, Timers>): number | undefined {
-  return [...timers.values()].flatMap(({ nextAt }) => nextAt ?? []).sort((a, b) => a - b)[0];
+  return [...timers.values()].flatMap(({ pending }) => pending[0]?.at ?? []).sort((a, b) => a - b)[0];
 }

@@ -2,7 +2,7 @@ import { kindOf } from '../faults/kinds.js';
 import { pointId, sameOccurrence } from '../plan.js';
 import type { Fault, Point } from '../plan.js';
 
-/** A retry policy that allows more attempts than this is treated as one with no limit. */
+/** An outage that has to heal does not try to outlast a longer policy than this. */
 const MOST_ATTEMPTS = 20;
 const SHORTEST_OUTAGE = 4;
 
@@ -13,7 +13,7 @@ const SHORTEST_OUTAGE = 4;
 export function outageLength(own: number | undefined, seen: (number | undefined)[]): number {
   const bounded = (limit: number | undefined): limit is number =>
     limit !== undefined && limit <= MOST_ATTEMPTS;
-  return bounded(own) ? own : Math.max(SHORTEST_OUTAGE, ...seen.filter(bounded).map((limit) => limit + 1));
+  return own ?? Math.max(SHORTEST_OUTAGE, ...seen.filter(bounded).map((limit) => limit + 1));
 }
 
 /** The index of the fault that lands on a call or, given `edge`, on that edge of an attempt. Else -1. */

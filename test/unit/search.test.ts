@@ -143,5 +143,5 @@ describe('findings', () => {
 test('an outage uses up a bounded retry policy, and outlasts the steps where there is no bound', () => {
   expect(outageLength(3, [3, 5])).toBe(3);
   expect(outageLength(undefined, [3, 5, undefined])).toBe(6);
-  expect(outageLength(1000, [1000])).toBe(4);
+  expect(outageLength(undefined, [1000])).toBe(4);
 });
