@@ -1,4 +1,5 @@
 import { UsageError } from '../errors.js';
+import type { Plan } from '../plan.js';
 import { bandwidth } from './bandwidth.js';
 import { brokerCutoff } from './broker-cutoff.js';
 import { brokerDown } from './broker-down.js';
@@ -71,4 +72,8 @@ export function kindOf({ kind: name }: { kind: string }): FaultKind {
   const kind = FAULT_KINDS.find((each) => each.name === name);
   if (!kind) throw new UsageError(`There is no fault kind "${name}"`);
   return kind;
+}
+
+export function isExclusive({ faults }: Plan): boolean {
+  return faults.some((fault) => kindOf(fault).exclusive);
 }

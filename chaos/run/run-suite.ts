@@ -1,7 +1,8 @@
 import { UsageError } from '../errors.js';
 import { requireEvidence, requireIsolation, runCleanTrials } from '../explore/clean-trials.js';
+import { confirm } from '../explore/confirm.js';
 import { groupFindings } from '../explore/findings.js';
-import type { Finding } from '../explore/findings.js';
+
 import type { Runner } from '../explore/runner.js';
 import { Search } from '../explore/search.js';
 import { shrink } from '../explore/shrink.js';
@@ -11,11 +12,9 @@ import type { Plan } from '../plan.js';
 import type { SuiteCoverage } from '../reports/report.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
-import type { Trial } from '../trial/run-trial.js';
+
 import { blindSpots, eventBlindSpots } from './coverage.js';
 import type { Run } from './run.js';
-
-const REPEATS = 3;
 
 /** The plans that the user asked for by name. */
 export function namedPlans({ options, known }: Run, { name, source, inputs: given }: LoadedSuite): Plan[] {
@@ -45,15 +44,6 @@ async function runNamed(run: Run, runner: Runner, search: Search, plans: Plan[])
     trials.push(...skipped.splice(skipped.indexOf(trial), 1));
     trial.verdict = 'inconclusive';
   }
-}
-
-async function repeat(runner: Runner, finding: Finding, { plan }: Trial): Promise<void> {
-  const plans = Array<Plan>(REPEATS).fill(plan);
-  const trials = await runner.run('running a finding again', plans, { alone: true, unreported: true });
-  const again = trials.filter(({ violations }) =>
-    violations.some(({ invariant }) => invariant === finding.invariant),
-  );
-  finding.reproduced = { times: again.length, of: REPEATS };
 }
 
 /** Clean trials, pinned plans, the search, and then its findings. */
@@ -107,9 +97,8 @@ export async function runSuite(
   }
 
   const witnesses = await shrink(runner, search.known);
-  const findings = groupFindings(witnesses, (trial) => run.replayCommand(trial));
+  const replay = (trial: string): string => run.replayCommand(trial);
+  const findings = groupFindings(witnesses, replay);
   report.findings.push(...findings);
-  for (const finding of findings) {
-    await repeat(runner, finding, witnesses.find(({ smallest }) => smallest.id === finding.trial)!.smallest);
-  }
+  for (const finding of findings) await confirm(runner, finding, witnesses, replay);
 }

@@ -1,7 +1,7 @@
 import { baselineOf } from '../explore/clean-trials.js';
 import type { Runner } from '../explore/runner.js';
 import { UsageError } from '../errors.js';
-import { kindOf } from '../faults/kinds.js';
+import { isExclusive } from '../faults/kinds.js';
 import type { Job } from '../trial/batch-workflow.js';
 import type { Pace } from '../trial/conductor.js';
 import type { Execution } from '../trial/run-once.js';
@@ -69,7 +69,7 @@ export function stageRunner(run: Run, stage: Stage): Runner {
         index,
         plan,
         alone: alone || needsOwnWorker(stage, plan),
-        exclusive: plan.faults.some((fault) => kindOf(fault).exclusive),
+        exclusive: isExclusive(plan),
       }));
       await conduct(jobs, alone ? ONE_AT_A_TIME : run.pace, stop, (index, tried) => {
         if (tried.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, tried);
