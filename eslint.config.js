@@ -44,6 +44,11 @@ export default defineConfig(
     regex: '(^|/)(workflows|activities|suites)/',
     message: 'The harness knows no particular saga, nor the saga library.',
   }),
+  // The command also serves a production outbox.
+  forbid(['chaos/cli/event-actions.ts'], {
+    regex: '(^|/)(workflows|suites|activities(?!/index\\.js$))/',
+    message: "It uses the library's public API.",
+  }),
   forbid(['suites/**'], {
     regex: '(^|/)chaos/(?!index\\.js$)',
     message: "The bundled suites use the harness's public API, as a user's suite does.",

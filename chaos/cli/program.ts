@@ -6,6 +6,7 @@ import { trialId } from '../plan.js';
 import { REPORTERS } from '../reports/reporters.js';
 import { changeKnown, KNOWN_FILE } from '../run/known-file.js';
 import type { RunOptions } from '../run/options.js';
+import { addEventCommands } from './event-commands.js';
 import { matching, pair, wholeNumber } from './parse.js';
 
 type Options = RunOptions & { reporter: string; run?: string };
@@ -57,7 +58,10 @@ export function createProgram(exit: (code: number) => void): Command {
   const run = program
     .command('run')
     .description('search the faults of suites')
-    .argument('[suite...]', 'a bundled name (order, bugs/<name>) or a file (default: each *.suite.ts here)')
+    .argument(
+      '[suite...]',
+      'a bundled name (order, order-rabbitmq, bugs/<name>) or a file (default: each *.suite.ts here)',
+    )
     .option(
       '--depth <n>',
       'try every plan of up to n faults (default: single faults, and a failed step with a fault in a compensation)',
@@ -136,5 +140,6 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--no-github', 'do not offer one')
     .action(async (options: { github?: boolean }) => (await import('../init/init.js')).init(options));
 
+  addEventCommands(program);
   return program;
 }

@@ -1,0 +1,95 @@
+import { randomUUID } from 'node:crypto';
+import { sql } from 'kysely';
+import { addToOutbox, createDatabase, migrate, startInbox, startRelay } from 'saga-chaos/activity';
+import { beforeAll, onTestFinished } from 'vitest';
+import { z } from 'zod';
+import { createScratchDatabase, startPostgres } from '../../dist/chaos/stack/postgres.js';
+import { startToxiproxy } from '../../dist/chaos/stack/toxiproxy.js';
+import { addressOf } from '../../dist/chaos/wire/address.js';
+import { Network } from '../../dist/chaos/wire/network.js';
+import { ToxiproxyApi } from '../../dist/chaos/wire/toxiproxy-api.js';
+
+export const BRISK = { intervalMs: 20, retryDelayMs: 5, onError() {} };
+export const HALF_OPEN = { type: 'timeout', attributes: { timeout: 0 } };
+
+/** As it arrives: number `n` of its subject. */
+export const message = (subject, n, more) =>
+  JSON.stringify({
+    ...{ specversion: '1.0', id: `${subject}${n}`, source: 'test', type: 'counted' },
+    ...{ subject, subjectsequence: n, data: { n }, ...more },
+  });
+
+export function stopping(loop) {
+  onTestFinished(() => loop.stop());
+  return loop;
+}
+
+/** Call it at a file's top level. Each test then calls the result for a database of its own. */
+export function eventBeds(host) {
+  let server, network;
+  beforeAll(async () => {
+    server = await startPostgres(host);
+    network = new Network(new ToxiproxyApi(await startToxiproxy(host)), {});
+  });
+
+  return async () => {
+    const url = await createScratchDatabase(host, server);
+    const db = createDatabase({ connectionString: url, deadlineMs: 60_000 });
+    onTestFinished(() => db.destroy());
+    await migrate(db);
+    await sql`create table applied (position serial, name text)`.execute(db);
+    const note = (on, { subject, data }) =>
+      on
+        .insertInto('applied')
+        .values({ name: `${subject}${data.n}` })
+        .execute();
+
+    return {
+      ...{ url, db, note },
+      /** `add('a1', 'b1')`: the letter is the subject. */
+      add: (...names) =>
+        db.transaction().execute(async (transaction) => {
+          const ids = [];
+          for (const name of names) {
+            const event = {
+              source: 'test',
+              type: 'counted',
+              subject: name[0],
+              data: { n: Number(name.slice(1)) },
+            };
+            ids.push(await addToOutbox(transaction, { key: randomUUID() }, event));
+          }
+          return ids;
+        }),
+      relay: (to, options) =>
+        stopping(startRelay({ database: url, to, timeoutMs: 60_000, ...BRISK, ...options })),
+      inbox: (options) =>
+        stopping(
+          startInbox({
+            ...{ db, consumer: 'test', schemas: { counted: z.object({ n: z.int() }) }, ...BRISK },
+            handle: (event, transaction) => note(transaction, event),
+            ...options,
+          }),
+        ),
+      applied: async () =>
+        (await db.selectFrom('applied').select('name').orderBy('position').execute()).map(({ name }) => name),
+      async proxied(target) {
+        const link = await network.openLink(addressOf(new URL(target)));
+        return { link, url: Object.assign(new URL(target), { port: link.address.port }).href };
+      },
+    };
+  };
+}
+
+/** A publisher that lists what it is given, and then does what `act` does. */
+export function recording(act = () => {}) {
+  const sent = [];
+  return {
+    sent,
+    async publish(event, signal) {
+      const name = `${event.subject}${event.data?.n ?? ` ${event.type}`}`;
+      sent.push(name);
+      await act(name, event, signal);
+    },
+  };
+}
