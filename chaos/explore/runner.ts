@@ -3,7 +3,7 @@ import type { Plan } from '../plan.js';
 import type { Trial } from '../trial/run-trial.js';
 
 export interface RunOptions {
-  /** One at a time, on a worker of its own. */
+  /** One at a time. */
   alone?: boolean;
   /** Asked before each plan. */
   stop?: () => boolean;

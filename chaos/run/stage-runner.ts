@@ -68,7 +68,7 @@ export function stageRunner(run: Run, stage: Stage): Runner {
       const jobs = plans.map((plan, index) => ({
         index,
         plan,
-        alone: alone || needsOwnWorker(stage, plan),
+        alone: needsOwnWorker(stage, plan),
         exclusive: isExclusive(plan),
       }));
       await conduct(jobs, alone ? ONE_AT_A_TIME : run.pace, stop, (index, tried) => {

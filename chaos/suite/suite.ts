@@ -90,7 +90,7 @@ export interface EventContext<Config> extends Context<Config> {
 /** The relays and the consumer each run in a process of their own, so that they can be killed. */
 export interface EventPathOptions<Config> {
   /** Starts a relay that publishes to `url`. */
-  relay?(context: EventContext<Config>): unknown;
+  relay?(this: void, context: EventContext<Config>): unknown;
   /** How many run at once. `relay-pause` needs two. @default 1 */
   relays?: number;
   /** Starts the consumer, on the broker at `url`. With no broker, it serves HTTP and returns its own URL. */

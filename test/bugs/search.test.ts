@@ -19,7 +19,18 @@ test.each(PLANTED)('the default search finds $name, as one finding', async ({ na
   expect(trials.filter(({ verdict }) => verdict === 'inconclusive')).toEqual([]);
 });
 
-test('the saga that the bugs are planted in is clean', async () => {
-  const { exitCode, report } = await run(['run', fixture('sound.ts')]);
+test.each(['sound.ts', 'sound-events.ts'])('%s, which bugs are planted in, is clean', async (file) => {
+  const { exitCode, report } = await run(['run', fixture(file)]);
   expect([exitCode, report.findings]).toEqual([0, []]);
+});
+
+test.each(['order', 'order-rabbitmq'])('%s is clean under every event fault', async (suite) => {
+  for (const grep of ['/event:', 'late-commit']) {
+    const { exitCode, report } = await run(['run', suite, '--grep', grep]);
+    expect([exitCode, report.skipped, report.trials.filter(({ verdict }) => verdict !== 'passed')]).toEqual([
+      0,
+      [],
+      [],
+    ]);
+  }
 });

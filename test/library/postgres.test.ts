@@ -1,13 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
-import {
-  addToOutbox,
-  applyOnce,
-  CommitUnknownError,
-  createDatabase,
-  migrate,
-  startRelay,
-} from 'saga-chaos/activity';
+import { CommitUnknownError, createDatabase, migrate } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { callService } from '../../dist/activities/order/call-service.js';
 import { migrateOrders, recordTransition } from '../../dist/activities/order/order-state.js';
@@ -16,7 +9,7 @@ import { startToxiproxy } from '../../dist/chaos/stack/toxiproxy.js';
 import { Network } from '../../dist/chaos/wire/network.js';
 import { ToxiproxyApi } from '../../dist/chaos/wire/toxiproxy-api.js';
 import { payment } from '../../dist/suites/shop/businesses.js';
-import { serve } from '../../dist/suites/shop/http.js';
+
 import { startLedgerService } from '../../dist/suites/shop/ledger-service.js';
 import { migrateShop } from '../../dist/suites/shop/tables.js';
 import { serverHost } from '../support/servers.ts';
@@ -88,57 +81,12 @@ describe('the database', () => {
   });
 });
 
-describe('events', () => {
-  const event = (id, subject) => ({
-    id,
-    source: 'test',
-    type: 'noted',
-    subject,
-    data: { text: "'; \u0000" },
-  });
-  const add = (...events) =>
-    db.transaction().execute(async (transaction) => {
-      for (const each of events) await addToOutbox(transaction, each);
-    });
-
-  test('the relay retries, keeps order in a subject, passes a stuck one, and sends nothing uncommitted', async () => {
-    await add(...Array.from({ length: 120 }, (_, index) => event(`stuck-${index}`, 'stuck')));
-    await add(event('first', 'a'), event('first', 'a'), event('second', 'a'));
-    const rolledBack = db
-      .transaction()
-      .execute((transaction) =>
-        addToOutbox(transaction, event('never', 'a')).then(() => Promise.reject(new Error('no'))),
-      );
-    await expect(rolledBack).rejects.toThrow('no');
-
-    const seen = [];
-    const consumer = await serve(async (_, body) => {
-      if (body.subject === 'a') seen.push(body);
-      return { status: body.subject === 'stuck' || seen.length === 1 ? 503 : 200, body: {} };
-    });
-    const relay = startRelay({ db, url: consumer.url, intervalMs: 10, timeoutMs: 60_000, onError() {} });
-    await expect.poll(() => seen.map(({ id }) => id)).toEqual(['first', 'first', 'second']);
-    await relay.stop();
-    consumer.close();
-    expect(seen[2]).toEqual({ specversion: '1.0', ...event('second', 'a') });
-  });
-
-  test('the inbox applies an event once, also among concurrent duplicates and after a failed handler', async () => {
-    const apply = (handler) => applyOnce(db, { consumer: 'test', eventId: 'e' }, handler);
-    await expect(apply(() => Promise.reject(new Error('no')))).rejects.toThrow('no');
-    const applied = await Promise.all(
-      [1, 2, 3, 4].map(() => apply((transaction) => note(transaction, 'applied'))),
-    );
-    expect(applied.filter(Boolean)).toHaveLength(1);
-  });
-
-  test("an order's step that trails its own undoing writes no event", async () => {
-    for (const to of ['undone', 'done', 'undone'])
-      await recordTransition(db, { orderId: 'late', step: 'pay', to, key: randomUUID() });
-    expect(
-      await db.selectFrom('saga_chaos.outbox').select('type').where('subject', '=', 'late').execute(),
-    ).toEqual([{ type: 'pay.undone' }]);
-  });
+test("an order's step that trails its own undoing writes no event", async () => {
+  for (const to of ['undone', 'done', 'undone'])
+    await recordTransition(db, { orderId: 'late', step: 'pay', to, key: randomUUID() });
+  expect(await db.selectFrom('saga_chaos.outbox').select('event').execute()).toMatchObject([
+    { event: { type: 'pay.undone' } },
+  ]);
 });
 
 describe('a stand-in service', () => {

@@ -111,7 +111,9 @@ describe('once', () => {
 
   test('fails on a second refund, and on an event applied twice', () => {
     expect(causes('once', { ledger: '+pay -pay -pay' })).toEqual(['refund']);
-    expect(causes('once', { events: { committed: ['paid'], applied: ['paid', 'paid'] } })).toEqual(['event']);
+    expect(causes('once', { events: [{ committed: ['paid'], applied: ['paid', 'paid'] }] })).toEqual([
+      'event/',
+    ]);
   });
 
   test('allows distinct operations, and undoing nothing twice', () => {
@@ -211,21 +213,6 @@ describe('with no ledger, effects are inferred', () => {
     ];
     const faults = [{ kind: 'reset-peer', at: point, side: 'reply' }];
     expect(inferEffects(journal({ entries, faults })).effects).toEqual(effects(expected));
-  });
-});
-
-describe('delivered', () => {
-  test('fails on a lost event, and on one that was never committed', () => {
-    expect(causes('delivered', { events: { committed: ['paid'], applied: ['shipped'] } })).toEqual([
-      'lost',
-      'uncommitted',
-    ]);
-  });
-
-  test('allows a dead letter', () => {
-    expect(
-      check('delivered', { events: { committed: ['paid'], applied: [], deadLettered: ['paid'] } }),
-    ).toEqual([]);
   });
 });
 

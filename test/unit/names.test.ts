@@ -15,6 +15,7 @@ test.each([
 
 test.each([
   ['COMMIT;', 'commit'],
+  ['select app.add_event($1)', 'select app.add_event'],
   ['/* from x */ INSERT INTO "app"."orders" VALUES ($1)', 'insert app.orders'],
   ["select 'from secret' from stock -- note", 'select stock'],
 ])('the statement %s is named %s', (text, name) => {

@@ -1,16 +1,16 @@
-// The hand-written saga, whose first two steps announce themselves through an outbox of its own, and correct.
+// What the planted event bugs vary: a small saga with an outbox, a relay and a consumer of its own, all correct.
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
 import { changeState, eventOf } from '../../../activities/order/order-state.js';
 import type { OrderStep, OrderTables, Transition } from '../../../activities/order/order-state.js';
 import type { Suite } from '../../../chaos/index.js';
-import type { StepContext } from '../../../workflows/index.js';
+
 import { withInvalidStatus } from '../../shop/notifications.js';
 import { eventsReader } from '../../shop/readings.js';
 import type { ReadOutbox } from '../../shop/readings.js';
-import { connect } from '../../shop/shop-suite.js';
+import { connect, shopSuite } from '../../shop/shop-suite.js';
 import type { Shop } from '../../shop/shop.js';
-import { handWritten, plainActivities } from '../../shop/variants.js';
+import type { Announcing } from './announcing.js';
 import { plainConsumer } from './plain-consumer.js';
 import { plainRelay } from './plain-relay.js';
 
@@ -55,21 +55,32 @@ const readOutbox: ReadOutbox = async (snapshot, orderId) => {
 
 export function plainEvents(path: Partial<Suite['eventPath']> = {}, announce = throughOutbox): Suite<Shop> {
   return {
-    ...handWritten,
-    activities({ databaseUrl, config, eventsUrl }) {
-      const [db, activities] = [connect(databaseUrl), plainActivities(config)];
-      const announcing = (step: OrderStep) => async (input: never, context: StepContext) => {
-        const reply = await activities[step](input, context);
-        const transition = { ...(input as { orderId: string }), step, to: 'done', key: context.key } as const;
-        await announce(db, transition, { id: context.key, ...eventOf(transition) }, eventsUrl);
-        return reply;
+    workflowsPath: new URL('announcing.js', import.meta.url),
+    workflow: 'order',
+    activities({ databaseUrl, eventsUrl }): Announcing {
+      const db = connect(databaseUrl);
+      const announcing = (step: OrderStep) => (orderId: string) => {
+        const transition = { orderId, step, to: 'done', key: `${orderId}/${step}` } as const;
+        return announce(db, transition, { id: transition.key, ...eventOf(transition) }, eventsUrl);
       };
-      return { ...activities, reserve: announcing('reserve'), pay: announcing('pay') };
+      return { reserve: announcing('reserve'), pay: announcing('pay') };
     },
+    steps: { reserve: null, pay: null },
+    inputs: { success: { args: (trial) => [trial] } },
+    outcome: ({ error }) => (error ? 'failed' : 'completed'),
+    postgres: true,
     async setup(servers) {
-      const shop = await handWritten.setup!(servers);
+      const shop = await shopSuite.setup!(servers);
       await sql.raw(TABLES).execute(shop.db);
       return shop;
+    },
+    async effects(orderId, { db }) {
+      const rows = await db
+        .selectFrom('orders.steps')
+        .select('step')
+        .where('order_id', '=', orderId)
+        .execute();
+      return rows.map(({ step }) => ({ step, type: 'done' }));
     },
     events: eventsReader(readOutbox),
     redrive: (orderId, { db }) =>

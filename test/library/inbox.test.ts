@@ -1,0 +1,216 @@
+import { createClient } from '@redis/client';
+import { sql } from 'kysely';
+import {
+  addToOutbox,
+  backlog,
+  createDatabase,
+  discard,
+  httpListener,
+  listDeadLetters,
+  redrive,
+  refusal,
+} from 'saga-chaos/activity';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { startRedis } from '../../dist/chaos/stack/redis.js';
+import { eventBeds, HALF_OPEN, message } from '../support/event-bed.ts';
+import { listen } from '../support/listen.ts';
+import { serverHost } from '../support/servers.ts';
+
+const host = serverHost();
+const bed = eventBeds(host);
+
+async function receiveAll(inbox, ...messages) {
+  const receipts = [];
+  for (const each of messages) receipts.push(await inbox.receive(each));
+  return receipts;
+}
+
+test('concurrent duplicates reach the handler once, for each consumer', async () => {
+  const { inbox } = await bed();
+  const handled = [];
+  const [one, other] = ['one', 'other'].map((consumer) =>
+    inbox({ consumer, handle: async () => handled.push(consumer) }),
+  );
+  const unordered = message('x', 1, { subject: undefined, subjectsequence: undefined });
+  for (const body of [message('a', 1), unordered]) {
+    const receipts = await Promise.all([one, one, one, other].map((each) => each.receive(body)));
+    expect(receipts.sort()).toEqual(['applied', 'applied', 'duplicate', 'duplicate']);
+  }
+  expect(handled.sort()).toEqual(['one', 'one', 'other', 'other']);
+});
+
+test('early events wait for their turn, also across a restart', async () => {
+  const { db, inbox, applied } = await bed();
+  const first = inbox();
+  expect(await receiveAll(first, message('a', 3), message('a', 2), message('b', 1))).toEqual([
+    'waiting',
+    'waiting',
+    'applied',
+  ]);
+  expect((await backlog(db))[1]).toMatchObject({ consumer: 'test', waiting: 2, deadLetters: 0 });
+  await first.stop();
+  await inbox().receive(message('a', 1));
+  await expect.poll(applied).toEqual(['b1', 'a1', 'a2', 'a3']);
+});
+
+test("a failed handler's writes are undone, and it is tried again ahead of later events", async () => {
+  const { inbox, note, applied } = await bed();
+  let failures = 3;
+  const flaky = inbox({
+    async handle(event, transaction) {
+      await note(transaction, event);
+      // A swallowed error leaves the transaction unable to commit.
+      if (failures-- > 0) await sql`select 1 / 0`.execute(transaction).catch(() => {});
+    },
+  });
+  expect((await receiveAll(flaky, message('a', 1), message('a', 2)))[0]).toBe('waiting');
+  await expect.poll(applied).toEqual(['a1', 'a2']);
+});
+
+test('whatever is not a valid event is kept as a dead letter, with the cause', async () => {
+  const { db, inbox, applied } = await bed();
+  const bad = [
+    [message('a', 1, { data: { n: 'High' } }), 'data.n'],
+    [message('b', 1, { type: 'constructor' }), 'no schema for the type constructor'],
+    [message('c', 1, { id: 'x\0' }), 'NUL'],
+    ['{"cut', 'Not a CloudEvent'],
+    [Buffer.from([0xff, 0]), 'Not a CloudEvent'],
+    [message('d', 1, { id: 'restored' }), 'other events were applied up to 1'],
+  ];
+  const receipts = await receiveAll(inbox(), `\uFEFF${message('d', 1)}`, ...bad.map(([body]) => body));
+  expect(receipts).toEqual(['applied', ...bad.map(() => 'dead-letter')]);
+  expect(await listDeadLetters(db)).toMatchObject(
+    bad.map(([body, why]) => ({ body: String(body), error: expect.stringContaining(why) })),
+  );
+
+  await discard(db, { consumer: 'test' });
+  await expect.poll(() => backlog(db)).toHaveLength(1);
+  expect(await applied()).toEqual(['d1']);
+});
+
+test('a dead letter holds back its subject, until it is redriven or discarded', async () => {
+  const { db, inbox, note, applied } = await bed();
+  let mended = false;
+  const picky = inbox({
+    handle: (event, transaction) =>
+      event.data.n === 1 && !mended ? Promise.reject(refusal('no')) : note(transaction, event),
+  });
+  await receiveAll(picky, message('a', 1), message('a', 2), message('b', 1), message('b', 2));
+  expect(await listDeadLetters(db)).toMatchObject([
+    { id: 'a1', behind: 1 },
+    { id: 'b1', behind: 1 },
+  ]);
+  mended = true;
+  await discard(db, { ids: ['b1'] });
+  await expect.poll(applied).toEqual(['b2']);
+  await redrive(db);
+  await expect.poll(applied).toEqual(['b2', 'a1', 'a2']);
+});
+
+test('a redrive sends the original of an event that was spoilt on its way', async () => {
+  const { db, add, relay, inbox, applied } = await bed();
+  const consumer = inbox();
+  let spoil = true;
+  await add('a1', 'a2');
+  relay({
+    publish: (event) =>
+      consumer.receive(JSON.stringify({ ...event, ...(spoil && event.data.n === 1 && { data: {} }) })),
+  });
+  await expect.poll(() => backlog(db)).toMatchObject([{ waiting: 0 }, { waiting: 2, deadLetters: 1 }]);
+  spoil = false;
+  await redrive(db);
+  await expect.poll(applied).toEqual(['a1', 'a2']);
+  expect(await listDeadLetters(db)).toEqual([]);
+});
+
+test('a number is used up by an event that is ignored, discarded or known under another', async () => {
+  const { inbox, applied } = await bed();
+  const changes = [{}, { type: 'other' }, { type: 'saga-chaos.discarded' }, { id: 'a1' }, {}];
+  await receiveAll(
+    inbox({ ignoreOtherTypes: true }),
+    ...changes.map((change, index) => message('a', index + 1, change)),
+  );
+  expect(await applied()).toEqual(['a1', 'a5']);
+});
+
+test('one that joins midway begins at the first event that it sees, even if that fails', async () => {
+  const { inbox, note, applied } = await bed();
+  let down = true;
+  const late = inbox({
+    joinMidway: true,
+    handle: (event, transaction) =>
+      down && event.data.n === 7 ? Promise.reject(new Error('down')) : note(transaction, event),
+  });
+  expect(await receiveAll(late, message('a', 7), message('a', 8))).toEqual(['waiting', 'waiting']);
+  down = false;
+  await expect.poll(applied).toEqual(['a7', 'a8']);
+});
+
+test('handlers that answer each other carry the chain on, and stop when its hops are spent', async () => {
+  const { db, relay, inbox } = await bed();
+  const ping = { source: 'test', type: 'counted', subject: 'a', data: { n: 1 } };
+  const seen = [];
+  const echo = inbox({
+    handle: (event, transaction, cause) => (seen.push(event), addToOutbox(transaction, cause, ping)),
+  });
+  await db
+    .transaction()
+    .execute((each) => addToOutbox(each, { key: 'root', budget: { hops: 3, tokens: 9 } }, ping));
+  relay({ publish: (event) => echo.receive(JSON.stringify(event)) });
+
+  await expect
+    .poll(() => listDeadLetters(db))
+    .toMatchObject([{ error: expect.stringContaining('hops is spent') }]);
+  expect(seen.map(({ budgethops }) => budgethops)).toEqual([2, 1, 0]);
+  expect(seen[2]).toMatchObject({ causalchain: `root,${seen[0].id},${seen[1].id}`, budgettokens: 9 });
+});
+
+test('over HTTP, only what was kept is acknowledged', async () => {
+  const { url, inbox, proxied } = await bed();
+  const postgres = await proxied(url);
+  const db = createDatabase({ connectionString: postgres.url });
+  onTestFinished(() => db.destroy());
+  const { server, url: at } = await listen(
+    {},
+    httpListener(inbox({ db }), () => {}),
+  );
+  onTestFinished(() => server.close().closeAllConnections());
+  const post = async (body) => (await fetch(at, { method: 'POST', body })).status;
+
+  expect([await post(message('a', 1)), await post('x'.repeat(1_000_001)), (await fetch(at)).status]).toEqual([
+    200, 413, 405,
+  ]);
+  await postgres.link.disable();
+  expect(await post(message('a', 2))).toBe(503);
+});
+
+describe('the cache', () => {
+  test('spares Postgres a duplicate, and its expiry, loss or silence causes none', async () => {
+    const { url, inbox, applied, proxied } = await bed();
+    const redisUrl = await startRedis(host);
+    const redis = await createClient({ url: redisUrl }).connect();
+    onTestFinished(() => redis.destroy());
+    const [cache, postgres] = [await proxied(redisUrl), await proxied(url)];
+    const db = createDatabase({ connectionString: postgres.url, deadlineMs: 60_000 });
+    onTestFinished(() => db.destroy());
+    const cached = inbox({ db, cache: { url: cache.url, ttlMs: 600_000 } });
+    const again = () => cached.receive(message('a', 1));
+
+    expect(await cached.receive(message('b', 1, { data: {} }))).toBe('dead-letter');
+    await expect.poll(() => again().then(() => redis.dbSize())).toBe(1);
+    const [key] = await redis.keys('*');
+    expect([key, (await redis.pTTL(key)) > 0]).toEqual([expect.stringContaining('a1'), true]);
+
+    await postgres.link.disable();
+    await expect.poll(() => again().catch(String)).toBe('duplicate');
+    await postgres.link.enable();
+
+    await redis.pExpire(key, 0);
+    expect(await again()).toBe('duplicate');
+    await cache.link.addToxic('downstream', HALF_OPEN);
+    expect(await again()).toBe('duplicate');
+    await cache.link.disable();
+    expect([await again(), await cached.receive(message('a', 2))]).toEqual(['duplicate', 'applied']);
+    expect(await applied()).toEqual(['a1', 'a2']);
+  });
+});

@@ -1,0 +1,270 @@
+import { HTTP } from 'cloudevents';
+import { text } from 'node:stream/consumers';
+import { sql } from 'kysely';
+import pg from 'pg';
+import {
+  addToOutbox,
+  backlog,
+  discard,
+  httpPublisher,
+  listDeadLetters,
+  redrive,
+  refusal,
+} from 'saga-chaos/activity';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { deferred } from '../../dist/chaos/wait.js';
+import { eventBeds, HALF_OPEN, recording } from '../support/event-bed.ts';
+import { listen } from '../support/listen.ts';
+import { serverHost } from '../support/servers.ts';
+
+const bed = eventBeds(serverHost());
+const EVENT = { source: 'test', type: 'counted', subject: 'a', data: { n: 1 } };
+const CAUSE = { key: 'step' };
+const waiting = async (db) => (await backlog(db))[0].waiting;
+const drained = (db) => expect.poll(() => waiting(db)).toBe(0);
+const inTransaction = (db, cause, event) =>
+  db.transaction().execute((each) => addToOutbox(each, cause, event));
+
+async function connect(url) {
+  const client = new pg.Client(url);
+  await client.connect();
+  onTestFinished(() => client.end());
+  return client;
+}
+
+describe('adding an event', () => {
+  test('joins a pg transaction, and a retry or a rollback leaves no gap in the numbers', async () => {
+    const { db, url, relay } = await bed();
+    const client = await connect(url);
+    for (const [key, ending] of [
+      ['one', 'commit'],
+      ['one', 'commit'],
+      ['never', 'rollback'],
+      ['two', 'commit'],
+    ]) {
+      await client.query('begin');
+      await addToOutbox(client, { key }, EVENT);
+      await client.query(ending);
+    }
+    const seen = [];
+    relay(recording((_, event) => seen.push([event.causalchain, event.subjectsequence])));
+    await drained(db);
+    expect(seen).toEqual([
+      ['one', 1],
+      ['two', 2],
+    ]);
+  });
+
+  test('is refused outside a transaction', async () => {
+    const { db, url } = await bed();
+    for (const not of [db, new pg.Pool({ connectionString: url }), await connect(url)])
+      await expect(addToOutbox(not, CAUSE, EVENT)).rejects.toThrow('needs the open transaction');
+  });
+
+  test.each([
+    [CAUSE, { subject: 'a\0' }, /NUL[^]*subject/],
+    [CAUSE, { subject: undefined }, 'subject'],
+    [CAUSE, { source: 'é'.repeat(128) }, '255 bytes'],
+    [CAUSE, { data: 'x'.repeat(1_000_000) }, 'over 1 MB'],
+    [{}, {}, 'no cause'],
+    [{ ...CAUSE, budget: { hops: 0 } }, {}, 'hops is spent'],
+  ])('is refused for good if it is not valid (%#)', async (cause, change, why) => {
+    const adding = addToOutbox({ query: () => expect.unreachable() }, cause, { ...EVENT, ...change });
+    await expect(adding).rejects.toThrow(why);
+    await expect(adding).rejects.toHaveProperty('nonRetryable', true);
+  });
+
+  test('twice in one transaction needs names, since the second would be taken for a retry', async () => {
+    const { db } = await bed();
+    const both = (...names) =>
+      db.transaction().execute(async (transaction) => {
+        for (const name of names) await addToOutbox(transaction, CAUSE, { ...EVENT, name });
+      });
+    await expect(both(undefined, undefined)).rejects.toThrow('Give each a name');
+    await both('first', 'second');
+    expect(await waiting(db)).toBe(2);
+  });
+});
+
+describe('the relay', () => {
+  test('posts what the CloudEvents SDK accepts, with its chain, its budget and its text', async () => {
+    const { db, relay } = await bed();
+    const arrived = deferred();
+    const { server, url } = await listen({}, async (request, response) => {
+      arrived.resolve(HTTP.toEvent({ headers: request.headers, body: await text(request) }));
+      response.end();
+    });
+    onTestFinished(() => server.close().closeAllConnections());
+    const data = { text: "'; \0 \ud800 é" };
+    const cause = { key: 'k', chain: ['root', 'parent'], budget: { hops: 3, tokens: 500 } };
+    const id = await inTransaction(db, cause, { ...EVENT, data });
+    relay(url);
+
+    const event = await arrived.promise;
+    expect(event.validate()).toBe(true);
+    expect(event).toMatchObject({ id, data, causalchain: 'root,parent', budgethops: 2, budgettokens: 500 });
+  });
+
+  test.each([
+    [400, true],
+    [422, true],
+    [404, false],
+    [429, false],
+    [503, false],
+  ])('takes the status %i for a definite rejection: %s', async (status, final) => {
+    const { server, url } = await listen({}, (_, response) => response.writeHead(status).end('why'));
+    onTestFinished(() => server.close().closeAllConnections());
+    const error = await httpPublisher(url)
+      .publish(EVENT)
+      .catch((thrown) => thrown);
+    expect([error.message, error.nonRetryable ?? false]).toEqual([
+      `The consumer answered ${status}: why`,
+      final,
+    ]);
+  });
+
+  test('retries a failing subject without limit, holds back only its events, and reports their age', async () => {
+    const { db, add, relay } = await bed();
+    await add(...Array.from({ length: 300 }, (_, index) => `a${index + 1}`), 'b1', 'b2');
+    await sql`update saga_chaos.outbox set added_at = now() - '1 hour'::interval`.execute(db);
+    let down = true;
+    const to = recording((name) => name[0] === 'a' && down && Promise.reject(new Error('down')));
+    relay(to, { retryDelayMs: 1 });
+
+    await expect.poll(() => to.sent.length).toBeGreaterThan(10);
+    await expect.poll(() => waiting(db)).toBe(300);
+    expect(new Set(to.sent)).toEqual(new Set(['a1', 'b1', 'b2']));
+    const [{ deadLetters, oldestMs }] = await backlog(db);
+    expect([deadLetters, oldestMs >= 3_600_000]).toEqual([0, true]);
+    down = false;
+    await drained(db);
+    expect([...new Set(to.sent)].filter((name) => name[0] === 'a')).toEqual(
+      Array.from({ length: 300 }, (_, index) => `a${index + 1}`),
+    );
+  });
+
+  test('three of them beside live producers deliver each event once, in order', async () => {
+    const { db, add, relay } = await bed();
+    const to = recording(() => new Promise(setImmediate));
+    for (const concurrency of [1, 2, 50]) relay(to, { concurrency });
+    const expected = (subject) => Array.from({ length: 60 }, (_, index) => `${subject}${index + 1}`);
+    await Promise.all(
+      [...'abcdef'].map(async (subject) => {
+        for (const name of expected(subject)) await add(name);
+      }),
+    );
+    await drained(db);
+    for (const subject of 'abcdef')
+      expect(to.sent.filter(([first]) => first === subject)).toEqual(expected(subject));
+  });
+
+  test('wakes on NOTIFY, and delivers a transaction that commits after a later one', async () => {
+    const { url, db, add, relay } = await bed();
+    const late = await connect(url);
+    await late.query('begin');
+    await addToOutbox(late, CAUSE, EVENT);
+    const to = recording();
+    relay(to, { intervalMs: 3_600_000 });
+    await add('b1');
+    await expect.poll(() => to.sent).toEqual(['b1']);
+    await drained(db);
+    await late.query('commit');
+    await expect.poll(() => to.sent).toEqual(['b1', 'a1']);
+  });
+
+  test('replaces a connection that has gone half-open', async () => {
+    const { url, db, add, relay, proxied } = await bed();
+    const { link, url: connectionString } = await proxied(url);
+    const [to, failed] = [recording(), deferred()];
+    relay(to, {
+      database: { connectionString, query_timeout: 1000 },
+      timeoutMs: 1000,
+      onError: failed.resolve,
+    });
+    await add('a1');
+    await drained(db);
+    const heal = await link.addToxic('downstream', HALF_OPEN);
+    await add('a2');
+    await failed.promise;
+    await heal();
+    await drained(db);
+    expect(to.sent.at(-1)).toBe('a2');
+  });
+
+  test('gives up on a publisher that never answers, and tells it so', async () => {
+    const { db, add, relay } = await bed();
+    await add('a1');
+    const signals = [];
+    relay(
+      recording((_, __, signal) => signals.push(signal) === 1 && new Promise(() => {})),
+      { timeoutMs: 500 },
+    );
+    await drained(db);
+    expect(signals[0].aborted).toBe(true);
+  });
+
+  test('that reports after its lease has passed to another changes nothing', async () => {
+    const { db, add, relay } = await bed();
+    await add('a1', 'a2');
+    const [wake, finish] = [deferred(), deferred()];
+    const stale = recording(() => wake.promise.then(() => Promise.reject(refusal('too late'))));
+    const first = relay(stale, { concurrency: 1 });
+    await expect.poll(() => stale.sent).toEqual(['a1']);
+
+    await sql`update saga_chaos.outbox_queue set due_at = now() where sequence = 1`.execute(db);
+    const successor = recording(() => finish.promise);
+    relay(successor);
+    await expect.poll(() => successor.sent).toEqual(['a1']);
+    wake.resolve();
+    await first.stop();
+    expect(await listDeadLetters(db)).toEqual([]);
+    finish.resolve();
+    await drained(db);
+    expect(successor.sent).toEqual(['a1', 'a2']);
+  });
+
+  test('parks a rejected event with its subject, until it is redriven or discarded', async () => {
+    const { db, add, relay } = await bed();
+    const [a1, , b1] = await add('a1', 'a2', 'b1', 'b2', 'c1');
+    const rejected = new Set(['a1', 'b1']);
+    const to = recording((name) => rejected.has(name) && Promise.reject(refusal('no\0')));
+    relay(to);
+    await expect.poll(async () => (await backlog(db))[0]).toMatchObject({ waiting: 4, deadLetters: 2 });
+    expect(await listDeadLetters(db, { subject: 'a' })).toMatchObject([
+      { id: a1, consumer: null, error: 'no\uFFFD', behind: 1 },
+    ]);
+
+    rejected.delete('a1');
+    to.sent.length = 0;
+    expect(await redrive(db, { subject: 'a' })).toEqual([a1]);
+    await expect.poll(() => waiting(db)).toBe(2);
+    expect(await discard(db, { ids: [b1] })).toEqual([b1]);
+    await drained(db);
+    expect(to.sent).toEqual(['a1', 'a2', 'b saga-chaos.discarded', 'b2']);
+  });
+
+  test('prunes what is delivered and old, and nothing else', async () => {
+    const { db, add, relay } = await bed();
+    const [, undelivered, young] = await add('a1', 'b1', 'c1');
+    await sql`update saga_chaos.outbox set added_at = case when id = ${young} then now() + '1 hour' else now() end`.execute(
+      db,
+    );
+    relay(
+      recording((name) => name === 'b1' && Promise.reject(new Error('down'))),
+      { keepMs: 50 },
+    );
+    const kept = async () =>
+      (await db.selectFrom('saga_chaos.outbox').select('id').orderBy('position').execute()).map(
+        ({ id }) => id,
+      );
+    await expect.poll(kept).toEqual([undelivered, young]);
+  });
+
+  test('names an isolation level that it cannot work under', async () => {
+    const { url, relay } = await bed();
+    const failed = deferred();
+    const database = { connectionString: url, options: '-c default_transaction_isolation=serializable' };
+    relay(recording(), { database, onError: failed.resolve });
+    expect((await failed.promise).message).toContain("'read committed'");
+  });
+});

@@ -1,0 +1,115 @@
+import { describe, expect, test } from 'vitest';
+import { driftsOf } from '../../dist/chaos/events/drift.js';
+import { identify } from '../../dist/chaos/events/identify.js';
+import { extend } from '../../dist/chaos/explore/candidates.js';
+import { confirm } from '../../dist/chaos/explore/confirm.js';
+import { groupFindings } from '../../dist/chaos/explore/findings.js';
+import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
+import { judge } from '../../dist/chaos/invariants/judge.js';
+import { faultId } from '../../dist/chaos/plan.js';
+import { eventBlindSpots } from '../../dist/chaos/run/coverage.js';
+import { at, attempt, journal } from '../support/journals.ts';
+
+describe('the invariants on events', () => {
+  const SOUND = { committed: ['a', 'b', 'x'], applied: ['x', 'a', 'b'], sequences: [['a', 'b'], ['x']] };
+  const DIVERGED = { state: { producer: { a: 1 }, consumer: { a: 'High' } } };
+  const DEAD = { applied: ['a', 'x'], deadLettered: ['b'] };
+  const broken = (events, entries = []) =>
+    judge(journal({ events, entries }), INVARIANTS).violations.map(
+      ({ invariant, cause }) => `${invariant} ${cause}`,
+    );
+
+  test.each([
+    ['keys that interleave', {}, []],
+    ['a visible dead letter', { ...DEAD, ...DIVERGED }, []],
+    ['a lost event', { applied: ['b', 'x'], ...DIVERGED }, ['delivered lost']],
+    ['an uncommitted one', { applied: ['a', 'b', 'x', 'y'] }, ['delivered uncommitted']],
+    ['a late duplicate', { applied: ['a', 'b', 'x', 'a'], ...DIVERGED }, ['once event/']],
+    ['a swap within a key', { applied: ['b', 'x', 'a'], ...DIVERGED }, ['ordered events']],
+    ['a state that differs', DIVERGED, ['delivered diverged']],
+  ])('%s', (_, change, expected) => {
+    expect(broken([{ ...SOUND, ...change }])).toEqual(expected);
+  });
+
+  test('a state has to converge once dead letters are redriven', () => {
+    expect(broken([{ ...SOUND, ...DEAD, ...DIVERGED }], [{ type: 'redriven' }])).toEqual([
+      'delivered diverged',
+    ]);
+  });
+
+  test('poison that is never dead-lettered breaks delivered, though it arrives when healed', () => {
+    expect(broken([SOUND], [{ type: 'event-stuck', event: 'a' }])).toEqual(['delivered poison']);
+  });
+
+  test('each consumer is judged', () => {
+    expect(broken([SOUND, { ...SOUND, consumer: 'audit', applied: [] }])).toEqual(['delivered lost/audit']);
+  });
+
+  test('ordered is not reported as checked if it had nothing to read', () => {
+    const coverage = { invariants: { checked: ['ordered'], notChecked: [] } };
+    const notes = eventBlindSpots(
+      { definition: { events() {} } },
+      [{ events: [{ sequences: [['a']] }] }],
+      coverage,
+    );
+    expect([coverage.invariants.checked, notes.length]).toEqual([[], 2]);
+  });
+});
+
+test('data drifts in type and key, and in value only where the suite says how', () => {
+  const drifted = (event, invalid) =>
+    Object.fromEntries(
+      [...driftsOf(Buffer.from(JSON.stringify(event)), invalid)].map(([mode, body]) => [
+        mode,
+        JSON.parse(body),
+      ]),
+    );
+  expect(drifted({ id: 'e', data: { score: 0.9, tags: ['a'] } }, (data) => ({ ...data, score: 7 }))).toEqual({
+    type: { id: 'e', data: { score: 'saga-chaos-drift', tags: [{ 'saga-chaos-drift': 'a' }] } },
+    key: { id: 'e', data: { 'saga-chaos-drift-score': 0.9, 'saga-chaos-drift-tags': ['a'] } },
+    value: { id: 'e', data: { score: 7, tags: ['a'] } },
+  });
+  expect(Object.keys(drifted({ score: 1 }))).toEqual(['type', 'key']);
+  expect([drifted({ data: {} }), drifted({ data: null }), drifted('text')]).toEqual([{}, {}, {}]);
+});
+
+test("a message with no type is named by its label, less the trial's id", () => {
+  expect(identify({ body: Buffer.from([0xff]), label: 'orders.t1.paid' }, 't1').name).toBe('orders.:id.paid');
+});
+
+test("a trial's events are points, also those that came before its fault in an attempt", () => {
+  const event = (name, where, more) => ({ type: 'event', at: at(name, 1, { event: where }), ...more });
+  const [started, ...rest] = attempt('pay');
+  const entries = [
+    event('held', 'publish', { relays: 1 }),
+    event('held', 'deliver', { drifts: ['key'] }),
+    ...[started, { type: 'fault-struck', at: at('pay'), fault: 0 }, ...rest],
+    event('paid', 'deliver'),
+  ];
+  const faults = [{ kind: 'run-twice', at: at('pay'), side: 'before' }];
+  const ids = extend(journal({ entries, faults })).map(({ plan }) => faultId(plan.faults[1]));
+  expect(ids.filter((id) => /relay|reorder|corrupt/.test(id))).toEqual([
+    'event:publish:held:relay-kill',
+    'event:deliver:held:event-reorder',
+    'event:deliver:held:event-corrupt.key',
+  ]);
+});
+
+test("a bystander that does not fail alone gives way as a finding's example", async () => {
+  const violations = [{ invariant: 'delivered', cause: 'lost' }];
+  const witnesses = ['latency', 'late-commit'].map((kind) => {
+    const trial = {
+      id: kind,
+      violations,
+      faults: [{ fired: true }],
+      plan: { faults: [{ kind, at: at('pay') }] },
+    };
+    return { trial, smallest: trial, invariant: 'delivered' };
+  });
+  const run = async (_, plans) =>
+    plans.map(({ faults }) => ({ violations: faults[0].kind === 'latency' ? [] : violations }));
+  const [finding] = groupFindings(witnesses, String);
+  expect(finding.trial).toBe('latency');
+  await confirm({ run }, finding, witnesses, String);
+  expect(finding).toMatchObject({ trial: 'late-commit', reproduced: { times: 3 }, trials: { length: 2 } });
+});
