@@ -11,6 +11,8 @@ export interface Standing {
   applied: boolean;
   attempts: number | null;
   discarded: boolean | null;
+  /** Set if these very bytes have failed, and are not due. */
+  resting: 'dead-letter' | 'waiting' | null;
 }
 
 function itself({ consumer, source, id, sequence }: Message): RawBuilder<unknown> {
@@ -23,7 +25,7 @@ function itsSubject({ consumer, source, subject }: Message): RawBuilder<unknown>
 
 /** Waits for the message's turn, which lasts for the transaction: its duplicates and its subject's events queue here. */
 export async function takeTurn<Tables>(transaction: Kysely<Tables>, message: Message): Promise<Standing> {
-  const { consumer, source, subject, id } = message;
+  const { consumer, source, subject, id, body } = message;
   const turn = JSON.stringify([consumer, source, subject ?? id]);
   await sql`select pg_advisory_xact_lock(hashtextextended(${turn}, 0))`.execute(transaction);
   // A statement of its own, so that it sees what the turn before committed.
@@ -31,7 +33,8 @@ export async function takeTurn<Tables>(transaction: Kysely<Tables>, message: Mes
     select (select last_sequence from saga_chaos.inbox_subjects where ${itsSubject(message)}) as last,
       (select min(sequence) from saga_chaos.inbox_waiting where ${itsSubject(message)} and sequence > 0) as "firstKept",
       exists (select from saga_chaos.inbox where (consumer, source, id) = (${consumer}, ${source}, ${id})) as applied,
-      attempts, discarded
+      attempts, discarded, case when body <> ${body} then null
+        when dead_at is not null then 'dead-letter' when due_at > clock_timestamp() then 'waiting' end as resting
     from (select) as one left join saga_chaos.inbox_waiting on ${itself(message)}`.execute(transaction);
   return rows[0]!;
 }

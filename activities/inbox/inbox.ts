@@ -53,6 +53,8 @@ interface Settled {
   error?: Error;
 }
 
+class SessionLost extends Error {}
+
 const AT_ONCE = 8;
 
 /** Applies each event once and in its subject's order, in one transaction with the record of it. */
@@ -72,24 +74,31 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
     }
   }
 
-  async function settle(message: Message, transaction: Transaction<Tables>): Promise<Settled> {
+  async function settle(
+    message: Message,
+    transaction: Transaction<Tables>,
+    work: typeof apply,
+  ): Promise<Settled> {
     const { sequence, id } = message;
-    const { last, firstKept, applied, attempts, discarded } = await takeTurn(transaction, message);
+    const { last, firstKept, applied, attempts, discarded, resting } = await takeTurn(transaction, message);
     const next = last === null ? (joinMidway ? Math.min(sequence, firstKept ?? sequence) : 1) : last + 1;
     if (sequence > next) return keep(transaction, message).then(() => ({ receipt: 'waiting' }));
     if (applied || discarded) return { receipt: 'duplicate', freedNext: await advance(transaction, message) };
+    if (resting) return { receipt: resting };
 
     await sql`savepoint saga_chaos_inbox`.execute(transaction);
     try {
       // Dropping it as a duplicate would lose every event of a producer whose database was restored.
       if (sequence > 0 && sequence < next)
         throw refusal(`It is number ${sequence} of its subject, but other events were applied up to ${last}`);
-      await apply(message.event, transaction);
+      await work(message.event, transaction);
       // A deferred constraint would fail at COMMIT, where the event could no longer be kept.
       await sql`set constraints all immediate`.execute(transaction);
       return { receipt: 'applied', freedNext: await advance(transaction, message) };
     } catch (cause) {
-      await sql`rollback to savepoint saga_chaos_inbox`.execute(transaction);
+      await sql`rollback to savepoint saga_chaos_inbox`.execute(transaction).catch(() => {
+        throw new SessionLost('The connection was lost in the handler', { cause });
+      });
       const failure = failureOf(cause, attempts ?? 0, retryDelayMs);
       await keep(transaction, message, failure);
       const dead = failure.retryMs === null;
@@ -100,10 +109,16 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
   }
 
   async function commit(message: Message): Promise<Receipt> {
-    const { receipt, freedNext, error } = await db
-      .transaction()
-      .setIsolationLevel('read committed')
-      .execute((transaction) => settle(message, transaction));
+    const attempt = (work: typeof apply): Promise<Settled> =>
+      db
+        .transaction()
+        .setIsolationLevel('read committed')
+        .execute((transaction) => settle(message, transaction, work));
+    const { receipt, freedNext, error } = await attempt(apply).catch((lost: unknown) => {
+      if (!(lost instanceof SessionLost)) throw lost;
+      // A handler that outlasts its session each time would otherwise never be kept, nor back off.
+      return attempt(() => Promise.reject(lost.cause as Error));
+    });
     if (freedNext) loop.wake();
     if (error) onError(error);
     if (receipt === 'applied' || receipt === 'duplicate') (await cache)?.add(message);
@@ -117,10 +132,19 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
     return due.length === AT_ONCE;
   });
 
+  const latest = new Map<string, Promise<unknown>>();
   return {
     async receive(body) {
       const message = readMessage(consumer, Buffer.from(body));
-      return (await (await cache)?.has(message)) ? 'duplicate' : commit(message);
+      const take = async (): Promise<Receipt> =>
+        (await (await cache)?.has(message)) ? 'duplicate' : commit(message);
+      if (!joinMidway || message.sequence === 0) return take();
+
+      // The first to reach Postgres sets where its subject begins, so they go in the order they came.
+      const subject = JSON.stringify([message.source, message.subject]);
+      const taking = (latest.get(subject) ?? Promise.resolve()).then(take);
+      latest.set(subject, taking);
+      return taking.finally(() => latest.get(subject) === taking && latest.delete(subject));
     },
     async stop() {
       await loop.stop();

@@ -6,43 +6,41 @@ import type { CloudEvent } from '../events/cloud-event.js';
 export interface Run {
   stream: string;
   lease: string;
+  first: number;
+  /** Empty if the others took all the bytes of one fetch. */
   entries: { event: CloudEvent & { subjectsequence: number }; attempts: number }[];
 }
 
 /** The events from `first` up to `next` were delivered. An error is that of `next`. */
-export interface RunReport extends Pick<Run, 'stream' | 'lease'> {
-  first: number;
+export interface RunReport extends Pick<Run, 'stream' | 'lease' | 'first'> {
   next: number;
   error?: string;
   retry_ms: number | null;
 }
 
-interface Row extends Pick<Run, 'lease'> {
-  stream: string | null;
+interface Row extends Pick<Run, 'stream' | 'lease'> {
   sequence: number;
   attempts: number;
   discarded: boolean;
-  event: CloudEvent;
+  position: string;
 }
 
 const DEADLINE_MS = 5000;
 const RUN_LENGTH = 16;
+const FETCH_BYTES = 4_000_000;
 const PRUNE_BATCH = 1000;
 
-function runsOf(rows: Row[]): Run[] {
+/** `rows` are in the order of their sequence. */
+function runsOf(rows: Row[], events: Map<string, CloudEvent>): Run[] {
   const runs = new Map<string, Run>();
-  for (const row of rows.sort((a, b) => a.sequence - b.sequence)) {
-    const { stream, lease, sequence, attempts, discarded } = row;
-    if (stream === null) continue;
-    const event = {
-      ...row.event,
-      subjectsequence: sequence,
-      ...(discarded && { type: DISCARDED, data: null }),
-    };
-    const run = runs.get(stream) ?? runs.set(stream, { stream, lease, entries: [] }).get(stream)!;
+  for (const { stream, lease, sequence, attempts, discarded, position } of rows) {
+    const run = runs.get(stream) ?? { stream, lease, first: sequence, entries: [] };
+    runs.set(stream, run);
+    const stored = events.get(position);
     // A gap follows an event that is being sent again. What lies past it has a state of its own.
-    if (sequence === (run.entries[0]?.event.subjectsequence ?? sequence) + run.entries.length)
-      run.entries.push({ event, attempts });
+    if (!stored || sequence !== run.first + run.entries.length) continue;
+    const event = { ...stored, subjectsequence: sequence, ...(discarded && { type: DISCARDED, data: null }) };
+    run.entries.push({ event, attempts });
   }
   return [...runs.values()];
 }
@@ -67,7 +65,8 @@ export class RelaySession {
   ): Promise<{ runs: Run[]; more: boolean }> {
     const values = [JSON.stringify(reports), wanted, RUN_LENGTH, leaseMs];
     const { rows } = await this.query<Row>('select * from saga_chaos.relay_exchange($1, $2, $3, $4)', values);
-    return { runs: runsOf(rows), more: rows.some(({ stream }) => stream === null) };
+    const leased = rows.filter(({ stream }) => stream !== null).sort((a, b) => a.sequence - b.sequence);
+    return { runs: runsOf(leased, await this.events(leased)), more: leased.length < rows.length };
   }
 
   /** Deletes some delivered events that are older than `keepMs`. Resolves to whether there may be more. */
@@ -96,6 +95,15 @@ export class RelaySession {
     // Not awaited: on a half-open socket, nothing answers the goodbye.
     void this.client?.end().catch(() => {});
     this.client = undefined;
+  }
+
+  private async events(leased: Row[]): Promise<Map<string, CloudEvent>> {
+    if (leased.length === 0) return new Map();
+    const { rows } = await this.query<{ position: string; event: CloudEvent }>(
+      'select * from saga_chaos.relay_events($1, $2)',
+      [leased.map(({ position }) => position), FETCH_BYTES],
+    );
+    return new Map(rows.map(({ position, event }) => [position, event]));
   }
 
   private async connect(): Promise<pg.Client> {

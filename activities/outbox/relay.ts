@@ -57,8 +57,7 @@ export function startRelay(options: RelayOptions): Loop {
   }
 
   /** `lastStart` leaves the last publish its whole deadline within the lease. */
-  async function send({ stream, lease, entries }: Run, lastStart: number): Promise<RunReport> {
-    const first = entries[0]!.event.subjectsequence;
+  async function send({ stream, lease, first, entries }: Run, lastStart: number): Promise<RunReport> {
     const report: RunReport = { stream, lease, first, next: first, retry_ms: 0 };
     for (const { event, attempts } of entries) {
       if (stopping || performance.now() > lastStart) break;

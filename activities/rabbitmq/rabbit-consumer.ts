@@ -26,7 +26,7 @@ export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
   let stopping = false;
 
   async function take(channel: Channel, message: ConsumeMessage): Promise<void> {
-    const kept = await inbox.receive(message.content).catch(onError);
+    const kept = await inbox.receive(message.content).catch((error: unknown) => void onError(error));
     // The database is away, and the message would come straight back.
     if (!kept) await sleep(intervalMs);
     try {

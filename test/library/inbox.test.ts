@@ -146,6 +146,40 @@ test('one that joins midway begins at the first event that it sees, even if that
   await expect.poll(applied).toEqual(['a7', 'a8']);
 });
 
+test('one that joins midway keeps the order in which events were handed to it', async () => {
+  const { inbox, applied } = await bed();
+  const late = inbox({ joinMidway: true });
+  const numbers = Array.from({ length: 9 }, (_, index) => index + 4);
+  await Promise.all([...'abc'].flatMap((subject) => numbers.map((n) => late.receive(message(subject, n)))));
+  expect(await applied()).toHaveLength(27);
+});
+
+test('a copy of a dead letter, or of an event that is backing off, does not reach the handler', async () => {
+  const { inbox } = await bed();
+  const handled = [];
+  const failing = inbox({
+    retryDelayMs: 30_000,
+    handle: ({ id }) => (handled.push(id), Promise.reject(id === 'a1' ? refusal('no') : new Error('down'))),
+  });
+  const receipts = await receiveAll(failing, ...[...'aabb'].map((subject) => message(subject, 1)));
+  expect([receipts, handled]).toEqual([
+    ['dead-letter', 'dead-letter', 'waiting', 'waiting'],
+    ['a1', 'b1'],
+  ]);
+});
+
+test("an event whose handler loses its session is kept, with the handler's own error", async () => {
+  const { db, inbox } = await bed();
+  const errors = [];
+  const doomed = inbox({
+    retryDelayMs: 30_000,
+    onError: ({ message }) => errors.push(message),
+    handle: (_, transaction) => sql`select pg_terminate_backend(pg_backend_pid())`.execute(transaction),
+  });
+  expect(await doomed.receive(message('a', 1))).toBe('waiting');
+  expect([errors[0], (await backlog(db))[1].waiting]).toEqual([expect.stringContaining('terminating'), 1]);
+});
+
 test('handlers that answer each other carry the chain on, and stop when its hops are spent', async () => {
   const { db, relay, inbox } = await bed();
   const ping = { source: 'test', type: 'counted', subject: 'a', data: { n: 1 } };

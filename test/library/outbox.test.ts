@@ -12,6 +12,7 @@ import {
   refusal,
 } from 'saga-chaos/activity';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { RelaySession } from '../../dist/activities/outbox/relay-session.js';
 import { deferred } from '../../dist/chaos/wait.js';
 import { eventBeds, HALF_OPEN, recording } from '../support/event-bed.ts';
 import { listen } from '../support/listen.ts';
@@ -189,6 +190,24 @@ describe('the relay', () => {
     await heal();
     await drained(db);
     expect(to.sent.at(-1)).toBe('a2');
+  });
+
+  test('fetches a backlog of large events a few at a time', async () => {
+    const { url, db, relay } = await bed();
+    const names = [...'abcdef'].flatMap((subject) => [`${subject}1`, `${subject}2`]);
+    for (const key of names) {
+      const event = { ...EVENT, subject: key[0], data: { n: Number(key[1]), pad: 'x'.repeat(900_000) } };
+      await db.transaction().execute((transaction) => addToOutbox(transaction, { key }, event));
+    }
+    const session = new RelaySession({ connectionString: url, query_timeout: 60_000 }, () => {});
+    const { runs } = await session.exchange([], 100, 1);
+    session.close();
+    expect(runs.map(({ entries }) => entries.length).sort()).toEqual([0, 1, 1, 1, 1, 1]);
+
+    const to = recording();
+    relay(to);
+    await drained(db);
+    expect(to.sent.sort((a, b) => a[0].localeCompare(b[0]))).toEqual(names);
   });
 
   test('gives up on a publisher that never answers, and tells it so', async () => {

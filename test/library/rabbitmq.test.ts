@@ -63,7 +63,7 @@ test('the consumer acknowledges only what the inbox has kept, and outlives its q
   const [broker, real] = [names(), inbox()];
   let failures = 2;
   const receive = (body) => (failures-- > 0 ? Promise.reject(new Error('down')) : real.receive(body));
-  stopping(startRabbitConsumer({ ...broker, inbox: { receive }, ...BRISK }));
+  stopping(startRabbitConsumer({ ...broker, inbox: { receive }, ...BRISK, onError: () => 'logged' }));
   relay(rabbitPublisher(broker));
   await add('a1');
   await expect.poll(applied).toEqual(['a1']);
@@ -99,6 +99,15 @@ describe("the harness's gate", () => {
     await channel.close();
     const direct = await channelAt(url);
     await expect.poll(async () => (await direct.checkQueue(queue)).messageCount).toBe(1);
+  });
+
+  test("reads a message's id from among its properties", async () => {
+    const ids = [];
+    const { channel, queue } = await gated((passage) => (ids.push(passage.transportId), passage.forward()));
+    await channel.consume(queue, () => {}, { noAck: true });
+    const full = { contentType: 'a/b', headers: { a: 1 }, persistent: true, replyTo: 'r', messageId: 'm1' };
+    for (const properties of [full, {}]) channel.sendToQueue(queue, Buffer.from('x'), properties);
+    await expect.poll(() => ids).toEqual(['m1', undefined]);
   });
 
   test('drops, repeats and changes single messages on a connection that lives on', async () => {

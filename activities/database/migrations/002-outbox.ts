@@ -15,6 +15,7 @@ export const outbox = `
     sequence integer not null,
     -- Not jsonb, which refuses some strings that JSON allows.
     event json not null,
+    bytes integer not null generated always as (octet_length(event::text)) stored,
     added_by xid8 not null default pg_current_xact_id(),
     added_at timestamptz not null default now()
   );

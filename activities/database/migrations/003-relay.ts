@@ -1,9 +1,11 @@
-// Relays take turns under one lock, for the length of one statement: a relay that is paused or cut off holds
-// nothing but leases. Without the turns, an event could be set aside behind one that is being removed.
+// Relays take turns under one lock, for the length of one statement. Without the turns, an event could be set
+// aside behind one that is being removed. That statement returns no bodies: the lock lasts until its result is
+// sent, and a large one would wait for a relay that is paused or cut off.
 export const relay = `
   create sequence saga_chaos.outbox_leases;
 
-  create function saga_chaos.relay_turn() returns void language plpgsql as $$
+  -- A waiter's client gives up after 5 s, and its session would stay in the lock's queue.
+  create function saga_chaos.relay_turn() returns void language plpgsql set lock_timeout = '4s' as $$
   begin
     if current_setting('transaction_isolation') <> 'read committed' then
       raise exception 'The relay needs default_transaction_isolation = ''read committed'' on its connection';
@@ -14,7 +16,7 @@ export const relay = `
   -- Takes a relay's reports, and leases it up to "wanted" subjects, each with its next events.
   -- A queue's statistics are always stale, so the planner is held to the indexes.
   create function saga_chaos.relay_exchange(reports json, wanted integer, run_length integer, lease_ms integer)
-  returns table (stream bigint, sequence integer, lease bigint, attempts integer, discarded boolean, event json)
+  returns table (stream bigint, sequence integer, lease bigint, attempts integer, discarded boolean, "position" bigint)
   language plpgsql
   set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
   set jit = off set plan_cache_mode = force_generic_plan as $$
@@ -59,13 +61,25 @@ export const relay = `
       from due where q.ctid = due.ctid
       returning q.stream, q.sequence, due.head
     )
-    select q.stream, q.sequence, granted, q.attempts, q.discarded, o.event
+    select q.stream, q.sequence, granted, q.attempts, q.discarded, q.position
     from seen
     join saga_chaos.outbox_queue q
       on q.stream = seen.stream and q.sequence >= seen.sequence and q.sequence < seen.sequence + run_length
-    join saga_chaos.outbox o on o.position = q.position
     where seen.head and q.dead_at is null
     union all
     -- A row of nulls says that some were set aside, so that there may be more to lease at once.
     (select null, null, null, null, null, null from seen where not seen.head limit 1);
+  end $$;
+
+  -- The events at these positions, for as long as those before them are under "most_bytes".
+  create function saga_chaos.relay_events(positions bigint[], most_bytes integer)
+  returns table ("position" bigint, event json) language plpgsql stable
+  set enable_seqscan = off set enable_bitmapscan = off set enable_hashjoin = off set enable_mergejoin = off
+  set jit = off set plan_cache_mode = force_generic_plan as $$
+  begin
+    return query
+    select f.position, f.event from (
+      select o.position, o.event, sum(o.bytes) over (order by p.place) - o.bytes as before
+      from unnest(positions) with ordinality as p (wanted, place) join saga_chaos.outbox o on o.position = p.wanted
+    ) as f where f.before < most_bytes;
   end $$;`;
