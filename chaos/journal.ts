@@ -84,6 +84,7 @@ export interface Baseline {
   outcome: string;
   /** The steps that had an effect, once for each operation. */
   done: string[];
+  deadLettered?: string[];
   /** The longest attempt of each activity. */
   durationsMs: Record<string, number>;
 }

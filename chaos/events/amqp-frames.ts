@@ -94,3 +94,15 @@ export function readCommands(
 export function pastStrings(args: Buffer, offset: number, count: number): number {
   return count === 0 ? offset : pastStrings(args, offset + 1 + args[offset]!, count - 1);
 }
+
+/** The properties ahead of the message id: short strings, a table and octets. One flag each, from the top bit. */
+const BEFORE_ID = ['short', 'short', 'table', 'octet', 'octet', 'short', 'short', 'short'];
+
+export function messageId(header: Buffer): string | undefined {
+  const has = (index: number): boolean => (header.readUInt16BE(12) & (0x8000 >> index)) !== 0;
+  let at = 14;
+  for (const [index, type] of BEFORE_ID.entries())
+    if (has(index))
+      at += type === 'table' ? 4 + header.readUInt32BE(at) : type === 'short' ? 1 + header[at]! : 1;
+  return has(BEFORE_ID.length) ? header.toString('utf8', at + 1, pastStrings(header, at, 1)) : undefined;
+}

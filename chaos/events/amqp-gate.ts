@@ -2,7 +2,7 @@ import { connect, createServer } from 'node:net';
 import type { Server, Socket } from 'node:net';
 import { deferred } from '../wait.js';
 import type { Address } from '../wire/address.js';
-import { encode, METHODS, pastStrings, readCommands } from './amqp-frames.js';
+import { encode, messageId, METHODS, pastStrings, readCommands } from './amqp-frames.js';
 import type { Command } from './amqp-frames.js';
 import { untouched } from './passage.js';
 import type { Answer, Checkpoints, Intercept } from './passage.js';
@@ -48,6 +48,7 @@ class Leg {
       body: body!,
       envelope: `${args.toString()} ${header!.toString()}`,
       label: args.toString('utf8', key + 1, pastStrings(args, key, 1)),
+      transportId: messageId(header!),
       forward: (changed = body!) => this.forward({ ...message, body: changed }, answers),
       abandoned: () => this.closed.promise,
     });

@@ -5,6 +5,9 @@ type Change = (data: unknown) => unknown;
 /** Injected garbage carries this, so that it can be recognised wherever it ends up. */
 const MARK = 'saga-chaos-drift';
 
+/** What names an event, in a body that has no `data`. A consumer could not keep a dead letter without it. */
+const NAMING = /^(specversion|id|type|source|subject|time)$/;
+
 function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
@@ -30,7 +33,10 @@ export function driftsOf(
 ): Map<string, Buffer> {
   const event = parseJson(body);
   if (!isRecord(event)) return new Map();
-  const data = 'data' in event ? event.data : event;
+  const bare = !('data' in event || 'specversion' in event);
+  const part = (naming: boolean): object =>
+    Object.fromEntries(Object.entries(event).filter(([key]) => NAMING.test(key) === naming));
+  const data = bare ? part(false) : (event.data ?? null);
   if (data === null) return new Map();
 
   const drifted = {
@@ -43,7 +49,9 @@ export function driftsOf(
       .filter(([, changed]) => JSON.stringify(changed) !== JSON.stringify(data))
       .map(([mode, changed]) => [
         mode,
-        Buffer.from(JSON.stringify(data === event ? changed : { ...event, data: changed })),
+        Buffer.from(
+          JSON.stringify(bare ? { ...part(true), ...(changed as object) } : { ...event, data: changed }),
+        ),
       ]),
   );
 }

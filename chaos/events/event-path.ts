@@ -36,6 +36,8 @@ export class EventPath {
   readonly relays: EventProcess[] = [];
   /** Every way through Toxiproxy to the broker, or to an HTTP consumer. */
   readonly links: Link[] = [];
+  /** The names of the events that the consumer has ever been given. */
+  readonly subscribed = new Set<string>();
   consumer!: EventProcess;
 
   constructor(private readonly setting: PathSetting) {}

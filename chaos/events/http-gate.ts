@@ -41,6 +41,7 @@ export function httpGate(origin: () => string, { publish, deliver }: Checkpoints
       body: await buffer(request),
       envelope: `${url} ${JSON.stringify(headers)}`,
       label: String(headers['ce-type'] ?? 'event'),
+      transportId: headers['ce-id']?.toString(),
       forward: (body = delivery.body) => send(origin(), request, body).catch(() => undefined),
       abandoned: async () => socket.closed || once(socket, 'close').catch(() => {}),
     };

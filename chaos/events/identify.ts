@@ -14,10 +14,17 @@ export function trialsNamed({ body, envelope }: Passage): string[] {
   return `${body.toString()} ${envelope}`.match(/t[0-9a-f]{12}/g) ?? [];
 }
 
-/** An event's name is the same in every trial, and its id in every delivery. */
-export function identify({ body, label }: Passage, trial: string): { name: string; id: string } {
+/** An event's name is the same in every trial. Two deliveries that share one of their `ids` are of one event. */
+export function identify(
+  { body, label, transportId }: Passage,
+  trial: string,
+): { name: string; ids: string[] } {
   const { type, id } = Object(parseJson(body)) as Record<string, unknown>;
   const name = (typeof type === 'string' ? type : label).replaceAll(trial, ':id') || 'event';
-  const known = typeof id === 'string' || typeof id === 'number';
-  return { name, id: `${name} ${known ? id : createHash('sha256').update(body).digest('hex')}` };
+  // A sender may renew either of the last two with each try.
+  const ids =
+    typeof id === 'string' || typeof id === 'number'
+      ? [id]
+      : [transportId ?? [], createHash('sha256').update(body).digest('hex')].flat();
+  return { name, ids: ids.map((each) => `${name} ${each}`) };
 }

@@ -51,7 +51,12 @@ export class LiveEvents {
 
   /** Whether anything of the trial's is still on its way. */
   get busy(): boolean {
-    return this.working || [...this.seen.values()].some(({ queued }) => queued > 0);
+    return this.working || this.queued.some(({ name }) => this.setting.path.subscribed.has(name));
+  }
+
+  /** What the broker holds, or has dropped because the consumer does not subscribe to it. */
+  get queued(): { name: string }[] {
+    return [...this.seen.values()].filter(({ queued }) => queued > 0);
   }
 
   get mayHaveCrashedIt(): boolean {
@@ -75,10 +80,17 @@ export class LiveEvents {
     relay?: EventProcess,
   ): Promise<Answer | undefined> {
     const { id: trial, recorder, plan, path, invalidData } = this.setting;
-    const { name, id } = identify(passage, trial);
-    const occurrence = [...this.seen.values()].filter((other) => other.name === name).length + 1;
-    const seen = this.seen.get(id) ?? { name, occurrence, publish: 0, deliver: 0, queued: 0 };
-    this.seen.set(id, seen);
+    const { name, ids } = identify(passage, trial);
+    const occurrence = [...new Set(this.seen.values())].filter((other) => other.name === name).length + 1;
+    const seen = ids.map((id) => this.seen.get(id)).find(Boolean) ?? {
+      name,
+      occurrence,
+      publish: 0,
+      deliver: 0,
+      queued: 0,
+    };
+    for (const id of ids) this.seen.set(id, seen);
+    if (where === 'deliver') path.subscribed.add(name);
     const at = { event: where, activity: name, occurrence: seen.occurrence, attempt: ++seen[where] };
 
     const answer = await this.track(

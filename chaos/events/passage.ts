@@ -11,6 +11,8 @@ export interface Passage {
   envelope: string;
   /** Its name, if its body gives none. */
   label: string;
+  /** Its `ce-id` header, or its `messageId`. */
+  transportId?: string;
   /** Hands it, or a changed body, to the receiver. Resolves to nothing if the connection was lost first. */
   forward(body?: Buffer): Promise<Answer | undefined>;
   /** The sender's connection has closed. */

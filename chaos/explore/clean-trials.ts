@@ -20,7 +20,8 @@ export function baselineOf(journal: Journal): Baseline {
   const done = byOperation(journal.effects ?? []).flatMap(
     (rows) => rows.find(({ type }) => type === 'done')?.step ?? [],
   );
-  return { outcome: journal.outcome, done, durationsMs };
+  const deadLettered = journal.events?.flatMap((reading) => reading.deadLettered ?? []);
+  return { outcome: journal.outcome, done, deadLettered, durationsMs };
 }
 
 function signature({ outcome, effects = [] }: Journal): string {

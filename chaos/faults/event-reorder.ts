@@ -1,13 +1,17 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { entriesOf } from '../journal.js';
 import { sameOccurrence } from '../plan.js';
 import { within } from '../wait.js';
 import type { FaultKind } from './fault-kind.js';
 
 const HOLD_MS = 250;
+/** A saga that does nothing over this many deliveries may be waiting for the event itself. */
+const IDLE_DELIVERIES = 6;
 
 /**
- * Each delivery of an event is held and then lost, until a later event has overtaken it or has had every
- * chance to. Holding alone would miss a relay that lets the next event go only while this one backs off.
+ * Each delivery of an event is held and then lost, until all later events have had their chance to overtake
+ * it; the first that does may rightly be another key's. Holding alone would miss a relay that lets the next
+ * event go only while this one backs off.
  */
 export const eventReorder: FaultKind = {
   name: 'event-reorder',
@@ -26,14 +30,13 @@ export const eventReorder: FaultKind = {
       )?.at.activity;
     };
 
+    const since = recorder.entries.findLastIndex(({ type }) => type.startsWith('attempt-'));
+    const idle =
+      entriesOf({ entries: recorder.entries.slice(since + 1) }, 'fault-struck').length >= IDLE_DELIVERIES;
     // By the saga's end, all of its events have been committed.
-    const lastChance = at.attempt > fault.at.attempt && (await within(0, hit.over));
-    if (!overtaker())
-      await within(
-        HOLD_MS,
-        recorder.next(() => overtaker() !== undefined),
-      );
-    if (!overtaker() && !lastChance) return undefined;
+    const lastChance = at.attempt > fault.at.attempt && (idle || (await within(0, hit.over)));
+    await sleep(HOLD_MS);
+    if (!lastChance) return undefined;
 
     hit.mend();
     const waited = `it failed ${at.attempt - fault.at.attempt} times, and the saga's later events waited`;

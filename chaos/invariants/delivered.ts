@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { entriesOf } from '../journal.js';
-import type { Events } from '../journal.js';
+import type { Events, Journal } from '../journal.js';
+import { attemptId } from '../plan.js';
 import type { Breach, Invariant } from './invariant.js';
 import { misordered } from './ordered.js';
 import { list } from './standing.js';
@@ -9,7 +10,31 @@ export function lostEvents({ committed, applied, deadLettered = [] }: Events): s
   return committed.filter((event) => !applied.includes(event) && !deadLettered.includes(event));
 }
 
-function check(reading: Events, redriven: boolean): Breach[] {
+/** Far more than the faults of a plan can account for. */
+const MOST_ACCEPTED = 25;
+
+/** An event that is delivered again and again, though it is accepted each time. */
+export function resentForEver(journal: Pick<Journal, 'entries'>): string | undefined {
+  const counts = new Map<string, number>();
+  return entriesOf(journal, 'event-answered').find(({ at, result }) => {
+    const event = attemptId({ ...at, attempt: 1 });
+    return (
+      result === 'accepted' && counts.set(event, (counts.get(event) ?? 0) + 1).get(event)! > MOST_ACCEPTED
+    );
+  })?.at.activity;
+}
+
+/** Dead letters that a fault has caused, and that a redrive has not brought back. */
+export function leftDead(
+  { deadLettered = [] }: Events,
+  journal: Pick<Journal, 'entries' | 'plan' | 'baseline'>,
+): string[] {
+  if (journal.plan.faults.length === 0 || entriesOf(journal, 'redriven').length === 0) return [];
+  return deadLettered.filter((event) => !journal.baseline?.deadLettered?.includes(event));
+}
+
+function check(reading: Events, journal: Journal): Breach[] {
+  const redriven = entriesOf(journal, 'redriven').length > 0;
   const { committed, applied, deadLettered = [], state, consumer } = reading;
   const who = consumer ?? 'the consumer';
   const cause = (what: string): string => (consumer === undefined ? what : `${what}/${consumer}`);
@@ -25,6 +50,12 @@ function check(reading: Events, redriven: boolean): Breach[] {
       ...compared,
     },
   ].filter((breach) => breach !== false);
+
+  const dead = leftDead(reading, journal);
+  if (breaches.length === 0 && dead.length > 0)
+    return [
+      { title: `${list(dead)} stayed a dead letter after a redrive`, cause: cause('left-dead'), ...compared },
+    ];
 
   // Each of these accounts for a difference, and is reported in its own right.
   const explained =
@@ -43,14 +74,30 @@ function check(reading: Events, redriven: boolean): Breach[] {
 
 export const delivered: Invariant = {
   name: 'delivered',
-  needs: 'events',
-  check: (journal) => [
-    ...entriesOf(journal, 'event-stuck').map(({ event, deliveries }) => ({
-      title: `a corrupt ${event} is retried for ever`,
-      expected: 'a dead letter',
-      observed: `${deliveries} deliveries, and no end`,
-      cause: 'poison',
-    })),
-    ...(journal.events ?? []).flatMap((reading) => check(reading, entriesOf(journal, 'redriven').length > 0)),
-  ],
+  needs: ['events'],
+  check(journal) {
+    const { events = [] } = journal;
+    const breaches = [
+      ...entriesOf(journal, 'event-stuck').map(({ event, deliveries }) => ({
+        title: `a corrupt ${event} is retried for ever`,
+        expected: 'a dead letter',
+        observed: `${deliveries} deliveries, and no end`,
+        cause: 'poison',
+      })),
+      ...events.flatMap((reading) => check(reading, journal)),
+    ];
+    if (breaches.length > 0 || !events.some(({ pending }) => pending > 0)) return breaches;
+
+    const event = resentForEver(journal);
+    if (!event) return { undecided: 'events were still pending when patience ran out' };
+    const observed = `${MOST_ACCEPTED} more that were accepted, and no end`;
+    return [
+      {
+        title: `${event} is sent for ever`,
+        expected: 'one delivery that is accepted',
+        observed,
+        cause: 'resent',
+      },
+    ];
+  },
 };

@@ -3,11 +3,12 @@ import { byOperation } from './standing.js';
 
 export const once: Invariant = {
   name: 'once',
-  needs: 'effects',
+  needs: ['effects', 'events'],
   explains: ['atomic', 'honest', 'recovers', 'own'],
-  check({ effects = [], events = [], steps }) {
+  check({ effects = [], events = [], steps, repeated }) {
     const breaches: Breach[] = [];
-    for (const rows of byOperation(effects)) {
+    // Effects that were inferred come with `repeated`, and prove no duplicate.
+    for (const rows of byOperation(repeated ? [] : effects)) {
       for (const type of ['done', 'undone']) {
         const repeats = rows.filter((row) => row.type === type);
         if (repeats.length < 2) continue;

@@ -16,7 +16,7 @@ export function misordered({
 
 export const ordered: Invariant = {
   name: 'ordered',
-  needs: 'events',
+  needs: ['events'],
   check: ({ events = [] }) =>
     events.flatMap((reading) =>
       misordered(reading).map(({ expected, observed }) => ({

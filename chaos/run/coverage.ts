@@ -10,7 +10,7 @@ export function emptyCoverage({ name, source, definition, invariants }: LoadedSu
   const checked = invariants.map((invariant) => invariant.name);
   const notChecked = INVARIANTS.flatMap(({ name, needs }) => {
     if (checked.includes(name)) return [];
-    return { name, why: needs && !definition[needs] ? `needs ${needs}` : 'off in checks' };
+    return { name, why: needs?.every((key) => !definition[key]) ? `needs ${needs[0]}` : 'off in checks' };
   });
   return {
     ...{ name, source, steps: definition.steps, reads: definition.reads ?? [] },
@@ -56,6 +56,7 @@ export function eventBlindSpots(
     invariants.notChecked.push({ name: 'ordered', why: 'needs sequences of two events or more' });
   }
   return [
+    !definition.effects && 'With no effects, once was checked for events only.',
     !definition.eventPath && 'With no eventPath, events were judged but not faulted.',
     !readings.some(({ state }) => state) && 'With no state in events, convergence was not checked.',
     definition.eventPath && !definition.redrive && 'With no redrive, dead letters were not followed up.',

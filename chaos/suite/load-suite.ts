@@ -70,7 +70,7 @@ export async function loadSuite(given: string): Promise<LoadedSuite> {
   const invariants = [
     ...INVARIANTS.filter(
       ({ name, optIn, needs }) =>
-        (definition.checks?.[name] ?? !optIn) && (!needs || definition[needs] !== undefined),
+        (definition.checks?.[name] ?? !optIn) && (needs?.some((key) => definition[key]) ?? true),
     ),
     ...Object.keys(definition.invariants ?? {}).map(ownInvariant),
   ];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { lostEvents } from '../invariants/delivered.js';
+import { leftDead, lostEvents, resentForEver } from '../invariants/delivered.js';
 import { entriesOf } from '../journal.js';
 import type { Events } from '../journal.js';
 import { poll } from '../wait.js';
@@ -22,21 +22,27 @@ const readings = z.preprocess((given) => [given].flat(), z.array(reading).min(1)
 /** An event that is missing with nothing pending may be with a consumer that acknowledges before it commits. */
 const GRACE_MS = 2000;
 /** An event that keeps failing keeps the trial lively, so patience alone would never run out. */
-const MOST_PASSAGES = 500;
+const MOST_TRIES = 250;
 
 async function settle(stage: Stage, { recorder, events, setting }: LiveTrial): Promise<Events[]> {
   const { definition } = stage.suite;
+  const { id, plan } = setting;
   let latest: Events[] = [];
   recorder.touch();
   await poll(Infinity, async () => {
-    const [wasBusy, entries] = [events?.busy, recorder.entries.length];
-    latest = await askFor(stage, 'events', definition.events!(setting.id, stage.world), readings);
-    if (recorder.quietMs > patienceMs(stage) || entriesOf(recorder, 'event').length > MOST_PASSAGES)
-      return true;
+    const [wasBusy, wasQueued, entries] = [events?.busy, events?.queued.length, recorder.entries.length];
+    latest = await askFor(stage, 'events', definition.events!(id, stage.world), readings);
+    const endless =
+      resentForEver(recorder) ?? entriesOf(recorder, 'event').some(({ at }) => at.attempt > MOST_TRIES);
+    if (endless || recorder.quietMs > patienceMs(stage)) return true;
     // The reading counts only if nothing moved while it was taken.
     if (wasBusy || recorder.entries.length > entries || latest.some(({ pending }) => pending > 0))
       return false;
-    return !events || latest.flatMap(lostEvents).length === 0 || recorder.quietMs > GRACE_MS;
+    const journal = { entries: recorder.entries, plan, baseline: stage.baselines.get(plan.input) };
+    if (latest.some((each) => leftDead(each, journal).length > 0)) return recorder.quietMs > GRACE_MS;
+    const missing = latest.flatMap(lostEvents).length > 0;
+    if (wasQueued) return !missing && recorder.quietMs > GRACE_MS;
+    return !events || !missing || recorder.quietMs > GRACE_MS;
   });
   return latest;
 }

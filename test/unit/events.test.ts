@@ -37,6 +37,35 @@ describe('the invariants on events', () => {
     ]);
   });
 
+  test('a redrive has to bring back what a fault killed, but not what dies with no fault too', () => {
+    const causes = (baseline) =>
+      judge(
+        journal({
+          events: [{ ...SOUND, ...DEAD }],
+          entries: [{ type: 'redriven' }],
+          faults: [{ kind: 'event-corrupt' }],
+          baseline,
+        }),
+        [INVARIANTS.find(({ name }) => name === 'delivered')],
+      ).violations.map(({ cause }) => cause);
+    expect([causes({}), causes({ deadLettered: ['b'] })]).toEqual([['left-dead'], []]);
+  });
+
+  test('an event that stays pending is no pass', () => {
+    const events = [{ ...SOUND, pending: 1 }];
+    const accepted = { type: 'event-answered', at: at('a', 1, { event: 'deliver' }), result: 'accepted' };
+    expect(broken(events, Array(26).fill(accepted))).toEqual(['delivered resent']);
+    expect(judge(journal({ events }), INVARIANTS).undecided).toEqual([expect.stringContaining('pending')]);
+  });
+
+  test('with no effects to read, once still judges events, and only them', () => {
+    const effects = Array(2).fill({ step: 'pay', type: 'done' });
+    const events = [{ ...SOUND, applied: ['a', 'a'] }];
+    const once = INVARIANTS.find(({ name }) => name === 'once');
+    expect(once.check(journal({ effects, events, repeated: [] }))).toMatchObject([{ cause: 'event/' }]);
+    expect(once.needs).toContain('events');
+  });
+
   test('poison that is never dead-lettered breaks delivered, though it arrives when healed', () => {
     expect(broken([SOUND], [{ type: 'event-stuck', event: 'a' }])).toEqual(['delivered poison']);
   });
@@ -52,7 +81,7 @@ describe('the invariants on events', () => {
       [{ events: [{ sequences: [['a']] }] }],
       coverage,
     );
-    expect([coverage.invariants.checked, notes.length]).toEqual([[], 2]);
+    expect([coverage.invariants.checked, notes.length]).toEqual([[], 3]);
   });
 });
 
@@ -69,12 +98,21 @@ test('data drifts in type and key, and in value only where the suite says how', 
     key: { id: 'e', data: { 'saga-chaos-drift-score': 0.9, 'saga-chaos-drift-tags': ['a'] } },
     value: { id: 'e', data: { score: 7, tags: ['a'] } },
   });
-  expect(Object.keys(drifted({ score: 1 }))).toEqual(['type', 'key']);
+  expect(drifted({ id: 'e', score: 1 })).toEqual({
+    type: { id: 'e', score: 'saga-chaos-drift' },
+    key: { id: 'e', 'saga-chaos-drift-score': 1 },
+  });
   expect([drifted({ data: {} }), drifted({ data: null }), drifted('text')]).toEqual([{}, {}, {}]);
 });
 
 test("a message with no type is named by its label, less the trial's id", () => {
   expect(identify({ body: Buffer.from([0xff]), label: 'orders.t1.paid' }, 't1').name).toBe('orders.:id.paid');
+});
+
+test("a retry whose body has changed is known by its transport's id", () => {
+  const ids = (sentAt) =>
+    identify({ body: Buffer.from(JSON.stringify({ sentAt })), label: 'paid', transportId: 'm1' }, 't1').ids;
+  expect(ids(1).filter((id) => ids(2).includes(id))).toEqual(['paid m1']);
 });
 
 test("a trial's events are points, also those that came before its fault in an attempt", () => {
