@@ -160,7 +160,8 @@ await withServers(async (host) => {
       rates[index]!.push(
         await measure(contender, Object.assign(new URL(server), { pathname: '/copy' }).href),
       );
-      await sql`drop database copy with (force)`.execute(admin);
+      // Not forced: it waits for the sessions that are still closing.
+      await sql`drop database copy`.execute(admin);
     }
   }
   await admin.destroy();

@@ -29,6 +29,8 @@ const random = new Random(Number(values.seed));
 const SUBJECTS = Array.from({ length: 1000 }, (_, index) => `s${index}`);
 const PRODUCERS = 4;
 const FAULT_MS = 400;
+/** Not by the clock: on a busy machine, processes would be killed faster than they start. */
+const EVENTS_PER_FAULT = 400;
 /** With no progress for this long, whatever is missing counts as lost. */
 const PATIENCE_MS = 60_000;
 
@@ -161,17 +163,21 @@ await withServers(async (host) => {
 
   const startedAt = performance.now();
   const producing = produce(db).catch(host.fail);
+  const count = async (): Promise<number> =>
+    (await sql<{ count: number }>`select count(*)::int from applied`.execute(db)).rows[0]!.count;
   for (
-    let [applied, movedAt] = [0, startedAt];
+    let [applied, faultAt, movedAt] = [0, 0, startedAt];
     applied < EVENTS && performance.now() - movedAt < PATIENCE_MS;
   ) {
-    await sleep(2 * FAULT_MS);
+    await sleep(200);
+    const now = await count();
+    if (Math.floor(now / 10_000) > Math.floor(applied / 10_000)) console.error(`${now} applied`);
+    if (now > applied) [applied, movedAt] = [now, performance.now()];
+    if (applied < faultAt) continue;
+    faultAt = applied + EVENTS_PER_FAULT;
     const name = random.pick(odds)!;
     await faults[name]!();
     injected[name]!++;
-    const { count } = (await sql<{ count: number }>`select count(*)::int from applied`.execute(db)).rows[0]!;
-    if (Math.floor(count / 10_000) > Math.floor(applied / 10_000)) console.error(`${count} applied`);
-    if (count > applied) [applied, movedAt] = [count, performance.now()];
   }
   await producing;
   // Copies that are still on their way could yet be applied twice.
