@@ -6,7 +6,7 @@ import type { Interactor } from './interactor.js';
 import type { LiveTrial } from './live-trial.js';
 import { ask } from './patience.js';
 import type { Stage } from './stage.js';
-import { endless, failingTask, failsForEver, silence } from './stuck.js';
+import { endless, failingTask, failsForEver, silence, undelivered } from './stuck.js';
 import type { Stuck } from './stuck.js';
 
 export type Rest = Pick<Journal, 'outcome' | 'left'>;
@@ -103,9 +103,13 @@ export async function awaitRest(
     const seen =
       (outcome || recorder.quietMs >= pause ? await look() : undefined) ??
       failsForEver(stage, trial) ??
-      endless(trial) ??
-      silence(stage, trial);
+      endless(trial);
     if (seen && 'outcome' in seen) return seen;
     if (seen) return void recorder.add({ type: 'stuck', ...seen });
+
+    const silent = silence(stage, trial);
+    if (!silent) continue;
+    const reason = undelivered(await openWorkflows(stage, trial), trial);
+    return void recorder.add(reason ? { type: 'disturbed', reason } : { type: 'stuck', ...silent });
   }
 }

@@ -88,3 +88,23 @@ export function silence(stage: Stage, { recorder, attempts }: LiveTrial): Stuck 
   const what = out ? `${out} did not return` : 'nothing happened';
   return { cause: `silent/${out ?? 'workflow'}`, reason: `${what} for ${patienceMs(stage) / 1000} s` };
 }
+
+/**
+ * A silence that is not the saga's: Temporal has an activity pending that no worker has, as when a busy server
+ * loses a retry. One that its worker has left to be completed from outside is the saga's own wait.
+ */
+export function undelivered(
+  open: Pick<WorkflowExecutionDescription, 'workflowId' | 'raw'>[],
+  { attempts }: Pick<LiveTrial, 'attempts'>,
+): string | undefined {
+  if (attempts.some((attempt) => attempt.open)) return undefined;
+  for (const { workflowId, raw } of open) {
+    const lost = raw.pendingActivities?.find(({ activityId }) => {
+      const last = attempts.findLast(
+        ({ info }) => info.workflowId === workflowId && info.activityId === activityId,
+      );
+      return !last || last.failed;
+    });
+    if (lost) return `Temporal gave no worker its pending attempt at ${lost.activityType?.name}`;
+  }
+}
