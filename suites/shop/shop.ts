@@ -18,16 +18,16 @@ export interface Shop {
 }
 
 /** Everything around the order saga: its three services, and the reconciler. */
-export async function startShop({ databaseUrl, client }: Servers, { tombstones = true } = {}): Promise<Shop> {
+export async function startShop({ databaseUrl, client }: Servers, { unfenced = '' } = {}): Promise<Shop> {
   const db = createDatabase<ShopTables>({ connectionString: databaseUrl, deadlineMs: 60_000, max: 20 });
   await migrate(db);
   await migrateOrders(db);
   await migrateShop(db);
 
   const services = await Promise.all([
-    startLedgerService(db, inventory, tombstones),
-    startLedgerService(db, payment, tombstones),
-    startLedgerService(db, carrier, tombstones),
+    startLedgerService(db, inventory, unfenced !== inventory.name),
+    startLedgerService(db, payment, unfenced !== payment.name),
+    startLedgerService(db, carrier, unfenced !== carrier.name),
   ]);
   // It tries again, and what it never gets done shows as `terminates`.
   const reconciler = startReconciler({ db, client, intervalMs: 700, idleMs: 300, onError: () => {} });
