@@ -1,3 +1,7 @@
+export { defineAgent } from './agent/agent.js';
+export type { Agent } from './agent/agent.js';
+export type { Budget } from './agent/allowance.js';
+export type { AgentResult, Tool } from './agent/definition.js';
 export { saga } from './saga/saga.js';
 export type { Saga, SagaOptions, StepOptions } from './saga/saga.js';
 export type { StepContext } from './saga/keys.js';

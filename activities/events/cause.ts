@@ -1,16 +1,7 @@
+import type { Budget } from '../../workflows/agent/allowance.js';
 import { hashChain } from '../../workflows/saga/keys.js';
 import { refusal } from '../saga/refusal.js';
 import type { CloudEvent } from './cloud-event.js';
-
-/** What a whole chain of events may still spend. */
-export interface Budget {
-  /** Each event takes one. @default 32 */
-  hops?: number;
-  tokens?: number;
-  calls?: number;
-  /** An RFC 3339 time. */
-  deadline?: string;
-}
 
 /** What an event follows from. A step's context is one, and an inbox hands one to its handler. */
 export interface Cause {

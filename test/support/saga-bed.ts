@@ -10,7 +10,7 @@ import { TEMPORAL, TEMPORAL_TUNING } from '../../dist/chaos/stack/temporal.js';
 import { fixture } from './cli.ts';
 
 /** A real worker for the sagas of the fixture, with activities that each test scripts. */
-export async function sagaBed(host) {
+export async function sagaBed(host, { workflows = 'library-workflows.ts', activities } = {}) {
   Runtime.install({ logger: new DefaultLogger('ERROR') });
   const executable = { type: 'existing-path', path: await findProgram(TEMPORAL, host.say) };
   const env = await TestWorkflowEnvironment.createLocal({
@@ -33,8 +33,8 @@ export async function sagaBed(host) {
   const worker = await Worker.create({
     connection: env.nativeConnection,
     taskQueue: 'test',
-    workflowsPath: fixture('library-workflows.ts'),
-    activities: { ...sagaActivities(db), act: activity(''), undo: activity('undo ') },
+    workflowsPath: fixture(workflows),
+    activities: { ...sagaActivities(db), ...activities, act: activity(''), undo: activity('undo ') },
   });
   const running = worker.run();
   host.onClose(() => (worker.shutdown(), running));

@@ -1,5 +1,6 @@
 import { sha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex, utf8ToBytes } from '@noble/hashes/utils.js';
+import type { Budget } from '../agent/allowance.js';
 
 export type Direction = 'forward' | 'back';
 
@@ -9,6 +10,8 @@ export interface StepContext {
   key: string;
   /** The step's key. A compensation finds what to undo by it, as the step's reply may have been lost. */
   stepKey: string;
+  /** For a step of a saga that has a budget: what is left of it. The step's events carry it on. */
+  budget?: Budget;
 }
 
 /** Hashes a JSON array, so that no choice of names makes two chains read alike. */

@@ -1,10 +1,16 @@
 import { CancellationScope } from '@temporalio/workflow';
 import type { Duration } from '@temporalio/common';
+import type { Agent } from '../agent/agent.js';
+import { Allowance } from '../agent/allowance.js';
+import type { Budget } from '../agent/allowance.js';
+import { attemptTimeoutMs } from '../agent/caller.js';
+import type { Tools } from '../agent/definition.js';
+import type { Writes } from '../agent/toolbox.js';
 import { hashChain, stepContext } from './keys.js';
 import type { Direction } from './keys.js';
 import { Operator } from './operator.js';
 import { write } from './record.js';
-import type { Call, SagaIdentity } from './record.js';
+import type { Call, Compensation, SagaIdentity } from './record.js';
 import { stepFailure } from './result.js';
 import type { LeftStep, SagaFailure, SagaResult } from './result.js';
 import { sagaId } from './saga-id.js';
@@ -16,7 +22,7 @@ export type Results = Record<string, unknown>;
 export interface Step {
   step: string;
   agent: string;
-  run: string;
+  run: string | Agent<unknown, unknown, Tools>;
   undo: string | null;
   input(sagaInput: unknown, results: Results): unknown;
   timeout: Duration;
@@ -28,6 +34,7 @@ export interface Step {
 export interface Definition {
   name: string;
   deadline?: Duration;
+  budget?: Budget;
   /** Steps in one stage run in parallel. */
   stages: Step[][];
   /** The index of the first stage that only goes forward. */
@@ -44,6 +51,8 @@ export class SagaRun {
   private readonly saga: SagaIdentity;
   private readonly operator: Operator;
   private readonly results: Results = {};
+  private readonly writes = new Map<Step, Writes>();
+  private allowance: Allowance;
 
   constructor(
     private readonly definition: Definition,
@@ -52,6 +61,7 @@ export class SagaRun {
   ) {
     this.saga = { id: sagaId(definition.name, id), name: definition.name, inputHash: hashChain(input) };
     this.operator = new Operator(this.saga);
+    this.allowance = new Allowance(definition.budget);
   }
 
   async run(): Promise<SagaResult<Results>> {
@@ -88,21 +98,20 @@ export class SagaRun {
 
   private async runReversibleStage(steps: Step[], stage: number): Promise<SagaFailure | undefined> {
     const inputs = new Map<Step, unknown>();
+    const compensations: Compensation[] = [];
     for (const step of steps) {
       try {
         inputs.set(step, step.input(this.input, this.results));
+        if (step.undo !== null) compensations.push({ ...this.undoing(step, inputs.get(step)), stage });
       } catch (error) {
         return stepFailure(step.step, error);
       }
     }
-    const compensations = steps
-      .filter((step) => step.undo !== null)
-      .map((step) => ({ ...this.call(step, 'back', inputs.get(step)), stage }));
     const direction = await write((record) => record.recordCompensations(this.saga, compensations));
     if (direction === 'back') return ALREADY_UNDONE;
 
     const failures = await this.runSteps(steps, (step) =>
-      scheduleCall(this.call(step, 'forward', inputs.get(step)), step.attempts),
+      this.perform(step, inputs.get(step), step.attempts),
     );
     return failures[0];
   }
@@ -111,8 +120,10 @@ export class SagaRun {
     const stages = this.unfinishedStages();
     const attempt = async (steps: Step[]): Promise<LeftStep[]> => {
       const failures = await this.runSteps(steps, (step) =>
-        scheduleCall(this.call(step, 'forward', step.input(this.input, this.results))),
+        this.perform(step, step.input(this.input, this.results)),
       );
+      // An operator's retry would otherwise meet the same spent budget.
+      if (failures.length > 0) this.allowance = new Allowance();
       return failures.map(({ step, message }) => ({ step, message }));
     };
     for (const stage of stages) {
@@ -147,10 +158,33 @@ export class SagaRun {
       .filter((stage) => stage.length > 0);
   }
 
-  private call(step: Step, direction: Direction, input: unknown): Call {
+  /** With no `attempts`, an activity is retried without limit. An agent always has its budget. */
+  private perform(step: Step, input: unknown, attempts?: number): Promise<unknown> {
+    const { run } = step;
+    const call = this.call(step, 'forward', input);
+    if (typeof run !== 'string') {
+      const writes = this.writes.get(step) ?? this.writes.set(step, new Map()).get(step);
+      return run.perform(input, {
+        stepKey: call.context.stepKey,
+        chain: this.allowance,
+        retrying: step,
+        writes,
+      });
+    }
+    if (this.definition.budget) call.context.budget = this.allowance.rest();
+    return scheduleCall({ ...call, activity: run }, attempts);
+  }
+
+  private undoing(step: Step, input: unknown): Call {
+    const call = { ...this.call(step, 'back', input), activity: step.undo! };
+    if (typeof step.run === 'string') return call;
+    const request = step.run.compensation(input, call.context.stepKey);
+    return { ...call, input: request, timeout: attemptTimeoutMs(request) };
+  }
+
+  private call(step: Step, direction: Direction, input: unknown): Omit<Call, 'activity'> {
     return {
       step: step.step,
-      activity: direction === 'forward' ? step.run : step.undo!,
       input,
       context: stepContext(this.saga.id, step.agent, step.step, direction),
       timeout: step.timeout,

@@ -1,5 +1,6 @@
 import { msToNumber } from '@temporalio/common';
 import type { Duration } from '@temporalio/common';
+import type { Budget } from '../agent/allowance.js';
 import type { StepContext } from './keys.js';
 import type { SagaResult } from './result.js';
 import { SagaRun } from './saga-run.js';
@@ -8,7 +9,7 @@ import type { Definition, Step } from './saga-run.js';
 interface Timing {
   /** How long one attempt may take. @default '30s' */
   timeout?: Duration;
-  /** Attempts at a step before the saga turns back. Compensations have no limit. @default 5 */
+  /** Attempts at a step before the saga turns back. Compensations have no limit. @default 5, or 3 for each call of an agent */
   attempts?: number;
   /** The wait before the first retry. It doubles up to a minute, less up to half as jitter. @default '1s' */
   retryDelay?: Duration;
@@ -17,6 +18,13 @@ interface Timing {
 export interface SagaOptions extends Timing {
   /** The saga turns back if it has not reached its end, or its point of no return, by then. @default none */
   deadline?: Duration;
+  /** What all its agents may spend together. @default none but each agent's own */
+  budget?: Omit<Budget, 'deadline'>;
+}
+
+interface RunOptions {
+  id?: string;
+  budget?: Budget;
 }
 
 type InputOf<Activity> = Activity extends (input: infer Input, context: StepContext) => unknown
@@ -46,6 +54,23 @@ export interface StepOptions<
   taskQueue?: string;
 }
 
+/** An agent brings its own compensation and time-outs. */
+export interface AgentStep<Input, Results, Task, Result> extends Omit<Timing, 'timeout'> {
+  run: { perform: (task: Task, ...rest: never[]) => Promise<Result> };
+  input: (input: Input, results: Results) => NoInfer<Task>;
+  taskQueue?: string;
+}
+
+type StepResult<Activities, Run> = Run extends keyof Activities
+  ? ResultOf<Activities[Run]>
+  : Run extends { perform: infer Perform }
+    ? ResultOf<Perform>
+    : never;
+
+type AnyAgentStep<Input, Results> = Omit<AgentStep<Input, Results, never, unknown>, 'input'> & {
+  input: (input: Input, results: Results) => unknown;
+};
+
 type AnyStep<Input, Activities, Results, Reversible> = {
   [Run in keyof Activities]: StepOptions<Input, Activities, Results, Run, Reversible>;
 }[keyof Activities];
@@ -56,32 +81,47 @@ export interface Saga<Input, Activities, Results = object, Reversible = true> {
     step: StepOptions<Input, Activities, Results, Run, Reversible>,
   ): Saga<Input, Activities, Results & Record<Name, ResultOf<Activities[Run]>>, Reversible>;
 
+  step<Name extends string, Task, Result>(
+    name: Name,
+    step: AgentStep<Input, Results, Task, Result>,
+  ): Saga<Input, Activities, Results & Record<Name, Result>, Reversible>;
+
   /** Steps that run side by side, and are undone side by side. */
-  parallel<Steps extends Record<string, AnyStep<Input, Activities, Results, Reversible>>>(
+  parallel<
+    Steps extends Record<
+      string,
+      AnyStep<Input, Activities, Results, Reversible> | AnyAgentStep<Input, Results>
+    >,
+  >(
     steps: Steps,
   ): Saga<
     Input,
     Activities,
-    Results & { [Name in keyof Steps]: ResultOf<Activities[Steps[Name]['run']]> },
+    Results & { [Name in keyof Steps]: StepResult<Activities, Steps[Name]['run']> },
     Reversible
   >;
 
   /** Once the steps so far are done, nothing is undone: later steps retry until they succeed. */
   pointOfNoReturn(): Saga<Input, Activities, Results, false>;
 
-  /** Runs the saga in the current workflow. `id` tells its runs apart in a loop or across continue-as-new. */
-  run(input: Input, options?: { id?: string }): Promise<SagaResult<Results>>;
+  /**
+   * Runs the saga in the current workflow. `id` tells its runs apart in a loop or across continue-as-new.
+   * `budget` takes the place of the saga's own, as when an event has brought one.
+   */
+  run(input: Input, options?: RunOptions): Promise<SagaResult<Results>>;
 }
 
 type UntypedStep = Pick<Step, 'run' | 'undo' | 'input'> & Partial<Step>;
 
 function resolveStep(definition: Definition, defaults: Timing, name: string, options: UntypedStep): Step {
+  const agent = typeof options.run === 'object' ? options.run : undefined;
   const step: Step = {
     ...options,
+    ...(agent && { undo: agent.undoes ? `${agent.name}.undo` : null }),
     step: name,
-    agent: options.agent ?? name,
+    agent: agent?.name ?? options.agent ?? name,
     timeout: options.timeout ?? defaults.timeout ?? '30s',
-    attempts: options.attempts ?? defaults.attempts ?? 5,
+    attempts: options.attempts ?? defaults.attempts ?? (agent ? 3 : 5),
     retryDelay: options.retryDelay ?? defaults.retryDelay ?? '1s',
   };
   const require = (holds: boolean, problem: string): void => {
@@ -105,12 +145,15 @@ function builder(definition: Definition, defaults: Timing): unknown {
     parallel,
     step: (name: string, step: UntypedStep) => parallel({ [name]: step }),
     pointOfNoReturn: () => builder({ noReturn: definition.stages.length, ...definition }, defaults),
-    run: async (input: unknown, { id }: { id?: string } = {}) =>
-      await new SagaRun(definition, input, id).run(),
+    run: async (input: unknown, { id, budget = definition.budget }: RunOptions = {}) =>
+      await new SagaRun({ ...definition, budget }, input, id).run(),
   };
 }
 
 /** Begins a saga's list of steps. The name is part of every idempotency key: keep it while sagas are open. */
 export function saga<Input, Activities>(name: string, options: SagaOptions = {}): Saga<Input, Activities> {
-  return builder({ name, deadline: options.deadline, stages: [] }, options) as Saga<Input, Activities>;
+  return builder({ name, deadline: options.deadline, budget: options.budget, stages: [] }, options) as Saga<
+    Input,
+    Activities
+  >;
 }

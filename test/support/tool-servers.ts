@@ -1,0 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { text } from 'node:stream/consumers';
+import { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js';
+import { StreamableHTTPServerTransport } from '@modelcontextprotocol/sdk/server/streamableHttp.js';
+import { onTestFinished } from 'vitest';
+import { z } from 'zod';
+import { listen } from './listen.ts';
+
+async function serving(handle) {
+  const { server, url } = await listen({}, handle);
+  onTestFinished(() => server.close().closeAllConnections());
+  return url;
+}
+
+/** Gives the replies in turn, and then the last for ever. Each is `[status, body, headers]` or a function. */
+export async function service(...replies) {
+  const requests = [];
+  const url = await serving(async (request, response) => {
+    const { url, headers } = request;
+    const count = requests.push({ url, headers, body: await text(request), at: performance.now() });
+    const reply = replies[Math.min(count, replies.length) - 1];
+    if (typeof reply === 'function') return reply(response, requests.at(-1));
+    const [status, body = {}, more] = reply;
+    response.writeHead(status, { 'content-type': 'application/json', ...more });
+    response.end(typeof body === 'string' ? body : JSON.stringify(body));
+  });
+  return { url, requests };
+}
+
+/** A real MCP server with sessions, and the tool `score`. `before` hears of each request first. */
+export async function mcpService({ json = false, before = () => {} } = {}) {
+  const [sessions, calls] = [new Map(), []];
+  const url = await serving(async (request, response) => {
+    const body = JSON.parse((await text(request)) || 'null') ?? undefined;
+    before(body, sessions);
+    const id = request.headers['mcp-session-id'];
+    if (id && !sessions.has(id)) return response.writeHead(404).end();
+    if (id) return sessions.get(id).handleRequest(request, response, body);
+
+    const transport = new StreamableHTTPServerTransport({
+      sessionIdGenerator: randomUUID,
+      enableJsonResponse: json,
+      onsessioninitialized: (made) => sessions.set(made, transport),
+      onsessionclosed: (closed) => sessions.delete(closed),
+    });
+    const server = new McpServer({ name: 'test', version: '1' });
+    server.registerTool('score', { inputSchema: { name: z.string() } }, ({ name }, { _meta }) => {
+      calls.push({ name, _meta });
+      if (name === 'nobody') throw new Error('no such customer');
+      return {
+        content: [{ type: 'text', text: '{"score":0.9}' }],
+        ...(json && { structuredContent: { score: 0.9 } }),
+      };
+    });
+    await server.connect(transport);
+    await transport.handleRequest(request, response, body);
+  });
+  return { url, sessions, calls };
+}
