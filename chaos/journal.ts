@@ -1,3 +1,4 @@
+import type { Limits } from './suite/suite.js';
 import type { Plan, Point } from './plan.js';
 
 /** A row of a service's own ledger. */
@@ -30,6 +31,32 @@ export interface Events {
   state?: { producer: unknown; consumer: unknown };
 }
 
+/** An HTTP call, as the interceptor saw it. */
+export interface Exchanged {
+  /** When it arrived, with the waits that were shortened put back. */
+  clockMs: number;
+  model: boolean;
+  /** Where it went. */
+  origin: string;
+  /** A hash of its path and its body, by which a retry is known. */
+  request: string;
+  /** A fault changed the reply. */
+  spoilt: boolean;
+  /** What the caller was sent. */
+  status?: number;
+  /** Of the request. */
+  bytes: number;
+  /** As the model's server counted them, or else one for four characters. */
+  tokens: number;
+  /** The request gave injected garbage to a model, or to a service that took it. */
+  tainted: boolean;
+  /** The interceptor's faults that would have had something to hit. */
+  fits: string[];
+  coolDownMs?: number;
+  /** How long its caller waited for a stalled body, if it never hung up. */
+  overdueMs?: number;
+}
+
 export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
 
 export type Observation =
@@ -50,6 +77,7 @@ export type Observation =
   | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
   | { type: 'call'; at: Point; protocol: Protocol; commits?: boolean; pooled?: boolean }
   | { type: 'call-ended'; at: Point; error?: string }
+  | ({ type: 'exchange'; at: Point } & Exchanged)
   /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. */
   | { type: 'event'; at: Point; relays?: number; drifts?: string[] }
   /** What its sender heard. */
@@ -94,6 +122,7 @@ export interface Journal {
   plan: Plan;
   steps: Steps;
   reads?: string[];
+  limits?: Limits;
   baseline?: Baseline;
   /** Activities that are known to fail at random. */
   erratic?: string[];

@@ -76,7 +76,7 @@ export function describePlace({ at, side, mode, outage }: Fault): string {
     return `${at.event === 'publish' ? 'publish' : 'delivery'} of ${activity}${form ? `, ${form}` : ''} (${attempt})`;
   }
   if (at.call === undefined) return `${side} ${activity} (${attempt})`;
-  return `${activity} > ${at.call}${suffix(' #', at.nth)}${side ? `, ${side}` : ''} (${attempt})`;
+  return `${activity} > ${at.call}${suffix(' #', at.nth)}${(side ?? mode) ? `, ${side ?? mode}` : ''} (${attempt})`;
 }
 
 export function describePlan({ faults }: Plan): string[] {

@@ -8,6 +8,7 @@ import { changeKnown, KNOWN_FILE } from '../run/known-file.js';
 import type { RunOptions } from '../run/options.js';
 import { addEventCommands } from './event-commands.js';
 import { matching, pair, wholeNumber } from './parse.js';
+import { addProxyCommand } from './proxy-command.js';
 
 type Options = RunOptions & { reporter: string; run?: string };
 type KnownOptions = { run?: string; known: string };
@@ -60,7 +61,7 @@ export function createProgram(exit: (code: number) => void): Command {
     .description('search the faults of suites')
     .argument(
       '[suite...]',
-      'a bundled name (order, order-rabbitmq, bugs/<name>) or a file (default: each *.suite.ts here)',
+      'a bundled name (order, order-rabbitmq, lead, bugs/<name>) or a file (default: each *.suite.ts here)',
     )
     .option(
       '--depth <n>',
@@ -140,6 +141,7 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--no-github', 'do not offer one')
     .action(async (options: { github?: boolean }) => (await import('../init/init.js')).init(options));
 
+  addProxyCommand(program);
   addEventCommands(program);
   return program;
 }

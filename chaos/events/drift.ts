@@ -1,9 +1,6 @@
+import { MARK } from '../intercept/exchange.js';
+import type { Change } from '../intercept/payload.js';
 import { parseJson } from './identify.js';
-
-type Change = (data: unknown) => unknown;
-
-/** Injected garbage carries this, so that it can be recognised wherever it ends up. */
-const MARK = 'saga-chaos-drift';
 
 /** What names an event, in a body that has no `data`. A consumer could not keep a dead letter without it. */
 const NAMING = /^(specversion|id|type|source|subject|time)$/;
@@ -14,14 +11,14 @@ function isRecord(value: unknown): value is Record<string, unknown> {
 
 // Every field drifts, not one: the harness does not know which are optional, and a consumer may rightly
 // accept an event in which only those changed.
-const changeTypes: Change = (data) => {
+export const changeTypes: Change = (data) => {
   if (Array.isArray(data)) return data.map(changeTypes);
   if (isRecord(data))
     return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, changeTypes(value)]));
   return typeof data === 'string' ? { [MARK]: data } : MARK;
 };
 
-const renameKeys: Change = (data) =>
+export const renameKeys: Change = (data) =>
   isRecord(data)
     ? Object.fromEntries(Object.entries(data).map(([key, value]) => [`${MARK}-${key}`, value]))
     : data;

@@ -57,7 +57,11 @@ export function placesOf(journal: Journal): Place[] {
       succeeded: entriesOf(attempt, 'attempt-ran')[0]?.result === 'ok',
       retries: at.attempt < (started?.maximumAttempts ?? Infinity),
       usesPool: calls.some(({ pooled }) => pooled),
-      ...(entry.type === 'call' && { commits: entry.commits, midway: entry !== calls[0] }),
+      ...(entry.type === 'call' && {
+        commits: entry.commits,
+        midway: entry !== calls[0],
+        fits: entriesOf(attempt, 'exchange').find((each) => pointId(each.at) === pointId(at))?.fits,
+      }),
     };
   }
 

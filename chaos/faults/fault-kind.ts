@@ -2,6 +2,7 @@ import type { Client, WorkflowOptions } from '@temporalio/client';
 import type { EventPath } from '../events/event-path.js';
 import type { EventProcess } from '../events/event-process.js';
 import type { Answer, Passage } from '../events/passage.js';
+import type { Spoiler } from '../intercept/call-gate.js';
 import type { Entry, EntryOf, Protocol, Steps } from '../journal.js';
 import type { Fault, Point } from '../plan.js';
 import type { Recorder } from '../trial/recorder.js';
@@ -30,6 +31,8 @@ export interface Place {
   followed?: boolean;
   relays?: number;
   drifts?: string[];
+  /** The interceptor's faults that have something to hit in this call. */
+  fits?: string[];
 }
 
 export type Variant = Pick<Fault, 'side' | 'mode' | 'outage'>;
@@ -80,6 +83,10 @@ export interface Hit extends Striking {
   saga: { client: Client; workflowId: string; closed: Promise<unknown> };
   /** Tells the worker what to do with the attempt. */
   order(directive: Directive): void;
+  /** How often the fault has struck, this time included. */
+  strikes: number;
+  /** Has the interceptor change the call's reply. */
+  spoil(spoiler: Spoiler): void;
   /** A link for the call, before the caller dials it. */
   link(): Promise<Omit<Wire, 'leaveOpen'>>;
   /** The call's connection, open and yet to carry the request. */
@@ -108,12 +115,14 @@ export interface FaultKind {
   decisive?: true;
   /** It hits the later attempts too, as an outage does. On the event path, it does so until it is mended. */
   persists?: true;
+  /** It hits the same call in every later scheduling of its activity. */
+  endless?: true;
   /** It cannot be confined to one trial of a worker, so the trial gets a worker to itself. */
   alone?: true;
   /** It hits what all trials share, so no other trial runs meanwhile. */
   exclusive?: true;
   /** The suite's key without which nothing would show what came of it. */
-  needs?: 'effects' | 'eventPath';
+  needs?: 'effects' | 'eventPath' | 'intercept';
   /** Few hand-written sagas survive it there, so a suite has to ask for it. */
   optIn?(place: Place): boolean;
   /** It leaves an attempt unanswered, so the activity's time-out is cut to this. */

@@ -1,4 +1,5 @@
 import { UsageError } from '../errors.js';
+import { HTTP_FAULTS } from '../intercept/http-faults.js';
 import type { Plan } from '../plan.js';
 import { bandwidth } from './bandwidth.js';
 import { brokerCutoff } from './broker-cutoff.js';
@@ -13,6 +14,7 @@ import { eventDuplicate } from './event-duplicate.js';
 import { eventReorder } from './event-reorder.js';
 import { executionTimeout } from './execution-timeout.js';
 import { fail } from './fail.js';
+import { intercepted } from './intercepted.js';
 import { lateCommit } from './late-commit.js';
 import { lateEffect } from './late-effect.js';
 import { latency } from './latency.js';
@@ -43,6 +45,7 @@ export const FAULT_KINDS: FaultKind[] = [
   limitData,
   slowClose,
   down,
+  ...HTTP_FAULTS.map(intercepted),
   fail,
   refuse,
   runTwice,

@@ -27,8 +27,8 @@ export interface Invariant {
   check(journal: Journal): Breach[] | { undecided: string };
   /** Invariants that are bound to break along with this one. `own` stands for all of the suite's. */
   explains?: string[];
-  /** The suite's functions without one of which it has nothing to read. */
-  needs?: ('effects' | 'events')[];
+  /** The suite's keys without one of which it has nothing to read. */
+  needs?: ('effects' | 'events' | 'intercept')[];
   /** Checked only if the suite asks for it. */
   optIn?: true;
   own?: true;

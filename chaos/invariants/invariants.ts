@@ -1,5 +1,6 @@
 import { alive } from './alive.js';
 import { atomic } from './atomic.js';
+import { budget } from './budget.js';
 import { compensationOrder } from './compensation-order.js';
 import { delivered } from './delivered.js';
 import { honest } from './honest.js';
@@ -10,6 +11,7 @@ import { ordered } from './ordered.js';
 import { recovers } from './recovers.js';
 import { replays } from './replays.js';
 import { terminates } from './terminates.js';
+import { validInput } from './valid-input.js';
 import type { Invariant } from './invariant.js';
 
 export const INVARIANTS: Invariant[] = [
@@ -24,5 +26,7 @@ export const INVARIANTS: Invariant[] = [
   compensationOrder,
   delivered,
   ordered,
+  validInput,
+  budget,
   recovers,
 ];

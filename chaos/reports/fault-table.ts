@@ -61,6 +61,8 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
     ),
     '',
     'A cell: its trials (! violated, ? inconclusive), and the compensations that their faults set off.',
-    undos.map((undo) => `${letter(undo)} = ${printable(undo)} (ran in ${times(undo)})`).join(', '),
+    ...(undos.length > 0
+      ? [undos.map((undo) => `${letter(undo)} = ${printable(undo)} (ran in ${times(undo)})`).join(', ')]
+      : []),
   ];
 }

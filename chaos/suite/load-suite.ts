@@ -67,14 +67,15 @@ export async function loadSuite(given: string): Promise<LoadedSuite> {
     );
   }
 
+  const keys = new Set(Object.entries(definition).flatMap(([key, value]) => (value ? key : [])));
   const invariants = [
     ...INVARIANTS.filter(
       ({ name, optIn, needs }) =>
-        (definition.checks?.[name] ?? !optIn) && (needs?.some((key) => definition[key]) ?? true),
+        (definition.checks?.[name] ?? !optIn) && (needs?.some((key) => keys.has(key)) ?? true),
     ),
     ...Object.keys(definition.invariants ?? {}).map(ownInvariant),
   ];
-  const blind = FAULT_KINDS.filter(({ needs }) => needs && !definition[needs]);
+  const blind = FAULT_KINDS.filter(({ needs }) => needs && !keys.has(needs));
   const faults = { ...definition.faults, ...Object.fromEntries(blind.map(({ name }) => [name, false])) };
   const inputs = definition.inputs ?? { default: { args: definition.input! } };
   return { name, source, file, workflowsPath, definition, inputs, faults, invariants };

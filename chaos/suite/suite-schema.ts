@@ -3,7 +3,7 @@ import { FAULT_KINDS } from '../faults/kinds.js';
 import { INVARIANTS } from '../invariants/invariants.js';
 import { nearest } from './nearest.js';
 import { OUTCOMES } from './suite.js';
-import type { EventPathOptions, Suite, WebServer } from './suite.js';
+import type { EventPathOptions, Limits, Suite, WebServer } from './suite.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
 const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;
@@ -71,6 +71,11 @@ export const suiteSchema = closed({
   webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
   hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
   proxies: proxiesSchema.optional(),
+  intercept: z.boolean().optional(),
+  budget: optionalKeys(
+    ['calls', 'tokens', 'hops', 'bytes', 'tries', 'callMs', 'modelMs'],
+    z.int().positive(),
+  ),
   setup: func.optional(),
   effects: func.optional(),
   events: func.optional(),
@@ -96,4 +101,9 @@ export const suiteSchema = closed({
   .refine(
     (suite) => suite.events ?? !suite.eventPath,
     'eventPath needs events, or its faults could not be judged',
+  )
+  .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
+  .refine(
+    (suite) => suite.events ?? !(suite.budget as Limits | undefined)?.hops,
+    'budget.hops needs events, which counts them',
   );

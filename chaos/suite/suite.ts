@@ -99,6 +99,24 @@ export interface EventPathOptions<Config> {
   invalidData?(data: unknown, event: unknown): unknown;
 }
 
+/** What one trial may spend, whatever its faults. A key that is absent is not checked. */
+export interface Limits {
+  /** HTTP calls, retries included. */
+  calls?: number;
+  /** As the models' servers count them. */
+  tokens?: number;
+  /** Events committed. */
+  hops?: number;
+  /** In one request. */
+  bytes?: number;
+  /** At one call that keeps failing, unless each is an attempt of Temporal's. */
+  tries?: number;
+  /** The longest deadline of any call but a model's, to its last byte. */
+  callMs?: number;
+  /** Likewise for a model's. */
+  modelMs?: number;
+}
+
 /** A module of activities will do: exports that are not functions are ignored. */
 type Activities = object & { call?: never };
 
@@ -133,6 +151,9 @@ export interface Suite<W extends World = World> {
   hosts?: string[];
   /** Other TCP dependencies to fault, as `host:port` by a name of your choice. */
   proxies?: Record<string, string>;
+  /** Sends HTTP calls through the interceptor, for its faults and for `budget` and `valid-input`. */
+  intercept?: boolean;
+  budget?: Limits;
   /** Runs once, in the harness's process, after the web servers have started. */
   setup?(servers: Servers): W | Promise<W>;
 

@@ -39,7 +39,7 @@ function resolution({ file }: LoadedSuite): { apply(compiler: Compiler): void } 
 }
 
 /** The suite's workflows, as its own worker would bundle them, between the harness's interceptors. */
-export function bundleSuite(suite: LoadedSuite, realWaits: boolean): Promise<string> {
+function bundleSuite(suite: LoadedSuite, realWaits: boolean): Promise<string> {
   const { dataConverter, interceptors, bundlerOptions } = suite.definition.worker ?? {};
   const ours = (name: string): string => fileURLToPath(new URL(`../sandbox/${name}.js`, import.meta.url));
   return bundle({
@@ -59,4 +59,15 @@ export function bundleSuite(suite: LoadedSuite, realWaits: boolean): Promise<str
       return { ...config, plugins: [...(config.plugins ?? []), resolution(suite)] };
     },
   });
+}
+
+const bundles = new WeakMap<object, Map<string, Promise<string>>>();
+
+/** Suites of one `run` often share their workflows, and bundling takes seconds. */
+export function bundleOnce(run: object, suite: LoadedSuite, realWaits: boolean): Promise<string> {
+  if (suite.definition.worker) return bundleSuite(suite, realWaits);
+  const known = bundles.get(run) ?? bundles.set(run, new Map()).get(run)!;
+  // The suite's folder decides its path aliases.
+  const key = JSON.stringify([suite.workflowsPath, dirname(suite.file)]);
+  return known.get(key) ?? known.set(key, bundleSuite(suite, realWaits)).get(key)!;
 }

@@ -7,6 +7,8 @@ import type { AttemptInfo } from '../worker/protocol.js';
 /** The harness's side of a trial's clock. */
 export class Clock {
   skips = 0;
+  /** How much longer the trial would have taken with its real waits. */
+  savedMs = 0;
   /** Time that shortened waits have saved, and that the workflow's timers have yet to be told of. */
   private owedMs = 0;
 
@@ -23,14 +25,16 @@ export class Clock {
     const to = earliest(timers);
     if (to === undefined) return false;
     this.skips++;
+    this.savedMs += Math.max(0, to - Date.now());
     await this.skip(timers, to);
     return true;
   }
 
   /** A deadline that would have passed during a failed attempt's real back-off has to pass now. */
-  afterFailure(attempt: AttemptInfo): Promise<void> {
+  afterFailure(attempt: AttemptInfo, ownMs?: number): Promise<void> {
     const { waits, temporalAttempt, maximumAttempts = Infinity } = attempt;
-    const realMs = waits && temporalAttempt < maximumAttempts ? backOffMs(waits, temporalAttempt) : 0;
+    const realMs =
+      waits && temporalAttempt < maximumAttempts ? (ownMs ?? backOffMs(waits, temporalAttempt)) : 0;
     return this.save(attempt, realMs - shortRetryMs(realMs));
   }
 
@@ -45,6 +49,7 @@ export class Clock {
 
   private async save({ waits, local, workflowId }: AttemptInfo, ms: number): Promise<void> {
     this.owedMs += ms;
+    this.savedMs += ms;
     const to = Date.now() + this.owedMs;
     // A local activity holds up the workflow task that would answer.
     if (!local && to >= (waits?.nextTimerAt ?? Infinity))

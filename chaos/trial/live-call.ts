@@ -1,10 +1,15 @@
 import type { Wire } from '../faults/fault-kind.js';
+import { CallGate } from '../intercept/call-gate.js';
+import type { GateSetting } from '../intercept/call-gate.js';
 import type { Point } from '../plan.js';
-import { deferred } from '../wait.js';
+import { deferred, within } from '../wait.js';
+import type { Address } from '../wire/address.js';
 import type { Link } from '../wire/link.js';
 import { emptyTrace } from '../wire/trace.js';
 import type { Trace } from '../wire/trace.js';
-import type { CallInfo } from '../worker/protocol.js';
+import type { CallInfo, CallOrders } from '../worker/protocol.js';
+
+const LONGEST_ANSWER_MS = 60_000;
 
 /** The harness's side of one call, from its start until its worker has reported on it. */
 export class LiveCall {
@@ -16,6 +21,9 @@ export class LiveCall {
   /** Resolves when the call may go ahead. */
   struck: Promise<unknown> = Promise.resolve();
   link?: Link;
+  gate?: CallGate;
+  /** Where a new connection would go: to the gate, if it has one. */
+  target?: Address;
   open = true;
   leaveOpen = false;
 
@@ -23,7 +31,29 @@ export class LiveCall {
     readonly at: Point,
     readonly info: CallInfo,
     private readonly findLink: () => Promise<Link>,
-  ) {}
+  ) {
+    this.target = info.target;
+  }
+
+  /** Puts the interceptor in front of the service. Any link then leads to that. */
+  async intercept(setting: Omit<GateSetting, 'target' | 'secure'>): Promise<void> {
+    this.gate = new CallGate({ ...setting, target: this.info.target!, secure: this.info.secure });
+    this.target = await this.gate.listen();
+  }
+
+  /** What its worker is to do with it. */
+  orders(): Omit<CallOrders, 'id'> {
+    const { link, gate, info } = this;
+    const dial = info.protocol === 'http' ? (link?.address ?? (gate && this.target)) : undefined;
+    return { faulted: link !== undefined, dial, plain: gate !== undefined };
+  }
+
+  /** Waits for the service to have answered, if that is known, and ends its connections. */
+  async close(): Promise<void> {
+    if (this.gate) await within(LONGEST_ANSWER_MS, this.gate.done);
+    this.gate?.close();
+    if (this.info.protocol === 'http') await this.link?.close();
+  }
 
   async beforeDialling(): Promise<Wire> {
     const link = (this.link ??= await this.findLink());

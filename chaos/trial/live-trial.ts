@@ -6,6 +6,7 @@ import { entriesOf, hasFired } from '../journal.js';
 import type { AttemptResult, Steps } from '../journal.js';
 import { sameAttempt, slug } from '../plan.js';
 import type { Plan, Point } from '../plan.js';
+import type { Limits } from '../suite/suite.js';
 import { deferred } from '../wait.js';
 import type { Network } from '../wire/network.js';
 import type { Trace } from '../wire/trace.js';
@@ -34,6 +35,8 @@ export interface TrialSetting {
   worker: WorkerProcess;
   network: Network;
   proxies: string[];
+  /** Set if HTTP calls go through the interceptor. */
+  limits?: Limits;
   /** Where to note an activity that needs more time than it was given. */
   slowMs: Record<string, number>;
   saga: Hit['saga'];
@@ -75,9 +78,7 @@ export class LiveTrial {
     this.finished.resolve();
     for (const call of this.calls) setTimeout(() => call.abandon(), 5000).unref();
     for (const task of this.tasks) await task;
-    await Promise.all(
-      this.calls.flatMap(({ info, link }) => (info.protocol === 'http' && link ? link.close() : [])),
-    );
+    await Promise.all(this.calls.map((call) => call.close()));
   }
 
   async attemptStarted(info: AttemptInfo): ReturnType<HarnessSide['attemptStarted']> {
@@ -115,13 +116,13 @@ export class LiveTrial {
     return this.strike(attempt, at, 'after');
   }
 
-  async attemptEnded(id: number, result: AttemptResult, error?: string): Promise<void> {
+  async attemptEnded(id: number, result: AttemptResult, error?: string, retryMs?: number): Promise<void> {
     const attempt = this.attempts[id]!;
     if (!attempt.open) return;
     attempt.open = false;
     attempt.failed = result === 'failed';
     this.recorder.add({ type: 'attempt-ended', at: attempt.at, result, error });
-    if (attempt.failed) await this.clock.afterFailure(attempt.info);
+    if (attempt.failed) await this.clock.afterFailure(attempt.info, retryMs);
   }
 
   async callStarted(attemptId: number, info: CallInfo): Promise<CallOrders> {
@@ -130,22 +131,25 @@ export class LiveTrial {
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
-    const { network, worker } = this.setting;
+    const { network, worker, limits } = this.setting;
     const known = worker.links.get(info.link ?? -1)?.link;
-    const call = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
-      known ? Promise.resolve(known) : network.openLink(info.target!),
+    const call: LiveCall = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
+      known ? Promise.resolve(known) : network.openLink(call.target!),
     );
     const id = this.calls.push(call) - 1;
     this.recorder.add({ type: 'call', at: call.at, protocol, commits, pooled });
+    if (limits && protocol === 'http') {
+      await call.intercept({
+        limits,
+        clockMs: () => this.recorder.ms + this.clock.savedMs,
+        note: (exchanged) => this.recorder.add({ type: 'exchange', at: call.at, ...exchanged }),
+      });
+    }
     // A connection that has just died has no link left to put a fault on.
     if (known || info.target) call.struck = this.strike(attempt, call.at, call);
 
     await Promise.race([call.struck, call.linked.promise]);
-    return {
-      id,
-      faulted: call.link !== undefined,
-      dial: protocol === 'http' ? call.link?.address : undefined,
-    };
+    return { id, ...call.orders() };
   }
 
   async callConnected(id: number): Promise<void> {
@@ -219,6 +223,8 @@ export class LiveTrial {
       protocol: where === 'tcp' ? where : call?.info.protocol,
       attempt: attempt.info,
       order: (given) => (directive = given),
+      strikes: entriesOf(this.recorder, 'fault-struck').filter(({ fault }) => fault === index).length,
+      spoil: (spoiler) => call?.gate && (call.gate.spoiler = spoiler),
       link: () => call!.beforeDialling(),
       wire: () => call!.onceConnected(),
       until: (matches) =>

@@ -57,6 +57,7 @@ function enrol(stage: Stage, worker: WorkerProcess, plan: Plan, closed: Promise<
   const trial = new LiveTrial({
     ...{ id, plan, worker, network, fail, steps: suite.definition.steps },
     proxies: Object.keys(stage.world.proxies ?? {}),
+    limits: suite.definition.intercept ? (suite.definition.budget ?? {}) : undefined,
     saga: { client, workflowId: id, closed },
     slowMs: stage.habits.slowMs,
     companion() {
@@ -120,6 +121,7 @@ export async function runOnce(
     plan,
     steps,
     reads,
+    limits: trial.setting.limits,
     ...learnt,
     entries,
     outcome: 'unfinished',

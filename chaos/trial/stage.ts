@@ -13,7 +13,7 @@ import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
 import type { Servers, World } from '../suite/suite.js';
 import type { Network } from '../wire/network.js';
-import { bundleSuite } from './bundle.js';
+import { bundleOnce } from './bundle.js';
 import { Habits } from './habits.js';
 import { Replayer } from './replayer.js';
 import { setUpWorld } from './set-up-world.js';
@@ -46,7 +46,10 @@ export interface StageOptions {
 function checkNames({ source, definition }: LoadedSuite, activities: string[]): void {
   const named = { steps: Object.entries(definition.steps).flat(), reads: definition.reads ?? [] };
   for (const [key, names] of Object.entries(named)) {
-    const name = names.find((name) => name !== null && !activities.includes(name));
+    // Temporal gives `default` every activity that has no function of its own.
+    const name = names.find(
+      (name) => name !== null && !activities.includes(name) && !activities.includes('default'),
+    );
     if (name)
       throw new UsageError(`${source}: ${key}: there is no activity "${name}".${nearest(name, activities)}`);
   }
@@ -72,7 +75,7 @@ export async function setStage(
 
   const [{ world, path, eventsUrl }, code] = await Promise.all([
     startServices(),
-    bundleSuite(suite, realWaits).catch((cause: unknown) => {
+    bundleOnce(stack, suite, realWaits).catch((cause: unknown) => {
       throw new UsageError(`${source}: the workflows do not bundle`, { cause });
     }),
   ]);

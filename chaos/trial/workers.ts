@@ -76,7 +76,7 @@ export class Workers {
       },
       attemptRan: async (ref, ran) => await of(ref)?.attemptRan(ref.id, ran),
       refused: (host) => void this.refusedHosts.add(host),
-      attemptEnded: async (ref, result, error) => await of(ref)?.attemptEnded(ref.id, result, error),
+      attemptEnded: async (ref, ...ending) => await of(ref)?.attemptEnded(ref.id, ...ending),
       callStarted: async (ref, call) => await of(ref)?.callStarted(ref.id, call),
       callConnected: async (ref, call) => await of(ref)?.callConnected(call),
       callEnded: (ref, call, error) => of(ref)?.callEnded(call, error) ?? false,

@@ -1,3 +1,5 @@
+import { BlockList, isIP } from 'node:net';
+
 export interface Address {
   host: string;
   port: number;
@@ -10,4 +12,14 @@ export function addressOf(given: URL | string): Address {
     host: hostname.replace(/^\[|\]$/g, '').toLowerCase(),
     port: Number(port || (protocol === 'https:' ? 443 : 80)),
   };
+}
+
+const LOOPBACK = new BlockList();
+LOOPBACK.addSubnet('127.0.0.0', 8);
+LOOPBACK.addAddress('::1', 'ipv6');
+
+export function isLoopback(host: string): boolean {
+  return (
+    host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4'))
+  );
 }

@@ -38,8 +38,8 @@ export class ToxiproxyApi {
     await this.call('DELETE', `/proxies/${name}`);
   }
 
-  /** Toxicity is drawn per connection and cannot be seeded, so a toxic is either on (1) or dormant (0). */
-  async addToxic(proxy: string, name: string, stream: Stream, toxic: Toxic, toxicity: 0 | 1): Promise<void> {
+  /** Toxicity is drawn per connection and cannot be seeded, so a trial's toxic is either on (1) or dormant (0). */
+  async addToxic(proxy: string, name: string, stream: Stream, toxic: Toxic, toxicity: number): Promise<void> {
     await this.call('POST', `/proxies/${proxy}/toxics`, { name, stream, toxicity, ...toxic });
   }
 

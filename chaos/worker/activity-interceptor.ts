@@ -31,9 +31,10 @@ function injected(directive: Directive | undefined): Settled | undefined {
 }
 
 /** An activity can name its own back-off, which is shortened like any other. */
-function hurry(error: unknown): void {
-  if (!(error instanceof ApplicationFailure) || !error.nextRetryDelay) return;
-  Object.assign(error, { nextRetryDelay: shortRetryMs(msToNumber(error.nextRetryDelay)) });
+function ownBackOffMs(error: unknown): number | undefined {
+  return error instanceof ApplicationFailure && error.nextRetryDelay
+    ? msToNumber(error.nextRetryDelay)
+    : undefined;
 }
 
 /** Reports each attempt to the harness, waits for its word, and carries it out. */
@@ -100,8 +101,15 @@ export function activityInterceptor(
           void harness.attemptEnded.asEvent(ref, 'ok');
           return settled.value;
         }
-        await harness.attemptEnded(ref, resultOf(settled, nonRetryableErrorTypes), explain(settled.reason));
-        if (waits) hurry(settled.reason);
+        const retryMs = ownBackOffMs(settled.reason);
+        await harness.attemptEnded(
+          ref,
+          resultOf(settled, nonRetryableErrorTypes),
+          explain(settled.reason),
+          retryMs,
+        );
+        if (waits && retryMs)
+          Object.assign(settled.reason as Error, { nextRetryDelay: shortRetryMs(retryMs) });
         throw settled.reason;
       },
     },

@@ -25,7 +25,13 @@ export function hookHttp(startCall: StartCall): void {
     const options = { ...given, ...this.options };
     const host = options.host ?? 'localhost';
     const starting =
-      !options.socketPath && startCall(request.method, { host, port: Number(options.port) }, request.path);
+      !options.socketPath &&
+      startCall(
+        request.method,
+        { host, port: Number(options.port) },
+        request.path,
+        request.protocol === 'https:',
+      );
     if (!starting) return addRequest.call(this, request, given);
 
     void starting.then((call) => {

@@ -35,7 +35,7 @@ export class HttpCall {
     let socket = connect({ ...this.orders.dial!, noDelay: true });
     try {
       await once(socket, 'connect');
-      if (secure) {
+      if (secure && !this.orders.plain) {
         socket = await secure(socket);
         // TLS 1.3 sends its tickets after the handshake, and a toxic would take them for the reply.
         await within(200, once(socket, 'session'));
@@ -68,16 +68,17 @@ export type StartCall = (
   method: string,
   target: Address,
   path: string,
+  secure: boolean,
 ) => Promise<HttpCall | undefined> | undefined;
 
 export function callStarter(harness: Harness, sockets: Sockets): StartCall {
-  return (method, target, path) => {
+  return (method, target, path, secure) => {
     const attempt = currentAttempt.getStore();
     // A link would connect to a refused host on the caller's behalf.
     if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
     const name = httpCallName(method, path, attempt.ref.trial);
     return harness
-      .callStarted(attempt.ref, { protocol: 'http', name, target })
+      .callStarted(attempt.ref, { protocol: 'http', name, target, secure })
       .then((orders) => orders && new HttpCall(harness, attempt, orders));
   };
 }

@@ -64,6 +64,8 @@ export interface CallInfo {
   name: string;
   /** Where a new connection would go. */
   target?: Address;
+  /** It is HTTPS. */
+  secure?: boolean;
   /** The link of a connection that is already open. */
   link?: number;
   commits?: boolean;
@@ -75,6 +77,8 @@ export interface CallOrders {
   /** Trace this call's connection, as a fault is about to hit it. */
   faulted?: boolean;
   dial?: Address;
+  /** The interceptor is at the far end, and does any TLS itself. */
+  plain?: boolean;
 }
 
 export interface Holding {
@@ -87,7 +91,8 @@ export interface HarnessSide {
   /** `null` for an activity that belongs to no trial under way. */
   attemptStarted(info: AttemptInfo): Promise<{ ref: AttemptRef; directive?: Directive } | null>;
   attemptRan(ref: AttemptRef, ran: Ran): Promise<Directive | undefined>;
-  attemptEnded(ref: AttemptRef, result: AttemptResult, error?: string): Promise<void>;
+  /** `retryMs`: the back-off that the activity named for itself. */
+  attemptEnded(ref: AttemptRef, result: AttemptResult, error?: string, retryMs?: number): Promise<void>;
   callStarted(ref: AttemptRef, call: CallInfo): Promise<CallOrders | undefined>;
   /** Resolves once the fault is armed. */
   callConnected(ref: AttemptRef, call: number): Promise<void>;

@@ -1,5 +1,5 @@
-import { BlockList, isIP, Socket } from 'node:net';
-import { addressOf } from '../wire/address.js';
+import { Socket } from 'node:net';
+import { addressOf, isLoopback } from '../wire/address.js';
 import type { Address } from '../wire/address.js';
 import { currentAttempt } from './attempt.js';
 import type { Harness } from './attempt.js';
@@ -9,16 +9,6 @@ export type SocketsHarness = Pick<Harness, 'refused' | 'openLink' | 'closeLink'>
 
 type Connect = (this: Socket, ...args: unknown[]) => Socket;
 type Options = Partial<Address> & { path?: string | null };
-
-const LOOPBACK = new BlockList();
-LOOPBACK.addSubnet('127.0.0.0', 8);
-LOOPBACK.addAddress('::1', 'ipv6');
-
-function isLoopback(host: string): boolean {
-  return (
-    host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4'))
-  );
-}
 
 /** `connect` takes options, a port and a host, or a path, and inside Node an array of those. */
 function optionsOf(given: unknown[]): [Options, ...unknown[]] {

@@ -4,8 +4,13 @@ import { scratchFolder } from '../support/servers.ts';
 
 const { run } = commandIn(scratchFolder());
 
-test('calls through fetch, undici, node:http and axios, HTTPS included, are found and faulted', async () => {
-  const { exitCode, report } = await run(['run', fixture('clients.ts'), '--grep', ':reset-peer.reply']);
+test.each([
+  ['reset-peer.reply', ''],
+  ['http-504.outage', 'yes'],
+])('calls through fetch, undici, node:http and axios, HTTPS included, meet %s', async (fault, INTERCEPT) => {
+  const { exitCode, report } = await run(['run', fixture('clients.ts'), '--grep', `:${fault}`], {
+    env: { INTERCEPT },
+  });
   const hit = report.trials.flatMap(({ plan, faults }) => (faults[0]?.fired ? plan.faults[0].at.call : []));
   expect(new Set(hit)).toEqual(
     new Set(['fetch', 'pool', 'agent', 'http', 'axios'].map((name) => `GET /${name}`)),

@@ -19,7 +19,9 @@ test("npm start's sample passes, with every kind of fault fired and every compen
 
   const faults = report.trials.flatMap(({ faults }) => faults);
   expect(faults.every(({ fired, symptom }) => fired && symptom)).toBe(true);
-  expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS.map(({ name }) => name)));
+  expect(new Set(faults.map(({ kind }) => kind))).toEqual(
+    new Set(FAULT_KINDS.flatMap(({ name, needs }) => (needs === 'intercept' ? [] : name))),
+  );
   expect(new Set(report.trials.map(({ outcome }) => outcome))).toEqual(
     new Set(['completed', 'compensated', 'needs-attention', 'terminated', 'timed-out']),
   );

@@ -1,0 +1,90 @@
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { Agent } from 'undici';
+import type { Exchanged } from '../journal.js';
+import type { Limits } from '../suite/suite.js';
+import { within } from '../wait.js';
+import { isLoopback } from '../wire/address.js';
+import type { Address } from '../wire/address.js';
+import { closed, intercept } from './interceptor.js';
+import { measure } from './measure.js';
+import { isModelCall } from './payload.js';
+import type { HttpFault } from './exchange.js';
+
+export interface GateSetting {
+  target: Address;
+  secure?: boolean;
+  limits: Limits;
+  /** The trial's time, with the waits that were shortened put back. */
+  clockMs(): number;
+  note(exchanged: Exchanged): void;
+}
+
+export interface Spoiler {
+  strike: HttpFault['strike'];
+  fired(symptom: string): void;
+  moot(): void;
+}
+
+/** With no deadline to check, a stalled reply is cut after this. */
+const STALL_MS = 5000;
+
+// Only the caller's deadlines apply. A local stand-in's certificate is often its own.
+const patient = { headersTimeout: 0, bodyTimeout: 0 };
+const local = new Agent({ ...patient, connect: { rejectUnauthorized: false } });
+const remote = new Agent(patient);
+
+/** The interceptor for one call, which its caller reaches in plain HTTP. */
+export class CallGate {
+  spoiler?: Spoiler;
+  /** Resolves when the service has answered, so that its ledger can be read. */
+  done: Promise<unknown> = Promise.resolve();
+  private readonly server = createServer((incoming, outgoing) => {
+    // The caller is to see what it would have seen of a service that is down or hangs up.
+    this.done = this.pass(incoming, outgoing).catch(() => outgoing.destroy());
+  });
+
+  constructor(private readonly setting: GateSetting) {}
+
+  async listen(): Promise<Address> {
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
+    return { host: '127.0.0.1', port: (this.server.address() as AddressInfo).port };
+  }
+
+  close(): void {
+    this.server.close().closeAllConnections();
+  }
+
+  private async pass(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
+    const {
+      target: { host, port },
+      secure,
+      limits,
+    } = this.setting;
+    const origin = `${secure ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`;
+    const clockMs = this.setting.clockMs();
+    const passed = await intercept(
+      incoming,
+      outgoing,
+      { origin, dispatcher: isLoopback(host) ? local : remote },
+      async (exchange) => {
+        const spoilt = await this.spoiler?.strike(exchange);
+        if (!spoilt) this.spoiler?.moot();
+        else if (!outgoing.closed) this.spoiler!.fired(spoilt.symptom);
+        return spoilt;
+      },
+    );
+
+    let overdueMs: number | undefined;
+    if (passed.spoilt?.stalls) {
+      const deadlineMs = isModelCall(passed.exchange) ? limits.modelMs : limits.callMs;
+      // With room for a busy machine, whose timers are late.
+      const waitMs = 2 * (deadlineMs ?? 0) + STALL_MS;
+      if (!(await within(waitMs, closed(outgoing))) && deadlineMs) overdueMs = waitMs;
+      outgoing.destroy();
+    }
+    this.setting.note({ ...(await measure(passed)), origin, clockMs, overdueMs });
+  }
+}

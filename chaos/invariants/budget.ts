@@ -1,0 +1,118 @@
+import { entriesOf } from '../journal.js';
+import type { Journal } from '../journal.js';
+import { pointId, sameAttempt, sameOccurrence } from '../plan.js';
+import type { Point } from '../plan.js';
+import type { Breach, Invariant } from './invariant.js';
+
+/** A caller that meets one fault this often has no bound of its own. */
+export const MOST_STRIKES = 60;
+/** Timers round. */
+const EARLY_MS = 50;
+
+const count = (value: number): string => Math.round(value).toLocaleString('en');
+
+function overdue(journal: Journal): Breach | undefined {
+  const { at, overdueMs, model } = entriesOf(journal, 'exchange').find((entry) => entry.overdueMs) ?? {};
+  if (!at) return undefined;
+  return {
+    title: `${at.activity} has no deadline for the body of ${at.call}`,
+    expected: `it to hang up after ${count(journal.limits![model ? 'modelMs' : 'callMs']!)} ms`,
+    observed: `it still waited after ${count(overdueMs!)} ms`,
+    cause: 'deadline',
+    step: at.activity,
+  };
+}
+
+/** Temporal's own attempts are the workflow's choice, and may rightly have no limit. */
+function stacked(journal: Journal): Breach | undefined {
+  const failed = entriesOf(journal, 'exchange').filter(({ spoilt }) => spoilt);
+  for (const { at } of failed) {
+    const own = failed.filter((other) => sameOccurrence(other.at, at) && other.at.call === at.call);
+    // A call to a replica, or another request to the same path, is no retry.
+    const byAttempt = new Map<number, number>();
+    for (const {
+      at: { attempt },
+      origin,
+      request,
+    } of own) {
+      const same = own.filter(
+        (other) => other.at.attempt === attempt && other.origin === origin && other.request === request,
+      );
+      byAttempt.set(attempt, Math.max(byAttempt.get(attempt) ?? 0, same.length));
+    }
+    const [attempts, tries] = [byAttempt.size, [...byAttempt.values()].reduce((sum, each) => sum + each)];
+    if (tries <= Math.max(attempts, journal.limits?.tries ?? Infinity)) continue;
+    return {
+      title: `${at.activity} retries ${at.call} by itself, under Temporal's retries`,
+      expected: `at most ${journal.limits!.tries} tries`,
+      observed: `${tries} tries in ${attempts} attempts`,
+      cause: 'tries',
+      step: at.activity,
+    };
+  }
+}
+
+function impatient(journal: Journal): Breach | undefined {
+  const exchanges = entriesOf(journal, 'exchange');
+  const place = (type: 'call' | 'call-ended', at: Point): number =>
+    journal.entries.findIndex((entry) => entry.type === type && pointId(entry.at) === pointId(at));
+  for (const { at, origin, clockMs, coolDownMs = 0 } of exchanges.filter((entry) => entry.coolDownMs)) {
+    // A call that was already under way, or that follows a lost attempt, cannot have heard of the pause.
+    const lost = entriesOf(journal, 'attempt-ended').some(
+      (end) => sameAttempt(end.at, at) && end.result === 'lost',
+    );
+    const heard = place('call-ended', at);
+    if (lost || heard < 0) continue;
+    const early = exchanges.find(
+      (next) =>
+        next.at.activity === at.activity &&
+        next.at.call === at.call &&
+        next.origin === origin &&
+        place('call', next.at) > heard &&
+        next.clockMs < clockMs + coolDownMs - EARLY_MS,
+    );
+    if (!early) continue;
+    return {
+      title: `${at.activity} ignores Retry-After`,
+      expected: `a pause of ${count(coolDownMs)} ms before the next ${at.call}`,
+      observed: `${count(early.clockMs - clockMs)} ms, at its real waits`,
+      cause: 'cool-down',
+      step: at.activity,
+    };
+  }
+}
+
+function overdrawn(journal: Journal): Breach | undefined {
+  const { limits = {}, events = [], plan } = journal;
+  const exchanges = entriesOf(journal, 'exchange');
+  const spent = {
+    calls: exchanges.length,
+    tokens: exchanges.reduce((sum, { tokens }) => sum + tokens, 0),
+    hops: new Set(events.flatMap(({ committed }) => committed)).size,
+    bytes: Math.max(0, ...exchanges.map(({ bytes }) => bytes)),
+  };
+  const breach = { title: 'the saga overdrew its budget', cause: 'overdrawn' };
+  for (const what of ['calls', 'tokens', 'hops', 'bytes'] as const) {
+    if (spent[what] > (limits[what] ?? Infinity))
+      return { ...breach, expected: `at most ${count(limits[what]!)} ${what}`, observed: count(spent[what]) };
+  }
+  const hits = (index: number): number =>
+    entriesOf(journal, 'fault-struck').filter(({ fault, at }) => fault === index && at.call).length;
+  const endless = plan.faults.find(({ outage }, index) => !outage && hits(index) > MOST_STRIKES);
+  return (
+    endless && {
+      ...breach,
+      expected: 'it to give up',
+      observed: `over ${MOST_STRIKES} calls that met ${endless.kind}`,
+    }
+  );
+}
+
+/** Measured at the interceptor. Only the first breach is given, since the later ones tend to follow from it. */
+export const budget: Invariant = {
+  name: 'budget',
+  needs: ['intercept'],
+  explains: ['recovers'],
+  check: (journal) =>
+    [overdue(journal) ?? stacked(journal) ?? impatient(journal) ?? overdrawn(journal) ?? []].flat(),
+};

@@ -1,0 +1,29 @@
+import { MARK } from '../intercept/exchange.js';
+import { entriesOf } from '../journal.js';
+import type { Invariant } from './invariant.js';
+
+/** Knows garbage only by its mark, so it misses what was made from garbage, such as a sum. */
+export const validInput: Invariant = {
+  name: 'valid-input',
+  needs: ['intercept'],
+  explains: ['budget', 'recovers', 'own'],
+  check(journal) {
+    const { reads = [], effects = [] } = journal;
+    const first = entriesOf(journal, 'exchange').find(
+      ({ tainted, model, at }) => tainted && (model || !reads.includes(at.activity)),
+    );
+    const row = effects.find(({ detail }) => detail?.includes(MARK));
+    if (!first && !row) return [];
+    return [
+      {
+        title: `injected garbage reached ${first?.model ? "a model's context" : 'a ledger'}`,
+        expected: 'it to be turned away where it came in',
+        observed: first
+          ? `${first.at.activity} sent it in ${first.at.call}`
+          : `a row of ${row!.step}: ${row!.detail}`,
+        cause: first?.model ? 'context' : 'ledger',
+        step: first?.at.activity ?? row!.step,
+      },
+    ];
+  },
+};
