@@ -6,6 +6,9 @@ const REFUSE_SHIP = { kind: 'refuse', at: point('ship'), side: 'before' };
 const event = (where, activity) => ({ ...point(activity), event: where });
 const DELIVERY = event('deliver', 'reserve.done');
 
+const THINK = point('think', 'POST /v1/chat/completions');
+const RATE = point('rate', 'POST /ratings');
+
 /** Each planted bug, what it breaks, and one plan that shows it. */
 export const PLANTED = [
   ['no-idempotency-key', ['once'], [loseReply(CHARGE)]],
@@ -36,6 +39,14 @@ export const PLANTED = [
   ['dedupe-before-handler', ['delivered'], [{ kind: 'consumer-kill', at: DELIVERY, side: 'after' }]],
   ['no-inbox', ['once'], [{ kind: 'event-duplicate', at: DELIVERY, mode: 'together' }]],
   ['poison-blocks-queue', ['delivered'], [{ kind: 'event-corrupt', at: DELIVERY, mode: 'type' }]],
+  ['stacked-retries', ['budget'], [{ kind: 'http-500', at: THINK, outage: true }]],
+  ['ignores-retry-after', ['budget'], [{ kind: 'http-429', at: RATE, mode: 'seconds' }]],
+  ['html-in-context', ['valid-input'], [{ kind: 'http-504', at: RATE, outage: true }]],
+  ['repaired-tool-arguments', ['valid-input'], [{ kind: 'cut-arguments', at: { ...THINK, occurrence: 2 } }]],
+  ['replan-repeats-tool', ['once'], [loseReply(point('notify', 'POST /notifications'), { outage: true })]],
+  ['unvalidated-drift', ['valid-input'], [{ kind: 'drift', at: RATE, mode: 'word' }]],
+  ['agent-ping-pong', ['budget'], [{ kind: 'endless-rejection', at: { ...THINK, activity: 'review' } }]],
+  ['headers-only-timeout', ['budget'], [{ kind: 'stalled-body', at: RATE }]],
 ].map(([name, invariants, faults]) => ({
   name,
   suite: `bugs/${name}`,
