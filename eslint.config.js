@@ -35,7 +35,7 @@ export default defineConfig(
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },
   forbid(['workflows/**'], harness, {
-    regex: '^(?!\\.|@temporalio/(workflow|common)$|@noble/hashes/)|(^|/)activities/',
+    regex: '^(?!\\.|@temporalio/(workflow|common)$|zod$|@noble/hashes/)|(^|/)activities/',
     allowTypeImports: true,
     message: 'Workflow code is deterministic: it loads neither activities nor I/O libraries.',
   }),
