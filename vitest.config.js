@@ -1,4 +1,14 @@
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
+
+// With no earlier run to go by, Vitest would start the largest files first, and these small, slow ones last.
+class SlowFirst extends BaseSequencer {
+  sort(files) {
+    const rank = ({ moduleId }) =>
+      ['/harness/', 'planted-bugs', 'flaws'].filter((part) => moduleId.includes(part)).length;
+    return files.toSorted((a, b) => rank(b) - rank(a));
+  }
+}
 
 // The limits only catch a hang: no test passes or fails by how fast the machine is.
 const project = (name, include, minutes) => ({
@@ -16,9 +26,10 @@ const project = (name, include, minutes) => ({
 
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    maxWorkers: 3,
+    sequence: { sequencer: SlowFirst },
     projects: [
-      project('default', ['test/{unit,library,harness}/**/*.test.ts'], 10),
+      project('default', ['test/{unit,library,harness}/**/*.test.ts'], 20),
       project('bugs', ['test/bugs/*.test.ts'], 30),
       project('sagas', ['test/sagas/*.test.ts'], 30),
       project('package', ['test/package/*.test.ts'], 30),
