@@ -115,14 +115,21 @@ export class LiveEvents {
     at: Point,
     given: Pick<EventHit, 'passage' | 'drifts' | 'relay'>,
   ): Promise<Answer | undefined> {
-    const { recorder, path } = this.setting;
+    const { recorder, path, plan } = this.setting;
     const striking = this.setting.striking(index, at);
     const suspect = async <T>(work: Promise<T>): Promise<T> => {
       this.openFaults++;
       return work.finally(() => ([this.openFaults, this.lastFaultMs] = [this.openFaults - 1, recorder.ms]));
     };
+    const forward: Passage['forward'] = async (body) => {
+      const answer = await given.passage.forward(body);
+      // Another fault of the plan has taken the receiver away, so this one may have nothing to hit.
+      if (!answer && plan.faults.length > 1) striking.moot();
+      return answer;
+    };
     const hit: EventHit = {
       ...{ ...striking, ...given, path, recorder },
+      passage: { ...given.passage, forward },
       later: (task) => void this.track(suspect(task())),
       mend: () => void this.mended.add(index),
     };

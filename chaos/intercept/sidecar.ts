@@ -15,7 +15,10 @@ export interface SidecarOptions {
   /** Only requests whose path contains it are faulted. */
   path?: string;
   seed: number;
-  log(this: void, line: { method: string; path: string; fault?: string; status?: number; error?: string }): void;
+  log(
+    this: void,
+    line: { method: string; path: string; fault?: string; status?: number; error?: string },
+  ): void;
 }
 
 function parseFault(text: string): { forms: string[]; percent: number } {

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { driftsOf } from '../../dist/chaos/events/drift.js';
+import { LiveEvents } from '../../dist/chaos/events/live-events.js';
 import { identify } from '../../dist/chaos/events/identify.js';
 import { extend } from '../../dist/chaos/explore/candidates.js';
 import { confirm } from '../../dist/chaos/explore/confirm.js';
@@ -7,6 +8,7 @@ import { groupFindings } from '../../dist/chaos/explore/findings.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
 import { faultId } from '../../dist/chaos/plan.js';
+import { Recorder } from '../../dist/chaos/trial/recorder.js';
 import { eventBlindSpots } from '../../dist/chaos/run/coverage.js';
 import { at, attempt, journal } from '../support/journals.ts';
 
@@ -150,4 +152,25 @@ test("a bystander that does not fail alone gives way as a finding's example", as
   expect(finding.trial).toBe('latency');
   await confirm({ run }, finding, witnesses, String);
   expect(finding).toMatchObject({ trial: 'late-commit', reproduced: { times: 3 }, trials: { length: 2 } });
+});
+
+test('a fault is moot if another has taken its receiver away, and not if it is the only one', async () => {
+  const drop = { kind: 'event-drop', at: at('paid', 1, { event: 'deliver' }), side: 'reply' };
+  async function isMoot(faults) {
+    let moot = false;
+    const striking = (index) => ({ fault: faults[index], fired() {}, moot: () => (moot = true) });
+    const events = new LiveEvents({
+      id: 't1',
+      plan: { faults },
+      recorder: new Recorder(),
+      path: { subscribed: new Set() },
+      striking,
+    });
+    await events.pass('deliver', { body: Buffer.from('{}'), label: 'paid', forward: async () => undefined });
+    return moot;
+  }
+  expect([await isMoot([drop]), await isMoot([{ kind: 'consumer-kill', at: at('held') }, drop])]).toEqual([
+    false,
+    true,
+  ]);
 });
