@@ -26,7 +26,7 @@ const SCENARIOS: [name: string, fault?: Toxic | string, share?: number][] = [
   ['latency of 1,800 ± 400 ms', { type: 'latency', attributes: { latency: 1800, jitter: 400 } }],
   ['latency of 2,500 ± 500 ms', { type: 'latency', attributes: { latency: 2500, jitter: 500 } }],
   ['25% of replies reset', { type: 'reset_peer', attributes: { timeout: 0 } }, 0.25],
-  ['10% dropped, closed after 5 s', { type: 'timeout', attributes: { timeout: 5000 } }, 0.1],
+  ['10% of connections dropped', { type: 'timeout', attributes: { timeout: 5000 } }, 0.1],
   [
     'slices of 128 bytes',
     { type: 'slicer', attributes: { average_size: 128, size_variation: 0, delay: 10_000 } },
