@@ -32,6 +32,7 @@ export default defineConfig({
       project('default', ['test/{unit,library,harness}/**/*.test.ts'], 20),
       project('bugs', ['test/bugs/*.test.ts'], 30),
       project('sagas', ['test/sagas/*.test.ts'], 30),
+      project('model', ['test/model/*.test.ts'], 120),
       project('package', ['test/package/*.test.ts'], 30),
     ],
   },

@@ -75,7 +75,7 @@ export type Observation =
   | { type: 'attempt-ran'; at: Point; result: AttemptResult; runs: number; poolWasFull?: boolean }
   /** What the worker reported to Temporal; `lost` if it died first. */
   | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
-  | { type: 'call'; at: Point; protocol: Protocol; commits?: boolean; pooled?: boolean }
+  | { type: 'call'; at: Point; protocol: Protocol; service?: string; commits?: boolean; pooled?: boolean }
   | { type: 'call-ended'; at: Point; error?: string }
   | ({ type: 'exchange'; at: Point } & Exchanged)
   /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. */

@@ -21,6 +21,8 @@ const faultSchema = z.strictObject({
   side: z.enum(['before', 'after', 'request', 'reply']).optional(),
   /** Which form it takes, for a kind that has several. */
   mode: z.string().optional(),
+  /** For `latency`: how much it adds, if not the search's usual amount. */
+  ms: ordinal.optional(),
   /** It hits the later attempts too, for longer than a step's retries. */
   outage: z.literal(true).optional(),
 });
@@ -50,8 +52,8 @@ export function pointId(point: Point): string {
   return attemptId(point) + (point.call === undefined ? '' : `:${slug(point.call)}${suffix(',', point.nth)}`);
 }
 
-export function faultId({ kind, at, side, mode, outage }: Fault): string {
-  return `${pointId(at)}:${[kind, side, mode, outage && 'outage'].filter(Boolean).join('.')}`;
+export function faultId({ kind, at, side, mode, ms, outage }: Fault): string {
+  return `${pointId(at)}:${[kind, side, mode, ms && `${ms}ms`, outage && 'outage'].filter(Boolean).join('.')}`;
 }
 
 /** Stable across runs, and made of characters that a shell leaves alone. */

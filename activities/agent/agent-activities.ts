@@ -1,11 +1,14 @@
 import { Validator } from '@cfworker/json-schema';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { activityInfo } from '@temporalio/activity';
+import { TOOL_DEADLINE_MS } from '../../workflows/agent/calls.js';
 import type { ModelReply, ModelRequest, ToolReply, ToolRequest } from '../../workflows/agent/calls.js';
 import type { JsonSchema } from '../../workflows/agent/schema.js';
+import { httpUrl } from '../check-options.js';
+import type { Cause } from '../events/cause.js';
 import { Gateway } from '../tools/gateway.js';
 import type { GatewayOptions } from '../tools/gateway.js';
-import { createInvoker, httpUrl } from '../tools/invoker.js';
+import { createInvoker } from '../tools/invoker.js';
 import type { Invoker } from '../tools/invoker.js';
 import type { ModelOptions } from './call-model.js';
 
@@ -16,6 +19,14 @@ export interface ServiceOptions {
   replica?: string;
 }
 
+/** A tool's call that has had its effect. `tool` is `undo` for an agent's compensation. */
+export interface Write {
+  agent: string;
+  tool: string;
+  body: unknown;
+  result: unknown;
+}
+
 export interface AgentActivitiesOptions extends GatewayOptions {
   /** By the names that agents give in `model`. The usual one is `default`. */
   models: Record<string, ModelOptions>;
@@ -23,6 +34,8 @@ export interface AgentActivitiesOptions extends GatewayOptions {
   services?: Record<string, string | ServiceOptions>;
   /** For the tools, if other code is to share its slots and breakers. */
   invoker?: Invoker;
+  /** Records an effect in your own tables and outbox. It is part of the tool's activity, and is retried with it. */
+  afterWrite?(write: Write, cause: Cause): Promise<unknown>;
 }
 
 /** A stream takes some hundreds of bytes for each token. */
@@ -49,7 +62,7 @@ function named<T>(key: string, all: Record<string, T>, name: string): T {
  * that has no function of its own, so histories show `pay.model` and `pay.charge`, and a new agent needs no change here.
  */
 export function agentActivities(options: AgentActivitiesOptions): {
-  default: (request?: ModelRequest | ToolRequest, context?: { key: string }) => Promise<unknown>;
+  default: (request?: ModelRequest | ToolRequest, context?: Cause) => Promise<unknown>;
 } {
   const { models, invoker = createInvoker(options) } = options;
   const services = Object.fromEntries(
@@ -76,8 +89,17 @@ export function agentActivities(options: AgentActivitiesOptions): {
     return { ...reply, attempts: activityInfo().attempt };
   }
 
-  async function callTool(request: ToolRequest, key?: string): Promise<ToolReply> {
-    const { path = '', method, mcp, body, deadlineMs = 1500, read = false, result, agent: caller } = request;
+  async function callTool(request: ToolRequest, cause: Cause): Promise<ToolReply> {
+    const {
+      path = '',
+      method,
+      mcp,
+      body,
+      deadlineMs = TOOL_DEADLINE_MS,
+      read = false,
+      result,
+      agent: caller,
+    } = request;
     const { url, replica, headers } = named('services', services, request.service);
     const at = (base: string): string =>
       path ? `${base.replace(/\/$/, '')}/${path.replace(/^\//, '')}` : base;
@@ -93,16 +115,19 @@ export function agentActivities(options: AgentActivitiesOptions): {
         read,
         caller,
       },
-      key: read ? undefined : key,
+      key: read ? undefined : cause.key,
       schema: result && fitting(result),
     });
-    return { data, attempts: activityInfo().attempt };
+    const { activityType, attempt } = activityInfo();
+    const tool = activityType.slice(caller.length + 1);
+    if (!read) await options.afterWrite?.({ agent: caller, tool, body, result: data }, cause);
+    return { data, attempts: attempt };
   }
 
   return {
     default(request, context) {
       if (request?.agentCall === 'model') return callModel(request);
-      if (request?.agentCall === 'tool') return callTool(request, context?.key);
+      if (request?.agentCall === 'tool') return callTool(request, context!);
       return Promise.reject(
         new Error(`The activity ${activityInfo().activityType} is not registered on this worker`),
       );

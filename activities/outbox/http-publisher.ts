@@ -1,4 +1,5 @@
 import { request } from 'undici';
+import { httpUrl } from '../check-options.js';
 import { CONTENT_TYPE } from '../events/cloud-event.js';
 import { refusal } from '../saga/refusal.js';
 import type { Publisher } from './publisher.js';
@@ -8,7 +9,7 @@ const REJECTIONS = new Set([400, 413, 415, 422]);
 
 /** Posts each event in CloudEvents' structured mode. A 2xx acknowledges it. */
 export function httpPublisher(url: string, headers: Record<string, string> = {}): Publisher {
-  if (!/^https?:$/.test(URL.parse(url)?.protocol ?? '')) throw new TypeError('Expected an http or https URL');
+  httpUrl(url);
   return {
     async publish(event, signal) {
       const { statusCode, body } = await request(url, {

@@ -1,4 +1,5 @@
 import type pg from 'pg';
+import { requireWholeNumbers } from '../check-options.js';
 import { DISCARDED } from '../events/cloud-event.js';
 import type { CloudEvent } from '../events/cloud-event.js';
 import { failureOf } from '../events/failure.js';
@@ -31,8 +32,7 @@ const PRUNE_EVERY_MS = 60_000;
 export function startRelay(options: RelayOptions): Loop {
   const { database, to, concurrency = 100, timeoutMs = 5000, retryDelayMs = 500, keepMs = WEEK_MS } = options;
   const { intervalMs = 1000, onError = console.error } = options;
-  for (const [name, value] of Object.entries({ concurrency, timeoutMs, retryDelayMs, intervalMs }))
-    if (!Number.isInteger(value) || value < 1) throw new RangeError(`${name} must be a whole number from 1`);
+  requireWholeNumbers({ concurrency, timeoutMs, retryDelayMs, intervalMs });
 
   const publisher = typeof to === 'string' ? httpPublisher(to) : to;
   const config = typeof database === 'string' ? { connectionString: database } : database;

@@ -1,3 +1,4 @@
+import { channel } from 'node:diagnostics_channel';
 import { toolError } from '../../workflows/agent/tool-failure.js';
 
 interface Circuit {
@@ -11,6 +12,9 @@ export type BreakerState = 'open' | 'probing';
 /** One lucky answer from a sick service does not bring all its callers back. */
 const PROBES = 2;
 const LONGEST_COOL_DOWNS = 8;
+
+/** Hears `{ name, state }` whenever a breaker opens, probes or closes. */
+const changes = channel('saga-chaos:breaker');
 
 /** Circuit breakers by name. A healthy one takes no memory. */
 export class Breakers {
@@ -37,14 +41,17 @@ export class Breakers {
     const waitMs = open.probing ? this.coolDownMs : open.until - Date.now();
     if (waitMs > 0) throw toolError({ error: 'circuit-open', retryAfterMs: waitMs });
     open.probing = true;
+    changes.publish({ name, state: 'probing' });
     return (healthy) => {
       open.probing = false;
       if (healthy) {
-        if (++open.goodProbes === PROBES) this.circuits.delete(name);
-        return;
+        if (++open.goodProbes < PROBES) return;
+        this.circuits.delete(name);
+        return changes.publish({ name, state: 'closed' });
       }
       const coolDownMs = Math.min(2 * open.coolDownMs, LONGEST_COOL_DOWNS * this.coolDownMs);
       Object.assign(open, { coolDownMs, until: Date.now() + coolDownMs, goodProbes: 0 });
+      changes.publish({ name, state: 'open' });
     };
   }
 
@@ -54,7 +61,8 @@ export class Breakers {
     if (circuit.open) return;
     if (healthy) return void this.circuits.delete(name);
     this.circuits.set(name, circuit);
-    if (++circuit.failures >= this.failuresToOpen)
-      circuit.open = { until: Date.now() + this.coolDownMs, coolDownMs: this.coolDownMs, goodProbes: 0 };
+    if (++circuit.failures < this.failuresToOpen) return;
+    circuit.open = { until: Date.now() + this.coolDownMs, coolDownMs: this.coolDownMs, goodProbes: 0 };
+    changes.publish({ name, state: 'open' });
   }
 }

@@ -1,4 +1,5 @@
 import { toolError, toolFailureOf } from '../../workflows/agent/tool-failure.js';
+import { requireWholeNumbers } from '../check-options.js';
 import { boundedFetch } from './bounded-fetch.js';
 import { Breakers } from './breakers.js';
 import { Slots } from './slots.js';
@@ -23,11 +24,6 @@ export interface Limits {
 
 /** One attempt's requests, made with this `fetch`, and the reading of their replies. */
 export type Exchange<T> = (bounded: typeof fetch, signal: AbortSignal) => Promise<T>;
-
-export function requireWholeNumbers(options: Record<string, number>): void {
-  for (const [name, value] of Object.entries(options))
-    if (!Number.isInteger(value) || value < 1) throw new RangeError(`${name} must be a whole number from 1`);
-}
 
 /** What all calls of a process go through: a slot, a breaker, one deadline and a byte cap. It never retries. */
 export class Gateway {

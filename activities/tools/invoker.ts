@@ -1,10 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { asyncLocalStorage } from '@temporalio/activity';
+import { TOOL_DEADLINE_MS } from '../../workflows/agent/calls.js';
 import { parse } from '../../workflows/agent/schema.js';
 import { toolFailureOf } from '../../workflows/agent/tool-failure.js';
+import { httpUrl, requireWholeNumbers } from '../check-options.js';
 import type { BreakerState } from './breakers.js';
-import { Gateway, requireWholeNumbers } from './gateway.js';
+import { Gateway } from './gateway.js';
 import type { GatewayOptions } from './gateway.js';
 import { httpTool } from './http-tool.js';
 
@@ -49,14 +51,8 @@ export interface Invoker {
 /** A process does not sit out a longer cool-down. An activity's retry can. */
 const LONGEST_WAIT_MS = 60_000;
 
-export function httpUrl(url: string): URL {
-  const parsed = URL.parse(url);
-  if (parsed && /^https?:$/.test(parsed.protocol)) return parsed;
-  throw new TypeError(`Expected an http or https URL, not "${url}"`);
-}
-
 export function createInvoker(options: InvokerOptions = {}): Invoker {
-  const { deadlineMs = 1500, maxBytes = 262_144, attempts = 3, retryDelayMs = 200 } = options;
+  const { deadlineMs = TOOL_DEADLINE_MS, maxBytes = 262_144, attempts = 3, retryDelayMs = 200 } = options;
   requireWholeNumbers({ deadlineMs, maxBytes, attempts, retryDelayMs });
   const gateway = new Gateway(options);
 

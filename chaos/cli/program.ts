@@ -88,6 +88,20 @@ export function createProgram(exit: (code: number) => void): Command {
     exit(await (await runner()).runCommand(suites, options)),
   );
 
+  const experiment = program
+    .command('experiment')
+    .description("run a suite's sagas under load and faults, and hold them to thresholds")
+    .argument('<suite>', 'a bundled name or a file')
+    .argument('[name...]', "some of the suite's experiments (default: all)")
+    .option('--seed <n>', 'decides which calls are hit', wholeNumber(0, 2 ** 32 - 1), 1);
+  withCommonOptions(experiment).action(async (suite: string, experiments: string[], options: Options) =>
+    exit(
+      await (
+        await runner()
+      ).runCommand([suite], { ...options, experiments, concurrency: 1, realWaits: true }),
+    ),
+  );
+
   const replay = program
     .command('replay')
     .description("run a saved trial's plan again, on today's code")

@@ -1,4 +1,5 @@
 import { UsageError } from '../errors.js';
+import { chooseExperiments } from '../experiment/run-experiment.js';
 import { Progress } from '../reports/progress.js';
 import { REPORTERS } from '../reports/reporters.js';
 import { Interruption } from '../run/conclude.js';
@@ -18,7 +19,8 @@ export async function runCommand(
 
   const suites: LoadedSuite[] = [];
   for (const source of new Set(sources.length > 0 ? sources : suiteFiles())) {
-    const suite = await loadSuite(source);
+    const suite = await loadSuite(source, options.experiments !== undefined);
+    options.experiments &&= chooseExperiments(suite, options.experiments);
     const twin = suites.find(({ name }) => name === suite.name);
     if (twin)
       throw new UsageError(`${twin.source} and ${source} are both named "${suite.name}". Rename one file.`);

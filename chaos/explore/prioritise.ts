@@ -30,7 +30,7 @@ function urgency({ plan, place }: Candidate): number {
 
 /**
  * Orders plans of one depth so that any prefix is a good sample. It goes in rounds, each with one plan of
- * every style. In a round, unknown outcomes come first; each style takes the point covered least so far.
+ * every style; the first plan of each kind comes before them all. In a round, unknown outcomes come first; each style takes the point covered least so far.
  */
 export const prioritise: Order = (candidates, random) => {
   // Plans are taken from the end, and an attempt that had an effect has more that can go wrong.
@@ -55,5 +55,8 @@ export const prioritise: Order = (candidates, random) => {
       covered.set(point, (covered.get(point) ?? 0) + 1);
     }
   }
-  return ordered;
+  const firsts = new Set(
+    [...groupBy(ordered, ({ plan }) => plan.faults.at(-1)!.kind).values()].map(([first]) => first!),
+  );
+  return [...firsts, ...ordered.filter((candidate) => !firsts.has(candidate))];
 };

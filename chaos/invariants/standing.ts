@@ -60,8 +60,10 @@ export function standing(journal: Journal): Standing {
 
 /** Whether a parked saga names every step to be undone or, if it can only go forward, the one that holds it up. */
 export function namesWhatIsLeft({ left, steps }: Journal, { present, missing }: Standing): boolean {
-  const heldUp = missing.every((step) => steps[step] === null) && missing.some((step) => left.includes(step));
-  return heldUp || missing.length === 0 || present.every((step) => left.includes(step));
+  // An agent's name, `pay`, stands for its tools, such as `pay.charge`.
+  const named = (step: string): boolean => left.some((name) => step === name || step.startsWith(`${name}.`));
+  const heldUp = missing.every((step) => steps[step] === null) && missing.some(named);
+  return heldUp || missing.length === 0 || present.every(named);
 }
 
 export function list(names: string[]): string {

@@ -1,3 +1,4 @@
+import type { ExperimentResult } from '../experiment/experiment.js';
 import type { Finding } from '../explore/findings.js';
 import type { Level } from '../explore/search.js';
 import type { Steps } from '../journal.js';
@@ -35,6 +36,14 @@ export interface Report {
   /** Plans that were tried and could not fire. */
   skipped: Trial[];
   findings: Finding[];
+  experiments: ExperimentResult[];
 }
 
 export type Reporter = (report: Report, folder: string) => string;
+
+export function addTrial({ trials, skipped }: Report, trial: Trial): void {
+  // Only a clean trial is ever run again, and then the later one counts.
+  const earlier = trial.plan.faults.length === 0 ? trials.findIndex(({ id }) => id === trial.id) : -1;
+  if (earlier >= 0) trials.splice(earlier, 1);
+  (trial.verdict === 'skipped' ? skipped : trials).push(trial);
+}

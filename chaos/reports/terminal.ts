@@ -1,7 +1,9 @@
 import { join } from 'node:path';
+import type { ExperimentResult } from '../experiment/experiment.js';
 import type { Finding } from '../explore/findings.js';
 import type { Level } from '../explore/search.js';
 import { faultTable } from './fault-table.js';
+import { measureRows } from './measures.js';
 import { plural, printable } from './printable.js';
 import type { Report, Reporter, SuiteCoverage } from './report.js';
 
@@ -61,6 +63,17 @@ function findingLines(finding: Finding): string[] {
   ];
 }
 
+function experimentLines(experiment: ExperimentResult): string[] {
+  const { id, sagas, verdict, reason, periods } = experiment;
+  return [
+    `${id}: ${plural(sagas.length, 'saga')}, ${verdict}${reason ? `: ${reason}` : ''}`,
+    ...periods.map(({ fault, fired }) => `    ${fault}: hit ${plural(fired, 'call')}`),
+    ...measureRows(experiment).map(({ label, value, limit, missed }) =>
+      `  ${missed ? 'x' : ' '} ${label.padEnd(15)}${value.padEnd(14)}${limit}`.trimEnd(),
+    ),
+  ].map(printable);
+}
+
 function reasonLines(mark: string, trials: Report['trials']): string[] {
   const lines = trials.slice(0, MOST_LISTED).map(({ id, reason }) => printable(`${mark} ${id}: ${reason}`));
   return trials.length > MOST_LISTED
@@ -68,10 +81,11 @@ function reasonLines(mark: string, trials: Report['trials']): string[] {
     : lines;
 }
 
-function lastLine({ trials, findings, exitCode, durationMs }: Report): string {
+export function lastLine({ trials, experiments, findings, exitCode, durationMs }: Report): string {
+  const [all, noun] = experiments.length > 0 ? [experiments, 'experiment'] : [trials, 'trial'];
   const word = { 0: 'PASSED', 1: 'FAILED', 130: 'INTERRUPTED' }[exitCode] ?? 'INCONCLUSIVE';
   const counts = ['passed', 'violated', 'inconclusive'].flatMap((verdict) => {
-    const count = trials.filter((trial) => trial.verdict === verdict).length;
+    const count = all.filter((each) => each.verdict === verdict).length;
     return count > 0 ? `${count.toLocaleString('en')} ${verdict}` : [];
   });
   const accepted = findings.filter((finding) => finding.accepted).length;
@@ -79,13 +93,14 @@ function lastLine({ trials, findings, exitCode, durationMs }: Report): string {
     findings.length > 0
       ? `; ${plural(findings.length, 'finding')}${accepted ? `, ${accepted} accepted` : ''}`
       : '';
-  return `${word}  ${plural(trials.length, 'trial')} in ${Math.round(durationMs / 1000)} s: ${counts.join(', ')}${found}`;
+  return `${word}  ${plural(all.length, noun)} in ${Math.round(durationMs / 1000)} s: ${counts.join(', ')}${found}`;
 }
 
 export const terminal: Reporter = (report, folder) => {
-  if (report.trials.length === 0) return '';
+  if (report.trials.length + report.experiments.length === 0) return '';
   const blocks = [
-    ...report.suites.flatMap((suite) => {
+    ...report.experiments.map(experimentLines),
+    ...(report.experiments.length > 0 ? [] : report.suites).flatMap((suite) => {
       const table = faultTable(
         suite,
         report.trials.filter((trial) => trial.suite === suite.name),

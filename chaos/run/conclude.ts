@@ -1,6 +1,5 @@
 import { explain, UsageError } from '../errors.js';
 import { groupFindings } from '../explore/findings.js';
-
 import type { Report } from '../reports/report.js';
 import { completeCoverage } from './coverage.js';
 import type { Known } from './known-file.js';
@@ -18,9 +17,12 @@ export interface Conclusion {
 
 function exitCode(report: Report, error: unknown): number {
   if (error instanceof Interruption) return 130;
-  if (report.findings.some(({ accepted }) => !accepted)) return 1;
+  const { findings, experiments, trials } = report;
+  if (findings.some(({ accepted }) => !accepted) || experiments.some(({ verdict }) => verdict === 'violated'))
+    return 1;
   if (error instanceof UsageError) return 2;
-  return report.error !== undefined || report.trials.some(({ verdict }) => verdict === 'inconclusive')
+  return report.error !== undefined ||
+    [...trials, ...experiments].some(({ verdict }) => verdict === 'inconclusive')
     ? 3
     : 0;
 }

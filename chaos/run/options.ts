@@ -18,6 +18,8 @@ export interface RunOptions extends StackOptions {
   pinned?: boolean;
   known?: string;
   output?: string;
+  /** Run these experiments in place of the search. */
+  experiments?: string[];
   /** Run this plan, and nothing else. */
   replay?: Plan;
 }

@@ -1,11 +1,15 @@
+import { runExperiment } from '../experiment/run-experiment.js';
 import { shellWord } from '../reports/printable.js';
 import type { Progress } from '../reports/progress.js';
+import { addTrial } from '../reports/report.js';
 import type { Report } from '../reports/report.js';
 import { startStack } from '../stack/stack.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { Conductor } from '../trial/conductor.js';
 import type { Pace } from '../trial/conductor.js';
 import { terminateWorkflows } from '../trial/run-once.js';
+import type { Execution } from '../trial/run-once.js';
+import type { Trial } from '../trial/run-trial.js';
 import { setStage } from '../trial/stage.js';
 import { deferred } from '../wait.js';
 import { CleanUps } from './clean-ups.js';
@@ -52,7 +56,7 @@ export class Run {
         durationMs: 0,
         seed: options.seed,
       },
-      ...{ suites: suites.map(emptyCoverage), trials: [], skipped: [], findings: [] },
+      ...{ suites: suites.map(emptyCoverage), trials: [], skipped: [], findings: [], experiments: [] },
     };
   }
 
@@ -76,7 +80,8 @@ export class Run {
     if (cut && error === undefined && options.maxTrials) {
       report.stoppedBy ??= '--max-trials';
     }
-    const cleanOnly = options.list === true || options.replay?.faults.length === 0;
+    const cleanOnly =
+      options.list === true || options.experiments !== undefined || options.replay?.faults.length === 0;
     conclude(report, { known, error, cleanOnly, replayCommand: (trial) => this.replayCommand(trial) });
     try {
       this.folder.writeReport(report);
@@ -84,6 +89,12 @@ export class Run {
       await this.cleanUps.run();
     }
     return report;
+  }
+
+  /** Saves a trial, and adds it to the report. */
+  file(trial: Trial, execution: Execution): void {
+    this.folder.save(trial, execution);
+    addTrial(this.report, trial);
   }
 
   trialsLeft(): number {
@@ -121,22 +132,28 @@ export class Run {
     const working = conductor.startWorker(host, stack.temporal, (line) => folder.log(line)).catch(fail);
 
     for (const [index, suite] of this.suites.entries()) {
-      progress.show(`${suite.name}: starting its services and worker`);
-      const mark = cleanUps.mark();
-      const stage = await setStage(host, stack, suite, {
-        connection: conductor.client.connection,
-        mostAlone: this.pace.alone,
-        realWaits: this.options.realWaits ?? false,
-      });
-      host.onClose(() =>
-        Promise.all([...stage.workers.trials.values()].map((trial) => terminateWorkflows(stage, trial))),
-      );
-      await working;
       const coverage = this.report.suites[index]!;
-      await runSuite(this, suite, stageRunner(this, stage), coverage);
-      for (const host of stage.refusedHosts)
-        coverage.notes.push(`Connections to ${host} were refused, as it is not in hosts.`);
-      await cleanUps.run(mark);
+      // Each experiment starts from empty tables and closed breakers.
+      for (const experiment of this.options.experiments ?? [undefined]) {
+        progress.show(`${suite.name}: starting its services and worker`);
+        const mark = cleanUps.mark();
+        const stage = await setStage(host, stack, suite, {
+          connection: conductor.client.connection,
+          mostAlone: this.pace.alone,
+          realWaits: this.options.realWaits ?? false,
+          experiment,
+        });
+        host.onClose(() =>
+          Promise.all([...stage.workers.trials.values()].map((trial) => terminateWorkflows(stage, trial))),
+        );
+        await working;
+        await (experiment === undefined
+          ? runSuite(this, suite, stageRunner(this, stage), coverage)
+          : runExperiment(this, stage, experiment));
+        for (const host of stage.refusedHosts)
+          coverage.notes.push(`Connections to ${host} were refused, as it is not in hosts.`);
+        await cleanUps.run(mark);
+      }
     }
   }
 }

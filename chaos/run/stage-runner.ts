@@ -17,7 +17,7 @@ const MOST_IN_VAIN = 2;
 
 /** Runs a suite's plans through the conductor, and files each trial as it ends. */
 export function stageRunner(run: Run, stage: Stage): Runner {
-  const { folder, report } = run;
+  const { folder } = run;
 
   async function conduct(
     jobs: Job[],
@@ -39,13 +39,8 @@ export function stageRunner(run: Run, stage: Stage): Runner {
   }
 
   function file(trial: Trial, execution: Execution): void {
-    folder.save(trial, execution);
     if (trial.plan.faults.length === 0) stage.baselines.set(trial.plan.input, baselineOf(execution.journal));
-    // Only a clean trial is ever run again, and then the later one counts.
-    const earlier =
-      trial.plan.faults.length === 0 ? report.trials.findIndex(({ id }) => id === trial.id) : -1;
-    if (earlier >= 0) report.trials.splice(earlier, 1);
-    (trial.verdict === 'skipped' ? report.skipped : report.trials).push(trial);
+    run.file(trial, execution);
   }
 
   return {

@@ -47,15 +47,19 @@ function locate(source: string): Pick<LoadedSuite, 'name' | 'source' | 'file'> {
 }
 
 /** Finds a suite by its bundled name or its path, and checks its shape. */
-export async function loadSuite(given: string): Promise<LoadedSuite> {
+export async function loadSuite(given: string, forExperiments = false): Promise<LoadedSuite> {
   const { name, source, file } = locate(given);
-  const definition = await importSuite(file).catch((cause: unknown) => {
+  let definition = await importSuite(file).catch((cause: unknown) => {
     throw new UsageError(`${source} could not be loaded`, { cause });
   });
   if (!definition)
     throw new UsageError(`${source} has no default export. Use: export default defineSuite({ ... })`);
   const { error } = suiteSchema.safeParse(definition);
   if (error) throw new UsageError(`${source} is not a valid suite:\n${z.prettifyError(error)}`);
+
+  // Tokens are counted at the interceptor. Sagas that share breakers need not each recover; their rate is measured.
+  if (forExperiments)
+    definition = { ...definition, intercept: true, checks: { ...definition.checks, recovers: false } };
 
   const path = definition.workflowsPath;
   const named = typeof path === 'string' ? resolve(dirname(file), path) : fileURLToPath(path);

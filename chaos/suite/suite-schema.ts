@@ -1,21 +1,13 @@
 import { z } from 'zod';
+import { experimentSchema } from '../experiment/experiment-schema.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import { INVARIANTS } from '../invariants/invariants.js';
-import { nearest } from './nearest.js';
+import { closed } from './closed.js';
 import { OUTCOMES } from './suite.js';
 import type { EventPathOptions, Limits, Suite, WebServer } from './suite.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
 const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;
-
-function closed<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {
-  return z.strictObject(shape, {
-    error: (issue) =>
-      issue.code === 'unrecognized_keys'
-        ? `Unknown key "${issue.keys[0]}".${nearest(issue.keys[0]!, Object.keys(shape))}`
-        : undefined,
-  });
-}
 
 function optionalKeys(names: string[], value: z.ZodType): z.ZodType {
   return closed(Object.fromEntries(names.map((name) => [name, value.optional()]))).optional();
@@ -92,6 +84,8 @@ export const suiteSchema = closed({
     z.boolean(),
   ),
   checks: optionalKeys(builtIn, z.boolean()),
+  experiments: z.record(z.string(), experimentSchema).optional(),
+  outboxLagMs: func.optional(),
   patienceMs: z.number().positive().optional(),
 } satisfies Record<keyof Suite, z.ZodType>)
   .refine(

@@ -1,5 +1,6 @@
 import type { Client, ClientOptions, WorkflowHandle } from '@temporalio/client';
 import type { WorkerOptions } from '@temporalio/worker';
+import type { Experiment } from '../experiment/experiment.js';
 import type { Effect, Events, Steps } from '../journal.js';
 
 export interface Servers {
@@ -80,6 +81,8 @@ export interface ActivityContext<Config> extends Context<Config> {
   temporal: { address: string; namespace: string };
   /** For activities that publish events themselves. Set if the suite has an `eventPath`. */
   eventsUrl: string;
+  /** The experiment that is running, if one is. Its sagas may share breakers, as a search's must not. */
+  experiment?: string;
 }
 
 export interface EventContext<Config> extends Context<Config> {
@@ -178,6 +181,11 @@ export interface Suite<W extends World = World> {
   checks?: Record<string, boolean>;
   /** How long a saga may show no sign of life before it counts as stuck. @default 60000 */
   patienceMs?: number;
+
+  /** For `saga-chaos experiment`, by name. */
+  experiments?: Record<string, Experiment>;
+  /** The age of the outbox's oldest waiting event, to show while an experiment runs. */
+  outboxLagMs?(world: Servers & W): Promise<number>;
 }
 
 export function defineSuite<W extends World = World>(suite: Suite<W>): Suite<W> {

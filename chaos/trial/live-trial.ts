@@ -3,19 +3,17 @@ import type { LiveEvents } from '../events/live-events.js';
 import type { Hit, Striking } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
 import { entriesOf, hasFired } from '../journal.js';
-import type { AttemptResult, Steps } from '../journal.js';
+import type { AttemptResult } from '../journal.js';
 import { sameAttempt, slug } from '../plan.js';
-import type { Plan, Point } from '../plan.js';
-import type { Limits } from '../suite/suite.js';
+import type { Point } from '../plan.js';
 import { deferred } from '../wait.js';
-import type { Network } from '../wire/network.js';
 import type { Trace } from '../wire/trace.js';
 import type { AttemptInfo, CallInfo, CallOrders, Directive, HarnessSide, Ran } from '../worker/protocol.js';
-import type { WorkerProcess } from '../worker/worker-process.js';
 import { Clock } from './clock.js';
 import { faultAt, outageLength } from './fault-at.js';
 import { LiveCall } from './live-call.js';
 import { Recorder } from './recorder.js';
+import type { TrialSetting } from './trial-setting.js';
 
 interface LiveAttempt {
   at: Point;
@@ -25,23 +23,6 @@ interface LiveAttempt {
   open: boolean;
   /** It reported a failure, rather than timing out. */
   failed?: boolean;
-}
-
-export interface TrialSetting {
-  /** The trial's identity, from which the suite makes its data. */
-  id: string;
-  plan: Plan;
-  steps: Steps;
-  worker: WorkerProcess;
-  network: Network;
-  proxies: string[];
-  /** Set if HTTP calls go through the interceptor. */
-  limits?: Limits;
-  /** Where to note an activity that needs more time than it was given. */
-  slowMs: Record<string, number>;
-  saga: Hit['saga'];
-  companion: Hit['companion'];
-  fail: (error: unknown) => void;
 }
 
 /** A trial under way: numbers the points that its worker reports, and lands the plan's faults on them. */
@@ -131,13 +112,16 @@ export class LiveTrial {
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
-    const { network, worker, limits } = this.setting;
+    const { network, worker, limits, plan, draw, serviceAt } = this.setting;
     const known = worker.links.get(info.link ?? -1)?.link;
     const call: LiveCall = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
       known ? Promise.resolve(known) : network.openLink(call.target!),
     );
     const id = this.calls.push(call) - 1;
-    this.recorder.add({ type: 'call', at: call.at, protocol, commits, pooled });
+    const service = protocol === 'http' ? serviceAt(info.target!) : undefined;
+    this.recorder.add({ type: 'call', at: call.at, protocol, service, commits, pooled });
+    const drawn = protocol === 'http' && draw?.(call.at);
+    if (drawn) plan.faults.push(drawn);
     if (limits && protocol === 'http') {
       await call.intercept({
         limits,

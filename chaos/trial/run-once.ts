@@ -13,12 +13,22 @@ import { Interactor } from './interactor.js';
 import { checkOwnInvariants, readWorld } from './read-world.js';
 import { LiveTrial } from './live-trial.js';
 import { patienceMs } from './patience.js';
+import { serviceNames } from './service-names.js';
 import type { Stage } from './stage.js';
 import { sagaOutcome, startSaga } from './start-saga.js';
 
+/** Where a saga is in Temporal. */
+export interface Whereabouts {
+  namespace: string;
+  workflowId: string;
+  taskQueue: string;
+}
+
 export interface Execution {
   journal: Journal;
-  workflowId: string;
+  workflow: Whereabouts;
+  /** When the saga ended or was parked, from the start of the trial. */
+  restMs: number;
   history: History;
 }
 
@@ -58,6 +68,7 @@ function enrol(stage: Stage, worker: WorkerProcess, plan: Plan, closed: Promise<
     ...{ id, plan, worker, network, fail, steps: suite.definition.steps },
     proxies: Object.keys(stage.world.proxies ?? {}),
     limits: suite.definition.intercept ? (suite.definition.budget ?? {}) : undefined,
+    serviceAt: serviceNames({ ...stage.world.env, service: stage.world.config }),
     saga: { client, workflowId: id, closed },
     slowMs: stage.habits.slowMs,
     companion() {
@@ -99,8 +110,11 @@ export async function runOnce(
 
   await startSaga(stage, trial, tries);
   sagaOutcome(stage, id).then(closed.resolve, fail);
+  let closedMs: number | undefined;
+  void closed.promise.then(() => (closedMs = trial.recorder.ms));
   const interactor = new Interactor(stage, trial);
   const rest = await awaitRest(stage, trial, closed.promise, interactor);
+  const restMs = closedMs ?? trial.recorder.ms;
   interactor.stop();
   if (interactor.error && plan.faults.length === 0 && rest?.outcome !== 'compensated') {
     throw new UsageError(`${suite.source}: interact failed in a trial with no fault`, {
@@ -139,5 +153,6 @@ export async function runOnce(
   workers.trials.delete(id);
   if (!rest || rest.outcome === 'needs-attention' || trial.workflows.size > 1)
     await terminateWorkflows(stage, trial);
-  return { journal, workflowId: id, history };
+  const workflow = { namespace: stage.client.options.namespace, workflowId: id, taskQueue: worker.taskQueue };
+  return { journal, workflow, restMs, history };
 }

@@ -1,16 +1,14 @@
 import { kindOf } from '../faults/kinds.js';
-
 import { compensationsOf, entriesOf, hasFired } from '../journal.js';
-
 import { describePlace, trialId } from '../plan.js';
 import type { Plan } from '../plan.js';
 import { runOnce } from './run-once.js';
-import type { Execution } from './run-once.js';
+import type { Execution, Whereabouts } from './run-once.js';
 import type { Stage } from './stage.js';
 import { verdictOf } from './verdict.js';
 import type { Verdict } from './verdict.js';
 
-export interface Trial extends Verdict {
+export interface Trial extends Verdict, Whereabouts {
   id: string;
   suite: string;
   outcome: string;
@@ -20,7 +18,6 @@ export interface Trial extends Verdict {
   repeated?: string[];
 
   plan: Plan;
-  workflowId: string;
   /** Paths inside the run's folder. */
   journal?: string;
   history?: string;
@@ -40,6 +37,27 @@ export function needsOwnWorker({ world }: Stage, plan: Plan): boolean {
   return Object.keys(world.proxies ?? {}).length > 0 || plan.faults.some((fault) => kindOf(fault).alone);
 }
 
+/** What the report says of an execution, less its verdict. */
+export function trialOf(
+  { suite }: Stage,
+  { journal, workflow, restMs }: Execution,
+): Omit<Trial, keyof Verdict> {
+  const { plan, outcome, repeated } = journal;
+  return {
+    id: trialId(suite.name, plan),
+    suite: suite.name,
+    outcome,
+    faults: plan.faults.map((fault, index) => ({
+      kind: fault.kind,
+      at: describePlace(fault),
+      fired: hasFired(journal, index),
+      symptom: entriesOf(journal, 'fault-fired').find((entry) => entry.fault === index)?.symptom,
+    })),
+    compensations: compensationsOf(journal),
+    ...{ repeated, plan, ...workflow, tries: 1, durationMs: restMs },
+  };
+}
+
 /** Runs a plan until it gives a verdict. After a miss, it gets a worker to itself. */
 export async function runTrial(stage: Stage, plan: Plan, alone: boolean): Promise<Tried> {
   const { suite, workers, network } = stage;
@@ -49,22 +67,11 @@ export async function runTrial(stage: Stage, plan: Plan, alone: boolean): Promis
   for (let tries = 1; ; tries++) {
     const own = alone || tries > 1 || needsOwnWorker(stage, plan);
     const execution = await workers.use(own, (worker) => runOnce(stage, worker, plan, tries - 1));
-    const { journal, workflowId } = execution;
-    journal.lastTry = tries === TRIES;
+    execution.journal.lastTry = tries === TRIES;
     const trial: Trial = {
-      id: trialId(suite.name, plan),
-      suite: suite.name,
-      ...verdictOf(journal, suite.invariants),
-      outcome: journal.outcome,
-      faults: plan.faults.map((fault, index) => ({
-        kind: fault.kind,
-        at: describePlace(fault),
-        fired: hasFired(journal, index),
-        symptom: entriesOf(journal, 'fault-fired').find((entry) => entry.fault === index)?.symptom,
-      })),
-      compensations: compensationsOf(journal),
-      repeated: journal.repeated,
-      ...{ plan, workflowId, tries },
+      ...trialOf(stage, execution),
+      ...verdictOf(execution.journal, suite.invariants),
+      tries,
       durationMs: Math.round(performance.now() - startedAt),
     };
     // A dying Toxiproxy breaks connections that the plan did not, and that must not be laid on the saga.

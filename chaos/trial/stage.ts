@@ -41,6 +41,7 @@ export interface StageOptions {
   /** How many workers may run a trial of their own at once. */
   mostAlone: number;
   realWaits: boolean;
+  experiment?: string;
 }
 
 function checkNames({ source, definition }: LoadedSuite, activities: string[]): void {
@@ -59,7 +60,7 @@ export async function setStage(
   host: Host,
   stack: Stack,
   suite: LoadedSuite,
-  { connection, mostAlone, realWaits }: StageOptions,
+  { connection, mostAlone, realWaits, experiment }: StageOptions,
 ): Promise<Stage> {
   const { definition, source } = suite;
   const { network, temporal } = stack;
@@ -87,7 +88,7 @@ export async function setStage(
   const { client, databaseUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
     ...{ suiteFile: suite.file, bundleFile, temporal, env, proxies, hosts },
-    context: { databaseUrl, redisUrl, eventsUrl, config },
+    context: { databaseUrl, redisUrl, eventsUrl, config, experiment },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
   };
   const workers = new Workers(host, network, setup, mostAlone, refusedHosts);

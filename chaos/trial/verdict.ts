@@ -34,15 +34,21 @@ function renamed(journal: Journal, planned: Point): string | undefined {
   });
 }
 
-export function verdictOf(journal: Journal, invariants: Invariant[]): Verdict {
+const inconclusive = (reason: string): Verdict => ({ verdict: 'inconclusive', reason, violations: [] });
+
+/** By the invariants alone, whether or not the faults fired. */
+export function judged(journal: Journal, invariants: Invariant[]): Verdict {
   const { violations, undecided } = judge(journal, invariants);
-  const inconclusive = (reason: string): Verdict => ({ verdict: 'inconclusive', reason, violations });
   if (violations.length > 0) return { verdict: 'violated', violations };
   if (undecided.length > 0) return inconclusive(undecided.join('; '));
   if (!journal.effects) return inconclusive('the saga never came to rest, so its effects could not be read');
+  return { verdict: 'passed', violations };
+}
 
+export function verdictOf(journal: Journal, invariants: Invariant[]): Verdict {
+  const verdict = judged(journal, invariants);
   const missed = journal.plan.faults.findIndex((_, index) => !hasFired(journal, index));
-  if (missed < 0) return { verdict: 'passed', violations };
+  if (verdict.verdict !== 'passed' || missed < 0) return verdict;
   const fault = describePlan(journal.plan)[missed]!;
   if (reached(journal, missed)) return inconclusive(`no symptom was seen of ${fault}`);
 
@@ -54,6 +60,6 @@ export function verdictOf(journal: Journal, invariants: Invariant[]): Verdict {
   return {
     verdict: 'skipped',
     reason: `the trial never came to ${fault}, or left it nothing to hit`,
-    violations,
+    violations: [],
   };
 }

@@ -1,5 +1,5 @@
 // A worker process: the suite's own workflows and activities, with every attempt and call reported.
-
+import { subscribe } from 'node:diagnostics_channel';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createBirpc } from 'birpc';
 import { explain } from '../errors.js';
@@ -71,11 +71,19 @@ const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
     start,
     holdings: (trial, reclaim) => sessions.holdings(trial, reclaim),
     traffic: () => sockets.traffic(),
+    health: () => [...breakers.values()],
   },
   joinHarness(),
 );
 const sessions = new PgSessions(harness);
 let sockets: Sockets;
+
+const breakers = new Map<string, string>();
+subscribe('saga-chaos:breaker', (change) => {
+  const { name, state } = change as { name: string; state: string };
+  if (state === 'closed') breakers.delete(name);
+  else breakers.set(name, state);
+});
 
 process.on('uncaughtException', (error) => {
   console.error(error);

@@ -112,6 +112,8 @@ export interface WorkerSide {
   /** What a trial's attempts still hold or wait for. With `reclaim`, it is taken from them. */
   holdings(trial: string, reclaim: boolean): Holding[];
   traffic(): Record<string, Traffic>;
+  /** The states of the breakers that are not closed. */
+  health(): string[];
 }
 
 /** The type of the failures that the harness injects into an activity. */

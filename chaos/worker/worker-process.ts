@@ -82,6 +82,11 @@ export class WorkerProcess {
     return (await (await this.life)?.rpc.holdings(trial, reclaim).catch(() => [])) ?? [];
   }
 
+  /** Answered on its event loop, as a health check would be. Gives the states of the breakers that are not closed. */
+  async health(): Promise<string[]> {
+    return (await (await this.life)?.rpc.health().catch(() => [])) ?? [];
+  }
+
   async traffic(proxy: string): Promise<Traffic> {
     return (
       (await (await this.life)?.rpc.traffic().catch(() => undefined))?.[proxy] ?? { sent: 0, received: 0 }

@@ -1,8 +1,7 @@
 import { sql } from 'kysely';
 import type { Kysely, Selectable } from 'kysely';
 import { z } from 'zod';
-import { serve } from './http.js';
-import type { Reply, Service } from './http.js';
+import type { Reply } from './http.js';
 import type { ShopTables } from './tables.js';
 
 type Row = Selectable<ShopTables['shop.ledger']>;
@@ -25,12 +24,12 @@ function receipt({ service, position, entry, amount_minor }: Row): Reply {
  * A stand-in that behaves as real services do: it honours an idempotency key when given one, and acts again
  * when not. With `tombstones`, an undo also refuses any later request for the same reference.
  */
-export function startLedgerService(
+export function ledgerService(
   db: Kysely<ShopTables>,
   business: Business,
   tombstones: boolean,
-): Promise<Service> {
-  return serve(async ({ url, headers }, body) => {
+): (request: { url?: string; headers: Record<string, unknown> }, body: unknown) => Promise<Reply> {
+  return async ({ url, headers }, body) => {
     if (url !== business.doPath && url !== business.undoPath)
       return { status: 404, body: { error: 'no such path' } };
     const { orderId, reference } = envelope.parse(body);
@@ -65,5 +64,5 @@ export function startLedgerService(
         await transaction.insertInto('shop.ledger').values(row).returningAll().executeTakeFirstOrThrow(),
       );
     });
-  });
+  };
 }

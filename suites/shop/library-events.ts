@@ -39,7 +39,7 @@ const readOutbox: ReadOutbox = async (snapshot, orderId) => {
   return rows;
 };
 
-export const libraryEvents: Pick<Suite<Shop>, 'events' | 'eventPath' | 'redrive'> = {
+export const libraryEvents: Pick<Suite<Omit<Shop, 'config'>>, 'events' | 'eventPath' | 'redrive'> = {
   events: eventsReader(readOutbox),
   redrive: (orderId, { db }) => redrive(db, { subject: orderId }),
   eventPath: {

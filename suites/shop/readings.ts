@@ -1,20 +1,23 @@
 import type { Effect, Events } from '../../chaos/index.js';
 import type { Shop } from './shop.js';
 
-const STEPS: Record<string, string> = { inventory: 'reserve', payment: 'pay', carrier: 'ship' };
-
-export async function readEffects(orderId: string, { db }: Shop): Promise<Effect[]> {
-  const rows = await db
-    .selectFrom('shop.ledger')
-    .selectAll()
-    .where('order_id', '=', orderId)
-    .orderBy('position')
-    .execute();
-  return rows.map(({ service, entry, amount_minor }) => ({
-    step: STEPS[service]!,
-    type: entry,
-    detail: amount_minor?.toLocaleString('en'),
-  }));
+/** `steps` names each service's step. */
+export function effectsReader(
+  steps: Record<string, string>,
+): (orderId: string, shop: Pick<Shop, 'db'>) => Promise<Effect[]> {
+  return async (orderId, { db }) => {
+    const rows = await db
+      .selectFrom('shop.ledger')
+      .selectAll()
+      .where('order_id', '=', orderId)
+      .orderBy('position')
+      .execute();
+    return rows.map(({ service, entry, amount_minor }) => ({
+      step: steps[service]!,
+      type: entry,
+      detail: amount_minor?.toLocaleString('en'),
+    }));
+  };
 }
 
 /** An order's events, as its outbox knows them, in their order. */
@@ -24,7 +27,9 @@ export type ReadOutbox = (
 ) => Promise<{ type: string; state: 'sent' | 'pending' | 'dead' }[]>;
 
 /** The expected events follow from the order's state, so one that never reached the outbox is missed too. */
-export function eventsReader(readOutbox: ReadOutbox): (orderId: string, shop: Shop) => Promise<Events> {
+export function eventsReader(
+  readOutbox: ReadOutbox,
+): (orderId: string, shop: Pick<Shop, 'db'>) => Promise<Events> {
   async function read(snapshot: Shop['db'], orderId: string): Promise<Events> {
     const outbox = await readOutbox(snapshot, orderId);
     const steps = await snapshot

@@ -1,14 +1,18 @@
 import type { Kysely } from 'kysely';
-
 import { createDatabase, migrate, startReconciler } from '../../activities/index.js';
-import type { ServiceUrls } from '../../activities/order/order-activities.js';
 import { migrateOrders } from '../../activities/order/order-state.js';
 import type { Servers } from '../../chaos/index.js';
 import { carrier, inventory, payment } from './businesses.js';
-
-import { startLedgerService } from './ledger-service.js';
+import { serve } from './http.js';
+import { ledgerService } from './ledger-service.js';
 import { migrateShop } from './tables.js';
 import type { ShopTables } from './tables.js';
+
+export interface ServiceUrls {
+  inventory: string;
+  payment: string;
+  carrier: string;
+}
 
 export interface Shop {
   config: ServiceUrls;
@@ -25,9 +29,9 @@ export async function startShop({ databaseUrl, client }: Servers, { unfenced = '
   await migrateShop(db);
 
   const services = await Promise.all([
-    startLedgerService(db, inventory, unfenced !== inventory.name),
-    startLedgerService(db, payment, unfenced !== payment.name),
-    startLedgerService(db, carrier, unfenced !== carrier.name),
+    serve(ledgerService(db, inventory, unfenced !== inventory.name)),
+    serve(ledgerService(db, payment, unfenced !== payment.name)),
+    serve(ledgerService(db, carrier, unfenced !== carrier.name)),
   ]);
   // It tries again, and what it never gets done shows as `terminates`.
   const reconciler = startReconciler({ db, client, intervalMs: 700, idleMs: 300, onError: () => {} });

@@ -1,15 +1,15 @@
 // What the planted bugs have in common. Each bug's own file holds only its mistake.
 import type { Kysely } from 'kysely';
-import { callService } from '../../activities/order/call-service.js';
-import { orderActivities } from '../../activities/order/order-activities.js';
-import type { ServiceUrls } from '../../activities/order/order-activities.js';
+import { recordTransition } from '../../activities/order/order-state.js';
 import type { OrderTables } from '../../activities/order/order-state.js';
 import type { Suite } from '../../chaos/index.js';
 import type { StepContext } from '../../workflows/index.js';
-import type { OrderActivities } from '../../workflows/order/order.js';
+import type { OrderActivities } from '../bugs/workflows/hand-written.js';
+import { callService } from './call-service.js';
 import { libraryEvents } from './library-events.js';
+import { effectsReader } from './readings.js';
 import { shopSuite } from './shop-suite.js';
-import type { Shop } from './shop.js';
+import type { ServiceUrls, Shop } from './shop.js';
 
 type KeyOf = (context: StepContext) => string | undefined;
 type Keys = Partial<Record<keyof OrderActivities, KeyOf>>;
@@ -41,11 +41,8 @@ export const handWritten: Suite<Shop> = {
   ...shopSuite,
   workflowsPath: new URL('../bugs/workflows/hand-written.js', import.meta.url),
   activities: ({ config }) => ({ ...plainActivities(config) }),
-  events: undefined,
-  eventPath: undefined,
-  redrive: undefined,
-  parked: undefined,
-  atRest: undefined,
+  steps: { reserve: 'release', pay: 'refund', ship: 'cancel-label' },
+  effects: effectsReader({ inventory: 'reserve', payment: 'pay', carrier: 'ship' }),
   faults: { reset: true },
 };
 
@@ -67,7 +64,13 @@ export function withDatabase(
     ...libraryEvents,
     activities({ databaseUrl, config }) {
       const db = connect(databaseUrl);
-      return { ...plainActivities(config), pay: wrap(orderActivities(db, config).pay, db) };
+      const plain = plainActivities(config);
+      const pay: OrderActivities['pay'] = async (bill, context) => {
+        const reply = await plain.pay(bill, context);
+        await recordTransition(db, { orderId: bill.orderId, step: 'pay', to: 'done', key: context.key });
+        return reply;
+      };
+      return { ...plain, pay: wrap(pay, db) };
     },
   };
 }

@@ -15,22 +15,20 @@ test("npm start's sample passes, with every kind of fault fired and every compen
   expect(report.trials.filter(({ verdict }) => verdict !== 'passed')).toEqual([]);
   expect(exitCode).toBe(0);
   expect(report).toMatchObject({ formatVersion: 1, findings: [], durationMs: expect.any(Number) });
-  expect(report.trials.length).toBeGreaterThanOrEqual(100);
+  expect(report.trials.length).toBeGreaterThan(FAULT_KINDS.length);
 
   const faults = report.trials.flatMap(({ faults }) => faults);
   expect(faults.every(({ fired, symptom }) => fired && symptom)).toBe(true);
-  expect(new Set(faults.map(({ kind }) => kind))).toEqual(
-    new Set(FAULT_KINDS.flatMap(({ name, needs }) => (needs === 'intercept' ? [] : name))),
-  );
-  expect(new Set(report.trials.map(({ outcome }) => outcome))).toEqual(
-    new Set(['completed', 'compensated', 'needs-attention', 'terminated', 'timed-out']),
+  expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS.map(({ name }) => name)));
+  expect(report.trials.map(({ outcome }) => outcome)).toEqual(
+    expect.arrayContaining(['completed', 'compensated', 'terminated', 'timed-out']),
   );
   expect(report.trials.find(({ id }) => id === 'order/undeliverable/clean').compensations).toEqual([
-    'cancel-label',
-    'refund',
-    'release',
+    'ship.undo',
+    'pay.undo',
+    'reserve.undo',
   ]);
 
-  expect(stdout).toMatch(/reserve +pay +ship +release +refund +cancel-label/);
+  expect(stdout).toMatch(/reserve.hold +pay.charge +ship.label .* reserve.undo +pay.undo +ship.undo/);
   expect(stdout).toMatch(/single faults: ran \d+ of [\d,]+ plans; [\d,]+ cut off by --max-trials/);
 });

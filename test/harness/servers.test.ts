@@ -79,7 +79,7 @@ describe('with servers that were started separately', () => {
       'run',
       'order',
       '--grep',
-      'success/pay:',
+      'success/pay.charge:',
       '--max-trials',
       '16',
       ...flags(toxiproxy),

@@ -1,5 +1,5 @@
 import { json } from 'node:stream/consumers';
-import { agentActivities, startReconciler } from 'saga-chaos/activity';
+import { agentActivities, refusal, startReconciler } from 'saga-chaos/activity';
 import { startScriptedModel } from 'saga-chaos/harness';
 import { resolveSaga } from 'saga-chaos/workflow';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
@@ -31,6 +31,7 @@ beforeAll(async () => {
     models: { default: model, streamed: { ...model, stream: true } },
     services: { bank: bank.url },
     failuresToOpen: 1000,
+    afterWrite: async (...given) => current.afterWrite?.(...given),
   });
   // No test is about the tools' deadline, which a busy machine could miss.
   const patient = (request, context) => agents({ ...request, deadlineMs: 60_000 }, context);
@@ -119,6 +120,19 @@ test.each([
   },
 );
 
+test("afterWrite hears of each write and undo, with the saga's budget, and is retried with them", async () => {
+  const heard = [];
+  const afterWrite = ({ agent, tool, result }, cause) => {
+    if (heard.push({ name: `${agent}.${tool}`, result, ...cause }) === 1) throw new Error('no database');
+  };
+  const steps = { ship: () => Promise.reject(refusal('no')) };
+  const { tools } = await run({ afterWrite, steps }, { budget: { calls: 10 } });
+  expect(heard).toMatchObject([
+    ...Array(2).fill({ name: 'pay.charge', result: { id: 'ch_1' }, key: tools[1].key, budget: { calls: 7 } }),
+    { name: 'pay.undo', key: tools.at(-1).key },
+  ]);
+});
+
 describe('the fallback', () => {
   const agent = { fallback: 'charging' };
 
@@ -143,19 +157,26 @@ describe('the fallback', () => {
     });
   });
 
-  test("repeats a write of unknown outcome with its key and arguments, after the service's cool-down", async () => {
-    const charge = (nth) => (nth > 3 ? undefined : [429, {}, { 'retry-after': '1' }]);
+  test("is no second layer of retries for a write, whose attempts keep their key and the service's cool-down", async () => {
+    const charge = () => [429, {}, { 'retry-after': '1' }];
+    const { result, tools, called } = await run({ charge, model: () => calling(CHARGE) }, { agent });
+    expect([result.outcome, called()]).toEqual(['compensated', ['charge', 'charge', 'charge', 'refund']]);
+    expect(new Set(tools.slice(0, 3).map(({ key }) => key)).size).toBe(1);
+    expect([1, 2].map((index) => tools[index].at - tools[index - 1].at >= 990)).toEqual([true, true]);
+  });
+
+  test("repeats a write whose result was no good, with the model's key and arguments", async () => {
+    const charge = (nth) => (nth === 1 ? [200, { id: 'garbage' }] : undefined);
     const { result, tools } = await run({ charge, model: () => calling(CHARGE) }, { agent });
-    expect([result.outcome, tools.length]).toEqual(['completed', 4]);
-    expect(new Set(tools.map(({ key, body }) => `${key} ${body.note}`))).toEqual(
-      new Set([`${tools[0].key} first`]),
-    );
-    expect(tools.slice(1).map(({ at }, index) => at - tools[index].at >= 990)).toEqual([true, true, true]);
+    expect([result.outcome, tools.map(({ key, body }) => `${key} ${body.note}`)]).toEqual([
+      'completed',
+      Array(2).fill(`${tools[0].key} first`),
+    ]);
   });
 
   test('cannot pass over a write that may have happened', async () => {
     const { result, called } = await run(
-      { charge: () => [500, {}] },
+      { charge: () => [200, { id: 'garbage' }] },
       { agent: { fallback: 'idle', optional: true } },
     );
     expect(result.failure).toMatchObject({

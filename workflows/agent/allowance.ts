@@ -21,7 +21,7 @@ export class Allowance {
 
   constructor(
     private readonly budget: Budget = {},
-    private readonly parent?: Allowance,
+    readonly parent?: Allowance,
   ) {
     this.underWay = parent?.underWay ?? { calls: 0 };
     for (const what of COUNTED) {

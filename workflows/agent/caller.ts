@@ -8,6 +8,7 @@ import {
 } from '@temporalio/workflow';
 import { backOff } from '../saga/retry.js';
 import type { Allowance } from './allowance.js';
+import { TOOL_DEADLINE_MS } from './calls.js';
 import type { ModelReply, ModelRequest, ToolReply, ToolRequest } from './calls.js';
 import { GiveUp } from './definition.js';
 import type { Retrying } from './definition.js';
@@ -23,7 +24,10 @@ const BYTES_PER_TOKEN = 2;
 const LONGEST_FREE_WAIT_MS = 60_000;
 
 /** A wait for a slot and a call; for a tool, at its service and then at the replica. */
-export function attemptTimeoutMs({ agentCall, deadlineMs = 1500 }: ModelRequest | ToolRequest): number {
+export function attemptTimeoutMs({
+  agentCall,
+  deadlineMs = TOOL_DEADLINE_MS,
+}: ModelRequest | ToolRequest): number {
   return (agentCall === 'tool' ? 4 : 2) * deadlineMs + 5000;
 }
 
@@ -45,7 +49,8 @@ export class Caller {
   }
 
   async tool(name: string, request: ToolRequest, key: string): Promise<unknown> {
-    return (await this.call<ToolReply>(name, `service ${request.service}`, [request, { key }], 0)).data;
+    const context = { key, budget: this.allowance.parent?.rest() };
+    return (await this.call<ToolReply>(name, `service ${request.service}`, [request, context], 0)).data;
   }
 
   private async call<Reply extends { attempts: number; tokens?: number }>(
@@ -73,6 +78,7 @@ export class Caller {
         scheduleToCloseTimeout: Number.isFinite(leftMs) ? leftMs : undefined,
         retry: backOff(retrying.retryDelay, attempts),
         taskQueue: retrying.taskQueue,
+        summary: `${args[0].agent}: ${name === 'model' ? 'ask the model' : `use ${name}`}`,
         cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
       });
       const unused = attempts - reply.attempts;

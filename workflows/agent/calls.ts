@@ -1,6 +1,8 @@
 // What an agent's loop asks of its activities. These are in histories and saga records, so they only ever grow.
 import type { JsonSchema } from './schema.js';
 
+export const TOOL_DEADLINE_MS = 1500;
+
 /** Where a tool is. The worker knows each service's address and credentials. */
 export interface Endpoint {
   service: string;

@@ -126,8 +126,8 @@ export class Conversation<Output> {
       const failure = toolFailureOf(error);
       if (!failure && !isCallFailure(error)) throw error;
       const { read } = toolbox.tools[name]!;
-      // A business's no is final: the model is not to look for a way round it.
-      if (!read && failure?.error === 'refused') throw error;
+      // A business's no is final. So are spent attempts: a fallback that went on would be a second layer of retries.
+      if (!read && isCallFailure(error)) throw error;
       if (read && !toolbox.required(name))
         return failure ?? { error: 'timeout', action: 'Go on without it.' };
       throw new GiveUp(`${name} failed: ${causeOf(error as Error)}`);

@@ -1,27 +1,23 @@
 import { saga } from '../index.js';
-import type { Order, OrderActivities } from './order.js';
+import type { Order } from './order.js';
+import { payer } from './pay.js';
+import { reserver } from './reserve.js';
+import { shipper } from './ship.js';
 
 export { reconcileSaga } from '../index.js';
 
-const orderSaga = saga<Order, OrderActivities>('order', { deadline: '10m', timeout: '10s', attempts: 3 })
-  .step('reserve', {
-    agent: 'inventory',
-    run: 'reserve',
-    undo: 'release',
-    input: ({ orderId, sku, quantity }) => ({ orderId, sku, quantity }),
-  })
+const orderSaga = saga<Order, object>('order', { deadline: '10m', budget: { tokens: 20_000, calls: 40 } })
+  .step('reserve', { run: reserver, input: (order) => order })
   .step('pay', {
-    agent: 'payment',
-    run: 'pay',
-    undo: 'refund',
-    input: ({ orderId, card }, { reserve }) => ({ orderId, card, amountMinor: reserve.amountMinor }),
+    run: payer,
+    // The price as the inventory gave it, not as a model retold it.
+    input: ({ orderId, card }, { reserve }) => ({
+      orderId,
+      card,
+      amountMinor: reserve.results.hold!.amountMinor,
+    }),
   })
-  .step('ship', {
-    agent: 'carrier',
-    run: 'ship',
-    undo: 'cancel-label',
-    input: ({ orderId, address }) => ({ orderId, address }),
-  });
+  .step('ship', { run: shipper, input: (order) => order });
 
 export function order(input: Order): ReturnType<typeof orderSaga.run> {
   return orderSaga.run(input);

@@ -70,7 +70,7 @@ export function plainEvents(path: Partial<Suite['eventPath']> = {}, announce = t
     outcome: ({ error }) => (error ? 'failed' : 'completed'),
     postgres: true,
     async setup(servers) {
-      const shop = await shopSuite.setup!(servers);
+      const shop = await shopSuite.setup(servers);
       await sql.raw(TABLES).execute(shop.db);
       return shop;
     },

@@ -1,8 +1,17 @@
 // The order saga without the library, and correct. Each file beside this one changes a part of it.
 import { ActivityCancellationType, CancellationScope, proxyActivities } from '@temporalio/workflow';
-import type { Order, OrderActivities } from '../../../workflows/order/order.js';
+import type { Bill, Order } from '../../../workflows/order/order.js';
 import { stepContext } from '../../../workflows/saga/keys.js';
 import type { Direction, StepContext } from '../../../workflows/saga/keys.js';
+
+export interface OrderActivities {
+  reserve: (input: Order, context: StepContext) => Promise<{ id: string; amountMinor: number }>;
+  release: (input: Order, context: StepContext) => Promise<void>;
+  pay: (input: Bill, context: StepContext) => Promise<{ id: string }>;
+  refund: (input: Bill, context: StepContext) => Promise<void>;
+  ship: (input: Order, context: StepContext) => Promise<{ id: string }>;
+  'cancel-label': (input: Order, context: StepContext) => Promise<void>;
+}
 
 export interface Step {
   run(): Promise<unknown>;

@@ -1,5 +1,5 @@
 import { request } from 'undici';
-import { refusal } from '../index.js';
+import { refusal } from '../../activities/index.js';
 
 const DEADLINE_MS = 1500;
 

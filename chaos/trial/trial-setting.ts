@@ -1,0 +1,27 @@
+import type { Hit } from '../faults/fault-kind.js';
+import type { Steps } from '../journal.js';
+import type { Fault, Plan, Point } from '../plan.js';
+import type { Limits } from '../suite/suite.js';
+import type { Address } from '../wire/address.js';
+import type { Network } from '../wire/network.js';
+import type { WorkerProcess } from '../worker/worker-process.js';
+
+export interface TrialSetting {
+  /** The trial's identity, from which the suite makes its data. */
+  id: string;
+  plan: Plan;
+  /** May give an HTTP call a fault, which joins the plan. */
+  draw?: (at: Point) => Fault | undefined;
+  steps: Steps;
+  worker: WorkerProcess;
+  network: Network;
+  proxies: string[];
+  serviceAt: (target: Address) => string;
+  /** Set if HTTP calls go through the interceptor. */
+  limits?: Limits;
+  /** Where to note an activity that needs more time than it was given. */
+  slowMs: Record<string, number>;
+  saga: Hit['saga'];
+  companion: Hit['companion'];
+  fail: (error: unknown) => void;
+}
