@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { explain, UsageError } from '../errors.js';
+import { printable } from '../reports/printable.js';
 import { createProgram } from './program.js';
 
 let code: number | undefined;
@@ -20,7 +21,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) code = error.exitCode === 0 ? 0 : 2;
   else {
-    console.error(`saga-chaos: ${explain(error)}`);
+    console.error(`saga-chaos: ${explain(error)}`.split('\n').map(printable).join('\n'));
     code = error instanceof UsageError ? 2 : 3;
   }
 }

@@ -1,59 +1,30 @@
-import { readFileSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { UsageError } from '../errors.js';
 import { trialId } from '../plan.js';
-import { REPORTERS } from '../reports/reporters.js';
 import { changeKnown, KNOWN_FILE } from '../run/known-file.js';
 import type { RunOptions } from '../run/options.js';
+import { VERSION } from '../versions.js';
+import { RUN_FLAG, withCommonOptions } from './common-options.js';
 import { addEventCommands } from './event-commands.js';
-import { matching, pair, wholeNumber } from './parse.js';
+import { pair, wholeNumber } from './parse.js';
 import { addProxyCommand } from './proxy-command.js';
+import { addSavedRunCommands, replayLastFailed } from './saved-run-commands.js';
 
-type Options = RunOptions & { reporter: string; run?: string };
+type Options = RunOptions & { run?: string; lastFailed?: boolean };
 type KnownOptions = { run?: string; known: string };
 
-const RUN_FLAG = ['--run <dir>', 'the run that has it (default: the newest one that does)'] as const;
 const KNOWN_FLAG = ['--known <file>', 'the file of pinned plans and accepted findings'] as const;
 
 // Imported on demand, so that --help does not wait for the Temporal SDK.
 const runner = (): Promise<typeof import('./run-command.js')> => import('./run-command.js');
 const saved = (): Promise<typeof import('../run/saved-run.js')> => import('../run/saved-run.js');
 
-function withCommonOptions(command: Command): Command {
-  return command
-    .addOption(
-      new Option('--reporter <name>', 'what to print').choices(Object.keys(REPORTERS)).default('terminal'),
-    )
-    .option('--output <dir>', "the run's folder (default: a new one in .saga-chaos/runs)")
-    .option('--real-waits', 'shorten no retry, time-out or timer')
-    .optionsGroup('Running servers to use, in place of starting them:')
-    .option('--temporal <host:port>', "Temporal's gRPC address", matching(/^[^/\s]+:\d+$/, '127.0.0.1:7233'))
-    .option('--namespace <name>', 'its namespace (default: "default")')
-    .option(
-      '--postgres <url>',
-      'a Postgres user that may create databases',
-      matching(/^postgres(ql)?:\/\//, 'postgres://user:password@host/postgres'),
-    )
-    .option('--toxiproxy <url>', "Toxiproxy's API", matching(/^https?:\/\/./, 'http://127.0.0.1:8474'))
-    .option(
-      '--proxy-ports <first-last>',
-      'the ports that it publishes for proxies',
-      pair('-', '26000-26199', 65535),
-    )
-    .option('--proxy-bind <address>', 'where its proxies listen (default: 127.0.0.1)')
-    .option('--host-bind <address>', 'where this machine listens for it (default: 127.0.0.1)')
-    .option('--host-address <name>', 'how it reaches this machine (default: --host-bind)');
-}
-
 /** `exit` is given the code of a command that ran to its end. */
 export function createProgram(exit: (code: number) => void): Command {
-  const { version } = JSON.parse(readFileSync(new URL('../../../package.json', import.meta.url), 'utf8')) as {
-    version: string;
-  };
   const program = new Command('saga-chaos')
     .description('Fails every step of a Temporal saga, and checks that nothing is lost or duplicated.')
-    .version(version)
+    .version(VERSION)
     .exitOverride();
 
   const run = program
@@ -82,10 +53,16 @@ export function createProgram(exit: (code: number) => void): Command {
       Math.min(8 * availableParallelism(), 48),
     )
     .option('--list', 'print the single-fault plans, and run none')
+    .option('--last-failed', 'run only what failed in the newest run, or in --run')
+    .option(...RUN_FLAG)
     .option('--pinned', 'run the pinned plans only')
     .option(KNOWN_FLAG[0], `${KNOWN_FLAG[1]} (default: ${KNOWN_FILE})`);
   withCommonOptions(run).action(async (suites: string[], options: Options) =>
-    exit(await (await runner()).runCommand(suites, options)),
+    exit(
+      await (options.lastFailed
+        ? replayLastFailed(suites, options)
+        : (await runner()).runCommand(suites, options)),
+    ),
   );
 
   const experiment = program
@@ -102,15 +79,7 @@ export function createProgram(exit: (code: number) => void): Command {
     ),
   );
 
-  const replay = program
-    .command('replay')
-    .description("run a saved trial's plan again, on today's code")
-    .argument('<trial>', "the trial's id")
-    .option(...RUN_FLAG);
-  withCommonOptions(replay).action(async (id: string, options: Options) => {
-    const { source, plan } = (await saved()).findTrial(id, options.run);
-    exit(await (await runner()).runCommand([source], { ...options, seed: 1, concurrency: 1, replay: plan }));
-  });
+  addSavedRunCommands(program, exit);
 
   program
     .command('pin')
@@ -119,7 +88,7 @@ export function createProgram(exit: (code: number) => void): Command {
     .option(...RUN_FLAG)
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (id: string, options: KnownOptions) => {
-      const { suite, plan } = (await saved()).findTrial(id, options.run);
+      const { suite, plan } = (await saved()).findTrial(id, options.run).found;
       changeKnown(options.known, (known) => {
         known.pinned = [
           ...known.pinned.filter((each) => trialId(each.suite, each.plan) !== id),

@@ -1,7 +1,7 @@
 import { UsageError } from '../errors.js';
 import { chooseExperiments } from '../experiment/run-experiment.js';
 import { Progress } from '../reports/progress.js';
-import { REPORTERS } from '../reports/reporters.js';
+import { runReporters } from '../reports/reporters.js';
 import { Interruption } from '../run/conclude.js';
 import type { RunOptions } from '../run/options.js';
 import { Run } from '../run/run.js';
@@ -9,10 +9,7 @@ import { loadSuite, suiteFiles } from '../suite/load-suite.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 
 /** Runs suites, prints the result, and returns the exit code. */
-export async function runCommand(
-  sources: string[],
-  options: RunOptions & { reporter: string },
-): Promise<number> {
+export async function runCommand(sources: string[], options: RunOptions): Promise<number> {
   // Whatever the suite's own code prints must not end up inside a report.
   const print = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
@@ -27,6 +24,10 @@ export async function runCommand(
     suites.push(suite);
   }
 
+  const stray = options.replay?.find((trial) => !suites.some(({ name }) => name === trial.suite));
+  if (stray)
+    throw new UsageError(`${stray.id} is of a suite named "${stray.suite}", not "${suites[0]!.name}"`);
+
   const progress = new Progress();
   const run = new Run(suites, options, progress);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
@@ -40,7 +41,7 @@ export async function runCommand(
   const listing = options.list && report.exitCode === 0;
   const text = listing
     ? run.listed.map((id) => `${id}\n`).join('')
-    : REPORTERS[options.reporter]!(report, run.folder.path);
+    : runReporters(options.reporter, report, run.folder.path);
   await new Promise((written) => print(text, written));
   if (listing)
     progress.say(`${run.listed.length} plans with one fault. Deeper plans are found by running these.`);

@@ -44,7 +44,7 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
       ({ at, protocol }) => protocol === 'http' && faults.some((fault) => matches(fault, at.activity)),
     ).length;
 
-  /** Only sagas that did not pass are kept as trials. */
+  /** Only the clean saga, and those that did not pass, are kept as trials. */
   async function execute(label: string, watch?: (trial: LiveTrial) => void): Promise<Execution> {
     const execution = await workers.use(false, (worker) =>
       runOnce(stage, worker, { input, faults: [] }, 0, watch),
@@ -55,13 +55,13 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
       id: `${id}/${label}`,
     };
     if (trial.verdict !== 'passed') await stage.network.check();
-    if (trial.verdict !== 'passed' && !run.ended) run.file(trial, execution);
+    if ((trial.verdict !== 'passed' || label === 'clean') && !run.ended) run.file(trial, execution);
     return execution;
   }
 
   run.progress.show(`${id}: a saga with no fault`);
   const { journal: clean } = await execute('clean');
-  if (run.report.trials.some((trial) => trial.id === `${id}/clean`)) return;
+  if (run.report.trials.at(-1)?.verdict !== 'passed') return;
   requireEvidence([clean], suite);
   stage.baselines.set(input, baselineOf(clean));
 

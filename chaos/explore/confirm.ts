@@ -1,20 +1,24 @@
 import { isExclusive } from '../faults/kinds.js';
 import type { Plan } from '../plan.js';
+import type { Commands } from '../reports/commands.js';
 import { groupFindings } from './findings.js';
 import type { Finding } from './findings.js';
 import type { Runner } from './runner.js';
 import type { Witness } from './shrink.js';
 
-const REPEATS = 3;
-
-async function repeat(runner: Runner, finding: Finding, witnesses: Witness[]): Promise<number> {
+async function repeat(
+  runner: Runner,
+  finding: Finding,
+  witnesses: Witness[],
+  repeats: number,
+): Promise<number> {
   const { plan } = witnesses.find(({ smallest }) => smallest.id === finding.trial)!.smallest;
-  const plans = Array<Plan>(REPEATS).fill(plan);
+  const plans = Array<Plan>(repeats).fill(plan);
   const trials = await runner.run('running a finding again', plans, { alone: true, unreported: true });
   const again = trials.filter(({ violations }) =>
     violations.some(({ invariant }) => invariant === finding.invariant),
   );
-  finding.reproduced = { times: again.length, of: REPEATS };
+  finding.reproduced = { times: again.length, of: repeats };
   return again.length;
 }
 
@@ -26,13 +30,14 @@ export async function confirm(
   runner: Runner,
   finding: Finding,
   witnesses: Witness[],
-  replay: (trial: string) => string,
+  commands: Commands,
+  repeats = 3,
 ): Promise<void> {
-  const times = await repeat(runner, finding, witnesses);
+  const times = await repeat(runner, finding, witnesses, repeats);
   const solitary = witnesses.filter(({ smallest }) => isExclusive(smallest.plan));
-  const other = groupFindings(solitary, replay).find(
+  const other = groupFindings(solitary, commands).find(
     ({ id, trial }) => id === finding.id && trial !== finding.trial,
   );
-  if (times < REPEATS && other && (await repeat(runner, other, witnesses)) > times)
+  if (times < repeats && other && (await repeat(runner, other, witnesses, repeats)) > times)
     Object.assign(finding, { ...other, trials: finding.trials, steps: finding.steps });
 }

@@ -1,6 +1,7 @@
 import { FAULT_KINDS, kindOf } from '../faults/kinds.js';
 import type { Violation } from '../invariants/invariant.js';
 import { describePlan, slug } from '../plan.js';
+import type { Commands } from '../reports/commands.js';
 import type { Trial } from '../trial/run-trial.js';
 import type { Witness } from './shrink.js';
 
@@ -26,6 +27,7 @@ export interface Finding {
   /** The reason for which the user accepted it. */
   accepted?: string;
   replay: string;
+  inspect: string;
 }
 
 /** Fewer faults, all of them fired, the more everyday kinds, which the table has first, and briefer ones. */
@@ -38,7 +40,7 @@ function size({ plan, faults }: Trial): number[] {
   ];
 }
 
-function smallerFirst(a: Trial, b: Trial): number {
+export function smallerFirst(a: Trial, b: Trial): number {
   const other = size(b);
   return (
     size(a)
@@ -47,7 +49,7 @@ function smallerFirst(a: Trial, b: Trial): number {
   );
 }
 
-export function groupFindings(witnesses: Witness[], replay: (trial: string) => string): Finding[] {
+export function groupFindings(witnesses: Witness[], commands: Commands): Finding[] {
   const shown = witnesses.flatMap((witness) =>
     witness.smallest.violations
       .filter(({ invariant }) => invariant === witness.invariant)
@@ -79,7 +81,7 @@ export function groupFindings(witnesses: Witness[], replay: (trial: string) => s
       plan: describePlan(smallest.plan),
       trials: [],
       steps: [],
-      replay: replay(smallest.id),
+      ...commands(smallest.id),
     };
     if (!finding.trials.includes(trial.id)) finding.trials.push(trial.id);
     if (violation.step && !finding.steps.includes(violation.step)) finding.steps.push(violation.step);

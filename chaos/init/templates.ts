@@ -73,7 +73,7 @@ jobs:
           path: ~/.cache/saga-chaos
           key: saga-chaos-\${{ runner.os }}-\${{ hashFiles('package-lock.json') }}
       - run: npm ci
-      - run: npx saga-chaos run --max-time 1200 --output saga-chaos-run
+      - run: npx saga-chaos run --max-time 1200 --reporter github --output saga-chaos-run
       - uses: actions/upload-artifact@v4
         if: failure()
         with:

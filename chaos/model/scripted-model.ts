@@ -138,7 +138,7 @@ export async function startScriptedModel(script?: Script): Promise<ScriptedModel
       const completion = complete(request, (await script?.(request, usual)) ?? usual);
       if (!request.stream) return send(200, completion);
       if (!request.stream_options?.include_usage) delete completion.usage;
-      response.writeHead(200, { 'content-type': 'text/event-stream' });
+      response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8' });
       for (const event of toEvents(completion)) response.write(event);
       response.end();
     }

@@ -26,9 +26,11 @@ export interface Report {
   exitCode: number;
   /** What ended the run early, or why it shows nothing. */
   error?: string;
+  versions: Record<'sagaChaos' | 'node' | 'temporalSdk', string>;
   startedAt: string;
   durationMs: number;
   seed: number;
+  shard?: [index: number, count: number];
   /** The option that cut the search short. */
   stoppedBy?: string;
   suites: SuiteCoverage[];
@@ -37,13 +39,19 @@ export interface Report {
   skipped: Trial[];
   findings: Finding[];
   experiments: ExperimentResult[];
+  /** For a replay: what became of each saved trial. */
+  replayed?: { trial: string; result: 'still there' | 'fixed' | 'passes' | 'now fails' | 'undecided' }[];
 }
 
+/** Writes any files of its own into the run's folder, and returns the text for stdout. */
 export type Reporter = (report: Report, folder: string) => string;
 
-export function addTrial({ trials, skipped }: Report, trial: Trial): void {
-  // Only a clean trial is ever run again, and then the later one counts.
-  const earlier = trial.plan.faults.length === 0 ? trials.findIndex(({ id }) => id === trial.id) : -1;
+/** Only a clean or a replayed trial is ever run again, and then the later one counts. */
+export function addTrial({ trials, skipped, replayed }: Report, trial: Trial): void {
+  const earlier =
+    replayed !== undefined || trial.plan.faults.length === 0
+      ? trials.findIndex(({ id }) => id === trial.id)
+      : -1;
   if (earlier >= 0) trials.splice(earlier, 1);
   (trial.verdict === 'skipped' ? skipped : trials).push(trial);
 }

@@ -1,8 +1,20 @@
-import type { Reporter } from './report.js';
+import { github } from './github.js';
+import { junit } from './junit.js';
+import type { Report, Reporter } from './report.js';
 import { terminal } from './terminal.js';
 
-/** Each gives the text for stdout. `report.json` is written whichever is chosen. */
+/** `report.json` and `report.html` are written whichever are chosen. */
 export const REPORTERS: Record<string, Reporter> = {
-  terminal,
   json: (report) => `${JSON.stringify(report, null, 2)}\n`,
+  junit,
+  github,
+  terminal,
 };
+
+/** The text for stdout. It ends with the terminal's, unless it is to be JSON. */
+export function runReporters(names: string[] = [], report: Report, folder: string): string {
+  const chosen = names.includes('json') ? names : [...names, 'terminal'];
+  return Object.entries(REPORTERS)
+    .map(([name, reporter]) => (chosen.includes(name) ? reporter(report, folder) : ''))
+    .join('');
+}

@@ -3,6 +3,7 @@ import type { ExperimentResult } from '../experiment/experiment.js';
 import type { Finding } from '../explore/findings.js';
 import type { Level } from '../explore/search.js';
 import { faultTable } from './fault-table.js';
+import { findingRows } from './finding-rows.js';
 import { measureRows } from './measures.js';
 import { plural, printable } from './printable.js';
 import type { Report, Reporter, SuiteCoverage } from './report.js';
@@ -23,7 +24,7 @@ function levelLine(level: Level, { stoppedBy = 'the end of the run' }: Report): 
   ].join('; ');
 }
 
-function coverageLines(suite: SuiteCoverage, report: Report): string[] {
+export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   const listed = (title: string, names: string[]): string[] =>
     names.length > 0 ? [`${title}: ${printable(names.join(', '))}`] : [];
   const partial = suite.levels.slice(0, -1).some(({ notRun, filtered }) => notRun + filtered > 0);
@@ -45,22 +46,10 @@ function coverageLines(suite: SuiteCoverage, report: Report): string[] {
 }
 
 function findingLines(finding: Finding): string[] {
-  const { reproduced, accepted, trials } = finding;
-  const rows = [
-    ['breaks', [finding.invariant, ...finding.alsoBreaks].join(', ')],
-    ['expected', finding.expected],
-    ['observed', finding.observed],
-    ...finding.plan.map((fault, index) => [index === 0 ? 'plan' : '  then', fault]),
-    ['also in', trials.length > 1 && plural(trials.length - 1, 'more trial')],
-    ['again', reproduced && `${reproduced.times} of ${reproduced.of} times when run alone`],
-    ['accepted', accepted],
-    ['finding', finding.id],
-    ['replay', finding.replay],
-  ] as [string, string | false | undefined][];
   return [
-    `${accepted ? '-' : 'x'} ${printable(`${finding.suite}: ${finding.title}`)}`,
-    ...rows.flatMap(([label, text]) => (text ? `    ${label.padEnd(10)}${printable(text)}` : [])),
-  ];
+    `${finding.accepted ? '-' : 'x'} ${finding.suite}: ${finding.title}`,
+    ...findingRows(finding).map(([label, text]) => `    ${label.padEnd(10)}${text}`),
+  ].map(printable);
 }
 
 function experimentLines(experiment: ExperimentResult): string[] {
@@ -100,7 +89,7 @@ export const terminal: Reporter = (report, folder) => {
   if (report.trials.length + report.experiments.length === 0) return '';
   const blocks = [
     ...report.experiments.map(experimentLines),
-    ...(report.experiments.length > 0 ? [] : report.suites).flatMap((suite) => {
+    ...(report.experiments.length > 0 || report.replayed ? [] : report.suites).flatMap((suite) => {
       const table = faultTable(
         suite,
         report.trials.filter((trial) => trial.suite === suite.name),
@@ -113,7 +102,8 @@ export const terminal: Reporter = (report, folder) => {
     ),
     reasonLines('skipped', report.skipped),
     ...report.findings.map(findingLines),
-    [lastLine(report), `report  ${printable(join(folder, 'report.json'))}`],
+    (report.replayed ?? []).map(({ trial, result }) => printable(`${result}: ${trial}`)),
+    [lastLine(report), `report  ${printable(join(folder, 'report.html'))}`],
   ];
   return `\n${blocks.flatMap((lines) => (lines.length > 0 ? lines.join('\n') : [])).join('\n\n')}\n`;
 };

@@ -1,21 +1,24 @@
 import { explain, UsageError } from '../errors.js';
 import { groupFindings } from '../explore/findings.js';
+import { trialId } from '../plan.js';
+import type { Commands } from '../reports/commands.js';
 import type { Report } from '../reports/report.js';
 import { completeCoverage } from './coverage.js';
 import type { Known } from './known-file.js';
+import type { RunOptions } from './options.js';
 
 export class Interruption extends Error {}
 
 export interface Conclusion {
-  known: Known;
-  replayCommand: (trial: string) => string;
+  known: Pick<Known, 'accepted'>;
+  commands: Commands;
   /** What ended the run early. */
   error?: unknown;
   /** Whether a run with no fault in it is what the user asked for. */
   cleanOnly: boolean;
 }
 
-function exitCode(report: Report, error: unknown): number {
+export function exitCode(report: Report, error?: unknown): number {
   if (error instanceof Interruption) return 130;
   const { findings, experiments, trials } = report;
   if (findings.some(({ accepted }) => !accepted) || experiments.some(({ verdict }) => verdict === 'violated'))
@@ -28,7 +31,7 @@ function exitCode(report: Report, error: unknown): number {
 }
 
 /** Completes a report from its trials, however the run ended. */
-export function conclude(report: Report, { known, replayCommand, error, cleanOnly }: Conclusion): void {
+export function conclude(report: Report, { known, commands, error, cleanOnly }: Conclusion): void {
   if (error !== undefined) report.error = explain(error);
 
   for (const suite of report.suites) {
@@ -45,7 +48,7 @@ export function conclude(report: Report, { known, replayCommand, error, cleanOnl
         followsFrom ? [] : { trial, invariant, smallest: trial },
       ),
     );
-    report.findings.push(...groupFindings(witnesses, replayCommand));
+    report.findings.push(...groupFindings(witnesses, commands));
   }
 
   for (const finding of report.findings) {
@@ -61,4 +64,16 @@ export function conclude(report: Report, { known, replayCommand, error, cleanOnl
   if (spoilt && !cleanOnly)
     report.error ??= `${spoilt.id} breaks an invariant with no fault at all, so no fault was tried.`;
   report.exitCode = exitCode(report, error);
+}
+
+/** Whether each replayed trial's finding is still there. */
+export function compareWithSaved(
+  { trials }: Report,
+  saved: NonNullable<RunOptions['replay']>,
+): Report['replayed'] {
+  return saved.map(({ id, suite, plan, verdict: was }) => {
+    const now = trials.find((trial) => trial.id === trialId(suite, plan))?.verdict;
+    if (now === 'violated') return { trial: id, result: was === now ? 'still there' : 'now fails' };
+    return { trial: id, result: now !== 'passed' ? 'undecided' : was === 'violated' ? 'fixed' : 'passes' };
+  });
 }

@@ -1,5 +1,5 @@
 import type { StackOptions } from '../stack/stack.js';
-import type { Plan } from '../plan.js';
+import type { Trial } from '../trial/run-trial.js';
 
 export interface RunOptions extends StackOptions {
   seed: number;
@@ -18,8 +18,11 @@ export interface RunOptions extends StackOptions {
   pinned?: boolean;
   known?: string;
   output?: string;
+  reporter?: string[];
   /** Run these experiments in place of the search. */
   experiments?: string[];
-  /** Run this plan, and nothing else. */
-  replay?: Plan;
+  /** Run these saved trials' plans, and nothing else. */
+  replay?: Pick<Trial, 'id' | 'suite' | 'plan' | 'verdict'>[];
+  /** How often a replayed plan has to pass, and how often a finding is run again. */
+  repeat?: number;
 }

@@ -11,6 +11,9 @@ export function readJson<T>(file: string, schema: z.ZodType<T>): T {
     throw new UsageError(`Could not read ${file}`, { cause });
   }
   const { data, error } = schema.safeParse(json);
-  if (error) throw new UsageError(`${file} is not as expected:\n${z.prettifyError(error)}`);
+  if (error)
+    throw new UsageError(
+      `${file} is not as expected:\n${z.prettifyError({ issues: error.issues.slice(0, 5) })}`,
+    );
   return data;
 }

@@ -1,23 +1,37 @@
-import { createHash, randomBytes } from 'node:crypto';
-import { appendFileSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
+import { createHash } from 'node:crypto';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { join } from 'node:path';
-
-import { UsageError } from '../errors.js';
+import { explain, UsageError } from '../errors.js';
+import { historyToJSON } from '../history/history-json.js';
 import type { Journal } from '../journal.js';
+import { htmlReport } from '../reports/html/page.js';
 import type { Report } from '../reports/report.js';
 import type { Execution } from '../trial/run-once.js';
 import type { Trial } from '../trial/run-trial.js';
+import { newRun, UNFINISHED } from './runs.js';
+import { Secrets } from './secrets.js';
+import { maskDatabase } from './temporal-database.js';
 
-// The one path to it that every supported SDK has; `import` would need an extension for some of them.
-const { historyToJSON } = createRequire(import.meta.url)(
-  '@temporalio/common/lib/proto-utils',
-) as typeof import('@temporalio/common/proto-utils');
-
-export const RUNS = join('.saga-chaos', 'runs');
+/** The files that are ours in each folder. `--output` may name a place that holds others. */
+const OWN_FILES = {
+  '.': /^(report\.(json|html)|junit\.xml|trials\.jsonl)$/,
+  journals: /^[\da-f]{16}\.json$/,
+  histories: /^[\da-f]{16}\.json$/,
+  temporal: /^saga-chaos-[\da-f]{8}\.db(-wal|-shm)?$/,
+  logs: /^(\d+-)*(harness|temporal|toxiproxy|postgres|redis|rabbitmq|epmd|consumer|(relay|webserver)-\d+|worker-saga-chaos-.*)\.log$/,
+};
 
 /** An id can be longer than a file name may be. */
-function fileName(trial: string): string {
+export function fileName(trial: string): string {
   return `${createHash('sha256').update(trial).digest('hex').slice(0, 16)}.json`;
 }
 
@@ -25,42 +39,91 @@ export function readJournal(folder: string, trial: Trial): Journal {
   return JSON.parse(readFileSync(join(folder, trial.journal!), 'utf8')) as Journal;
 }
 
-/** Where a run keeps its report, journals, histories and logs. */
+export function ownFiles(folder: string, part: keyof typeof OWN_FILES): string[] {
+  const names = existsSync(join(folder, part)) ? readdirSync(join(folder, part)) : [];
+  return names.flatMap((name) => (OWN_FILES[part].test(name) ? join(folder, part, name) : []));
+}
+
+/** Where a run keeps its report, journals, histories, logs and Temporal's database. */
 export class RunFolder {
   readonly path: string;
   readonly logs: string;
+  readonly secrets = new Secrets();
 
-  constructor(output?: string) {
-    const stamp = new Date().toISOString().replace(/[:.]/g, '-');
-    this.path = output ?? join(RUNS, `${stamp}-${randomBytes(2).toString('hex')}`);
-    this.logs = join(this.path, 'logs');
+  constructor(output?: string, replay = false) {
     try {
-      for (const folder of ['logs', 'journals', 'histories'])
-        mkdirSync(join(this.path, folder), { recursive: true });
-      if (output === undefined) writeFileSync(join(RUNS, '.gitignore'), '*\n');
-      // If this run is killed, an earlier run's pass must not be taken for its result.
-      rmSync(join(this.path, 'report.json'), { force: true });
+      this.path = output ?? newRun(replay);
+      this.logs = join(this.path, 'logs');
+      for (const part of Object.keys(OWN_FILES) as (keyof typeof OWN_FILES)[]) {
+        mkdirSync(join(this.path, part), { recursive: true });
+        // Nothing of an earlier run may be taken for this one's.
+        for (const file of ownFiles(this.path, part)) rmSync(file);
+      }
     } catch (cause) {
-      throw new UsageError(`Could not write to ${this.path}`, { cause });
+      throw new UsageError(`Could not write to ${output ?? 'the folder for runs'}`, { cause });
     }
   }
 
-  log(line: string): void {
-    appendFileSync(join(this.logs, 'harness.log'), `${line}\n`);
+  /** Leaves what a reader needs to open the run, should it be killed. */
+  begin(report: Report): void {
+    writeFileSync(join(this.path, UNFINISHED), '');
+    this.replace(
+      'report.json',
+      JSON.stringify({ ...report, error: 'The run was killed, or has yet to end.' }),
+    );
   }
 
-  /** Saves the journal, and the history of a trial that did not pass. Notes their paths in the trial. */
+  /** A full disk must not keep the run from saying so. */
+  log(line: string): void {
+    try {
+      appendFileSync(join(this.logs, 'harness.log'), `${line}\n`);
+    } catch (error) {
+      console.error(`The log could not be written: ${explain(error)}`);
+    }
+  }
+
+  /** Saves the journal, and the history of a trial that is clean or did not pass. Notes their paths in the trial. */
   save(trial: Trial, { journal, history }: Execution): void {
+    const { mask, maskBytes } = this.secrets;
     trial.journal = `journals/${fileName(trial.id)}`;
-    writeFileSync(join(this.path, trial.journal), JSON.stringify(journal));
-    if (trial.verdict === 'passed') return;
-    trial.history = `histories/${fileName(trial.id)}`;
-    writeFileSync(join(this.path, trial.history), historyToJSON(history));
+    writeFileSync(join(this.path, trial.journal), mask(JSON.stringify(journal)));
+    if (trial.verdict !== 'passed' || trial.plan.faults.length === 0) {
+      const inPayloads = (key: string, value: unknown): unknown =>
+        key === 'data' && typeof value === 'string'
+          ? maskBytes(Buffer.from(value, 'base64')).toString('base64')
+          : value;
+      trial.history = `histories/${fileName(trial.id)}`;
+      writeFileSync(
+        join(this.path, trial.history),
+        mask(JSON.stringify(JSON.parse(historyToJSON(history)), inPayloads, 2)),
+      );
+    }
+    appendFileSync(join(this.path, UNFINISHED), `${mask(JSON.stringify(trial))}\n`);
   }
 
   writeReport(report: Report): void {
-    const file = join(this.path, 'report.json');
-    writeFileSync(`${file}.part`, `${JSON.stringify(report, null, 2)}\n`);
+    this.replace('report.json', `${JSON.stringify(report, null, 2)}\n`);
+    rmSync(join(this.path, UNFINISHED), { force: true });
+    this.replace(
+      'report.html',
+      htmlReport(report, (trial) => readJournal(this.path, trial)),
+    );
+  }
+
+  /** For when the processes that write these files have ended. */
+  maskTheRest(): void {
+    const { mask, maskBytes } = this.secrets;
+    for (const file of ownFiles(this.path, 'logs'))
+      writeFileSync(file, mask(readFileSync(file, 'latin1')), 'latin1');
+    for (const file of ownFiles(this.path, 'temporal').filter((each) => each.endsWith('.db'))) {
+      maskDatabase(file, maskBytes);
+      rmSync(`${file}-shm`, { force: true });
+    }
+  }
+
+  private replace(name: string, text: string): void {
+    const file = join(this.path, name);
+    writeFileSync(`${file}.part`, this.secrets.mask(text));
     renameSync(`${file}.part`, file);
   }
 }

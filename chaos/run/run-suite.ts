@@ -2,25 +2,23 @@ import { UsageError } from '../errors.js';
 import { requireEvidence, requireIsolation, runCleanTrials } from '../explore/clean-trials.js';
 import { confirm } from '../explore/confirm.js';
 import { groupFindings } from '../explore/findings.js';
-
 import type { Runner } from '../explore/runner.js';
 import { Search } from '../explore/search.js';
 import { shrink } from '../explore/shrink.js';
 import { kindOf } from '../faults/kinds.js';
 import { trialId } from '../plan.js';
 import type { Plan } from '../plan.js';
+import { commandsFor } from '../reports/commands.js';
+import { addTrial } from '../reports/report.js';
 import type { SuiteCoverage } from '../reports/report.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
-
 import { blindSpots, eventBlindSpots } from './coverage.js';
 import type { Run } from './run.js';
 
 /** The plans that the user asked for by name. */
 export function namedPlans({ options, known }: Run, { name, source, inputs: given }: LoadedSuite): Plan[] {
-  const plans = options.replay
-    ? [options.replay]
-    : known.pinned.flatMap(({ suite, plan }) => (suite === name ? plan : []));
+  const plans = (options.replay ?? known.pinned).flatMap(({ suite, plan }) => (suite === name ? plan : []));
   const inputs = Object.keys(given);
   for (const { input, faults } of plans) {
     if (!inputs.includes(input))
@@ -33,16 +31,20 @@ export function namedPlans({ options, known }: Run, { name, source, inputs: give
 }
 
 async function runNamed(run: Run, runner: Runner, search: Search, plans: Plan[]): Promise<void> {
-  const { trials, skipped } = run.report;
-  for (const trial of await runner.run(
-    'pinned plans',
-    plans.filter(({ faults }) => faults.length > 0),
-  )) {
-    search.remember(trial);
-    if (trial.verdict !== 'skipped') continue;
-    // A regression case that can no longer fire guards nothing, and must not read as fixed.
-    trials.push(...skipped.splice(skipped.indexOf(trial), 1));
-    trial.verdict = 'inconclusive';
+  const { skipped } = run.report;
+  const { replay, repeat = 1 } = run.options;
+  let open = plans.filter(({ faults }) => faults.length > 0);
+  for (let round = 0; round < repeat; round++) {
+    const ended = await runner.run(replay ? 'replaying' : 'pinned plans', open);
+    open = ended.flatMap(({ verdict, plan }) => (verdict === 'passed' ? plan : []));
+    for (const trial of ended) {
+      search.remember(trial);
+      if (trial.verdict !== 'skipped') continue;
+      // A regression case that can no longer fire guards nothing, and must not read as fixed.
+      skipped.splice(skipped.indexOf(trial), 1);
+      trial.verdict = 'inconclusive';
+      addTrial(run.report, trial);
+    }
   }
 }
 
@@ -97,8 +99,8 @@ export async function runSuite(
   }
 
   const witnesses = await shrink(runner, search.known);
-  const replay = (trial: string): string => run.replayCommand(trial);
-  const findings = groupFindings(witnesses, replay);
+  const commands = commandsFor(options.output);
+  const findings = groupFindings(witnesses, commands);
   report.findings.push(...findings);
-  for (const finding of findings) await confirm(runner, finding, witnesses, replay);
+  for (const finding of findings) await confirm(runner, finding, witnesses, commands, options.repeat);
 }

@@ -1,5 +1,6 @@
+import { explain } from '../errors.js';
 import { runExperiment } from '../experiment/run-experiment.js';
-import { shellWord } from '../reports/printable.js';
+import { commandsFor } from '../reports/commands.js';
 import type { Progress } from '../reports/progress.js';
 import { addTrial } from '../reports/report.js';
 import type { Report } from '../reports/report.js';
@@ -11,9 +12,10 @@ import { terminateWorkflows } from '../trial/run-once.js';
 import type { Execution } from '../trial/run-once.js';
 import type { Trial } from '../trial/run-trial.js';
 import { setStage } from '../trial/stage.js';
+import { versions } from '../versions.js';
 import { deferred } from '../wait.js';
 import { CleanUps } from './clean-ups.js';
-import { conclude } from './conclude.js';
+import { compareWithSaved, conclude } from './conclude.js';
 import { emptyCoverage } from './coverage.js';
 import { readKnown } from './known-file.js';
 import type { Known } from './known-file.js';
@@ -44,20 +46,17 @@ export class Run {
   ) {
     this.known = readKnown(options.known);
     for (const suite of suites) namedPlans(this, suite);
-    this.folder = new RunFolder(options.output);
+    this.folder = new RunFolder(options.output, options.replay !== undefined);
     this.cleanUps = new CleanUps((line) => this.folder.log(line));
 
     this.pace = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 2) };
+    const { seed, shard, replay } = options;
     this.report = {
-      ...{
-        formatVersion: 1,
-        exitCode: 3,
-        startedAt: new Date().toISOString(),
-        durationMs: 0,
-        seed: options.seed,
-      },
-      ...{ suites: suites.map(emptyCoverage), trials: [], skipped: [], findings: [], experiments: [] },
+      ...{ formatVersion: 1, exitCode: 3, versions: versions(), startedAt: new Date().toISOString() },
+      ...{ durationMs: 0, seed, shard, suites: suites.map(emptyCoverage) },
+      ...{ trials: [], skipped: [], findings: [], experiments: [], replayed: replay && [] },
     };
+    this.folder.begin(this.report);
   }
 
   /** Ends the run early. Only the first cause counts. */
@@ -74,21 +73,29 @@ export class Run {
     const error = await Promise.race([this.failure.promise, finished]);
     this.ended = true;
 
-    const { report, known, options } = this;
+    const { report, known, options, folder } = this;
     report.durationMs = Math.round(performance.now() - this.startedAt);
     const cut = report.suites.some(({ levels }) => levels.some(({ notRun }) => notRun > 0));
     if (cut && error === undefined && options.maxTrials) {
       report.stoppedBy ??= '--max-trials';
     }
-    const cleanOnly =
-      options.list === true || options.experiments !== undefined || options.replay?.faults.length === 0;
-    conclude(report, { known, error, cleanOnly, replayCommand: (trial) => this.replayCommand(trial) });
-    try {
-      this.folder.writeReport(report);
-    } finally {
-      await this.cleanUps.run();
-    }
-    return report;
+    const { list, experiments, replay, output } = options;
+    const cleanOnly = list === true || experiments !== undefined || replay !== undefined;
+    conclude(report, { known, error, cleanOnly, commands: commandsFor(output) });
+    report.replayed = replay && compareWithSaved(report, replay);
+
+    const write = (work: () => void): void => {
+      try {
+        work();
+      } catch (cause) {
+        report.error ??= explain(new Error(`The run could not be saved in ${folder.path}`, { cause }));
+        report.exitCode ||= 3;
+      }
+    };
+    write(() => folder.writeReport(report));
+    await this.cleanUps.run();
+    write(() => folder.maskTheRest());
+    return JSON.parse(folder.secrets.mask(JSON.stringify(report))) as Report;
   }
 
   /** Saves a trial, and adds it to the report. */
@@ -109,17 +116,13 @@ export class Run {
     return this.report.stoppedBy !== undefined;
   }
 
-  replayCommand(trial: string): string {
-    const where = this.options.output === undefined ? [] : ['--run', this.options.output];
-    return ['saga-chaos', 'replay', trial, ...where].map(shellWord).join(' ');
-  }
-
   private async runSuites(): Promise<void> {
     const { folder, progress, cleanUps, fail } = this;
     const host = {
       logFolder: folder.logs,
       say: (text: string) => progress.say(text),
       onClose: cleanUps.add,
+      secret: folder.secrets.add,
       fail,
     };
     progress.show('starting the servers');
@@ -127,6 +130,7 @@ export class Run {
       host,
       this.options,
       this.suites.some(({ definition }) => definition.postgres),
+      folder.path,
     );
     const conductor = (this.conductor = await Conductor.connect(host, stack.temporal));
     const working = conductor.startWorker(host, stack.temporal, (line) => folder.log(line)).catch(fail);

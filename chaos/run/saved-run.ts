@@ -1,56 +1,98 @@
-import { existsSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
+import type { Finding } from '../explore/findings.js';
 import { planSchema } from '../plan.js';
-import type { Plan } from '../plan.js';
+import { commandsFor } from '../reports/commands.js';
+import { addTrial } from '../reports/report.js';
+import type { Report } from '../reports/report.js';
 import { nearest } from '../suite/nearest.js';
+import type { Trial } from '../trial/run-trial.js';
+import { conclude } from './conclude.js';
 import { readJson } from './read-json.js';
-import { RUNS } from './run-folder.js';
+import { RUNS, savedRuns, UNFINISHED } from './runs.js';
 
-const trialSchema = z.object({ id: z.string(), suite: z.string(), plan: planSchema });
+export interface SavedRun {
+  folder: string;
+  report: Report;
+}
 
-const savedRunSchema = z.object({
-  formatVersion: z.literal(1, 'It was written by a newer saga-chaos'),
-  suites: z.array(z.object({ name: z.string(), source: z.string() })),
-  trials: z.array(trialSchema),
-  skipped: z.array(trialSchema),
-  findings: z.array(z.object({ id: z.string(), steps: z.array(z.string()) })),
+// These become paths, and a downloaded run is not to reach outside its folder.
+const inFolder = z
+  .string()
+  .regex(/^(journals|histories)\/[\da-f]+\.json$/)
+  .optional();
+const trialSchema = z.looseObject({
+  ...{ id: z.string(), suite: z.string(), plan: planSchema, journal: inFolder, history: inFolder },
+  namespace: z.string(),
 });
 
-type SavedRun = z.infer<typeof savedRunSchema>;
+const reportSchema = z.looseObject({
+  formatVersion: z.literal(1, 'Expected 1; a higher number was written by a newer saga-chaos'),
+  suites: z.array(z.looseObject({ name: z.string(), source: z.string() })),
+  trials: z.array(trialSchema),
+  skipped: z.array(trialSchema),
+  findings: z.array(z.looseObject({ id: z.string(), steps: z.array(z.string()) })),
+  experiments: z.array(z.unknown()),
+}) as unknown as z.ZodType<Report>;
 
-/** Looks in the given run, or else in the default folder's runs, newest first. */
-function find<T>(
+/** A run that was killed is put together from the trials that had ended. */
+export function readRun(folder: string): SavedRun {
+  const report = readJson(join(folder, 'report.json'), reportSchema);
+  if (report.trials.length === 0 && existsSync(join(folder, UNFINISHED))) {
+    // The last line is empty, or was cut short.
+    for (const line of readFileSync(join(folder, UNFINISHED), 'utf8').split('\n').slice(0, -1))
+      addTrial(report, trialSchema.parse(JSON.parse(line)) as unknown as Trial);
+    conclude(report, { known: { accepted: [] }, commands: commandsFor(folder), cleanOnly: false });
+  }
+  return { folder, report };
+}
+
+/** The given run, or else those in the default place, the newest first. */
+function candidates(given?: string): string[] {
+  const folders = given ? [given] : savedRuns().filter((folder) => existsSync(join(folder, 'report.json')));
+  if (folders.length === 0) throw new UsageError(`There is no run in ${RUNS}. Name one with --run.`);
+  return folders;
+}
+
+function find<T extends { id: string }>(
   what: string,
   id: string,
-  folder: string | undefined,
-  entries: (run: SavedRun) => [string, T][],
-): T {
-  const saved = (existsSync(RUNS) ? readdirSync(RUNS) : []).sort().reverse();
-  const reports = folder
-    ? [join(folder, 'report.json')]
-    : saved.map((name) => join(RUNS, name, 'report.json')).filter((file) => existsSync(file));
-  if (reports.length === 0) throw new UsageError(`There is no run in ${RUNS}. Name one with --run.`);
-
+  given: string | undefined,
+  entries: (report: Report) => T[],
+): SavedRun & { found: T } {
   let hint = '';
-  for (const file of reports) {
-    const found = new Map(entries(readJson(file, savedRunSchema)));
-    if (found.has(id)) return found.get(id)!;
-    hint ||= nearest(id, [...found.keys()]);
-  }
-  throw new UsageError(`There is no ${what} "${id}" in ${folder ?? RUNS}.${hint}`);
-}
-
-export function findTrial(id: string, folder?: string): { suite: string; source: string; plan: Plan } {
-  return find('trial', id, folder, ({ trials, skipped, suites }) =>
-    [...trials, ...skipped].map(({ id, suite, plan }) => [
+  for (const folder of candidates(given)) {
+    const run = readRun(folder);
+    const all = entries(run.report);
+    const found = all.find((each) => each.id === id);
+    if (found) return { ...run, found };
+    hint ||= nearest(
       id,
-      { suite, plan, source: suites.find(({ name }) => name === suite)?.source ?? suite },
-    ]),
-  );
+      all.map((each) => each.id),
+    );
+  }
+  throw new UsageError(`There is no ${what} "${id}" in ${given ?? RUNS}.${hint}`);
 }
 
-export function findFinding(id: string, folder?: string): { steps: string[] } {
-  return find('finding', id, folder, ({ findings }) => findings.map((finding) => [finding.id, finding]));
+export function findTrial(id: string, folder?: string): SavedRun & { found: Trial } {
+  return find('trial', id, folder, ({ trials, skipped }) => [...trials, ...skipped]);
+}
+
+export function findFinding(id: string, folder?: string): Finding {
+  return find('finding', id, folder, ({ findings }) => findings).found;
+}
+
+/** The newest that came to a trial. */
+export function latestRun(given?: string): SavedRun {
+  for (const folder of candidates(given)) {
+    const run = readRun(folder);
+    if (run.report.trials.length + run.report.experiments.length > 0) return run;
+  }
+  throw new UsageError(`No trial has ended in ${given ?? RUNS}.`);
+}
+
+export function sourceOf({ suites }: Report, suite: string): string {
+  return suites.find(({ name }) => name === suite)?.source ?? suite;
 }

@@ -11,6 +11,8 @@ export interface Host {
   say: (message: string) => void;
   /** Registers work for the end of the run. The last one registered runs first. */
   onClose: (cleanUp: () => unknown) => void;
+  /** Hears of a credential, which the run's folder must not keep. */
+  secret?: (value: string) => void;
   /** Ends the run as inconclusive. */
   fail: (error: unknown) => void;
 }

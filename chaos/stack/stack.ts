@@ -28,9 +28,14 @@ async function reach<T>(flag: string, attempt: Promise<T>): Promise<T> {
   });
 }
 
-export async function startStack(host: Host, options: StackOptions, needsPostgres: boolean): Promise<Stack> {
+export async function startStack(
+  host: Host,
+  options: StackOptions,
+  needsPostgres: boolean,
+  folder?: string,
+): Promise<Stack> {
   async function temporal(): Promise<TemporalServer> {
-    if (!options.temporal) return startTemporal(host);
+    if (!options.temporal) return startTemporal(host, folder);
     const server = { address: options.temporal, namespace: options.namespace ?? 'default' };
     await reach('--temporal', probeTemporal(server));
     return server;

@@ -1,15 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { mkdir, readdir, rename } from 'node:fs/promises';
-import { join } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { Connection } from '@temporalio/client';
+import getPort from 'get-port';
+import { UsageError } from '../errors.js';
 import { condaForge, findProgram } from './install.js';
 import type { Program } from './install.js';
-import { startServer } from './server.js';
+import { SEARCH_ATTRIBUTES } from './search-attributes.js';
+import { START_MS, startServer } from './server.js';
 import type { Host } from './server.js';
 
 export interface TemporalServer {
   address: string;
   namespace: string;
+  /** It is ours, and has our search attributes. */
+  own?: boolean;
 }
 
 const VERSION = '1.7.0';
@@ -49,39 +54,93 @@ export const TEMPORAL_TUNING = Object.entries({
   'system.enableActivityEagerExecution': true,
 }).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`);
 
-export async function probeTemporal({ address, namespace }: TemporalServer): Promise<void> {
+async function askTemporal(
+  address: string,
+  ms: number,
+  ask: (connection: Connection) => Promise<unknown>,
+): Promise<void> {
   const connection = Connection.lazy({ address, interceptors: [] });
-  try {
-    await connection.withDeadline(Date.now() + 5000, () =>
-      connection.workflowService.describeNamespace({ namespace }),
-    );
-  } finally {
-    await connection.close();
-  }
+  await connection.withDeadline(Date.now() + ms, () => ask(connection)).finally(() => connection.close());
 }
 
-export async function startTemporal(host: Host): Promise<TemporalServer> {
-  const command = await findProgram(TEMPORAL, host.say);
-  const namespace = `saga-chaos-${randomBytes(4).toString('hex')}`;
-  const at = (port: number): TemporalServer => ({ address: `127.0.0.1:${port}`, namespace });
-  return at(
-    await startServer(host, {
-      name: 'Temporal',
-      ward: (port) => ({
-        command,
-        args: [
-          'server',
-          'start-dev',
-          '--headless',
-          '--ip=127.0.0.1',
-          `--port=${port}`,
-          `--namespace=${namespace}`,
-        ].concat('--disable-config-file', '--log-level=error', TEMPORAL_TUNING),
-        // It lives for minutes, so memory is cheaper than collecting it.
-        env: { GOGC: '400' },
-        stopSignal: 'SIGKILL',
-      }),
-      probe: (port) => probeTemporal(at(port)),
-    }),
+export function probeTemporal({ address, namespace }: TemporalServer): Promise<void> {
+  return askTemporal(address, 5000, ({ workflowService }) =>
+    workflowService.describeNamespace({ namespace }),
   );
+}
+
+const DATABASE = [
+  ...['journal_mode=WAL', 'synchronous=OFF', 'secure_delete=FAST'].map(
+    (pragma) => `--sqlite-pragma=${pragma}`,
+  ),
+  // A closed workflow's page then reads its search attributes from the table in which `ui` writes the verdict.
+  '--dynamic-config-value=history.visibilityProcessorEnableCloseWorkflowCleanup=true',
+];
+
+/** With the usual day, a saved run would lose its workflows as soon as it was opened again. */
+const RETENTION_SECONDS = 20 * 365 * 86_400;
+
+interface Launch {
+  /** A namespace that only this server has, by which it is known. */
+  marker: string;
+  file?: string;
+  flags: string[];
+}
+
+async function launch(host: Host, { marker, file, flags }: Launch): Promise<string> {
+  const command = await findProgram(TEMPORAL, host.say);
+  const port = await startServer(host, {
+    name: 'Temporal',
+    ward: (port) => ({
+      command,
+      args: [
+        ...['server', 'start-dev', '--ip=127.0.0.1', `--port=${port}`, `--namespace=${marker}`],
+        ...['--disable-config-file', '--log-level=error', ...TEMPORAL_TUNING, ...flags],
+        // By its bare name, since Temporal puts the path into a URL unescaped.
+        ...(file ? [`--db-filename=${basename(file)}`, ...DATABASE] : []),
+      ],
+      cwd: file && resolve(dirname(file)),
+      // It lives for minutes, so memory is cheaper than collecting it.
+      env: { GOGC: '400' },
+      stopSignal: 'SIGKILL',
+    }),
+    probe: (port) => probeTemporal({ address: `127.0.0.1:${port}`, namespace: marker }),
+  });
+  return `127.0.0.1:${port}`;
+}
+
+const newNamespace = (): string => `saga-chaos-${randomBytes(4).toString('hex')}`;
+
+export function databaseFile(folder: string, namespace: string): string {
+  return join(folder, 'temporal', `${namespace}.db`);
+}
+
+/** Its database is in the run's `folder`, or else in memory. */
+export async function startTemporal(host: Host, folder?: string): Promise<TemporalServer> {
+  const namespace = newNamespace();
+  const file = folder && databaseFile(folder, namespace);
+  const address = await launch(host, { marker: `${namespace}-idle`, file, flags: ['--headless'] });
+  await askTemporal(address, START_MS, async ({ workflowService, operatorService }) => {
+    // Protobuf takes a number where its types ask for a Long.
+    const workflowExecutionRetentionPeriod = { seconds: RETENTION_SECONDS as never };
+    await workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod });
+    await operatorService.addSearchAttributes({ namespace, searchAttributes: SEARCH_ATTRIBUTES });
+  });
+  return { address, namespace, own: true };
+}
+
+/** Opens a saved database, which it changes. Returns the server's address and its UI's origin. */
+export async function reopenTemporal(
+  host: Host,
+  file: string,
+  uiPort?: number,
+): Promise<{ address: string; ui: string }> {
+  const port = await getPort({ host: '127.0.0.1', port: uiPort });
+  if (uiPort && port !== uiPort) throw new UsageError(`Port ${uiPort} is taken`);
+  const address = await launch(host, {
+    marker: `${newNamespace()}-idle`,
+    file,
+    flags: [`--ui-port=${port}`],
+  });
+  return { address, ui: `http://127.0.0.1:${port}` };
 }

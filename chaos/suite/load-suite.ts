@@ -86,9 +86,9 @@ export async function loadSuite(given: string, forExperiments = false): Promise<
 }
 
 /** The suite files of the current folder. */
-export function suiteFiles(): string[] {
+export function suiteFiles(needed = true): string[] {
   const files = readdirSync('.').filter((file) => /\.suite\.[cm]?[jt]s$/.test(file));
-  if (files.length > 0) return files.sort();
+  if (files.length > 0 || !needed) return files.sort();
   throw new UsageError(
     'There is no *.suite.ts here. Name a suite, such as "order", or start one with: saga-chaos init',
   );

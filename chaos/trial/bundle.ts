@@ -5,6 +5,7 @@ import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import type { BundleOptions } from '@temporalio/worker';
 import type { Compiler } from 'webpack';
 import type { LoadedSuite } from '../suite/load-suite.js';
+import type { Suite } from '../suite/suite.js';
 import { findModule, pathAliases } from '../suite/find-module.js';
 
 const HERE = dirname(fileURLToPath(import.meta.url));
@@ -22,7 +23,9 @@ export async function bundle(options: BundleOptions): Promise<string> {
   }
 }
 
-function resolution({ file }: LoadedSuite): { apply(compiler: Compiler): void } {
+export type Bundled = Pick<LoadedSuite, 'file' | 'workflowsPath'> & { definition: Pick<Suite, 'worker'> };
+
+function resolution({ file }: Bundled): { apply(compiler: Compiler): void } {
   const aliases = pathAliases(file);
   return {
     apply: ({ hooks }) =>
@@ -39,9 +42,10 @@ function resolution({ file }: LoadedSuite): { apply(compiler: Compiler): void } 
 }
 
 /** The suite's workflows, as its own worker would bundle them, between the harness's interceptors. */
-function bundleSuite(suite: LoadedSuite, realWaits: boolean): Promise<string> {
+export function bundleSuite(suite: Bundled, harness: 'short-waits' | 'real-waits' | 'none'): Promise<string> {
   const { dataConverter, interceptors, bundlerOptions } = suite.definition.worker ?? {};
-  const ours = (name: string): string => fileURLToPath(new URL(`../sandbox/${name}.js`, import.meta.url));
+  const ours = (name: string): string[] =>
+    harness === 'none' ? [] : [fileURLToPath(new URL(`../sandbox/${name}.js`, import.meta.url))];
   return bundle({
     ...bundlerOptions,
     workflowsPath: suite.workflowsPath,
@@ -49,10 +53,10 @@ function bundleSuite(suite: LoadedSuite, realWaits: boolean): Promise<string> {
     failureConverterPath: dataConverter?.failureConverterPath,
     // The clock's signal is not for the suite's interceptors, and their changes to options come before ours.
     workflowInterceptorModules: [
-      ours('clock'),
+      ...ours('clock'),
       ...(interceptors?.workflowModules ?? []),
-      ...(realWaits ? [] : [ours('waits')]),
-      ours('trial-context'),
+      ...(harness === 'short-waits' ? ours('waits') : []),
+      ...ours('trial-context'),
     ],
     webpackConfigHook(given) {
       const config = bundlerOptions?.webpackConfigHook?.(given) ?? given;
@@ -65,9 +69,10 @@ const bundles = new WeakMap<object, Map<string, Promise<string>>>();
 
 /** Suites of one `run` often share their workflows, and bundling takes seconds. */
 export function bundleOnce(run: object, suite: LoadedSuite, realWaits: boolean): Promise<string> {
-  if (suite.definition.worker) return bundleSuite(suite, realWaits);
+  const waits = realWaits ? 'real-waits' : 'short-waits';
+  if (suite.definition.worker) return bundleSuite(suite, waits);
   const known = bundles.get(run) ?? bundles.set(run, new Map()).get(run)!;
   // The suite's folder decides its path aliases.
   const key = JSON.stringify([suite.workflowsPath, dirname(suite.file)]);
-  return known.get(key) ?? known.set(key, bundleSuite(suite, realWaits)).get(key)!;
+  return known.get(key) ?? known.set(key, bundleSuite(suite, waits)).get(key)!;
 }

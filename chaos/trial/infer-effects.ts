@@ -7,7 +7,7 @@ import type { Point } from '../plan.js';
 type Observed = Pick<Journal, 'entries' | 'steps' | 'plan' | 'baseline'>;
 
 /** The moments at which an activity had its effect: its code returned, or a write of its lost only the reply. */
-function landings(journal: Observed): { at: Point; runs: number }[] {
+export function landings(journal: Observed): { at: Point; runs: number }[] {
   const { entries, plan, steps, baseline } = journal;
   const writes = entriesOf(journal, 'call').filter(
     ({ at, protocol, commits }) => commits ?? (protocol === 'http' && !/^(GET|HEAD|OPTIONS) /.test(at.call!)),

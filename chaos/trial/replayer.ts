@@ -21,9 +21,9 @@ export class Replayer {
   private readonly results: ReturnType<typeof Worker.runReplayHistories>;
   private readonly inTurn = pLimit(1);
 
-  constructor(code: string, { dataConverter, sinks }: Suite['worker'] = {}) {
+  constructor(code: string, { dataConverter, sinks }: Suite['worker'] = {}, debugMode = false) {
     // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
-    const options = { workflowBundle: { code }, debugMode: false, dataConverter, sinks };
+    const options = { workflowBundle: { code }, debugMode, dataConverter, sinks };
     this.results = Worker.runReplayHistories(options, this.histories);
   }
 

@@ -22,6 +22,8 @@ export interface Whereabouts {
   namespace: string;
   workflowId: string;
   taskQueue: string;
+  /** The workflow that was left waiting for an operator: the saga's own, or its reconciler's. */
+  parked?: string;
 }
 
 export interface Execution {
@@ -32,16 +34,21 @@ export interface Execution {
   history: History;
 }
 
-/** Ends a trial's workflows that are still open: parked, stuck or interrupted. */
-export async function terminateWorkflows({ client }: Stage, trial: LiveTrial): Promise<void> {
+/** Ends a trial's workflows that are still open: parked, stuck or interrupted. Returns their ids. */
+export async function terminateWorkflows({ client }: Stage, trial: LiveTrial): Promise<string[]> {
+  const ended: string[] = [];
   for (const workflowId of trial.workflows) {
     await client.workflow
       .getHandle(workflowId)
       .terminate('The saga-chaos trial is over')
-      .catch((error: unknown) => {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-      });
+      .then(
+        () => ended.push(workflowId),
+        (error: unknown) => {
+          if (!(error instanceof WorkflowNotFoundError)) throw error;
+        },
+      );
   }
+  return ended;
 }
 
 /** Replays each workflow's latest run, and the runs that it continues. Returns the saga's own history. */
@@ -151,8 +158,14 @@ export async function runOnce(
   await poll(patienceMs(stage), () => !trial.events?.working);
   const history = await replayHistories(stage, trial);
   workers.trials.delete(id);
-  if (!rest || rest.outcome === 'needs-attention' || trial.workflows.size > 1)
-    await terminateWorkflows(stage, trial);
-  const workflow = { namespace: stage.client.options.namespace, workflowId: id, taskQueue: worker.taskQueue };
+  const isParked = rest?.outcome === 'needs-attention';
+  const open = !rest || isParked || trial.workflows.size > 1 ? await terminateWorkflows(stage, trial) : [];
+  const { taskQueue } = worker;
+  const workflow = {
+    namespace: stage.temporal.namespace,
+    workflowId: id,
+    taskQueue,
+    parked: isParked ? open.at(-1) : undefined,
+  };
   return { journal, workflow, restMs, history };
 }

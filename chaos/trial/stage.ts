@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-
 import type { Client } from '@temporalio/client';
 import { UsageError } from '../errors.js';
 import { EventPath } from '../events/event-path.js';
@@ -24,6 +23,7 @@ export interface Stage {
   suite: LoadedSuite;
   world: Servers & World;
   client: Client;
+  temporal: Stack['temporal'];
   network: Network;
   workers: Workers;
   path?: EventPath;
@@ -42,6 +42,8 @@ export interface StageOptions {
   mostAlone: number;
   realWaits: boolean;
   experiment?: string;
+  /** Further task queues for the shared worker. */
+  moreQueues?: string[];
 }
 
 function checkNames({ source, definition }: LoadedSuite, activities: string[]): void {
@@ -60,7 +62,7 @@ export async function setStage(
   host: Host,
   stack: Stack,
   suite: LoadedSuite,
-  { connection, mostAlone, realWaits, experiment }: StageOptions,
+  { connection, mostAlone, realWaits, experiment, moreQueues }: StageOptions,
 ): Promise<Stage> {
   const { definition, source } = suite;
   const { network, temporal } = stack;
@@ -87,7 +89,7 @@ export async function setStage(
 
   const { client, databaseUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
-    ...{ suiteFile: suite.file, bundleFile, temporal, env, proxies, hosts },
+    ...{ suiteFile: suite.file, bundleFile, temporal, env, proxies, hosts, moreQueues },
     context: { databaseUrl, redisUrl, eventsUrl, config, experiment },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
   };
@@ -98,5 +100,17 @@ export async function setStage(
   checkNames(suite, await starting);
 
   const learnt = { baselines: new Map(), habits: new Habits(), refusedHosts };
-  return { suite, world, client, network, workers, path, replayer, realWaits, fail: host.fail, ...learnt };
+  return {
+    suite,
+    world,
+    client,
+    temporal,
+    network,
+    workers,
+    path,
+    replayer,
+    realWaits,
+    fail: host.fail,
+    ...learnt,
+  };
 }

@@ -3,10 +3,12 @@ import type { WorkflowOptions } from '@temporalio/client';
 import { TerminatedFailure, TimeoutFailure } from '@temporalio/common';
 import { UsageError } from '../errors.js';
 import { kindOf } from '../faults/kinds.js';
-import { describePlan } from '../plan.js';
+import { describePlan, trialId } from '../plan.js';
 import type { Plan } from '../plan.js';
+import { markdownText } from '../reports/printable.js';
 import { TRIAL_KEY } from '../sandbox/trial-memo.js';
 import type { TrialMemo } from '../sandbox/trial-memo.js';
+import { searchAttributesOf } from '../stack/search-attributes.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
 import { OUTCOMES } from '../suite/suite.js';
@@ -45,6 +47,7 @@ export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: num
   const args = await ask(stage, 'input', inputs[plan.input]!.args(id, stage.world));
   if (!Array.isArray(args))
     throw new UsageError(`${source}: input: return the workflow's arguments as an array`);
+  const name = trialId(stage.suite.name, plan);
   const kinds = plan.faults.map(kindOf);
   const memo: TrialMemo = {
     trial: id,
@@ -59,6 +62,12 @@ export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: num
     taskQueue: worker.taskQueue,
     args,
     memo: { [TRIAL_KEY]: memo },
+    staticSummary: markdownText(memo.plan.join('; then ')).slice(0, 150),
+    staticDetails: [
+      `**Trial** ${markdownText(name)}`,
+      ...memo.plan.map((fault) => `- ${markdownText(fault)}`),
+    ].join('\n\n'),
+    searchAttributes: stage.temporal.own ? searchAttributesOf(stage.suite.name, name, plan) : undefined,
     // A workflow task that dies with its worker is given up on only after this.
     workflowTaskTimeout: kinds.some(({ alone }) => alone) ? '2s' : undefined,
     ...(Object.assign({}, ...kinds.map((kind) => kind.startOptions?.(tries))) as Partial<WorkflowOptions>),

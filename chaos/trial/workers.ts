@@ -76,6 +76,7 @@ export class Workers {
       },
       attemptRan: async (ref, ran) => await of(ref)?.attemptRan(ref.id, ran),
       refused: (host) => void this.refusedHosts.add(host),
+      secret: (value) => this.host.secret?.(value),
       attemptEnded: async (ref, ...ending) => await of(ref)?.attemptEnded(ref.id, ...ending),
       callStarted: async (ref, call) => await of(ref)?.callStarted(ref.id, call),
       callConnected: async (ref, call) => await of(ref)?.callConnected(call),

@@ -8,6 +8,7 @@ import { activityInterceptor } from './activity-interceptor.js';
 import { currentAttempt } from './attempt.js';
 import type { Harness } from './attempt.js';
 import { copiesOf } from './copies-of.js';
+import { watchCredentials } from './credentials.js';
 import { joinHarness } from './fork-child.js';
 import { hookHttp } from './hook-http.js';
 import { hookPg } from './hook-pg.js';
@@ -22,6 +23,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   Object.assign(process.env, setup.env);
   // Before the suite is imported, since its modules may connect as they load.
   sockets = new Sockets(harness, setup);
+  watchCredentials((value) => void harness.secret.asEvent(value));
   const startCall = callStarter(harness, sockets);
   hookHttp(startCall);
   for (const copy of copiesOf<Parameters<typeof hookUndici>[0]>('undici', suiteFile))
@@ -40,29 +42,32 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   );
   const { dataConverter, sinks, interceptors } = suite.worker ?? {};
 
-  const worker = await Worker.create({
-    connection: await NativeConnection.connect({ address: temporal.address }),
-    namespace: temporal.namespace,
-    taskQueue: setup.taskQueue,
-    workflowBundle: { codePath: setup.bundleFile },
-    activities,
-    dataConverter,
-    sinks,
-    interceptors: {
-      ...interceptors,
-      workflowModules: undefined,
-      activity: [activityInterceptor(harness, sessions, sockets), ...(interceptors?.activity ?? [])],
-    },
-    maxConcurrentActivityTaskExecutions: 1000,
-    maxConcurrentLocalActivityExecutions: 1000,
-    maxCachedWorkflows: 200,
-    // A killed worker's workflows would otherwise wait 10 s for it.
-    stickyQueueScheduleToStartTimeout: setup.alone ? '1s' : '10s',
-  });
-  worker.run().catch((error: unknown) => {
-    console.error(error);
-    process.exit(1);
-  });
+  const connection = await NativeConnection.connect({ address: temporal.address });
+  for (const taskQueue of [setup.taskQueue, ...(setup.moreQueues ?? [])]) {
+    const worker = await Worker.create({
+      connection,
+      namespace: temporal.namespace,
+      taskQueue,
+      workflowBundle: { codePath: setup.bundleFile },
+      activities,
+      dataConverter,
+      sinks,
+      interceptors: {
+        ...interceptors,
+        workflowModules: undefined,
+        activity: [activityInterceptor(harness, sessions, sockets), ...(interceptors?.activity ?? [])],
+      },
+      maxConcurrentActivityTaskExecutions: 1000,
+      maxConcurrentLocalActivityExecutions: 1000,
+      maxCachedWorkflows: 200,
+      // A killed worker's workflows would otherwise wait 10 s for it.
+      stickyQueueScheduleToStartTimeout: setup.alone ? '1s' : '10s',
+    });
+    worker.run().catch((error: unknown) => {
+      console.error(error);
+      process.exit(1);
+    });
+  }
   return Object.keys(activities);
 }
 

@@ -12,6 +12,7 @@ export interface WorkerSetup {
   bundleFile: string;
   temporal: TemporalServer;
   taskQueue: string;
+  moreQueues?: string[];
   /** It runs one trial at a time, and may be killed. */
   alone?: boolean;
   context: Omit<ActivityContext<unknown>, 'temporal'>;
@@ -103,6 +104,8 @@ export interface HarnessSide {
   closeLink(id: number): Promise<void>;
   leaked(ref: AttemptRef, holding: Holding): void;
   refused(host: string): void;
+  /** The value of a header, to be kept out of the run's folder. */
+  secret(value: string): void;
   crashed(ref: AttemptRef | undefined, error: string): void;
 }
 

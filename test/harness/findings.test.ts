@@ -51,7 +51,7 @@ test.each([
   [['run', 'ordre'], 'Did you mean "order"?'],
   [['run', 'order', '--depth', 'two'], 'whole number'],
   [['run', 'order', '--shard', '3/2'], '1/4'],
-  [['run', 'order', '--reporter', 'pdf'], 'terminal, json'],
+  [['run', 'order', '--reporter', 'pdf'], 'json, junit, github, terminal'],
   [['run', 'order', '--known', 'missing.json'], 'Could not read missing.json'],
   [['run', 'typo.mjs'], 'Unknown key "step". Did you mean "steps"?'],
   [['replay', 'no/such/trial', '--run', 'nowhere'], 'Could not read'],

@@ -56,7 +56,7 @@ test.each([
     env: { SUITE, STREAM: String(stream) },
   });
   console.log(stdout);
-  expect([report.error, report.trials, exitCode]).toEqual([undefined, [], 0]);
+  expect([report.error, report.findings, exitCode]).toEqual([undefined, [], 0]);
   const { sagas } = report.experiments[0];
   // No tokens would mean that the fallbacks answered for a model that was never reached.
   const sound = ({ outcome, tokens }) => ['completed', 'compensated'].includes(outcome) && tokens > 0;

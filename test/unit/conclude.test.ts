@@ -16,7 +16,7 @@ test.each([
   [3, 'a trial is inconclusive', { trials: INCONCLUSIVE }, {}],
   [130, 'the run is interrupted', { findings: [FINDING] }, { error: new Interruption() }],
 ])('the exit code is %i when %s', (code, _, given, conclusion) => {
-  const report = structuredClone({ suites: [], trials: [], findings: [], ...given });
+  const report = structuredClone({ suites: [], trials: [], findings: [], experiments: [], ...given });
   conclude(report, { known: { accepted: [] }, ...conclusion });
   expect(report.exitCode).toBe(code);
 });

@@ -71,6 +71,8 @@ export class Agent<Input, Output, Given extends Tools> {
     const toolbox = new Toolbox(name, definition.tools?.(input, stepKey) ?? {}, stepKey, caller, writes);
     const results = toolbox.results as ResultsOf<Given>;
     const ending = (output: Output, fallback?: string): AgentResult<Output, ResultsOf<Given>> => {
+      const reason = definition.refuse?.(output);
+      if (reason) throw ApplicationFailure.nonRetryable(reason, 'Refusal');
       const spent = { tokens: allowance.spent.tokens, calls: allowance.spent.calls };
       return { output, results, spent, ...(fallback && { fallback }) };
     };

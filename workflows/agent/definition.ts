@@ -40,6 +40,8 @@ export interface AgentDefinition<Input, Output, Given extends Tools> {
   output: Schema<Output>;
   /** Returns what is wrong with an answer that fits its schema, if anything is. The model is asked again. */
   check?(output: Output, results: ResultsOf<Given>, input: Input): string | false | undefined;
+  /** Returns a reason if the answer, the model's or the fallback's, is a final no. Its saga then turns back. */
+  refuse?(output: Output): string | false | undefined;
   /** Answers when the model cannot. It runs in the workflow, and no budget applies to it. */
   fallback?(
     input: Input,

@@ -1,4 +1,4 @@
-import { CancellationScope } from '@temporalio/workflow';
+import { CancellationScope, patched } from '@temporalio/workflow';
 import type { Duration } from '@temporalio/common';
 import type { Agent } from '../agent/agent.js';
 import { Allowance } from '../agent/allowance.js';
@@ -29,6 +29,7 @@ export interface Step {
   attempts: number;
   retryDelay: Duration;
   taskQueue?: string;
+  patch?: string;
 }
 
 export interface Definition {
@@ -67,6 +68,8 @@ export class SagaRun {
   async run(): Promise<SagaResult<Results>> {
     const failure = await this.runReversibleStages();
     const result = await CancellationScope.nonCancellable(async () => {
+      const { stages, noReturn = stages.length } = this.definition;
+      for (const stage of stages.slice(noReturn)) this.stepsToTake(stage);
       const forwardSteps = this.unfinishedStages().flatMap((stage) => stage.map(({ step }) => step));
       const { direction, compensations } = await write((record) =>
         record.decideSaga(this.saga, failure ? 'back' : 'forward', forwardSteps),
@@ -89,11 +92,20 @@ export class SagaRun {
     };
     return scope.run(async () => {
       for (const [index, stage] of stages.slice(0, noReturn).entries()) {
-        const failure = interruption() ?? (await this.runReversibleStage(stage, index));
+        const steps = this.stepsToTake(stage);
+        if (steps.length === 0) continue;
+        const failure = interruption() ?? (await this.runReversibleStage(steps, index));
         if (failure) return interruption() ?? failure;
       }
       return interruption();
     });
+  }
+
+  /** A step that was deployed after this run had gone past its place counts as done, with no result. */
+  private stepsToTake(stage: Step[]): Step[] {
+    const missed = stage.filter(({ patch }) => patch !== undefined && !patched(patch));
+    for (const { step } of missed) this.results[step] = undefined;
+    return stage.filter((step) => !missed.includes(step));
   }
 
   private async runReversibleStage(steps: Step[], stage: number): Promise<SagaFailure | undefined> {

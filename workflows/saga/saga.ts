@@ -61,6 +61,13 @@ export interface AgentStep<Input, Results, Task, Result> extends Omit<Timing, 't
   taskQueue?: string;
 }
 
+interface Patch<Id> {
+  /** For a step that is added while sagas are open: an id for Temporal's `patched()`. Those past its place skip it. */
+  patch?: Id;
+}
+
+type Skipped<Id> = Id extends string ? undefined : never;
+
 type StepResult<Activities, Run> = Run extends keyof Activities
   ? ResultOf<Activities[Run]>
   : Run extends { perform: infer Perform }
@@ -76,28 +83,32 @@ type AnyStep<Input, Activities, Results, Reversible> = {
 }[keyof Activities];
 
 export interface Saga<Input, Activities, Results = object, Reversible = true> {
-  step<Name extends string, Run extends keyof Activities>(
+  step<Name extends string, Run extends keyof Activities, Id extends string = never>(
     name: Name,
-    step: StepOptions<Input, Activities, Results, Run, Reversible>,
-  ): Saga<Input, Activities, Results & Record<Name, ResultOf<Activities[Run]>>, Reversible>;
+    step: StepOptions<Input, Activities, Results, Run, Reversible> & Patch<Id>,
+  ): Saga<Input, Activities, Results & Record<Name, ResultOf<Activities[Run]> | Skipped<Id>>, Reversible>;
 
-  step<Name extends string, Task, Result>(
+  step<Name extends string, Task, Result, Id extends string = never>(
     name: Name,
-    step: AgentStep<Input, Results, Task, Result>,
-  ): Saga<Input, Activities, Results & Record<Name, Result>, Reversible>;
+    step: AgentStep<Input, Results, Task, Result> & Patch<Id>,
+  ): Saga<Input, Activities, Results & Record<Name, Result | Skipped<Id>>, Reversible>;
 
   /** Steps that run side by side, and are undone side by side. */
   parallel<
     Steps extends Record<
       string,
-      AnyStep<Input, Activities, Results, Reversible> | AnyAgentStep<Input, Results>
+      (AnyStep<Input, Activities, Results, Reversible> | AnyAgentStep<Input, Results>) & Patch<string>
     >,
   >(
     steps: Steps,
   ): Saga<
     Input,
     Activities,
-    Results & { [Name in keyof Steps]: StepResult<Activities, Steps[Name]['run']> },
+    Results & {
+      [Name in keyof Steps]:
+        | StepResult<Activities, Steps[Name]['run']>
+        | (Steps[Name] extends { patch: string } ? undefined : never);
+    },
     Reversible
   >;
 

@@ -1,0 +1,40 @@
+import { InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
+import { REPORTERS } from '../reports/reporters.js';
+import { matching, pair } from './parse.js';
+
+export const RUN_FLAG = ['--run <dir>', 'the saved run (default: the newest one that fits)'] as const;
+
+export function withOutputOptions(command: Command): Command {
+  const known = Object.keys(REPORTERS);
+  return command
+    .option('--reporter <name>', `${known.join(', ')}; can be repeated`, (text, earlier: string[] = []) => {
+      const names = text.split(',');
+      if (names.every((name) => known.includes(name))) return [...earlier, ...names];
+      throw new InvalidArgumentError(`Expected one of ${known.join(', ')}.`);
+    })
+    .option('--output <dir>', "the run's folder (default: a new one in .saga-chaos/runs)");
+}
+
+/** For the commands that run sagas. */
+export function withCommonOptions(command: Command): Command {
+  return withOutputOptions(command)
+    .option('--real-waits', 'shorten no retry, time-out or timer')
+    .optionsGroup('Running servers to use, in place of starting them:')
+    .option('--temporal <host:port>', "Temporal's gRPC address", matching(/^[^/\s]+:\d+$/, '127.0.0.1:7233'))
+    .option('--namespace <name>', 'its namespace (default: "default")')
+    .option(
+      '--postgres <url>',
+      'a Postgres user that may create databases',
+      matching(/^postgres(ql)?:\/\//, 'postgres://user:password@host/postgres'),
+    )
+    .option('--toxiproxy <url>', "Toxiproxy's API", matching(/^https?:\/\/./, 'http://127.0.0.1:8474'))
+    .option(
+      '--proxy-ports <first-last>',
+      'the ports that it publishes for proxies',
+      pair('-', '26000-26199', 65535),
+    )
+    .option('--proxy-bind <address>', 'where its proxies listen (default: 127.0.0.1)')
+    .option('--host-bind <address>', 'where this machine listens for it (default: 127.0.0.1)')
+    .option('--host-address <name>', 'how it reaches this machine (default: --host-bind)');
+}

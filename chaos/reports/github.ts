@@ -1,0 +1,88 @@
+import { appendFileSync } from 'node:fs';
+import { findingRows } from './finding-rows.js';
+import { experimentProblem, measureRows } from './measures.js';
+import { markdownText, printable } from './printable.js';
+import type { Report, Reporter } from './report.js';
+import { coverageLines, lastLine } from './terminal.js';
+
+/** GitHub drops a summary of over 1 MiB. */
+const MOST_FINDINGS = 50;
+const LONGEST_TEXT = 1000;
+
+function annotation(level: string, properties: Record<string, string | undefined>, lines: string[]): string {
+  const given = Object.entries(properties).flatMap(([name, value]) =>
+    value ? `${name}=${printable(value).replace(/[%:,]/g, encodeURIComponent)}` : [],
+  );
+  return `::${level} ${given.join(',')}::${lines.map((line) => printable(line).replaceAll('%', '%25')).join('%0A')}\n`;
+}
+
+function annotations({ findings, experiments, trials, suites, error }: Report): string[] {
+  // A bundled suite has no file of the user's.
+  const fileOf = (suite: string): string | undefined =>
+    suites.find(({ name, source }) => name === suite && source !== name)?.source;
+  const undecided = trials.filter(({ verdict }) => verdict === 'inconclusive');
+  return [
+    ...findings.map((finding) =>
+      annotation(
+        finding.accepted ? 'warning' : 'error',
+        { file: fileOf(finding.suite), title: `${finding.suite}: ${finding.title}` },
+        findingRows(finding).map((row) => row.join(': ')),
+      ),
+    ),
+    ...experiments.flatMap((each) =>
+      each.verdict === 'passed'
+        ? []
+        : annotation('error', { file: fileOf(each.suite), title: each.id }, [experimentProblem(each)]),
+    ),
+    undecided.length > 0
+      ? annotation(
+          'error',
+          { title: `${undecided.length} inconclusive` },
+          undecided.slice(0, 10).map(({ id, reason }) => `${id}: ${reason}`),
+        )
+      : '',
+    error ? annotation('error', { title: 'saga-chaos' }, error.split('\n')) : '',
+  ];
+}
+
+function summary(report: Report): string {
+  const text = (given: string): string => markdownText(given.slice(0, LONGEST_TEXT));
+  const table = (rows: string[][]): string =>
+    [rows[0]!.map(() => ''), rows[0]!.map(() => '---'), ...rows.map((row) => row.map(text))]
+      .map((row) => `| ${row.join(' | ')} |`)
+      .join('\n');
+  const { findings, experiments, suites, error } = report;
+  return [
+    `## saga-chaos: ${lastLine(report)}`,
+    ...(error ? [`**Error:** ${text(error)}`] : []),
+    ...findings
+      .slice(0, MOST_FINDINGS)
+      .flatMap((finding) => [
+        `### ${text(`${finding.suite}: ${finding.title}`)}`,
+        table(findingRows(finding)),
+      ]),
+    ...(findings.length > MOST_FINDINGS ? ['The other findings are in report.html.'] : []),
+    ...experiments.flatMap((experiment) => [
+      `### ${text(experiment.id)}: ${experiment.verdict}`,
+      table(
+        measureRows(experiment).map(({ label, value, limit, missed }) => [
+          label,
+          value,
+          limit,
+          missed ? 'missed' : '',
+        ]),
+      ),
+    ]),
+    ...suites.flatMap((suite) =>
+      suite.levels.length > 0 ? table(coverageLines(suite, report).map((line) => [suite.name, line])) : [],
+    ),
+    '',
+  ].join('\n\n');
+}
+
+/** Annotations, and the job's summary if the runner offers one. */
+export const github: Reporter = (report) => {
+  const file = process.env.GITHUB_STEP_SUMMARY;
+  if (file) appendFileSync(file, summary(report));
+  return annotations(report).join('');
+};

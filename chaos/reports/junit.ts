@@ -1,0 +1,78 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Trial } from '../trial/run-trial.js';
+import { findingRows } from './finding-rows.js';
+import { experimentProblem } from './measures.js';
+import { markupText as text } from './printable.js';
+import type { Report, Reporter } from './report.js';
+
+interface Case {
+  suite: string;
+  name: string;
+  ms: number;
+  result?: { tag: 'failure' | 'error' | 'skipped'; message: string; lines?: string[] };
+}
+
+function resultOf({ id, verdict, reason = '', violations }: Trial, { findings }: Report): Case['result'] {
+  if (verdict === 'passed') return undefined;
+  if (verdict !== 'violated') return { tag: verdict === 'skipped' ? 'skipped' : 'error', message: reason };
+  const own = findings.filter(({ trials }) => trials.includes(id));
+  if (own.length > 0 && own.every(({ accepted }) => accepted))
+    return { tag: 'skipped', message: `accepted: ${own[0]!.accepted}` };
+  const lines = own.flatMap((finding) => [
+    finding.title,
+    ...findingRows(finding).map((row) => row.join(': ')),
+  ]);
+  return { tag: 'failure', message: violations.map(({ message }) => message).join('; '), lines };
+}
+
+function casesOf(report: Report): Case[] {
+  const { trials, skipped, experiments, error } = report;
+  return [
+    ...[...trials, ...skipped].map((trial) => ({
+      suite: trial.suite,
+      name: trial.id,
+      ms: trial.durationMs,
+      result: resultOf(trial, report),
+    })),
+    ...experiments.map((experiment): Case => {
+      const { suite, id, durationMs, verdict } = experiment;
+      const result = {
+        tag: verdict === 'violated' ? 'failure' : 'error',
+        message: experimentProblem(experiment),
+      } as const;
+      return { suite, name: id, ms: durationMs, result: verdict === 'passed' ? undefined : result };
+    }),
+    // A run that was cut short must not read as green.
+    ...(error
+      ? [{ suite: 'saga-chaos', name: 'the run', ms: 0, result: { tag: 'error', message: error } } as const]
+      : []),
+  ];
+}
+
+function counts(cases: Case[]): string {
+  const count = (tag: string): number => cases.filter(({ result }) => result?.tag === tag).length;
+  return `tests="${cases.length}" failures="${count('failure')}" errors="${count('error')}" skipped="${count('skipped')}"`;
+}
+
+function caseXml({ suite, name, ms, result }: Case): string {
+  const { tag, message = '', lines = [] } = result ?? {};
+  const inner = tag ? `<${tag} message="${text(message)}">${lines.map(text).join('\n')}</${tag}>` : '';
+  return `    <testcase classname="${text(suite)}" name="${text(name)}" time="${ms / 1000}">${inner}</testcase>`;
+}
+
+/** A test case for each trial and experiment, in `junit.xml`. */
+export const junit: Reporter = (report, folder) => {
+  const cases = casesOf(report);
+  const lines = [
+    '<?xml version="1.0" encoding="UTF-8"?>',
+    `<testsuites name="saga-chaos" ${counts(cases)} time="${report.durationMs / 1000}">`,
+    ...[...new Set(cases.map(({ suite }) => suite))].flatMap((name) => {
+      const own = cases.filter(({ suite }) => suite === name);
+      return [`  <testsuite name="${text(name)}" ${counts(own)}>`, ...own.map(caseXml), '  </testsuite>'];
+    }),
+    '</testsuites>',
+  ];
+  writeFileSync(join(folder, 'junit.xml'), `${lines.join('\n')}\n`);
+  return '';
+};

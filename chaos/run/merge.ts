@@ -1,0 +1,144 @@
+import { copyFileSync, existsSync, realpathSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { UsageError } from '../errors.js';
+import { smallerFirst } from '../explore/findings.js';
+import type { Finding } from '../explore/findings.js';
+import type { Level } from '../explore/search.js';
+import { commandsFor } from '../reports/commands.js';
+import type { Report, SuiteCoverage } from '../reports/report.js';
+import type { Trial } from '../trial/run-trial.js';
+import { exitCode } from './conclude.js';
+import { ownFiles, RunFolder } from './run-folder.js';
+import { readRun } from './saved-run.js';
+import type { SavedRun } from './saved-run.js';
+
+const WORST_FIRST = ['violated', 'inconclusive', 'passed', 'skipped'];
+const unique = <T>(items: T[]): T[] => [...new Set(items)];
+
+function groups<T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] {
+  const byKey = new Map<string, [T, ...T[]]>();
+  for (const item of items) if (!byKey.get(keyOf(item))?.push(item)) byKey.set(keyOf(item), [item]);
+  return [...byKey.values()];
+}
+
+function mergeLevels(levels: [Level, ...Level[]], index: number, sharded: boolean): Level {
+  const merged = { ...levels[0] };
+  for (const level of levels.slice(1)) {
+    for (const key of ['plans', 'ran', 'containsFailing', 'cannotFire', 'filtered', 'notRun'] as const)
+      merged[key] += level[key];
+    // Every shard lists all single faults, and leaves out those of the others.
+    if (sharded && index === 0) for (const key of ['plans', 'filtered'] as const) merged[key] -= level.plans;
+  }
+  return merged;
+}
+
+function mergeSuites(suites: [SuiteCoverage, ...SuiteCoverage[]], sharded: boolean): SuiteCoverage {
+  const inAll = (key: 'unusedFaultKinds' | 'compensationsNeverRun'): string[] =>
+    suites[0][key].filter((name) => suites.every((suite) => suite[key].includes(name)));
+  return {
+    ...suites[0],
+    notes: unique(suites.flatMap(({ notes }) => notes)),
+    unusedFaultKinds: inAll('unusedFaultKinds'),
+    compensationsNeverRun: inAll('compensationsNeverRun'),
+    levels: groups(
+      suites.flatMap(({ levels }) => levels),
+      ({ name }) => name,
+    ).map((levels, index) => mergeLevels(levels, index, sharded)),
+  };
+}
+
+function mergeFindings(findings: Finding[], trials: Map<string, Trial>): Finding {
+  return {
+    ...findings.sort((a, b) => smallerFirst(trials.get(a.trial)!, trials.get(b.trial)!))[0]!,
+    trials: unique(findings.flatMap((each) => each.trials)),
+    steps: unique(findings.flatMap((each) => each.steps)),
+    accepted: findings.every(({ accepted }) => accepted) ? findings[0]!.accepted : undefined,
+  };
+}
+
+/** A lost shard must not leave the others to pass for the whole. */
+function missingShard(reports: Report[]): string | undefined {
+  const parts = reports.flatMap(({ shard, suites }) =>
+    shard ? suites.map(({ name }) => ({ name, shard })) : [],
+  );
+  for (const shards of groups(parts, ({ name, shard }) => `${shard[1]} ${name}`)) {
+    const [
+      {
+        name,
+        shard: [, count],
+      },
+    ] = shards;
+    for (let index = 1; index <= count; index++)
+      if (!shards.some(({ shard }) => shard[0] === index))
+        return `Shard ${index}/${count} of ${name} is missing.`;
+  }
+}
+
+export function mergeReports(reports: Report[], output?: string): Report {
+  // Each shard has the clean and the pinned trials.
+  const all = groups(
+    reports.flatMap(({ trials, skipped }) => [...trials, ...skipped]),
+    ({ id }) => id,
+  ).map((same) => same.sort((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict))[0]);
+  const byId = new Map(all.map((trial) => [trial.id, trial]));
+  const sharded = reports.every(({ shard }) => shard);
+  const report: Report = {
+    ...reports[0]!,
+    ...{ shard: undefined, replayed: undefined },
+    error:
+      unique([...reports.map(({ error }) => error), missingShard(reports)])
+        .filter(Boolean)
+        .join(' ') || undefined,
+    durationMs: Math.max(...reports.map(({ durationMs }) => durationMs)),
+    stoppedBy: reports.find(({ stoppedBy }) => stoppedBy)?.stoppedBy,
+    suites: groups(
+      reports.flatMap(({ suites }) => suites),
+      ({ name }) => name,
+    ).map((suites) => mergeSuites(suites, sharded)),
+    trials: all.filter(({ verdict }) => verdict !== 'skipped'),
+    skipped: all.filter(({ verdict }) => verdict === 'skipped'),
+    findings: groups(
+      reports.flatMap(({ findings }) => findings),
+      ({ id }) => id,
+    )
+      .map((same) => mergeFindings(same, byId))
+      .map((finding) => ({ ...finding, ...commandsFor(output)(finding.trial) })),
+    experiments: reports.flatMap(({ experiments }) => experiments),
+  };
+  return { ...report, exitCode: exitCode(report) };
+}
+
+/** Makes one run, which opens like any other, of several. */
+export function mergeRuns(folders: string[], output?: string): SavedRun {
+  const runs = unique(folders.map((folder) => resolve(folder))).map(readRun);
+  if (
+    output !== undefined &&
+    existsSync(output) &&
+    runs.some(({ folder }) => realpathSync(folder) === realpathSync(output))
+  )
+    throw new UsageError('--output must not be one of the runs to merge');
+  const report = mergeReports(
+    runs.map((run) => run.report),
+    output,
+  );
+  const kept = new Set([...report.trials, ...report.skipped]);
+
+  const merged = new RunFolder(output);
+  for (const [
+    index,
+    {
+      folder,
+      report: { trials, skipped },
+    },
+  ] of runs.entries()) {
+    for (const { journal, history } of [...trials, ...skipped].filter((trial) => kept.has(trial)))
+      for (const file of [journal ?? [], history ?? []].flat())
+        copyFileSync(join(folder, file), join(merged.path, file));
+    for (const file of ownFiles(folder, 'temporal'))
+      copyFileSync(file, join(merged.path, 'temporal', basename(file)));
+    for (const file of ownFiles(folder, 'logs'))
+      copyFileSync(file, join(merged.logs, `${index + 1}-${basename(file)}`));
+  }
+  merged.writeReport(report);
+  return { folder: merged.path, report };
+}

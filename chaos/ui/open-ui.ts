@@ -1,0 +1,118 @@
+import { existsSync } from 'node:fs';
+import { chmod, copyFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { Connection } from '@temporalio/client';
+import { UsageError } from '../errors.js';
+import { describePlan } from '../plan.js';
+import { printable } from '../reports/printable.js';
+import { CleanUps } from '../run/clean-ups.js';
+import { ownFiles } from '../run/run-folder.js';
+import { findTrial, latestRun, sourceOf } from '../run/saved-run.js';
+import type { SavedRun } from '../run/saved-run.js';
+import { writeVerdicts } from '../run/temporal-database.js';
+import type { Host } from '../stack/server.js';
+import { databaseFile, reopenTemporal } from '../stack/temporal.js';
+import { loadSuite } from '../suite/load-suite.js';
+import type { Trial } from '../trial/run-trial.js';
+import { deferred } from '../wait.js';
+import { goLive } from './live.js';
+
+export interface UiOptions {
+  run?: string;
+  live?: boolean;
+  suite?: string;
+  port?: number;
+  open: boolean;
+}
+
+/** With no id: the first finding's trial, or else the first that did not pass, or else the first. */
+function choose(id: string | undefined, folder?: string): SavedRun & { found: Trial } {
+  if (id !== undefined) return findTrial(id, folder);
+  const run = latestRun(folder);
+  const { findings, trials } = run.report;
+  const found =
+    trials.find((trial) => trial.id === findings[0]?.trial) ??
+    trials.find(({ verdict }) => verdict !== 'passed') ??
+    trials[0];
+  if (!found) throw new UsageError(`${run.folder} has no trial to show`);
+  return { ...run, found };
+}
+
+/** Temporal writes to whatever it opens, so it gets a copy. */
+async function copyDatabase(
+  { folder, report }: SavedRun,
+  { namespace }: Trial,
+  scratch: string,
+): Promise<string> {
+  const saved = databaseFile(folder, namespace);
+  if (!ownFiles(folder, 'temporal').includes(saved))
+    throw new UsageError(
+      `There is no ${saved}. A run that was given --temporal left its workflows on that server.`,
+    );
+  const copy = join(scratch, basename(saved));
+  // A run that was killed has its latest changes in the log.
+  for (const suffix of ['', '-wal'].filter((each) => existsSync(saved + each))) {
+    await copyFile(saved + suffix, copy + suffix);
+    await chmod(copy + suffix, 0o600);
+  }
+  try {
+    writeVerdicts(copy, [...report.trials, ...report.skipped]);
+  } catch (cause) {
+    throw new UsageError(`${saved} could not be read`, { cause });
+  }
+  return copy;
+}
+
+async function serve(host: Host, run: SavedRun & { found: Trial }, options: UiOptions): Promise<void> {
+  const { found: trial, report } = run;
+  const { namespace } = trial;
+  const suite = options.live && (await loadSuite(options.suite ?? sourceOf(report, trial.suite)));
+  const { address, ui } = await reopenTemporal(
+    host,
+    await copyDatabase(run, trial, host.logFolder),
+    options.port,
+  );
+  if (suite) await goLive(host, address, suite, report, trial);
+
+  const workflowId = (suite && trial.parked) || trial.workflowId;
+  const { workflowService } = await Connection.connect({ address });
+  const { workflowExecutionInfo } = await workflowService.describeWorkflowExecution({
+    namespace,
+    execution: { workflowId },
+  });
+  const list = `${ui}/namespaces/${namespace}/workflows`;
+  const url = `${list}/${encodeURIComponent(workflowId)}/${workflowExecutionInfo!.execution!.runId}/timeline`;
+  const rows = [
+    ['trial', `${trial.id}: ${trial.verdict}`],
+    ...describePlan(trial.plan).map((fault) => ['plan', fault]),
+    ...trial.violations.map(({ invariant, message }) => ['breaks', `${invariant}: ${message}`]),
+    ['saga', url],
+    ['violated', `${list}?query=${encodeURIComponent('ChaosVerdict="violated"')}`],
+    ['temporal', `--address ${address} --namespace ${namespace}`],
+    ...(suite ? [['logs', host.logFolder]] : []),
+  ];
+  console.log(rows.map(([label, text]) => printable(`${label!.padEnd(10)}${text}`)).join('\n'));
+  host.say(
+    `${suite ? 'Its worker and services are up.' : 'Add --live for queries and resets.'} Ctrl-C stops it.`,
+  );
+  if (options.open && process.stdout.isTTY) (await (await import('open')).default(url)).on('error', () => {});
+}
+
+/** Shows a saved run in Temporal UI, until it is interrupted. */
+export async function openUi(id: string | undefined, options: UiOptions): Promise<void> {
+  const run = choose(id, options.run);
+  const stopped = deferred<unknown>();
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopped.resolve(undefined));
+  process.on('uncaughtException', stopped.resolve);
+
+  const cleanUps = new CleanUps(console.error);
+  const logFolder = await mkdtemp(join(tmpdir(), 'saga-chaos-ui-'));
+  cleanUps.add(() => rm(logFolder, { recursive: true, force: true }));
+  serve({ logFolder, say: console.error, onClose: cleanUps.add, fail: stopped.resolve }, run, options).catch(
+    stopped.resolve,
+  );
+  const error = await stopped.promise;
+  await cleanUps.run();
+  if (error) throw error as Error;
+}
