@@ -3,6 +3,9 @@ import sqlite from 'node-sqlite3-wasm';
 import { UNKNOWN } from '../stack/search-attributes.js';
 import type { Trial } from '../trial/run-trial.js';
 
+/** Temporal keeps a list of keywords in SQLite as one string. */
+const LIST_SEPARATOR = '♡';
+
 /** Leaves one file, with the write-ahead log folded in. */
 function change(file: string, work: (db: sqlite.Database) => void): void {
   const db = new sqlite.Database(file, { fileMustExist: true });
@@ -41,11 +44,7 @@ export function writeVerdicts(file: string, trials: Trial[]): void {
       const broken = [...new Set(trial.violations.map(({ invariant }) => invariant))];
       return JSON.stringify(JSON.parse(attributes), (_, value: unknown) => {
         if (value === UNKNOWN.verdict) return trial.verdict;
-        return Array.isArray(value) && value[0] === UNKNOWN.invariant
-          ? broken.length > 0
-            ? broken
-            : ['none']
-          : value;
+        return value === UNKNOWN.invariant ? broken.join(LIST_SEPARATOR) || 'none' : value;
       });
     });
     db.run(

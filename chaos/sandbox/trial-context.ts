@@ -7,8 +7,9 @@ import { mostAttempts } from './retry-policy.js';
 import { TRIAL_KEY } from './trial-memo.js';
 import type { TrialHeader, TrialMemo } from './trial-memo.js';
 
-// Each workflow evaluates this module anew, so this is its own.
+// Each workflow evaluates this module anew, so these are its own.
 const ended = new Set<string>();
+const scheduled = new Map<string, number>();
 
 function trialMemo(): TrialMemo | undefined {
   return workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined;
@@ -16,6 +17,16 @@ function trialMemo(): TrialMemo | undefined {
 
 function endedActivities(): string[] {
   return [...new Set([...(trialMemo()?.follows ?? []), ...ended])];
+}
+
+/** Temporal refuses a summary of over 400 bytes. */
+function summaryOf({ activityType, options }: ActivityInput | LocalActivityInput): string | undefined {
+  const labels = new Map(Object.entries(trialMemo()?.labels ?? {}));
+  scheduled.set(activityType, (scheduled.get(activityType) ?? 0) + 1);
+  const fault = labels.get(`${activityType} ${scheduled.get(activityType)}`);
+  return (
+    [fault, options.summary ?? labels.get(activityType)].filter(Boolean).join('; ').slice(0, 90) || undefined
+  );
 }
 
 function inherit<Options extends { memo?: object }>(options: Options, memo = options.memo): Options {
@@ -42,7 +53,8 @@ export function interceptors(): WorkflowInterceptors {
       nonRetryableErrorTypes: input.options.retry?.nonRetryableErrorTypes,
     };
     const headers = { ...input.headers, [TRIAL_KEY]: defaultPayloadConverter.toPayload(header) };
-    const result = next({ ...input, options: { ...input.options, taskQueue: undefined }, headers });
+    const options = { ...input.options, taskQueue: undefined, summary: summaryOf(input) };
+    const result = next({ ...input, options, headers });
     // Watched from the side: a further promise in the chain could change the order of the workflow's commands.
     const note = (): unknown => ended.add(input.activityType);
     result.then(note, note);

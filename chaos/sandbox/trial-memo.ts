@@ -11,6 +11,8 @@ export interface TrialMemo {
   trial: string;
   /** The plan in words, for whoever opens the workflow in Temporal UI. */
   plan: string[];
+  /** For the timeline in Temporal UI: what each compensation undoes, and the faults by `<activity> <occurrence>`. */
+  labels: Record<string, string>;
   /** Shorter time-outs for the activities that a fault will leave without an answer. */
   timeoutsMs: Record<string, number>;
   /** The activities that an outage is to wear out. */

@@ -4,6 +4,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import { Connection } from '@temporalio/client';
 import getPort from 'get-port';
 import { UsageError } from '../errors.js';
+import { poll } from '../wait.js';
 import { condaForge, findProgram } from './install.js';
 import type { Program } from './install.js';
 import { SEARCH_ATTRIBUTES } from './search-attributes.js';
@@ -126,6 +127,15 @@ export async function startTemporal(host: Host, folder?: string): Promise<Tempor
     await workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod });
     await operatorService.addSearchAttributes({ namespace, searchAttributes: SEARCH_ATTRIBUTES });
   });
+  // A saga's end that had yet to reach the list would later overwrite its verdict there.
+  const query = 'ChaosSuite is not null and ExecutionStatus = "Running"';
+  host.onClose(() =>
+    askTemporal(address, 5000, ({ workflowService }) =>
+      poll(3000, async () =>
+        (await workflowService.countWorkflowExecutions({ namespace, query })).count.isZero(),
+      ),
+    ),
+  );
   return { address, namespace, own: true };
 }
 

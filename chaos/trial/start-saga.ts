@@ -3,6 +3,7 @@ import type { WorkflowOptions } from '@temporalio/client';
 import { TerminatedFailure, TimeoutFailure } from '@temporalio/common';
 import { UsageError } from '../errors.js';
 import { kindOf } from '../faults/kinds.js';
+import type { Steps } from '../journal.js';
 import { describePlan, trialId } from '../plan.js';
 import type { Plan } from '../plan.js';
 import { markdownText } from '../reports/printable.js';
@@ -40,6 +41,17 @@ function shortTimeouts({ baselines, habits, suite }: Stage, { faults, input }: P
   return timeouts;
 }
 
+function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
+  const labels = new Map<string, string>(
+    Object.entries(steps).flatMap(([step, undo]) => (undo ? [[undo, `undo ${step}`]] : [])),
+  );
+  for (const { kind, at } of faults.filter(({ at }) => !at.event)) {
+    const key = `${at.activity} ${at.occurrence}`;
+    labels.set(key, labels.has(key) ? `${labels.get(key)}, ${kind}` : `fault: ${kind}`);
+  }
+  return Object.fromEntries(labels);
+}
+
 /** Starts the saga as its users would, with no parent. */
 export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: number): Promise<void> {
   const { id, plan, worker, saga } = setting;
@@ -52,6 +64,7 @@ export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: num
   const memo: TrialMemo = {
     trial: id,
     plan: describePlan(plan),
+    labels: labelsOf(definition.steps, plan),
     timeoutsMs: shortTimeouts(stage, plan),
     outages: plan.faults.flatMap((fault) =>
       (fault.outage ?? kindOf(fault).persists) ? fault.at.activity : [],
@@ -62,7 +75,7 @@ export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: num
     taskQueue: worker.taskQueue,
     args,
     memo: { [TRIAL_KEY]: memo },
-    staticSummary: markdownText(memo.plan.join('; then ')).slice(0, 150),
+    staticSummary: markdownText(memo.plan.join('; then ')).slice(0, 90),
     staticDetails: [
       `**Trial** ${markdownText(name)}`,
       ...memo.plan.map((fault) => `- ${markdownText(fault)}`),

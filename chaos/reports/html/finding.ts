@@ -1,5 +1,6 @@
 import type { Finding } from '../../explore/findings.js';
 import type { Journal } from '../../journal.js';
+import { commandsFor } from '../commands.js';
 import { findingRows } from '../finding-rows.js';
 import { ledgerRows } from '../ledger.js';
 import { EVENTS, LEDGER, timeline } from '../timeline.js';
@@ -47,8 +48,11 @@ function ledgerTable(journal: Journal): Markup {
 }
 
 export function findingSection(finding: Finding, journal: Journal, index: number): Markup {
+  const commands = new Map(Object.entries(commandsFor()(finding.trial)));
+  const command = (label: string, text: string): Markup =>
+    markup`<code data-command="${commands.get(label)}">${text}</code> <button aria-label="Copy the ${label} command">Copy</button>`;
   const row = ([label, text]: [string, string]): Markup =>
-    markup`<dt>${label}</dt><dd>${/^(replay|inspect)$/.test(label) ? markup`<code>${text}</code> <button data-copy="${text}" aria-label="Copy the ${label} command">Copy</button>` : text}</dd>`;
+    markup`<dt>${label}</dt><dd>${commands.has(label) ? command(label, text) : text}</dd>`;
   return markup`<article id="finding-${index + 1}">
 <h3>${finding.accepted ? 'Accepted:' : '✗'} ${finding.suite}: ${finding.title}</h3>
 <dl>${findingRows(finding).map(row)}</dl>

@@ -19,11 +19,19 @@ function show(from) {
   count.textContent = found.length ? first + 1 + ' to ' + (first + body.rows.length) + ' of ' + found.length : 'none';
 }
 
+// A run that was downloaded is no longer where its commands say.
+if (location.protocol === 'file:' && location.pathname.endsWith('/report.html')) {
+  const folder = decodeURIComponent(location.pathname).slice(0, -'/report.html'.length);
+  const word = "'" + folder.split("'").join("'\\\\''") + "'";
+  for (const code of document.querySelectorAll('[data-command]'))
+    code.textContent = code.dataset.command.replace(/^\\S+ \\S+/, (start) => start + ' --run ' + word);
+}
+
 find.oninput = verdict.onchange = () => show(0);
 previous.onclick = () => show(first - PAGE);
 next.onclick = () => show(first + PAGE);
 document.onclick = ({ target }) => {
-  if (target.dataset.copy) navigator.clipboard.writeText(target.dataset.copy).then(() => (target.textContent = 'Copied'));
+  if (target.matches('dd button')) navigator.clipboard.writeText(target.previousElementSibling.textContent).then(() => (target.textContent = 'Copied'));
   if (target.dataset.find) [find.value, verdict.value] = [target.dataset.find, ''], show(0);
 };
 show(0);

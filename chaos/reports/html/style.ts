@@ -14,6 +14,7 @@ dt, .note, .call, .timeline tbody th { color: var(--dim); } .note { font-size: .
 table { border-collapse: collapse; } th, td { padding: .2rem .7rem; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); }
 thead th { position: sticky; top: 0; background: Canvas; vertical-align: bottom; } tbody th { font-weight: normal; }
 .timeline { width: 100%; font-size: .85rem; } .timeline tbody th { text-align: right; border: 0; font-variant-numeric: tabular-nums; }
+.timeline tr:hover { outline: 1px solid var(--line); }
 .timeline td { border: 0; border-left: 1px solid var(--line); padding: 1px .4rem; min-width: 7rem; max-width: 20rem; }
 td > span { display: inline-block; border-radius: 4px; padding: 0 .35rem; }
 .attempt { background: var(--blue); } .compensation { background: var(--violet); } .effect { background: var(--green); }
