@@ -22,6 +22,8 @@ export class Replayer {
   private readonly inTurn = pLimit(1);
 
   constructor(code: string, { dataConverter, sinks }: Suite['worker'] = {}, debugMode = false) {
+    // The SDK takes a stack trace for every promise, which is a quarter of a replay's work.
+    if (!debugMode) code = `Error.stackTraceLimit = undefined;${code}`;
     // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
     const options = { workflowBundle: { code }, debugMode, dataConverter, sinks };
     this.results = Worker.runReplayHistories(options, this.histories);
