@@ -16,6 +16,8 @@ export interface SearchOptions {
   concurrency?: number;
   realWaits?: boolean;
   pinned?: boolean;
+  repeat?: number;
+  reporter?: 'junit';
   known?: string;
   output?: string;
   temporal?: string;

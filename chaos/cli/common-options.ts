@@ -1,9 +1,15 @@
 import { InvalidArgumentError } from 'commander';
 import type { Command } from 'commander';
 import { REPORTERS } from '../reports/reporters.js';
-import { matching, pair } from './parse.js';
+import { matching, pair, wholeNumber } from './parse.js';
 
 export const RUN_FLAG = ['--run <dir>', 'the saved run (default: the newest one that fits)'] as const;
+
+export const REPEAT_FLAG = [
+  '--repeat <n>',
+  'how often a finding is run again (default: 3), and a replayed or pinned plan has to pass (default: 1)',
+  wholeNumber(1, 1000),
+] as const;
 
 export function withOutputOptions(command: Command): Command {
   const known = Object.keys(REPORTERS);

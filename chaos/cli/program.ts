@@ -5,7 +5,7 @@ import { trialId } from '../plan.js';
 import { changeKnown, KNOWN_FILE } from '../run/known-file.js';
 import type { RunOptions } from '../run/options.js';
 import { VERSION } from '../versions.js';
-import { RUN_FLAG, withCommonOptions } from './common-options.js';
+import { REPEAT_FLAG, RUN_FLAG, withCommonOptions } from './common-options.js';
 import { addEventCommands } from './event-commands.js';
 import { pair, wholeNumber } from './parse.js';
 import { addProxyCommand } from './proxy-command.js';
@@ -55,6 +55,7 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--list', 'print the single-fault plans, and run none')
     .option('--last-failed', 'run only what failed in the newest run, or in --run')
     .option(...RUN_FLAG)
+    .option(...REPEAT_FLAG)
     .option('--pinned', 'run the pinned plans only')
     .option(KNOWN_FLAG[0], `${KNOWN_FLAG[1]} (default: ${KNOWN_FILE})`);
   withCommonOptions(run).action(async (suites: string[], options: Options) =>

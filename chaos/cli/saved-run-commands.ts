@@ -11,7 +11,7 @@ import { findTrial, latestRun, sourceOf } from '../run/saved-run.js';
 import type { SavedRun } from '../run/saved-run.js';
 import type { Trial } from '../trial/run-trial.js';
 import type { UiOptions } from '../ui/open-ui.js';
-import { RUN_FLAG, withCommonOptions, withOutputOptions } from './common-options.js';
+import { REPEAT_FLAG, RUN_FLAG, withCommonOptions, withOutputOptions } from './common-options.js';
 import { wholeNumber } from './parse.js';
 
 type Options = RunOptions & FileOptions & { run?: string; lastFailed?: boolean };
@@ -72,11 +72,7 @@ export function addSavedRunCommands(program: Command, exit: (code: number) => vo
     .argument('[trial-or-file...]', "trials' ids, or histories as Temporal's UI or CLI exports them")
     .option(...RUN_FLAG)
     .option('--last-failed', 'every trial that did not pass in that run')
-    .option(
-      '--repeat <n>',
-      'how often a plan has to pass, and how often a finding is run again',
-      wholeNumber(1, 1000),
-    )
+    .option(...REPEAT_FLAG)
     .option(
       SUITE_FLAG,
       "the suite, if it has moved; for files, the suite whose workflows to use (default: this folder's)",

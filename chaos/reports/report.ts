@@ -46,12 +46,9 @@ export interface Report {
 /** Writes any files of its own into the run's folder, and returns the text for stdout. */
 export type Reporter = (report: Report, folder: string) => string;
 
-/** Only a clean or a replayed trial is ever run again, and then the later one counts. */
-export function addTrial({ trials, skipped, replayed }: Report, trial: Trial): void {
-  const earlier =
-    replayed !== undefined || trial.plan.faults.length === 0
-      ? trials.findIndex(({ id }) => id === trial.id)
-      : -1;
+/** Of a plan that is run again, the later trial counts. */
+export function addTrial({ trials, skipped }: Report, trial: Trial): void {
+  const earlier = trials.findIndex(({ id }) => id === trial.id);
   if (earlier >= 0) trials.splice(earlier, 1);
   (trial.verdict === 'skipped' ? skipped : trials).push(trial);
 }

@@ -6,20 +6,32 @@ import { PLANTED } from './planted.ts';
 
 const { cli, run } = commandIn(scratchFolder());
 
-test.each(PLANTED)('the default search finds $name, as one finding', async ({ name, suite, invariants }) => {
-  // Kept, so that `npm run bench:search` need not run these trials again.
-  const folder = resolve('.saga-chaos/bugs', name);
-  const { exitCode } = await cli(['run', suite, '--output', folder]);
-  const { findings: all, trials } = readReport(folder);
-  // A row that is marked early no longer holds back its key, which a delayed delivery can show.
-  const findings = all.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
+test.each(PLANTED)(
+  'the default search finds $name, as one finding that replays red ten times',
+  async ({ name, suite, invariants }) => {
+    // Kept, so that `npm run bench:search` need not run these trials again.
+    const folder = resolve('.saga-chaos/bugs', name);
+    const { exitCode } = await cli(['run', suite, '--repeat', '1', '--output', folder]);
+    const { findings: all, trials } = readReport(folder);
+    // A row that is marked early no longer holds back its key, which a delayed delivery can show.
+    const findings = all.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
 
-  expect(exitCode).toBe(1);
-  expect(findings).toHaveLength(1);
-  expect([findings[0].invariant, ...findings[0].alsoBreaks].slice(0, invariants.length)).toEqual(invariants);
-  expect(findings[0].plan.length).toBeLessThanOrEqual(2);
-  expect(trials.filter(({ verdict }) => verdict === 'inconclusive')).toEqual([]);
-});
+    expect(exitCode).toBe(1);
+    expect(findings).toHaveLength(1);
+    expect([findings[0].invariant, ...findings[0].alsoBreaks].slice(0, invariants.length)).toEqual(
+      invariants,
+    );
+    expect(findings[0].plan.length).toBeLessThanOrEqual(2);
+    expect(trials.filter(({ verdict }) => verdict === 'inconclusive')).toEqual([]);
+
+    const { report } = await run(['replay', findings[0].trial, '--run', folder, '--repeat', '10']);
+    expect(report.replayed).toEqual([{ trial: findings[0].trial, result: 'still there' }]);
+    expect(report.findings.find(({ invariant }) => invariant === findings[0].invariant).reproduced).toEqual({
+      times: 10,
+      of: 10,
+    });
+  },
+);
 
 test.each(['sound.ts', 'sound-events.ts', 'sound-agent.ts'])(
   '%s, which bugs are planted in, is clean',

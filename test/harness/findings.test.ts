@@ -34,10 +34,15 @@ test('a finding is replayed, pinned, accepted and fixed', async () => {
   known.accepted = [];
   known.pinned[0].plan.faults[0].at.call = 'POST /moved';
   writeFileSync(KNOWN, JSON.stringify(known));
-  expect((await run(['replay', finding.trial])).exitCode).toBe(1);
+  const again = await run(['run', '--last-failed', '--repeat', '1']);
+  expect([again.exitCode, again.report.replayed.map(({ result }) => result)]).toEqual([
+    1,
+    Array(2).fill('still there'),
+  ]);
 
   useSuite();
-  const fixed = await run(['replay', finding.trial]);
+  const fixed = await run(['replay', finding.trial, '--repeat', '2']);
+  expect(fixed.stdout).toContain(`fixed: ${finding.trial}`);
   expect([fixed.exitCode, fixed.report.trials.at(-1).id]).toEqual([0, finding.trial]);
 
   const stale = await run(['run', 'my shop.mjs', '--pinned']);
@@ -54,6 +59,8 @@ test.each([
   [['run', 'order', '--reporter', 'pdf'], 'json, junit, github, terminal'],
   [['run', 'order', '--known', 'missing.json'], 'Could not read missing.json'],
   [['run', 'typo.mjs'], 'Unknown key "step". Did you mean "steps"?'],
+  [['experiment', 'order', 'outrage'], 'Did you mean "outage"?'],
+  [['ui', '--run', 'nowhere'], 'Could not read'],
   [['replay', 'no/such/trial', '--run', 'nowhere'], 'Could not read'],
 ])('%j is wrong usage', async (args, message) => {
   writeFileSync(join(folder, 'typo.mjs'), 'export default { step: {} };');

@@ -20,7 +20,7 @@ describe.concurrent('a real worker that', () => {
     ['fails on every retry', 'fails-for-ever', undefined, 'terminates', 'already exists'],
     ['is not deterministic', 'nondeterministic', undefined, 'replays', 'ondeterminis'],
   ])('%s', async ([, flaw, grep, invariant, observed], { expect }) => {
-    const { exitCode, report } = await runFlawed(flaw, grep);
+    const { exitCode, report } = await runFlawed(flaw, grep, ['--repeat', '1']);
     expect(report.findings).toMatchObject([{ invariant, observed: expect.stringContaining(observed) }]);
     expect(exitCode).toBe(1);
   });

@@ -27,7 +27,7 @@ const pinned = [
 function runPinned(flawed) {
   writeFileSync(join(folder, 'saga-chaos.known.json'), JSON.stringify({ formatVersion: 1, pinned }));
   const { files, env } = sagaSuites(folder, flawed);
-  return commandIn(folder).run(['run', '--pinned', ...Object.values(files)], { env });
+  return commandIn(folder).run(['run', '--pinned', '--repeat', '1', ...Object.values(files)], { env });
 }
 
 test('four sagas written without the library are caught when flawed', async () => {

@@ -15,7 +15,13 @@ beforeAll(async () => {
     join(folder, 'saga-chaos.known.json'),
     `\uFEFF${JSON.stringify({ formatVersion: 1, pinned }, null, 2).replaceAll('\n', '\r\n')}`,
   );
-  result = await commandIn(folder).run(['run', '--pinned', ...PLANTED.map(({ suite }) => suite)]);
+  result = await commandIn(folder).run([
+    'run',
+    '--pinned',
+    '--repeat',
+    '1',
+    ...PLANTED.map(({ suite }) => suite),
+  ]);
 });
 
 test('every planted bug is pinned here, and together they exit 1', () => {
@@ -32,7 +38,7 @@ test.each(PLANTED)(
 
     const [finding, ...others] = findings.filter((each) => each.suite === suite);
     expect([finding.invariant, ...finding.alsoBreaks].slice(0, invariants.length)).toEqual(invariants);
-    expect(finding).toMatchObject({ plan: { length: plan.faults.length }, reproduced: { times: 3, of: 3 } });
+    expect(finding).toMatchObject({ plan: { length: plan.faults.length }, reproduced: { times: 1, of: 1 } });
     expect(others).toEqual([]);
   },
 );

@@ -1,0 +1,48 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { readHistory } from '../../dist/chaos/history/read-history.js';
+import { commandIn } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const folder = scratchFolder();
+const CLEAN = 'test/histories/order-success.json';
+const text = readFileSync(CLEAN, 'utf8');
+const { events } = JSON.parse(text);
+
+function saved(content) {
+  writeFileSync(join(folder, 'history.json'), content);
+  return join(folder, 'history.json');
+}
+
+const pascal = (type) =>
+  type
+    .slice('EVENT_TYPE'.length)
+    .toLowerCase()
+    .replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+
+test.each([
+  ['a byte-order mark', `\uFEFF${text}`],
+  ['CRLF', text.replaceAll('\n', '\r\n')],
+  ['a bare array', JSON.stringify(events)],
+  ['the newest event first', JSON.stringify(events.toReversed())],
+  [
+    "older tools' names for types",
+    JSON.stringify(events.map((event) => ({ ...event, eventType: pascal(event.eventType) }))),
+  ],
+])('a history with %s reads the same', (_, content) => {
+  expect(readHistory(saved(content))).toEqual(readHistory(CLEAN));
+});
+
+test.each([
+  ['is cut short', text.slice(0, text.length >> 1), 'JSON'],
+  ['is empty', '', 'JSON'],
+  ['is of another kind', '{"name":"shop"}', 'Expected a Temporal history'],
+  ['is a list of other things', '[{"id":1}]', 'Expected a Temporal history'],
+  ['lacks its first page', JSON.stringify(events.slice(10)), 'event 1 is missing'],
+  ['has a gap', JSON.stringify(events.toSpliced(6, 1)), 'event 7 is missing'],
+  ['has only begun', JSON.stringify(events.slice(0, 2)), 'nothing to replay'],
+])('a file that %s gets exit code 2, with the cause', async (_, content, cause) => {
+  const { exitCode, stderr } = await commandIn(folder).cli(['replay', saved(content), '--suite', 'order']);
+  expect([exitCode, stderr]).toEqual([2, expect.stringMatching(`history.json[^]*${cause}`)]);
+});

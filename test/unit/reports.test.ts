@@ -1,0 +1,96 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { execa } from 'execa';
+import { expect, test, vi } from 'vitest';
+import { commandsFor } from '../../dist/chaos/reports/commands.js';
+import { ledgerRows } from '../../dist/chaos/reports/ledger.js';
+import { runReporters } from '../../dist/chaos/reports/reporters.js';
+import { mergeReports } from '../../dist/chaos/run/merge.js';
+import { journal } from '../support/journals.ts';
+import { coverage, finding, HOSTILE, hostileReport, report, trial } from '../support/reports.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const folder = scratchFolder();
+
+test("others' text moves no cursor, and is no command to a runner", () => {
+  const text = runReporters([], hostileReport(), folder);
+  expect(text).toContain('onerror');
+  expect(text.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]|##\[/u);
+  expect(text).not.toMatch(/^\s*::/m);
+});
+
+test("GitHub gets one annotation for each problem, and a summary in which others' text is no markup", () => {
+  vi.stubEnv('GITHUB_STEP_SUMMARY', join(folder, 'summary.md'));
+  const annotations = runReporters(['github'], hostileReport(), folder).match(/^::.*/gm);
+  vi.unstubAllEnvs();
+  expect(annotations).toHaveLength(3);
+  expect(annotations[0]).toMatch(
+    /^::error file=shop.suite.ts,title=[^:,]+::breaks: once%0Aexpected: 1%0A.*100%250A/,
+  );
+  const summary = readFileSync(join(folder, 'summary.md'), 'utf8');
+  expect(summary).toMatch(/^\| observed \| \\<\/script.* \\\| \\\[a\\\].* \|$/m);
+  expect(summary).not.toMatch(/(?<!\\)[<[]/);
+});
+
+test("a printed command gives the shell back the trial's id and the folder", async () => {
+  const { replay } = commandsFor(HOSTILE)(`-${HOSTILE}`);
+  const { stdout } = await execa('sh', ['-c', replay.replace('saga-chaos', "printf '%s\\0'")]);
+  expect(stdout.split('\0')).toEqual(['replay', '--run', HOSTILE, '--', `-${HOSTILE}`, '']);
+});
+
+test.each([
+  ['completed', '+reserve +pay +ship', []],
+  ['completed', '+reserve +pay +pay', ['pay', 'ship']],
+  ['compensated', '+reserve +pay 0ship -pay -reserve', []],
+  ['compensated', '+reserve +pay -pay -pay', ['reserve', 'pay']],
+])('for a saga that %s with %s, the ledger marks %j', (outcome, ledger, marked) => {
+  expect(
+    ledgerRows(journal({ outcome, ledger })).flatMap(({ name, differs }) => (differs ? name : [])),
+  ).toEqual(marked);
+});
+
+const level = (ran) => ({
+  name: 'single faults',
+  plans: 3,
+  ran,
+  filtered: 3 - ran,
+  containsFailing: 0,
+  cannotFire: 0,
+  notRun: 0,
+});
+const shard = (index, trials, more) =>
+  report({
+    shard: [index, 2],
+    suites: [coverage({ levels: [level(trials.length)] })],
+    trials: [trial('clean'), ...trials],
+    ...more,
+  });
+
+test('shards merge into one report, with each trial and each finding once', () => {
+  const merged = mergeReports(
+    [
+      shard(1, [trial('a', 'violated')], { findings: [finding('a')] }),
+      shard(2, [trial('b', 'violated'), trial('c')], { findings: [finding('b')] }),
+    ],
+    'all',
+  );
+  expect(merged).toMatchObject({
+    exitCode: 1,
+    trials: { length: 4 },
+    suites: [{ levels: [level(3)] }],
+    findings: [{ trials: { length: 2 }, inspect: expect.stringContaining('--run all') }],
+  });
+});
+
+test.each([
+  [0, 'all passed', [shard(1, []), shard(2, [])]],
+  [3, 'one is missing', [shard(1, []), shard(1, [])]],
+  [3, 'one was interrupted', [shard(1, []), shard(2, [], { error: 'Interrupted' })]],
+  [
+    3,
+    'a trial that they share was inconclusive in one',
+    [shard(1, [trial('a')]), shard(2, [trial('a', 'inconclusive')])],
+  ],
+])('merged shards exit %i when %s', (code, _, shards) => {
+  expect(mergeReports(shards).exitCode).toBe(code);
+});
