@@ -15,6 +15,9 @@ function completedPart({ events }: History): History {
   return { events: completed < 0 ? [] : events!.slice(0, unfinished < 0 ? undefined : unfinished) };
 }
 
+/** The SDK wants a bundle's first line and its last as they are. */
+const SOURCE_MAP = /\n\/\/# sourceMappingURL=\S+\s*$/;
+
 /** One long-lived replay worker, since starting one costs more than a hundred replays. */
 export class Replayer {
   private readonly histories = new PassThrough({ objectMode: true });
@@ -23,7 +26,7 @@ export class Replayer {
 
   constructor(code: string, { dataConverter, sinks }: Suite['worker'] = {}, debugMode = false) {
     // The SDK takes a stack trace for every promise, which is a quarter of a replay's work.
-    if (!debugMode) code = `Error.stackTraceLimit = undefined;${code}`;
+    if (!debugMode) code = code.replace(SOURCE_MAP, '\n;Error.stackTraceLimit = undefined;$&');
     // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
     const options = { workflowBundle: { code }, debugMode, dataConverter, sinks };
     this.results = Worker.runReplayHistories(options, this.histories);

@@ -52,6 +52,16 @@ describe('atomic', () => {
     expect(check('atomic', { ...parked, left: ['pay'] })).toHaveLength(1);
   });
 
+  test("a parked saga names an agent's tools by the agent", () => {
+    const given = {
+      outcome: 'needs-attention',
+      steps: { 'pay.charge': 'pay.undo', ship: 'void' },
+      ledger: '+pay.charge',
+      baseline: undefined,
+    };
+    expect([['pay'], ['pa']].map((left) => check('atomic', { ...given, left }).length)).toEqual([0, 1]);
+  });
+
   test('a step with no compensation may stay', () => {
     expect(check('atomic', { ...compensated, steps: { ...STEPS, pay: null } })).toEqual([]);
   });

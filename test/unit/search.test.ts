@@ -60,9 +60,13 @@ describe('the search', () => {
     expect(ids.toSorted()).toEqual(all.ids.filter((id) => !containing.includes(id)).sort());
   });
 
-  test('within a budget, tries unknown outcomes first, spreads over the points, and counts the rest', async () => {
+  test('within a budget, tries each kind and then unknown outcomes first, spreads over the points, and counts the rest', async () => {
     const { ids, levels } = await search({ maxTrials: 3 });
-    expect(ids.slice(0, 2).every((id) => id.includes('fail.after'))).toBe(true);
+    expect(ids.map((id) => /fail\.after|refuse/.exec(id)?.[0])).toEqual([
+      'fail.after',
+      'refuse',
+      'fail.after',
+    ]);
     expect(new Set(ids.map((id) => id.split(':')[0])).size).toBe(3);
     expect(levels[0]).toMatchObject({ plans: 15, ran: 3, notRun: 12 });
   });
