@@ -9,11 +9,17 @@ import { REPEAT_FLAG, RUN_FLAG, withCommonOptions } from './common-options.js';
 import { addEventCommands } from './event-commands.js';
 import { pair, wholeNumber } from './parse.js';
 import { addProxyCommand } from './proxy-command.js';
-import { addSavedRunCommands, replayLastFailed } from './saved-run-commands.js';
+import { addSavedRunCommands } from './saved-run-commands.js';
 
 type Options = RunOptions & { run?: string; lastFailed?: boolean };
 type KnownOptions = { run?: string; known: string };
 
+const CONCURRENCY_FLAG = [
+  '--concurrency <n>',
+  'trials at once',
+  wholeNumber(1, 256),
+  Math.min(8 * availableParallelism(), 48),
+] as const;
 const KNOWN_FLAG = ['--known <file>', 'the file of pinned plans and accepted findings'] as const;
 
 // Imported on demand, so that --help does not wait for the Temporal SDK.
@@ -46,12 +52,8 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--max-trials <n>', 'stop the search after n trials', wholeNumber(1))
     .option('--max-time <seconds>', 'start no plan after that long', wholeNumber(1))
     .option('--bail', 'stop the search at the first violation')
-    .option(
-      '--concurrency <n>',
-      'trials at once',
-      wholeNumber(1, 256),
-      Math.min(8 * availableParallelism(), 48),
-    )
+    .option(...CONCURRENCY_FLAG)
+    .option('--share <name>', 'let `saga-chaos worker` take trials, through the server that --temporal names')
     .option('--list', 'print the single-fault plans, and run none')
     .option('--last-failed', 'run only what failed in the newest run, or in --run')
     .option(...RUN_FLAG)
@@ -61,9 +63,25 @@ export function createProgram(exit: (code: number) => void): Command {
   withCommonOptions(run).action(async (suites: string[], options: Options) =>
     exit(
       await (options.lastFailed
-        ? replayLastFailed(suites, options)
+        ? (await import('./replay-command.js')).replayCommand(suites, options)
         : (await runner()).runCommand(suites, options)),
     ),
+  );
+
+  const worker = program
+    .command('worker')
+    .description("take trials from another machine's run, until it ends")
+    .argument('<suite>', 'a bundled name or a file, as that run has it')
+    .requiredOption('--share <name>', "that run's --share")
+    .option('--wait <seconds>', 'for it to come to this suite', wholeNumber(1), 600)
+    .option(...CONCURRENCY_FLAG);
+  withCommonOptions(worker).action(
+    async (suite: string, { share, wait, ...options }: Options & { wait: number }) =>
+      exit(
+        await (
+          await runner()
+        ).runCommand([suite], { ...options, seed: 1, join: { name: share!, waitSeconds: wait } }),
+      ),
   );
 
   const experiment = program

@@ -14,6 +14,11 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
   const print = process.stdout.write.bind(process.stdout);
   process.stdout.write = process.stderr.write.bind(process.stderr);
 
+  if ((options.share ?? options.join) !== undefined && !options.temporal)
+    throw new UsageError(
+      'Machines share a run through a Temporal server that they all reach. Name it with --temporal.',
+    );
+
   const suites: LoadedSuite[] = [];
   for (const source of new Set(sources.length > 0 ? sources : suiteFiles())) {
     const suite = await loadSuite(source, options.experiments !== undefined);
@@ -36,13 +41,22 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
   // The suite's services run in this process, and their crash is no verdict on the saga.
   process.on('uncaughtException', run.fail);
 
+  const exit = process.exit.bind(process);
+  process.exit = (code) => {
+    const error = new Error(`The suite called process.exit(${code ?? ''})`);
+    run.fail(error);
+    throw error;
+  };
+
   const report = await run.execute();
+  process.exit = exit;
   progress.clear();
   const listing = options.list && report.exitCode === 0;
   const text = listing
     ? run.listed.map((id) => `${id}\n`).join('')
     : runReporters(options.reporter, report, run.folder.path);
-  await new Promise((written) => print(text, written));
+  // A worker's own trials are only its clean ones, which are no verdict on the run.
+  if (!options.join || report.findings.length > 0) await new Promise((written) => print(text, written));
   if (listing)
     progress.say(`${run.listed.length} plans with one fault. Deeper plans are found by running these.`);
   if (report.error) progress.say(`saga-chaos: ${report.error}`);

@@ -20,7 +20,11 @@ function measure(
   return {
     completionRate: sagas.filter(({ outcome }) => outcome === 'completed').length / sagas.length,
     p95Ms: durations[Math.ceil(0.95 * sagas.length) - 1]!,
-    recoveryMs: Number.isFinite(healedMs) ? sagas.reduce(recovery, 0) : undefined,
+    // With no saga left by then, nothing was seen to recover.
+    recoveryMs:
+      Number.isFinite(healedMs) && sagas.some(({ endMs }) => endMs > healedMs)
+        ? sagas.reduce(recovery, 0)
+        : undefined,
     tokensPerSaga: sum('tokens') / sagas.length,
     cost: price === undefined ? undefined : (price * sum('tokens')) / 1e6,
     amplification: cleanCalls > 0 ? sum('calls') / (cleanCalls * sagas.length) : undefined,

@@ -53,15 +53,18 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
       ...trialOf(stage, execution),
       ...judged(execution.journal, suite.invariants),
       id: `${id}/${label}`,
+      experiment: name,
     };
     if (trial.verdict !== 'passed') await stage.network.check();
-    if ((trial.verdict !== 'passed' || label === 'clean') && !run.ended) run.file(trial, execution);
+    if ((trial.verdict !== 'passed' || label === 'clean') && !run.ended)
+      run.file(trial, run.folder.keep(trial, execution));
     return execution;
   }
 
   run.progress.show(`${id}: a saga with no fault`);
   const { journal: clean } = await execute('clean');
-  if (run.report.trials.at(-1)?.verdict !== 'passed') return;
+  if (run.report.trials.at(-1)?.verdict !== 'passed')
+    return void (run.report.error ??= `${id} was not run, since its saga did not pass with no fault.`);
   requireEvidence([clean], suite);
   stage.baselines.set(input, baselineOf(clean));
 
@@ -76,7 +79,11 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
     let live!: LiveTrial;
     const { journal, restMs } = await execute(`saga-${index + 1}`, (trial) => {
       monitor.running.add((live = trial));
-      trial.setting.draw = (at) => weather.draw(index, at, now());
+      trial.setting.load = {
+        name: `${id}/saga-${index + 1}`,
+        faults: weather.periods.map(({ fault }) => fault),
+        draw: (at) => weather.draw(index, at, now()),
+      };
     });
     for (const [place, fault] of journal.plan.faults.entries())
       if (hasFired(journal, place)) weather.fired(fault);
@@ -99,8 +106,11 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
     ),
   ]);
   const observed = { sagas: monitor.ended, periods: weather.periods };
-  run.report.experiments.push({
+  if (run.ended) return;
+  const result = {
     ...{ id, suite: suite.name, durationMs: now(), ...observed },
     ...assess(experiment, { ...observed, healthMs: monitor.healthMs, cleanCalls: callsIn(clean) }),
-  });
+  };
+  run.report.experiments.push(result);
+  run.folder.note(result);
 }

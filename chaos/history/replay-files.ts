@@ -16,8 +16,7 @@ export interface FileOptions {
   suite?: string;
   workflows?: string;
   workflowId?: string;
-  /** A port, or `true` for Node's usual one. */
-  inspect?: number | true;
+  inspect?: boolean;
 }
 
 async function codeToReplay({ suite, workflows }: FileOptions): Promise<Bundled> {
@@ -42,7 +41,7 @@ export async function replayFiles(files: string[], options: FileOptions): Promis
     telemetryOptions: { logging: { forward: {} } },
     shutdownSignals: [],
   });
-  if (options.inspect) openInspector(options.inspect === true ? 9229 : options.inspect, '127.0.0.1', true);
+  if (options.inspect) openInspector(process.debugPort, '127.0.0.1', true);
   const debugging = inspectorUrl() !== undefined;
 
   const replayers = new Map<boolean, Replayer>();

@@ -30,6 +30,7 @@ export interface Report {
   startedAt: string;
   durationMs: number;
   seed: number;
+  realWaits?: boolean;
   shard?: [index: number, count: number];
   /** The option that cut the search short. */
   stoppedBy?: string;

@@ -63,6 +63,8 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
   );
   if (spoilt && !cleanOnly)
     report.error ??= `${spoilt.id} breaks an invariant with no fault at all, so no fault was tried.`;
+  const undecided = report.replayed?.find(({ result }) => result === 'undecided');
+  if (undecided) report.error ??= `The replay of ${undecided.trial} came to no verdict.`;
   report.exitCode = exitCode(report, error);
 }
 

@@ -1,6 +1,5 @@
-import { copyFileSync, existsSync, realpathSync } from 'node:fs';
+import { copyFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { UsageError } from '../errors.js';
 import { smallerFirst } from '../explore/findings.js';
 import type { Finding } from '../explore/findings.js';
 import type { Level } from '../explore/search.js';
@@ -9,7 +8,7 @@ import type { Report, SuiteCoverage } from '../reports/report.js';
 import type { Trial } from '../trial/run-trial.js';
 import { exitCode } from './conclude.js';
 import { ownFiles, RunFolder } from './run-folder.js';
-import { readRun } from './saved-run.js';
+import { readRun, requireApart } from './saved-run.js';
 import type { SavedRun } from './saved-run.js';
 
 const WORST_FIRST = ['violated', 'inconclusive', 'passed', 'skipped'];
@@ -111,12 +110,7 @@ export function mergeReports(reports: Report[], output?: string): Report {
 /** Makes one run, which opens like any other, of several. */
 export function mergeRuns(folders: string[], output?: string): SavedRun {
   const runs = unique(folders.map((folder) => resolve(folder))).map(readRun);
-  if (
-    output !== undefined &&
-    existsSync(output) &&
-    runs.some(({ folder }) => realpathSync(folder) === realpathSync(output))
-  )
-    throw new UsageError('--output must not be one of the runs to merge');
+  requireApart(runs, output);
   const report = mergeReports(
     runs.map((run) => run.report),
     output,

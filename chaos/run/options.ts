@@ -19,6 +19,10 @@ export interface RunOptions extends StackOptions {
   known?: string;
   output?: string;
   reporter?: string[];
+  /** The name under which workers can join the run. */
+  share?: string;
+  /** Work for another machine's run, in place of a search. */
+  join?: { name: string; waitSeconds: number };
   /** Run these experiments in place of the search. */
   experiments?: string[];
   /** Run these saved trials' plans, and nothing else. */

@@ -11,6 +11,7 @@ import {
 } from 'node:fs';
 import { join } from 'node:path';
 import { explain, UsageError } from '../errors.js';
+import type { ExperimentResult } from '../experiment/experiment.js';
 import { historyToJSON } from '../history/history-json.js';
 import type { Journal } from '../journal.js';
 import { htmlReport } from '../reports/html/page.js';
@@ -30,8 +31,14 @@ const OWN_FILES = {
   logs: /^(\d+-)*(harness|temporal|toxiproxy|postgres|redis|rabbitmq|epmd|consumer|(relay|webserver)-\d+|worker-saga-chaos-.*)\.log$/,
 };
 
+export interface Kept {
+  journal: Journal;
+  /** In Temporal's JSON. */
+  history?: object;
+}
+
 /** An id can be longer than a file name may be. */
-export function fileName(trial: string): string {
+function fileName(trial: string): string {
   return `${createHash('sha256').update(trial).digest('hex').slice(0, 16)}.json`;
 }
 
@@ -82,26 +89,36 @@ export class RunFolder {
     }
   }
 
-  /** Saves the journal, and the history of a trial that is clean or did not pass. Notes their paths in the trial. */
-  save(trial: Trial, { journal, history }: Execution): void {
-    const { mask, maskBytes } = this.secrets;
-    trial.journal = `journals/${fileName(trial.id)}`;
-    writeFileSync(join(this.path, trial.journal), mask(JSON.stringify(journal)));
-    if (trial.verdict !== 'passed' || trial.plan.faults.length === 0) {
-      const inPayloads = (key: string, value: unknown): unknown =>
-        key === 'data' && typeof value === 'string'
-          ? maskBytes(Buffer.from(value, 'base64')).toString('base64')
-          : value;
-      trial.history = `histories/${fileName(trial.id)}`;
-      writeFileSync(
-        join(this.path, trial.history),
-        mask(JSON.stringify(JSON.parse(historyToJSON(history)), inPayloads, 2)),
-      );
-    }
-    appendFileSync(join(this.path, UNFINISHED), `${mask(JSON.stringify(trial))}\n`);
+  /** What is kept of an execution: its journal, and the history of a trial that is clean or did not pass. */
+  keep({ verdict, plan }: Trial, { journal, history }: Execution): Kept {
+    const { secrets } = this;
+    const inPayloads = (key: string, value: unknown): unknown =>
+      key === 'data' && typeof value === 'string' ? btoa(secrets.mask(atob(value))) : value;
+    const wanted = verdict !== 'passed' || plan.faults.length === 0;
+    return secrets.masked({
+      journal,
+      history: wanted ? (JSON.parse(historyToJSON(history), inPayloads) as object) : undefined,
+    });
   }
 
-  writeReport(report: Report): void {
+  /** Notes the files' paths in the trial. */
+  save(trial: Trial, { journal, history }: Kept): void {
+    trial.journal = `journals/${fileName(trial.id)}`;
+    writeFileSync(join(this.path, trial.journal), JSON.stringify(journal));
+    if (history) {
+      trial.history = `histories/${fileName(trial.id)}`;
+      writeFileSync(join(this.path, trial.history), JSON.stringify(history, null, 2));
+    }
+    this.note(trial);
+  }
+
+  /** Keeps a result until the report has it. */
+  note(ended: Trial | ExperimentResult): void {
+    appendFileSync(join(this.path, UNFINISHED), `${JSON.stringify(this.secrets.masked(ended))}\n`);
+  }
+
+  writeReport(given: Report): void {
+    const report = this.secrets.masked(given);
     this.replace('report.json', `${JSON.stringify(report, null, 2)}\n`);
     rmSync(join(this.path, UNFINISHED), { force: true });
     this.replace(
@@ -123,7 +140,7 @@ export class RunFolder {
 
   private replace(name: string, text: string): void {
     const file = join(this.path, name);
-    writeFileSync(`${file}.part`, this.secrets.mask(text));
+    writeFileSync(`${file}.part`, text);
     renameSync(`${file}.part`, file);
   }
 }

@@ -33,10 +33,15 @@ export function namedPlans({ options, known }: Run, { name, source, inputs: give
 async function runNamed(run: Run, runner: Runner, search: Search, plans: Plan[]): Promise<void> {
   const { skipped } = run.report;
   const { replay, repeat = 1 } = run.options;
-  let open = plans.filter(({ faults }) => faults.length > 0);
+  let open = plans;
   for (let round = 0; round < repeat; round++) {
-    const ended = await runner.run(replay ? 'replaying' : 'pinned plans', open);
-    open = ended.flatMap(({ verdict, plan }) => (verdict === 'passed' ? plan : []));
+    // A plan with no fault has had its first round, as a clean trial.
+    const [due, rested] = [
+      open.filter(({ faults }) => round > 0 || faults.length > 0),
+      open.filter(({ faults }) => round === 0 && faults.length === 0),
+    ];
+    const ended = await runner.run(replay ? 'replaying' : 'pinned plans', due);
+    open = [...rested, ...ended.flatMap(({ verdict, plan }) => (verdict === 'passed' ? plan : []))];
     for (const trial of ended) {
       search.remember(trial);
       if (trial.verdict !== 'skipped') continue;

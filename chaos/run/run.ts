@@ -1,17 +1,20 @@
-import { explain } from '../errors.js';
+import { explain, UsageError } from '../errors.js';
 import { runExperiment } from '../experiment/run-experiment.js';
 import { commandsFor } from '../reports/commands.js';
 import type { Progress } from '../reports/progress.js';
 import { addTrial } from '../reports/report.js';
-import type { Report } from '../reports/report.js';
+import type { Report, SuiteCoverage } from '../reports/report.js';
+import { joinRun } from '../share/join.js';
+import { leadRun } from '../share/lead.js';
+import type { Host } from '../stack/server.js';
 import { startStack } from '../stack/stack.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { Conductor } from '../trial/conductor.js';
 import type { Pace } from '../trial/conductor.js';
 import { terminateWorkflows } from '../trial/run-once.js';
-import type { Execution } from '../trial/run-once.js';
 import type { Trial } from '../trial/run-trial.js';
 import { setStage } from '../trial/stage.js';
+import type { Stage } from '../trial/stage.js';
 import { versions } from '../versions.js';
 import { deferred } from '../wait.js';
 import { CleanUps } from './clean-ups.js';
@@ -21,7 +24,9 @@ import { readKnown } from './known-file.js';
 import type { Known } from './known-file.js';
 import type { RunOptions } from './options.js';
 import { RunFolder } from './run-folder.js';
+import type { Kept } from './run-folder.js';
 import { namedPlans, runSuite } from './run-suite.js';
+import { pruneRuns } from './runs.js';
 import { stageRunner } from './stage-runner.js';
 
 /** One invocation: its servers, its suites in turn, and its report. */
@@ -32,6 +37,7 @@ export class Run {
   readonly pace: Pace;
   /** The answer to `--list`. */
   readonly listed: string[] = [];
+  readonly host: Host;
   conductor?: Conductor;
   ended = false;
 
@@ -47,13 +53,23 @@ export class Run {
     this.known = readKnown(options.known);
     for (const suite of suites) namedPlans(this, suite);
     this.folder = new RunFolder(options.output, options.replay !== undefined);
+    if (options.output === undefined) pruneRuns(options.replay !== undefined);
     this.cleanUps = new CleanUps((line) => this.folder.log(line));
 
+    this.host = {
+      ...{
+        logFolder: this.folder.logs,
+        onClose: this.cleanUps.add,
+        secret: this.folder.secrets.add,
+        fail: this.fail,
+      },
+      say: (text) => progress.say(text),
+    };
     this.pace = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 2) };
-    const { seed, shard, replay } = options;
+    const { seed, shard, realWaits, replay } = options;
     this.report = {
       ...{ formatVersion: 1, exitCode: 3, versions: versions(), startedAt: new Date().toISOString() },
-      ...{ durationMs: 0, seed, shard, suites: suites.map(emptyCoverage) },
+      ...{ durationMs: 0, seed, shard, realWaits, suites: suites.map(emptyCoverage) },
       ...{ trials: [], skipped: [], findings: [], experiments: [], replayed: replay && [] },
     };
     this.folder.begin(this.report);
@@ -67,6 +83,9 @@ export class Run {
     this.failure.resolve(error);
   };
 
+  readonly trialFailed = (cause: unknown): void =>
+    this.fail(cause instanceof UsageError ? cause : new Error('A trial could not be run', { cause }));
+
   /** Never rejects: whatever went wrong is in the report. */
   async execute(): Promise<Report> {
     const finished = this.runSuites().catch(this.fail);
@@ -79,10 +98,10 @@ export class Run {
     if (cut && error === undefined && options.maxTrials) {
       report.stoppedBy ??= '--max-trials';
     }
-    const { list, experiments, replay, output } = options;
-    const cleanOnly = list === true || experiments !== undefined || replay !== undefined;
-    conclude(report, { known, error, cleanOnly, commands: commandsFor(output) });
+    const { list, experiments, replay, join, output } = options;
+    const cleanOnly = Boolean(list ?? experiments ?? replay ?? join);
     report.replayed = replay && compareWithSaved(report, replay);
+    conclude(report, { known, error, cleanOnly, commands: commandsFor(output) });
 
     const write = (work: () => void): void => {
       try {
@@ -95,12 +114,13 @@ export class Run {
     write(() => folder.writeReport(report));
     await this.cleanUps.run();
     write(() => folder.maskTheRest());
-    return JSON.parse(folder.secrets.mask(JSON.stringify(report))) as Report;
+    return folder.secrets.masked(report);
   }
 
   /** Saves a trial, and adds it to the report. */
-  file(trial: Trial, execution: Execution): void {
-    this.folder.save(trial, execution);
+  file(trial: Trial, kept: Kept): void {
+    trial.endedMs = Math.round(performance.now() - this.startedAt);
+    this.folder.save(trial, kept);
     addTrial(this.report, trial);
   }
 
@@ -116,15 +136,15 @@ export class Run {
     return this.report.stoppedBy !== undefined;
   }
 
+  protected async search(stage: Stage, coverage: SuiteCoverage): Promise<void> {
+    const { join, share } = this.options;
+    if (join) return joinRun(this, stage);
+    const sharing = share === undefined ? undefined : await leadRun(this, stage, share);
+    return runSuite(this, stage.suite, stageRunner(this, stage, sharing), coverage);
+  }
+
   private async runSuites(): Promise<void> {
-    const { folder, progress, cleanUps, fail } = this;
-    const host = {
-      logFolder: folder.logs,
-      say: (text: string) => progress.say(text),
-      onClose: cleanUps.add,
-      secret: folder.secrets.add,
-      fail,
-    };
+    const { folder, progress, cleanUps, fail, host } = this;
     progress.show('starting the servers');
     const stack = await startStack(
       host,
@@ -152,7 +172,7 @@ export class Run {
         );
         await working;
         await (experiment === undefined
-          ? runSuite(this, suite, stageRunner(this, stage), coverage)
+          ? this.search(stage, coverage)
           : runExperiment(this, stage, experiment));
         for (const host of stage.refusedHosts)
           coverage.notes.push(`Connections to ${host} were refused, as it is not in hosts.`);

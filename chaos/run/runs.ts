@@ -20,17 +20,20 @@ export function savedRuns(): string[] {
     .map((name) => join(RUNS, name));
 }
 
-/** Makes room for a run, and names its folder. Replays count apart, or they would push out the run that they repeat. */
 export function newRun(replay: boolean): string {
   mkdirSync(RUNS, { recursive: true });
   writeFileSync(join(RUNS, '.gitignore'), '*\n');
+  const stamp = new Date().toISOString().replace(/[:.]/g, '-');
+  return join(RUNS, `${stamp}-${randomBytes(2).toString('hex')}${replay ? '-replay' : ''}`);
+}
+
+/** Replays count apart, or they would push out the run that they repeat. */
+export function pruneRuns(replays: boolean): void {
   const alike = savedRuns().filter(
-    (folder) => NAME.test(basename(folder)) && folder.endsWith('-replay') === replay,
+    (folder) => NAME.test(basename(folder)) && folder.endsWith('-replay') === replays,
   );
-  for (const folder of alike.slice(KEPT - 1)) {
+  for (const folder of alike.slice(KEPT)) {
     const { mtimeMs = 0 } = statSync(join(folder, UNFINISHED), { throwIfNoEntry: false }) ?? {};
     if (Date.now() - mtimeMs > STALE_MS) rmSync(folder, { recursive: true, force: true });
   }
-  const stamp = new Date().toISOString().replace(/[:.]/g, '-');
-  return join(RUNS, `${stamp}-${randomBytes(2).toString('hex')}${replay ? '-replay' : ''}`);
 }

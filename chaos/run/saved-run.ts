@@ -1,7 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
+import type { ExperimentResult } from '../experiment/experiment.js';
 import type { Finding } from '../explore/findings.js';
 import { planSchema } from '../plan.js';
 import { commandsFor } from '../reports/commands.js';
@@ -42,8 +43,11 @@ export function readRun(folder: string): SavedRun {
   const report = readJson(join(folder, 'report.json'), reportSchema);
   if (report.trials.length === 0 && existsSync(join(folder, UNFINISHED))) {
     // The last line is empty, or was cut short.
-    for (const line of readFileSync(join(folder, UNFINISHED), 'utf8').split('\n').slice(0, -1))
-      addTrial(report, trialSchema.parse(JSON.parse(line)) as unknown as Trial);
+    for (const line of readFileSync(join(folder, UNFINISHED), 'utf8').split('\n').slice(0, -1)) {
+      const ended = JSON.parse(line) as Trial | ExperimentResult;
+      if ('measures' in ended) report.experiments.push(ended);
+      else addTrial(report, trialSchema.parse(ended) as unknown as Trial);
+    }
     conclude(report, { known: { accepted: [] }, commands: commandsFor(folder), cleanOnly: false });
   }
   return { folder, report };
@@ -85,14 +89,24 @@ export function findFinding(id: string, folder?: string): Finding {
 }
 
 /** The newest that came to a trial. */
-export function latestRun(given?: string): SavedRun {
+export function latestRun(given?: string, fits: (report: Report) => boolean = () => true): SavedRun {
   for (const folder of candidates(given)) {
     const run = readRun(folder);
-    if (run.report.trials.length + run.report.experiments.length > 0) return run;
+    if (run.report.trials.length > 0 && fits(run.report)) return run;
   }
   throw new UsageError(`No trial has ended in ${given ?? RUNS}.`);
 }
 
 export function sourceOf({ suites }: Report, suite: string): string {
   return suites.find(({ name }) => name === suite)?.source ?? suite;
+}
+
+/** A new run empties its folder. */
+export function requireApart(runs: SavedRun[], output?: string): void {
+  if (
+    output !== undefined &&
+    existsSync(output) &&
+    runs.some(({ folder }) => realpathSync(folder) === realpathSync(output))
+  )
+    throw new UsageError(`--output would overwrite ${output}, which is to be read`);
 }

@@ -4,32 +4,54 @@ export const MOST_SECRETS = 1000;
 /** A shorter value is as likely to be an ordinary word. */
 const SHORTEST = 10;
 
-const URL_PASSWORD = /(:\/\/[\w.%~+-]*:)([\w.%~+!$&'()*,;=:-]+)(?=@)/g;
+const URL_PASSWORD = /(:\/\/[\w.%~+-]*:)([\w.%~+!$&'()*,;=:^|#?-]+)(?=@)/g;
 /** Nothing marks their ends, so in binary data they could swallow what follows. */
-const OPEN_ENDED = /(\bBearer |\bauthorization\W{1,6}Basic |\b(?:password|pwd)=)([\w.~+/=%!-]+)/gi;
+const OPEN_ENDED = /(Bearer |authorization\W{1,8}Basic |password='?)([^\s"'\\;&]+)/gi;
 
 const stars = (text: string): string => '*'.repeat(text.length);
 const afterLead = (_: string, lead: string, secret: string): string => lead + stars(secret);
 
 /** Masks credentials. A mask is as long as what it hides, so that encoded data keeps its structure. */
 export class Secrets {
-  private readonly values = new Set<string>();
+  /** Each with its mask. */
+  private readonly known = new Map<string, string>();
 
   /** Takes a header's value apart, as in `Bearer abc` or `a=1; b=2`. */
   readonly add = (header: string): void => {
     // A stand-in's token may be made of the trial's identity, which has to stay readable.
     for (const part of header.match(/[\w.~+/%-]+/g) ?? [])
-      if (part.length >= SHORTEST && !/^t[0-9a-f]{12}$/.test(part) && this.values.size < MOST_SECRETS)
-        this.values.add(part);
+      if (part.length >= SHORTEST && !/^t[0-9a-f]{12}$/.test(part)) this.learn(part, stars(part));
   };
 
-  readonly mask = (text: string): string => this.maskExactly(text).replace(OPEN_ENDED, afterLead);
+  readonly mask = (text: string): string =>
+    this.maskKnown(
+      text.replace(OPEN_ENDED, (found: string, lead: string, secret: string) =>
+        this.learn(found, lead + stars(secret)),
+      ),
+    );
 
+  /** Only what is delimited, or has been seen in text. */
   readonly maskBytes = (bytes: Uint8Array): Buffer =>
-    Buffer.from(this.maskExactly(Buffer.from(bytes).toString('latin1')), 'latin1');
+    Buffer.from(this.maskKnown(Buffer.from(bytes).toString('latin1')), 'latin1');
 
-  private maskExactly(text: string): string {
-    for (const value of this.values) text = text.replaceAll(value, stars);
+  /** A copy of JSON data, with every string masked before an encoding can disguise it. */
+  masked<T>(data: T): T {
+    return JSON.parse(JSON.stringify(data), (_, value: unknown) =>
+      typeof value === 'string' ? this.mask(value) : value,
+    ) as T;
+  }
+
+  private learn(secret: string, mask: string): string {
+    if (this.known.size < MOST_SECRETS) this.known.set(secret, mask);
+    return mask;
+  }
+
+  private maskKnown(text: string): string {
+    // The longest first, since one may begin another.
+    const found = [...this.known.keys()]
+      .filter((secret) => text.includes(secret))
+      .sort((a, b) => b.length - a.length);
+    for (const secret of found) text = text.replaceAll(secret, () => this.known.get(secret)!);
     return text.replace(URL_PASSWORD, afterLead);
   }
 }

@@ -1,12 +1,12 @@
 import { baselineOf } from '../explore/clean-trials.js';
 import type { Runner } from '../explore/runner.js';
-import { UsageError } from '../errors.js';
 import { isExclusive } from '../faults/kinds.js';
+import type { Share } from '../share/lead.js';
+import type { Ended } from '../share/member.js';
 import type { Job } from '../trial/batch-workflow.js';
 import type { Pace } from '../trial/conductor.js';
-import type { Execution } from '../trial/run-once.js';
 import { needsOwnWorker, runTrial } from '../trial/run-trial.js';
-import type { Trial, Tried } from '../trial/run-trial.js';
+import type { Trial } from '../trial/run-trial.js';
 import type { Stage } from '../trial/stage.js';
 import { readJournal } from './run-folder.js';
 import type { Run } from './run.js';
@@ -16,31 +16,34 @@ const ONE_AT_A_TIME: Pace = { shared: 1, alone: 1 };
 const MOST_IN_VAIN = 2;
 
 /** Runs a suite's plans through the conductor, and files each trial as it ends. */
-export function stageRunner(run: Run, stage: Stage): Runner {
+export function stageRunner(run: Run, stage: Stage, share?: Share): Runner {
   const { folder } = run;
 
   async function conduct(
     jobs: Job[],
     pace: Pace,
     stop: (() => boolean) | undefined,
-    hear: (index: number, tried: Tried) => void,
+    hear: (index: number, ended: Ended) => void,
   ): Promise<void> {
-    await run.conductor!.run(jobs, pace, async ({ index, plan, alone }) => {
-      if (run.ended || stop?.()) return false;
+    const stopped = (): boolean => run.ended || (stop?.() ?? false);
+    const heard = (index: number, ended: Ended): void => {
       try {
-        const tried = await runTrial(stage, plan, alone);
-        if (!run.ended) hear(index, tried);
+        if (!run.ended) hear(index, ended);
       } catch (cause) {
-        run.fail(cause instanceof UsageError ? cause : new Error('A trial could not be run', { cause }));
+        run.fail(new Error(`A trial could not be saved in ${folder.path}`, { cause }));
       }
+    };
+    // Clean trials are about this machine, and so is running alone.
+    const shareable = share && pace !== ONE_AT_A_TIME && jobs.every(({ plan }) => plan.faults.length > 0);
+    const own = shareable ? await share(jobs, stopped, heard) : jobs;
+    await run.conductor!.run(own, pace, async ({ index, plan, alone }) => {
+      if (stopped()) return false;
+      await runTrial(stage, plan, alone)
+        .then(({ trial, execution }) => heard(index, { trial, ...folder.keep(trial, execution) }))
+        .catch(run.trialFailed);
       return !run.ended;
     });
     if (run.ended) throw new Error('The run is over');
-  }
-
-  function file(trial: Trial, execution: Execution): void {
-    if (trial.plan.faults.length === 0) stage.baselines.set(trial.plan.input, baselineOf(execution.journal));
-    run.file(trial, execution);
   }
 
   return {
@@ -48,13 +51,16 @@ export function stageRunner(run: Run, stage: Stage): Runner {
 
     async run(title, plans, { alone = false, stop, unreported, each } = {}) {
       const trials: Trial[] = [];
-      const putOff = new Map<number, Tried>();
+      const putOff = new Map<number, Ended>();
       let [done, violated] = [0, 0];
 
-      function accept(index: number, { trial, execution }: Tried): void {
-        if (!unreported) file(trial, execution);
+      function accept(index: number, { trial, ...kept }: Ended): void {
+        if (!unreported) {
+          if (trial.plan.faults.length === 0) stage.baselines.set(trial.plan.input, baselineOf(kept.journal));
+          run.file(trial, kept);
+        }
         trials[index] = trial;
-        each?.(trial, execution.journal);
+        each?.(trial, kept.journal);
         if (trial.verdict === 'violated') violated++;
         const red = violated > 0 ? `, ${violated} violated` : '';
         run.progress.show(`${stage.suite.name}: ${title}: ${++done} of ${plans.length}${red}`);
@@ -66,9 +72,9 @@ export function stageRunner(run: Run, stage: Stage): Runner {
         alone: needsOwnWorker(stage, plan),
         exclusive: isExclusive(plan),
       }));
-      await conduct(jobs, alone ? ONE_AT_A_TIME : run.pace, stop, (index, tried) => {
-        if (tried.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, tried);
-        else accept(index, tried);
+      await conduct(jobs, alone ? ONE_AT_A_TIME : run.pace, stop, (index, ended) => {
+        if (ended.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, ended);
+        else accept(index, ended);
       });
 
       // The run's own load may be what kept these from a verdict, so they go again once it has passed.
@@ -78,12 +84,12 @@ export function stageRunner(run: Run, stage: Stage): Runner {
         again,
         ONE_AT_A_TIME,
         () => inVain >= MOST_IN_VAIN,
-        (index, tried) => {
-          if (tried.trial.verdict === 'inconclusive') inVain++;
-          if (tried.trial.verdict !== 'skipped') putOff.set(index, tried);
+        (index, ended) => {
+          if (ended.trial.verdict === 'inconclusive') inVain++;
+          if (ended.trial.verdict !== 'skipped') putOff.set(index, ended);
         },
       );
-      for (const [index, tried] of putOff) accept(index, tried);
+      for (const [index, ended] of putOff) accept(index, ended);
       return trials.filter(Boolean);
     },
   };

@@ -1,6 +1,6 @@
 // Changes to the SQLite file of a Temporal server that has stopped.
 import sqlite from 'node-sqlite3-wasm';
-import { UNKNOWN } from '../stack/search-attributes.js';
+import { keywords, UNKNOWN } from '../stack/search-attributes.js';
 import type { Trial } from '../trial/run-trial.js';
 
 /** Temporal keeps a list of keywords in SQLite as one string. */
@@ -41,11 +41,15 @@ export function writeVerdicts(file: string, trials: Trial[]): void {
     db.function('judged', (workflowId, attributes) => {
       const trial = byWorkflow.get(workflowId as string);
       if (!trial || typeof attributes !== 'string') return attributes;
-      const broken = [...new Set(trial.violations.map(({ invariant }) => invariant))];
-      return JSON.stringify(JSON.parse(attributes), (_, value: unknown) => {
-        if (value === UNKNOWN.verdict) return trial.verdict;
-        return value === UNKNOWN.invariant ? broken.join(LIST_SEPARATOR) || 'none' : value;
-      });
+      const known = new Map<unknown, string[]>([
+        [UNKNOWN.verdict, [trial.verdict]],
+        [UNKNOWN.invariant, keywords(trial.violations.map(({ invariant }) => invariant))],
+        [UNKNOWN.fault, keywords(trial.plan.faults.map(({ kind }) => kind))],
+      ]);
+      return JSON.stringify(
+        JSON.parse(attributes),
+        (_, value: unknown) => known.get(value)?.join(LIST_SEPARATOR) ?? value,
+      );
     });
     db.run(
       'update executions_visibility set search_attributes = judged(workflow_id, cast(search_attributes as text))',

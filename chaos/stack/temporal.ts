@@ -71,9 +71,7 @@ export function probeTemporal({ address, namespace }: TemporalServer): Promise<v
 }
 
 const DATABASE = [
-  ...['journal_mode=WAL', 'synchronous=OFF', 'secure_delete=FAST'].map(
-    (pragma) => `--sqlite-pragma=${pragma}`,
-  ),
+  ...['journal_mode=WAL', 'synchronous=OFF', 'secure_delete=ON'].map((pragma) => `--sqlite-pragma=${pragma}`),
   // A closed workflow's page then reads its search attributes from the table in which `ui` writes the verdict.
   '--dynamic-config-value=history.visibilityProcessorEnableCloseWorkflowCleanup=true',
 ];

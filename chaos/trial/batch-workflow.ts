@@ -36,3 +36,5 @@ export async function trialBatch(phases: Queue[][]): Promise<void> {
     );
   }
 }
+
+export { openRun, sharedBatch } from '../share/shared-workflows.js';

@@ -2,13 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { beating } from '../share/beating.js';
+import type { LeaderActivities } from '../share/shared-workflows.js';
 import type { Host } from '../stack/server.js';
 import type { TemporalServer } from '../stack/temporal.js';
-import type { ChaosActivities, Job, Queue, trialBatch } from './batch-workflow.js';
+import type { ChaosActivities, Job, Queue } from './batch-workflow.js';
 import { bundle } from './bundle.js';
 
 /** Keeps each batch's history and payload far below Temporal's limits. */
-const BATCH = 500;
+export const BATCH = 500;
 
 /** Starting a worker costs as much as several trials, so a small batch starts few. */
 const JOBS_PER_WORKER = 4;
@@ -36,7 +38,8 @@ function phasesOf(batch: Job[], pace: Pace): Queue[][] {
 
 /** Runs trials as the activities of a Temporal workflow. */
 export class Conductor {
-  private readonly taskQueue = `saga-chaos-trials-${randomUUID()}`;
+  hear: LeaderActivities['hear'] = () => Promise.resolve(false);
+  readonly taskQueue = `saga-chaos-trials-${randomUUID()}`;
   private handle: ChaosActivities['runTrial'] = () => Promise.resolve(false);
   private running?: string;
 
@@ -70,7 +73,12 @@ export class Conductor {
       workflowBundle: {
         code: await bundle({ workflowsPath: fileURLToPath(new URL('batch-workflow.js', import.meta.url)) }),
       },
-      activities: { runTrial: (job) => this.handle(job) } satisfies ChaosActivities,
+      activities: {
+        runTrial: (job) => this.handle(job),
+        hear: (index, packed) => this.hear(index, packed),
+        stayAlive: () => beating(new Promise(() => {})),
+      } satisfies ChaosActivities & LeaderActivities,
+      maxHeartbeatThrottleInterval: '5s',
       maxConcurrentActivityTaskExecutions: 2000,
     });
     worker.run().catch(host.fail);
@@ -80,14 +88,17 @@ export class Conductor {
   async run(jobs: Job[], pace: Pace, handle: ChaosActivities['runTrial']): Promise<void> {
     let going = true;
     this.handle = async (job) => going && ((await handle(job)) || (going = false));
-    for (let first = 0; going && first < jobs.length; first += BATCH) {
-      this.running = `saga-chaos-batch-${randomUUID()}`;
-      const options = { workflowId: this.running, taskQueue: this.taskQueue };
-      await this.client.workflow.execute<typeof trialBatch>('trialBatch', {
-        ...options,
-        args: [phasesOf(jobs.slice(first, first + BATCH), pace)],
-      });
-      this.running = undefined;
-    }
+    for (let first = 0; going && first < jobs.length; first += BATCH)
+      await this.execute('trialBatch', [phasesOf(jobs.slice(first, first + BATCH), pace)]);
+  }
+
+  async execute(workflow: 'trialBatch' | 'sharedBatch', args: unknown[]): Promise<void> {
+    this.running = `saga-chaos-batch-${randomUUID()}`;
+    await this.client.workflow.execute(workflow, {
+      workflowId: this.running,
+      taskQueue: this.taskQueue,
+      args,
+    });
+    this.running = undefined;
   }
 }

@@ -112,7 +112,7 @@ export class LiveTrial {
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
-    const { network, worker, limits, plan, draw, serviceAt } = this.setting;
+    const { network, worker, limits, plan, load, serviceAt } = this.setting;
     const known = worker.links.get(info.link ?? -1)?.link;
     const call: LiveCall = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
       known ? Promise.resolve(known) : network.openLink(call.target!),
@@ -120,7 +120,7 @@ export class LiveTrial {
     const id = this.calls.push(call) - 1;
     const service = protocol === 'http' ? serviceAt(info.target!) : undefined;
     this.recorder.add({ type: 'call', at: call.at, protocol, service, commits, pooled });
-    const drawn = protocol === 'http' && draw?.(call.at);
+    const drawn = protocol === 'http' && load?.draw(call.at);
     if (drawn) plan.faults.push(drawn);
     if (limits && protocol === 'http') {
       await call.intercept({

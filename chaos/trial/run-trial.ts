@@ -21,6 +21,10 @@ export interface Trial extends Verdict, Whereabouts {
   /** Paths inside the run's folder. */
   journal?: string;
   history?: string;
+  /** The experiment whose saga it was. */
+  experiment?: string;
+  /** From the start of the run. */
+  endedMs?: number;
   tries: number;
   durationMs: number;
 }

@@ -54,16 +54,16 @@ function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
 
 /** Starts the saga as its users would, with no parent. */
 export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: number): Promise<void> {
-  const { id, plan, worker, saga } = setting;
+  const { id, plan, load, worker, saga } = setting;
   const { definition, inputs, source } = stage.suite;
   const args = await ask(stage, 'input', inputs[plan.input]!.args(id, stage.world));
   if (!Array.isArray(args))
     throw new UsageError(`${source}: input: return the workflow's arguments as an array`);
-  const name = trialId(stage.suite.name, plan);
+  const name = load?.name ?? trialId(stage.suite.name, plan);
   const kinds = plan.faults.map(kindOf);
   const memo: TrialMemo = {
     trial: id,
-    plan: describePlan(plan),
+    plan: load?.faults ?? describePlan(plan),
     labels: labelsOf(definition.steps, plan),
     timeoutsMs: shortTimeouts(stage, plan),
     outages: plan.faults.flatMap((fault) =>
@@ -80,7 +80,9 @@ export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: num
       `**Trial** ${markdownText(name)}`,
       ...memo.plan.map((fault) => `- ${markdownText(fault)}`),
     ].join('\n\n'),
-    searchAttributes: stage.temporal.own ? searchAttributesOf(stage.suite.name, name, plan) : undefined,
+    searchAttributes: stage.temporal.own
+      ? searchAttributesOf(stage.suite.name, name, load ? undefined : plan)
+      : undefined,
     // A workflow task that dies with its worker is given up on only after this.
     workflowTaskTimeout: kinds.some(({ alone }) => alone) ? '2s' : undefined,
     ...(Object.assign({}, ...kinds.map((kind) => kind.startOptions?.(tries))) as Partial<WorkflowOptions>),

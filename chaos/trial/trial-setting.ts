@@ -10,8 +10,8 @@ export interface TrialSetting {
   /** The trial's identity, from which the suite makes its data. */
   id: string;
   plan: Plan;
-  /** May give an HTTP call a fault, which joins the plan. */
-  draw?: (at: Point) => Fault | undefined;
+  /** For an experiment's saga. `draw` may give an HTTP call a fault, which joins the plan. */
+  load?: { name: string; faults: string[]; draw: (at: Point) => Fault | undefined };
   steps: Steps;
   worker: WorkerProcess;
   network: Network;

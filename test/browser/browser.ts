@@ -12,7 +12,7 @@ export async function newPage() {
     throw new Error('These tests need Chromium on PATH, such as from: apt-get install chromium');
   const browser = await chromium.launch({ executablePath, args: ['--disable-quic'] });
   onTestFinished(() => browser.close());
-  const page = await browser.newPage({ viewport: { width: 1280, height: 860 } });
+  const page = await browser.newPage({ viewport: { width: 1360, height: 860 } });
   page.setDefaultTimeout(60_000);
   const requests = [];
   page.on('request', (request) => requests.push(request.url()));

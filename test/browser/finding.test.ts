@@ -35,12 +35,13 @@ test('a moved run opens in Temporal UI at the failed saga, with its faults, comp
     await page.getByText(label).first().waitFor();
   await screenshot(page, 'temporal-ui');
 
-  await page.getByText('Search Attributes').click();
+  await page.getByRole('tab', { name: 'Search Attributes' }).click();
   await expect
     .poll(() => page.innerText('main'))
     .toMatch(/ChaosInvariant[^\]]*"once"[^]*"ChaosVerdict": "violated"/);
-  await page.getByText('User Metadata').click();
-  await page.frameLocator('iframe').last().getByText('reset-peer at refund > POST /refunds').waitFor();
+  await page.getByRole('tab', { name: 'User Metadata' }).click();
+  const texts = () => Promise.all(page.frames().map((frame) => frame.innerText('body').catch(() => '')));
+  await expect.poll(async () => (await texts()).join()).toContain('reset-peer at refund > POST /refunds');
 
   const query =
     'ChaosSuite = "bugs/refund-not-idempotent" and ChaosFault = "reset-peer" and ChaosInvariant = "once"';
@@ -55,7 +56,8 @@ test("in live mode, the UI's Reset runs the saga again, and the saved run stays 
   await page.goto(url);
   await page.getByRole('button', { name: 'Reset' }).click();
   const dialog = page.getByRole('dialog');
-  await dialog.locator('select').selectOption('4');
+  await dialog.getByRole('button').nth(1).click();
+  await dialog.getByRole('option').first().click();
   await dialog.getByRole('button', { name: 'Confirm' }).click();
 
   const saga = client.workflow.getHandle(workflowId);
@@ -89,5 +91,5 @@ test("the report shows the finding's ledger and timeline, and commands for where
   // With the commands as they were printed, and no path of this machine.
   await page.goto('about:blank');
   await page.setContent(readFileSync(join(moved, 'report.html'), 'utf8'));
-  await screenshot(page, 'report', { fullPage: true, clip: { x: 0, y: 0, width: 1280, height: 1500 } });
+  await screenshot(page, 'report', { fullPage: true, clip: { x: 0, y: 0, width: 1360, height: 1500 } });
 });

@@ -41,6 +41,7 @@ test('10,000 trials are drawn a page at a time, and can be narrowed by keyboard'
 test("others' text stays text in the page, whose plots shade the faults' periods", async () => {
   const { page } = await newPage();
   for (const experiments of [[], [EXPERIMENT]]) {
+    await page.goto('about:blank');
     await page.setContent(htmlReport({ ...hostileReport(), experiments }, hostileJournal));
     expect([await page.locator('img').count(), await page.locator('script').count()]).toEqual([0, 2]);
     for (const part of ['h3', '.timeline', '#trials tbody'])

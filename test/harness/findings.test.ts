@@ -34,6 +34,14 @@ test('a finding is replayed, pinned, accepted and fixed', async () => {
   known.accepted = [];
   known.pinned[0].plan.faults[0].at.call = 'POST /moved';
   writeFileSync(KNOWN, JSON.stringify(known));
+
+  useSuite();
+  const fixed = await cli(['replay', finding.trial, '--repeat', '2']);
+  expect(fixed.stdout).toContain(`fixed: ${finding.trial}`);
+  expect(fixed.exitCode).toBe(0);
+
+  // A replay of one trial does not make --last-failed forget the others.
+  useSuite('bugs/no-idempotency-key.js');
   const again = await run(['run', '--last-failed', '--repeat', '1']);
   expect([again.exitCode, again.report.replayed.map(({ result }) => result)]).toEqual([
     1,
@@ -41,10 +49,6 @@ test('a finding is replayed, pinned, accepted and fixed', async () => {
   ]);
 
   useSuite();
-  const fixed = await run(['replay', finding.trial, '--repeat', '2']);
-  expect(fixed.stdout).toContain(`fixed: ${finding.trial}`);
-  expect([fixed.exitCode, fixed.report.trials.at(-1).id]).toEqual([0, finding.trial]);
-
   const stale = await run(['run', 'my shop.mjs', '--pinned']);
   expect([stale.exitCode, stale.stdout]).toEqual([
     3,

@@ -85,13 +85,13 @@ test('in live mode, a parked saga answers queries and can be resolved', async ()
 test('only the newest runs are kept, with those under way, replays and foreign folders apart', async () => {
   const runs = join(scratch, '.saga-chaos/runs');
   const name = (day, kind = '') => `2020-01-${day}T00-00-00-000Z-abcd${kind}`;
-  const days = Array.from({ length: 12 }, (_, index) => name(10 + index));
+  const days = Array.from({ length: 13 }, (_, index) => name(10 + index));
   for (const each of [...days, name('01', '-replay'), '1-mine'])
     mkdirSync(join(runs, each), { recursive: true });
   for (const each of days.slice(0, 2)) writeFileSync(join(runs, each, 'trials.jsonl'), '');
   utimesSync(join(runs, days[0], 'trials.jsonl'), 0, 0);
 
-  const script = `(await import(${JSON.stringify(resolve('dist/chaos/run/runs.js'))})).newRun(false)`;
+  const script = `(await import(${JSON.stringify(resolve('dist/chaos/run/runs.js'))})).pruneRuns(false)`;
   await execa(process.execPath, ['--input-type=module', '-e', script], { cwd: scratch });
   expect([...days, name('01', '-replay'), '1-mine'].filter((each) => !existsSync(join(runs, each)))).toEqual([
     days[0],

@@ -52,6 +52,11 @@ test.each(Object.keys(MEASURES))('a threshold on %s holds at the measure, and fa
 });
 
 test.each([
+  [
+    'a limit on recovery from a fault that outlasted the sagas',
+    { recoveryMs: 1 },
+    { periods: [{ toMs: 5000, fired: 1 }] },
+  ],
   ['a fault that never fired', {}, { periods: [{ fault: 'an outage', fired: 0 }] }],
   ['a limit on tokens where none was seen', { cost: 1 }, { sagas: [{ ...OBSERVED.sagas[0], tokens: 0 }] }],
   ['a limit on amplification with no call to compare', { amplification: 1 }, { cleanCalls: 0 }],

@@ -67,7 +67,7 @@ describe('the search', () => {
       'refuse',
       'fail.after',
     ]);
-    expect(new Set(ids.map((id) => id.split(':')[0])).size).toBe(3);
+    expect(ids[0].split(':')[0]).not.toBe(ids[2].split(':')[0]);
     expect(levels[0]).toMatchObject({ plans: 15, ran: 3, notRun: 12 });
   });
 

@@ -1,0 +1,82 @@
+import { existsSync } from 'node:fs';
+import { normalize } from 'node:path';
+import { UsageError } from '../errors.js';
+import type { FileOptions } from '../history/replay-files.js';
+import type { RunOptions } from '../run/options.js';
+import { findTrial, latestRun, requireApart, sourceOf } from '../run/saved-run.js';
+import type { SavedRun } from '../run/saved-run.js';
+import type { Trial } from '../trial/run-trial.js';
+
+export type ReplayOptions = RunOptions & FileOptions & { run?: string; lastFailed?: boolean };
+
+const MOST_AT_ONCE = 8;
+
+const runner = (): Promise<typeof import('./run-command.js')> => import('./run-command.js');
+
+/** What a saga met in an experiment includes the load, so only the whole experiment can say that it is fixed. */
+async function repeatExperiments(
+  { report }: SavedRun,
+  chosen: Pick<Trial, 'suite' | 'experiment'>[],
+  options: ReplayOptions,
+): Promise<number> {
+  const { suite } = chosen[0]!;
+  if (chosen.some((each) => each.suite !== suite || each.experiment === undefined))
+    throw new UsageError("A suite's experiments are run again by themselves. Name one suite, or one trial.");
+  const experiments = chosen.map(({ experiment }) => experiment!);
+  const source = options.suite ?? sourceOf(report, suite);
+  return (await runner()).runCommand([source], {
+    ...options,
+    experiments,
+    seed: report.seed,
+    concurrency: 1,
+    realWaits: true,
+  });
+}
+
+async function replayTrials(saved: (SavedRun & { found: Trial })[], options: ReplayOptions): Promise<number> {
+  const replay = saved.map(({ found }) => found);
+  if (replay.some(({ experiment }) => experiment !== undefined))
+    return repeatExperiments(saved[0]!, replay, options);
+  const sources = saved.map(({ report, found }) => options.suite ?? sourceOf(report, found.suite));
+  const realWaits = options.realWaits ?? saved.some(({ report }) => report.realWaits);
+  const concurrency = Math.min(replay.length, MOST_AT_ONCE);
+  return (await runner()).runCommand(sources, { ...options, seed: 1, concurrency, realWaits, replay });
+}
+
+/** `suites` narrows them, by name or by file. */
+function replayLastFailed(suites: string[], options: ReplayOptions): Promise<number> {
+  // A replay knows only of the trials that it was asked for.
+  const run = latestRun(options.run, ({ replayed }) => options.run !== undefined || !replayed);
+  const { report, folder } = run;
+  requireApart([run], options.output);
+  const failed = ({ suite, verdict }: Pick<Trial, 'suite' | 'verdict'>): boolean =>
+    verdict !== 'passed' &&
+    (suites.length === 0 ||
+      suites.some((given) => given === suite || normalize(given) === sourceOf(report, suite)));
+  const trials = report.trials.filter(failed);
+  const experiments = report.experiments
+    .filter(failed)
+    .map(({ id, suite }) => ({ suite, experiment: id.slice(suite.length + 1) }));
+  if (experiments.length > 0) return repeatExperiments(run, [...experiments, ...trials], options);
+  // Exit code 0 would be a pass with no trial in it.
+  if (trials.length === 0)
+    throw new UsageError(`Nothing failed in ${folder}, so there is nothing to run again.`);
+  return replayTrials(
+    trials.map((found) => ({ ...run, found })),
+    options,
+  );
+}
+
+export async function replayCommand(given: string[], options: ReplayOptions): Promise<number> {
+  if (options.lastFailed) return replayLastFailed(given, options);
+  if (given.length === 0) throw new UsageError('Name a trial or history files, or say --last-failed');
+  const files = given.filter((each) => /\.json$/i.test(each) || existsSync(each));
+  if (files.length === given.length)
+    return (await import('../history/replay-files.js')).replayFiles(files, options);
+  if (files.length > 0) throw new UsageError('Name either trials or history files, not both');
+  if (options.inspect)
+    throw new UsageError("--inspect needs a history file. A trial's is named in report.json.");
+  const saved = given.map((id) => findTrial(id, options.run));
+  requireApart(saved, options.output);
+  return replayTrials(saved, options);
+}

@@ -1,0 +1,22 @@
+import { expect, test } from 'vitest';
+import { Secrets } from '../../dist/chaos/run/secrets.js';
+
+test.each([
+  ['postgres://app:', 's3cr&t:w0rd', '@db/shop'],
+  ['redis://:', 'hunter2', '@cache'],
+  ['host=db\npassword=', 'hunter2', ' user=app'],
+  ['PGPASSWORD=', 'Pa$$w0rd', ''],
+  ['\r\nAuthorization: Basic ', 'YTpi', '\r\n'],
+  ['{"authorization":"Bearer ', 'ey.J-0', '"}'],
+])('%j has its credential masked in text, and from then on in bytes', (lead, secret, rest) => {
+  const secrets = new Secrets();
+  const masked = lead + '*'.repeat(secret.length) + rest;
+  expect(secrets.masked({ error: lead + secret + rest })).toEqual({ error: masked });
+  expect(String(secrets.maskBytes(Buffer.from(`${lead}${secret}${rest}2B`)))).toBe(`${masked}2B`);
+});
+
+test("a header's value is masked wherever it turns up, unless it is short or a trial's identity", () => {
+  const secrets = new Secrets();
+  ['Bearer none', 'Token t0123456789ab', 'theme=dark; sid=0a1b2c3d4e5f'].forEach(secrets.add);
+  expect(secrets.mask('none t0123456789ab dark 0a1b2c3d4e5f')).toBe('none t0123456789ab dark ************');
+});
