@@ -18,6 +18,9 @@ export interface Conclusion {
   cleanOnly: boolean;
 }
 
+export const nothingTried = (suite: string): string =>
+  `No fault was tried on ${suite}, so nothing was shown.`;
+
 export function exitCode(report: Report, error?: unknown): number {
   if (error instanceof Interruption) return 130;
   const { findings, experiments, trials } = report;
@@ -38,7 +41,7 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
     const trials = report.trials.filter((trial) => trial.suite === suite.name);
     completeCoverage(suite, trials);
     if (!cleanOnly && trials.every(({ verdict, faults }) => verdict === 'passed' && faults.length === 0)) {
-      report.error ??= `No fault was tried on ${suite.name}, so nothing was shown.`;
+      report.error ??= nothingTried(suite.name);
     }
 
     // A run that ended before shrinking still owes its violations.

@@ -6,7 +6,7 @@ import type { Level } from '../explore/search.js';
 import { commandsFor } from '../reports/commands.js';
 import type { Report, SuiteCoverage } from '../reports/report.js';
 import type { Trial } from '../trial/run-trial.js';
-import { exitCode } from './conclude.js';
+import { exitCode, nothingTried } from './conclude.js';
 import { ownFiles, RunFolder } from './run-folder.js';
 import { readRun, requireApart } from './saved-run.js';
 import type { SavedRun } from './saved-run.js';
@@ -80,12 +80,19 @@ export function mergeReports(reports: Report[], output?: string): Report {
     ({ id }) => id,
   ).map((same) => same.sort((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict))[0]);
   const byId = new Map(all.map((trial) => [trial.id, trial]));
+  // A shard of a small suite may have got no plan.
+  const mended = new Set(
+    all.flatMap(({ suite, plan, verdict }) =>
+      plan.faults.length > 0 && verdict !== 'skipped' ? nothingTried(suite) : [],
+    ),
+  );
+  const errors = reports.flatMap(({ error }) => (error === undefined || mended.has(error) ? [] : error));
   const sharded = reports.every(({ shard }) => shard);
   const report: Report = {
     ...reports[0]!,
     ...{ shard: undefined, replayed: undefined },
     error:
-      unique([...reports.map(({ error }) => error), missingShard(reports)])
+      unique([...errors, missingShard(reports)])
         .filter(Boolean)
         .join(' ') || undefined,
     durationMs: Math.max(...reports.map(({ durationMs }) => durationMs)),
