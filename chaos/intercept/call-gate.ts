@@ -2,13 +2,15 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { MaxBufferError } from 'get-stream';
 import { Agent } from 'undici';
+import { UsageError } from '../errors.js';
 import type { Exchanged } from '../journal.js';
 import type { Limits } from '../suite/suite.js';
 import { within } from '../wait.js';
 import { isLoopback } from '../wire/address.js';
 import type { Address } from '../wire/address.js';
-import { closed, intercept } from './interceptor.js';
+import { closed, intercept, MOST_BYTES } from './interceptor.js';
 import { measure } from './measure.js';
 import { isModelCall } from './payload.js';
 import type { HttpFault } from './exchange.js';
@@ -20,6 +22,7 @@ export interface GateSetting {
   /** The trial's time, with the waits that were shortened put back. */
   clockMs(): number;
   note(exchanged: Exchanged): void;
+  fail(error: unknown): void;
 }
 
 export interface Spoiler {
@@ -43,7 +46,15 @@ export class CallGate {
   done: Promise<unknown> = Promise.resolve();
   private readonly server = createServer((incoming, outgoing) => {
     // The caller is to see what it would have seen of a service that is down or hangs up.
-    this.done = this.pass(incoming, outgoing).catch(() => outgoing.destroy());
+    this.done = this.pass(incoming, outgoing).catch((error: unknown) => {
+      if (error instanceof MaxBufferError)
+        this.setting.fail(
+          new UsageError(
+            `The interceptor takes bodies of up to ${MOST_BYTES / 1e6} MB, and one of ${incoming.method} ${incoming.url!.split('?')[0]} is larger`,
+          ),
+        );
+      outgoing.destroy();
+    });
   });
 
   constructor(private readonly setting: GateSetting) {}

@@ -1,11 +1,15 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
+
+/** Below the longest string that Node can hold. */
+const MOST_BYTES = 500_000_000;
 
 /** Reads a file that a user may have edited. `TextDecoder` drops the byte-order mark that some editors add. */
 export function readJson<T>(file: string, schema: z.ZodType<T>): T {
   let json: unknown;
   try {
+    if (statSync(file).size > MOST_BYTES) throw new Error(`it is over ${MOST_BYTES / 1e6} MB`);
     json = JSON.parse(new TextDecoder().decode(readFileSync(file)));
   } catch (cause) {
     throw new UsageError(`Could not read ${file}`, { cause });

@@ -118,6 +118,7 @@ export function databaseFile(folder: string, namespace: string): string {
 export async function startTemporal(host: Host, folder?: string): Promise<TemporalServer> {
   const namespace = newNamespace();
   const file = folder && databaseFile(folder, namespace);
+  if (file) await mkdir(dirname(file), { recursive: true });
   const address = await launch(host, { marker: `${namespace}-idle`, file, flags: ['--headless'] });
   await askTemporal(address, START_MS, async ({ workflowService, operatorService }) => {
     // Protobuf takes a number where its types ask for a Long.

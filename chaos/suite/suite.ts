@@ -97,7 +97,7 @@ export interface EventPathOptions<Config> {
   /** How many run at once. `relay-pause` needs two. @default 1 */
   relays?: number;
   /** Starts the consumer, on the broker at `url`. With no broker, it serves HTTP and returns its own URL. */
-  consumer(context: EventContext<Config>): unknown;
+  consumer(this: void, context: EventContext<Config>): unknown;
   /** An event's data with a value that one of the consumer's checks forbids. Without it, no value drifts. */
   invalidData?(data: unknown, event: unknown): unknown;
 }

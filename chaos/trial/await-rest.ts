@@ -6,7 +6,7 @@ import type { Interactor } from './interactor.js';
 import type { LiveTrial } from './live-trial.js';
 import { ask } from './patience.js';
 import type { Stage } from './stage.js';
-import { endless, failingTask, failsForEver, silence, undelivered } from './stuck.js';
+import { endless, failingTask, failsForEver, requireSearchable, silence, undelivered } from './stuck.js';
 import type { Stuck } from './stuck.js';
 
 export type Rest = Pick<Journal, 'outcome' | 'left'>;
@@ -100,6 +100,7 @@ export async function awaitRest(
   while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
     const pause = slack * (trial.busy ? QUIET_MS.busy : clock.skips > 0 ? QUIET_MS.skipping : QUIET_MS.usual);
     await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
+    requireSearchable(stage, trial);
     const seen =
       (outcome || recorder.quietMs >= pause ? await look() : undefined) ??
       failsForEver(stage, trial) ??

@@ -125,6 +125,7 @@ export class LiveTrial {
     if (limits && protocol === 'http') {
       await call.intercept({
         limits,
+        fail: this.setting.fail,
         clockMs: () => this.recorder.ms + this.clock.savedMs,
         note: (exchanged) => this.recorder.add({ type: 'exchange', at: call.at, ...exchanged }),
       });

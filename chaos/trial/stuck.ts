@@ -19,6 +19,8 @@ const FAILING_TASK_MS = 2000;
 const FAILURES_IN_A_ROW = 12;
 const MOST_SKIPS = 500;
 const MOST_ENTRIES = 20_000;
+/** Far enough below that for a fault's retries to fit. */
+const MOST_POINTS = 2000;
 
 function missingWorkflow({ suite }: Stage, name: string): UsageError {
   const names = statSync(suite.workflowsPath).isFile()
@@ -72,6 +74,17 @@ export function failsForEver(stage: Stage, { recorder, attempts }: LiveTrial): S
     cause: `retrying/${activity}`,
     reason: `${activity} failed ${failures.length} times with no fault on it: ${last.error}`,
   };
+}
+
+/** A saga that is merely too large must not be reported as one that never ends. */
+export function requireSearchable(
+  { suite }: Stage,
+  { attempts, calls, setting: { plan, load } }: LiveTrial,
+): void {
+  if (plan.faults.length > 0 || load || attempts.length + calls.length <= MOST_POINTS) return;
+  throw new UsageError(
+    `${suite.source}: with no fault, the input "${plan.input}" makes over ${MOST_POINTS} attempts and calls. Give it less to do.`,
+  );
 }
 
 export function endless({ recorder, clock }: LiveTrial): Stuck | undefined {

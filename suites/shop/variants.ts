@@ -14,7 +14,7 @@ import type { ServiceUrls, Shop } from './shop.js';
 type KeyOf = (context: StepContext) => string | undefined;
 type Keys = Partial<Record<keyof OrderActivities, KeyOf>>;
 
-function plainActivities(services: ServiceUrls, keys: Keys = {}): OrderActivities {
+export function plainActivities(services: ServiceUrls, keys: Keys = {}): OrderActivities {
   const call =
     <Reply>(name: keyof OrderActivities, url: string) =>
     (input: object, context: StepContext): Promise<Reply> =>

@@ -1,0 +1,134 @@
+// The search's speed and memory, each as a ratio of two runs that follow each other on this machine.
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { parseArgs } from 'node:util';
+import { extend } from '../chaos/explore/candidates.js';
+import { Random } from '../chaos/explore/random.js';
+import type { Report } from '../chaos/reports/report.js';
+import { readJournal } from '../chaos/run/run-folder.js';
+import type { Host } from '../chaos/stack/server.js';
+import { loadSuite } from '../chaos/suite/load-suite.js';
+import { withServers } from './servers.js';
+import { startStockTemporal } from './speed/stock-temporal.js';
+import { watch } from './speed/watch.js';
+import type { Watched } from './speed/watch.js';
+
+const { json, only } = parseArgs({ options: { json: { type: 'string' }, only: { type: 'string' } } }).values;
+
+const SAMPLE = 100;
+const SAGAS = 200;
+/** Of an input with 111 plans. */
+const COPIES = [3, 30];
+
+const here = (path: string): URL => new URL(path, import.meta.url);
+const round = (value: number): number => Number(value.toPrecision(3));
+
+/** A search that passes. `ms` runs from the end of its clean trials to the end of its last one. */
+async function search(
+  output: string,
+  args: string[],
+  env?: Record<string, string>,
+): Promise<Watched & { report: Report; ms: number; count: number }> {
+  const watched = await watch(here('../chaos/cli/main.js'), ['run', ...args, '--output', output], env);
+  const report = JSON.parse(readFileSync(join(output, 'report.json'), 'utf8')) as Report;
+  const clean = report.trials.filter(({ faults }) => faults.length === 0);
+  return {
+    ...watched,
+    report,
+    ms: report.trials.at(-1)!.endedMs! - clean.at(-1)!.endedMs!,
+    count: report.trials.length - clean.length,
+  };
+}
+
+async function speedup(host: Host): Promise<object> {
+  const folder = join(host.logFolder, 'order');
+  const startedAt = Date.now();
+  const { report } = await search(folder, ['order', '--list']);
+  const timeToFirstVerdictMs = Date.parse(report.startedAt) - startedAt + report.trials[0]!.endedMs!;
+
+  const { faults } = await loadSuite('order');
+  const plans = report.trials.flatMap((trial) => extend(readJournal(folder, trial), faults));
+  const pinned = new Random(1)
+    .shuffled(plans)
+    .slice(0, SAMPLE)
+    .map(({ plan }) => ({ suite: 'order', plan }));
+  const known = join(host.logFolder, 'sample.json');
+  writeFileSync(known, JSON.stringify({ formatVersion: 1, pinned }));
+
+  const args = ['order', '--pinned', '--known', known];
+  const ours = await search(folder, args);
+  const serial = await search(folder, [
+    ...args,
+    '--concurrency=1',
+    '--real-waits',
+    `--temporal=${await startStockTemporal(host)}`,
+  ]);
+  const endings = ({ trials }: Report): string[] =>
+    trials.map(({ id, verdict, outcome }) => `${id} ${verdict} ${outcome}`);
+  return {
+    speedupOverSerial: round(serial.ms / ours.ms),
+    // Both exited with 0.
+    verdictsEqual: serial.count === ours.count,
+    outcomesThatDiffer: endings(ours.report).filter((ending) => !endings(serial.report).includes(ending)),
+    trialsPerMinute: round((60_000 * ours.count) / ours.ms),
+    serialTrialsPerMinute: round((60_000 * serial.count) / serial.ms),
+    timeToFirstVerdictMs,
+  };
+}
+
+async function ceiling(host: Host): Promise<object> {
+  const ours = await watch(here('speed/clean-trials.js'), [String(SAGAS), join(host.logFolder, 'clean')]);
+  const bare = await watch(here('speed/no-harness.js'), [String(SAGAS), 'withAgents']);
+  return {
+    ceilingRatio: round(Number(ours.stdout) / Number(bare.stdout)),
+    cleanTrialsPerSecond: round(Number(ours.stdout)),
+    bareSagasPerSecond: round(Number(bare.stdout)),
+    cpuSeconds: { harness: ours.cpuSeconds, bare: bare.cpuSeconds },
+  };
+}
+
+async function library(): Promise<object> {
+  // In this order, a drift of the machine's speed cancels out.
+  const { stdout } = await watch(here('speed/no-harness.js'), [
+    String(SAGAS),
+    'byHand',
+    'withLibrary',
+    'withLibrary',
+    'byHand',
+  ]);
+  const [a, b, c, d] = stdout.split('\n').map(Number) as [number, number, number, number];
+  return { libraryRatio: round((b + c) / (a + d)), librarySagasPerSecond: round((b + c) / 2) };
+}
+
+async function growth(host: Host): Promise<object> {
+  const runs = [];
+  for (const copies of COPIES) {
+    const suite = fileURLToPath(here('speed/copies.js'));
+    const { ms, count, peakMb } = await search(
+      join(host.logFolder, 'copies'),
+      [suite, '--depth=1', `--max-trials=${101 * copies}`],
+      { COPIES: String(copies) },
+    );
+    runs.push({ trials: count, msPerTrial: round(ms / count), peakMb });
+  }
+  const [small, large] = runs as [(typeof runs)[0], (typeof runs)[0]];
+  return {
+    timeAt10x: round(large.msPerTrial / small.msPerTrial),
+    memoryAt10x: round(large.peakMb / small.peakMb),
+    growth: runs,
+  };
+}
+
+await withServers(async (host) => {
+  const parts = Object.entries({ speedup, ceiling, library, growth });
+  const chosen = parts.filter(([name]) => only?.split(',').includes(name) ?? true);
+  if (chosen.length === 0) throw new Error(`--only takes some of: ${parts.map(([name]) => name).join()}`);
+  const results = {};
+  for (const [name, part] of chosen) {
+    const result = await part(host);
+    console.log(name, JSON.stringify(result, null, 2));
+    if (json) writeFileSync(json, `${JSON.stringify(Object.assign(results, result), null, 2)}\n`);
+  }
+  return 0;
+});

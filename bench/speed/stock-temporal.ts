@@ -1,0 +1,26 @@
+import { findProgram } from '../../chaos/stack/install.js';
+import { startServer } from '../../chaos/stack/server.js';
+import type { Host } from '../../chaos/stack/server.js';
+import { probeTemporal, TEMPORAL } from '../../chaos/stack/temporal.js';
+
+/** The development server as it comes. Returns its address. */
+export async function startStockTemporal(host: Host): Promise<string> {
+  const command = await findProgram(TEMPORAL, host.say);
+  const port = await startServer(host, {
+    name: 'Temporal',
+    ward: (port) => ({
+      command,
+      args: [
+        'server',
+        'start-dev',
+        '--headless',
+        '--disable-config-file',
+        '--ip=127.0.0.1',
+        `--port=${port}`,
+      ],
+      stopSignal: 'SIGKILL',
+    }),
+    probe: (port) => probeTemporal({ address: `127.0.0.1:${port}`, namespace: 'default' }),
+  });
+  return `127.0.0.1:${port}`;
+}
