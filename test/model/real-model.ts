@@ -3,7 +3,7 @@ import { z } from 'zod';
 import lead from '../../dist/suites/lead.js';
 import order from '../../dist/suites/order.js';
 
-const { SUITE, STREAM, MODEL_URL, MODEL_NAME, MODEL_API_KEY, MODEL_MAX_TOKENS } = process.env;
+const { SUITE, STREAM, MODEL_URL, MODEL_NAME, MODEL_API_KEY } = process.env;
 
 const suite = { order, lead }[SUITE];
 
@@ -23,13 +23,11 @@ export default {
   patienceMs: 300_000,
   async setup(servers) {
     const world = await suite.setup(servers);
-    const parameters = MODEL_MAX_TOKENS ? { max_tokens: Number(MODEL_MAX_TOKENS) } : {};
     const model = {
       baseUrl: MODEL_URL,
       name: MODEL_NAME,
       apiKey: MODEL_API_KEY,
       stream: STREAM === 'true',
-      parameters,
     };
     return { ...world, config: { ...world.config, models: { default: model } } };
   },
