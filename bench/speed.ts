@@ -24,7 +24,7 @@ const COPIES = [3, 30];
 const here = (path: string): URL => new URL(path, import.meta.url);
 const round = (value: number): number => Number(value.toPrecision(3));
 
-/** A search that passes. `ms` runs from the end of its clean trials to the end of its last one. */
+/** A search that passes. `ms` runs from the end of its clean trials until its process has ended. */
 async function search(
   output: string,
   args: string[],
@@ -36,7 +36,7 @@ async function search(
   return {
     ...watched,
     report,
-    ms: report.trials.at(-1)!.endedMs! - clean.at(-1)!.endedMs!,
+    ms: watched.endedAt - Date.parse(report.startedAt) - clean.at(-1)!.endedMs!,
     count: report.trials.length - clean.length,
   };
 }

@@ -3,6 +3,7 @@ import { execa, execaNode } from 'execa';
 
 export interface Watched {
   stdout: string;
+  endedAt: number;
   /** The most that its Node processes held together. */
   peakMb: number;
   /** By what the process is. Postgres's sessions come and go between samples, so its share is too low. */
@@ -39,11 +40,11 @@ async function family(
 /** Runs a script to a good end, and samples it and its descendants each second. */
 export async function watch(script: URL, args: string[], env: Record<string, string> = {}): Promise<Watched> {
   const child = execaNode(script, args, { env, ipc: false, maxBuffer: 1e9 });
-  let [running, peakKb] = [true, 0];
-  const ended = child.finally(() => (running = false));
+  let [endedAt, peakKb] = [0, 0];
+  const ended = child.finally(() => (endedAt = Date.now()));
   ended.catch(() => {});
   const seen = new Map<number, [role: string, seconds: number]>();
-  while (running) {
+  while (endedAt === 0) {
     const processes = await family(child.pid!);
     const nodes = processes.filter(({ command }) => command.startsWith(process.execPath));
     peakKb = Math.max(
@@ -58,5 +59,5 @@ export async function watch(script: URL, args: string[], env: Record<string, str
   }
   const cpuSeconds: Record<string, number> = {};
   for (const [role, seconds] of seen.values()) cpuSeconds[role] = (cpuSeconds[role] ?? 0) + seconds;
-  return { stdout: (await ended).stdout, peakMb: Math.round(peakKb / 1024), cpuSeconds };
+  return { stdout: (await ended).stdout, endedAt, peakMb: Math.round(peakKb / 1024), cpuSeconds };
 }

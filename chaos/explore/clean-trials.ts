@@ -98,3 +98,11 @@ export async function requireIsolation(runner: Runner, { source }: LoadedSuite, 
     );
   }
 }
+
+/** Why faults on these inputs would show little: the steps past a failure would pass untested. */
+export function unplannedEnding(clean: Trial[], { inputs }: LoadedSuite): string | undefined {
+  const broken = clean.find(({ outcome, plan }) => outcome !== 'completed' && !inputs[plan.input]!.outcome);
+  return (
+    broken && `${broken.id} ends as "${broken.outcome}". If it is meant to, give it that outcome in inputs.`
+  );
+}

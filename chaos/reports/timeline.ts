@@ -32,7 +32,7 @@ function effectsByPlace(journal: Journal): Map<number, Moment[]> {
     const text = `${step} ${type}${detail ? `: ${detail}` : ''}`;
     placed.set(place, [
       ...(placed.get(place) ?? []),
-      { ms: entries[place]!.ms, lane: LEDGER, kind: 'effect', text },
+      { ms: entries[place]?.ms ?? 0, lane: LEDGER, kind: 'effect', text },
     ]);
   }
   return placed;

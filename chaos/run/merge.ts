@@ -1,5 +1,6 @@
 import { copyFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
+import { planKey } from '../explore/candidates.js';
 import { smallerFirst } from '../explore/findings.js';
 import type { Finding } from '../explore/findings.js';
 import type { Level } from '../explore/search.js';
@@ -73,6 +74,20 @@ function missingShard(reports: Report[]): string | undefined {
   }
 }
 
+/** Two shards can each come to one plan, with its faults in another order. */
+function dropTwins(report: Report): void {
+  const passed = report.trials.filter(({ verdict, plan }) => verdict === 'passed' && plan.faults.length > 1);
+  const twins = new Set(
+    groups(passed, ({ suite, plan }) => `${suite} ${planKey(plan)}`).flatMap((same) => same.slice(1)),
+  );
+  report.trials = report.trials.filter((trial) => !twins.has(trial));
+  for (const { suite, plan } of twins) {
+    const { levels } = report.suites.find(({ name }) => name === suite)!;
+    const level = levels.find(({ name }) => name === `${plan.faults.length} faults`) ?? levels.at(-1);
+    if (level) Object.assign(level, { plans: level.plans - 1, ran: level.ran - 1 });
+  }
+}
+
 export function mergeReports(reports: Report[], output?: string): Report {
   // Each shard has the clean and the pinned trials.
   const all = groups(
@@ -111,6 +126,7 @@ export function mergeReports(reports: Report[], output?: string): Report {
       .map((finding) => ({ ...finding, ...commandsFor(output)(finding.trial) })),
     experiments: reports.flatMap(({ experiments }) => experiments),
   };
+  dropTwins(report);
   return { ...report, exitCode: exitCode(report) };
 }
 

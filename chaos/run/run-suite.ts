@@ -1,5 +1,10 @@
 import { UsageError } from '../errors.js';
-import { requireEvidence, requireIsolation, runCleanTrials } from '../explore/clean-trials.js';
+import {
+  requireEvidence,
+  requireIsolation,
+  runCleanTrials,
+  unplannedEnding,
+} from '../explore/clean-trials.js';
 import { confirm } from '../explore/confirm.js';
 import { groupFindings } from '../explore/findings.js';
 import type { Runner } from '../explore/runner.js';
@@ -85,13 +90,9 @@ export async function runSuite(
       const journals = clean.map((trial) => runner.journal(trial));
       requireEvidence(journals, suite);
       coverage.notes.push(...blindSpots(suite, journals), ...eventBlindSpots(suite, journals, coverage));
-      // The search is still worth running, but the steps past the failure would pass untested.
-      const broken = clean.find(
-        ({ outcome, plan }) => outcome !== 'completed' && !suite.inputs[plan.input]!.outcome,
-      );
-      if (broken)
-        report.error ??= `${broken.id} ends as "${broken.outcome}". If it is meant to, give it that outcome in inputs.`;
     }
+    // The plans are still worth running.
+    report.error ??= unplannedEnding(clean, suite);
     if (options.list) return void run.listed.push(...search.list().map((plan) => trialId(suite.name, plan)));
     if (searching)
       await requireIsolation(

@@ -1,8 +1,4 @@
-/** The headers that carry credentials. */
-export const SECRET_NAME = /authorization|cookie|token|secret|password|api-?key/i;
-export const MOST_SECRETS = 1000;
-/** A shorter value is as likely to be an ordinary word. */
-const SHORTEST = 10;
+const MOST_SECRETS = 2000;
 
 const URL_PASSWORD = /(:\/\/[\w.%~+-]*:)([\w.%~+!$&'()*,;=:^|#?-]+)(?=@)/g;
 /** Nothing marks their ends, so in binary data they could swallow what follows. */
@@ -11,6 +7,18 @@ const OPEN_ENDED = /(Bearer |authorization\W{1,8}Basic |password='?)([^\s"'\\;&]
 const stars = (text: string): string => '*'.repeat(text.length);
 const afterLead = (_: string, lead: string, secret: string): string => lead + stars(secret);
 
+/** Fields of journals and reports that name things. Plans are made of these, so a mask would keep them from firing. */
+const NAMES = new Set(
+  'activity baseline call follows id left name namespace reads source step steps suite trial workflowId'.split(
+    ' ',
+  ),
+);
+
+/** Words, and the trial's identity, turn up in stand-ins' tokens, and have to stay readable. */
+function looksSecret(part: string): boolean {
+  return part.length >= (/\d/.test(part) ? 10 : 24) && !/^t[0-9a-f]{12}$/.test(part);
+}
+
 /** Masks credentials. A mask is as long as what it hides, so that encoded data keeps its structure. */
 export class Secrets {
   /** Each with its mask. */
@@ -18,9 +26,8 @@ export class Secrets {
 
   /** Takes a header's value apart, as in `Bearer abc` or `a=1; b=2`. */
   readonly add = (header: string): void => {
-    // A stand-in's token may be made of the trial's identity, which has to stay readable.
-    for (const part of header.match(/[\w.~+/%-]+/g) ?? [])
-      if (part.length >= SHORTEST && !/^t[0-9a-f]{12}$/.test(part)) this.learn(part, stars(part));
+    for (const part of [...header.split(/[\s;,]+/), ...header.split(/[^\w.~+/%-]+/)])
+      if (looksSecret(part)) this.learn(part, stars(part));
   };
 
   readonly mask = (text: string): string =>
@@ -36,9 +43,15 @@ export class Secrets {
 
   /** A copy of JSON data, with every string masked before an encoding can disguise it. */
   masked<T>(data: T): T {
-    return JSON.parse(JSON.stringify(data), (_, value: unknown) =>
-      typeof value === 'string' ? this.mask(value) : value,
-    ) as T;
+    const visit = (value: unknown): unknown => {
+      if (typeof value === 'string') return this.mask(value);
+      if (typeof value !== 'object' || value === null) return value;
+      if (Array.isArray(value)) return value.map(visit);
+      return Object.fromEntries(
+        Object.entries(value).map(([key, inner]) => [key, NAMES.has(key) ? inner : visit(inner)]),
+      );
+    };
+    return visit(data) as T;
   }
 
   private learn(secret: string, mask: string): string {

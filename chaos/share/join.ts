@@ -1,13 +1,18 @@
-import { WorkflowFailedError, WorkflowNotFoundError } from '@temporalio/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { UsageError } from '../errors.js';
-import { runCleanTrials } from '../explore/clean-trials.js';
+import { requireEvidence, runCleanTrials, unplannedEnding } from '../explore/clean-trials.js';
+import { readJournal } from '../run/run-folder.js';
 import type { Run } from '../run/run.js';
 import { stageRunner } from '../run/stage-runner.js';
 import type { Stage } from '../trial/stage.js';
 import { poll } from '../wait.js';
 import { fingerprintOf, queueOf, takeTrials } from './member.js';
 import type { Terms } from './member.js';
+
+/** Up to the scheduling of the activity that shows the leader alive. */
+const STARTED_EVENTS = 5;
 
 function look(client: Client, id: string): Promise<WorkflowExecutionDescription | undefined> {
   return client.workflow
@@ -29,7 +34,12 @@ export async function joinRun(run: Run, stage: Stage): Promise<void> {
   // They give it its baselines, and keep a machine whose services are broken from spoiling the run.
   const clean = await runCleanTrials(stageRunner(run, stage), suite, Object.keys(suite.inputs));
   const broken = clean.find(({ verdict }) => verdict !== 'passed');
-  if (broken) throw new Error(`${broken.id} does not pass on this machine, so it did not join the run`);
+  const problem = broken ? `${broken.id} does not pass.` : unplannedEnding(clean, suite);
+  if (problem) throw new Error(`This machine did not join the run: ${problem}`);
+  requireEvidence(
+    clean.map((trial) => readJournal(run.folder.path, trial)),
+    suite,
+  );
 
   run.progress.say(`Waiting for the run "${name}" to come to ${suite.name}`);
   if (!(await poll(1000 * waitSeconds, async () => (await look(client, id)) !== undefined)))
@@ -42,12 +52,11 @@ export async function joinRun(run: Run, stage: Stage): Promise<void> {
 
   await takeTrials(run, stage, name);
   run.progress.say(`Joined the run "${name}"`);
-  // How it ends is the leader's to report.
-  await client.workflow
-    .getHandle(id)
-    .result()
-    .catch((error: unknown) => {
-      if (!(error instanceof WorkflowFailedError)) throw error;
-    });
+  for (let open = await look(client, id); open?.status.name === 'RUNNING'; open = await look(client, id)) {
+    // Its one activity has timed out, and no leader is left to close it.
+    if (open.historyLength > STARTED_EVENTS && !open.raw.pendingActivities?.length)
+      throw new Error(`The machine that led the run "${name}" has gone`);
+    await sleep(1000);
+  }
   run.progress.say(`The run "${name}" has ended`);
 }

@@ -37,6 +37,23 @@ export function fingerprintOf({ file, workflowsPath }: LoadedSuite): string {
     .digest('hex');
 }
 
+/** A violation may not come back when it is run again, so it sheds its history, and then its entries, to fit. */
+export function pack(ended: Ended): string | null {
+  const { trial, journal } = ended;
+  const lighter =
+    trial.verdict === 'violated'
+      ? [
+          { trial, journal },
+          { trial, journal: { ...journal, entries: [] } },
+        ]
+      : [];
+  for (const form of [ended, ...lighter]) {
+    const packed = gzipSync(JSON.stringify(form)).toString('base64');
+    if (packed.length <= MOST_PACKED) return packed;
+  }
+  return null;
+}
+
 export function unpack(packed: string): Ended {
   return JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Ended;
 }
@@ -54,9 +71,7 @@ export async function takeTrials(run: Run, stage: Stage, name: string): Promise<
     // Its servers may have been going down under it.
     if (run.ended) throw new Error('This machine has left the run');
     if (run.options.join) run.progress.show(`${stage.suite.name}: ran ${++taken} trials`);
-    const ended: Ended = { trial: run.folder.secrets.masked(trial), ...run.folder.keep(trial, execution) };
-    const packed = gzipSync(JSON.stringify(ended)).toString('base64');
-    return packed.length > MOST_PACKED ? null : packed;
+    return pack({ trial: run.folder.secrets.masked(trial), ...run.folder.keep(trial, execution) });
   };
 
   const connection = await NativeConnection.connect({ address });

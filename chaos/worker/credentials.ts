@@ -1,14 +1,18 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { ClientRequest } from 'node:http';
-import { MOST_SECRETS, SECRET_NAME } from '../run/secrets.js';
+
+const SECRET_NAME = /^(?!.*idempoten).*(authorization|cookie|token|secret|password|api-?key)/i;
+/** So that a header with a new value in every call does not crowd out the others. */
+const MOST_OF_A_HEADER = 200;
 
 /** Tells of each credential that this process sends in an HTTP header, once. */
 export function watchCredentials(tell: (value: string) => void): void {
-  const told = new Set<string>();
+  const byHeader = new Map<string, Set<string>>();
   function note(name: string, given: unknown): void {
     const value = String(given);
-    if (!SECRET_NAME.test(name) || told.has(value) || told.size >= MOST_SECRETS) return;
-    told.add(value);
+    const told = byHeader.get(name) ?? new Set();
+    if (!SECRET_NAME.test(name) || told.has(value) || told.size >= MOST_OF_A_HEADER) return;
+    byHeader.set(name, told.add(value));
     tell(value);
   }
   subscribe('undici:request:create', (message) => {

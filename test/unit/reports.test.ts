@@ -1,3 +1,4 @@
+import { randomBytes } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
@@ -6,7 +7,8 @@ import { commandsFor } from '../../dist/chaos/reports/commands.js';
 import { ledgerRows } from '../../dist/chaos/reports/ledger.js';
 import { runReporters } from '../../dist/chaos/reports/reporters.js';
 import { mergeReports } from '../../dist/chaos/run/merge.js';
-import { journal } from '../support/journals.ts';
+import { pack, unpack } from '../../dist/chaos/share/member.js';
+import { at, journal } from '../support/journals.ts';
 import { coverage, finding, HOSTILE, hostileReport, report, trial } from '../support/reports.ts';
 import { scratchFolder } from '../support/servers.ts';
 
@@ -93,4 +95,25 @@ test.each([
   ],
 ])('merged shards exit %i when %s', (code, _, shards) => {
   expect(mergeReports(shards).exitCode).toBe(code);
+});
+
+test('a plan that two shards ran, with its faults in either order, counts once', () => {
+  const faults = ['a', 'b'].map((activity) => ({ kind: 'fail', at: at(activity) }));
+  const suites = [coverage({ levels: [level(0), { ...level(1), name: '2 faults', plans: 1 }] })];
+  const merged = mergeReports(
+    [faults, faults.toReversed()].map((order, index) =>
+      shard(index + 1, [trial(`pair ${index}`, 'passed', { plan: { faults: order } })], { suites }),
+    ),
+  );
+  expect([merged.trials.length, merged.suites[0].levels[1]]).toMatchObject([2, { plans: 1, ran: 1 }]);
+});
+
+test('a result too large for Temporal is left to the leader, unless it is a violation', () => {
+  const bulk = randomBytes(100_000).toString('hex');
+  const ended = (verdict) => ({
+    trial: trial('a', verdict),
+    journal: journal({ entries: [bulk] }),
+    history: [bulk],
+  });
+  expect([pack(ended('passed')), unpack(pack(ended('violated'))).trial.verdict]).toEqual([null, 'violated']);
 });

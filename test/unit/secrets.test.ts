@@ -20,3 +20,12 @@ test("a header's value is masked wherever it turns up, unless it is short or a t
   ['Bearer none', 'Token t0123456789ab', 'theme=dark; sid=0a1b2c3d4e5f'].forEach(secrets.add);
   expect(secrets.mask('none t0123456789ab dark 0a1b2c3d4e5f')).toBe('none t0123456789ab dark ************');
 });
+
+test('a key is masked with its punctuation, and never in the names that plans are made of', () => {
+  const secrets = new Secrets();
+  ['k3!Zq8#Lm2$Xv9', 'chargeCardV2'].forEach(secrets.add);
+  expect(secrets.masked({ at: { activity: 'chargeCardV2' }, error: 'k3!Zq8#Lm2$Xv9 chargeCardV2' })).toEqual({
+    at: { activity: 'chargeCardV2' },
+    error: '************** ************',
+  });
+});
