@@ -94,7 +94,11 @@ function graphile(name: string, load: Load, { queues = false, batched = false })
     async start(connectionString, deliver) {
       const batching = { localQueue: { size: 500 }, completeJobBatchDelay: 0, failJobBatchDelay: 0 };
       const runner = await run({
-        ...{ connectionString, logger, concurrency: 24, maxPoolSize: 25, noHandleSignals: true },
+        connectionString,
+        logger,
+        concurrency: 24,
+        maxPoolSize: 25,
+        noHandleSignals: true,
         taskList: { nothing: (event) => deliver((event as { subject: string }).subject, 0) },
         preset: { worker: batched ? batching : {} },
       });

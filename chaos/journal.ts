@@ -159,3 +159,7 @@ export function compensationsOf(journal: Journal): string[] {
   );
   return [...new Set(ended.map(({ at }) => at.activity))];
 }
+
+export function tokensIn(journal: Pick<Journal, 'entries'>): number {
+  return entriesOf(journal, 'exchange').reduce((sum, { tokens }) => sum + tokens, 0);
+}

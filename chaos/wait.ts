@@ -36,3 +36,10 @@ export async function inTime<T>(ms: number, what: string, work: T): Promise<Awai
   if (await within(ms, Promise.resolve(work))) return await work;
   throw new Error(`${what} did not return within ${ms / 1000} s`);
 }
+
+export function succeeds(work: Promise<unknown>): Promise<boolean> {
+  return work.then(
+    () => true,
+    () => false,
+  );
+}

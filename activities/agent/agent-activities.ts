@@ -9,7 +9,6 @@ import type { Cause } from '../events/cause.js';
 import { Gateway } from '../tools/gateway.js';
 import type { GatewayOptions } from '../tools/gateway.js';
 import { createInvoker } from '../tools/invoker.js';
-import type { Invoker } from '../tools/invoker.js';
 import type { ModelOptions } from './call-model.js';
 
 export interface ServiceOptions {
@@ -32,8 +31,6 @@ export interface AgentActivitiesOptions extends GatewayOptions {
   models: Record<string, ModelOptions>;
   /** By the names that tools give in `service`. */
   services?: Record<string, string | ServiceOptions>;
-  /** For the tools, if other code is to share its slots and breakers. */
-  invoker?: Invoker;
   /** Records an effect in your own tables and outbox. It is part of the tool's activity, and is retried with it. */
   afterWrite?(write: Write, cause: Cause): Promise<unknown>;
 }
@@ -64,7 +61,8 @@ function named<T>(key: string, all: Record<string, T>, name: string): T {
 export function agentActivities(options: AgentActivitiesOptions): {
   default: (request?: ModelRequest | ToolRequest, context?: Cause) => Promise<unknown>;
 } {
-  const { models, invoker = createInvoker(options) } = options;
+  const { models } = options;
+  const invoker = createInvoker(options);
   const services = Object.fromEntries(
     Object.entries(options.services ?? {}).map(([name, given]): [string, ServiceOptions] => [
       name,
@@ -74,7 +72,7 @@ export function agentActivities(options: AgentActivitiesOptions): {
   for (const { baseUrl } of Object.values(models)) httpUrl(baseUrl);
   for (const { url, replica = url } of Object.values(services)) [url, replica].forEach(httpUrl);
   const gateway = new Gateway(options);
-  // On demand, so that a worker with no agents does not load the client.
+  // Imported here, so that a worker with no agents does not load the client.
   const loading = import('./call-model.js');
 
   async function callModel(request: ModelRequest): Promise<ModelReply> {
@@ -104,17 +102,15 @@ export function agentActivities(options: AgentActivitiesOptions): {
     const at = (base: string): string =>
       path ? `${base.replace(/\/$/, '')}/${path.replace(/^\//, '')}` : base;
     const data = await invoker.invoke({
-      ...{
-        url: at(url),
-        replica: replica && at(replica),
-        method,
-        mcp,
-        headers,
-        body,
-        deadlineMs,
-        read,
-        caller,
-      },
+      url: at(url),
+      replica: replica && at(replica),
+      method,
+      mcp,
+      headers,
+      body,
+      deadlineMs,
+      read,
+      caller,
       key: read ? undefined : cause.key,
       schema: result && fitting(result),
     });

@@ -43,7 +43,9 @@ export function modelCall(
   const { baseUrl, name, apiKey = 'none', stream, tokenLimit = 'max_tokens', parameters } = options;
   const { messages, tools, output, maxTokens, deadlineMs } = request;
   const body = {
-    ...{ model: name, messages, [tokenLimit]: maxTokens },
+    model: name,
+    messages,
+    [tokenLimit]: maxTokens,
     ...(tools.length > 0
       ? { tools: tools.map((tool) => ({ type: 'function' as const, function: tool })) }
       : // Beside tools, some servers would force every reply into it.

@@ -20,7 +20,10 @@ export function carry({ key, chain = [key], budget = {} }: Cause): Partial<Cloud
   if (hops < 1) throw refusal(`The budget of hops is spent, after a chain of ${chain.length - 1} events`);
   return {
     causalchain: chain.join(','),
-    ...{ budgethops: hops - 1, budgettokens: tokens, budgetcalls: calls, budgetdeadline: deadline },
+    budgethops: hops - 1,
+    budgettokens: tokens,
+    budgetcalls: calls,
+    budgetdeadline: deadline,
   };
 }
 

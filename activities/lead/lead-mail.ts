@@ -34,7 +34,9 @@ export function leadActivities(db: Kysely<unknown>): LeadActivities {
 /** Hands each message to its lead's workflow, whose id is the lead's. A model's work would outlast the transaction. */
 export function startLeadInbox(db: Kysely<unknown>, client: Client): Inbox {
   return startInbox({
-    ...{ db, consumer: 'lead-agents', schemas: MESSAGES },
+    db,
+    consumer: 'lead-agents',
+    schemas: MESSAGES,
     async handle({ id, subject, type, data }, transaction, cause) {
       await sql`insert into leads.heard (lead_id, event_id, type) values (${subject}, ${id}, ${type})`.execute(
         transaction,

@@ -25,7 +25,7 @@ export interface Limits {
 /** One attempt's requests, made with this `fetch`, and the reading of their replies. */
 export type Exchange<T> = (bounded: typeof fetch, signal: AbortSignal) => Promise<T>;
 
-/** What all calls of a process go through: a slot, a breaker, one deadline and a byte cap. It never retries. */
+/** What each call goes through: a slot, a breaker, one deadline and a byte cap. It never retries. */
 export class Gateway {
   readonly breakers: Breakers;
   private readonly slots: Slots;

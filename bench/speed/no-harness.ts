@@ -31,7 +31,9 @@ await withServers(async (host) => {
 
   Runtime.install({ logger: new DefaultLogger('ERROR') });
   const worker = await Worker.create({
-    ...{ connection: await NativeConnection.connect({ address }), namespace, taskQueue: 'bench' },
+    connection: await NativeConnection.connect({ address }),
+    namespace,
+    taskQueue: 'bench',
     workflowsPath: fileURLToPath(new URL('plain-steps.js', import.meta.url)),
     activities: {
       ...orderActivities(connect(databaseUrl), shop.config),

@@ -1,18 +1,16 @@
 import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
-import { UsageError } from '../errors.js';
-import { trialId } from '../plan.js';
-import { changeKnown, KNOWN_FILE } from '../run/known-file.js';
+import { KNOWN_FILE } from '../run/known-file.js';
 import type { RunOptions } from '../run/options.js';
 import { VERSION } from '../versions.js';
 import { REPEAT_FLAG, RUN_FLAG, withCommonOptions } from './common-options.js';
 import { addEventCommands } from './event-commands.js';
+import { addKnownCommands, KNOWN_FLAG } from './known-commands.js';
 import { pair, wholeNumber } from './parse.js';
 import { addProxyCommand } from './proxy-command.js';
 import { addSavedRunCommands } from './saved-run-commands.js';
 
 type Options = RunOptions & { run?: string; lastFailed?: boolean };
-type KnownOptions = { run?: string; known: string };
 
 const CONCURRENCY_FLAG = [
   '--concurrency <n>',
@@ -20,11 +18,9 @@ const CONCURRENCY_FLAG = [
   wholeNumber(1, 256),
   Math.min(8 * availableParallelism(), 48),
 ] as const;
-const KNOWN_FLAG = ['--known <file>', 'the file of pinned plans and accepted findings'] as const;
 
 // Imported on demand, so that --help does not wait for the Temporal SDK.
 const runner = (): Promise<typeof import('./run-command.js')> => import('./run-command.js');
-const saved = (): Promise<typeof import('../run/saved-run.js')> => import('../run/saved-run.js');
 
 /** `exit` is given the code of a command that ran to its end. */
 export function createProgram(exit: (code: number) => void): Command {
@@ -100,41 +96,7 @@ export function createProgram(exit: (code: number) => void): Command {
 
   addSavedRunCommands(program, exit);
 
-  program
-    .command('pin')
-    .description("have every run of a trial's suite try its plan first")
-    .argument('<trial>', "the trial's id")
-    .option(...RUN_FLAG)
-    .option(...KNOWN_FLAG, KNOWN_FILE)
-    .action(async (id: string, options: KnownOptions) => {
-      const { suite, plan } = (await saved()).findTrial(id, options.run).found;
-      changeKnown(options.known, (known) => {
-        known.pinned = [
-          ...known.pinned.filter((each) => trialId(each.suite, each.plan) !== id),
-          { suite, plan },
-        ];
-      });
-      console.log(`Pinned in ${options.known}.`);
-    });
-
-  program
-    .command('accept')
-    .description('keep showing a finding, but stop it from failing the run')
-    .argument('<finding>', "the finding's id")
-    .requiredOption('--reason <text>', 'why it is acceptable')
-    .option(...RUN_FLAG)
-    .option(...KNOWN_FLAG, KNOWN_FILE)
-    .action(async (finding: string, { run, known: file, reason }: KnownOptions & { reason: string }) => {
-      if (reason.trim() === '') throw new UsageError('--reason must not be empty');
-      const { steps } = (await saved()).findFinding(finding, run);
-      changeKnown(file, (known) => {
-        known.accepted = [
-          ...known.accepted.filter((each) => each.finding !== finding),
-          { finding, steps, reason },
-        ];
-      });
-      console.log(`Accepted in ${file}.`);
-    });
+  addKnownCommands(program);
 
   program
     .command('init')

@@ -1,6 +1,7 @@
 import { MARK } from '../intercept/exchange.js';
+import { eachLeaf } from '../intercept/payload.js';
 import type { Change } from '../intercept/payload.js';
-import { parseJson } from './identify.js';
+import { parseJson } from '../parse-json.js';
 
 /** What names an event, in a body that has no `data`. A consumer could not keep a dead letter without it. */
 const NAMING = /^(specversion|id|type|source|subject|time)$/;
@@ -11,12 +12,7 @@ function isRecord(value: unknown): value is Record<string, unknown> {
 
 // Every field drifts, not one: the harness does not know which are optional, and a consumer may rightly
 // accept an event in which only those changed.
-export const changeTypes: Change = (data) => {
-  if (Array.isArray(data)) return data.map(changeTypes);
-  if (isRecord(data))
-    return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, changeTypes(value)]));
-  return typeof data === 'string' ? { [MARK]: data } : MARK;
-};
+export const changeTypes = eachLeaf((leaf) => (typeof leaf === 'string' ? { [MARK]: leaf } : MARK));
 
 export const renameKeys: Change = (data) =>
   isRecord(data)

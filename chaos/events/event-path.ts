@@ -1,5 +1,3 @@
-import { once } from 'node:events';
-import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { UsageError } from '../errors.js';
 import type { Host } from '../stack/server.js';
@@ -7,6 +5,7 @@ import type { LoadedSuite } from '../suite/load-suite.js';
 import type { Servers, World } from '../suite/suite.js';
 import { addressOf } from '../wire/address.js';
 import type { Link } from '../wire/link.js';
+import { listen } from '../wire/listen.js';
 import type { Network } from '../wire/network.js';
 import { amqpGate } from './amqp-gate.js';
 import { EventProcess } from './event-process.js';
@@ -77,10 +76,9 @@ export class EventPath {
     const gate = world.brokerUrl
       ? amqpGate(addressOf(new URL(world.brokerUrl)), checkpoints)
       : httpGate(() => new URL(this.consumer.url!).origin, checkpoints);
-    await once(gate.listen(0, '127.0.0.1'), 'listening');
+    let address = await listen(gate);
     host.onClose(() => void gate.close());
 
-    let address = { host: '127.0.0.1', port: (gate.address() as AddressInfo).port };
     if (proxied) {
       const link = await network.openLink(address);
       this.links.push(link);

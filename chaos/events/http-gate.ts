@@ -3,16 +3,11 @@ import { createServer } from 'node:http';
 import type { IncomingMessage, Server } from 'node:http';
 import { buffer } from 'node:stream/consumers';
 import { Agent } from 'undici';
+import { endToEnd } from '../intercept/interceptor.js';
 import type { Answer, Checkpoints, Passage } from './passage.js';
-
-const HOP_BY_HOP = ['host', 'connection', 'keep-alive', 'content-length', 'transfer-encoding', 'expect'];
 
 /** A test consumer's certificate is often its own. */
 const agent = new Agent({ connect: { rejectUnauthorized: false } });
-
-function endToEnd(headers: IncomingMessage['headers']): IncomingMessage['headers'] {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !HOP_BY_HOP.includes(name)));
-}
 
 async function send(
   origin: string,

@@ -1,13 +1,6 @@
 import { createHash } from 'node:crypto';
+import { parseJson } from '../parse-json.js';
 import type { Passage } from './passage.js';
-
-export function parseJson(body: Buffer): unknown {
-  try {
-    return JSON.parse(body.toString());
-  } catch {
-    return undefined;
-  }
-}
 
 /** Every word of a message that could be a trial's identity. */
 export function trialsNamed({ body, envelope }: Passage): string[] {

@@ -128,7 +128,10 @@ export class LiveEvents {
       return answer;
     };
     const hit: EventHit = {
-      ...{ ...striking, ...given, path, recorder },
+      ...striking,
+      ...given,
+      path,
+      recorder,
       passage: { ...given.passage, forward },
       later: (task) => void this.track(suspect(task())),
       mend: () => void this.mended.add(index),

@@ -7,8 +7,13 @@ import { nearest } from '../suite/nearest.js';
 import type { Experiment, LoadFault, Measures } from './experiment.js';
 
 const ANY_CALL: Place = {
-  ...{ at: { activity: '', occurrence: 1, attempt: 1 }, type: 'http', role: 'other' },
-  ...{ succeeded: true, retries: false, usesPool: false, fits: [...HTTP_FORMS.keys()] },
+  at: { activity: '', occurrence: 1, attempt: 1 },
+  type: 'http',
+  role: 'other',
+  succeeded: true,
+  retries: false,
+  usesPool: false,
+  fits: [...HTTP_FORMS.keys()],
 };
 
 /** The kinds that hit one HTTP call and nothing else, each with its forms. */
@@ -47,14 +52,12 @@ const fault = closed({
 
 const thresholds = closed({
   completionRate: z.number().min(0).max(1, 'Expected a share from 0 to 1, such as 0.99').optional(),
-  ...{
-    p95Ms: amount,
-    recoveryMs: amount,
-    tokensPerSaga: amount,
-    cost: amount,
-    amplification: amount,
-    healthMs: amount,
-  },
+  p95Ms: amount,
+  recoveryMs: amount,
+  tokensPerSaga: amount,
+  cost: amount,
+  amplification: amount,
+  healthMs: amount,
 } satisfies Record<keyof Measures, z.ZodType>);
 
 export const experimentSchema = closed({

@@ -1,16 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { entriesOf } from '../journal.js';
-import type { Journal } from '../journal.js';
+import { tokensIn } from '../journal.js';
 import type { LiveTrial } from '../trial/live-trial.js';
 import { ask } from '../trial/patience.js';
 import type { Stage } from '../trial/stage.js';
 import type { SagaSample } from './experiment.js';
 
 const EVERY_MS = 200;
-
-export function tokensIn(journal: Pick<Journal, 'entries'>): number {
-  return entriesOf(journal, 'exchange').reduce((sum, { tokens }) => sum + tokens, 0);
-}
 
 function tally(words: string[]): string {
   const counts = new Map<string, number>();

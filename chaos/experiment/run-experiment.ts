@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
 import { UsageError } from '../errors.js';
 import { baselineOf, requireEvidence } from '../explore/clean-trials.js';
-import { entriesOf, hasFired } from '../journal.js';
+import { entriesOf, hasFired, tokensIn } from '../journal.js';
 import type { Journal } from '../journal.js';
 import type { Run } from '../run/run.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
@@ -13,7 +13,7 @@ import { trialOf } from '../trial/run-trial.js';
 import type { Stage } from '../trial/stage.js';
 import { judged } from '../trial/verdict.js';
 import { assess } from './assess.js';
-import { Monitor, tokensIn } from './monitor.js';
+import { Monitor } from './monitor.js';
 import { matches, Weather } from './weather.js';
 
 /** The names of the suite's experiments that were asked for, or all of them. */
@@ -108,7 +108,10 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
   const observed = { sagas: monitor.ended, periods: weather.periods };
   if (run.ended) return;
   const result = {
-    ...{ id, suite: suite.name, durationMs: now(), ...observed },
+    id,
+    suite: suite.name,
+    durationMs: now(),
+    ...observed,
     ...assess(experiment, { ...observed, healthMs: monitor.healthMs, cleanCalls: callsIn(clean) }),
   };
   run.report.experiments.push(result);

@@ -68,7 +68,9 @@ export function groupFindings(witnesses: Witness[], commands: Commands): Finding
   for (const { trial, smallest, invariant, violation } of shown) {
     const id = `${trial.suite}/${invariant}/${slug(causeOf(violation))}`;
     const finding = findings.get(id) ?? {
-      ...{ id, suite: trial.suite, invariant },
+      id,
+      suite: trial.suite,
+      invariant,
       alsoBreaks: [
         ...new Set(
           smallest.violations.flatMap((each) => (each.followsFrom === invariant ? each.invariant : [])),

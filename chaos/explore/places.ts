@@ -1,4 +1,5 @@
 import type { Place } from '../faults/fault-kind.js';
+import { groupBy } from '../group-by.js';
 import { entriesOf } from '../journal.js';
 import type { Entry, EntryOf, Journal } from '../journal.js';
 import { attemptId, pointId, sameOccurrence } from '../plan.js';
@@ -23,11 +24,7 @@ export function placesOf(journal: Journal): Place[] {
   const last = struck.find(({ fault }) => fault === plan.faults.length - 1);
   const since = last ? entries.indexOf(last) : 0;
 
-  const byAttempt = new Map<string, Entry[]>();
-  for (const entry of entries) {
-    if ('at' in entry)
-      byAttempt.set(attemptId(entry.at), [...(byAttempt.get(attemptId(entry.at)) ?? []), entry]);
-  }
+  const byAttempt = groupBy(entries, (entry) => ('at' in entry ? attemptId(entry.at) : ''));
 
   function placeOf(entry: Entry & { at: Point }, type: Place['type'], index: number): Place | [] {
     const { at } = entry;

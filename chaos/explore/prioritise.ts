@@ -1,20 +1,10 @@
 import { kindOf } from '../faults/kinds.js';
+import { groupBy } from '../group-by.js';
 import { pointId } from '../plan.js';
 import type { Candidate } from './candidates.js';
 import type { Random } from './random.js';
 
 export type Order = (candidates: Candidate[], random: Random) => Candidate[];
-
-function groupBy<T>(items: T[], keyOf: (item: T) => string): Map<string, T[]> {
-  const groups = new Map<string, T[]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
-}
 
 /** What a plan does, wherever it does it. */
 function style({ plan, place }: Candidate): string {
@@ -39,7 +29,7 @@ export const prioritise: Order = (candidates, random) => {
     .sort((a, b) => Number(a.place.succeeded) - Number(b.place.succeeded));
   let styles = random
     .shuffled([...groupBy(shuffled, style).values()])
-    .sort((a, b) => urgency(a[0]!) - urgency(b[0]!))
+    .sort((a, b) => urgency(a[0]) - urgency(b[0]))
     .map((plans) => groupBy(plans, ({ place }) => pointId(place.at)));
 
   const covered = new Map<string, number>();
@@ -56,7 +46,7 @@ export const prioritise: Order = (candidates, random) => {
     }
   }
   const firsts = new Set(
-    [...groupBy(ordered, ({ plan }) => plan.faults.at(-1)!.kind).values()].map(([first]) => first!),
+    [...groupBy(ordered, ({ plan }) => plan.faults.at(-1)!.kind).values()].map(([first]) => first),
   );
   return [...firsts, ...ordered.filter((candidate) => !firsts.has(candidate))];
 };

@@ -13,6 +13,10 @@ export class Random {
     return items.length === 0 ? undefined : items[uniformInt(this.generator, 0, items.length - 1)];
   }
 
+  chance(percent: number): boolean {
+    return uniformInt(this.generator, 0, 9999) / 100 < percent;
+  }
+
   shuffled<T>(items: T[]): T[] {
     const result = [...items];
     for (let index = result.length - 1; index > 0; index--) {

@@ -4,6 +4,7 @@ import type { EventProcess } from '../events/event-process.js';
 import type { Answer, Passage } from '../events/passage.js';
 import type { Spoiler } from '../intercept/call-gate.js';
 import type { Entry, EntryOf, Protocol, Steps } from '../journal.js';
+import { sameOccurrence } from '../plan.js';
 import type { Fault, Point } from '../plan.js';
 import type { Recorder } from '../trial/recorder.js';
 import type { Link } from '../wire/link.js';
@@ -102,7 +103,7 @@ export interface Hit extends Striking {
 export interface FaultKind {
   name: string;
   /** The ways in which it can land at a place. */
-  variants(place: Place): Variant[];
+  variants(this: void, place: Place): Variant[];
   /** The attempt or call waits until this resolves. */
   strike?(hit: Hit): Promise<void> | void;
   /** In place of `strike`, on the event path. Resolves to what the sender hears, if anything. */
@@ -145,3 +146,8 @@ export function onceAndOutage(place: Place, variant: Variant): Variant[] {
 export const SHORT_TIMEOUT_MS = 2000;
 /** Long enough that an activity's own deadline, commonly up to 5 s, still comes first. */
 export const HANG_TIMEOUT_MS = 6000;
+
+/** The start of the attempt that follows the one that was hit. */
+export function nextAttempt(hit: Hit): Promise<Entry | undefined> {
+  return hit.until((entry) => entry.type === 'attempt-started' && sameOccurrence(entry.at, hit.at));
+}

@@ -1,5 +1,4 @@
-import { sameOccurrence } from '../plan.js';
-import { SHORT_TIMEOUT_MS } from './fault-kind.js';
+import { nextAttempt, SHORT_TIMEOUT_MS } from './fault-kind.js';
 import type { FaultKind } from './fault-kind.js';
 
 /** An attempt stalls past its time-out, and then runs side by side with its own retry. */
@@ -9,9 +8,7 @@ export const overlap: FaultKind = {
   unknownOutcome: () => true,
   timeoutMs: SHORT_TIMEOUT_MS,
   async strike(hit) {
-    const retry = await hit.until(
-      (entry) => entry.type === 'attempt-started' && sameOccurrence(entry.at, hit.at),
-    );
+    const retry = await nextAttempt(hit);
     if (retry) hit.fired('it ran beside its retry');
     else hit.moot();
   },

@@ -1,5 +1,5 @@
-import { sameOccurrence } from '../plan.js';
 import type { Link } from '../wire/link.js';
+import { nextAttempt } from './fault-kind.js';
 import type { FaultKind } from './fault-kind.js';
 
 const LATENCY_MS = 3000;
@@ -25,9 +25,7 @@ export const poolExhaustion: FaultKind = {
 
     const since = performance.now();
     const ran = hit.attemptEnds('attempt-ran');
-    const retried = hit.until(
-      (entry) => entry.type === 'attempt-started' && sameOccurrence(entry.at, hit.at),
-    );
+    const retried = nextAttempt(hit);
     hit.later(async () => {
       await Promise.race([ran, retried]);
       const tookMs = Math.round(performance.now() - since);

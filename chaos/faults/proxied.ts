@@ -1,8 +1,8 @@
-import { sameOccurrence } from '../plan.js';
 import { poll } from '../wait.js';
 import type { Link } from '../wire/link.js';
 import type { Stream, Toxic } from '../wire/toxiproxy-api.js';
 import { emptyTrace } from '../wire/trace.js';
+import { nextAttempt } from './fault-kind.js';
 import type { Hit } from './fault-kind.js';
 
 /**
@@ -25,7 +25,7 @@ export async function strikeProxy(hit: Hit, stream: Stream, toxic: Toxic): Promi
   const stopArming = await worker.eachLink(arm);
 
   let ended = false;
-  const retried = hit.until((entry) => entry.type === 'attempt-started' && sameOccurrence(entry.at, at));
+  const retried = nextAttempt(hit);
   const ending = Promise.race([hit.attemptEnds('attempt-ran'), retried]).then(() => (ended = true));
 
   async function lostBytes(): Promise<number> {

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
-import { readJson } from '../run/read-json.js';
+import { readJson } from '../run/json-file.js';
 import type { History } from '../trial/replayer.js';
 import { historyFromJSON } from './history-json.js';
 

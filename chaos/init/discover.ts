@@ -80,7 +80,10 @@ export function discover(folder: string): Discovery | undefined {
   const factory = offered.find((name) => /^(create|make|build)\w*Activities$/.test(name));
   const proxied = proxiedNames(source);
   return {
-    ...{ workflowsFile, workflow: workflow!, otherWorkflows, activitiesFile },
+    workflowsFile,
+    workflow: workflow!,
+    otherWorkflows,
+    activitiesFile,
     parameters: parametersOf(workflow!, source),
     factory:
       factory === undefined

@@ -1,7 +1,5 @@
-import { once } from 'node:events';
 import { createServer } from 'node:http';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { MaxBufferError } from 'get-stream';
 import { Agent } from 'undici';
 import { UsageError } from '../errors.js';
@@ -10,6 +8,7 @@ import type { Limits } from '../suite/suite.js';
 import { within } from '../wait.js';
 import { isLoopback } from '../wire/address.js';
 import type { Address } from '../wire/address.js';
+import { listen } from '../wire/listen.js';
 import { closed, intercept, MOST_BYTES } from './interceptor.js';
 import { measure } from './measure.js';
 import { isModelCall } from './payload.js';
@@ -59,9 +58,8 @@ export class CallGate {
 
   constructor(private readonly setting: GateSetting) {}
 
-  async listen(): Promise<Address> {
-    await once(this.server.listen(0, '127.0.0.1'), 'listening');
-    return { host: '127.0.0.1', port: (this.server.address() as AddressInfo).port };
+  listen(): Promise<Address> {
+    return listen(this.server);
   }
 
   close(): void {

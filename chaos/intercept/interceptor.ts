@@ -26,7 +26,7 @@ export const MOST_BYTES = 32_000_000;
 const DROPPED =
   /^(host|connection|keep-alive|content-length|transfer-encoding|expect|upgrade|accept-encoding)$/;
 
-function endToEnd(headers: HeaderMap): HeaderMap {
+export function endToEnd(headers: HeaderMap): HeaderMap {
   return Object.fromEntries(Object.entries(headers).filter(([name]) => !DROPPED.test(name)));
 }
 
@@ -72,7 +72,9 @@ export async function intercept(
   const ask = (): Promise<Dispatcher.ResponseData> =>
     dispatcher.request({ origin, ...request, body: body.length > 0 ? body : null });
   const replyOf = ({ statusCode, headers }: Dispatcher.ResponseData, bytes: Buffer): Reply => ({
-    ...{ status: statusCode, headers: endToEnd(headers), body: bytes },
+    status: statusCode,
+    headers: endToEnd(headers),
+    body: bytes,
     tookMs: performance.now() - startedAt,
   });
 

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { parseJson } from '../events/identify.js';
 import type { Exchanged } from '../journal.js';
 import { tokensOf } from '../model/completion.js';
+import { parseJson } from '../parse-json.js';
 import { MARK } from './exchange.js';
 import type { Exchange, Reply } from './exchange.js';
 import { HTTP_FORMS } from './http-faults.js';
@@ -37,7 +37,10 @@ export async function measure({
   for (const [name, { fault, mode }] of reply ? HTTP_FORMS : [])
     if (await fault.strike({ ...exchange, forward: () => Promise.resolve(reply!) }, mode)) fits.push(name);
   return {
-    ...{ model, fits, status: (spoilt ?? reply)?.status, bytes: exchange.body.length },
+    model,
+    fits,
+    status: (spoilt ?? reply)?.status,
+    bytes: exchange.body.length,
     request: createHash('sha256').update(exchange.path).update(exchange.body).digest('hex').slice(0, 16),
     spoilt: spoilt !== undefined,
     tokens: tokensSpent(exchange, reply),

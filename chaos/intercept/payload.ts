@@ -1,13 +1,11 @@
 // Finds the data in a reply, wherever its protocol puts it, and puts other data in its place.
-import { parseJson } from '../events/identify.js';
 import { fromChunks, toEvents } from '../model/completion.js';
 import type { Completion } from '../model/completion.js';
+import { parseJson } from '../parse-json.js';
 import { eventsOf, isStream } from './exchange.js';
 import type { Exchange, Reply } from './exchange.js';
 
 export type Change = (data: unknown) => unknown;
-
-const parse = (text: string): unknown => parseJson(Buffer.from(text));
 
 export function isModelCall({ path }: Pick<Exchange, 'path'>): boolean {
   return /\/chat\/completions(\?|$)/.test(path);
@@ -18,7 +16,7 @@ function documentsOf(reply: Reply): unknown[] {
   const texts = isStream(reply)
     ? eventsOf(reply).map((event) => /^data:(.*)/m.exec(event)?.[1] ?? '')
     : [reply.body.toString()];
-  return texts.map(parse).filter((each) => typeof each === 'object' && each !== null);
+  return texts.map(parseJson).filter((each) => typeof each === 'object' && each !== null);
 }
 
 export function completionOf(exchange: Exchange, reply: Reply): Completion | undefined {
@@ -62,7 +60,7 @@ export async function changeData(exchange: Exchange, change: Change): Promise<Re
     return result;
   };
   const text = <Text extends string | null | undefined>(given: Text): Text | string => {
-    const parsed = parse(given ?? '');
+    const parsed = parseJson(given ?? '');
     return parsed === undefined ? given : JSON.stringify(data(parsed));
   };
 

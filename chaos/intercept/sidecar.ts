@@ -37,7 +37,6 @@ function parseFault(text: string): { forms: string[]; percent: number } {
 export function createSidecar(target: URL, { faults, path = '', seed, log }: SidecarOptions): Server {
   const rules = faults.map(parseFault);
   const random = new Random(seed);
-  const percents = Array.from({ length: 10_000 }, (_, index) => index / 100);
   // Only the caller's deadlines apply.
   const upstream = { origin: target.origin, dispatcher: new Agent({ headersTimeout: 0, bodyTimeout: 0 }) };
 
@@ -45,9 +44,7 @@ export function createSidecar(target: URL, { faults, path = '', seed, log }: Sid
     // Without the query, which may hold a key.
     const line = { method: incoming.method!, path: incoming.url!.split('?')[0]! };
     // Drawn now, so that the same requests in the same order meet the same faults.
-    const drawn = rules.flatMap(({ forms, percent }) =>
-      random.pick(percents)! < percent ? random.pick(forms)! : [],
-    );
+    const drawn = rules.flatMap(({ forms, percent }) => (random.chance(percent) ? random.pick(forms)! : []));
     const endless =
       line.method === 'GET' && isStream({ headers: { 'content-type': incoming.headers.accept } });
     let fault: string | undefined;

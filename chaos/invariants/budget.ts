@@ -1,4 +1,4 @@
-import { entriesOf } from '../journal.js';
+import { entriesOf, tokensIn } from '../journal.js';
 import type { Journal } from '../journal.js';
 import { pointId, sameAttempt, sameOccurrence } from '../plan.js';
 import type { Point } from '../plan.js';
@@ -87,7 +87,7 @@ function overdrawn(journal: Journal): Breach | undefined {
   const exchanges = entriesOf(journal, 'exchange');
   const spent = {
     calls: exchanges.length,
-    tokens: exchanges.reduce((sum, { tokens }) => sum + tokens, 0),
+    tokens: tokensIn(journal),
     hops: new Set(events.flatMap(({ committed }) => committed)).size,
     bytes: Math.max(0, ...exchanges.map(({ bytes }) => bytes)),
   };

@@ -1,14 +1,10 @@
+import { groupBy } from '../group-by.js';
 import { entriesOf } from '../journal.js';
 import type { Effect, Journal } from '../journal.js';
 
 /** The ledger's rows by logical operation, each group in order. */
 export function byOperation(effects: Effect[]): Effect[][] {
-  const groups = new Map<string, Effect[]>();
-  for (const effect of effects) {
-    const key = JSON.stringify([effect.step, effect.operation]);
-    groups.set(key, [...(groups.get(key) ?? []), effect]);
-  }
-  return [...groups.values()];
+  return [...groupBy(effects, ({ step, operation }) => JSON.stringify([step, operation])).values()];
 }
 
 export interface Standing {

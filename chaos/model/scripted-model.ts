@@ -1,10 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
 import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
 import { json } from 'node:stream/consumers';
 import { z } from 'zod';
-import { parseJson } from '../events/identify.js';
+import { parseJson } from '../parse-json.js';
+import { listen } from '../wire/listen.js';
 import { toEvents, tokensOf } from './completion.js';
 import type { Completion } from './completion.js';
 import { factsIn, fillSchema } from './fill-schema.js';
@@ -77,7 +76,7 @@ export interface ScriptedModel {
 /** Calls each tool once, in the order given, and then answers. */
 function usualMove({ messages, tools, response_format }: ChatRequest): Move {
   const told = messages.filter(({ role }) => role === 'user' || role === 'tool');
-  const facts = factsIn(told.map(({ content }) => parseJson(Buffer.from(content ?? ''))));
+  const facts = factsIn(told.map(({ content }) => parseJson(content ?? '')));
   const called = messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => call.function.name));
   const next = tools.find((tool) => !called.includes(tool.function.name))?.function;
   if (next)
@@ -86,8 +85,7 @@ function usualMove({ messages, tools, response_format }: ChatRequest): Move {
     };
 
   const inPrompt = /schema: (\{.*\})$/.exec(messages[0]!.content ?? '')?.[1];
-  const wanted =
-    response_format?.json_schema?.schema ?? (inPrompt && (parseJson(Buffer.from(inPrompt)) as JsonSchema));
+  const wanted = response_format?.json_schema?.schema ?? (inPrompt && (parseJson(inPrompt) as JsonSchema));
   return { answer: wanted ? fillSchema(wanted, facts) : 'This is a scripted model.' };
 }
 
@@ -107,14 +105,17 @@ function complete(request: ChatRequest, move: Move): Completion {
           content: null,
           // Fresh ids, as from a real model: a key that is made of one does not survive a retry.
           tool_calls: move.calls.map(({ name, arguments: args }) => ({
-            ...{ id: `call_${randomUUID().slice(0, 8)}`, type: 'function' as const },
+            id: `call_${randomUUID().slice(0, 8)}`,
+            type: 'function' as const,
             function: { name, arguments: say(args) },
           })),
         };
   const prompt = tokensOf(JSON.stringify([request.messages, request.tools])).length;
   const reason = cut ? 'length' : 'answer' in move ? 'stop' : 'tool_calls';
   return {
-    ...{ id: `chatcmpl-${randomUUID()}`, object: 'chat.completion', created: Math.floor(Date.now() / 1000) },
+    id: `chatcmpl-${randomUUID()}`,
+    object: 'chat.completion',
+    created: Math.floor(Date.now() / 1000),
     model: 'scripted',
     choices: [{ index: 0, message: { role: 'assistant', ...message }, finish_reason: reason }],
     usage: { prompt_tokens: prompt, completion_tokens: used, total_tokens: prompt + used },
@@ -146,9 +147,9 @@ export async function startScriptedModel(script?: Script): Promise<ScriptedModel
       send(500, { error: { message: `The script failed: ${String(error)}` } }),
     );
   });
-  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const { host, port } = await listen(server);
   return {
-    baseUrl: `http://127.0.0.1:${(server.address() as AddressInfo).port}/v1`,
+    baseUrl: `http://${host}:${port}/v1`,
     name: 'scripted',
     close: () => server.close().closeAllConnections(),
   };

@@ -13,10 +13,16 @@ export function emptyCoverage({ name, source, definition, invariants }: LoadedSu
     return { name, why: needs?.every((key) => !definition[key]) ? `needs ${needs[0]}` : 'off in checks' };
   });
   return {
-    ...{ name, source, steps: definition.steps, reads: definition.reads ?? [] },
+    name,
+    source,
+    steps: definition.steps,
+    reads: definition.reads ?? [],
     judgedFrom: definition.effects ? 'effects' : 'attempts',
     invariants: { checked, notChecked },
-    ...{ unusedFaultKinds: [], compensationsNeverRun: [], notes: [], levels: [] },
+    unusedFaultKinds: [],
+    compensationsNeverRun: [],
+    notes: [],
+    levels: [],
   };
 }
 

@@ -1,12 +1,12 @@
-import { existsSync, renameSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { z } from 'zod';
 import { planSchema } from '../plan.js';
-import { readJson } from './read-json.js';
+import { formatVersion, readJson, replaceFile } from './json-file.js';
 
 export const KNOWN_FILE = 'saga-chaos.known.json';
 
 const knownSchema = z.strictObject({
-  formatVersion: z.literal(1, 'Expected 1; a higher number was written by a newer saga-chaos'),
+  formatVersion,
   /** Plans that every run of their suite tries first. */
   pinned: z.array(z.strictObject({ suite: z.string(), plan: planSchema })).default([]),
   /** Findings that are shown but do not fail a run. */
@@ -32,6 +32,5 @@ export function readKnown(file?: string): Known {
 export function changeKnown(file: string, change: (known: Known) => void): void {
   const known = existsSync(file) ? readKnown(file) : knownSchema.parse({ formatVersion: 1 });
   change(known);
-  writeFileSync(`${file}.part`, `${JSON.stringify(known, null, 2)}\n`);
-  renameSync(`${file}.part`, file);
+  replaceFile(file, `${JSON.stringify(known, null, 2)}\n`);
 }

@@ -4,6 +4,7 @@ import { planKey } from '../explore/candidates.js';
 import { smallerFirst } from '../explore/findings.js';
 import type { Finding } from '../explore/findings.js';
 import type { Level } from '../explore/search.js';
+import { groupBy } from '../group-by.js';
 import { commandsFor } from '../reports/commands.js';
 import type { Report, SuiteCoverage } from '../reports/report.js';
 import type { Trial } from '../trial/run-trial.js';
@@ -13,13 +14,10 @@ import { readRun, requireApart } from './saved-run.js';
 import type { SavedRun } from './saved-run.js';
 
 const WORST_FIRST = ['violated', 'inconclusive', 'passed', 'skipped'];
+const groups = <T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] => [
+  ...groupBy(items, keyOf).values(),
+];
 const unique = <T>(items: T[]): T[] => [...new Set(items)];
-
-function groups<T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] {
-  const byKey = new Map<string, [T, ...T[]]>();
-  for (const item of items) if (!byKey.get(keyOf(item))?.push(item)) byKey.set(keyOf(item), [item]);
-  return [...byKey.values()];
-}
 
 function mergeLevels(levels: [Level, ...Level[]], index: number, sharded: boolean): Level {
   const merged = { ...levels[0] };
@@ -105,7 +103,8 @@ export function mergeReports(reports: Report[], output?: string): Report {
   const sharded = reports.every(({ shard }) => shard);
   const report: Report = {
     ...reports[0]!,
-    ...{ shard: undefined, replayed: undefined },
+    shard: undefined,
+    replayed: undefined,
     error:
       unique([...errors, missingShard(reports)])
         .filter(Boolean)

@@ -5,7 +5,6 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   writeFileSync,
 } from 'node:fs';
@@ -18,6 +17,7 @@ import { htmlReport } from '../reports/html/page.js';
 import type { Report } from '../reports/report.js';
 import type { Execution } from '../trial/run-once.js';
 import type { Trial } from '../trial/run-trial.js';
+import { replaceFile } from './json-file.js';
 import { newRun, UNFINISHED } from './runs.js';
 import { Secrets } from './secrets.js';
 import { maskDatabase } from './temporal-database.js';
@@ -74,8 +74,8 @@ export class RunFolder {
   /** Leaves what a reader needs to open the run, should it be killed. */
   begin(report: Report): void {
     writeFileSync(join(this.path, UNFINISHED), '');
-    this.replace(
-      'report.json',
+    replaceFile(
+      join(this.path, 'report.json'),
       JSON.stringify({ ...report, error: 'The run was killed, or has yet to end.' }),
     );
   }
@@ -119,10 +119,10 @@ export class RunFolder {
 
   writeReport(given: Report): void {
     const report = this.secrets.masked(given);
-    this.replace('report.json', `${JSON.stringify(report, null, 2)}\n`);
+    replaceFile(join(this.path, 'report.json'), `${JSON.stringify(report, null, 2)}\n`);
     rmSync(join(this.path, UNFINISHED), { force: true });
-    this.replace(
-      'report.html',
+    replaceFile(
+      join(this.path, 'report.html'),
       htmlReport(report, (trial) => readJournal(this.path, trial)),
     );
   }
@@ -136,11 +136,5 @@ export class RunFolder {
       maskDatabase(file, maskBytes);
       rmSync(`${file}-shm`, { force: true });
     }
-  }
-
-  private replace(name: string, text: string): void {
-    const file = join(this.path, name);
-    writeFileSync(`${file}.part`, text);
-    renameSync(`${file}.part`, file);
   }
 }

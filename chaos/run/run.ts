@@ -57,20 +57,29 @@ export class Run {
     this.cleanUps = new CleanUps((line) => this.folder.log(line));
 
     this.host = {
-      ...{
-        logFolder: this.folder.logs,
-        onClose: this.cleanUps.add,
-        secret: this.folder.secrets.add,
-        fail: this.fail,
-      },
+      logFolder: this.folder.logs,
+      onClose: this.cleanUps.add,
+      secret: this.folder.secrets.add,
+      fail: this.fail,
       say: (text) => progress.say(text),
     };
     this.pace = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 2) };
     const { seed, shard, realWaits, replay } = options;
     this.report = {
-      ...{ formatVersion: 1, exitCode: 3, versions: versions(), startedAt: new Date().toISOString() },
-      ...{ durationMs: 0, seed, shard, realWaits, suites: suites.map(emptyCoverage) },
-      ...{ trials: [], skipped: [], findings: [], experiments: [], replayed: replay && [] },
+      formatVersion: 1,
+      exitCode: 3,
+      versions: versions(),
+      startedAt: new Date().toISOString(),
+      durationMs: 0,
+      seed,
+      shard,
+      realWaits,
+      suites: suites.map(emptyCoverage),
+      trials: [],
+      skipped: [],
+      findings: [],
+      experiments: [],
+      replayed: replay && [],
     };
     this.folder.begin(this.report);
   }

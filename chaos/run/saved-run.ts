@@ -11,7 +11,7 @@ import type { Report } from '../reports/report.js';
 import { nearest } from '../suite/nearest.js';
 import type { Trial } from '../trial/run-trial.js';
 import { conclude } from './conclude.js';
-import { readJson } from './read-json.js';
+import { formatVersion, readJson } from './json-file.js';
 import { RUNS, savedRuns, UNFINISHED } from './runs.js';
 
 export interface SavedRun {
@@ -25,12 +25,16 @@ const inFolder = z
   .regex(/^(journals|histories)\/[\da-f]+\.json$/)
   .optional();
 const trialSchema = z.looseObject({
-  ...{ id: z.string(), suite: z.string(), plan: planSchema, journal: inFolder, history: inFolder },
+  id: z.string(),
+  suite: z.string(),
+  plan: planSchema,
+  journal: inFolder,
+  history: inFolder,
   namespace: z.string(),
 });
 
 const reportSchema = z.looseObject({
-  formatVersion: z.literal(1, 'Expected 1; a higher number was written by a newer saga-chaos'),
+  formatVersion,
   suites: z.array(z.looseObject({ name: z.string(), source: z.string() })),
   trials: z.array(trialSchema),
   skipped: z.array(trialSchema),

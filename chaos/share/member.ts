@@ -77,12 +77,10 @@ export async function takeTrials(run: Run, stage: Stage, name: string): Promise<
   const connection = await NativeConnection.connect({ address });
   for (const exclusive of [false, true]) {
     const worker = await Worker.create({
-      ...{
-        connection,
-        namespace,
-        taskQueue: queueOf(name, stage.suite.name, exclusive),
-        activities: { tryPlan },
-      },
+      connection,
+      namespace,
+      taskQueue: queueOf(name, stage.suite.name, exclusive),
+      activities: { tryPlan },
       // Each machine has an event path of its own, so a trial has to be alone only there.
       maxConcurrentActivityTaskExecutions: exclusive ? 1 : run.pace.shared,
       maxHeartbeatThrottleInterval: HEARTBEAT_MS,

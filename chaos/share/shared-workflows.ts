@@ -45,7 +45,10 @@ export function openRun(): Promise<void> {
  */
 export async function sharedBatch(taskQueue: string, jobs: Job[]): Promise<void> {
   const { tryPlan } = proxyActivities<MemberActivities>({
-    ...{ taskQueue, startToCloseTimeout: '1h', heartbeatTimeout, retry: { maximumAttempts: 5 } },
+    taskQueue,
+    startToCloseTimeout: '1h',
+    heartbeatTimeout,
+    retry: { maximumAttempts: 5 },
     // A trial that has begun runs to its end, and counts.
     cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
   });

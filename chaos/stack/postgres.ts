@@ -14,7 +14,7 @@ import type { Ward } from './warden.js';
 const DEBIAN = '/usr/lib/postgresql';
 const NOBODY = { uid: 65534, gid: 65534 };
 
-export const POSTGRES: Program = {
+const POSTGRES: Program = {
   name: 'Postgres',
   version: '18.6',
   binary: 'postgres',

@@ -14,7 +14,7 @@ import type { Ward } from './warden.js';
 /** What Debian has on PATH is a wrapper that changes user, and writes to the system's folders. */
 const DEBIAN = '/usr/lib/rabbitmq/bin/rabbitmq-server';
 
-export const RABBITMQ: Program = {
+const RABBITMQ: Program = {
   name: 'RabbitMQ',
   version: '4.2.5',
   binary: 'rabbitmq-server',

@@ -4,7 +4,7 @@ import type { Program } from './install.js';
 import { startServer } from './server.js';
 import type { Host } from './server.js';
 
-export const REDIS: Program = {
+const REDIS: Program = {
   name: 'Redis',
   version: '8.8.0',
   binary: 'redis-server',

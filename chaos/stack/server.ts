@@ -3,7 +3,7 @@ import { closeSync, openSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import getPort from 'get-port';
-import { poll } from '../wait.js';
+import { poll, succeeds } from '../wait.js';
 import type { Ward } from './warden.js';
 
 export interface Host {
@@ -71,12 +71,10 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
     };
     host.onClose(stop);
 
-    const answers = (): Promise<boolean> =>
-      spec.probe(port).then(
-        () => true,
-        () => false,
-      );
-    const answered = await poll(spec.startMs ?? START_MS, async () => state === 'over' || (await answers()));
+    const answered = await poll(
+      spec.startMs ?? START_MS,
+      async () => state === 'over' || (await succeeds(spec.probe(port))),
+    );
     if (answered && state === 'starting') {
       state = 'up';
       return port;

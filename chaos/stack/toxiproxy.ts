@@ -45,7 +45,7 @@ export function release(url: string): Source {
   };
 }
 
-export const TOXIPROXY: Program = {
+const TOXIPROXY: Program = {
   name: 'Toxiproxy',
   version: VERSION,
   binary: 'toxiproxy-server',

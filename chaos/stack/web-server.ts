@@ -4,6 +4,7 @@ import { resolve } from 'node:path';
 import { Agent, request } from 'undici';
 import { UsageError } from '../errors.js';
 import type { WebServer } from '../suite/suite.js';
+import { succeeds } from '../wait.js';
 import { addressOf } from '../wire/address.js';
 import { startServer } from './server.js';
 import type { Host } from './server.js';
@@ -36,13 +37,7 @@ export async function startWebServer(
   const fixedPort = url ? addressOf(url).port : server.port;
   const origin = (port: number): string => url?.origin ?? `http://127.0.0.1:${port}`;
 
-  if (
-    fixedPort &&
-    (await probe(server.url, fixedPort).then(
-      () => true,
-      () => false,
-    ))
-  ) {
+  if (fixedPort && (await succeeds(probe(server.url, fixedPort)))) {
     if (server.reuseExistingServer) return origin(fixedPort);
     throw new UsageError(
       `${name}: something already answers at ${origin(fixedPort)}. Stop it, or set reuseExistingServer.`,

@@ -168,7 +168,9 @@ export class LiveTrial {
   striking(index: number, at: Point): Striking {
     this.recorder.add({ type: 'fault-struck', at, fault: index });
     return {
-      ...{ fault: this.setting.plan.faults[index]!, at, over: this.over.promise },
+      fault: this.setting.plan.faults[index]!,
+      at,
+      over: this.over.promise,
       later: (task) => this.tasks.push(task().catch(this.setting.fail)),
       fired: (symptom) => this.recorder.add({ type: 'fault-fired', fault: index, symptom }),
       moot: () => this.recorder.add({ type: 'fault-moot', fault: index }),
@@ -204,7 +206,11 @@ export class LiveTrial {
     attempt.struck = true;
     let directive: Directive | undefined;
     const hit: Hit = {
-      ...{ ...this.striking(index, at), steps, worker, saga, companion },
+      ...this.striking(index, at),
+      steps,
+      worker,
+      saga,
+      companion,
       protocol: where === 'tcp' ? where : call?.info.protocol,
       attempt: attempt.info,
       order: (given) => (directive = given),

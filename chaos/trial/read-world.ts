@@ -2,7 +2,6 @@ import { z } from 'zod';
 import { UsageError } from '../errors.js';
 import type { Journal } from '../journal.js';
 import { nearest } from '../suite/nearest.js';
-
 import { inferEffects } from './infer-effects.js';
 import type { LiveTrial } from './live-trial.js';
 import type { Stage } from './stage.js';

@@ -72,7 +72,12 @@ function enrol(stage: Stage, worker: WorkerProcess, plan: Plan, closed: Promise<
   const { client, network, workers, fail, suite, path } = stage;
   const id = `t${randomBytes(6).toString('hex')}`;
   const trial = new LiveTrial({
-    ...{ id, plan, worker, network, fail, steps: suite.definition.steps },
+    id,
+    plan,
+    worker,
+    network,
+    fail,
+    steps: suite.definition.steps,
     proxies: Object.keys(stage.world.proxies ?? {}),
     limits: suite.definition.intercept ? (suite.definition.budget ?? {}) : undefined,
     serviceAt: serviceNames({ ...stage.world.env, service: stage.world.config }),
@@ -91,7 +96,11 @@ function enrol(stage: Stage, worker: WorkerProcess, plan: Plan, closed: Promise<
   workers.trials.set(id, trial);
   if (path) {
     trial.events = new LiveEvents({
-      ...{ id, plan, path, fail, recorder: trial.recorder },
+      id,
+      plan,
+      path,
+      fail,
+      recorder: trial.recorder,
       invalidData: (data, event) => suite.definition.eventPath!.invalidData?.(data, event),
       striking: (fault, at) => trial.striking(fault, at),
     });

@@ -58,7 +58,11 @@ export function trialOf(
       symptom: entriesOf(journal, 'fault-fired').find((entry) => entry.fault === index)?.symptom,
     })),
     compensations: compensationsOf(journal),
-    ...{ repeated, plan, ...workflow, tries: 1, durationMs: restMs },
+    repeated,
+    plan,
+    ...workflow,
+    tries: 1,
+    durationMs: restMs,
   };
 }
 

@@ -89,7 +89,13 @@ export async function setStage(
 
   const { client, databaseUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
-    ...{ suiteFile: suite.file, bundleFile, temporal, env, proxies, hosts, moreQueues },
+    suiteFile: suite.file,
+    bundleFile,
+    temporal,
+    env,
+    proxies,
+    hosts,
+    moreQueues,
     context: { databaseUrl, redisUrl, eventsUrl, config, experiment },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
   };

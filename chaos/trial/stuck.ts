@@ -1,4 +1,4 @@
-// Signs that a saga will never end. Only the last of them rests on time alone.
+// Signs that a saga will never end. Only `silence` rests on time alone.
 import { readFileSync, statSync } from 'node:fs';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { UsageError } from '../errors.js';

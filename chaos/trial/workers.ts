@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
-
 import type { Host } from '../stack/server.js';
 import type { Network } from '../wire/network.js';
 import type { AttemptRef, WorkerSetup } from '../worker/protocol.js';

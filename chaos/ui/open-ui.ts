@@ -34,8 +34,7 @@ function choose(id: string | undefined, folder?: string): SavedRun & { found: Tr
   const found =
     trials.find((trial) => trial.id === findings[0]?.trial) ??
     trials.find(({ verdict }) => verdict !== 'passed') ??
-    trials[0];
-  if (!found) throw new UsageError(`${run.folder} has no trial to show`);
+    trials[0]!;
   return { ...run, found };
 }
 

@@ -1,4 +1,4 @@
-import { poll } from '../wait.js';
+import { poll, succeeds } from '../wait.js';
 import type { Tap } from './tap.js';
 import type { Stream, Toxic, ToxiproxyApi } from './toxiproxy-api.js';
 import type { Address } from './address.js';
@@ -34,12 +34,7 @@ export class Link {
   async enable(): Promise<void> {
     const enable = (): Promise<void> => this.whileOpen(() => this.api.switchProxy(this.proxy, true));
     // Meanwhile its port may have been lent to some outgoing connection.
-    const enabled = await poll(10_000, () =>
-      enable().then(
-        () => true,
-        () => false,
-      ),
-    );
+    const enabled = await poll(10_000, () => succeeds(enable()));
     if (!enabled) await enable();
   }
 

@@ -1,6 +1,6 @@
-import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
-import type { AddressInfo, Server, Socket } from 'node:net';
+import type { Server, Socket } from 'node:net';
+import { listen } from './listen.js';
 import { count, emptyTrace, now } from './trace.js';
 import type { Address } from './address.js';
 import type { Trace } from './trace.js';
@@ -26,8 +26,7 @@ export class Tap {
   }
 
   async listen(host: string): Promise<number> {
-    await once(this.server.listen(0, host), 'listening');
-    return (this.server.address() as AddressInfo).port;
+    return (await listen(this.server, host)).port;
   }
 
   /** Closes the connection from the service's side, as a server does with an idle one. */

@@ -82,7 +82,8 @@ export function activityInterceptor(
         const { nonRetryableErrorTypes, ...header } = read<TrialHeader>(TRIAL_KEY) ?? { follows: [] };
         const waits = read<RealWaits>(WAITS_HEADER);
         const started = await harness.attemptStarted({
-          ...{ ...header, waits },
+          ...header,
+          waits,
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
           activity: info.activityType,

@@ -36,7 +36,7 @@ export function hookHttp(startCall: StartCall): void {
 
     void starting.then((call) => {
       request.on(errorMonitor, (error) => call?.end(error)).on('close', () => call?.end());
-      if (!call?.faulted) return addRequest.call(this, request, given);
+      if (!call?.diverted) return addRequest.call(this, request, given);
 
       const secure = (socket: Socket): Promise<TLSSocket> =>
         new Promise((resolve, reject) => {

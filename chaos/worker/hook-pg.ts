@@ -1,5 +1,4 @@
 import { AsyncResource } from 'node:async_hooks';
-
 import type pg from 'pg';
 import { explain } from '../errors.js';
 import { currentAttempt } from './attempt.js';
@@ -67,9 +66,9 @@ function hookClient(
         'readyForQuery',
         ({ status }: { status: string }) => (session.inTransaction = status !== 'I'),
       )
-      // Later than pg's own listener, which may still raise an error that needs its session to be blamed.
       // pg hands a new client out a moment before it calls it ready.
       .prependOnceListener('readyForQuery', () => (session.unused = true))
+      // Later than pg's own listener, which may still raise an error that needs its session to be blamed.
       .once('end', () => process.nextTick(() => sessions.closed(this)));
     // A link for each connection lets a fault hit the real pool, and yet only one trial.
     sockets.route(this.connection.stream, (link) => (session.link = link));

@@ -88,7 +88,7 @@ export function hookUndici(undici: typeof Undici, startCall: StartCall): void {
 
     void starting.then((call) => {
       if (call) watchEnd(handler, call);
-      dispatch.call(call?.faulted ? faultedClient(undici, settings, origin, call) : this, options, handler);
+      dispatch.call(call?.diverted ? faultedClient(undici, settings, origin, call) : this, options, handler);
     });
     return true;
   };

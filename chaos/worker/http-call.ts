@@ -25,11 +25,11 @@ export class HttpCall {
   ) {}
 
   /** Whether it must use `dial`, rather than its client's own connections. */
-  get faulted(): boolean {
+  get diverted(): boolean {
     return this.orders.dial !== undefined;
   }
 
-  /** Connects through Toxiproxy. The URL is left alone, so `secure` can check the certificate as ever. */
+  /** Connects to Toxiproxy or the interceptor. The URL is left alone, so `secure` can check the certificate as ever. */
   async dial(secure?: (socket: Socket) => Promise<TLSSocket>): Promise<Socket> {
     const { ref } = this.attempt;
     let socket = connect({ ...this.orders.dial!, noDelay: true });

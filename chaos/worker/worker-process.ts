@@ -1,6 +1,5 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-
 import { createBirpc } from 'birpc';
 import type { BirpcReturn } from 'birpc';
 import { UsageError } from '../errors.js';

@@ -56,7 +56,10 @@ export function ledgerService(
 
       const done = related.find(({ entry }) => entry === 'done');
       const row = {
-        ...{ service: business.name, order_id: orderId, reference, idempotency_key: key },
+        service: business.name,
+        order_id: orderId,
+        reference,
+        idempotency_key: key,
         entry: decision ? 'done' : done ? 'undone' : 'nothing-to-undo',
         amount_minor: decision ? decision.amountMinor : (done?.amount_minor ?? null),
       } as const;

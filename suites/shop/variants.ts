@@ -40,7 +40,7 @@ export function plainActivities(services: ServiceUrls, keys: Keys = {}): OrderAc
 export const handWritten: Suite<Shop> = {
   ...shopSuite,
   workflowsPath: new URL('../bugs/workflows/hand-written.js', import.meta.url),
-  activities: ({ config }) => ({ ...plainActivities(config) }),
+  activities: ({ config }) => plainActivities(config),
   steps: { reserve: 'release', pay: 'refund', ship: 'cancel-label' },
   effects: effectsReader({ inventory: 'reserve', payment: 'pay', carrier: 'ship' }),
   faults: { reset: true },
@@ -51,7 +51,7 @@ export function withWorkflow(workflowsPath: URL): Suite<Shop> {
 }
 
 export function withKeys(keys: Keys): Suite<Shop> {
-  return { ...handWritten, activities: ({ config }) => ({ ...plainActivities(config, keys) }) };
+  return { ...handWritten, activities: ({ config }) => plainActivities(config, keys) };
 }
 
 /** `pay` also writes its state and its event, to the database that `connect` gives; `wrap` can change it. */

@@ -98,7 +98,12 @@ export class Agent<Input, Output, Given extends Tools> {
     // In the prompt as well, since some servers accept `response_format` and then ignore it.
     const system = `${instructions}\n\nAnswer with JSON alone, in this schema: ${JSON.stringify(output)}`;
     return {
-      ...{ agentCall: 'model', agent: name, model, tools: offered, output, maxTokens },
+      agentCall: 'model',
+      agent: name,
+      model,
+      tools: offered,
+      output,
+      maxTokens,
       deadlineMs: msToNumber(modelTimeout),
       messages: [
         { role: 'system', content: system },

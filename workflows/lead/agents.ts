@@ -52,7 +52,10 @@ export const enricher = defineAgent({
   tools: ({ company }) => ({
     lookup: {
       description: "Gives a company's size, and how well it fits",
-      ...{ service: 'directory', mcp: 'lookup', read: true, required: true },
+      service: 'directory',
+      mcp: 'lookup',
+      read: true,
+      required: true,
       arguments: z.object({ company: z.literal(company) }),
       result: firm,
     },
@@ -83,7 +86,9 @@ export const notifier = defineAgent({
   tools: (lead) => ({
     send: {
       description: 'Sends the lead to a team',
-      ...{ service: 'crm', path: '/leads', fixed: lead },
+      service: 'crm',
+      path: '/leads',
+      fixed: lead,
       arguments: z.object({ team: z.enum(['sales', 'marketing']) }),
       result: z.object({ id: z.string().regex(/^lead-\d+$/) }),
     },

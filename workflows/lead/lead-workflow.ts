@@ -6,9 +6,10 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
+import type { Cause } from '../../activities/index.js';
 import type { Budget } from '../index.js';
 import { corrector, enricher, extractor, heuristicScore, notifier, scorer, validator } from './agents.js';
-import type { Cause, Lead, LeadActivities, Mail, Message, Qualified } from './lead.js';
+import type { Lead, LeadActivities, Mail, Message, Qualified } from './lead.js';
 
 const { tell } = proxyActivities<LeadActivities>({ startToCloseTimeout: '10s' });
 const mailSignal = defineSignal<[Mail]>('mail');

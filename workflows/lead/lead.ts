@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Budget } from '../index.js';
+import type { Cause } from '../../activities/index.js';
 
 // Each is as narrow as it can be, since a model or a remote tool fills it in.
 const name = z.string().regex(/^\p{Lu}[\p{L}.' -]{0,79}$/u);
@@ -22,12 +22,6 @@ export const MESSAGES = {
 export type Message = {
   [Type in keyof typeof MESSAGES]: { type: Type; data: z.infer<(typeof MESSAGES)[Type]> };
 }[keyof typeof MESSAGES];
-
-export interface Cause {
-  key: string;
-  chain?: string[];
-  budget?: Budget;
-}
 
 /** A message as the inbox hands it on. */
 export interface Mail {

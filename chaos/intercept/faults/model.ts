@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import { parseJson } from '../../events/identify.js';
 import type { ToolCall } from '../../model/completion.js';
+import { parseJson } from '../../parse-json.js';
 import { MARK } from '../exchange.js';
 import type { Exchange, HttpFault } from '../exchange.js';
 import { changeData, changeMessage, eachLeaf, isModelCall } from '../payload.js';
@@ -57,8 +57,14 @@ export const cutArguments = calling(
 );
 
 const OPPOSITES: Record<string, string> = {
-  ...{ approve: 'reject', approved: 'rejected', accept: 'reject', accepted: 'rejected' },
-  ...{ pass: 'fail', passed: 'failed', valid: 'invalid', yes: 'no' },
+  approve: 'reject',
+  approved: 'rejected',
+  accept: 'reject',
+  accepted: 'rejected',
+  pass: 'fail',
+  passed: 'failed',
+  valid: 'invalid',
+  yes: 'no',
 };
 
 const reject = eachLeaf((leaf) =>

@@ -4,7 +4,6 @@ import type { Kysely } from 'kysely';
 import { changeState, eventOf } from '../../../activities/order/order-state.js';
 import type { OrderStep, OrderTables, Transition } from '../../../activities/order/order-state.js';
 import type { Suite } from '../../../chaos/index.js';
-
 import { withInvalidStatus } from '../../shop/notifications.js';
 import { eventsReader } from '../../shop/readings.js';
 import type { ReadOutbox } from '../../shop/readings.js';

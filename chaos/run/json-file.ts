@@ -1,4 +1,4 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { z } from 'zod';
 import { UsageError } from '../errors.js';
 
@@ -21,3 +21,11 @@ export function readJson<T>(file: string, schema: z.ZodType<T>): T {
     );
   return data;
 }
+
+/** A reader finds the old file or the new one, never a part. */
+export function replaceFile(file: string, text: string): void {
+  writeFileSync(`${file}.part`, text);
+  renameSync(`${file}.part`, file);
+}
+
+export const formatVersion = z.literal(1, 'Expected 1; a higher number was written by a newer saga-chaos');

@@ -1,0 +1,49 @@
+import type { Command } from 'commander';
+import { UsageError } from '../errors.js';
+import { trialId } from '../plan.js';
+import { changeKnown, KNOWN_FILE } from '../run/known-file.js';
+import { RUN_FLAG } from './common-options.js';
+
+type KnownOptions = { run?: string; known: string };
+
+export const KNOWN_FLAG = ['--known <file>', 'the file of pinned plans and accepted findings'] as const;
+
+const saved = (): Promise<typeof import('../run/saved-run.js')> => import('../run/saved-run.js');
+
+export function addKnownCommands(program: Command): void {
+  program
+    .command('pin')
+    .description("have every run of a trial's suite try its plan first")
+    .argument('<trial>', "the trial's id")
+    .option(...RUN_FLAG)
+    .option(...KNOWN_FLAG, KNOWN_FILE)
+    .action(async (id: string, options: KnownOptions) => {
+      const { suite, plan } = (await saved()).findTrial(id, options.run).found;
+      changeKnown(options.known, (known) => {
+        known.pinned = [
+          ...known.pinned.filter((each) => trialId(each.suite, each.plan) !== id),
+          { suite, plan },
+        ];
+      });
+      console.log(`Pinned in ${options.known}.`);
+    });
+
+  program
+    .command('accept')
+    .description('keep showing a finding, but stop it from failing the run')
+    .argument('<finding>', "the finding's id")
+    .requiredOption('--reason <text>', 'why it is acceptable')
+    .option(...RUN_FLAG)
+    .option(...KNOWN_FLAG, KNOWN_FILE)
+    .action(async (finding: string, { run, known: file, reason }: KnownOptions & { reason: string }) => {
+      if (reason.trim() === '') throw new UsageError('--reason must not be empty');
+      const { steps } = (await saved()).findFinding(finding, run);
+      changeKnown(file, (known) => {
+        known.accepted = [
+          ...known.accepted.filter((each) => each.finding !== finding),
+          { finding, steps, reason },
+        ];
+      });
+      console.log(`Accepted in ${file}.`);
+    });
+}
