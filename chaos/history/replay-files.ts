@@ -31,6 +31,11 @@ async function codeToReplay({ suite, workflows }: FileOptions): Promise<Bundled>
   return loadSuite(only);
 }
 
+/** Temporal's core wraps its reason in a dump of its own structures. */
+function reasonOf(error: Error): string {
+  return /message: "((?:[^"\\]|\\.)+)"/.exec(error.message)?.[1] ?? explain(error);
+}
+
 /** Checks history files against today's workflow code. Returns the exit code. */
 export async function replayFiles(files: string[], options: FileOptions): Promise<number> {
   // One bad file is better heard of before the others' results.
@@ -73,7 +78,7 @@ export async function replayFiles(files: string[], options: FileOptions): Promis
     // Under a debugger, each further replay would stop at the breakpoints again.
     const where = debugging ? 'it' : describeEvent(await firstDifference(history, replay));
     console.log(
-      [`x  ${file}: ${where} differs from today's code`, `   ${explain(error)}`].map(printable).join('\n'),
+      [`x  ${file}: ${where} differs from today's code`, `   ${reasonOf(error)}`].map(printable).join('\n'),
     );
   }
   return code;

@@ -26,6 +26,8 @@ export interface Program {
 
 const PROGRESS_MS = 10_000;
 
+export const cacheFolder = (): string => envPaths('saga-chaos', { suffix: '' }).cache;
+
 export function packageCommand({ brew, apt, dnf }: Record<'brew' | 'apt' | 'dnf', string>): string {
   if (process.platform === 'darwin') return `brew install ${brew}`;
   return existsSync('/etc/debian_version') ? `sudo apt-get install ${apt}` : `sudo dnf install ${dnf}`;
@@ -72,12 +74,11 @@ export async function findProgram(program: Program, say: (message: string) => vo
   const installed = await which(program.binary, { nothrow: true, path });
   if (installed) return installed;
 
-  const cache = envPaths('saga-chaos', { suffix: '' }).cache;
-  const prefix = join(cache, `${program.name.toLowerCase()}-${program.version}`);
+  const prefix = join(cacheFolder(), `${program.name.toLowerCase()}-${program.version}`);
   // A conda prefix cannot be moved once made, so a mark tells a whole install from an interrupted one.
   const mark = join(prefix, '.complete');
   if (!existsSync(mark)) {
-    await mkdir(cache, { recursive: true });
+    await mkdir(cacheFolder(), { recursive: true });
     const unlock = await lock(prefix, {
       realpath: false,
       stale: 30_000,

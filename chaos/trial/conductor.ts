@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { beating } from '../share/beating.js';
 import type { LeaderActivities } from '../share/shared-workflows.js';
 import type { Host } from '../stack/server.js';
 import type { TemporalServer } from '../stack/temporal.js';
+import { batchBundle } from './batch-bundle.js';
 import type { ChaosActivities, Job, Queue } from './batch-workflow.js';
-import { bundle } from './bundle.js';
 
 /** Keeps each batch's history and payload far below Temporal's limits. */
 export const BATCH = 500;
@@ -70,9 +69,7 @@ export class Conductor {
       connection: await NativeConnection.connect({ address }),
       namespace,
       taskQueue: this.taskQueue,
-      workflowBundle: {
-        code: await bundle({ workflowsPath: fileURLToPath(new URL('batch-workflow.js', import.meta.url)) }),
-      },
+      workflowBundle: { code: await batchBundle() },
       activities: {
         runTrial: (job) => this.handle(job),
         hear: (index, packed) => this.hear(index, packed),

@@ -91,5 +91,5 @@ test("the report shows the finding's ledger and timeline, and commands for where
   // With the commands as they were printed, and no path of this machine.
   await page.goto('about:blank');
   await page.setContent(readFileSync(join(moved, 'report.html'), 'utf8'));
-  await screenshot(page, 'report', { fullPage: true, clip: { x: 0, y: 0, width: 1360, height: 1500 } });
+  await screenshot(page, 'report', { fullPage: true, clip: { x: 0, y: 0, width: 1360, height: 1600 } });
 });

@@ -1,5 +1,7 @@
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { WebSocket } from 'undici';
 import { expect, test } from 'vitest';
 import { readHistory } from '../../dist/chaos/history/read-history.js';
 import { commandIn } from '../support/cli.ts';
@@ -41,8 +43,34 @@ test.each([
   ['is a list of other things', '[{"id":1}]', 'Expected a Temporal history'],
   ['lacks its first page', JSON.stringify(events.slice(10)), 'event 1 is missing'],
   ['has a gap', JSON.stringify(events.toSpliced(6, 1)), 'event 7 is missing'],
+  ['has readable payloads', text.replace(/"data":"[^"]+"/, '"data":{"sku":"teapot"}'), 'payloads encoded'],
   ['has only begun', JSON.stringify(events.slice(0, 2)), 'nothing to replay'],
 ])('a file that %s gets exit code 2, with the cause', async (_, content, cause) => {
   const { exitCode, stderr } = await commandIn(folder).cli(['replay', saved(content), '--suite', 'order']);
   expect([exitCode, stderr]).toEqual([2, expect.stringMatching(`history.json[^]*${cause}`)]);
+});
+
+test('--inspect waits for a debugger, which can stop in the workflow', async () => {
+  const saga = JSON.stringify(resolve('dist/workflows/order/order-saga.js'));
+  writeFileSync(
+    join(folder, 'stop.js'),
+    `import * as saga from ${saga}; export function order(input) { debugger; return saga.order(input); }`,
+  );
+  const replaying = commandIn(folder).cli(['replay', '--inspect', resolve(CLEAN), '--workflows', 'stop.js'], {
+    env: { NODE_OPTIONS: '--inspect-port=0' },
+  });
+  const [url] = /ws:\S+/.exec(await once(replaying.stderr, 'data'));
+  const socket = new WebSocket(url);
+  const send = (method) => socket.send(JSON.stringify({ id: 1, method }));
+  const stops = [];
+  socket.onopen = () => ['Debugger.enable', 'Runtime.runIfWaitingForDebugger'].forEach(send);
+  socket.onmessage = ({ data }) => {
+    const { method, params } = JSON.parse(data);
+    if (method !== 'Debugger.paused') return;
+    stops.push(params.callFrames[0].functionName);
+    send('Debugger.resume');
+  };
+  await once(replaying.stdout, 'data');
+  socket.close();
+  expect([(await replaying).exitCode, stops]).toEqual([0, ['order']]);
 });

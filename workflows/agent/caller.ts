@@ -78,7 +78,6 @@ export class Caller {
         scheduleToCloseTimeout: Number.isFinite(leftMs) ? leftMs : undefined,
         retry: backOff(retrying.retryDelay, attempts),
         taskQueue: retrying.taskQueue,
-        summary: `${args[0].agent}: ${name === 'model' ? 'ask the model' : `use ${name}`}`,
         cancellationType: ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
       });
       const unused = attempts - reply.attempts;

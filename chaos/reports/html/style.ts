@@ -10,7 +10,7 @@ nav a { margin-right: 1rem; } summary, button { cursor: pointer; } input, select
 article { border: 1px solid var(--line); border-radius: 8px; padding: 1rem 1.25rem; margin: 1rem 0; }
 dl { display: grid; grid-template-columns: 6rem 1fr; gap: .2rem 1rem; margin: 0; } dd { margin: 0; } dd button { font-size: .8rem; }
 dt, .note, .call, .timeline tbody th { color: var(--dim); } .note { font-size: .85rem; }
-.scroll { overflow: auto; max-height: 85vh; overflow-wrap: break-word; }
+.scroll { overflow: auto; overflow-wrap: break-word; } .scroll:has(.matrix) { max-height: 85vh; }
 table { border-collapse: collapse; } th, td { padding: .2rem .7rem; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); }
 thead th { position: sticky; top: 0; background: Canvas; vertical-align: bottom; } tbody th { font-weight: normal; }
 .timeline { width: 100%; font-size: .85rem; } .timeline tbody th { text-align: right; border: 0; font-variant-numeric: tabular-nums; }
