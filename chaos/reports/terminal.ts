@@ -27,10 +27,16 @@ function levelLine(level: Level, { stoppedBy = 'the end of the run' }: Report): 
 export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   const listed = (title: string, names: string[]): string[] =>
     names.length > 0 ? [`${title}: ${printable(names.join(', '))}`] : [];
+  const cutOff = suite.levels.reduce((sum, { notRun }) => sum + notRun, 0);
   const partial = suite.levels.slice(0, -1).some(({ notRun, filtered }) => notRun + filtered > 0);
   return [
     ...suite.levels.map((level) => levelLine(level, report)),
     ...(partial ? ['Deeper plans come from trials that ran, so a full run has more of them.'] : []),
+    ...(cutOff > 0 && report.stoppedBy
+      ? [
+          `Without ${report.stoppedBy}, a run adds at least ${plural(cutOff, 'plan')}. --depth 2 tries every pair of faults.`,
+        ]
+      : []),
     ...listed(
       suite.judgedFrom === 'effects' ? 'checked' : 'checked from what ran, with no effects to read',
       suite.invariants.checked,

@@ -31,4 +31,5 @@ test("npm start's sample passes, with every kind of fault fired and every compen
 
   expect(stdout).toMatch(/reserve.hold +pay.charge +ship.label .* reserve.undo +pay.undo +ship.undo/);
   expect(stdout).toMatch(/single faults: ran \d+ of [\d,]+ plans; [\d,]+ cut off by --max-trials/);
+  expect(stdout).toMatch(/Without --max-trials, a run adds at least [\d,]+ plans/);
 });
