@@ -43,9 +43,8 @@ test('shards keep no credential in any file, and merge into a run that opens', a
 
   const { id, workflowId } = trials.at(-1);
   const { client } = await openUi(cli, id, '--run', merged);
-  expect(JSON.stringify(await client.workflow.getHandle(workflowId).fetchHistory())).toContain(
-    'key ****************',
-  );
+  const history = JSON.stringify(await client.workflow.getHandle(workflowId).fetchHistory(), null, 1);
+  expect(withPayloads(history)).toContain('key ****************');
 });
 
 test('a run that is killed opens with the trials that had ended, and is no pass', async () => {

@@ -2,15 +2,15 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { CommitUnknownError, createDatabase, migrate } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { callService } from '../../dist/activities/order/call-service.js';
 import { migrateOrders, recordTransition } from '../../dist/activities/order/order-state.js';
 import { startPostgres } from '../../dist/chaos/stack/postgres.js';
 import { startToxiproxy } from '../../dist/chaos/stack/toxiproxy.js';
 import { Network } from '../../dist/chaos/wire/network.js';
 import { ToxiproxyApi } from '../../dist/chaos/wire/toxiproxy-api.js';
 import { payment } from '../../dist/suites/shop/businesses.js';
-
-import { startLedgerService } from '../../dist/suites/shop/ledger-service.js';
+import { callService } from '../../dist/suites/shop/call-service.js';
+import { serve } from '../../dist/suites/shop/http.js';
+import { ledgerService } from '../../dist/suites/shop/ledger-service.js';
 import { migrateShop } from '../../dist/suites/shop/tables.js';
 import { serverHost } from '../support/servers.ts';
 
@@ -92,7 +92,7 @@ test("an order's step that trails its own undoing writes no event", async () => 
 describe('a stand-in service', () => {
   let service;
   beforeAll(async () => {
-    service = await startLedgerService(db, payment, true);
+    service = await serve(ledgerService(db, payment, true));
     host.onClose(service.close);
   });
   const post = (path, orderId, key, more) =>
