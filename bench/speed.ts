@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { parseArgs } from 'node:util';
+import { isDeepStrictEqual, parseArgs } from 'node:util';
 import { extend } from '../chaos/explore/candidates.js';
 import { Random } from '../chaos/explore/random.js';
 import type { Report } from '../chaos/reports/report.js';
@@ -64,12 +64,13 @@ async function speedup(host: Host): Promise<object> {
     '--real-waits',
     `--temporal=${await startStockTemporal(host)}`,
   ]);
+  const verdicts = ({ trials }: Report): string[] =>
+    trials.map(({ id, verdict }) => `${id} ${verdict}`).sort();
   const endings = ({ trials }: Report): string[] =>
     trials.map(({ id, verdict, outcome }) => `${id} ${verdict} ${outcome}`);
   return {
     speedupOverSerial: round(serial.ms / ours.ms),
-    // Both exited with 0.
-    verdictsEqual: serial.count === ours.count,
+    verdictsEqual: isDeepStrictEqual(verdicts(ours.report), verdicts(serial.report)),
     outcomesThatDiffer: endings(ours.report).filter((ending) => !endings(serial.report).includes(ending)),
     trialsPerMinute: round((60_000 * ours.count) / ours.ms),
     serialTrialsPerMinute: round((60_000 * serial.count) / serial.ms),

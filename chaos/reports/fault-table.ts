@@ -1,10 +1,11 @@
 import { FAULT_KINDS } from '../faults/kinds.js';
+import { RECORD_ACTIVITIES } from '../suite/saga-record.js';
 import type { Trial } from '../trial/run-trial.js';
 import { printable } from './printable.js';
 import type { SuiteCoverage } from './report.js';
 
 const EVENTS = '(events)';
-const OTHER = '(other)';
+const RECORD = '(saga record)';
 
 /** Fault kind by step. A plan counts under its last fault. */
 export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): string[] {
@@ -20,7 +21,7 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
     return {
       trial,
       kind: fault.kind,
-      column: event ? EVENTS : declared.includes(activity) ? activity : OTHER,
+      column: event ? EVENTS : RECORD_ACTIVITIES.includes(activity) ? RECORD : activity,
     };
   });
   if (faulted.length === 0) return [];
@@ -39,9 +40,9 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
     return `${here.length}${marks.filter(Boolean).join('')} ${[...new Set(caused.map(letter))].sort().reverse().join('')}`;
   }
 
-  const columns = [...declared, EVENTS, OTHER].filter((column) =>
-    faulted.some((each) => each.column === column),
-  );
+  const used = new Set(faulted.map(({ column }) => column));
+  const known = [...declared, EVENTS, RECORD].filter((column) => used.has(column));
+  const columns = [...new Set([...known, ...[...used].sort()])];
   const kinds = FAULT_KINDS.map(({ name }) => name).filter((kind) =>
     faulted.some((each) => each.kind === kind),
   );

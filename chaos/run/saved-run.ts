@@ -44,7 +44,10 @@ const reportSchema = z.looseObject({
 
 /** A run that was killed is put together from the trials that had ended. */
 export function readRun(folder: string): SavedRun {
-  const report = readJson(join(folder, 'report.json'), reportSchema);
+  const file = join(folder, 'report.json');
+  if (!existsSync(file))
+    throw new UsageError(`There is no run in ${folder}. Give the folder that has its report.json.`);
+  const report = readJson(file, reportSchema);
   if (report.trials.length === 0 && existsSync(join(folder, UNFINISHED))) {
     // The last line is empty, or was cut short.
     for (const line of readFileSync(join(folder, UNFINISHED), 'utf8').split('\n').slice(0, -1)) {

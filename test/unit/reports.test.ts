@@ -4,11 +4,14 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { expect, test, vi } from 'vitest';
 import { commandsFor } from '../../dist/chaos/reports/commands.js';
+import { faultTable } from '../../dist/chaos/reports/fault-table.js';
 import { ledgerRows } from '../../dist/chaos/reports/ledger.js';
 import { runReporters } from '../../dist/chaos/reports/reporters.js';
+import { blindSpots } from '../../dist/chaos/run/coverage.js';
 import { mergeReports } from '../../dist/chaos/run/merge.js';
+import { readRun } from '../../dist/chaos/run/saved-run.js';
 import { pack, unpack } from '../../dist/chaos/share/member.js';
-import { at, journal } from '../support/journals.ts';
+import { at, attempts, journal } from '../support/journals.ts';
 import { coverage, finding, HOSTILE, hostileReport, report, trial } from '../support/reports.ts';
 import { scratchFolder } from '../support/servers.ts';
 
@@ -116,4 +119,19 @@ test('a result too large for Temporal is left to the leader, unless it is a viol
     history: [bulk],
   });
   expect([pack(ended('passed')), unpack(pack(ended('violated'))).trial.verdict]).toEqual([null, 'violated']);
+});
+
+test("an activity that the suite does not declare is named, and the library's own is not held against it", () => {
+  const activities = ['decideSaga', 'fraud.model', 'pay'];
+  const trials = activities.map((activity) =>
+    trial(activity, 'passed', { plan: { faults: [{ kind: 'fail', at: at(activity) }] } }),
+  );
+  expect(faultTable(coverage(), trials)[0].trim()).toBe('pay  (saga record)  fraud.model');
+  expect(
+    blindSpots({ definition: coverage() }, [journal({ entries: attempts(activities.join(' ')) })]),
+  ).toContain('In neither steps nor reads, so faulted but not judged: fraud.model.');
+});
+
+test('a folder with no run in it is refused, with the remedy', () => {
+  expect(() => readRun(join(folder, 'moved'))).toThrow(/no run in .*moved\. Give the folder/);
 });
