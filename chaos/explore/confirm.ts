@@ -6,6 +6,9 @@ import type { Finding } from './findings.js';
 import type { Runner } from './runner.js';
 import type { Witness } from './shrink.js';
 
+/** A finding that is rare by nature must not have all its trials repeated. */
+const MOST_OTHER_EXAMPLES = 3;
+
 async function repeat(
   runner: Runner,
   finding: Finding,
@@ -23,8 +26,8 @@ async function repeat(
 }
 
 /**
- * Runs a finding's plan again, alone. Trials share the relay, so its example may have been a bystander to
- * another's fault; one that ran with no other beside it then takes its place.
+ * Runs a finding's plan again, alone. Its example may owe its violation to the run's load, or be a bystander to
+ * another trial's fault on the relay, so one that comes back more often takes its place.
  */
 export async function confirm(
   runner: Runner,
@@ -33,11 +36,18 @@ export async function confirm(
   commands: Commands,
   repeats = 3,
 ): Promise<void> {
-  const times = await repeat(runner, finding, witnesses, repeats);
-  const solitary = witnesses.filter(({ smallest }) => isExclusive(smallest.plan));
-  const other = groupFindings(solitary, commands).find(
-    ({ id, trial }) => id === finding.id && trial !== finding.trial,
-  );
-  if (times < repeats && other && (await repeat(runner, other, witnesses, repeats)) > times)
-    Object.assign(finding, { ...other, trials: finding.trials, steps: finding.steps });
+  let best = await repeat(runner, finding, witnesses, repeats);
+  const tried = new Set([finding.trial]);
+  const example = (among: Witness[]): Finding | undefined =>
+    groupFindings(among, commands).find(({ id }) => id === finding.id);
+
+  while (best < repeats && tried.size <= MOST_OTHER_EXAMPLES) {
+    const untried = witnesses.filter(({ smallest }) => !tried.has(smallest.id));
+    const other = example(untried.filter(({ smallest }) => isExclusive(smallest.plan))) ?? example(untried);
+    if (!other) return;
+    tried.add(other.trial);
+    const times = await repeat(runner, other, witnesses, repeats);
+    if (times > best) Object.assign(finding, { ...other, trials: finding.trials, steps: finding.steps });
+    best = Math.max(best, times);
+  }
 }

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { planKey } from '../../dist/chaos/explore/candidates.js';
+import { confirm } from '../../dist/chaos/explore/confirm.js';
 import { groupFindings } from '../../dist/chaos/explore/findings.js';
 import { Search } from '../../dist/chaos/explore/search.js';
 import { shrink } from '../../dist/chaos/explore/shrink.js';
@@ -130,6 +131,33 @@ describe('findings', () => {
       ['model/once/release', 2],
     ]);
     expect(found[0]).toMatchObject({ trial: 'model/success/pay:fail.after', trials: { length: 2 } });
+  });
+
+  test('are shown by an example that comes back, after a few tries at most', async () => {
+    const { runner, known } = await search({ bug: (faults) => (faults.length > 0 ? violation('pay') : []) });
+    const witnesses = await shrink(runner, known);
+    const commands = (id) => ({ replay: id });
+    const confirmed = async (again) => {
+      const [finding] = groupFindings(witnesses, commands);
+      await confirm(again, finding, witnesses, commands);
+      return finding;
+    };
+
+    const never = modelRunner();
+    const first = await confirmed(never);
+    expect([first.trial, first.reproduced, never.ran.length]).toEqual([
+      never.ran[0].id,
+      { times: 0, of: 3 },
+      12,
+    ]);
+
+    const steady = never.ran.at(-1);
+    expect(await confirmed(modelRunner(when(faultId(steady.plan.faults[0]))))).toMatchObject({
+      trial: steady.id,
+      replay: steady.id,
+      reproduced: { times: 3, of: 3 },
+      trials: first.trials,
+    });
   });
 
   test('take in a trial that fits two causes, if only one of them shows elsewhere', async () => {
