@@ -1,11 +1,9 @@
 import { FAULT_KINDS } from '../faults/kinds.js';
-import { RECORD_ACTIVITIES } from '../suite/saga-record.js';
 import type { Trial } from '../trial/run-trial.js';
 import { printable } from './printable.js';
 import type { SuiteCoverage } from './report.js';
 
 const EVENTS = '(events)';
-const RECORD = '(saga record)';
 
 /** Fault kind by step. A plan counts under its last fault. */
 export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): string[] {
@@ -18,11 +16,7 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
     const fault = trial.plan.faults.at(-1);
     if (!fault) return [];
     const { event, activity } = fault.at;
-    return {
-      trial,
-      kind: fault.kind,
-      column: event ? EVENTS : RECORD_ACTIVITIES.includes(activity) ? RECORD : activity,
-    };
+    return { trial, kind: fault.kind, column: event ? EVENTS : activity };
   });
   if (faulted.length === 0) return [];
   const letter = (undo: string): string => (undos.indexOf(undo) + 10).toString(36);
@@ -41,7 +35,7 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
   }
 
   const used = new Set(faulted.map(({ column }) => column));
-  const known = [...declared, EVENTS, RECORD].filter((column) => used.has(column));
+  const known = [...declared, EVENTS].filter((column) => used.has(column));
   const columns = [...new Set([...known, ...[...used].sort()])];
   const kinds = FAULT_KINDS.map(({ name }) => name).filter((kind) =>
     faulted.some((each) => each.kind === kind),

@@ -4,7 +4,6 @@ import { entriesOf } from '../journal.js';
 import type { Journal } from '../journal.js';
 import type { SuiteCoverage } from '../reports/report.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
-import { RECORD_ACTIVITIES } from '../suite/saga-record.js';
 import type { Trial } from '../trial/run-trial.js';
 
 export function emptyCoverage({ name, source, definition, invariants }: LoadedSuite): SuiteCoverage {
@@ -30,11 +29,7 @@ export function emptyCoverage({ name, source, definition, invariants }: LoadedSu
 /** What the clean trials show the search will be blind to. */
 export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): string[] {
   const entries = journals.flatMap((journal) => journal.entries);
-  const declared = [
-    ...Object.entries(definition.steps).flat(),
-    ...(definition.reads ?? []),
-    ...RECORD_ACTIVITIES,
-  ];
+  const declared = [...Object.entries(definition.steps).flat(), ...(definition.reads ?? [])];
   const ran = new Set(entriesOf({ entries }, 'attempt-started').map(({ at }) => at.activity));
   const undeclared = [...ran].filter((activity) => !declared.includes(activity));
   const looped = Object.keys(definition.steps).filter((step) =>

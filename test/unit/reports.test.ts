@@ -7,11 +7,10 @@ import { commandsFor } from '../../dist/chaos/reports/commands.js';
 import { faultTable } from '../../dist/chaos/reports/fault-table.js';
 import { ledgerRows } from '../../dist/chaos/reports/ledger.js';
 import { runReporters } from '../../dist/chaos/reports/reporters.js';
-import { blindSpots } from '../../dist/chaos/run/coverage.js';
 import { mergeReports } from '../../dist/chaos/run/merge.js';
 import { readRun } from '../../dist/chaos/run/saved-run.js';
 import { pack, unpack } from '../../dist/chaos/share/member.js';
-import { at, attempts, journal } from '../support/journals.ts';
+import { at, journal } from '../support/journals.ts';
 import { coverage, finding, HOSTILE, hostileReport, report, trial } from '../support/reports.ts';
 import { scratchFolder } from '../support/servers.ts';
 
@@ -121,15 +120,11 @@ test('a result too large for Temporal is left to the leader, unless it is a viol
   expect([pack(ended('passed')), unpack(pack(ended('violated'))).trial.verdict]).toEqual([null, 'violated']);
 });
 
-test("an activity that the suite does not declare is named, and the library's own is not held against it", () => {
-  const activities = ['decideSaga', 'fraud.model', 'pay'];
-  const trials = activities.map((activity) =>
+test('an activity that the suite does not declare has a column of its own, after the declared ones', () => {
+  const trials = ['fraud.model', 'pay'].map((activity) =>
     trial(activity, 'passed', { plan: { faults: [{ kind: 'fail', at: at(activity) }] } }),
   );
-  expect(faultTable(coverage(), trials)[0].trim()).toBe('pay  (saga record)  fraud.model');
-  expect(
-    blindSpots({ definition: coverage() }, [journal({ entries: attempts(activities.join(' ')) })]),
-  ).toContain('In neither steps nor reads, so faulted but not judged: fraud.model.');
+  expect(faultTable(coverage(), trials)[0].trim()).toBe('pay  fraud.model');
 });
 
 test('a folder with no run in it is refused, with the remedy', () => {
