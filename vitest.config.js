@@ -4,8 +4,7 @@ import { BaseSequencer } from 'vitest/node';
 // With no earlier run to go by, Vitest would start the largest files first, and these small, slow ones last.
 class SlowFirst extends BaseSequencer {
   sort(files) {
-    const rank = ({ moduleId }) =>
-      ['/harness/', 'planted-bugs', 'flaws'].filter((part) => moduleId.includes(part)).length;
+    const rank = ({ moduleId }) => Number(moduleId.includes('/harness/'));
     return files.toSorted((a, b) => rank(b) - rank(a));
   }
 }
@@ -30,6 +29,7 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     projects: [
       project('default', ['test/{unit,library,harness}/**/*.test.ts'], 20),
+      project('flaws', ['test/flaws/*.test.ts'], 20),
       project('browser', ['test/browser/*.test.ts'], 10),
       project('bugs', ['test/bugs/*.test.ts'], 30),
       project('sagas', ['test/sagas/*.test.ts'], 30),

@@ -64,8 +64,8 @@ test.each([
   [['run', 'order', '--known', 'missing.json'], 'Could not read missing.json'],
   [['run', 'typo.mjs'], 'Unknown key "step". Did you mean "steps"?'],
   [['experiment', 'order', 'outrage'], 'Did you mean "outage"?'],
-  [['ui', '--run', 'nowhere'], 'Could not read'],
-  [['replay', 'no/such/trial', '--run', 'nowhere'], 'Could not read'],
+  [['ui', '--run', 'nowhere'], 'There is no run in nowhere'],
+  [['replay', 'no/such/trial', '--run', 'nowhere'], 'There is no run in nowhere'],
 ])('%j is wrong usage', async (args, message) => {
   writeFileSync(join(folder, 'typo.mjs'), 'export default { step: {} };');
   const { exitCode, stderr } = await cli(args);
