@@ -26,7 +26,8 @@ export class Replayer {
 
   constructor(code: string, { dataConverter, sinks }: Suite['worker'] = {}, debugMode = false) {
     // The SDK takes a stack trace for every promise, which is a quarter of a replay's work.
-    if (!debugMode) code = code.replace(SOURCE_MAP, '\n;Error.stackTraceLimit = 0;$&');
+    // SDK 1.13 reads the second frame, and hangs if there is none.
+    if (!debugMode) code = code.replace(SOURCE_MAP, '\n;Error.stackTraceLimit = 2;$&');
     // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
     const options = { workflowBundle: { code }, debugMode, dataConverter, sinks };
     this.results = Worker.runReplayHistories(options, this.histories);
