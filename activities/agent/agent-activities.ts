@@ -124,8 +124,9 @@ export function agentActivities(options: AgentActivitiesOptions): {
     default(request, context) {
       if (request?.agentCall === 'model') return callModel(request);
       if (request?.agentCall === 'tool') return callTool(request, context!);
+      // In the SDK's own words, by which tools know this mistake.
       return Promise.reject(
-        new Error(`The activity ${activityInfo().activityType} is not registered on this worker`),
+        new Error(`Activity function ${activityInfo().activityType} is not registered on this Worker`),
       );
     },
   };

@@ -10,7 +10,7 @@ export class CommitUnknownError extends Error {
   }
 }
 
-/** An ordinary SQL error leaves the session usable. Classes 08 and 57 (but for a cancelled query) do not. */
+/** An ordinary SQL error leaves the session usable. A broken connection, a shutdown or an idle time-out does not. */
 function isAnswer(error: unknown): boolean {
   return error instanceof pg.DatabaseError && !/^(08|57P|25P03)/.test(error.code ?? '');
 }

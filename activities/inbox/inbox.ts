@@ -1,6 +1,7 @@
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { sql } from 'kysely';
 import type { Kysely, Transaction } from 'kysely';
+import { Misfit, parse } from '../../workflows/agent/schema.js';
 import { causeOf } from '../events/cause.js';
 import type { Cause } from '../events/cause.js';
 import { DISCARDED } from '../events/cloud-event.js';
@@ -14,7 +15,6 @@ import { readMessage } from './message.js';
 import type { Message } from './message.js';
 import { seenCache } from './seen-cache.js';
 import type { CacheOptions } from './seen-cache.js';
-import { validate } from './validate.js';
 
 type Schemas = Record<string, StandardSchemaV1>;
 type EventOf<Given extends Schemas> = {
@@ -67,8 +67,12 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
   async function apply(event: Message['event'], transaction: Transaction<Tables>): Promise<void> {
     if (typeof event === 'string') throw refusal(event);
     if (Object.hasOwn(schemas, event.type)) {
-      const valid = { ...event, data: await validate(schemas[event.type]!, event) } as EventOf<Given>;
-      await options.handle(valid, transaction, causeOf(consumer, event));
+      const data = await parse(schemas[event.type]!, event.data).catch((error: unknown) => {
+        throw error instanceof Misfit
+          ? refusal(`Its data does not fit the schema of ${event.type}. ${error.message}`)
+          : error;
+      });
+      await options.handle({ ...event, data } as EventOf<Given>, transaction, causeOf(consumer, event));
     } else if (event.type !== DISCARDED && !options.ignoreOtherTypes) {
       throw refusal(`There is no schema for the type ${event.type}`);
     }

@@ -37,11 +37,11 @@ export function addKnownCommands(program: Command): void {
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (finding: string, { run, known: file, reason }: KnownOptions & { reason: string }) => {
       if (reason.trim() === '') throw new UsageError('--reason must not be empty');
-      const { steps } = (await saved()).findFinding(finding, run);
+      const { steps, alsoBreaks } = (await saved()).findFinding(finding, run);
       changeKnown(file, (known) => {
         known.accepted = [
           ...known.accepted.filter((each) => each.finding !== finding),
-          { finding, steps, reason },
+          { finding, steps, alsoBreaks, reason },
         ];
       });
       console.log(`Accepted in ${file}.`);

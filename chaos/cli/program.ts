@@ -47,7 +47,7 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--shard <i/n>', 'only the i-th of n parts', pair('/', '1/4', 10_000))
     .option('--max-trials <n>', 'stop the search after n trials', wholeNumber(1))
     .option('--max-time <seconds>', 'start no plan after that long', wholeNumber(1))
-    .option('--bail', 'stop the search at the first violation')
+    .option('--bail', 'stop the search at the first violation that is not accepted')
     .option(...CONCURRENCY_FLAG)
     .option('--share <name>', 'let `saga-chaos worker` take trials, through the server that --temporal names')
     .option('--list', 'print the single-fault plans, and run none')

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { groupBy } from '../group-by.js';
 import { tokensIn } from '../journal.js';
 import type { LiveTrial } from '../trial/live-trial.js';
 import { ask } from '../trial/patience.js';
@@ -8,10 +9,8 @@ import type { SagaSample } from './experiment.js';
 const EVERY_MS = 200;
 
 function tally(words: string[]): string {
-  const counts = new Map<string, number>();
-  for (const word of words) counts.set(word, (counts.get(word) ?? 0) + 1);
-  return [...counts]
-    .map(([word, count]) => `${count} ${word}`)
+  return [...groupBy(words, (word) => word)]
+    .map(([word, { length }]) => `${length} ${word}`)
     .sort()
     .join(', ');
 }

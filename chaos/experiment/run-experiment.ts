@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { UsageError } from '../errors.js';
-import { baselineOf, requireEvidence } from '../explore/clean-trials.js';
+import { baselineOf, lackOfEvidence } from '../explore/clean-trials.js';
 import { entriesOf, hasFired, tokensIn } from '../journal.js';
 import type { Journal } from '../journal.js';
 import type { Run } from '../run/run.js';
@@ -65,7 +65,8 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
   const { journal: clean } = await execute('clean');
   if (run.report.trials.at(-1)?.verdict !== 'passed')
     return void (run.report.error ??= `${id} was not run, since its saga did not pass with no fault.`);
-  requireEvidence([clean], suite);
+  const lack = lackOfEvidence([clean], suite);
+  if (lack) throw new Error(lack);
   stage.baselines.set(input, baselineOf(clean));
 
   const weather = new Weather(faults, run.options.seed);

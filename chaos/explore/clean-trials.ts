@@ -45,52 +45,63 @@ async function runCleanTrial(runner: Runner, suite: LoadedSuite, input: string):
   }
 }
 
-/** Runs each input with no fault. An input that does not end as the suite says is a mistake in the suite. */
+/**
+ * Runs each of `inputs` with no fault, and further ones for as long as the invariants have had nothing to read.
+ * An input that does not end as the suite says is a mistake in the suite.
+ */
 export async function runCleanTrials(runner: Runner, suite: LoadedSuite, inputs: string[]): Promise<Trial[]> {
   const trials: Trial[] = [];
-  for (const input of inputs) trials.push(await runCleanTrial(runner, suite, input));
+  const lack = (): string | undefined =>
+    trials.length > 0 && trials.every(({ verdict }) => verdict === 'passed')
+      ? lackOfEvidence(
+          trials.map((trial) => runner.journal(trial)),
+          suite,
+        )
+      : undefined;
+  for (const input of new Set([...inputs, ...Object.keys(suite.inputs)]))
+    if (inputs.includes(input) || lack()) trials.push(await runCleanTrial(runner, suite, input));
+  if (lack()) throw new Error(lack());
   return trials;
 }
 
 /** An invariant with nothing to read holds, and so would pass anything. */
-export function requireEvidence(journals: Journal[], { source, definition }: LoadedSuite): void {
-  if (!journals.some(({ effects }) => effects?.some(({ type }) => type === 'done'))) {
-    throw new Error(
-      `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`${definition.effects ? 'effects' : 'steps'}\` and the input.`,
-    );
-  }
+export function lackOfEvidence(journals: Journal[], { source, definition }: LoadedSuite): string | undefined {
+  if (!journals.some(({ effects }) => effects?.some(({ type }) => type === 'done')))
+    return `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`${definition.effects ? 'effects' : 'steps'}\` and the input.`;
   if (
     definition.events &&
     !journals.some(({ events }) => events?.some(({ committed }) => committed.length > 0))
-  ) {
-    throw new Error(
-      `${source}: no clean trial committed an event, so there is nothing to judge by. Check \`events\`.`,
-    );
-  }
-  if (definition.eventPath && journals.every((journal) => entriesOf(journal, 'event').length === 0)) {
-    throw new Error(
-      `${source}: no event of a clean trial crossed the event path, so none could be faulted. Publish to the \`url\` that \`eventPath\` is given, and have the trial's id somewhere in each event.`,
-    );
-  }
+  )
+    return `${source}: no clean trial committed an event, so there is nothing to judge by. Check \`events\`.`;
+  if (definition.eventPath && journals.every((journal) => entriesOf(journal, 'event').length === 0))
+    return `${source}: no event of a clean trial crossed the event path, so none could be faulted. Publish to the \`url\` that \`eventPath\` is given, and have the trial's id somewhere in each event.`;
 }
 
-/** Two clean trials side by side have to do what one does alone. */
-export async function requireIsolation(runner: Runner, { source }: LoadedSuite, clean: Trial): Promise<void> {
+/** Two clean trials side by side have to do what one does alone. Returns one that did, yet broke an invariant. */
+export async function requireIsolation(
+  runner: Runner,
+  { source }: LoadedSuite,
+  clean: Trial,
+): Promise<Trial | undefined> {
   const expected = signature(runner.journal(clean));
+  let violated: Trial | undefined;
+  const reported = (trial: Trial, journal: Journal): boolean =>
+    trial.verdict === 'violated' && signature(journal) === expected && (violated ??= trial) === trial;
+
   async function run(title: string, count: number): Promise<string[]> {
     const seen: string[] = [];
     const each = (_: Trial, journal: Journal): unknown => seen.push(signature(journal));
-    await runner.run(title, Array<Plan>(count).fill(clean.plan), { unreported: true, each });
+    await runner.run(title, Array<Plan>(count).fill(clean.plan), { reported, each });
     return seen;
   }
 
   const alone = new Set<string>();
   for (let tries = 1; ; tries++) {
     const other = (await run('two clean trials side by side', 2)).find((each) => each !== expected);
-    if (!other) return;
+    if (!other || violated) return violated;
     // If it comes out both ways alone as well, that is chance.
     alone.add((await run('a clean trial alone', 1))[0]!);
-    if (alone.has(expected) && alone.size > 1) return;
+    if (alone.has(expected) && alone.size > 1) return violated;
     if (tries < TRIES) continue;
     throw new UsageError(
       `${source}: trials disturb each other. Alone, the input "${clean.plan.input}" ended ${expected}; beside ` +

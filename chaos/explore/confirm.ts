@@ -17,7 +17,7 @@ async function repeat(
 ): Promise<number> {
   const { plan } = witnesses.find(({ smallest }) => smallest.id === finding.trial)!.smallest;
   const plans = Array<Plan>(repeats).fill(plan);
-  const trials = await runner.run('running a finding again', plans, { alone: true, unreported: true });
+  const trials = await runner.run('running a finding again', plans, { alone: true, reported: () => false });
   const again = trials.filter(({ violations }) =>
     violations.some(({ invariant }) => invariant === finding.invariant),
   );
@@ -47,7 +47,8 @@ export async function confirm(
     if (!other) return;
     tried.add(other.trial);
     const times = await repeat(runner, other, witnesses, repeats);
-    if (times > best) Object.assign(finding, { ...other, trials: finding.trials, steps: finding.steps });
+    const { trials, steps, alsoBreaks } = finding;
+    if (times > best) Object.assign(finding, { ...other, trials, steps, alsoBreaks });
     best = Math.max(best, times);
   }
 }

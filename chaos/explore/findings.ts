@@ -10,7 +10,7 @@ export interface Finding {
   id: string;
   suite: string;
   invariant: string;
-  /** Invariants that break as a consequence. */
+  /** Invariants that break along with it, in any of its trials. */
   alsoBreaks: string[];
   title: string;
   expected: string;
@@ -52,7 +52,7 @@ export function smallerFirst(a: Trial, b: Trial): number {
 export function groupFindings(witnesses: Witness[], commands: Commands): Finding[] {
   const shown = witnesses.flatMap((witness) =>
     witness.smallest.violations
-      .filter(({ invariant }) => invariant === witness.invariant)
+      .filter(({ invariant, followsFrom }) => invariant === witness.invariant && !followsFrom)
       .map((violation) => ({ ...witness, violation })),
   );
   const plain = new Set(shown.flatMap(({ violation }) => (violation.orCause ? [] : violation.cause)));
@@ -71,11 +71,7 @@ export function groupFindings(witnesses: Witness[], commands: Commands): Finding
       id,
       suite: trial.suite,
       invariant,
-      alsoBreaks: [
-        ...new Set(
-          smallest.violations.flatMap((each) => (each.followsFrom === invariant ? each.invariant : [])),
-        ),
-      ],
+      alsoBreaks: [],
       title: violation.title,
       expected: violation.expected,
       observed: violation.observed,
@@ -87,7 +83,19 @@ export function groupFindings(witnesses: Witness[], commands: Commands): Finding
     };
     if (!finding.trials.includes(trial.id)) finding.trials.push(trial.id);
     if (violation.step && !finding.steps.includes(violation.step)) finding.steps.push(violation.step);
+    for (const each of [...smallest.violations, ...trial.violations]) {
+      if (each.followsFrom === invariant && !finding.alsoBreaks.includes(each.invariant))
+        finding.alsoBreaks.push(each.invariant);
+    }
     findings.set(id, finding);
   }
   return [...findings.values()];
+}
+
+/** The findings of trials as they are, with no shrinking. */
+export function findingsIn(trials: Trial[], commands: Commands): Finding[] {
+  const witnesses = trials.flatMap((trial) =>
+    trial.violations.map(({ invariant }) => ({ trial, invariant, smallest: trial })),
+  );
+  return groupFindings(witnesses, commands);
 }

@@ -7,8 +7,8 @@ export interface RunOptions {
   alone?: boolean;
   /** Asked before each plan. */
   stop?: () => boolean;
-  /** A repeat: the trial is not added to the report. */
-  unreported?: boolean;
+  /** For repeats: whether a trial is added to the report, in place of its plan's earlier one. By default, all are. */
+  reported?: (trial: Trial, journal: Journal) => boolean;
   /** Hears of each trial as it ends. */
   each?: (trial: Trial, journal: Journal) => void;
 }

@@ -7,22 +7,21 @@ const sdk = createRequire(import.meta.url)(
 
 export const { historyFromJSON } = sdk;
 
-function encodeMetadata(value: unknown, key?: string): void {
-  if (typeof value !== 'object' || value === null || value instanceof Uint8Array) return;
-  const fields = value as Record<string, unknown>;
-  for (const [name, field] of Object.entries(fields)) {
-    if (key === 'metadata' && field instanceof Uint8Array)
-      fields[name] = Buffer.from(field).toString('base64');
-    else encodeMetadata(field, name);
-  }
+/** A copy of protobuf messages, each of its own class, with the bytes of payloads' metadata in base64. */
+function withMetadataEncoded(value: unknown, name?: string, parent?: string): unknown {
+  if (value instanceof Uint8Array)
+    return parent === 'metadata' ? Buffer.from(value).toString('base64') : value;
+  if (Array.isArray(value)) return value.map((each) => withMetadataEncoded(each));
+  if (typeof value !== 'object' || value === null) return value;
+  const fields = Object.entries(value).map(([key, field]) => [key, withMetadataEncoded(field, key, name)]);
+  return Object.assign(Object.create(Object.getPrototypeOf(value) as object), Object.fromEntries(fields));
 }
 
-/** SDK 1.13 throws on the bytes in a payload's metadata. They are then turned into base64 first, in place. */
+/** SDK 1.13 throws on bytes in a payload's metadata, and 1.28 garbles base64 there, so no one form suits both. */
 export const historyToJSON: typeof sdk.historyToJSON = (history) => {
   try {
     return sdk.historyToJSON(history);
   } catch {
-    encodeMetadata(history);
-    return sdk.historyToJSON(history);
+    return sdk.historyToJSON(withMetadataEncoded(history) as typeof history);
   }
 };

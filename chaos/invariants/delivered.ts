@@ -57,17 +57,19 @@ function check(reading: Events, journal: Journal): Breach[] {
       { title: `${list(dead)} stayed a dead letter after a redrive`, cause: cause('left-dead'), ...compared },
     ];
 
-  // Each of these accounts for a difference, and is reported in its own right.
-  const explained =
-    breaches.length > 0 || new Set(applied).size < applied.length || misordered(reading).length > 0;
   const due = redriven || deadLettered.length === 0;
-  if (explained || !due || !state || isDeepStrictEqual(state.producer, state.consumer)) return breaches;
+  if (breaches.length > 0 || !due || !state || isDeepStrictEqual(state.producer, state.consumer))
+    return breaches;
   return [
     {
       title: `the state of ${who} did not converge with the producer's${redriven ? ' after a redrive' : ''}`,
       expected: JSON.stringify(state.producer),
       observed: JSON.stringify(state.consumer),
       cause: cause('diverged'),
+      explainedBy: [
+        new Set(applied).size < applied.length && 'once',
+        misordered(reading).length > 0 && 'ordered',
+      ].filter((name) => name !== false),
     },
   ];
 }

@@ -12,6 +12,8 @@ export interface Breach {
   orCause?: string;
   /** The step that it shows at, if the cause does not name one. */
   step?: string;
+  /** Invariants that account for this breach, if they are checked and broken. */
+  explainedBy?: string[];
 }
 
 export interface Violation extends Breach {

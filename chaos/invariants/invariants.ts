@@ -14,6 +14,7 @@ import { terminates } from './terminates.js';
 import { validInput } from './valid-input.js';
 import type { Invariant } from './invariant.js';
 
+/** Each comes after those that can account for its violations. */
 export const INVARIANTS: Invariant[] = [
   alive,
   noLeak,
@@ -24,8 +25,8 @@ export const INVARIANTS: Invariant[] = [
   atomic,
   honest,
   compensationOrder,
-  delivered,
   ordered,
+  delivered,
   validInput,
   budget,
   recovers,

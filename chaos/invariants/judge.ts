@@ -19,10 +19,11 @@ export function judge(journal: Journal, invariants: Invariant[]): Judgement {
       undecided.push(`${invariant.name}: ${result.undecided}`);
       continue;
     }
-    const followsFrom = broken.find(({ explains }) =>
-      explains?.includes(invariant.own ? 'own' : invariant.name),
-    )?.name;
-    for (const breach of result) {
+    for (const { explainedBy, ...breach } of result) {
+      const followsFrom = broken.find(
+        ({ name, explains }) =>
+          explains?.includes(invariant.own ? 'own' : invariant.name) || explainedBy?.includes(name),
+      )?.name;
       const message = `${breach.title}: expected ${breach.expected}, observed ${breach.observed}`;
       violations.push({ invariant: invariant.name, message, ...breach, followsFrom });
     }

@@ -1,7 +1,8 @@
 import { kindOf } from '../faults/kinds.js';
 import { entriesOf, hasFired } from '../journal.js';
 import type { Journal } from '../journal.js';
-import { describePlan, sameAttempt } from '../plan.js';
+import { describePlan, sameAttempt, sameOccurrence } from '../plan.js';
+import type { Point } from '../plan.js';
 import type { Invariant } from './invariant.js';
 
 const SLOW_MS = 1000;
@@ -18,11 +19,17 @@ function unplannedTimeout(journal: Journal): string | undefined {
   }
 }
 
-function unplannedFailures(journal: Journal): string[] {
+function unplannedFailures(journal: Journal): Point[] {
   const struck = entriesOf(journal, 'fault-struck');
   return entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
-    result === 'ok' || struck.some((entry) => sameAttempt(entry.at, at)) ? [] : at.activity,
+    result === 'ok' || struck.some((entry) => sameAttempt(entry.at, at)) ? [] : at,
   );
+}
+
+/** An activity that polls fails with no fault on it too, but it ends well, and so changes no outcome. */
+function gaveOutByChance(journal: Journal, at: Point): boolean {
+  const last = entriesOf(journal, 'attempt-ended').findLast((entry) => sameOccurrence(entry.at, at))!;
+  return last.result !== 'ok' && (journal.erratic?.includes(at.activity) ?? false);
 }
 
 export const recovers: Invariant = {
@@ -35,9 +42,9 @@ export const recovers: Invariant = {
 
     // An activity that fails with no fault on it was either broken by the fault, or fails at random.
     const unplanned = unplannedFailures(journal);
-    if (unplanned.some((activity) => journal.erratic?.includes(activity))) return [];
+    if (unplanned.some((at) => gaveOutByChance(journal, at))) return [];
     if (unplanned.length > 0 && !journal.lastTry)
-      return { undecided: `${unplanned[0]} failed with no fault on it` };
+      return { undecided: `${unplanned[0]!.activity} failed with no fault on it` };
 
     const undecided = unplannedTimeout(journal);
     if (undecided) return { undecided };

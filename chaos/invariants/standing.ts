@@ -25,21 +25,27 @@ function required(journal: Journal, stands: (step: string) => boolean): string[]
 
   // An input need not take every step, and a step with no compensation, such as a notification, is exempt.
   const usual = baseline?.outcome === 'completed' ? baseline.done : Object.keys(steps).filter(ranWell);
-  // A step that the clean trial did not take stands in for one that failed.
-  const fellBack = baseline && Object.keys(steps).some((step) => !usual.includes(step) && stands(step));
-  const failed = (step: string): boolean =>
-    entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step)?.result !== 'ok';
-  return usual.filter((step) => steps[step] !== null && !(fellBack && failed(step)));
+  const undoable = usual.filter((step) => steps[step] !== null);
+  // Each such step that the clean trial did not take stands in for one that failed.
+  const fallbacks = Object.keys(steps).filter(
+    (step) => baseline && steps[step] !== null && !usual.includes(step) && stands(step),
+  );
+  function failed(step: string): boolean {
+    const last = entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step);
+    return last ? last.result !== 'ok' : !stands(step);
+  }
+  const replaced = [...new Set(undoable)].filter(failed).slice(0, fallbacks.length);
+  return undoable.filter((step) => !replaced.includes(step));
+}
+
+export function tally(rows: Effect[]): { done: number; undone: number } {
+  const count = (type: Effect['type']): number => rows.filter((row) => row.type === type).length;
+  return { done: count('done'), undone: count('undone') };
 }
 
 export function standing(journal: Journal): Standing {
   const { steps, effects = [] } = journal;
-  const operations = byOperation(effects).map((rows) => {
-    const [done, undone] = ['done', 'undone'].map(
-      (type) => rows.filter((row) => row.type === type).length,
-    ) as [number, number];
-    return { step: rows[0]!.step, done, undone };
-  });
+  const operations = byOperation(effects).map((rows) => ({ step: rows[0]!.step, ...tally(rows) }));
   const inEffect = (step: string): number =>
     operations.filter((each) => each.step === step && each.done > each.undone).length;
   const needed = required(journal, (step) => inEffect(step) > 0);

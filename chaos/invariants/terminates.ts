@@ -3,7 +3,7 @@ import type { Invariant } from './invariant.js';
 
 export const terminates: Invariant = {
   name: 'terminates',
-  explains: ['atomic', 'honest', 'delivered', 'recovers'],
+  explains: ['delivered', 'recovers'],
   check: (journal) =>
     entriesOf(journal, 'stuck').map(({ cause, reason }) => ({
       title: 'the saga never ended',

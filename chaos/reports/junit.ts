@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { groupBy } from '../group-by.js';
 import type { Trial } from '../trial/run-trial.js';
 import { findingRows } from './finding-rows.js';
 import { experimentProblem } from './measures.js';
@@ -67,10 +68,11 @@ export const junit: Reporter = (report, folder) => {
   const lines = [
     '<?xml version="1.0" encoding="UTF-8"?>',
     `<testsuites name="saga-chaos" ${counts(cases)} time="${report.durationMs / 1000}">`,
-    ...[...new Set(cases.map(({ suite }) => suite))].flatMap((name) => {
-      const own = cases.filter(({ suite }) => suite === name);
-      return [`  <testsuite name="${text(name)}" ${counts(own)}>`, ...own.map(caseXml), '  </testsuite>'];
-    }),
+    ...[...groupBy(cases, ({ suite }) => suite)].flatMap(([name, own]) => [
+      `  <testsuite name="${text(name)}" ${counts(own)}>`,
+      ...own.map(caseXml),
+      '  </testsuite>',
+    ]),
     '</testsuites>',
   ];
   writeFileSync(join(folder, 'junit.xml'), `${lines.join('\n')}\n`);

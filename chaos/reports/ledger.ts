@@ -1,3 +1,4 @@
+import { tally } from '../invariants/standing.js';
 import type { Journal } from '../journal.js';
 
 export interface LedgerRow {
@@ -11,9 +12,7 @@ function effectRows({ steps, effects, outcome, baseline }: Journal): LedgerRow[]
   if (!effects) return [];
   return Object.keys(steps).map((name) => {
     const rows = effects.filter(({ step }) => step === name);
-    const [done, undone] = ['done', 'undone'].map(
-      (type) => rows.filter((row) => row.type === type).length,
-    ) as [number, number];
+    const { done, undone } = tally(rows);
     const clean =
       baseline?.outcome === 'completed' ? baseline.done.filter((step) => step === name).length : undefined;
     const most = Math.max(1, clean ?? 0, new Set(rows.map(({ operation }) => operation)).size);

@@ -1,8 +1,9 @@
 import { explain, UsageError } from '../errors.js';
-import { groupFindings } from '../explore/findings.js';
+import { findingsIn } from '../explore/findings.js';
 import { trialId } from '../plan.js';
 import type { Commands } from '../reports/commands.js';
 import type { Report } from '../reports/report.js';
+import { reasonToAccept } from './accept.js';
 import { completeCoverage } from './coverage.js';
 import type { Known } from './known-file.js';
 import type { RunOptions } from './options.js';
@@ -46,20 +47,14 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
 
     // A run that ended before shrinking still owes its violations.
     if (report.findings.some((finding) => finding.suite === suite.name)) continue;
-    const witnesses = trials.flatMap((trial) =>
-      trial.violations.flatMap(({ invariant, followsFrom }) =>
-        followsFrom ? [] : { trial, invariant, smallest: trial },
-      ),
-    );
-    report.findings.push(...groupFindings(witnesses, commands));
+    report.findings.push(...findingsIn(trials, commands));
   }
 
-  for (const finding of report.findings) {
-    const acceptance = known.accepted.find((each) => each.finding === finding.id);
-    // The same mistake at a further step is news.
-    if (acceptance && finding.steps.every((step) => acceptance.steps.includes(step)))
-      finding.accepted = acceptance.reason;
-  }
+  for (const finding of report.findings) finding.accepted = reasonToAccept(known, finding);
+  // Shrinking can trace a violation to an accepted finding after the search has stopped for it.
+  if (report.stoppedBy === '--bail' && report.findings.every(({ accepted }) => accepted))
+    report.error ??=
+      '--bail stopped the search at what turned out to be an accepted finding. Run it without.';
   // An accepted finding in a clean trial still keeps the search from starting.
   const spoilt = report.trials.find(
     ({ plan, verdict }) => plan.faults.length === 0 && verdict === 'violated',

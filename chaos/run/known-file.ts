@@ -15,6 +15,7 @@ const knownSchema = z.strictObject({
       z.strictObject({
         finding: z.string(),
         steps: z.array(z.string()).default([]),
+        alsoBreaks: z.array(z.string()).default([]),
         reason: z.string().trim().min(1, 'Give a reason'),
       }),
     )

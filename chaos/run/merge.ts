@@ -50,6 +50,7 @@ function mergeFindings(findings: Finding[], trials: Map<string, Trial>): Finding
     ...findings.sort((a, b) => smallerFirst(trials.get(a.trial)!, trials.get(b.trial)!))[0]!,
     trials: unique(findings.flatMap((each) => each.trials)),
     steps: unique(findings.flatMap((each) => each.steps)),
+    alsoBreaks: unique(findings.flatMap((each) => each.alsoBreaks)),
     accepted: findings.every(({ accepted }) => accepted) ? findings[0]!.accepted : undefined,
   };
 }

@@ -1,10 +1,5 @@
 import { UsageError } from '../errors.js';
-import {
-  requireEvidence,
-  requireIsolation,
-  runCleanTrials,
-  unplannedEnding,
-} from '../explore/clean-trials.js';
+import { requireIsolation, runCleanTrials, unplannedEnding } from '../explore/clean-trials.js';
 import { confirm } from '../explore/confirm.js';
 import { groupFindings } from '../explore/findings.js';
 import type { Runner } from '../explore/runner.js';
@@ -88,20 +83,18 @@ export async function runSuite(
   if (clean.length > 0 && clean.every(({ verdict }) => verdict === 'passed')) {
     if (searching) {
       const journals = clean.map((trial) => runner.journal(trial));
-      requireEvidence(journals, suite);
       coverage.notes.push(...blindSpots(suite, journals), ...eventBlindSpots(suite, journals, coverage));
     }
     // The plans are still worth running.
     report.error ??= unplannedEnding(clean, suite);
     if (options.list) return void run.listed.push(...search.list().map((plan) => trialId(suite.name, plan)));
-    if (searching)
-      await requireIsolation(
-        runner,
-        suite,
-        clean.find(({ outcome }) => outcome === 'completed') ?? clean[0]!,
-      );
-    await runNamed(run, runner, search, named);
-    if (searching) await search.run();
+    const fullest = clean.find(({ outcome }) => outcome === 'completed') ?? clean[0]!;
+    const violated = searching && (await requireIsolation(runner, suite, fullest));
+    if (violated) search.remember(violated);
+    else {
+      await runNamed(run, runner, search, named);
+      if (searching) await search.run();
+    }
   }
 
   const witnesses = await shrink(runner, search.known);

@@ -11,12 +11,13 @@ import { startStack } from '../stack/stack.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { Conductor } from '../trial/conductor.js';
 import type { Pace } from '../trial/conductor.js';
-import { terminateWorkflows } from '../trial/run-once.js';
 import type { Trial } from '../trial/run-trial.js';
 import { setStage } from '../trial/stage.js';
 import type { Stage } from '../trial/stage.js';
+import { terminateWorkflows } from '../trial/trial-workflows.js';
 import { versions } from '../versions.js';
 import { deferred } from '../wait.js';
+import { showNews } from './accept.js';
 import { CleanUps } from './clean-ups.js';
 import { compareWithSaved, conclude } from './conclude.js';
 import { emptyCoverage } from './coverage.js';
@@ -140,8 +141,7 @@ export class Run {
   shouldStop(): boolean {
     const { maxTime = Infinity, bail } = this.options;
     if (performance.now() - this.startedAt > maxTime * 1000) this.report.stoppedBy ??= '--max-time';
-    if (bail && this.report.trials.some(({ verdict }) => verdict === 'violated'))
-      this.report.stoppedBy ??= '--bail';
+    if (bail && showNews(this.known, this.report.trials)) this.report.stoppedBy ??= '--bail';
     return this.report.stoppedBy !== undefined;
   }
 

@@ -38,7 +38,9 @@ const reportSchema = z.looseObject({
   suites: z.array(z.looseObject({ name: z.string(), source: z.string() })),
   trials: z.array(trialSchema),
   skipped: z.array(trialSchema),
-  findings: z.array(z.looseObject({ id: z.string(), steps: z.array(z.string()) })),
+  findings: z.array(
+    z.looseObject({ id: z.string(), steps: z.array(z.string()), alsoBreaks: z.array(z.string()) }),
+  ),
   experiments: z.array(z.unknown()),
 }) as unknown as z.ZodType<Report>;
 

@@ -49,13 +49,13 @@ export function stageRunner(run: Run, stage: Stage, share?: Share): Runner {
   return {
     journal: (trial) => readJournal(folder.path, trial),
 
-    async run(title, plans, { alone = false, stop, unreported, each } = {}) {
+    async run(title, plans, { alone = false, stop, reported, each } = {}) {
       const trials: Trial[] = [];
       const putOff = new Map<number, Ended>();
       let [done, violated] = [0, 0];
 
       function accept(index: number, { trial, ...kept }: Ended): void {
-        if (!unreported) {
+        if (reported?.(trial, kept.journal) ?? true) {
           if (trial.plan.faults.length === 0) stage.baselines.set(trial.plan.input, baselineOf(kept.journal));
           run.file(trial, kept);
         }

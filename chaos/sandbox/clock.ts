@@ -1,9 +1,10 @@
 // Lets the harness skip a workflow's clock ahead. Timers keep their real length, so a deadline never fires
 // early merely because activities take real time, and timers fire in their true order.
-import { defineSignal, setHandler, workflowInfo } from '@temporalio/workflow';
+import { defineSignal, setHandler } from '@temporalio/workflow';
 import type { WorkflowInterceptors } from '@temporalio/workflow';
-import { SKIP_SIGNAL, TIMERS_QUERY, TRIAL_KEY } from './trial-memo.js';
-import type { Skip, Timers, TrialMemo } from './trial-memo.js';
+import { readMemo } from './read-memo.js';
+import { SKIP_SIGNAL, TIMERS_QUERY } from './trial-memo.js';
+import type { Skip, Timers } from './trial-memo.js';
 
 // Each workflow evaluates this module anew, so this state is its own.
 const RealDate = Date;
@@ -51,7 +52,7 @@ export function interceptors(): WorkflowInterceptors {
     inbound: [
       {
         execute(input, next) {
-          advance((workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined)?.skippedMs ?? 0);
+          advance(readMemo()?.skippedMs ?? 0);
           // A signal with no handler is put aside before any interceptor sees it.
           setHandler(defineSignal(SKIP_SIGNAL), () => {});
           return next(input);

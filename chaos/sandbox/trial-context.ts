@@ -3,25 +3,22 @@ import { defaultPayloadConverter } from '@temporalio/common';
 import { workflowInfo } from '@temporalio/workflow';
 import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
 import { skippedMs } from './clock.js';
+import { readMemo } from './read-memo.js';
 import { mostAttempts } from './retry-policy.js';
 import { TRIAL_KEY } from './trial-memo.js';
-import type { TrialHeader, TrialMemo } from './trial-memo.js';
+import type { TrialHeader } from './trial-memo.js';
 
 // Each workflow evaluates this module anew, so these are its own.
 const ended = new Set<string>();
 const scheduled = new Map<string, number>();
 
-function trialMemo(): TrialMemo | undefined {
-  return workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined;
-}
-
 function endedActivities(): string[] {
-  return [...new Set([...(trialMemo()?.follows ?? []), ...ended])];
+  return [...new Set([...(readMemo()?.follows ?? []), ...ended])];
 }
 
 /** Temporal refuses a summary of over 400 bytes. */
 function summaryOf({ activityType, options }: ActivityInput | LocalActivityInput): string | undefined {
-  const labels = new Map(Object.entries(trialMemo()?.labels ?? {}));
+  const labels = new Map(Object.entries(readMemo()?.labels ?? {}));
   scheduled.set(activityType, (scheduled.get(activityType) ?? 0) + 1);
   const fault = labels.get(`${activityType} ${scheduled.get(activityType)}`);
   return (
@@ -30,7 +27,7 @@ function summaryOf({ activityType, options }: ActivityInput | LocalActivityInput
 }
 
 function inherit<Options extends { memo?: object }>(options: Options, memo = options.memo): Options {
-  const ours = trialMemo();
+  const ours = readMemo();
   return {
     ...options,
     taskQueue: workflowInfo().taskQueue,
@@ -47,7 +44,7 @@ export function interceptors(): WorkflowInterceptors {
   ): Promise<unknown> {
     const limit = mostAttempts(input.options);
     const header: TrialHeader = {
-      trial: trialMemo()?.trial,
+      trial: readMemo()?.trial,
       follows: endedActivities(),
       maximumAttempts: Number.isFinite(limit) ? limit : undefined,
       nonRetryableErrorTypes: input.options.retry?.nonRetryableErrorTypes,

@@ -1,11 +1,11 @@
 // Shortens activities' waits. It changes only options, which replay does not compare.
 import { defaultPayloadConverter, msToNumber } from '@temporalio/common';
-import { workflowInfo } from '@temporalio/workflow';
 import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
 import { pendingTimers } from './clock.js';
+import { readMemo } from './read-memo.js';
 import { backOffOf, mostAttempts } from './retry-policy.js';
-import { shortRetryMs, TRIAL_KEY, WAITS_HEADER } from './trial-memo.js';
-import type { RealWaits, TrialMemo } from './trial-memo.js';
+import { shortRetryMs, WAITS_HEADER } from './trial-memo.js';
+import type { RealWaits } from './trial-memo.js';
 
 /** An outage would use up a longer policy just the same. */
 const MOST_IN_AN_OUTAGE = 8;
@@ -14,7 +14,7 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
   const { retry = {}, scheduleToCloseTimeout } = input.options;
   const totalMs = scheduleToCloseTimeout ? msToNumber(scheduleToCloseTimeout) : Infinity;
   const attemptMs = Math.min(msToNumber(input.options.startToCloseTimeout ?? 0) || Infinity, totalMs);
-  const memo = workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined;
+  const memo = readMemo();
   const hurriedMs = memo?.timeoutsMs[input.activityType];
   const startToCloseTimeout = Math.min(attemptMs, hurriedMs ?? Infinity);
 

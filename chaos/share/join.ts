@@ -1,12 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { UsageError } from '../errors.js';
-import { requireEvidence, runCleanTrials, unplannedEnding } from '../explore/clean-trials.js';
-import { readJournal } from '../run/run-folder.js';
+import { runCleanTrials, unplannedEnding } from '../explore/clean-trials.js';
 import type { Run } from '../run/run.js';
 import { stageRunner } from '../run/stage-runner.js';
 import type { Stage } from '../trial/stage.js';
+import { unlessGone } from '../trial/unless-gone.js';
 import { poll } from '../wait.js';
 import { fingerprintOf, queueOf, takeTrials } from './member.js';
 import type { Terms } from './member.js';
@@ -15,13 +14,7 @@ import type { Terms } from './member.js';
 const STARTED_EVENTS = 5;
 
 function look(client: Client, id: string): Promise<WorkflowExecutionDescription | undefined> {
-  return client.workflow
-    .getHandle(id)
-    .describe()
-    .catch((error: unknown) => {
-      if (error instanceof WorkflowNotFoundError) return undefined;
-      throw error;
-    });
+  return unlessGone(client.workflow.getHandle(id).describe());
 }
 
 /** Works for another machine's run, until that has ended. Its verdicts are in that machine's report. */
@@ -36,10 +29,6 @@ export async function joinRun(run: Run, stage: Stage): Promise<void> {
   const broken = clean.find(({ verdict }) => verdict !== 'passed');
   const problem = broken ? `${broken.id} does not pass.` : unplannedEnding(clean, suite);
   if (problem) throw new Error(`This machine did not join the run: ${problem}`);
-  requireEvidence(
-    clean.map((trial) => readJournal(run.folder.path, trial)),
-    suite,
-  );
 
   run.progress.say(`Waiting for the run "${name}" to come to ${suite.name}`);
   if (!(await poll(1000 * waitSeconds, async () => (await look(client, id)) !== undefined)))

@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
+import { z } from 'zod';
 import type { Journal } from '../journal.js';
 import { within } from '../wait.js';
 import type { Interactor } from './interactor.js';
 import type { LiveTrial } from './live-trial.js';
-import { ask } from './patience.js';
+import { ask, askFor, patienceMs } from './patience.js';
 import type { Stage } from './stage.js';
 import { endless, failingTask, failsForEver, requireSearchable, silence, undelivered } from './stuck.js';
 import type { Stuck } from './stuck.js';
@@ -14,8 +15,10 @@ export type Rest = Pick<Journal, 'outcome' | 'left'>;
 /** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
 const QUIET_MS = { busy: 1000, usual: 400, skipping: 40 };
 const MOST_SLACK = 8;
-/** A child that was left to run on may be meant never to end. */
-const MOST_SKIPS_AFTER_THE_END = 20;
+/** Past this many, timers may be meant never to end: a child's that was left to run on, or a parked saga's reminders. */
+const TIMERS_THAT_RECUR = 20;
+
+const parkedSteps = z.array(z.string()).nullish();
 
 /** Also adds their children to the trial's workflows. */
 async function openWorkflows(
@@ -41,12 +44,19 @@ function isIdle({ raw }: WorkflowExecutionDescription): boolean {
 }
 
 /** Any workflow can say that it is parked by answering this query, as the library's sagas do. */
-async function askIfParked({ client }: Stage, workflowId: string): Promise<Rest | undefined> {
-  const asking = client.workflow
-    .getHandle(workflowId)
-    .query<{ status?: string; left?: { step: string }[] } | null>('sagaStatus');
-  const { status, left = [] } = (await asking.catch(() => undefined)) ?? {};
-  return status === 'needs-attention' ? { outcome: status, left: left.map(({ step }) => step) } : undefined;
+async function askIfParked({ client }: Stage, workflowIds: string[]): Promise<Rest | undefined> {
+  type Status = { status?: string; left?: { step: string }[] } | null;
+  const answers = await Promise.all(
+    workflowIds.map((id) =>
+      client.workflow
+        .getHandle(id)
+        .query<Status>('sagaStatus')
+        .catch(() => null),
+    ),
+  );
+  const parked = answers.filter((answer) => answer?.status === 'needs-attention');
+  const left = parked.flatMap((answer) => answer!.left ?? []).map(({ step }) => step);
+  return parked.length > 0 ? { outcome: 'needs-attention', left } : undefined;
 }
 
 /**
@@ -62,14 +72,14 @@ export async function awaitRest(
   const { recorder, setting, clock } = trial;
   const { suite, world, realWaits } = stage;
   let outcome: string | undefined;
-  let skipsAtTheEnd = 0;
+  let timersAtTheEnd = 0;
   let slack = 1;
-  const ended = closed.then((given) => ([outcome, skipsAtTheEnd] = [given, clock.skips]));
+  const ended = closed.then((given) => ([outcome, timersAtTheEnd] = [given, clock.timersPassed]));
 
   async function passTime(open: string[]): Promise<boolean> {
-    if (realWaits) return (await clock.nextTimer(open)) !== undefined;
-    if (outcome) return clock.skips - skipsAtTheEnd < MOST_SKIPS_AFTER_THE_END && clock.skipToNextTimer(open);
-    return (await interactor.isWaiting()) && clock.skipToNextTimer(open);
+    if (outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR) return false;
+    if (realWaits) return clock.awaitsTimer(open, outcome ? patienceMs(stage) : Infinity);
+    return (outcome !== undefined || (await interactor.isWaiting())) && clock.skipToNextTimer(open);
   }
 
   async function look(): Promise<Rest | Stuck | undefined> {
@@ -90,15 +100,27 @@ export async function awaitRest(
       known && ((await ask(stage, 'atRest', suite.definition.atRest?.(setting.id, world))) ?? true);
     const left =
       (!atRest || known === 'needs-attention') &&
-      (await ask(stage, 'parked', suite.definition.parked?.(setting.id, world)));
-    if (left) return { outcome: 'needs-attention', left };
-    if (await passTime(open.map(({ workflowId }) => workflowId))) return recorder.touch();
+      (await askFor(stage, 'parked', suite.definition.parked?.(setting.id, world), parkedSteps));
+    if (left && left.length > 0) return { outcome: 'needs-attention', left };
+
+    const ids = open.map(({ workflowId }) => workflowId);
+    const mayBeParked = !atRest && !suite.definition.parked;
+    const reminding =
+      mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(stage, ids));
+    if (reminding) return reminding;
+    if (await passTime(ids)) return recorder.touch();
     if (atRest) return { outcome: known, left: [] };
-    return suite.definition.parked || open.length === 0 ? undefined : askIfParked(stage, open[0]!.workflowId);
+    return mayBeParked ? askIfParked(stage, ids) : undefined;
   }
 
   while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
-    const pause = slack * (trial.busy ? QUIET_MS.busy : clock.skips > 0 ? QUIET_MS.skipping : QUIET_MS.usual);
+    const pause =
+      slack *
+      (trial.busy
+        ? QUIET_MS.busy
+        : clock.timersPassed > 0 && !realWaits
+          ? QUIET_MS.skipping
+          : QUIET_MS.usual);
     await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
     requireSearchable(stage, trial);
     const seen =

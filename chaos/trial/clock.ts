@@ -1,22 +1,28 @@
-import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Client } from '@temporalio/client';
 import { backOffMs, shortRetryMs, SKIP_SIGNAL, TIMERS_QUERY } from '../sandbox/trial-memo.js';
 import type { Skip, Timers } from '../sandbox/trial-memo.js';
 import type { AttemptInfo } from '../worker/protocol.js';
+import { unlessGone } from './unless-gone.js';
 
 /** The harness's side of a trial's clock. */
 export class Clock {
-  skips = 0;
+  /** How many timers were skipped to, or waited for. */
+  timersPassed = 0;
   /** How much longer the trial would have taken with its real waits. */
   savedMs = 0;
   /** Time that shortened waits have saved, and that the workflow's timers have yet to be told of. */
   private owedMs = 0;
+  private awaited?: number;
 
   constructor(private readonly client: Client) {}
 
-  /** When the first of these workflows' timers is due, if any has one. */
-  async nextTimer(workflowIds: string[]): Promise<number | undefined> {
-    return earliest(await this.timers(workflowIds));
+  /** For real waits. Returns whether one of these workflows has a timer that is due within `ms`. */
+  async awaitsTimer(workflowIds: string[], ms: number): Promise<boolean> {
+    const due = earliest(await this.timers(workflowIds));
+    if (due === undefined || due - Date.now() > ms) return false;
+    if (due !== this.awaited) this.timersPassed++;
+    this.awaited = due;
+    return true;
   }
 
   /** For workflows that wait for nothing but time. Returns whether there was a timer. */
@@ -24,7 +30,7 @@ export class Clock {
     const timers = await this.timers(workflowIds);
     const to = earliest(timers);
     if (to === undefined) return false;
-    this.skips++;
+    this.timersPassed++;
     this.savedMs += Math.max(0, to - Date.now());
     await this.skip(timers, to);
     return true;
@@ -74,12 +80,9 @@ export class Clock {
     this.owedMs = 0;
     for (const [id, { pending, version }] of timers) {
       const fire = pending.flatMap(({ seq, at }) => (at <= to ? seq : []));
-      await this.client.workflow
-        .getHandle(id)
-        .signal(SKIP_SIGNAL, { to, fire, version } satisfies Skip)
-        .catch((error: unknown) => {
-          if (!(error instanceof WorkflowNotFoundError)) throw error;
-        });
+      await unlessGone(
+        this.client.workflow.getHandle(id).signal(SKIP_SIGNAL, { to, fire, version } satisfies Skip),
+      );
     }
   }
 }

@@ -3,6 +3,7 @@ import type { WorkflowHandle } from '@temporalio/client';
 import { Worker } from '@temporalio/worker';
 import pLimit from 'p-limit';
 import type { Suite } from '../suite/suite.js';
+import { inTime, within } from '../wait.js';
 
 export type History = Awaited<ReturnType<WorkflowHandle['fetchHistory']>>;
 
@@ -17,6 +18,9 @@ function completedPart({ events }: History): History {
 
 /** The SDK wants a bundle's first line and its last as they are. */
 const SOURCE_MAP = /\n\/\/# sourceMappingURL=\S+\s*$/;
+
+const LONGEST_MS = 300_000;
+const CLOSE_MS = 5000;
 
 /** One long-lived replay worker, since starting one costs more than a hundred replays. */
 export class Replayer {
@@ -39,14 +43,18 @@ export class Replayer {
       const part = completedPart(history);
       if (part.events!.length === 0) return undefined;
       this.histories.write({ workflowId, history: part });
-      const next = await this.results.next();
-      if (next.done) throw new Error('The replay worker has stopped');
-      return next.value.error;
+      const next = await inTime(LONGEST_MS, 'The replay of a history', this.results.next());
+      const error = next.done ? undefined : next.value.error;
+      // The SDK reports its thread's death as the workflow's failure, which would be a false alarm.
+      if (next.done || /worker thread exited/i.test(error?.message ?? ''))
+        throw new Error('The worker that replays histories has stopped', { cause: error });
+      return error;
     });
   }
 
   async close(): Promise<void> {
     this.histories.end();
-    await this.results.return?.();
+    // This queues behind a replay that hangs.
+    await within(CLOSE_MS, this.results.return!());
   }
 }

@@ -1,7 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { WorkflowNotFoundError } from '@temporalio/client';
-import type { History } from './replayer.js';
-import { explain, UsageError } from '../errors.js';
+import { UsageError } from '../errors.js';
 import { LiveEvents } from '../events/live-events.js';
 import type { Journal } from '../journal.js';
 import type { Plan } from '../plan.js';
@@ -13,9 +11,12 @@ import { Interactor } from './interactor.js';
 import { checkOwnInvariants, readWorld } from './read-world.js';
 import { LiveTrial } from './live-trial.js';
 import { patienceMs } from './patience.js';
+import type { History } from './replayer.js';
+import { sagaOutcome } from './saga-outcome.js';
 import { serviceNames } from './service-names.js';
 import type { Stage } from './stage.js';
-import { sagaOutcome, startSaga } from './start-saga.js';
+import { startSaga } from './start-saga.js';
+import { replayHistories, terminateWorkflows } from './trial-workflows.js';
 
 /** Where a saga is in Temporal. */
 export interface Whereabouts {
@@ -32,39 +33,6 @@ export interface Execution {
   /** When the saga ended or was parked, from the start of the trial. */
   restMs: number;
   history: History;
-}
-
-/** Ends a trial's workflows that are still open: parked, stuck or interrupted. Returns their ids. */
-export async function terminateWorkflows({ client }: Stage, trial: LiveTrial): Promise<string[]> {
-  const ended: string[] = [];
-  for (const workflowId of trial.workflows) {
-    await client.workflow
-      .getHandle(workflowId)
-      .terminate('The saga-chaos trial is over')
-      .then(
-        () => ended.push(workflowId),
-        (error: unknown) => {
-          if (!(error instanceof WorkflowNotFoundError)) throw error;
-        },
-      );
-  }
-  return ended;
-}
-
-/** Replays each workflow's latest run, and the runs that it continues. Returns the saga's own history. */
-async function replayHistories(
-  { client, replayer }: Stage,
-  { workflows, recorder }: LiveTrial,
-): Promise<History> {
-  async function replay(workflowId: string, runId?: string): Promise<History> {
-    const history = await client.workflow.getHandle(workflowId, runId).fetchHistory();
-    const error = await replayer.replay(workflowId, history);
-    if (error) recorder.add({ type: 'replay-failed', error: explain(error) });
-    const earlier = history.events![0]!.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
-    if (earlier) await replay(workflowId, earlier);
-    return history;
-  }
-  return (await Promise.all([...workflows].map((workflowId) => replay(workflowId))))[0]!;
 }
 
 /** Makes a trial known to the worker's hooks and the event path, under a new identity. */

@@ -1,6 +1,4 @@
-import { WorkflowFailedError } from '@temporalio/client';
 import type { WorkflowOptions } from '@temporalio/client';
-import { TerminatedFailure, TimeoutFailure } from '@temporalio/common';
 import { UsageError } from '../errors.js';
 import { kindOf } from '../faults/kinds.js';
 import type { Steps } from '../journal.js';
@@ -10,10 +8,6 @@ import { markdownText } from '../reports/printable.js';
 import { TRIAL_KEY } from '../sandbox/trial-memo.js';
 import type { TrialMemo } from '../sandbox/trial-memo.js';
 import { searchAttributesOf } from '../stack/search-attributes.js';
-import type { LoadedSuite } from '../suite/load-suite.js';
-import { nearest } from '../suite/nearest.js';
-import { OUTCOMES } from '../suite/suite.js';
-import type { Ending } from '../suite/suite.js';
 import type { LiveTrial } from './live-trial.js';
 import { ask } from './patience.js';
 import type { Stage } from './stage.js';
@@ -87,34 +81,4 @@ export async function startSaga(stage: Stage, { setting }: LiveTrial, tries: num
     workflowTaskTimeout: kinds.some(({ alone }) => alone) ? '2s' : undefined,
     ...(Object.assign({}, ...kinds.map((kind) => kind.startOptions?.(tries))) as Partial<WorkflowOptions>),
   });
-}
-
-function nameOutcome({ definition, source }: LoadedSuite, ending: Ending): string {
-  const outcome = definition.outcome(ending);
-  if (OUTCOMES.includes(outcome)) return outcome;
-  // `honest` would have no claim to check.
-  throw new UsageError(
-    `${source}: outcome returned ${JSON.stringify(outcome)}.${nearest(String(outcome), [...OUTCOMES])}`,
-  );
-}
-
-/** Waits for the workflow to close, through any resets, and names its outcome. */
-export async function sagaOutcome({ client, suite }: Stage, workflowId: string): Promise<string> {
-  const workflow = client.workflow.getHandle(workflowId);
-  for (;;) {
-    try {
-      return nameOutcome(suite, { result: await workflow.result() });
-    } catch (error) {
-      if (!(error instanceof WorkflowFailedError)) throw error;
-      const { cause = error } = error;
-      // A time-out that the workflow itself throws is a failure like any other.
-      if (!(cause instanceof TerminatedFailure || cause instanceof TimeoutFailure)) {
-        return nameOutcome(suite, { error: cause });
-      }
-      const { name } = (await workflow.describe()).status;
-      if (name === 'TIMED_OUT') return 'timed-out';
-      if (name === 'TERMINATED') return 'terminated';
-      if (name === 'FAILED' && cause instanceof TimeoutFailure) return nameOutcome(suite, { error: cause });
-    }
-  }
 }

@@ -17,7 +17,7 @@ export interface Stuck {
 
 const FAILING_TASK_MS = 2000;
 const FAILURES_IN_A_ROW = 12;
-const MOST_SKIPS = 500;
+const MOST_TIMERS = 500;
 const MOST_ENTRIES = 20_000;
 /** Far enough below that for a fault's retries to fit. */
 const MOST_POINTS = 2000;
@@ -31,7 +31,7 @@ function missingWorkflow({ suite }: Stage, name: string): UsageError {
   );
 }
 
-/** Throws if the fault lies with the suite, which left out a workflow or an activity. */
+/** A workflow task that keeps failing. Throws instead if the suite has left out a workflow or an activity. */
 export async function failingTask(
   stage: Stage,
   trial: LiveTrial,
@@ -88,8 +88,8 @@ export function requireSearchable(
 }
 
 export function endless({ recorder, clock }: LiveTrial): Stuck | undefined {
-  if (clock.skips > MOST_SKIPS)
-    return { cause: 'endless', reason: `it was still going after ${MOST_SKIPS} timers` };
+  if (clock.timersPassed > MOST_TIMERS)
+    return { cause: 'endless', reason: `it was still going after ${MOST_TIMERS} timers` };
   return recorder.entries.length > MOST_ENTRIES
     ? { cause: 'endless', reason: `it was still going after ${MOST_ENTRIES} journal entries` }
     : undefined;

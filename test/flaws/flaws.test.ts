@@ -1,8 +1,11 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { commandIn, fixture } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 
-const { run } = commandIn(scratchFolder());
+const folder = scratchFolder();
+const { run } = commandIn(folder);
 const runFlawed = (FLAW, grep = 'act:fail.before', more = []) =>
   run(['run', fixture('flawed.ts'), '--grep', grep, '--max-trials', '2', ...more], {
     env: { FLAW, LEDGER: 'all' },
@@ -38,6 +41,7 @@ test.each([
   ['misspelt', 2, 'no activity "unod". Did you mean "undo"?'],
   ['no-workflow', 2, 'exports no "singel". Did you mean "single"?'],
   ['no-bundle', 2, 'do not bundle'],
+  ['kills-replay', 3, 'The worker that replays histories has stopped'],
   ['setup-exits', 3, 'process.exit'],
 ])('a suite with the flaw %s does not pass', async (flaw, code, message) => {
   const { exitCode, stderr } = await runFlawed(flaw);
@@ -57,4 +61,13 @@ test('a deadline that real back-offs would pass is passed with shortened ones, a
 test('a run in which no fault is tried does not pass', async () => {
   const { exitCode, stderr } = await runFlawed('none', 'no such plan');
   expect([exitCode, stderr]).toEqual([3, expect.stringContaining('No fault was tried')]);
+});
+
+test('pinned plans do not pass with nothing to judge by', async () => {
+  const known = join(folder, 'pinned.json');
+  const fault = { kind: 'fail', side: 'before', at: { activity: 'act', occurrence: 1, attempt: 1 } };
+  const pinned = [{ suite: 'flawed', plan: { input: 'only', faults: [fault] } }];
+  writeFileSync(known, JSON.stringify({ formatVersion: 1, pinned }));
+  const { exitCode, stderr } = await runFlawed('no-effects', undefined, ['--pinned', '--known', known]);
+  expect([exitCode, stderr]).toEqual([3, expect.stringContaining('nothing to judge by')]);
 });

@@ -70,7 +70,7 @@ test("a failed handler's writes are undone, and it is tried again ahead of later
 test('whatever is not a valid event is kept as a dead letter, with the cause', async () => {
   const { db, inbox, applied } = await bed();
   const bad = [
-    [message('a', 1, { data: { n: 'High' } }), 'data.n'],
+    [message('a', 1, { data: { n: 'High' } }), 'schema of counted. n: '],
     [message('b', 1, { type: 'constructor' }), 'no schema for the type constructor'],
     [message('c', 1, { id: 'x\0' }), 'NUL'],
     ['{"cut', 'Not a CloudEvent'],

@@ -1,8 +1,9 @@
 // Installs the package as users do, outside the checkout. The git URL has the last commit only.
-import { mkdtempSync, writeFileSync } from 'node:fs';
+import { mkdtempSync, readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
+import { readReport } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 
 const parent = scratchFolder();
@@ -26,7 +27,12 @@ test.each([
   await sh('npm', 'install', await source());
 
   const chaos = async (...args) => (await sh('npm', 'exec', '--no', '--', 'saga-chaos', ...args)).stdout;
-  expect(await chaos('run', 'order', '--max-trials', '24')).toContain('PASSED  24 trials');
+  expect(await chaos('run', 'order', '--max-trials', '24', '--output', 'order')).toContain(
+    'PASSED  24 trials',
+  );
+  const { history } = readReport(join(cwd, 'order')).trials[0];
+  expect(readFileSync(join(cwd, 'order', history), 'utf8')).toContain(btoa('json/plain'));
+  await chaos('replay', join('order', history), '--suite', 'order');
   await chaos('init');
   expect(await chaos('run')).toContain('PASSED');
 

@@ -1,9 +1,12 @@
 import { expect, test } from 'vitest';
 import { UsageError } from '../../dist/chaos/errors.js';
+import { showNews } from '../../dist/chaos/run/accept.js';
 import { conclude, Interruption } from '../../dist/chaos/run/conclude.js';
 
-const FINDING = { id: 'shop/atomic/unfinished-step', steps: ['pay'] };
-const accepting = (...steps) => ({ accepted: [{ finding: FINDING.id, steps, reason: 'known' }] });
+const FINDING = { id: 'shop/atomic/unfinished-step', steps: ['pay'], alsoBreaks: ['honest'] };
+const accepting = (...steps) => ({
+  accepted: [{ finding: FINDING.id, steps, alsoBreaks: ['honest'], reason: 'known' }],
+});
 const INCONCLUSIVE = [{ verdict: 'inconclusive', plan: { faults: [{}] } }];
 
 test.each([
@@ -12,6 +15,18 @@ test.each([
   [1, "a violation outranks a server's death", { findings: [FINDING] }, { error: new Error('died') }],
   [0, 'the finding is accepted', { findings: [FINDING] }, { known: accepting('pay', 'ship') }],
   [1, 'it was accepted only at another step', { findings: [FINDING] }, { known: accepting('ship') }],
+  [
+    1,
+    'it now breaks more',
+    { findings: [{ ...FINDING, alsoBreaks: ['honest', 'recovers'] }] },
+    { known: accepting('pay') },
+  ],
+  [
+    3,
+    '--bail stopped for an accepted finding',
+    { findings: [FINDING], stoppedBy: '--bail' },
+    { known: accepting('pay') },
+  ],
   [2, 'the suite is wrong', {}, { error: new UsageError('typo') }],
   [3, 'a trial is inconclusive', { trials: INCONCLUSIVE }, {}],
   [130, 'the run is interrupted', { findings: [FINDING] }, { error: new Interruption() }],
@@ -19,4 +34,21 @@ test.each([
   const report = structuredClone({ suites: [], trials: [], findings: [], experiments: [], ...given });
   conclude(report, { known: { accepted: [] }, ...conclusion });
   expect(report.exitCode).toBe(code);
+});
+
+test('--bail goes past an accepted finding, unless any of its trials breaks more', () => {
+  const trial = (id, ...followers) => ({
+    id,
+    suite: 'shop',
+    plan: { faults: [] },
+    faults: [],
+    violations: [
+      { invariant: 'atomic', cause: 'unfinished-step', step: 'pay' },
+      ...followers.map((invariant) => ({ invariant, followsFrom: 'atomic' })),
+    ],
+  });
+  const trials = [trial('b'), trial('c', 'honest')];
+  expect(showNews(accepting('pay'), trials)).toBe(false);
+  expect(showNews(accepting('pay'), [...trials, trial('a', 'stock is conserved')])).toBe(true);
+  expect(showNews({ accepted: [] }, trials)).toBe(true);
 });

@@ -16,9 +16,9 @@ describe('the invariants on events', () => {
   const SOUND = { committed: ['a', 'b', 'x'], applied: ['x', 'a', 'b'], sequences: [['a', 'b'], ['x']] };
   const DIVERGED = { state: { producer: { a: 1 }, consumer: { a: 'High' } } };
   const DEAD = { applied: ['a', 'x'], deadLettered: ['b'] };
-  const broken = (events, entries = []) =>
-    judge(journal({ events, entries }), INVARIANTS).violations.map(
-      ({ invariant, cause }) => `${invariant} ${cause}`,
+  const broken = (events, entries = [], invariants = INVARIANTS) =>
+    judge(journal({ events, entries }), invariants).violations.flatMap(({ invariant, cause, followsFrom }) =>
+      followsFrom ? [] : `${invariant} ${cause}`,
     );
 
   test.each([
@@ -31,6 +31,14 @@ describe('the invariants on events', () => {
     ['a state that differs', DIVERGED, ['delivered diverged']],
   ])('%s', (_, change, expected) => {
     expect(broken([{ ...SOUND, ...change }])).toEqual(expected);
+  });
+
+  test.each([
+    ['once', ['a', 'b', 'x', 'a']],
+    ['ordered', ['b', 'x', 'a']],
+  ])('a state has to converge even if %s is not checked', (off, applied) => {
+    const others = INVARIANTS.filter(({ name }) => name !== off);
+    expect(broken([{ ...SOUND, ...DIVERGED, applied }], [], others)).toEqual(['delivered diverged']);
   });
 
   test('a state has to converge once dead letters are redriven', () => {

@@ -3,6 +3,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { WebSocket } from 'undici';
 import { expect, test } from 'vitest';
+import { historyToJSON } from '../../dist/chaos/history/history-json.js';
 import { readHistory } from '../../dist/chaos/history/read-history.js';
 import { commandIn } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
@@ -48,6 +49,12 @@ test.each([
 ])('a file that %s gets exit code 2, with the cause', async (_, content, cause) => {
   const { exitCode, stderr } = await commandIn(folder).cli(['replay', saved(content), '--suite', 'order']);
   expect([exitCode, stderr]).toEqual([2, expect.stringMatching(`history.json[^]*${cause}`)]);
+});
+
+test('a history is saved as it was read, and is left unchanged', () => {
+  const history = readHistory(CLEAN);
+  expect(readHistory(saved(historyToJSON(history)))).toEqual(readHistory(CLEAN));
+  expect(history).toEqual(readHistory(CLEAN));
 });
 
 test('--inspect waits for a debugger, which can stop in the workflow', async () => {

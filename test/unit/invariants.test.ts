@@ -96,6 +96,17 @@ describe('atomic', () => {
     expect(check('atomic', { ...given, entries: attempt('ship') })).toHaveLength(1);
   });
 
+  test('a fallback stands in for one step only, and a notification for none', () => {
+    const entries = attempt('pay', { result: 'refused' });
+    const steps = { ...STEPS, invoice: 'credit', alert: null };
+    const ledgers = ['+reserve +invoice +ship', '+reserve +invoice', '+reserve +alert +ship'];
+    expect(ledgers.map((ledger) => causes('atomic', { steps, entries, ledger }))).toEqual([
+      [],
+      ['missing/ship'],
+      ['missing/pay'],
+    ]);
+  });
+
   test('a saga parked past its point of no return names the step that holds it up', () => {
     const given = {
       steps: { ...STEPS, pay: null, ship: null },
@@ -196,6 +207,8 @@ test('recovers blames the fault for a further failure only if that is neither ch
   expect(check('recovers', given)).toHaveProperty('undecided');
   expect(check('recovers', { ...given, lastTry: true })).toHaveLength(1);
   expect(check('recovers', { ...given, lastTry: true, erratic: ['ship'] })).toEqual([]);
+  const polled = [...entries, ...attempt('ship', { number: 2 })];
+  expect(check('recovers', { ...given, entries: polled, lastTry: true, erratic: ['ship'] })).toHaveLength(1);
 });
 
 describe('with no ledger, effects are inferred', () => {
