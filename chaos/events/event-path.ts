@@ -41,23 +41,25 @@ export class EventPath {
 
   constructor(private readonly setting: PathSetting) {}
 
-  /** Returns the URL at which activities can publish for themselves. */
+  /** Starts the consumer. Returns the URL at which activities can publish for themselves. */
   async start(): Promise<string> {
     const { suite, world } = this.setting;
-    const { relay, relays = 1 } = suite.definition.eventPath!;
     this.consumer = this.process('consumer', world.brokerUrl ? await this.openGate(untouched, true) : '');
     await this.consumer.start();
     if (!world.brokerUrl && !/^https?:$/.test(URL.parse(this.consumer.url ?? '')?.protocol ?? ''))
       throw new UsageError(
         `${suite.source}: eventPath: consumer has to return its URL, unless the suite says rabbitmq: true`,
       );
+    return this.openGate(this.checkpoint('publish'), false);
+  }
 
+  async startRelays(): Promise<void> {
+    const { relay, relays = 1 } = this.setting.suite.definition.eventPath!;
     for (let index = 0; relay && index < relays; index++) {
       const url = await this.openGate(this.checkpoint('publish', index), true);
       this.relays.push(this.process('relay', url));
     }
     await Promise.all(this.relays.map((each) => each.start()));
-    return this.openGate(this.checkpoint('publish'), false);
   }
 
   private checkpoint(where: 'publish' | 'deliver', relay?: number): Intercept {

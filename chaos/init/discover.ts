@@ -44,7 +44,7 @@ function proxiedNames(source: string): string[] {
 }
 
 function findActivities(workflowsFile: string, files: string[]): string | undefined {
-  const aliases = pathAliases(workflowsFile);
+  const aliases = pathAliases(workflowsFile) ?? (() => []);
   const imported = [...read(workflowsFile).matchAll(/from ['"]([^'"]*activit[^'"]*)['"]/gi)].flatMap(
     ([, specifier]) =>
       specifier!.startsWith('.') ? resolve(dirname(workflowsFile), specifier!) : aliases(specifier!),

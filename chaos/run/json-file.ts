@@ -24,8 +24,9 @@ export function readJson<T>(file: string, schema: z.ZodType<T>): T {
 
 /** A reader finds the old file or the new one, never a part. */
 export function replaceFile(file: string, text: string): void {
-  writeFileSync(`${file}.part`, text);
-  renameSync(`${file}.part`, file);
+  const part = `${file}.${process.pid}.part`;
+  writeFileSync(part, text);
+  renameSync(part, file);
 }
 
 export const formatVersion = z.literal(1, 'Expected 1; a higher number was written by a newer saga-chaos');

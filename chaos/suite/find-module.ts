@@ -19,8 +19,8 @@ export function nearestTsconfig(file: string): ReturnType<typeof getTsconfig> {
   }
 }
 
-/** The paths that an import may stand for, by the tsconfig.json nearest to a file. */
-export function pathAliases(file: string): (specifier: string) => string[] {
+/** The paths that an import may stand for, by the tsconfig.json nearest to a file, if that has aliases. */
+export function pathAliases(file: string): ((specifier: string) => string[]) | undefined {
   const tsconfig = nearestTsconfig(file);
-  return (tsconfig && createPathsMatcher(tsconfig)) ?? (() => []);
+  return (tsconfig && createPathsMatcher(tsconfig)) ?? undefined;
 }

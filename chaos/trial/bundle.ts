@@ -3,19 +3,50 @@ import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import type { BundleOptions } from '@temporalio/worker';
-import type { Compiler } from 'webpack';
+import type { Compilation, Compiler } from 'webpack';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import type { Suite } from '../suite/suite.js';
 import { findModule, pathAliases } from '../suite/find-module.js';
+import { versions } from '../versions.js';
+import { cachedBundle } from './bundle-cache.js';
+import type { Built } from './bundle-cache.js';
 
 const HERE = dirname(fileURLToPath(import.meta.url));
 
+export type Bundled = Pick<LoadedSuite, 'file' | 'workflowsPath'> & { definition: Pick<Suite, 'worker'> };
+
+type Aliases = ReturnType<typeof pathAliases>;
+
+function resolveImports({ hooks }: Compiler, aliases: Aliases): void {
+  hooks.normalModuleFactory.tap('saga-chaos', (factory) =>
+    factory.hooks.beforeResolve.tap('saga-chaos', (module) => {
+      // A bundle works with one copy of the SDK only, and that has to be the worker's.
+      if (/^@temporalio\/(workflow|common)(\/|$)/.test(module.request)) module.context = HERE;
+      else if (!/^\.|^\//.test(module.request) && !module.context.includes('node_modules')) {
+        module.request = aliases?.(module.request).map(findModule).find(Boolean) ?? module.request;
+      }
+    }),
+  );
+}
+
 /** Bundles workflows in silence. Webpack's complaints, which the SDK only logs, go into the error. */
-export async function bundle(options: BundleOptions): Promise<string> {
+async function build(options: BundleOptions, aliases: Aliases): Promise<Built> {
   const complaints: string[] = [];
-  const logger = new DefaultLogger('ERROR', ({ message }) => complaints.push(message));
+  let compilation!: Compilation;
+  function plugin(compiler: Compiler): void {
+    resolveImports(compiler, aliases);
+    compiler.hooks.done.tap('saga-chaos', (stats) => void ({ compilation } = stats));
+  }
   try {
-    return (await bundleWorkflowCode({ ...options, logger })).code;
+    const { code } = await bundleWorkflowCode({
+      ...options,
+      logger: new DefaultLogger('ERROR', ({ message }) => complaints.push(message)),
+      webpackConfigHook(given) {
+        const config = options.webpackConfigHook?.(given) ?? given;
+        return { ...config, plugins: [...(config.plugins ?? []), { apply: plugin }] };
+      },
+    });
+    return { code, compilation };
   } catch (cause) {
     const lines = complaints.map((line) => stripVTControlCharacters(line));
     const first = lines.findIndex((line) => line.includes('ERROR'));
@@ -23,56 +54,35 @@ export async function bundle(options: BundleOptions): Promise<string> {
   }
 }
 
-export type Bundled = Pick<LoadedSuite, 'file' | 'workflowsPath'> & { definition: Pick<Suite, 'worker'> };
-
-function resolution({ file }: Bundled): { apply(compiler: Compiler): void } {
-  const aliases = pathAliases(file);
-  return {
-    apply: ({ hooks }) =>
-      hooks.normalModuleFactory.tap('saga-chaos', (factory) =>
-        factory.hooks.beforeResolve.tap('saga-chaos', (module) => {
-          // A bundle works with one copy of the SDK only, and that has to be the worker's.
-          if (/^@temporalio\/(workflow|common)(\/|$)/.test(module.request)) module.context = HERE;
-          else if (!/^\.|^\//.test(module.request) && !module.context.includes('node_modules')) {
-            module.request = aliases(module.request).map(findModule).find(Boolean) ?? module.request;
-          }
-        }),
-      ),
-  };
+export async function bundle(options: BundleOptions, aliases?: Aliases): Promise<string> {
+  // What these depend on, webpack cannot tell.
+  if (aliases ?? options.webpackConfigHook ?? options.plugins) return (await build(options, aliases)).code;
+  const settings = { options, versions: versions(), here: HERE, cwd: process.cwd() };
+  return cachedBundle(settings, () => build(options, undefined));
 }
 
 /** The suite's workflows, as its own worker would bundle them, between the harness's interceptors. */
-export function bundleSuite(suite: Bundled, harness: 'short-waits' | 'real-waits' | 'none'): Promise<string> {
+export async function bundleSuite(
+  suite: Bundled,
+  harness: 'short-waits' | 'real-waits' | 'none',
+): Promise<string> {
   const { dataConverter, interceptors, bundlerOptions } = suite.definition.worker ?? {};
   const ours = (name: string): string[] =>
     harness === 'none' ? [] : [fileURLToPath(new URL(`../sandbox/${name}.js`, import.meta.url))];
-  return bundle({
-    ...bundlerOptions,
-    workflowsPath: suite.workflowsPath,
-    payloadConverterPath: dataConverter?.payloadConverterPath,
-    failureConverterPath: dataConverter?.failureConverterPath,
-    // The clock's signal is not for the suite's interceptors, and their changes to options come before ours.
-    workflowInterceptorModules: [
-      ...ours('clock'),
-      ...(interceptors?.workflowModules ?? []),
-      ...(harness === 'short-waits' ? ours('waits') : []),
-      ...ours('trial-context'),
-    ],
-    webpackConfigHook(given) {
-      const config = bundlerOptions?.webpackConfigHook?.(given) ?? given;
-      return { ...config, plugins: [...(config.plugins ?? []), resolution(suite)] };
+  return bundle(
+    {
+      ...bundlerOptions,
+      workflowsPath: suite.workflowsPath,
+      payloadConverterPath: dataConverter?.payloadConverterPath,
+      failureConverterPath: dataConverter?.failureConverterPath,
+      // The clock's signal is not for the suite's interceptors, and their changes to options come before ours.
+      workflowInterceptorModules: [
+        ...ours('clock'),
+        ...(interceptors?.workflowModules ?? []),
+        ...(harness === 'short-waits' ? ours('waits') : []),
+        ...ours('trial-context'),
+      ],
     },
-  });
-}
-
-const bundles = new WeakMap<object, Map<string, Promise<string>>>();
-
-/** Suites of one `run` often share their workflows, and bundling takes seconds. */
-export function bundleOnce(run: object, suite: LoadedSuite, realWaits: boolean): Promise<string> {
-  const waits = realWaits ? 'real-waits' : 'short-waits';
-  if (suite.definition.worker) return bundleSuite(suite, waits);
-  const known = bundles.get(run) ?? bundles.set(run, new Map()).get(run)!;
-  // The suite's folder decides its path aliases.
-  const key = JSON.stringify([suite.workflowsPath, dirname(suite.file)]);
-  return known.get(key) ?? known.set(key, bundleSuite(suite, waits)).get(key)!;
+    pathAliases(suite.file),
+  );
 }

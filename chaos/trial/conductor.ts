@@ -1,12 +1,13 @@
 import { randomUUID } from 'node:crypto';
+import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { beating } from '../share/beating.js';
 import type { LeaderActivities } from '../share/shared-workflows.js';
 import type { Host } from '../stack/server.js';
 import type { TemporalServer } from '../stack/temporal.js';
-import { batchBundle } from './batch-bundle.js';
 import type { ChaosActivities, Job, Queue } from './batch-workflow.js';
+import { bundle } from './bundle.js';
 
 /** Keeps each batch's history and payload far below Temporal's limits. */
 export const BATCH = 500;
@@ -14,11 +15,21 @@ export const BATCH = 500;
 /** Starting a worker costs as much as several trials, so a small batch starts few. */
 const JOBS_PER_WORKER = 4;
 
+/** Before these, plans start in the search's order. */
+const ROUNDS_AT_THE_END = 4;
+
 export interface Pace {
   /** Trials at once on the shared worker. */
   shared: number;
   /** Trials at once on workers of their own. */
   alone: number;
+}
+
+/** An outage mostly waits, so one that started last would keep an idle machine waiting too. */
+function slowOnesSooner(jobs: Job[], concurrency: number): Job[] {
+  const isSlow = ({ plan }: Job): number => Number(plan.faults.some(({ outage }) => outage));
+  const last = -ROUNDS_AT_THE_END * concurrency;
+  return [...jobs.slice(0, last), ...jobs.slice(last).sort((a, b) => isSlow(b) - isSlow(a))];
 }
 
 function phasesOf(batch: Job[], pace: Pace): Queue[][] {
@@ -28,7 +39,13 @@ function phasesOf(batch: Job[], pace: Pace): Queue[][] {
   const apart = together.filter(({ alone }) => alone);
   return [
     [
-      { jobs: together.filter(({ alone }) => !alone), concurrency: pace.shared },
+      {
+        jobs: slowOnesSooner(
+          together.filter(({ alone }) => !alone),
+          pace.shared,
+        ),
+        concurrency: pace.shared,
+      },
       { jobs: apart, concurrency: Math.min(pace.alone, Math.ceil(apart.length / JOBS_PER_WORKER)) },
     ],
     [{ jobs: batch.filter(({ exclusive }) => exclusive), concurrency: 1 }],
@@ -69,7 +86,9 @@ export class Conductor {
       connection: await NativeConnection.connect({ address }),
       namespace,
       taskQueue: this.taskQueue,
-      workflowBundle: { code: await batchBundle() },
+      workflowBundle: {
+        code: await bundle({ workflowsPath: fileURLToPath(new URL('batch-workflow.js', import.meta.url)) }),
+      },
       activities: {
         runTrial: (job) => this.handle(job),
         hear: (index, packed) => this.hear(index, packed),

@@ -16,9 +16,6 @@ function completedPart({ events }: History): History {
   return { events: completed < 0 ? [] : events!.slice(0, unfinished < 0 ? undefined : unfinished) };
 }
 
-/** The SDK wants a bundle's first line and its last as they are. */
-const SOURCE_MAP = /\n\/\/# sourceMappingURL=\S+\s*$/;
-
 const LONGEST_MS = 300_000;
 const CLOSE_MS = 5000;
 
@@ -28,10 +25,11 @@ export class Replayer {
   private readonly results: ReturnType<typeof Worker.runReplayHistories>;
   private readonly inTurn = pLimit(1);
 
-  constructor(code: string, { dataConverter, sinks }: Suite['worker'] = {}, debugMode = false) {
-    // The SDK takes a stack trace for every promise, which is a quarter of a replay's work.
-    // SDK 1.13 reads the second frame, and hangs if there is none.
-    if (!debugMode) code = code.replace(SOURCE_MAP, '\n;Error.stackTraceLimit = 2;$&');
+  constructor(
+    code: string,
+    { dataConverter, sinks }: Suite['worker'] = {},
+    private readonly debugMode = false,
+  ) {
     // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
     const options = { workflowBundle: { code }, debugMode, dataConverter, sinks };
     this.results = Worker.runReplayHistories(options, this.histories);
@@ -43,7 +41,11 @@ export class Replayer {
       const part = completedPart(history);
       if (part.events!.length === 0) return undefined;
       this.histories.write({ workflowId, history: part });
-      const next = await inTime(LONGEST_MS, 'The replay of a history', this.results.next());
+      const replaying = this.results.next();
+      // A debugger may hold it for any time.
+      const next = await (this.debugMode
+        ? replaying
+        : inTime(LONGEST_MS, 'The replay of a history', replaying));
       const error = next.done ? undefined : next.value.error;
       // The SDK reports its thread's death as the workflow's failure, which would be a false alarm.
       if (next.done || /worker thread exited/i.test(error?.message ?? ''))

@@ -12,7 +12,7 @@ import type { LoadedSuite } from '../suite/load-suite.js';
 import { nearest } from '../suite/nearest.js';
 import type { Servers, World } from '../suite/suite.js';
 import type { Network } from '../wire/network.js';
-import { bundleOnce } from './bundle.js';
+import { bundleSuite } from './bundle.js';
 import { Habits } from './habits.js';
 import { Replayer } from './replayer.js';
 import { setUpWorld } from './set-up-world.js';
@@ -78,7 +78,7 @@ export async function setStage(
 
   const [{ world, path, eventsUrl }, code] = await Promise.all([
     startServices(),
-    bundleOnce(stack, suite, realWaits).catch((cause: unknown) => {
+    bundleSuite(suite, realWaits ? 'real-waits' : 'short-waits').catch((cause: unknown) => {
       throw new UsageError(`${source}: the workflows do not bundle`, { cause });
     }),
   ]);
@@ -100,10 +100,10 @@ export async function setStage(
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
   };
   const workers = new Workers(host, network, setup, mostAlone, refusedHosts);
-  const starting = workers.shared.start();
+  const starting = Promise.all([workers.shared.start(), path?.startRelays()]);
   const replayer = new Replayer(code, definition.worker);
   host.onClose(() => replayer.close());
-  checkNames(suite, await starting);
+  checkNames(suite, (await starting)[0]);
 
   const learnt = { baselines: new Map(), habits: new Habits(), refusedHosts };
   return {
