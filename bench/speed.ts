@@ -43,6 +43,8 @@ async function search(
 
 async function speedup(host: Host): Promise<object> {
   const folder = join(host.logFolder, 'order');
+  // Fills the caches of servers and bundles.
+  await search(folder, ['order', '--list']);
   const startedAt = Date.now();
   const { report } = await search(folder, ['order', '--list']);
   const timeToFirstVerdictMs = Date.parse(report.startedAt) - startedAt + report.trials[0]!.endedMs!;
@@ -79,18 +81,21 @@ async function speedup(host: Host): Promise<object> {
 }
 
 async function ceiling(host: Host): Promise<object> {
-  const ours = await watch(here('speed/clean-trials.js'), [String(SAGAS), join(host.logFolder, 'clean')]);
-  const bare = await watch(here('speed/no-harness.js'), [String(SAGAS), 'withAgents']);
+  const harness = (): Promise<Watched> =>
+    watch(here('speed/clean-trials.js'), [String(SAGAS), join(host.logFolder, 'clean')]);
+  const none = (): Promise<Watched> => watch(here('speed/no-harness.js'), [String(SAGAS), 'withAgents']);
+  // In this order, a drift of the machine's speed cancels out.
+  const runs = [await harness(), await none(), await none(), await harness()];
+  const [a, b, c, d] = runs.map(({ stdout }) => Number(stdout)) as [number, number, number, number];
   return {
-    ceilingRatio: round(Number(ours.stdout) / Number(bare.stdout)),
-    cleanTrialsPerSecond: round(Number(ours.stdout)),
-    bareSagasPerSecond: round(Number(bare.stdout)),
-    cpuSeconds: { harness: ours.cpuSeconds, bare: bare.cpuSeconds },
+    ceilingRatio: round((a + d) / (b + c)),
+    cleanTrialsPerSecond: [a, d].map(round),
+    bareSagasPerSecond: [b, c].map(round),
+    cpuSeconds: { harness: runs[0]!.cpuSeconds, bare: runs[1]!.cpuSeconds },
   };
 }
 
 async function library(): Promise<object> {
-  // In this order, a drift of the machine's speed cancels out.
   const { stdout } = await watch(here('speed/no-harness.js'), [
     String(SAGAS),
     'byHand',

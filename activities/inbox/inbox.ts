@@ -72,7 +72,7 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
           ? refusal(`Its data does not fit the schema of ${event.type}. ${error.message}`)
           : error;
       });
-      await options.handle({ ...event, data } as EventOf<Given>, transaction, causeOf(consumer, event));
+      await options.handle({ ...event, data }, transaction, causeOf(consumer, event));
     } else if (event.type !== DISCARDED && !options.ignoreOtherTypes) {
       throw refusal(`There is no schema for the type ${event.type}`);
     }

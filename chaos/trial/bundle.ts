@@ -57,7 +57,7 @@ async function build(options: BundleOptions, aliases: Aliases): Promise<Built> {
 export async function bundle(options: BundleOptions, aliases?: Aliases): Promise<string> {
   // What these depend on, webpack cannot tell.
   if (aliases ?? options.webpackConfigHook ?? options.plugins) return (await build(options, aliases)).code;
-  const settings = { options, versions: versions(), here: HERE, cwd: process.cwd() };
+  const settings = { options, versions: versions(), here: HERE };
   return cachedBundle(settings, () => build(options, undefined));
 }
 
