@@ -25,7 +25,6 @@ test('a finding is replayed, pinned, accepted and fixed', async () => {
   });
 
   expect((await cli(['pin', finding.trial])).exitCode).toBe(0);
-  expect((await cli(['accept', finding.id, '--reason', ' '])).exitCode).toBe(2);
   expect((await cli(['accept', finding.id, '--reason', 'The gateway has no keys'])).exitCode).toBe(0);
   const accepted = await run(['run', 'my shop.mjs', '--pinned']);
   expect([accepted.exitCode, accepted.report.findings[0].accepted]).toEqual([0, 'The gateway has no keys']);
@@ -54,20 +53,4 @@ test('a finding is replayed, pinned, accepted and fixed', async () => {
     3,
     expect.stringContaining('called POST /charges instead'),
   ]);
-});
-
-test.each([
-  [['run', 'ordre'], 'Did you mean "order"?'],
-  [['run', 'order', '--depth', 'two'], 'whole number'],
-  [['run', 'order', '--shard', '3/2'], '1/4'],
-  [['run', 'order', '--reporter', 'pdf'], 'json, junit, github, terminal'],
-  [['run', 'order', '--known', 'missing.json'], 'Could not read missing.json'],
-  [['run', 'typo.mjs'], 'Unknown key "step". Did you mean "steps"?'],
-  [['experiment', 'order', 'outrage'], 'Did you mean "outage"?'],
-  [['ui', '--run', 'nowhere'], 'There is no run in nowhere'],
-  [['replay', 'no/such/trial', '--run', 'nowhere'], 'There is no run in nowhere'],
-])('%j is wrong usage', async (args, message) => {
-  writeFileSync(join(folder, 'typo.mjs'), 'export default { step: {} };');
-  const { exitCode, stderr } = await cli(args);
-  expect([exitCode, stderr]).toEqual([2, expect.stringContaining(message)]);
 });

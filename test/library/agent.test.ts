@@ -1,7 +1,7 @@
 import { json } from 'node:stream/consumers';
 import { agentActivities, refusal, startReconciler } from 'saga-chaos/activity';
 import { startScriptedModel } from 'saga-chaos/harness';
-import { resolveSaga } from 'saga-chaos/workflow';
+import { defineAgent, resolveSaga } from 'saga-chaos/workflow';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { listen } from '../support/listen.ts';
 import { gate, sagaBed } from '../support/saga-bed.ts';
@@ -133,6 +133,24 @@ test("afterWrite hears of each write and undo, with the saga's budget, and is re
   ]);
 });
 
+test.each([
+  [{ name: 'pay.now', undo: null }, 'use letters, digits'],
+  [{ name: 'pay' }, 'say `undo: null`'],
+])('the definition %o is refused', (definition, message) => {
+  expect(() => defineAgent(definition)).toThrow(message);
+});
+
+test.each([
+  ['a tool with a reserved name', { read: 'undo' }, '"undo" cannot be a tool\'s name'],
+  ['an operation that is no argument', { operation: 'sku' }, '"sku" is not one of its arguments'],
+  ['a model that the worker lacks', { model: 'large' }, 'no "large" in its models, only: default'],
+  ['a transcript past the limit', { instructions: 'x'.repeat(250_000) }, 'grew over 250 kB'],
+])('an agent with %s fails with the cause, and charges nothing', async (_, agent, message) => {
+  const { result, called } = await run({}, { agent });
+  expect(result.failure.message).toContain(message);
+  expect(called()).not.toContain('charge');
+});
+
 describe('the fallback', () => {
   const agent = { fallback: 'charging' };
 
@@ -219,6 +237,23 @@ describe('a budget', () => {
       `The agent pay gave up: its budget of ${what} was spent`,
       turns,
     ]);
+  });
+
+  test.each([
+    [{ tokens: 0.5 }, 'tokens must be a whole number'],
+    [{ deadline: 'soon' }, 'RFC 3339'],
+  ])('of %o is refused', async (budget, message) => {
+    const agent = defineAgent({ name: 'pay', undo: null });
+    await expect(agent.run({}, { key: 'key', budget })).rejects.toThrow(message);
+  });
+
+  test('of time is not spent on a cool-down that would outlast it', async () => {
+    const { result, called } = await run(
+      { rate: () => [429, {}, { 'retry-after': '50' }] },
+      { agent: { budget: { time: '45s' } }, attempts: 1 },
+    );
+    expect(result.failure.message).toMatch(/the service bank asked for a pause of \d+ s/);
+    expect(called()).toEqual(['rate', 'refund']);
   });
 
   test('holds for agents that run side by side', async () => {

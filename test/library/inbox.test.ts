@@ -218,7 +218,24 @@ test('over HTTP, only what was kept is acknowledged', async () => {
   expect(await post(message('a', 2))).toBe(503);
 });
 
+test('an event that a body parser has taken is not acknowledged', async () => {
+  const { inbox } = await bed();
+  const errors = [];
+  const listener = httpListener(inbox(), (error) => errors.push(error.message));
+  const { server, url } = await listen({}, (request, response) =>
+    request.resume().on('end', () => listener(request, response)),
+  );
+  onTestFinished(() => server.close().closeAllConnections());
+  const { status } = await fetch(url, { method: 'POST', body: message('a', 1) });
+  expect([status, errors]).toEqual([503, [expect.stringContaining('ahead of any body parser')]]);
+});
+
 describe('the cache', () => {
+  test('needs a URL', async () => {
+    const { inbox } = await bed();
+    expect(() => inbox({ cache: { url: 'localhost:6379' } })).toThrow('redis or rediss URL');
+  });
+
   test('spares Postgres a duplicate, and its expiry, loss or silence causes none', async () => {
     const { url, inbox, applied, proxied } = await bed();
     const redisUrl = await startRedis(host);

@@ -71,6 +71,16 @@ describe('the database', () => {
     },
   );
 
+  test('does not commit a transaction that has swallowed the loss of its connection', async () => {
+    const { proxied, link } = await behindProxy();
+    const writing = proxied.transaction().execute(async (transaction) => {
+      await link.addToxic('upstream', RESET);
+      await note(transaction, 'lost').catch(() => {});
+    });
+    await expect(writing).rejects.toThrow('lost earlier in this transaction');
+    expect(await noted('lost')).toBe(false);
+  });
+
   test('does not let COMMIT roll back in silence', async () => {
     const writing = db.transaction().execute(async (transaction) => {
       await note(transaction, 'swallowed');

@@ -24,6 +24,10 @@ async function channelAt(at) {
   return connection.createConfirmChannel();
 }
 
+test('an address that is no AMQP URL is refused', () => {
+  expect(() => rabbitPublisher({ ...names(), url: 'localhost:5672' })).toThrow('amqp or amqps URL');
+});
+
 test('an event that no queue takes stays in the outbox', async () => {
   const { db, add, relay, inbox, applied } = await bed();
   const [broker, failed] = [names(), deferred()];
