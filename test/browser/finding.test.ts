@@ -54,7 +54,9 @@ test("in live mode, the UI's Reset runs the saga again, and the saved run stays 
   const { url, client, stop } = await openUi(cli, TRIAL, '--run', moved, '--live');
   const { page } = await newPage();
   await page.goto(url);
-  await page.getByRole('button', { name: 'Reset' }).click();
+  // The timeline's label is a button too, and has "reset" in its name.
+  await page.getByText('fault: reset-peer').first().waitFor();
+  await page.getByRole('button', { name: 'Reset', exact: true }).click();
   const dialog = page.getByRole('dialog');
   await dialog.getByRole('button').nth(1).click();
   await dialog.getByRole('option').first().click();
