@@ -1,6 +1,6 @@
 import { beforeAll, describe, test } from 'vitest';
 import { startTemporal } from '../../dist/chaos/stack/temporal.js';
-import { commandIn, fixture } from '../support/cli.ts';
+import { commandIn, fixture, hearing } from '../support/cli.ts';
 import { scratchFolder, serverHost } from '../support/servers.ts';
 
 const { start, run } = commandIn(scratchFolder());
@@ -22,9 +22,7 @@ describe.concurrent('a worker', () => {
     const leader = start(['run', ...sharing('doomed'), '--grep', 'act:fail.before'], { env });
     onTestFinished(() => leader.child.kill('SIGKILL'));
     const worker = start(['worker', ...sharing('doomed')], { env });
-    let said = '';
-    worker.child.stderr.on('data', (chunk) => (said += chunk));
-    await expect.poll(() => said, { timeout: 300_000 }).toContain('Joined');
+    await hearing(worker)('Joined');
 
     const patient = await run(['worker', ...sharing('doomed'), '--real-waits'], { env });
     expect(ending(patient)).toMatch(/^2 .*--real-waits to both/s);

@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { beforeAll, describe, test } from 'vitest';
 import { commandIn, fixture } from '../support/cli.ts';
@@ -10,13 +10,11 @@ const HISTORY = resolve('test/histories/order-success.json');
 const SUITE = `export { default } from ${JSON.stringify(fixture('sound.ts'))};`;
 
 beforeAll(async () => {
-  const { events } = JSON.parse(readFileSync(HISTORY, 'utf8'));
   const files = {
     'typo.mjs': 'export default { step: {} };',
     'unfinished.mjs': 'export default {',
     'nameless.mjs': 'export const suite = {};',
     'other/order.ts': SUITE,
-    'headless.json': JSON.stringify(events.slice(1).map((event, at) => ({ ...event, eventId: at + 1 }))),
     'odd.json': JSON.stringify({ formatVersion: 1, pinned: 'all' }),
     'stale.json': JSON.stringify({
       formatVersion: 1,
@@ -60,7 +58,6 @@ describe.concurrent('exit code 2 and the cause come of', () => {
     [['replay', 'order/success/clean', '--run', 'green', '--suite', 'lead'], 'of a suite named "order"'],
     [['replay', HISTORY], 'with --suite or --workflows'],
     [['replay', HISTORY, '--workflows', 'saga/workflows.ts'], 'does not export'],
-    [['replay', 'headless.json'], 'does not begin with the start of a workflow'],
     [['backlog', '--postgres', 'localhost'], 'expected a postgres:// URL'],
     [['init'], 'is in the way of a starter saga'],
   ])('%j', async ([args, message], { expect }) => {

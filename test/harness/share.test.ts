@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { beforeAll, expect, test } from 'vitest';
 import { startTemporal } from '../../dist/chaos/stack/temporal.js';
-import { commandIn, fixture } from '../support/cli.ts';
+import { commandIn, fixture, hearing } from '../support/cli.ts';
 import { scratchFolder, serverHost } from '../support/servers.ts';
 
 const cwd = scratchFolder();
@@ -16,12 +16,6 @@ beforeAll(async () => {
   flags = (name) => ['--temporal', address, '--namespace', namespace, '--share', name, '--concurrency', '2'];
   client = new Client({ connection: await Connection.connect({ address }), namespace });
 });
-
-function hearing({ child }) {
-  let said = '';
-  child.stderr.on('data', (chunk) => (said += chunk));
-  return (text) => expect.poll(() => said, { timeout: 300_000 }).toContain(text);
-}
 
 test("workers take a run's trials, and those of one that dies are run again, each counted once", async () => {
   const suite = fixture('shared.ts');

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, readdirSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
+import { expect } from 'vitest';
 
 const MAIN = resolve('dist/chaos/cli/main.js');
 
@@ -29,6 +30,13 @@ export function commandIn(cwd) {
   }
 
   return { cli, start, run: (args, options) => start(args, options).done };
+}
+
+/** Listens to a started command, and gives a wait for it to say something. */
+export function hearing({ child }) {
+  let said = '';
+  child.stderr.on('data', (chunk) => (said += chunk));
+  return (text) => expect.poll(() => said, { timeout: 300_000 }).toContain(text);
 }
 
 async function processes() {

@@ -43,6 +43,11 @@ test.each([
   ['is of another kind', '{"name":"shop"}', 'Expected a Temporal history'],
   ['is a list of other things', '[{"id":1}]', 'Expected a Temporal history'],
   ['lacks its first page', JSON.stringify(events.slice(10)), 'event 1 is missing'],
+  [
+    'has no start',
+    JSON.stringify(events.slice(1).map((event, at) => ({ ...event, eventId: at + 1 }))),
+    'does not begin with the start of a workflow',
+  ],
   ['has a gap', JSON.stringify(events.toSpliced(6, 1)), 'event 7 is missing'],
   ['has readable payloads', text.replace(/"data":"[^"]+"/, '"data":{"sku":"teapot"}'), 'payloads encoded'],
   ['has only begun', JSON.stringify(events.slice(0, 2)), 'nothing to replay'],
