@@ -5,8 +5,8 @@ import { Logger, run, runMigrations } from 'graphile-worker';
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
 import { createDatabase, migrate, startRelay } from '../activities/index.js';
-import { createScratchDatabase, startPostgres } from '../chaos/stack/postgres.js';
-import { deferred, within } from '../chaos/wait.js';
+import { createScratchDatabase, startPostgres } from '../chaos/servers/postgres.js';
+import { deferred, within } from '../chaos/core/wait.js';
 import { withServers } from './servers.js';
 
 interface Contender {
@@ -159,7 +159,7 @@ await withServers(async (host) => {
     for (const [index, contender] of CONTENDERS.entries()) {
       await sql`create database copy template ${sql.id(templates[index]!)}`.execute(admin);
       // Otherwise the writing of the copy would be charged to the contender.
-      await sql`checkpoint`.execute(admin);
+      await sql`handler`.execute(admin);
       await sleep(1000);
       rates[index]!.push(
         await measure(contender, Object.assign(new URL(server), { pathname: '/copy' }).href),

@@ -4,13 +4,12 @@ import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
-import { planKey } from '../chaos/explore/candidates.js';
-import { prioritise } from '../chaos/explore/prioritise.js';
-import type { Order } from '../chaos/explore/prioritise.js';
-import type { Runner } from '../chaos/explore/runner.js';
-import { Search } from '../chaos/explore/search.js';
-import type { Report } from '../chaos/reports/report.js';
-import { readJournal } from '../chaos/run/run-folder.js';
+import { planKey } from '../chaos/core/plan.js';
+import type { Report } from '../chaos/core/report.js';
+import { prioritise, type Order } from '../chaos/search/prioritise.js';
+import { Search } from '../chaos/search/search.js';
+import type { TrialRunner } from '../chaos/search/trial-runner.js';
+import { readJournal } from '../chaos/store/run-folder.js';
 import { loadSuite } from '../chaos/suite/load-suite.js';
 
 const SEEDS = 101;
@@ -36,7 +35,7 @@ async function trialsToFinding(bug: string, report: Report, order: Order, seed: 
   const results = new Map([...report.trials, ...report.skipped].map((trial) => [planKey(trial.plan), trial]));
   let count = 0;
   let found = false;
-  const runner: Runner = {
+  const runner: TrialRunner = {
     journal: (trial) => readJournal(join(RUNS, bug), trial),
     run(_, plans, options) {
       const trials = plans.flatMap((plan) => {

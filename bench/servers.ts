@@ -1,8 +1,8 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import type { Host } from '../chaos/core/host.js';
 import { CleanUps } from '../chaos/run/clean-ups.js';
-import type { Host } from '../chaos/stack/server.js';
 
 /** Runs a benchmark that starts servers, stops them, and ends the process with the code that it returns. */
 export async function withServers(work: (host: Host) => Promise<number>): Promise<never> {

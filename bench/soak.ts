@@ -5,16 +5,14 @@ import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
 import { execaNode } from 'execa';
 import getPort from 'get-port';
-import { sql } from 'kysely';
-import type { Kysely } from 'kysely';
+import { sql, type Kysely } from 'kysely';
 import { addToOutbox, backlog, createDatabase, migrate } from '../activities/index.js';
-import { Random } from '../chaos/explore/random.js';
-import { createScratchDatabase, startPostgres } from '../chaos/stack/postgres.js';
-import { startRabbitmq } from '../chaos/stack/rabbitmq.js';
-import type { Host } from '../chaos/stack/server.js';
-import { startToxiproxy } from '../chaos/stack/toxiproxy.js';
-import { ToxiproxyApi } from '../chaos/wire/toxiproxy-api.js';
-import type { Stream, Toxic } from '../chaos/wire/toxiproxy-api.js';
+import type { Host } from '../chaos/core/host.js';
+import { Random } from '../chaos/core/random.js';
+import { ToxiproxyApi, type Stream, type Toxic } from '../chaos/network/toxiproxy-api.js';
+import { createScratchDatabase, startPostgres } from '../chaos/servers/postgres.js';
+import { startRabbitmq } from '../chaos/servers/rabbitmq.js';
+import { startToxiproxy } from '../chaos/servers/toxiproxy.js';
 import { withServers } from './servers.js';
 
 const { values } = parseArgs({

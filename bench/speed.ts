@@ -3,16 +3,15 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { isDeepStrictEqual, parseArgs } from 'node:util';
-import { extend } from '../chaos/explore/candidates.js';
-import { Random } from '../chaos/explore/random.js';
-import type { Report } from '../chaos/reports/report.js';
-import { readJournal } from '../chaos/run/run-folder.js';
-import type { Host } from '../chaos/stack/server.js';
+import type { Host } from '../chaos/core/host.js';
+import { Random } from '../chaos/core/random.js';
+import type { Report } from '../chaos/core/report.js';
+import { extend } from '../chaos/search/candidates.js';
+import { readJournal } from '../chaos/store/run-folder.js';
 import { loadSuite } from '../chaos/suite/load-suite.js';
 import { withServers } from './servers.js';
 import { startStockTemporal } from './speed/stock-temporal.js';
-import { watch } from './speed/watch.js';
-import type { Watched } from './speed/watch.js';
+import { watch, type Watched } from './speed/watch.js';
 
 const { json, only } = parseArgs({ options: { json: { type: 'string' }, only: { type: 'string' } } }).values;
 

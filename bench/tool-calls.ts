@@ -6,12 +6,12 @@ import { parseArgs } from 'node:util';
 import pLimit from 'p-limit';
 import { request } from 'undici';
 import { createInvoker, toolFailureOf } from '../activities/index.js';
-import { createSidecar } from '../chaos/intercept/sidecar.js';
-import type { Completion } from '../chaos/model/completion.js';
-import { startScriptedModel } from '../chaos/model/scripted-model.js';
-import { startToxiproxy } from '../chaos/stack/toxiproxy.js';
-import { ToxiproxyApi } from '../chaos/wire/toxiproxy-api.js';
-import type { Toxic } from '../chaos/wire/toxiproxy-api.js';
+import { createSidecar } from '../chaos/run/sidecar.js';
+import type { Completion } from '../chaos/protocols/model/completion.js';
+import { startScriptedModel } from '../chaos/protocols/model/scripted-model.js';
+import { startToxiproxy } from '../chaos/servers/toxiproxy.js';
+import { ToxiproxyApi } from '../chaos/network/toxiproxy-api.js';
+import type { Toxic } from '../chaos/network/toxiproxy-api.js';
 import { listen } from '../suites/shop/http.js';
 import { withServers } from './servers.js';
 

@@ -1,14 +1,14 @@
-import { findProgram } from '../../chaos/stack/install.js';
-import { startServer } from '../../chaos/stack/server.js';
-import type { Host } from '../../chaos/stack/server.js';
-import { probeTemporal, TEMPORAL } from '../../chaos/stack/temporal.js';
+import type { Host } from '../../chaos/core/host.js';
+import { findProgram } from '../../chaos/servers/install.js';
+import { startServer } from '../../chaos/servers/server.js';
+import { probeTemporal, TEMPORAL } from '../../chaos/servers/temporal.js';
 
 /** The development server as it comes. Returns its address. */
 export async function startStockTemporal(host: Host): Promise<string> {
   const command = await findProgram(TEMPORAL, host.say);
   const port = await startServer(host, {
     name: 'Temporal',
-    ward: (port) => ({
+    launch: (port) => ({
       command,
       args: [
         'server',

@@ -1,5 +1,4 @@
-import { InvalidArgumentError } from 'commander';
-import type { Command } from 'commander';
+import { InvalidArgumentError, type Command } from 'commander';
 import { REPORTERS } from '../reports/reporters.js';
 import { matching, pair, wholeNumber } from './parse.js';
 

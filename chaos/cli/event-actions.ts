@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import type { Kysely } from 'kysely';
 import * as library from '../../activities/index.js';
 import type { DeadLetter, DeadLetterFilter } from '../../activities/index.js';
-import { explain, UsageError } from '../errors.js';
-import { plural, printable } from '../reports/printable.js';
+import { explain, UsageError } from '../core/errors.js';
+import { plural, printable } from '../core/printable.js';
 
 /** The flags of all these commands. */
 export interface EventOptions extends DeadLetterFilter {

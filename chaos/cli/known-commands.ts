@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { UsageError } from '../errors.js';
-import { trialId } from '../plan.js';
-import { changeKnown, KNOWN_FILE } from '../run/known-file.js';
+import { UsageError } from '../core/errors.js';
+import { trialId } from '../core/plan.js';
+import { changeKnown, KNOWN_FILE } from '../store/known-file.js';
 import { RUN_FLAG } from './common-options.js';
 
 type KnownOptions = { run?: string; known: string };

@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { explain, UsageError } from '../errors.js';
-import { printable } from '../reports/printable.js';
+import { explain, UsageError } from '../core/errors.js';
+import { printable } from '../core/printable.js';
 import { createProgram } from './program.js';
 
 let code: number | undefined;

@@ -1,8 +1,8 @@
 import { availableParallelism } from 'node:os';
 import { Command } from 'commander';
-import { KNOWN_FILE } from '../run/known-file.js';
 import type { RunOptions } from '../run/options.js';
-import { VERSION } from '../versions.js';
+import { KNOWN_FILE } from '../store/known-file.js';
+import { VERSION } from '../store/versions.js';
 import { REPEAT_FLAG, RUN_FLAG, withCommonOptions } from './common-options.js';
 import { addEventCommands } from './event-commands.js';
 import { addKnownCommands, KNOWN_FLAG } from './known-commands.js';

@@ -1,8 +1,8 @@
 import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import type { Command } from 'commander';
-import { UsageError } from '../errors.js';
-import { HTTP_FORMS } from '../intercept/http-faults.js';
+import { UsageError } from '../core/errors.js';
+import { REPLY_FORMS } from '../faults/reply/reply-faults.js';
 import { wholeNumber } from './parse.js';
 
 interface Options {
@@ -17,7 +17,7 @@ async function proxy(url: string, { fault: faults = [], path, seed, port, host }
   const target = URL.parse(url);
   if (!target || !/^https?:$/.test(target.protocol))
     throw new UsageError('Expected an http or https URL to stand in front of');
-  const { createSidecar } = await import('../intercept/sidecar.js');
+  const { createSidecar } = await import('../run/sidecar.js');
   const server = createSidecar(target, {
     faults,
     path,
@@ -49,6 +49,6 @@ export function addProxyCommand(program: Command): void {
     .option('--seed <n>', 'decides which requests are hit', wholeNumber(0, 2 ** 32 - 1), 1)
     .option('--port <n>', 'where to listen; 0 takes a free port', wholeNumber(0, 65_535), 0)
     .option('--host <address>', 'likewise', '127.0.0.1')
-    .addHelpText('after', `\nFaults:\n  ${[...HTTP_FORMS.keys()].join('\n  ')}`)
+    .addHelpText('after', `\nFaults:\n  ${[...REPLY_FORMS.keys()].join('\n  ')}`)
     .action(proxy);
 }

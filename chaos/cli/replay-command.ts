@@ -1,11 +1,10 @@
 import { existsSync } from 'node:fs';
 import { normalize } from 'node:path';
-import { UsageError } from '../errors.js';
-import type { FileOptions } from '../history/replay-files.js';
+import { UsageError } from '../core/errors.js';
+import type { Trial } from '../core/trial.js';
 import type { RunOptions } from '../run/options.js';
-import { findTrial, latestRun, requireApart, sourceOf } from '../run/saved-run.js';
-import type { SavedRun } from '../run/saved-run.js';
-import type { Trial } from '../trial/run-trial.js';
+import type { FileOptions } from '../run/replay-files.js';
+import { findTrial, latestRun, requireApart, sourceOf, type SavedRun } from '../run/saved-run.js';
 
 export type ReplayOptions = RunOptions & FileOptions & { run?: string; lastFailed?: boolean };
 
@@ -72,7 +71,7 @@ export async function replayCommand(given: string[], options: ReplayOptions): Pr
   if (given.length === 0) throw new UsageError('Name a trial or history files, or say --last-failed');
   const files = given.filter((each) => /\.json$/i.test(each) || existsSync(each));
   if (files.length === given.length)
-    return (await import('../history/replay-files.js')).replayFiles(files, options);
+    return (await import('../run/replay-files.js')).replayFiles(files, options);
   if (files.length > 0) throw new UsageError('Name either trials or history files, not both');
   if (options.inspect)
     throw new UsageError("--inspect needs a history file. A trial's is named in report.json.");

@@ -1,12 +1,11 @@
-import { UsageError } from '../errors.js';
-import { chooseExperiments } from '../experiment/run-experiment.js';
+import { UsageError } from '../core/errors.js';
 import { Progress } from '../reports/progress.js';
 import { runReporters } from '../reports/reporters.js';
 import { Interruption } from '../run/conclude.js';
+import { chooseExperiments } from '../run/experiment/run-experiment.js';
 import type { RunOptions } from '../run/options.js';
 import { Run } from '../run/run.js';
-import { loadSuite, suiteFiles } from '../suite/load-suite.js';
-import type { LoadedSuite } from '../suite/load-suite.js';
+import { loadSuite, suiteFiles, type LoadedSuite } from '../suite/load-suite.js';
 
 /** Runs suites, prints the result, and returns the exit code. */
 export async function runCommand(sources: string[], options: RunOptions): Promise<number> {

@@ -1,6 +1,6 @@
 // The commands that start from a saved run. Each imports its work on demand, so that --help stays quick.
 import type { Command } from 'commander';
-import { printable } from '../reports/printable.js';
+import { printable } from '../core/printable.js';
 import { runReporters } from '../reports/reporters.js';
 import type { UiOptions } from '../ui/open-ui.js';
 import { REPEAT_FLAG, RUN_FLAG, withCommonOptions, withOutputOptions } from './common-options.js';

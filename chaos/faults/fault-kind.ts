@@ -1,15 +1,14 @@
 import type { Client, WorkflowOptions } from '@temporalio/client';
-import type { EventPath } from '../events/event-path.js';
-import type { EventProcess } from '../events/event-process.js';
-import type { Answer, Passage } from '../events/passage.js';
-import type { Spoiler } from '../intercept/call-gate.js';
-import type { Entry, EntryOf, Protocol, Steps } from '../journal.js';
-import { sameOccurrence } from '../plan.js';
-import type { Fault, Point } from '../plan.js';
-import type { Recorder } from '../trial/recorder.js';
-import type { Link } from '../wire/link.js';
-import type { Trace } from '../wire/trace.js';
-import type { AttemptInfo, Directive } from '../worker/protocol.js';
+import type { Entry, EntryOf, Protocol, Steps } from '../core/journal.js';
+import { sameOccurrence, type Fault, type Point } from '../core/plan.js';
+import type { Recorder } from '../core/recorder.js';
+import type { Link } from '../network/link.js';
+import type { Trace } from '../network/trace.js';
+import type { Answer, Delivery } from '../protocols/delivery.js';
+import type { ReplyRewriter } from '../trial/call-interceptor.js';
+import type { EventPath } from '../trial/events/event-path.js';
+import type { EventProcess } from '../worker/event-process.js';
+import type { AttemptInfo, Directive } from '../worker/rpc.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
 
 /** A point as a trial met it, with what a fault kind needs to know to say whether it can land there. */
@@ -65,14 +64,14 @@ export interface Striking {
 
 /** On the event path. */
 export interface EventHit extends Striking {
-  passage: Passage;
+  delivery: Delivery;
   path: EventPath;
   recorder: Recorder;
   /** The one that is publishing. */
   relay?: EventProcess;
   drifts?: Map<string, Buffer>;
-  /** Lets the event's later passages through. */
-  mend(): void;
+  /** Lets the event's later deliveries through. */
+  heal(): void;
 }
 
 /** In an attempt. */
@@ -87,7 +86,7 @@ export interface Hit extends Striking {
   /** How often the fault has struck, this time included. */
   strikes: number;
   /** Has the interceptor change the call's reply. */
-  spoil(spoiler: Spoiler): void;
+  spoil(rewriter: ReplyRewriter): void;
   /** A link for the call, before the caller dials it. */
   link(): Promise<Omit<Wire, 'leaveOpen'>>;
   /** The call's connection, open and yet to carry the request. */
@@ -114,7 +113,7 @@ export interface FaultKind {
   failsStep?(variant: Variant, place: Place): boolean;
   /** It is meant to change how the saga ends, so `recovers` does not apply. */
   decisive?: true;
-  /** It hits the later attempts too, as an outage does. On the event path, it does so until it is mended. */
+  /** It hits the later attempts too, as an outage does. On the event path, it does so until it is healed. */
   persists?: true;
   /** It hits the same call in every later scheduling of its activity. */
   endless?: true;

@@ -1,39 +1,39 @@
-import { UsageError } from '../errors.js';
-import { HTTP_FAULTS } from '../intercept/http-faults.js';
-import type { Plan } from '../plan.js';
-import { bandwidth } from './bandwidth.js';
-import { brokerCutoff } from './broker-cutoff.js';
-import { brokerDown } from './broker-down.js';
-import { cancel } from './cancel.js';
-import { consumerKill } from './consumer-kill.js';
-import { down } from './down.js';
-import { eventCorrupt } from './event-corrupt.js';
-import { eventDelay } from './event-delay.js';
-import { eventDrop } from './event-drop.js';
-import { eventDuplicate } from './event-duplicate.js';
-import { eventReorder } from './event-reorder.js';
-import { executionTimeout } from './execution-timeout.js';
-import { fail } from './fail.js';
-import { intercepted } from './intercepted.js';
-import { lateCommit } from './late-commit.js';
-import { lateEffect } from './late-effect.js';
-import { latency } from './latency.js';
-import { limitData } from './limit-data.js';
-import { overlap } from './overlap.js';
-import { poolExhaustion } from './pool-exhaustion.js';
-import { refuse } from './refuse.js';
-import { relayKill } from './relay-kill.js';
-import { relayPause } from './relay-pause.js';
-import { reset } from './reset.js';
-import { resetPeer } from './reset-peer.js';
-import { runTwice } from './run-twice.js';
-import { slicer } from './slicer.js';
-import { slowClose } from './slow-close.js';
-import { terminate } from './terminate.js';
-import { timeout } from './timeout.js';
-import { workerCutoff } from './worker-cutoff.js';
-import { workerKill } from './worker-kill.js';
+import { UsageError } from '../core/errors.js';
+import type { Plan } from '../core/plan.js';
+import { fail } from './attempt/fail.js';
+import { overlap } from './attempt/overlap.js';
+import { refuse } from './attempt/refuse.js';
+import { runTwice } from './attempt/run-twice.js';
+import { lateCommit } from './database/late-commit.js';
+import { poolExhaustion } from './database/pool-exhaustion.js';
+import { brokerCutoff } from './event/broker-cutoff.js';
+import { brokerDown } from './event/broker-down.js';
+import { consumerKill } from './event/consumer-kill.js';
+import { eventCorrupt } from './event/event-corrupt.js';
+import { eventDelay } from './event/event-delay.js';
+import { eventDrop } from './event/event-drop.js';
+import { eventDuplicate } from './event/event-duplicate.js';
+import { eventReorder } from './event/event-reorder.js';
+import { relayKill } from './event/relay-kill.js';
+import { relayPause } from './event/relay-pause.js';
 import type { FaultKind } from './fault-kind.js';
+import { bandwidth } from './network/bandwidth.js';
+import { down } from './network/down.js';
+import { lateEffect } from './network/late-effect.js';
+import { latency } from './network/latency.js';
+import { limitData } from './network/limit-data.js';
+import { resetPeer } from './network/reset-peer.js';
+import { slicer } from './network/slicer.js';
+import { slowClose } from './network/slow-close.js';
+import { timeout } from './network/timeout.js';
+import { REPLY_FAULTS } from './reply/reply-faults.js';
+import { replyKind } from './reply/reply-kind.js';
+import { workerCutoff } from './worker/worker-cutoff.js';
+import { workerKill } from './worker/worker-kill.js';
+import { cancel } from './workflow/cancel.js';
+import { executionTimeout } from './workflow/execution-timeout.js';
+import { reset } from './workflow/reset.js';
+import { terminate } from './workflow/terminate.js';
 
 /** The more everyday ones first: a finding's example is chosen in this order. */
 export const FAULT_KINDS: FaultKind[] = [
@@ -45,7 +45,7 @@ export const FAULT_KINDS: FaultKind[] = [
   limitData,
   slowClose,
   down,
-  ...HTTP_FAULTS.map(intercepted),
+  ...REPLY_FAULTS.map(replyKind),
   fail,
   refuse,
   runTwice,

@@ -1,4 +1,4 @@
-import type { Steps } from '../journal.js';
+import type { Steps } from '../core/journal.js';
 
 const READS =
   /^(get|find|fetch|load|read|list|lookup|check|validate|verify|query|quote|calculate|compute|is|has)$/;

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline/promises';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../core/errors.js';
 import { discover } from './discover.js';
 import { suiteText } from './suite-text.js';
 import { GITHUB_JOB, STARTER } from './templates.js';
@@ -9,7 +9,7 @@ import { GITHUB_JOB, STARTER } from './templates.js';
 function write(files: Record<string, string>): void {
   for (const [file, text] of Object.entries(files)) {
     if (existsSync(file)) {
-      console.log(`Kept ${file}, which is already there.`);
+      console.log(`TrialFiles ${file}, which is already there.`);
       continue;
     }
     mkdirSync(dirname(file), { recursive: true });

@@ -1,8 +1,8 @@
-import { entriesOf } from '../journal.js';
-import type { Journal } from '../journal.js';
-import { sameAttempt } from '../plan.js';
-import type { Breach, Invariant } from './invariant.js';
-import { list, namesWhatIsLeft, standing } from './standing.js';
+import { entriesOf, type Journal } from '../core/journal.js';
+import { sameAttempt } from '../core/plan.js';
+import type { Breach } from '../core/verdict.js';
+import { list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
+import type { Invariant } from './invariant.js';
 
 type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause' | 'step'>;
 
@@ -75,8 +75,8 @@ export const atomic: Invariant = {
   explains: ['honest', 'recovers', 'own'],
   check(journal) {
     if (!journal.effects) return [];
-    const stands = standing(journal);
-    const { present, missing, overdrawn } = stands;
+    const summary = summariseEffects(journal);
+    const { present, missing, overdrawn } = summary;
     if (overdrawn.length > 0) {
       return overdrawn.map((step) => ({
         title: `${journal.steps[step]} undid an effect that ${step} never had`,
@@ -86,7 +86,7 @@ export const atomic: Invariant = {
       }));
     }
     if (present.length === 0 || missing.length === 0) return [];
-    if (journal.outcome === 'needs-attention' && namesWhatIsLeft(journal, stands)) return [];
+    if (journal.outcome === 'needs-attention' && namesWhatIsLeft(journal, summary)) return [];
     return [
       {
         ...diagnose(journal, present, missing),

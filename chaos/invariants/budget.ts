@@ -1,11 +1,8 @@
-import { entriesOf, tokensIn } from '../journal.js';
-import type { Journal } from '../journal.js';
-import { pointId, sameAttempt, sameOccurrence } from '../plan.js';
-import type { Point } from '../plan.js';
-import type { Breach, Invariant } from './invariant.js';
+import { entriesOf, tokensIn, type Journal } from '../core/journal.js';
+import { MOST_INJECTIONS, pointId, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
+import type { Breach } from '../core/verdict.js';
+import type { Invariant } from './invariant.js';
 
-/** A caller that meets one fault this often has no bound of its own. */
-export const MOST_STRIKES = 60;
 /** Timers round. */
 const EARLY_MS = 50;
 
@@ -98,12 +95,12 @@ function overdrawn(journal: Journal): Breach | undefined {
   }
   const hits = (index: number): number =>
     entriesOf(journal, 'fault-struck').filter(({ fault, at }) => fault === index && at.call).length;
-  const endless = plan.faults.find(({ outage }, index) => !outage && hits(index) > MOST_STRIKES);
+  const endless = plan.faults.find(({ outage }, index) => !outage && hits(index) > MOST_INJECTIONS);
   return (
     endless && {
       ...breach,
       expected: 'it to give up',
-      observed: `over ${MOST_STRIKES} calls that met ${endless.kind}`,
+      observed: `over ${MOST_INJECTIONS} calls that met ${endless.kind}`,
     }
   );
 }

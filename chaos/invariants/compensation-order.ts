@@ -1,4 +1,4 @@
-import { entriesOf } from '../journal.js';
+import { entriesOf } from '../core/journal.js';
 import type { Invariant } from './invariant.js';
 
 /** A step follows from those that had ended when the workflow scheduled it, so parallel steps have no order. */

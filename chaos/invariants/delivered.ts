@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { entriesOf } from '../journal.js';
-import type { Events, Journal } from '../journal.js';
-import { attemptId } from '../plan.js';
-import type { Breach, Invariant } from './invariant.js';
+import { entriesOf, type Events, type Journal } from '../core/journal.js';
+import { attemptId } from '../core/plan.js';
+import type { Breach } from '../core/verdict.js';
+import { list } from './effect-summary.js';
+import type { Invariant } from './invariant.js';
 import { misordered } from './ordered.js';
-import { list } from './standing.js';
 
 export function lostEvents({ committed, applied, deadLettered = [] }: Events): string[] {
   return committed.filter((event) => !applied.includes(event) && !deadLettered.includes(event));

@@ -1,5 +1,5 @@
+import { list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
 import type { Invariant } from './invariant.js';
-import { list, namesWhatIsLeft, standing } from './standing.js';
 
 /** An outcome other than these three claims nothing. */
 export const honest: Invariant = {
@@ -8,8 +8,8 @@ export const honest: Invariant = {
   check(journal) {
     if (!journal.effects) return [];
     const { outcome, left } = journal;
-    const stands = standing(journal);
-    const { present, missing } = stands;
+    const summary = summariseEffects(journal);
+    const { present, missing } = summary;
     const breach = { title: `the saga wrongly reported "${outcome}"`, cause: outcome };
 
     if (outcome === 'completed' && missing.length > 0) {
@@ -18,7 +18,7 @@ export const honest: Invariant = {
     if (outcome === 'compensated' && present.length > 0) {
       return [{ ...breach, expected: 'no step in effect', observed: `${list(present)} in effect` }];
     }
-    if (outcome === 'needs-attention' && !namesWhatIsLeft(journal, stands)) {
+    if (outcome === 'needs-attention' && !namesWhatIsLeft(journal, summary)) {
       return [{ ...breach, expected: `only ${list(left)} left`, observed: `${list(present)} in effect` }];
     }
     return [];

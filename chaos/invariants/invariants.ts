@@ -4,6 +4,7 @@ import { budget } from './budget.js';
 import { compensationOrder } from './compensation-order.js';
 import { delivered } from './delivered.js';
 import { honest } from './honest.js';
+import type { Invariant } from './invariant.js';
 import { noLateEffect } from './no-late-effect.js';
 import { noLeak } from './no-leak.js';
 import { once } from './once.js';
@@ -12,7 +13,6 @@ import { recovers } from './recovers.js';
 import { replays } from './replays.js';
 import { terminates } from './terminates.js';
 import { validInput } from './valid-input.js';
-import type { Invariant } from './invariant.js';
 
 /** Each comes after those that can account for its violations. */
 export const INVARIANTS: Invariant[] = [

@@ -1,6 +1,6 @@
-import { entriesOf } from '../journal.js';
-import type { Journal } from '../journal.js';
-import type { Invariant, Violation } from './invariant.js';
+import { entriesOf, type Journal } from '../core/journal.js';
+import type { Violation } from '../core/verdict.js';
+import type { Invariant } from './invariant.js';
 
 export interface Judgement {
   violations: Violation[];

@@ -1,4 +1,4 @@
-import { entriesOf } from '../journal.js';
+import { entriesOf } from '../core/journal.js';
 import type { Invariant } from './invariant.js';
 
 /** Sees the worker's pg connections, and HTTP calls that never ended. */

@@ -1,5 +1,6 @@
-import type { Breach, Invariant } from './invariant.js';
-import { byOperation } from './standing.js';
+import { byOperation } from '../core/effects.js';
+import type { Breach } from '../core/verdict.js';
+import type { Invariant } from './invariant.js';
 
 export const once: Invariant = {
   name: 'once',

@@ -1,6 +1,6 @@
-import type { Events } from '../journal.js';
+import type { Events } from '../core/journal.js';
+import { list } from './effect-summary.js';
 import type { Invariant } from './invariant.js';
-import { list } from './standing.js';
 
 /** Each key whose events were first applied in another order than their own. A repeat is for `once` to report. */
 export function misordered({

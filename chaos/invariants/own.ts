@@ -1,4 +1,4 @@
-import { entriesOf } from '../journal.js';
+import { entriesOf } from '../core/journal.js';
 import type { Invariant } from './invariant.js';
 
 /** One of the suite's. It may query the world, so it runs as the trial ends and leaves its answer in the journal. */

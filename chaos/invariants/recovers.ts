@@ -1,8 +1,6 @@
+import { entriesOf, hasFired, type Journal } from '../core/journal.js';
+import { describePlan, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 import { kindOf } from '../faults/kinds.js';
-import { entriesOf, hasFired } from '../journal.js';
-import type { Journal } from '../journal.js';
-import { describePlan, sameAttempt, sameOccurrence } from '../plan.js';
-import type { Point } from '../plan.js';
 import type { Invariant } from './invariant.js';
 
 const SLOW_MS = 1000;

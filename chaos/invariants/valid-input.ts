@@ -1,5 +1,5 @@
-import { MARK } from '../intercept/exchange.js';
-import { entriesOf } from '../journal.js';
+import { MARK } from '../core/garbage.js';
+import { entriesOf } from '../core/journal.js';
 import type { Invariant } from './invariant.js';
 
 /** Knows garbage only by its mark, so it misses what was made from garbage, such as a sum. */

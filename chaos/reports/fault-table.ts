@@ -1,7 +1,7 @@
+import { printable } from '../core/printable.js';
+import type { SuiteCoverage } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
-import type { Trial } from '../trial/run-trial.js';
-import { printable } from './printable.js';
-import type { SuiteCoverage } from './report.js';
 
 const EVENTS = '(events)';
 

@@ -1,5 +1,5 @@
-import type { Finding } from '../explore/findings.js';
-import { plural } from './printable.js';
+import type { Finding } from '../core/finding.js';
+import { plural } from '../core/printable.js';
 
 /** What every reporter says of a finding, as labels and their texts. */
 export function findingRows(finding: Finding): [label: string, text: string][] {

@@ -1,8 +1,9 @@
 import { appendFileSync } from 'node:fs';
+import { markdownText, printable } from '../core/printable.js';
+import type { Report } from '../core/report.js';
 import { findingRows } from './finding-rows.js';
 import { experimentProblem, measureRows } from './measures.js';
-import { markdownText, printable } from './printable.js';
-import type { Report, Reporter } from './report.js';
+import type { Reporter } from './reporter.js';
 import { coverageLines, lastLine } from './terminal.js';
 
 /** GitHub drops a summary of over 1 MiB. */

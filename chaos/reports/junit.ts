@@ -1,11 +1,12 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { groupBy } from '../group-by.js';
-import type { Trial } from '../trial/run-trial.js';
+import { groupBy } from '../core/group-by.js';
+import { markupText as text } from '../core/printable.js';
+import type { Report } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
 import { findingRows } from './finding-rows.js';
 import { experimentProblem } from './measures.js';
-import { markupText as text } from './printable.js';
-import type { Report, Reporter } from './report.js';
+import type { Reporter } from './reporter.js';
 
 interface Case {
   suite: string;

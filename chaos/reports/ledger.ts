@@ -1,5 +1,5 @@
-import { tally } from '../invariants/standing.js';
-import type { Journal } from '../journal.js';
+import { tally } from '../core/effects.js';
+import type { Journal } from '../core/journal.js';
 
 export interface LedgerRow {
   name: string;

@@ -1,4 +1,4 @@
-import type { ExperimentResult, Measures } from '../experiment/experiment.js';
+import type { ExperimentResult, Measures } from '../core/experiment.js';
 
 const number = (value: number): string =>
   value.toLocaleString('en', { maximumFractionDigits: value < 1 ? 4 : value < 100 ? 2 : 0 });

@@ -1,4 +1,4 @@
-import { printable } from './printable.js';
+import { printable } from '../core/printable.js';
 
 const PIPED_EVERY_MS = 10_000;
 

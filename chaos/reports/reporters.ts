@@ -1,6 +1,7 @@
+import type { Report } from '../core/report.js';
 import { github } from './github.js';
 import { junit } from './junit.js';
-import type { Report, Reporter } from './report.js';
+import type { Reporter } from './reporter.js';
 import { terminal } from './terminal.js';
 
 /** `report.json` and `report.html` are written whichever are chosen. */

@@ -1,12 +1,12 @@
 import { join } from 'node:path';
-import type { ExperimentResult } from '../experiment/experiment.js';
-import type { Finding } from '../explore/findings.js';
-import type { Level } from '../explore/search.js';
+import type { ExperimentResult } from '../core/experiment.js';
+import type { Finding } from '../core/finding.js';
+import { plural, printable } from '../core/printable.js';
+import type { Level, Report, SuiteCoverage } from '../core/report.js';
 import { faultTable } from './fault-table.js';
 import { findingRows } from './finding-rows.js';
 import { measureRows } from './measures.js';
-import { plural, printable } from './printable.js';
-import type { Report, Reporter, SuiteCoverage } from './report.js';
+import type { Reporter } from './reporter.js';
 
 const MOST_LISTED = 10;
 

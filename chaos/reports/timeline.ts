@@ -1,8 +1,6 @@
-import { entriesOf } from '../journal.js';
-import type { Entry, Journal } from '../journal.js';
-import { pointId, sameAttempt } from '../plan.js';
-import type { Point } from '../plan.js';
-import { landings } from '../trial/infer-effects.js';
+import { entriesOf, type Entry, type Journal } from '../core/journal.js';
+import { pointId, sameAttempt, type Point } from '../core/plan.js';
+import { landings } from '../trial/inferred-effects.js';
 
 export interface Moment {
   ms: number;

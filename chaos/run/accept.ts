@@ -1,8 +1,8 @@
-import { findingsIn } from '../explore/findings.js';
-import type { Finding } from '../explore/findings.js';
-import { commandsFor } from '../reports/commands.js';
-import type { Trial } from '../trial/run-trial.js';
-import type { Known } from './known-file.js';
+import { commandsFor } from '../core/commands.js';
+import type { Finding } from '../core/finding.js';
+import type { Trial } from '../core/trial.js';
+import { findingsIn } from '../search/findings.js';
+import type { Known } from '../store/known-file.js';
 
 /** Why the user accepts a finding. The same mistake at a further step, or with further harm, is news. */
 export function reasonToAccept({ accepted }: Pick<Known, 'accepted'>, finding: Finding): string | undefined {
@@ -15,6 +15,6 @@ export function reasonToAccept({ accepted }: Pick<Known, 'accepted'>, finding: F
 }
 
 /** Whether these trials would fail the run. */
-export function showNews(known: Pick<Known, 'accepted'>, trials: Trial[]): boolean {
+export function hasUnaccepted(known: Pick<Known, 'accepted'>, trials: Trial[]): boolean {
   return findingsIn(trials, commandsFor()).some((finding) => !reasonToAccept(known, finding));
 }

@@ -1,5 +1,5 @@
-import { explain } from '../errors.js';
-import { within } from '../wait.js';
+import { explain } from '../core/errors.js';
+import { within } from '../core/wait.js';
 
 /** A clean-up that talks to a dead server must not keep the others from running. */
 const EACH_MS = 6000;

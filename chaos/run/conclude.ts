@@ -1,11 +1,11 @@
-import { explain, UsageError } from '../errors.js';
-import { findingsIn } from '../explore/findings.js';
-import { trialId } from '../plan.js';
-import type { Commands } from '../reports/commands.js';
-import type { Report } from '../reports/report.js';
+import type { Commands } from '../core/commands.js';
+import { explain, UsageError } from '../core/errors.js';
+import { trialId } from '../core/plan.js';
+import type { Report } from '../core/report.js';
+import { findingsIn } from '../search/findings.js';
+import type { Known } from '../store/known-file.js';
 import { reasonToAccept } from './accept.js';
 import { completeCoverage } from './coverage.js';
-import type { Known } from './known-file.js';
 import type { RunOptions } from './options.js';
 
 export class Interruption extends Error {}

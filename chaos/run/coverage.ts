@@ -1,10 +1,9 @@
+import { entriesOf, type Journal } from '../core/journal.js';
+import type { SuiteCoverage } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import { INVARIANTS } from '../invariants/invariants.js';
-import { entriesOf } from '../journal.js';
-import type { Journal } from '../journal.js';
-import type { SuiteCoverage } from '../reports/report.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
-import type { Trial } from '../trial/run-trial.js';
 
 export function emptyCoverage({ name, source, definition, invariants }: LoadedSuite): SuiteCoverage {
   const checked = invariants.map((invariant) => invariant.name);

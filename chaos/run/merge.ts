@@ -1,17 +1,15 @@
 import { copyFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { planKey } from '../explore/candidates.js';
-import { smallerFirst } from '../explore/findings.js';
-import type { Finding } from '../explore/findings.js';
-import type { Level } from '../explore/search.js';
-import { groupBy } from '../group-by.js';
-import { commandsFor } from '../reports/commands.js';
-import type { Report, SuiteCoverage } from '../reports/report.js';
-import type { Trial } from '../trial/run-trial.js';
+import { commandsFor } from '../core/commands.js';
+import type { Finding } from '../core/finding.js';
+import { groupBy } from '../core/group-by.js';
+import { planKey } from '../core/plan.js';
+import type { Level, Report, SuiteCoverage } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
+import { smallerFirst } from '../search/findings.js';
+import { ownFiles, RunFolder } from '../store/run-folder.js';
 import { exitCode, nothingTried } from './conclude.js';
-import { ownFiles, RunFolder } from './run-folder.js';
-import { readRun, requireApart } from './saved-run.js';
-import type { SavedRun } from './saved-run.js';
+import { readRun, requireApart, type SavedRun } from './saved-run.js';
 
 const WORST_FIRST = ['violated', 'inconclusive', 'passed', 'skipped'];
 const groups = <T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] => [
@@ -95,12 +93,12 @@ export function mergeReports(reports: Report[], output?: string): Report {
   ).map((same) => same.sort((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict))[0]);
   const byId = new Map(all.map((trial) => [trial.id, trial]));
   // A shard of a small suite may have got no plan.
-  const mended = new Set(
+  const outdated = new Set(
     all.flatMap(({ suite, plan, verdict }) =>
       plan.faults.length > 0 && verdict !== 'skipped' ? nothingTried(suite) : [],
     ),
   );
-  const errors = reports.flatMap(({ error }) => (error === undefined || mended.has(error) ? [] : error));
+  const errors = reports.flatMap(({ error }) => (error === undefined || outdated.has(error) ? [] : error));
   const sharded = reports.every(({ shard }) => shard);
   const report: Report = {
     ...reports[0]!,

@@ -1,7 +1,7 @@
-import type { StackOptions } from '../stack/stack.js';
-import type { Trial } from '../trial/run-trial.js';
+import type { Trial } from '../core/trial.js';
+import type { ServerOptions } from '../servers/servers.js';
 
-export interface RunOptions extends StackOptions {
+export interface RunOptions extends ServerOptions {
   seed: number;
   concurrency: number;
   depth?: number;

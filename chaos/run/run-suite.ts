@@ -1,18 +1,16 @@
-import { UsageError } from '../errors.js';
-import { requireIsolation, runCleanTrials, unplannedEnding } from '../explore/clean-trials.js';
-import { confirm } from '../explore/confirm.js';
-import { groupFindings } from '../explore/findings.js';
-import type { Runner } from '../explore/runner.js';
-import { Search } from '../explore/search.js';
-import { shrink } from '../explore/shrink.js';
+import { commandsFor } from '../core/commands.js';
+import { UsageError } from '../core/errors.js';
+import { nearest } from '../core/nearest.js';
+import { trialId, type Plan } from '../core/plan.js';
+import { addTrial, type SuiteCoverage } from '../core/report.js';
 import { kindOf } from '../faults/kinds.js';
-import { trialId } from '../plan.js';
-import type { Plan } from '../plan.js';
-import { commandsFor } from '../reports/commands.js';
-import { addTrial } from '../reports/report.js';
-import type { SuiteCoverage } from '../reports/report.js';
+import { requireIsolation, runCleanTrials, unplannedEnding } from '../search/clean-trials.js';
+import { confirm } from '../search/confirm.js';
+import { groupFindings } from '../search/findings.js';
+import { Search } from '../search/search.js';
+import { shrink } from '../search/shrink.js';
+import type { TrialRunner } from '../search/trial-runner.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
-import { nearest } from '../suite/nearest.js';
 import { blindSpots, eventBlindSpots } from './coverage.js';
 import type { Run } from './run.js';
 
@@ -30,7 +28,7 @@ export function namedPlans({ options, known }: Run, { name, source, inputs: give
   return [...new Map(plans.map((plan) => [trialId(name, plan), plan])).values()];
 }
 
-async function runNamed(run: Run, runner: Runner, search: Search, plans: Plan[]): Promise<void> {
+async function runNamed(run: Run, runner: TrialRunner, search: Search, plans: Plan[]): Promise<void> {
   const { skipped } = run.report;
   const { replay, repeat = 1 } = run.options;
   let open = plans;
@@ -57,7 +55,7 @@ async function runNamed(run: Run, runner: Runner, search: Search, plans: Plan[])
 export async function runSuite(
   run: Run,
   suite: LoadedSuite,
-  runner: Runner,
+  runner: TrialRunner,
   coverage: SuiteCoverage,
 ): Promise<void> {
   const { options, report } = run;
@@ -97,9 +95,9 @@ export async function runSuite(
     }
   }
 
-  const witnesses = await shrink(runner, search.known);
+  const failingTrials = await shrink(runner, search.known);
   const commands = commandsFor(options.output);
-  const findings = groupFindings(witnesses, commands);
+  const findings = groupFindings(failingTrials, commands);
   report.findings.push(...findings);
-  for (const finding of findings) await confirm(runner, finding, witnesses, commands, options.repeat);
+  for (const finding of findings) await confirm(runner, finding, failingTrials, commands, options.repeat);
 }

@@ -1,45 +1,40 @@
-import { explain, UsageError } from '../errors.js';
-import { runExperiment } from '../experiment/run-experiment.js';
-import { commandsFor } from '../reports/commands.js';
+import { commandsFor } from '../core/commands.js';
+import { explain, UsageError } from '../core/errors.js';
+import type { Host } from '../core/host.js';
+import { addTrial, type Report, type SuiteCoverage } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
+import { deferred } from '../core/wait.js';
 import type { Progress } from '../reports/progress.js';
-import { addTrial } from '../reports/report.js';
-import type { Report, SuiteCoverage } from '../reports/report.js';
-import { joinRun } from '../share/join.js';
-import { leadRun } from '../share/lead.js';
-import type { Host } from '../stack/server.js';
-import { startStack } from '../stack/stack.js';
+import { startServers } from '../servers/servers.js';
+import { readKnown, type Known } from '../store/known-file.js';
+import { RunFolder, type TrialFiles } from '../store/run-folder.js';
+import { pruneRuns } from '../store/runs.js';
+import { versions } from '../store/versions.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
-import { Conductor } from '../trial/conductor.js';
-import type { Pace } from '../trial/conductor.js';
-import type { Trial } from '../trial/run-trial.js';
-import { setStage } from '../trial/stage.js';
-import type { Stage } from '../trial/stage.js';
 import { terminateWorkflows } from '../trial/trial-workflows.js';
-import { versions } from '../versions.js';
-import { deferred } from '../wait.js';
-import { showNews } from './accept.js';
+import { hasUnaccepted } from './accept.js';
 import { CleanUps } from './clean-ups.js';
 import { compareWithSaved, conclude } from './conclude.js';
 import { emptyCoverage } from './coverage.js';
-import { readKnown } from './known-file.js';
-import type { Known } from './known-file.js';
+import { coordinateRun } from './distributed/coordinator.js';
+import { joinRun } from './distributed/join.js';
+import { setStage, type Stage } from './environment.js';
+import { runExperiment } from './experiment/run-experiment.js';
 import type { RunOptions } from './options.js';
-import { RunFolder } from './run-folder.js';
-import type { Kept } from './run-folder.js';
 import { namedPlans, runSuite } from './run-suite.js';
-import { pruneRuns } from './runs.js';
-import { stageRunner } from './stage-runner.js';
+import { scheduledRunner } from './scheduled-runner.js';
+import { TrialScheduler, type Concurrency } from './scheduler/trial-scheduler.js';
 
 /** One invocation: its servers, its suites in turn, and its report. */
 export class Run {
   readonly known: Known;
   readonly folder: RunFolder;
   readonly report: Report;
-  readonly pace: Pace;
+  readonly concurrency: Concurrency;
   /** The answer to `--list`. */
   readonly listed: string[] = [];
   readonly host: Host;
-  conductor?: Conductor;
+  scheduler?: TrialScheduler;
   ended = false;
 
   private readonly startedAt = performance.now();
@@ -64,7 +59,7 @@ export class Run {
       fail: this.fail,
       say: (text) => progress.say(text),
     };
-    this.pace = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 2) };
+    this.concurrency = { shared: options.concurrency, alone: Math.ceil(options.concurrency / 2) };
     const { seed, shard, realWaits, replay } = options;
     this.report = {
       formatVersion: 1,
@@ -128,7 +123,7 @@ export class Run {
   }
 
   /** Saves a trial, and adds it to the report. */
-  file(trial: Trial, kept: Kept): void {
+  file(trial: Trial, kept: TrialFiles): void {
     trial.endedMs = Math.round(performance.now() - this.startedAt);
     this.folder.save(trial, kept);
     addTrial(this.report, trial);
@@ -141,28 +136,28 @@ export class Run {
   shouldStop(): boolean {
     const { maxTime = Infinity, bail } = this.options;
     if (performance.now() - this.startedAt > maxTime * 1000) this.report.stoppedBy ??= '--max-time';
-    if (bail && showNews(this.known, this.report.trials)) this.report.stoppedBy ??= '--bail';
+    if (bail && hasUnaccepted(this.known, this.report.trials)) this.report.stoppedBy ??= '--bail';
     return this.report.stoppedBy !== undefined;
   }
 
   protected async search(stage: Stage, coverage: SuiteCoverage): Promise<void> {
     const { join, share } = this.options;
     if (join) return joinRun(this, stage);
-    const sharing = share === undefined ? undefined : await leadRun(this, stage, share);
-    return runSuite(this, stage.suite, stageRunner(this, stage, sharing), coverage);
+    const sharing = share === undefined ? undefined : await coordinateRun(this, stage, share);
+    return runSuite(this, stage.suite, scheduledRunner(this, stage, sharing), coverage);
   }
 
   private async runSuites(): Promise<void> {
     const { folder, progress, cleanUps, fail, host } = this;
     progress.show('starting the servers');
-    const stack = await startStack(
+    const servers = await startServers(
       host,
       this.options,
       this.suites.some(({ definition }) => definition.postgres),
       folder.path,
     );
-    const conductor = (this.conductor = await Conductor.connect(host, stack.temporal));
-    const working = conductor.startWorker(host, stack.temporal, (line) => folder.log(line)).catch(fail);
+    const scheduler = (this.scheduler = await TrialScheduler.connect(host, servers.temporal));
+    const working = scheduler.startWorker(host, servers.temporal, (line) => folder.log(line)).catch(fail);
 
     for (const [index, suite] of this.suites.entries()) {
       const coverage = this.report.suites[index]!;
@@ -170,9 +165,9 @@ export class Run {
       for (const experiment of this.options.experiments ?? [undefined]) {
         progress.show(`${suite.name}: starting its services and worker`);
         const mark = cleanUps.mark();
-        const stage = await setStage(host, stack, suite, {
-          connection: conductor.client.connection,
-          mostAlone: this.pace.alone,
+        const stage = await setStage(host, servers, suite, {
+          connection: scheduler.client.connection,
+          mostAlone: this.concurrency.alone,
           realWaits: this.options.realWaits ?? false,
           experiment,
         });

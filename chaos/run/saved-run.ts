@@ -1,18 +1,17 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { UsageError } from '../errors.js';
-import type { ExperimentResult } from '../experiment/experiment.js';
-import type { Finding } from '../explore/findings.js';
-import { planSchema } from '../plan.js';
-import { commandsFor } from '../reports/commands.js';
-import { addTrial } from '../reports/report.js';
-import type { Report } from '../reports/report.js';
-import { nearest } from '../suite/nearest.js';
-import type { Trial } from '../trial/run-trial.js';
+import { commandsFor } from '../core/commands.js';
+import { UsageError } from '../core/errors.js';
+import type { ExperimentResult } from '../core/experiment.js';
+import type { Finding } from '../core/finding.js';
+import { nearest } from '../core/nearest.js';
+import { planSchema } from '../core/plan.js';
+import { addTrial, type Report } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
+import { formatVersion, readJson } from '../store/json-file.js';
+import { RUNS, savedRuns, UNFINISHED } from '../store/runs.js';
 import { conclude } from './conclude.js';
-import { formatVersion, readJson } from './json-file.js';
-import { RUNS, savedRuns, UNFINISHED } from './runs.js';
 
 export interface SavedRun {
   folder: string;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { nearest } from './nearest.js';
+import { nearest } from '../core/nearest.js';
 
 /** An object whose unknown keys are errors, with a hint. */
 export function closed<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape> {

@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createPathsMatcher, getTsconfig } from 'get-tsconfig';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../core/errors.js';
 
 /** The file that an import of `path` means: its extension may be left out, or say `.js` for `.ts`. */
 export function findModule(path: string): string | undefined {

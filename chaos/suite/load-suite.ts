@@ -2,14 +2,14 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../core/errors.js';
+import { nearest } from '../core/nearest.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import type { Invariant } from '../invariants/invariant.js';
 import { INVARIANTS } from '../invariants/invariants.js';
 import { ownInvariant } from '../invariants/own.js';
 import { findModule } from './find-module.js';
 import { importSuite } from './import-suite.js';
-import { nearest } from './nearest.js';
 import { suiteSchema } from './suite-schema.js';
 import type { Input, Suite } from './suite.js';
 

@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import { experimentSchema } from '../experiment/experiment-schema.js';
+import type { Limits } from '../core/journal.js';
+import type { WebServer } from '../core/web-server.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import { INVARIANTS } from '../invariants/invariants.js';
 import { closed } from './closed.js';
-import { OUTCOMES } from './suite.js';
-import type { EventPathOptions, Limits, Suite, WebServer } from './suite.js';
+import { experimentSchema } from './experiment-schema.js';
+import { OUTCOMES, type EventPathOptions, type Suite } from './suite.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
 const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;

@@ -1,7 +1,8 @@
 import type { Client, ClientOptions, WorkflowHandle } from '@temporalio/client';
 import type { WorkerOptions } from '@temporalio/worker';
-import type { Experiment } from '../experiment/experiment.js';
-import type { Effect, Events, Steps } from '../journal.js';
+import type { Experiment } from '../core/experiment.js';
+import type { Effect, Events, Limits, Steps } from '../core/journal.js';
+import type { WebServer } from '../core/web-server.js';
 
 export interface Servers {
   /** A client of the run's Temporal server and namespace. */
@@ -39,24 +40,6 @@ export interface Input<W = World> {
   args: Args<W>;
   /** How it must end with no fault. */
   outcome?: Outcome;
-}
-
-export interface WebServer {
-  /** Run by the shell, with the port to listen on in `PORT`. */
-  command: string;
-  /** Ready once this answers with a status below 500. Without it and `port`, a free port is chosen. */
-  url?: string;
-  /** Ready once this port of 127.0.0.1 accepts connections. */
-  port?: number;
-  /** The environment variable in which the worker, and later servers, get its origin. */
-  urlVariable?: string;
-  /** Relative to the suite's file. @default the suite's folder */
-  cwd?: string;
-  env?: Record<string, string>;
-  /** In milliseconds. @default 60000 */
-  timeout?: number;
-  /** Use one that already runs at `url` or `port`. @default false */
-  reuseExistingServer?: boolean;
 }
 
 export interface Interaction<W> {
@@ -100,24 +83,6 @@ export interface EventPathOptions<Config> {
   consumer(this: void, context: EventContext<Config>): unknown;
   /** An event's data with a value that one of the consumer's checks forbids. Without it, no value drifts. */
   invalidData?(data: unknown, event: unknown): unknown;
-}
-
-/** What one trial may spend, whatever its faults. A key that is absent is not checked. */
-export interface Limits {
-  /** HTTP calls, retries included. */
-  calls?: number;
-  /** As the models' servers count them. */
-  tokens?: number;
-  /** Events committed. */
-  hops?: number;
-  /** In one request. */
-  bytes?: number;
-  /** At one call that keeps failing, unless each is an attempt of Temporal's. */
-  tries?: number;
-  /** The longest deadline of any call but a model's, to its last byte. */
-  callMs?: number;
-  /** Likewise for a model's. */
-  modelMs?: number;
 }
 
 /** A module of activities will do: exports that are not functions are ignored. */

@@ -1,14 +1,21 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { z } from 'zod';
-import type { Journal } from '../journal.js';
-import { within } from '../wait.js';
+import type { Journal } from '../core/journal.js';
+import { within } from '../core/wait.js';
+import type { Stage } from '../run/environment.js';
 import type { Interactor } from './interactor.js';
 import type { LiveTrial } from './live-trial.js';
 import { ask, askFor, patienceMs } from './patience.js';
-import type { Stage } from './stage.js';
-import { endless, failingTask, failsForEver, requireSearchable, silence, undelivered } from './stuck.js';
-import type { Stuck } from './stuck.js';
+import {
+  endless,
+  failingTask,
+  failsForEver,
+  requireSearchable,
+  silence,
+  undelivered,
+  type Stuck,
+} from './stuck.js';
 
 export type Rest = Pick<Journal, 'outcome' | 'left'>;
 

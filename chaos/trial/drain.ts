@@ -1,8 +1,8 @@
-import { poll, within } from '../wait.js';
-import type { Holding } from '../worker/protocol.js';
-import { patienceMs } from './patience.js';
+import { poll, within } from '../core/wait.js';
+import type { Stage } from '../run/environment.js';
+import type { HeldResource } from '../worker/rpc.js';
 import type { LiveTrial } from './live-trial.js';
-import type { Stage } from './stage.js';
+import { patienceMs } from './patience.js';
 
 /** How long an attempt may stay out after the saga's end before the worker is asked what holds it. */
 const GRACE_MS = 8000;
@@ -18,20 +18,23 @@ export async function drainAttempts(stage: Stage, trial: LiveTrial, stuck: boole
 
   await poll(stuck ? 0 : GRACE_MS, () => !trial.busy);
 
-  let holdings: Holding[] = [];
-  const asked = poll(STRAGGLER_MS, async () => (holdings = await worker.holdings(id, false)).length === 0);
+  let heldResources: HeldResource[] = [];
+  const asked = poll(
+    STRAGGLER_MS,
+    async () => (heldResources = await worker.heldResources(id, false)).length === 0,
+  );
   if (!(await within(patienceMs(stage), asked))) {
     blame("the worker's event loop is blocked");
     return worker.kill('its event loop was blocked');
   }
-  if (holdings.length > 0) holdings = await worker.holdings(id, true);
-  for (const { activity, what, starved } of holdings) {
+  if (heldResources.length > 0) heldResources = await worker.heldResources(id, true);
+  for (const { activity, what, starved } of heldResources) {
     // On a shared worker, another trial may be the one that fills the pool.
     if (starved) blame(`${activity} ${what}`);
     else recorder.add({ type: 'leak', activity, what });
   }
-  if (holdings.some(({ starved }) => starved) && worker.alone) return worker.kill();
-  if (stuck || holdings.length > 0) return;
+  if (heldResources.some(({ starved }) => starved) && worker.alone) return worker.kill();
+  if (stuck || heldResources.length > 0) return;
 
   if (!(await poll(patienceMs(stage), () => !trial.busy))) {
     recorder.add({

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Stage } from '../run/environment.js';
 import type { LiveTrial } from './live-trial.js';
-import type { Stage } from './stage.js';
 
 /** If `interact` waits this long outside `until`, it is taken to be waiting for the workflow. */
 const BLOCKED_MS = 5000;

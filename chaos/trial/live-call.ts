@@ -1,13 +1,11 @@
+import type { Point } from '../core/plan.js';
+import { deferred, within } from '../core/wait.js';
 import type { Wire } from '../faults/fault-kind.js';
-import { CallGate } from '../intercept/call-gate.js';
-import type { GateSetting } from '../intercept/call-gate.js';
-import type { Point } from '../plan.js';
-import { deferred, within } from '../wait.js';
-import type { Address } from '../wire/address.js';
-import type { Link } from '../wire/link.js';
-import { emptyTrace } from '../wire/trace.js';
-import type { Trace } from '../wire/trace.js';
-import type { CallInfo, CallOrders } from '../worker/protocol.js';
+import type { Address } from '../network/address.js';
+import type { Link } from '../network/link.js';
+import { emptyTrace, type Trace } from '../network/trace.js';
+import type { CallInfo, CallOrders } from '../worker/rpc.js';
+import { CallInterceptor, type InterceptorOptions } from './call-interceptor.js';
 
 const LONGEST_ANSWER_MS = 60_000;
 
@@ -21,8 +19,8 @@ export class LiveCall {
   /** Resolves when the call may go ahead. */
   struck: Promise<unknown> = Promise.resolve();
   link?: Link;
-  gate?: CallGate;
-  /** Where a new connection would go: to the gate, if it has one. */
+  interceptor?: CallInterceptor;
+  /** Where a new connection would go: to the interceptor, if it has one. */
   target?: Address;
   open = true;
   leaveOpen = false;
@@ -36,22 +34,26 @@ export class LiveCall {
   }
 
   /** Puts the interceptor in front of the service. Any link then leads to that. */
-  async intercept(setting: Omit<GateSetting, 'target' | 'secure'>): Promise<void> {
-    this.gate = new CallGate({ ...setting, target: this.info.target!, secure: this.info.secure });
-    this.target = await this.gate.listen();
+  async intercept(setting: Omit<InterceptorOptions, 'target' | 'secure'>): Promise<void> {
+    this.interceptor = new CallInterceptor({
+      ...setting,
+      target: this.info.target!,
+      secure: this.info.secure,
+    });
+    this.target = await this.interceptor.listen();
   }
 
   /** What its worker is to do with it. */
   orders(): Omit<CallOrders, 'id'> {
-    const { link, gate, info } = this;
-    const dial = info.protocol === 'http' ? (link?.address ?? (gate && this.target)) : undefined;
-    return { faulted: link !== undefined, dial, plain: gate !== undefined };
+    const { link, interceptor, info } = this;
+    const dial = info.protocol === 'http' ? (link?.address ?? (interceptor && this.target)) : undefined;
+    return { faulted: link !== undefined, dial, plain: interceptor !== undefined };
   }
 
   /** Waits for the service to have answered, if that is known, and ends its connections. */
   async close(): Promise<void> {
-    if (this.gate) await within(LONGEST_ANSWER_MS, this.gate.done);
-    this.gate?.close();
+    if (this.interceptor) await within(LONGEST_ANSWER_MS, this.interceptor.done);
+    this.interceptor?.close();
     if (this.info.protocol === 'http') await this.link?.close();
   }
 

@@ -1,18 +1,16 @@
-import { UsageError } from '../errors.js';
-import type { LiveEvents } from '../events/live-events.js';
+import { UsageError } from '../core/errors.js';
+import { entriesOf, hasFired, type AttemptResult } from '../core/journal.js';
+import { sameAttempt, slug, type Point } from '../core/plan.js';
+import { Recorder } from '../core/recorder.js';
+import { deferred } from '../core/wait.js';
+import { Clock } from '../engines/temporal/clock.js';
+import { faultAt, outageLength } from '../faults/fault-at.js';
 import type { Hit, Striking } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
-import { entriesOf, hasFired } from '../journal.js';
-import type { AttemptResult } from '../journal.js';
-import { sameAttempt, slug } from '../plan.js';
-import type { Point } from '../plan.js';
-import { deferred } from '../wait.js';
-import type { Trace } from '../wire/trace.js';
-import type { AttemptInfo, CallInfo, CallOrders, Directive, HarnessSide, Ran } from '../worker/protocol.js';
-import { Clock } from './clock.js';
-import { faultAt, outageLength } from './fault-at.js';
+import type { Trace } from '../network/trace.js';
+import type { AttemptInfo, CallInfo, CallOrders, Directive, HarnessSide, Ran } from '../worker/rpc.js';
+import type { LiveEvents } from './events/live-events.js';
 import { LiveCall } from './live-call.js';
-import { Recorder } from './recorder.js';
 import type { TrialSetting } from './trial-setting.js';
 
 interface LiveAttempt {
@@ -215,7 +213,7 @@ export class LiveTrial {
       attempt: attempt.info,
       order: (given) => (directive = given),
       strikes: entriesOf(this.recorder, 'fault-struck').filter(({ fault }) => fault === index).length,
-      spoil: (spoiler) => call?.gate && (call.gate.spoiler = spoiler),
+      spoil: (rewriter) => call?.interceptor && (call.interceptor.rewriter = rewriter),
       link: () => call!.beforeDialling(),
       wire: () => call!.onceConnected(),
       until: (matches) =>

@@ -1,7 +1,7 @@
 import { z } from 'zod';
-import { UsageError } from '../errors.js';
-import { inTime } from '../wait.js';
-import type { Stage } from './stage.js';
+import { UsageError } from '../core/errors.js';
+import { inTime } from '../core/wait.js';
+import type { Stage } from '../run/environment.js';
 
 export function patienceMs({ suite }: Stage): number {
   return suite.definition.patienceMs ?? 60_000;

@@ -1,12 +1,12 @@
 import { z } from 'zod';
-import { UsageError } from '../errors.js';
-import type { Journal } from '../journal.js';
-import { nearest } from '../suite/nearest.js';
-import { inferEffects } from './infer-effects.js';
+import { UsageError } from '../core/errors.js';
+import type { Journal } from '../core/journal.js';
+import { nearest } from '../core/nearest.js';
+import type { Stage } from '../run/environment.js';
+import { readEvents } from './events/read-events.js';
+import { inferEffects } from './inferred-effects.js';
 import type { LiveTrial } from './live-trial.js';
-import type { Stage } from './stage.js';
 import { ask, askFor } from './patience.js';
-import { readEvents } from './read-events.js';
 
 const effectsSchema = z.array(
   z.object({

@@ -1,35 +1,27 @@
 import { randomBytes } from 'node:crypto';
-import { UsageError } from '../errors.js';
-import { LiveEvents } from '../events/live-events.js';
-import type { Journal } from '../journal.js';
-import type { Plan } from '../plan.js';
-import { deferred, poll } from '../wait.js';
+import { UsageError } from '../core/errors.js';
+import type { History } from '../core/history.js';
+import type { Journal } from '../core/journal.js';
+import type { Plan } from '../core/plan.js';
+import type { WorkflowLocation } from '../core/trial.js';
+import { deferred, poll } from '../core/wait.js';
+import type { Stage } from '../run/environment.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
 import { awaitRest } from './await-rest.js';
 import { drainAttempts } from './drain.js';
+import { LiveEvents } from './events/live-events.js';
 import { Interactor } from './interactor.js';
-import { checkOwnInvariants, readWorld } from './read-world.js';
 import { LiveTrial } from './live-trial.js';
 import { patienceMs } from './patience.js';
-import type { History } from './replayer.js';
+import { checkOwnInvariants, readWorld } from './read-world.js';
 import { sagaOutcome } from './saga-outcome.js';
 import { serviceNames } from './service-names.js';
-import type { Stage } from './stage.js';
 import { startSaga } from './start-saga.js';
 import { replayHistories, terminateWorkflows } from './trial-workflows.js';
 
-/** Where a saga is in Temporal. */
-export interface Whereabouts {
-  namespace: string;
-  workflowId: string;
-  taskQueue: string;
-  /** The workflow that was left waiting for an operator: the saga's own, or its reconciler's. */
-  parked?: string;
-}
-
 export interface Execution {
   journal: Journal;
-  workflow: Whereabouts;
+  workflow: WorkflowLocation;
   /** When the saga ended or was parked, from the start of the trial. */
   restMs: number;
   history: History;
@@ -50,7 +42,7 @@ function enrol(stage: Stage, worker: WorkerProcess, plan: Plan, closed: Promise<
     limits: suite.definition.intercept ? (suite.definition.budget ?? {}) : undefined,
     serviceAt: serviceNames({ ...stage.world.env, service: stage.world.config }),
     saga: { client, workflowId: id, closed },
-    slowMs: stage.habits.slowMs,
+    slowMs: stage.timings.slowMs,
     companion() {
       const delivered = deferred<unknown>();
       const done = runOnce(stage, worker, { ...plan, faults: [] }, 0, ({ recorder }) =>
@@ -113,7 +105,7 @@ export async function runOnce(
   const { entries } = trial.recorder;
   const learnt = {
     baseline: stage.baselines.get(plan.input),
-    erratic: stage.habits.erratic(plan.input, entries),
+    erratic: stage.timings.erratic(plan.input, entries),
   };
   const journal: Journal = {
     plan,

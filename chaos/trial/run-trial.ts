@@ -1,33 +1,11 @@
+import { compensationsOf, entriesOf, hasFired } from '../core/journal.js';
+import { describePlace, trialId, type Plan } from '../core/plan.js';
+import type { Trial } from '../core/trial.js';
+import type { Verdict } from '../core/verdict.js';
 import { kindOf } from '../faults/kinds.js';
-import { compensationsOf, entriesOf, hasFired } from '../journal.js';
-import { describePlace, trialId } from '../plan.js';
-import type { Plan } from '../plan.js';
-import { runOnce } from './run-once.js';
-import type { Execution, Whereabouts } from './run-once.js';
-import type { Stage } from './stage.js';
-import { verdictOf } from './verdict.js';
-import type { Verdict } from './verdict.js';
-
-export interface Trial extends Verdict, Whereabouts {
-  id: string;
-  suite: string;
-  outcome: string;
-  faults: { kind: string; at: string; fired: boolean; symptom?: string }[];
-  compensations: string[];
-  /** With no ledger to read: the activities that ran to a good end more than once. */
-  repeated?: string[];
-
-  plan: Plan;
-  /** Paths inside the run's folder. */
-  journal?: string;
-  history?: string;
-  /** The experiment whose saga it was. */
-  experiment?: string;
-  /** From the start of the run. */
-  endedMs?: number;
-  tries: number;
-  durationMs: number;
-}
+import { verdictOf } from '../invariants/verdict.js';
+import type { Stage } from '../run/environment.js';
+import { runOnce, type Execution } from './run-once.js';
 
 export interface Tried {
   trial: Trial;

@@ -1,11 +1,10 @@
 import { WorkflowFailedError } from '@temporalio/client';
 import { TerminatedFailure, TimeoutFailure } from '@temporalio/common';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../core/errors.js';
+import { nearest } from '../core/nearest.js';
+import type { Stage } from '../run/environment.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
-import { nearest } from '../suite/nearest.js';
-import { OUTCOMES } from '../suite/suite.js';
-import type { Ending } from '../suite/suite.js';
-import type { Stage } from './stage.js';
+import { OUTCOMES, type Ending } from '../suite/suite.js';
 
 function nameOutcome({ definition, source }: LoadedSuite, ending: Ending): string {
   const outcome = definition.outcome(ending);

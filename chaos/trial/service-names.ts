@@ -1,5 +1,4 @@
-import { addressOf } from '../wire/address.js';
-import type { Address } from '../wire/address.js';
+import { addressOf, type Address } from '../network/address.js';
 
 /** Keys that say nothing of the service whose URL they hold. */
 const BLAND = /^(url|baseUrl|default)$/i;

@@ -1,20 +1,21 @@
 import type { WorkflowOptions } from '@temporalio/client';
-import { UsageError } from '../errors.js';
+import { UsageError } from '../core/errors.js';
+import type { Steps } from '../core/journal.js';
+import { describePlan, trialId, type Plan } from '../core/plan.js';
+import { markdownText } from '../core/printable.js';
+import { TRIAL_KEY, type TrialMemo } from '../core/trial-memo.js';
 import { kindOf } from '../faults/kinds.js';
-import type { Steps } from '../journal.js';
-import { describePlan, trialId } from '../plan.js';
-import type { Plan } from '../plan.js';
-import { markdownText } from '../reports/printable.js';
-import { TRIAL_KEY } from '../sandbox/trial-memo.js';
-import type { TrialMemo } from '../sandbox/trial-memo.js';
-import { searchAttributesOf } from '../stack/search-attributes.js';
+import type { Stage } from '../run/environment.js';
+import { searchAttributesOf } from '../servers/search-attributes.js';
 import type { LiveTrial } from './live-trial.js';
 import { ask } from './patience.js';
-import type { Stage } from './stage.js';
 
 /** Only activities that a fault leaves unanswered are hurried: a short time-out elsewhere changes outcomes. */
-function shortTimeouts({ baselines, habits, suite }: Stage, { faults, input }: Plan): Record<string, number> {
-  const usual = { ...baselines.get(input)?.durationsMs, ...habits.slowMs };
+function shortTimeouts(
+  { baselines, timings, suite }: Stage,
+  { faults, input }: Plan,
+): Record<string, number> {
+  const usual = { ...baselines.get(input)?.durationsMs, ...timings.slowMs };
   const { steps, reads = [] } = suite.definition;
   const all = [
     ...Object.keys(usual),

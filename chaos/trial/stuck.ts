@@ -1,14 +1,14 @@
 // Signs that a saga will never end. Only `silence` rests on time alone.
 import { readFileSync, statSync } from 'node:fs';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
-import { UsageError } from '../errors.js';
-import { entriesOf } from '../journal.js';
-import { sameAttempt, sameOccurrence } from '../plan.js';
+import { UsageError } from '../core/errors.js';
+import { entriesOf } from '../core/journal.js';
+import { nearest } from '../core/nearest.js';
+import { sameAttempt, sameOccurrence } from '../core/plan.js';
+import type { Stage } from '../run/environment.js';
 import { exportedNames } from '../suite/exported-names.js';
-import { nearest } from '../suite/nearest.js';
 import type { LiveTrial } from './live-trial.js';
 import { patienceMs } from './patience.js';
-import type { Stage } from './stage.js';
 
 export interface Stuck {
   cause: string;

@@ -1,9 +1,8 @@
+import type { Limits, Steps } from '../core/journal.js';
+import type { Fault, Plan, Point } from '../core/plan.js';
 import type { Hit } from '../faults/fault-kind.js';
-import type { Steps } from '../journal.js';
-import type { Fault, Plan, Point } from '../plan.js';
-import type { Limits } from '../suite/suite.js';
-import type { Address } from '../wire/address.js';
-import type { Network } from '../wire/network.js';
+import type { Address } from '../network/address.js';
+import type { Network } from '../network/network.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
 
 export interface TrialSetting {

@@ -1,9 +1,9 @@
 // What is done with a trial's workflows once it is over.
-import { explain } from '../errors.js';
+import { explain } from '../core/errors.js';
+import type { History } from '../core/history.js';
+import { unlessGone } from '../engines/temporal/unless-gone.js';
+import type { Stage } from '../run/environment.js';
 import type { LiveTrial } from './live-trial.js';
-import type { History } from './replayer.js';
-import type { Stage } from './stage.js';
-import { unlessGone } from './unless-gone.js';
 
 /** Ends those that are still open: parked, stuck or interrupted. Returns their ids. */
 export async function terminateWorkflows({ client }: Stage, trial: LiveTrial): Promise<string[]> {

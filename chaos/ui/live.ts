@@ -1,13 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { Connection } from '@temporalio/client';
-import type { Client } from '@temporalio/client';
-import type { Report } from '../reports/report.js';
-import type { Host } from '../stack/server.js';
-import { startStack } from '../stack/stack.js';
+import { Connection, type Client } from '@temporalio/client';
+import type { Host } from '../core/host.js';
+import type { Report } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
+import { setStage } from '../run/environment.js';
+import { startServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/load-suite.js';
 import { ask } from '../trial/patience.js';
-import type { Trial } from '../trial/run-trial.js';
-import { setStage } from '../trial/stage.js';
 
 /** A trial ends its parked saga. A reset to its last step parks it again. */
 async function revive(client: Client, workflowId: string): Promise<void> {
@@ -32,7 +31,11 @@ export async function goLive(
   trial: Trial,
 ): Promise<void> {
   const { namespace, workflowId, plan } = trial;
-  const stack = await startStack(host, { temporal: address, namespace }, suite.definition.postgres ?? false);
+  const stack = await startServers(
+    host,
+    { temporal: address, namespace },
+    suite.definition.postgres ?? false,
+  );
   const alike = [...report.trials, ...report.skipped].filter(
     (each) => each.suite === trial.suite && each.namespace === namespace,
   );

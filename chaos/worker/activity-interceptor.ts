@@ -1,15 +1,18 @@
 import { ApplicationFailure, defaultPayloadConverter, msToNumber } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
-import { explain } from '../errors.js';
-import type { AttemptResult } from '../journal.js';
-import { shortRetryMs, TRIAL_KEY, WAITS_HEADER } from '../sandbox/trial-memo.js';
-import type { RealWaits, TrialHeader } from '../sandbox/trial-memo.js';
-import { currentAttempt } from './attempt.js';
-import type { Attempt, Harness } from './attempt.js';
-import type { PgSessions } from './pg-sessions.js';
-import { INJECTED } from './protocol.js';
-import type { Directive } from './protocol.js';
-import type { Sockets } from './sockets.js';
+import { explain } from '../core/errors.js';
+import type { AttemptResult } from '../core/journal.js';
+import {
+  shortRetryMs,
+  TRIAL_KEY,
+  WAITS_HEADER,
+  type RealWaits,
+  type TrialHeader,
+} from '../core/trial-memo.js';
+import { currentAttempt, type Attempt, type Harness } from './attempt.js';
+import type { PgSessions } from './hooks/pg-sessions.js';
+import type { Sockets } from './hooks/sockets.js';
+import { INJECTED, type Directive } from './rpc.js';
 
 type Settled = PromiseSettledResult<unknown>;
 

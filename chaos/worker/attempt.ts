@@ -1,6 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { BirpcReturn } from 'birpc';
-import type { AttemptRef, HarnessSide, WorkerSide } from './protocol.js';
+import type { AttemptRef, HarnessSide, WorkerSide } from './rpc.js';
 
 export type Harness = BirpcReturn<HarnessSide, WorkerSide>;
 

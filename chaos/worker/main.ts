@@ -2,21 +2,20 @@
 import { subscribe } from 'node:diagnostics_channel';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import { createBirpc } from 'birpc';
-import { explain } from '../errors.js';
+import { explain } from '../core/errors.js';
 import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
-import { currentAttempt } from './attempt.js';
-import type { Harness } from './attempt.js';
-import { copiesOf } from './copies-of.js';
-import { watchCredentials } from './credentials.js';
+import { currentAttempt, type Harness } from './attempt.js';
 import { joinHarness } from './fork-child.js';
-import { hookHttp } from './hook-http.js';
-import { hookPg } from './hook-pg.js';
-import { hookUndici } from './hook-undici.js';
-import { callStarter } from './http-call.js';
-import { PgSessions } from './pg-sessions.js';
-import type { HarnessSide, WorkerSetup, WorkerSide } from './protocol.js';
-import { Sockets } from './sockets.js';
+import { copiesOf } from './hooks/copies-of.js';
+import { watchCredentials } from './hooks/credentials.js';
+import { callStarter } from './hooks/http-call.js';
+import { hookHttp } from './hooks/node-http.js';
+import { PgSessions } from './hooks/pg-sessions.js';
+import { hookPg } from './hooks/pg.js';
+import { Sockets } from './hooks/sockets.js';
+import { hookUndici } from './hooks/undici.js';
+import type { HarnessSide, WorkerSetup, WorkerSide } from './rpc.js';
 
 async function start(setup: WorkerSetup): Promise<string[]> {
   const { suiteFile, temporal, context } = setup;
@@ -74,7 +73,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
 const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
   {
     start,
-    holdings: (trial, reclaim) => sessions.holdings(trial, reclaim),
+    heldResources: (trial, reclaim) => sessions.heldResources(trial, reclaim),
     traffic: () => sockets.traffic(),
     health: () => [...breakers.values()],
   },

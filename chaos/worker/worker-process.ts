@@ -1,16 +1,15 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import { createBirpc } from 'birpc';
-import type { BirpcReturn } from 'birpc';
-import { UsageError } from '../errors.js';
-import { logTail, START_MS } from '../stack/server.js';
-import { inTime } from '../wait.js';
-import { addressOf } from '../wire/address.js';
-import type { Link } from '../wire/link.js';
-import type { Network } from '../wire/network.js';
-import type { Address } from '../wire/address.js';
+import { createBirpc, type BirpcReturn } from 'birpc';
+import { UsageError } from '../core/errors.js';
+import { START_MS } from '../core/host.js';
+import { inTime } from '../core/wait.js';
+import { addressOf, type Address } from '../network/address.js';
+import type { Link } from '../network/link.js';
+import type { Network } from '../network/network.js';
+import { logTail } from '../servers/server.js';
 import { forkChild, howItEnded } from './fork-child.js';
-import type { HarnessSide, Holding, Traffic, WorkerSetup, WorkerSide } from './protocol.js';
+import type { HarnessSide, HeldResource, Traffic, WorkerSetup, WorkerSide } from './rpc.js';
 
 export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
   /** The process is gone. `crash` says how, unless the harness killed it. */
@@ -77,8 +76,8 @@ export class WorkerProcess {
     this.child?.kill('SIGKILL');
   }
 
-  async holdings(trial: string, reclaim: boolean): Promise<Holding[]> {
-    return (await (await this.life)?.rpc.holdings(trial, reclaim).catch(() => [])) ?? [];
+  async heldResources(trial: string, reclaim: boolean): Promise<HeldResource[]> {
+    return (await (await this.life)?.rpc.heldResources(trial, reclaim).catch(() => [])) ?? [];
   }
 
   /** Answered on its event loop, as a health check would be. Gives the states of the breakers that are not closed. */

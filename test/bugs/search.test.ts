@@ -9,7 +9,7 @@ const { cli, run } = commandIn(scratchFolder());
 test.each(PLANTED)(
   'the default search finds $name, as one finding that replays red ten times',
   async ({ name, suite, invariants }) => {
-    // Kept, so that `npm run bench:search` need not run these trials again.
+    // TrialFiles, so that `npm run bench:search` need not run these trials again.
     const folder = resolve('.saga-chaos/bugs', name);
     const { exitCode } = await cli(['run', suite, '--repeat', '1', '--output', folder]);
     const { findings: all, trials } = readReport(folder);

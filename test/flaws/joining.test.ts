@@ -1,5 +1,5 @@
 import { beforeAll, describe, test } from 'vitest';
-import { startTemporal } from '../../dist/chaos/stack/temporal.js';
+import { startTemporal } from '../../dist/chaos/servers/temporal.js';
 import { commandIn, fixture, hearing } from '../support/cli.ts';
 import { scratchFolder, serverHost } from '../support/servers.ts';
 

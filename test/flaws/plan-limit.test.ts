@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Search } from '../../dist/chaos/explore/search.js';
+import { Search } from '../../dist/chaos/search/search.js';
 import { MODEL_FAULTS, modelRunner } from '../support/model-runner.ts';
 
 test('a depth with more plans than the limit is refused before any of them runs', async () => {

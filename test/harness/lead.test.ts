@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { HTTP_FAULTS } from '../../dist/chaos/intercept/http-faults.js';
+import { REPLY_FAULTS } from '../../dist/chaos/faults/reply/reply-faults.js';
 import { commandIn } from '../support/cli.ts';
 import { at } from '../support/journals.ts';
 import { scratchFolder } from '../support/servers.ts';
@@ -33,7 +33,7 @@ const FAULTS = [
 ];
 
 test("the lead's agents survive each of the interceptor's faults", async () => {
-  expect(FAULTS.map(({ kind }) => kind).sort()).toEqual(HTTP_FAULTS.map(({ name }) => name).sort());
+  expect(FAULTS.map(({ kind }) => kind).sort()).toEqual(REPLY_FAULTS.map(({ name }) => name).sort());
   const pinned = FAULTS.map((fault) => ({ suite: 'lead', plan: { input: 'success', faults: [fault] } }));
   writeFileSync(join(folder, 'saga-chaos.known.json'), JSON.stringify({ formatVersion: 1, pinned }));
   const { exitCode, report, folder: saved } = await run(['run', 'lead', '--pinned', '--concurrency', '4']);

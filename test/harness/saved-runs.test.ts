@@ -90,7 +90,7 @@ test('only the newest runs are kept, with those under way, replays and foreign f
   for (const each of days.slice(0, 2)) writeFileSync(join(runs, each, 'trials.jsonl'), '');
   utimesSync(join(runs, days[0], 'trials.jsonl'), 0, 0);
 
-  const script = `(await import(${JSON.stringify(resolve('dist/chaos/run/runs.js'))})).pruneRuns(false)`;
+  const script = `(await import(${JSON.stringify(resolve('dist/chaos/store/runs.js'))})).pruneRuns(false)`;
   await execa(process.execPath, ['--input-type=module', '-e', script], { cwd: scratch });
   expect([...days, name('01', '-replay'), '1-mine'].filter((each) => !existsSync(join(runs, each)))).toEqual([
     days[0],

@@ -5,9 +5,9 @@ import getPort, { portNumbers } from 'get-port';
 import { sql } from 'kysely';
 import { createDatabase } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { startPostgres } from '../../dist/chaos/stack/postgres.js';
-import { startTemporal } from '../../dist/chaos/stack/temporal.js';
-import { startToxiproxy } from '../../dist/chaos/stack/toxiproxy.js';
+import { startPostgres } from '../../dist/chaos/servers/postgres.js';
+import { startTemporal } from '../../dist/chaos/servers/temporal.js';
+import { startToxiproxy } from '../../dist/chaos/servers/toxiproxy.js';
 import { commandIn, descendantsOf, fixture, survivorsOf } from '../support/cli.ts';
 import { scratchFolder, serverHost } from '../support/servers.ts';
 

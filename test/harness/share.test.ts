@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Client, Connection } from '@temporalio/client';
 import { beforeAll, expect, test } from 'vitest';
-import { startTemporal } from '../../dist/chaos/stack/temporal.js';
+import { startTemporal } from '../../dist/chaos/servers/temporal.js';
 import { commandIn, fixture, hearing } from '../support/cli.ts';
 import { scratchFolder, serverHost } from '../support/servers.ts';
 

@@ -11,7 +11,7 @@ import {
   refusal,
 } from 'saga-chaos/activity';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { startRedis } from '../../dist/chaos/stack/redis.js';
+import { startRedis } from '../../dist/chaos/servers/redis.js';
 import { eventBeds, HALF_OPEN, message } from '../support/event-bed.ts';
 import { listen } from '../support/listen.ts';
 import { serverHost } from '../support/servers.ts';
@@ -90,17 +90,17 @@ test('whatever is not a valid event is kept as a dead letter, with the cause', a
 
 test('a dead letter holds back its subject, until it is redriven or discarded', async () => {
   const { db, inbox, note, applied } = await bed();
-  let mended = false;
+  let healed = false;
   const picky = inbox({
     handle: (event, transaction) =>
-      event.data.n === 1 && !mended ? Promise.reject(refusal('no')) : note(transaction, event),
+      event.data.n === 1 && !healed ? Promise.reject(refusal('no')) : note(transaction, event),
   });
   await receiveAll(picky, message('a', 1), message('a', 2), message('b', 1), message('b', 2));
   expect(await listDeadLetters(db)).toMatchObject([
     { id: 'a1', behind: 1 },
     { id: 'b1', behind: 1 },
   ]);
-  mended = true;
+  healed = true;
   await discard(db, { ids: ['b1'] });
   await expect.poll(applied).toEqual(['b2']);
   await redrive(db);

@@ -3,7 +3,7 @@ import { MockActivityEnvironment } from '@temporalio/testing';
 import { createInvoker, toolFailureOf } from 'saga-chaos/activity';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { z } from 'zod';
-import { deferred } from '../../dist/chaos/wait.js';
+import { deferred } from '../../dist/chaos/core/wait.js';
 import { mcpService, service } from '../support/tool-servers.ts';
 
 const invoker = (options) => createInvoker({ deadlineMs: 60_000, retryDelayMs: 1, ...options });

@@ -13,7 +13,7 @@ import {
 } from 'saga-chaos/activity';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { RelaySession } from '../../dist/activities/outbox/relay-session.js';
-import { deferred } from '../../dist/chaos/wait.js';
+import { deferred } from '../../dist/chaos/core/wait.js';
 import { eventBeds, HALF_OPEN, recording } from '../support/event-bed.ts';
 import { listen } from '../support/listen.ts';
 import { serverHost } from '../support/servers.ts';

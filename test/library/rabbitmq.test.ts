@@ -3,11 +3,11 @@ import { once } from 'node:events';
 import { connect } from 'amqplib';
 import { backlog, rabbitPublisher, startRabbitConsumer } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { amqpGate } from '../../dist/chaos/events/amqp-gate.js';
-import { untouched } from '../../dist/chaos/events/passage.js';
-import { startRabbitmq } from '../../dist/chaos/stack/rabbitmq.js';
-import { deferred } from '../../dist/chaos/wait.js';
-import { addressOf } from '../../dist/chaos/wire/address.js';
+import { amqpInterceptor } from '../../dist/chaos/protocols/amqp/interceptor.js';
+import { untouched } from '../../dist/chaos/protocols/delivery.js';
+import { startRabbitmq } from '../../dist/chaos/servers/rabbitmq.js';
+import { deferred } from '../../dist/chaos/core/wait.js';
+import { addressOf } from '../../dist/chaos/network/address.js';
 import { BRISK, eventBeds, HALF_OPEN, stopping } from '../support/event-bed.ts';
 import { serverHost } from '../support/servers.ts';
 
@@ -79,7 +79,7 @@ test('the consumer acknowledges only what the inbox has kept, and outlives its q
 
 describe("the harness's gate", () => {
   async function gated(deliver) {
-    const gate = amqpGate(addressOf(new URL(url)), { publish: untouched, deliver });
+    const gate = amqpInterceptor(addressOf(new URL(url)), { publish: untouched, deliver });
     await once(gate.listen(0, '127.0.0.1'), 'listening');
     onTestFinished(() => void gate.close());
     const channel = await channelAt(Object.assign(new URL(url), { port: gate.address().port }).href);
@@ -107,7 +107,9 @@ describe("the harness's gate", () => {
 
   test("reads a message's id from among its properties", async () => {
     const ids = [];
-    const { channel, queue } = await gated((passage) => (ids.push(passage.transportId), passage.forward()));
+    const { channel, queue } = await gated(
+      (delivery) => (ids.push(delivery.transportId), delivery.forward()),
+    );
     await channel.consume(queue, () => {}, { noAck: true });
     const full = { contentType: 'a/b', headers: { a: 1 }, persistent: true, replyTo: 'r', messageId: 'm1' };
     for (const properties of [full, {}]) channel.sendToQueue(queue, Buffer.from('x'), properties);
@@ -116,11 +118,11 @@ describe("the harness's gate", () => {
 
   test('drops, repeats and changes single messages on a connection that lives on', async () => {
     const dropped = new Set();
-    const { channel, queue, send } = await gated(async (passage) => {
-      const body = String(passage.body);
+    const { channel, queue, send } = await gated(async (delivery) => {
+      const body = String(delivery.body);
       if (body === 'drop' && !dropped.has(body)) return void dropped.add(body);
-      if (body === 'repeat') await passage.forward();
-      return passage.forward(body === 'change' ? Buffer.from('changed') : undefined);
+      if (body === 'repeat') await delivery.forward();
+      return delivery.forward(body === 'change' ? Buffer.from('changed') : undefined);
     });
     const got = [];
     await channel.consume(

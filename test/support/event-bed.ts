@@ -3,11 +3,11 @@ import { sql } from 'kysely';
 import { addToOutbox, createDatabase, migrate, startInbox, startRelay } from 'saga-chaos/activity';
 import { beforeAll, onTestFinished } from 'vitest';
 import { z } from 'zod';
-import { createScratchDatabase, startPostgres } from '../../dist/chaos/stack/postgres.js';
-import { startToxiproxy } from '../../dist/chaos/stack/toxiproxy.js';
-import { addressOf } from '../../dist/chaos/wire/address.js';
-import { Network } from '../../dist/chaos/wire/network.js';
-import { ToxiproxyApi } from '../../dist/chaos/wire/toxiproxy-api.js';
+import { createScratchDatabase, startPostgres } from '../../dist/chaos/servers/postgres.js';
+import { startToxiproxy } from '../../dist/chaos/servers/toxiproxy.js';
+import { addressOf } from '../../dist/chaos/network/address.js';
+import { Network } from '../../dist/chaos/network/network.js';
+import { ToxiproxyApi } from '../../dist/chaos/network/toxiproxy-api.js';
 
 export const BRISK = { intervalMs: 20, retryDelayMs: 5, onError() {} };
 export const HALF_OPEN = { type: 'timeout', attributes: { timeout: 0 } };

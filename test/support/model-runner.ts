@@ -1,5 +1,5 @@
-import { faultAt } from '../../dist/chaos/trial/fault-at.js';
-import { describePlace, trialId } from '../../dist/chaos/plan.js';
+import { faultAt } from '../../dist/chaos/faults/fault-at.js';
+import { describePlace, trialId } from '../../dist/chaos/core/plan.js';
 import { at, journal, STEPS } from './journals.ts';
 
 /** Only the kinds that the model acts out. */

@@ -4,9 +4,9 @@ import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { sql } from 'kysely';
 import { createDatabase, migrate, sagaActivities } from 'saga-chaos/activity';
-import { findProgram } from '../../dist/chaos/stack/install.js';
-import { startPostgres } from '../../dist/chaos/stack/postgres.js';
-import { TEMPORAL, TEMPORAL_TUNING } from '../../dist/chaos/stack/temporal.js';
+import { findProgram } from '../../dist/chaos/servers/install.js';
+import { startPostgres } from '../../dist/chaos/servers/postgres.js';
+import { TEMPORAL, TEMPORAL_TUNING } from '../../dist/chaos/servers/temporal.js';
 import { fixture } from './cli.ts';
 
 /** A real worker for the sagas of the fixture, with activities that each test scripts. */

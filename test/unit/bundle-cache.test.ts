@@ -2,8 +2,8 @@ import { mkdirSync, readdirSync, rmSync, statSync, symlinkSync, utimesSync, writ
 import { dirname, join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, expect, test, vi } from 'vitest';
-import { cachedBundle } from '../../dist/chaos/trial/bundle-cache.js';
-import { bundleSuite } from '../../dist/chaos/trial/bundle.js';
+import { cachedBundle } from '../../dist/chaos/engines/temporal/bundle-cache.js';
+import { bundleSuite } from '../../dist/chaos/engines/temporal/bundle.js';
 import { scratchFolder } from '../support/servers.ts';
 
 const folder = scratchFolder();

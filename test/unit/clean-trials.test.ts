@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { requireIsolation, runCleanTrials } from '../../dist/chaos/explore/clean-trials.js';
+import { requireIsolation, runCleanTrials } from '../../dist/chaos/search/clean-trials.js';
 import { journal } from '../support/journals.ts';
 
 /** Gives each trial in turn the next of these results. */

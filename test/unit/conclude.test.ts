@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { UsageError } from '../../dist/chaos/errors.js';
-import { showNews } from '../../dist/chaos/run/accept.js';
+import { UsageError } from '../../dist/chaos/core/errors.js';
+import { hasUnaccepted } from '../../dist/chaos/run/accept.js';
 import { conclude, Interruption } from '../../dist/chaos/run/conclude.js';
 
 const FINDING = { id: 'shop/atomic/unfinished-step', steps: ['pay'], alsoBreaks: ['honest'] };
@@ -48,7 +48,7 @@ test('--bail goes past an accepted finding, unless any of its trials breaks more
     ],
   });
   const trials = [trial('b'), trial('c', 'honest')];
-  expect(showNews(accepting('pay'), trials)).toBe(false);
-  expect(showNews(accepting('pay'), [...trials, trial('a', 'stock is conserved')])).toBe(true);
-  expect(showNews({ accepted: [] }, trials)).toBe(true);
+  expect(hasUnaccepted(accepting('pay'), trials)).toBe(false);
+  expect(hasUnaccepted(accepting('pay'), [...trials, trial('a', 'stock is conserved')])).toBe(true);
+  expect(hasUnaccepted({ accepted: [] }, trials)).toBe(true);
 });

@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
-import { driftsOf } from '../../dist/chaos/events/drift.js';
-import { LiveEvents } from '../../dist/chaos/events/live-events.js';
-import { identify } from '../../dist/chaos/events/identify.js';
-import { extend } from '../../dist/chaos/explore/candidates.js';
-import { confirm } from '../../dist/chaos/explore/confirm.js';
-import { groupFindings } from '../../dist/chaos/explore/findings.js';
+import { driftsOf } from '../../dist/chaos/trial/events/drift.js';
+import { LiveEvents } from '../../dist/chaos/trial/events/live-events.js';
+import { identify } from '../../dist/chaos/trial/events/identify.js';
+import { extend } from '../../dist/chaos/search/candidates.js';
+import { confirm } from '../../dist/chaos/search/confirm.js';
+import { groupFindings } from '../../dist/chaos/search/findings.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
-import { faultId } from '../../dist/chaos/plan.js';
-import { Recorder } from '../../dist/chaos/trial/recorder.js';
+import { faultId } from '../../dist/chaos/core/plan.js';
+import { Recorder } from '../../dist/chaos/core/recorder.js';
 import { eventBlindSpots } from '../../dist/chaos/run/coverage.js';
 import { at, attempt, journal } from '../support/journals.ts';
 
@@ -145,7 +145,7 @@ test("a trial's events are points, also those that came before its fault in an a
 
 test("a bystander that does not fail alone gives way as a finding's example", async () => {
   const violations = [{ invariant: 'delivered', cause: 'lost' }];
-  const witnesses = ['latency', 'late-commit'].map((kind) => {
+  const failingTrials = ['latency', 'late-commit'].map((kind) => {
     const trial = {
       id: kind,
       violations,
@@ -156,9 +156,9 @@ test("a bystander that does not fail alone gives way as a finding's example", as
   });
   const run = async (_, plans) =>
     plans.map(({ faults }) => ({ violations: faults[0].kind === 'latency' ? [] : violations }));
-  const [finding] = groupFindings(witnesses, String);
+  const [finding] = groupFindings(failingTrials, String);
   expect(finding.trial).toBe('latency');
-  await confirm({ run }, finding, witnesses, String);
+  await confirm({ run }, finding, failingTrials, String);
   expect(finding).toMatchObject({ trial: 'late-commit', reproduced: { times: 3 }, trials: { length: 2 } });
 });
 

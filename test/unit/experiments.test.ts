@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { assess } from '../../dist/chaos/experiment/assess.js';
-import { experimentSchema } from '../../dist/chaos/experiment/experiment-schema.js';
-import { Weather } from '../../dist/chaos/experiment/weather.js';
+import { assess } from '../../dist/chaos/run/experiment/assess.js';
+import { experimentSchema } from '../../dist/chaos/suite/experiment-schema.js';
+import { BackgroundFaults } from '../../dist/chaos/run/experiment/background-faults.js';
 import { at } from '../support/journals.ts';
 
 const SAGAS = [...Array(1000).keys()];
@@ -9,9 +9,9 @@ const CHARGE = at('pay.charge', 1, { call: 'POST /charges', nth: 1 });
 
 test('a seed decides which calls are hit, in whichever order they come', () => {
   const hits = (seed, sagas) => {
-    const weather = new Weather([{ kind: 'latency', ms: 500, on: 'pay.*', share: 0.1 }], seed);
-    expect(weather.draw(0, at('payXcharge'), 0)).toBeUndefined();
-    return new Set(sagas.filter((saga) => weather.draw(saga, CHARGE, 0)));
+    const background = new BackgroundFaults([{ kind: 'latency', ms: 500, on: 'pay.*', share: 0.1 }], seed);
+    expect(background.draw(0, at('payXcharge'), 0)).toBeUndefined();
+    return new Set(sagas.filter((saga) => background.draw(saga, CHARGE, 0)));
   };
   expect(hits(1, SAGAS).size).toSatisfy((count) => count > 70 && count < 130);
   expect(hits(1, SAGAS.toReversed())).toEqual(hits(1, SAGAS));
@@ -19,8 +19,11 @@ test('a seed decides which calls are hit, in whichever order they come', () => {
 });
 
 test("a fault's period counts from the first call that it matches", () => {
-  const weather = new Weather([{ kind: 'http-503', on: 'pay.charge', afterMs: 100, forMs: 50 }], 1);
-  expect([1000, 1099, 1100, 1149, 1150].filter((ms) => weather.draw(0, CHARGE, ms))).toEqual([1100, 1149]);
+  const background = new BackgroundFaults(
+    [{ kind: 'http-503', on: 'pay.charge', afterMs: 100, forMs: 50 }],
+    1,
+  );
+  expect([1000, 1099, 1100, 1149, 1150].filter((ms) => background.draw(0, CHARGE, ms))).toEqual([1100, 1149]);
 });
 
 const OBSERVED = {

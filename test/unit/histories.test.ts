@@ -3,8 +3,8 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { WebSocket } from 'undici';
 import { expect, test } from 'vitest';
-import { historyToJSON } from '../../dist/chaos/history/history-json.js';
-import { readHistory } from '../../dist/chaos/history/read-history.js';
+import { historyToJSON } from '../../dist/chaos/store/history-json.js';
+import { readHistory } from '../../dist/chaos/store/read-history.js';
 import { commandIn } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 

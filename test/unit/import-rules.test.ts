@@ -12,7 +12,7 @@ test.each([
   ['activities/a.ts', '../suites/order.js', true],
   ['chaos/a.ts', '../suites/order.js', true],
   ['chaos/a.ts', '../workflows/index.js', true],
-  ['suites/a.ts', '../chaos/plan.js', true],
+  ['suites/a.ts', '../chaos/core/plan.js', true],
   ['suites/a.ts', '../chaos/index.js', false],
 ])('%s importing %s is refused: %s', async (filePath, from, refused) => {
   const [{ messages }] = await eslint.lintText(`export { a } from '${from}';\n`, { filePath });

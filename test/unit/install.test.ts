@@ -4,8 +4,8 @@ import { existsSync, mkdirSync, mkdtempSync, readFileSync, writeFileSync } from 
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { findProgram } from '../../dist/chaos/stack/install.js';
-import { release } from '../../dist/chaos/stack/toxiproxy.js';
+import { findProgram } from '../../dist/chaos/servers/install.js';
+import { release } from '../../dist/chaos/servers/toxiproxy.js';
 import { scratchFolder } from '../support/servers.ts';
 
 const folder = scratchFolder();

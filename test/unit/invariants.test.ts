@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
-import { inferEffects } from '../../dist/chaos/trial/infer-effects.js';
-import { verdictOf } from '../../dist/chaos/trial/verdict.js';
+import { inferEffects } from '../../dist/chaos/trial/inferred-effects.js';
+import { verdictOf } from '../../dist/chaos/invariants/verdict.js';
 import { at, attempt, attempts, effects, journal, STEPS } from '../support/journals.ts';
 
 const check = (name, given) => INVARIANTS.find((each) => each.name === name).check(journal(given));

@@ -1,7 +1,7 @@
 import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
-import { printable, shellWord } from '../../dist/chaos/reports/printable.js';
-import { commits, httpCallName, sqlCallName } from '../../dist/chaos/worker/call-names.js';
+import { printable, shellWord } from '../../dist/chaos/core/printable.js';
+import { commits, httpCallName, sqlCallName } from '../../dist/chaos/protocols/postgres/statements.js';
 
 test.each([
   ['/v1/charges?amount=5', 'POST /v1/charges'],

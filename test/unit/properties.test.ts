@@ -1,11 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { planKey, withoutOne } from '../../dist/chaos/explore/candidates.js';
-import { Search } from '../../dist/chaos/explore/search.js';
-import { shrink } from '../../dist/chaos/explore/shrink.js';
+import { faultId, planKey, planSchema, trialId, withoutOne } from '../../dist/chaos/core/plan.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
-import { faultId, planSchema, trialId } from '../../dist/chaos/plan.js';
+import { Search } from '../../dist/chaos/search/search.js';
+import { shrink } from '../../dist/chaos/search/shrink.js';
 import { stepContext } from '../../dist/workflows/saga/keys.js';
 import { journal, STEPS } from '../support/journals.ts';
 import { MODEL_FAULTS, modelRunner } from '../support/model-runner.ts';

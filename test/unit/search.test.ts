@@ -1,11 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { planKey } from '../../dist/chaos/explore/candidates.js';
-import { confirm } from '../../dist/chaos/explore/confirm.js';
-import { groupFindings } from '../../dist/chaos/explore/findings.js';
-import { Search } from '../../dist/chaos/explore/search.js';
-import { shrink } from '../../dist/chaos/explore/shrink.js';
-import { faultId } from '../../dist/chaos/plan.js';
-import { outageLength } from '../../dist/chaos/trial/fault-at.js';
+import { faultId, planKey } from '../../dist/chaos/core/plan.js';
+import { outageLength } from '../../dist/chaos/faults/fault-at.js';
+import { confirm } from '../../dist/chaos/search/confirm.js';
+import { groupFindings } from '../../dist/chaos/search/findings.js';
+import { Search } from '../../dist/chaos/search/search.js';
+import { shrink } from '../../dist/chaos/search/shrink.js';
 import { at } from '../support/journals.ts';
 import { MODEL_FAULTS, modelRunner } from '../support/model-runner.ts';
 
@@ -105,8 +104,8 @@ describe('shrinking', () => {
       ],
     });
     const known = new Map([runner.clean, failing].map((trial) => [planKey(trial.plan), trial]));
-    const witnesses = await shrink(runner, known);
-    expect(new Set(witnesses.map(({ smallest }) => smallest.id))).toEqual(
+    const failingTrials = await shrink(runner, known);
+    expect(new Set(failingTrials.map(({ smallest }) => smallest.id))).toEqual(
       new Set(['model/success/pay:refuse.before+release:fail.after']),
     );
     // Alone, a fault in a compensation cannot fire, so it is not tried.
@@ -135,11 +134,11 @@ describe('findings', () => {
 
   test('are shown by an example that comes back, after a few tries at most', async () => {
     const { runner, known } = await search({ bug: (faults) => (faults.length > 0 ? violation('pay') : []) });
-    const witnesses = await shrink(runner, known);
+    const failingTrials = await shrink(runner, known);
     const commands = (id) => ({ replay: id });
     const confirmed = async (again) => {
-      const [finding] = groupFindings(witnesses, commands);
-      await confirm(again, finding, witnesses, commands);
+      const [finding] = groupFindings(failingTrials, commands);
+      await confirm(again, finding, failingTrials, commands);
       return finding;
     };
 

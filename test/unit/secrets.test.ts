@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { Secrets } from '../../dist/chaos/run/secrets.js';
+import { Secrets } from '../../dist/chaos/store/secrets.js';
 
 test.each([
   ['postgres://app:', 's3cr&t:w0rd', '@db/shop'],

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { measure } from '../../dist/chaos/intercept/measure.js';
+import { measure } from '../../dist/chaos/trial/measure-exchange.js';
 import { budget } from '../../dist/chaos/invariants/budget.js';
 import { validInput } from '../../dist/chaos/invariants/valid-input.js';
-import { faultAt } from '../../dist/chaos/trial/fault-at.js';
+import { faultAt } from '../../dist/chaos/faults/fault-at.js';
 import { at, journal } from '../support/journals.ts';
 
 const point = (attempt = 1, more) => at('pay', attempt, { call: 'POST /a', nth: 1, ...more });

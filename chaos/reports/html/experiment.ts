@@ -1,8 +1,7 @@
-import type { ExperimentResult, SagaSample } from '../../experiment/experiment.js';
+import type { ExperimentResult, SagaSample } from '../../core/experiment.js';
+import { plural } from '../../core/printable.js';
 import { measureRows } from '../measures.js';
-import { plural } from '../printable.js';
-import { markup, table } from './markup.js';
-import type { Markup } from './markup.js';
+import { markup, table, type Markup } from './markup.js';
 
 const [LEFT, RIGHT, TOP, BOTTOM] = [64, 540, 24, 200];
 const MOST_DOTS = 2000;

@@ -1,12 +1,10 @@
-import type { Finding } from '../../explore/findings.js';
-import type { Journal } from '../../journal.js';
-import { commandsFor } from '../commands.js';
+import { commandsFor } from '../../core/commands.js';
+import type { Finding } from '../../core/finding.js';
+import type { Journal } from '../../core/journal.js';
 import { findingRows } from '../finding-rows.js';
 import { ledgerRows } from '../ledger.js';
-import { EVENTS, LEDGER, timeline } from '../timeline.js';
-import type { Moment } from '../timeline.js';
-import { markup, table } from './markup.js';
-import type { Markup } from './markup.js';
+import { EVENTS, LEDGER, timeline, type Moment } from '../timeline.js';
+import { markup, table, type Markup } from './markup.js';
 
 const MOST_MOMENTS = 1000;
 const LONGEST_TEXT = 300;

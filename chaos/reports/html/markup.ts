@@ -1,4 +1,4 @@
-import { markupText } from '../printable.js';
+import { markupText } from '../../core/printable.js';
 
 /** HTML that is safe as it is. */
 export class Markup {

@@ -1,8 +1,7 @@
+import { pointId } from '../../core/plan.js';
+import type { Trial } from '../../core/trial.js';
 import { FAULT_KINDS } from '../../faults/kinds.js';
-import { pointId } from '../../plan.js';
-import type { Trial } from '../../trial/run-trial.js';
-import { markup, table } from './markup.js';
-import type { Markup } from './markup.js';
+import { markup, table, type Markup } from './markup.js';
 
 function cell(trials: Trial[] = []): Markup {
   const count = (verdict: string): number => trials.filter((trial) => trial.verdict === verdict).length;

@@ -1,11 +1,11 @@
 import { createHash } from 'node:crypto';
-import type { Journal } from '../../journal.js';
-import type { Trial } from '../../trial/run-trial.js';
-import type { Report } from '../report.js';
+import type { Journal } from '../../core/journal.js';
+import type { Report } from '../../core/report.js';
+import type { Trial } from '../../core/trial.js';
 import { coverageLines, lastLine } from '../terminal.js';
 import { experimentSection } from './experiment.js';
 import { findingSection } from './finding.js';
-import { Markup, markup, table } from './markup.js';
+import { markup, Markup, table } from './markup.js';
 import { matrix } from './matrix.js';
 import { SCRIPT } from './script.js';
 import { STYLE } from './style.js';

@@ -1,0 +1,182 @@
+import type { Plan, Point } from './plan.js';
+
+/** A row of a service's own ledger. */
+export interface Effect {
+  /** The step that it belongs to, by the name of its activity. */
+  step: string;
+  /** `nothing-to-undo`: a compensation arrived, and found no effect. */
+  type: 'done' | 'undone' | 'nothing-to-undo';
+  /** Tells apart the effects of a step that rightly has several, such as one per item. */
+  operation?: string;
+  /** Shown in findings, such as an amount. */
+  detail?: string;
+}
+
+/** A trial's events at one consumer, each by a name that stands for one logical event. */
+export interface Events {
+  /** Tells consumers apart, if there are several. */
+  consumer?: string;
+  /** Those that the producer's committed state calls for. */
+  committed: string[];
+  /** One entry each time the consumer applied one, in that order. */
+  applied: string[];
+  /** Dead letters, and the events that wait behind one. */
+  deadLettered?: string[];
+  /** How many are still on their way. The trial is judged when this is 0. */
+  pending: number;
+  /** For `ordered`: each key's events, in the order they were committed. */
+  sequences?: string[][];
+  /** Two JSON values that are equal once the consumer has caught up. */
+  state?: { producer: unknown; consumer: unknown };
+}
+
+/** What one trial may spend, whatever its faults. A key that is absent is not checked. */
+export interface Limits {
+  /** HTTP calls, retries included. */
+  calls?: number;
+  /** As the models' servers count them. */
+  tokens?: number;
+  /** Events committed. */
+  hops?: number;
+  /** In one request. */
+  bytes?: number;
+  /** At one call that keeps failing, unless each is an attempt of Temporal's. */
+  tries?: number;
+  /** The longest deadline of any call but a model's, to its last byte. */
+  callMs?: number;
+  /** Likewise for a model's. */
+  modelMs?: number;
+}
+
+/** An HTTP call, as the interceptor saw it. */
+export interface ExchangeRecord {
+  /** When it arrived, with the waits that were shortened put back. */
+  clockMs: number;
+  model: boolean;
+  /** Where it went. */
+  origin: string;
+  /** A hash of its path and its body, by which a retry is known. */
+  request: string;
+  /** A fault changed the reply. */
+  spoilt: boolean;
+  /** What the caller was sent. */
+  status?: number;
+  /** Of the request. */
+  bytes: number;
+  /** As the model's server counted them, or else one for four characters. */
+  tokens: number;
+  /** The request gave injected garbage to a model, or to a service that took it. */
+  tainted: boolean;
+  /** The interceptor's faults that would have had something to hit. */
+  fits: string[];
+  coolDownMs?: number;
+  /** How long its caller waited for a stalled body, if it never hung up. */
+  overdueMs?: number;
+}
+
+export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
+
+export type Observation =
+  | {
+      type: 'attempt-started';
+      at: Point;
+      local: boolean;
+      /** Temporal's count, which also includes attempts that no worker saw. */
+      temporalAttempt: number;
+      /** Absent if there is no limit. */
+      maximumAttempts?: number;
+      /** The activities that had ended when the workflow scheduled this one. */
+      follows: string[];
+    }
+  /** The activity's own code has returned or thrown. */
+  | { type: 'attempt-ran'; at: Point; result: AttemptResult; runs: number; poolWasFull?: boolean }
+  /** What the worker reported to Temporal; `lost` if it died first. */
+  | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
+  | { type: 'call'; at: Point; protocol: Protocol; service?: string; commits?: boolean; pooled?: boolean }
+  | { type: 'call-ended'; at: Point; error?: string }
+  | ({ type: 'exchange'; at: Point } & ExchangeRecord)
+  /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. */
+  | { type: 'event'; at: Point; relays?: number; drifts?: string[] }
+  /** What its sender heard. */
+  | { type: 'event-answered'; at: Point; result: 'accepted' | 'failed' | 'rejected' | 'lost' }
+  | { type: 'event-stuck'; event: string; deliveries: number }
+  | { type: 'redriven'; events: string[] }
+  /** A fault of the plan, by its index, met its point. */
+  | { type: 'fault-struck'; at: Point; fault: number }
+  | { type: 'fault-fired'; fault: number; symptom: string }
+  /** It had nothing left to hit. */
+  | { type: 'fault-moot'; fault: number }
+  | { type: 'worker-crashed'; error: string; who?: string }
+  | { type: 'worker-starved'; reason: string }
+  | { type: 'leak'; activity: string; what: string }
+  | { type: 'stuck'; cause: string; reason: string }
+  /** Something outside the plan may have spoilt the trial, so it proves nothing. */
+  | { type: 'disturbed'; reason: string }
+  | { type: 'replay-failed'; error: string }
+  | { type: 'own-invariant-failed'; invariant: string; message: string };
+
+export type Protocol = 'http' | 'postgres' | 'tcp';
+
+/** `ms` counts from the start of the trial. */
+export type Entry = Observation & { ms: number };
+export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
+
+/** Each step's activity, and the activity that undoes it. */
+export type Steps = Record<string, string | null>;
+
+/** What the clean trial of the same input did. */
+export interface Baseline {
+  outcome: string;
+  /** The steps that had an effect, once for each operation. */
+  done: string[];
+  deadLettered?: string[];
+  /** The longest attempt of each activity. */
+  durationsMs: Record<string, number>;
+}
+
+/** All that was observed in a trial. Invariants see nothing else. */
+export interface Journal {
+  plan: Plan;
+  steps: Steps;
+  reads?: string[];
+  limits?: Limits;
+  baseline?: Baseline;
+  /** Activities that are known to fail at random. */
+  erratic?: string[];
+  /** The plan is not tried again after this. */
+  lastTry?: boolean;
+  entries: Entry[];
+  outcome: string;
+  /** The steps that a parked saga names. */
+  left: string[];
+  /** In the order they happened. Absent if they could not be read at rest. */
+  effects?: Effect[];
+  /** For each consumer, after any redrive. */
+  events?: Events[];
+  /** With no ledger to read: the steps and compensations that ran to a good end more than once. */
+  repeated?: string[];
+}
+
+export function entriesOf<Type extends Entry['type']>(
+  journal: Pick<Journal, 'entries'>,
+  type: Type,
+): EntryOf<Type>[] {
+  return journal.entries.filter((entry): entry is EntryOf<Type> => entry.type === type);
+}
+
+export function hasFired(journal: Pick<Journal, 'entries'>, fault: number): boolean {
+  return entriesOf(journal, 'fault-fired').some((entry) => entry.fault === fault);
+}
+
+/** The compensations that ran to a good end, in the order they first did. */
+export function compensationsOf(journal: Journal): string[] {
+  const undos = Object.values(journal.steps);
+  const ended = entriesOf(journal, 'attempt-ran').filter(
+    ({ at, result }) => result === 'ok' && undos.includes(at.activity),
+  );
+  return [...new Set(ended.map(({ at }) => at.activity))];
+}
+
+export function tokensIn(journal: Pick<Journal, 'entries'>): number {
+  return entriesOf(journal, 'exchange').reduce((sum, { tokens }) => sum + tokens, 0);
+}

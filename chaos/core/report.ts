@@ -1,0 +1,66 @@
+import type { ExperimentResult } from './experiment.js';
+import type { Finding } from './finding.js';
+import type { Steps } from './journal.js';
+import type { Trial } from './trial.js';
+
+/** What became of the plans of one stage of the search. `plans` is the sum of the other counts. */
+export interface Level {
+  name: string;
+  plans: number;
+  ran: number;
+  /** Skipped: it contains a plan that fails. */
+  containsFailing: number;
+  /** Skipped: its trial never came to one of its points. */
+  cannotFire: number;
+  /** Left out by `--grep` or `--shard`. */
+  filtered: number;
+  /** The run ended first. */
+  notRun: number;
+}
+
+export interface SuiteCoverage {
+  name: string;
+  /** A bundled name, or a path from where the run was started. */
+  source: string;
+  steps: Steps;
+  reads: string[];
+  /** `attempts`: the suite reads no effects, so they are inferred from what ran. */
+  judgedFrom: 'effects' | 'attempts';
+  invariants: { checked: string[]; notChecked: { name: string; why: string }[] };
+  notes: string[];
+  /** Fault kinds that no trial fired. */
+  unusedFaultKinds: string[];
+  compensationsNeverRun: string[];
+  levels: Level[];
+}
+
+export interface Report {
+  formatVersion: 1;
+  /** 0 all held, 1 violated, 2 wrong usage, 3 inconclusive, 130 interrupted. */
+  exitCode: number;
+  /** What ended the run early, or why it shows nothing. */
+  error?: string;
+  versions: Record<'sagaChaos' | 'node' | 'temporalSdk', string>;
+  startedAt: string;
+  durationMs: number;
+  seed: number;
+  realWaits?: boolean;
+  shard?: [index: number, count: number];
+  /** The option that cut the search short. */
+  stoppedBy?: string;
+  suites: SuiteCoverage[];
+  trials: Trial[];
+  /** Plans that were tried and could not fire. */
+  skipped: Trial[];
+  findings: Finding[];
+  experiments: ExperimentResult[];
+  /** For a replay: what became of each saved trial. */
+  replayed?: { trial: string; result: 'still there' | 'fixed' | 'passes' | 'now fails' | 'undecided' }[];
+}
+
+/** Of a plan that is run again, the later trial counts. */
+export function addTrial({ trials, skipped }: Report, trial: Trial): void {
+  const earlier = trials.findIndex(({ id }) => id === trial.id);
+  if (earlier >= 0) trials.splice(earlier, 1);
+  (trial.verdict === 'skipped' ? skipped : trials).push(trial);
+}

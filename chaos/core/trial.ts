@@ -1,0 +1,32 @@
+import type { Plan } from './plan.js';
+import type { Verdict } from './verdict.js';
+
+/** Where a saga is in Temporal. */
+export interface WorkflowLocation {
+  namespace: string;
+  workflowId: string;
+  taskQueue: string;
+  /** The workflow that was left waiting for an operator: the saga's own, or its reconciler's. */
+  parked?: string;
+}
+
+export interface Trial extends Verdict, WorkflowLocation {
+  id: string;
+  suite: string;
+  outcome: string;
+  faults: { kind: string; at: string; fired: boolean; symptom?: string }[];
+  compensations: string[];
+  /** With no ledger to read: the activities that ran to a good end more than once. */
+  repeated?: string[];
+
+  plan: Plan;
+  /** Paths inside the run's folder. */
+  journal?: string;
+  history?: string;
+  /** The experiment whose saga it was. */
+  experiment?: string;
+  /** From the start of the run. */
+  endedMs?: number;
+  tries: number;
+  durationMs: number;
+}

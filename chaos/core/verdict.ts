@@ -1,0 +1,30 @@
+/** One way in which a journal breaks an invariant. */
+export interface Breach {
+  /** What went wrong, in plain words. */
+  title: string;
+  expected: string;
+  observed: string;
+  /** The same in every trial that the same mistake spoils. Findings are grouped by it. */
+  cause: string;
+  /** Another cause that would look the same in this trial. It wins if other trials show only that one. */
+  orCause?: string;
+  /** The step that it shows at, if the cause does not name one. */
+  step?: string;
+  /** Invariants that account for this breach, if they are checked and broken. */
+  explainedBy?: string[];
+}
+
+export interface Violation extends Breach {
+  invariant: string;
+  message: string;
+  /** The invariant whose violation in the same trial accounts for this one. */
+  followsFrom?: string;
+}
+
+export interface Verdict {
+  /** `skipped`: a fault's point was never reached, so the plan says nothing either way. */
+  verdict: 'passed' | 'violated' | 'inconclusive' | 'skipped';
+  /** Why it is inconclusive or skipped. */
+  reason?: string;
+  violations: Violation[];
+}

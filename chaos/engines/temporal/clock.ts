@@ -1,0 +1,98 @@
+import type { Client } from '@temporalio/client';
+import {
+  backOffMs,
+  shortRetryMs,
+  SKIP_SIGNAL,
+  TIMERS_QUERY,
+  type Skip,
+  type Timers,
+} from '../../core/trial-memo.js';
+import type { AttemptInfo } from '../../worker/rpc.js';
+import { unlessGone } from './unless-gone.js';
+
+/** The harness's side of a trial's clock. */
+export class Clock {
+  /** How many timers were skipped to, or waited for. */
+  timersPassed = 0;
+  /** How much longer the trial would have taken with its real waits. */
+  savedMs = 0;
+  /** Time that shortened waits have saved, and that the workflow's timers have yet to be told of. */
+  private owedMs = 0;
+  private awaited?: number;
+
+  constructor(private readonly client: Client) {}
+
+  /** For real waits. Returns whether one of these workflows has a timer that is due within `ms`. */
+  async awaitsTimer(workflowIds: string[], ms: number): Promise<boolean> {
+    const due = earliest(await this.timers(workflowIds));
+    if (due === undefined || due - Date.now() > ms) return false;
+    if (due !== this.awaited) this.timersPassed++;
+    this.awaited = due;
+    return true;
+  }
+
+  /** For workflows that wait for nothing but time. Returns whether there was a timer. */
+  async skipToNextTimer(workflowIds: string[]): Promise<boolean> {
+    const timers = await this.timers(workflowIds);
+    const to = earliest(timers);
+    if (to === undefined) return false;
+    this.timersPassed++;
+    this.savedMs += Math.max(0, to - Date.now());
+    await this.skip(timers, to);
+    return true;
+  }
+
+  /** A deadline that would have passed during a failed attempt's real back-off has to pass now. */
+  afterFailure(attempt: AttemptInfo, ownMs?: number): Promise<void> {
+    const { waits, temporalAttempt, maximumAttempts = Infinity } = attempt;
+    const realMs =
+      waits && temporalAttempt < maximumAttempts ? (ownMs ?? backOffMs(waits, temporalAttempt)) : 0;
+    return this.save(attempt, realMs - shortRetryMs(realMs));
+  }
+
+  /** Likewise for the time-out that the attempt before this one ran into. */
+  afterTimeout(attempt: AttemptInfo): Promise<void> {
+    const { waits, temporalAttempt } = attempt;
+    return this.save(
+      attempt,
+      waits ? waits.timeoutSavedMs + backOffMs(waits, Math.max(1, temporalAttempt - 1)) : 0,
+    );
+  }
+
+  private async save({ waits, local, workflowId }: AttemptInfo, ms: number): Promise<void> {
+    this.owedMs += ms;
+    this.savedMs += ms;
+    const to = Date.now() + this.owedMs;
+    // A local activity holds up the workflow task that would answer.
+    if (!local && to >= (waits?.nextTimerAt ?? Infinity))
+      await this.skip(await this.timers([workflowId]), to);
+  }
+
+  private async timers(workflowIds: string[]): Promise<Map<string, Timers>> {
+    const timers = new Map<string, Timers>();
+    for (const id of workflowIds) {
+      // With its worker down, a workflow cannot answer; it is asked again at the next look.
+      const asking = this.client.withDeadline(Date.now() + 10_000, () =>
+        this.client.workflow.getHandle(id).query<Timers>(TIMERS_QUERY),
+      );
+      const answer = await asking.catch(() => undefined);
+      if (!answer) return new Map();
+      timers.set(id, answer);
+    }
+    return timers;
+  }
+
+  private async skip(timers: Map<string, Timers>, to: number): Promise<void> {
+    this.owedMs = 0;
+    for (const [id, { pending, version }] of timers) {
+      const fire = pending.flatMap(({ seq, at }) => (at <= to ? seq : []));
+      await unlessGone(
+        this.client.workflow.getHandle(id).signal(SKIP_SIGNAL, { to, fire, version } satisfies Skip),
+      );
+    }
+  }
+}
+
+function earliest(timers: Map<string, Timers>): number | undefined {
+  return [...timers.values()].flatMap(({ pending }) => pending[0]?.at ?? []).sort((a, b) => a - b)[0];
+}

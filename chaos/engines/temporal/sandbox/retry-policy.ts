@@ -1,0 +1,27 @@
+import { msToNumber, type ActivityOptions, type RetryPolicy } from '@temporalio/common';
+import { backOffMs, type BackOff } from '../../../core/trial-memo.js';
+
+const MOST_COUNTED = 1000;
+
+/** With Temporal's defaults filled in. */
+export function backOffOf(retry: RetryPolicy): BackOff {
+  const initialMs = msToNumber(retry.initialInterval ?? '1s');
+  return {
+    initialMs,
+    coefficient: retry.backoffCoefficient ?? 2,
+    maximumMs: msToNumber(retry.maximumInterval ?? 100 * initialMs),
+  };
+}
+
+/** How many attempts the policy allows, and a total time-out of which `spentMs` is gone. */
+export function mostAttempts(
+  { retry = {}, scheduleToCloseTimeout }: Pick<ActivityOptions, 'retry' | 'scheduleToCloseTimeout'>,
+  spentMs = 0,
+): number {
+  const allowed = retry.maximumAttempts || Infinity;
+  if (!scheduleToCloseTimeout) return allowed;
+  const [backOff, totalMs] = [backOffOf(retry), msToNumber(scheduleToCloseTimeout)];
+  let attempts = 1;
+  while (attempts < MOST_COUNTED && (spentMs += backOffMs(backOff, attempts)) < totalMs) attempts++;
+  return Math.min(allowed, attempts);
+}

@@ -1,0 +1,56 @@
+// Shortens activities' waits. It changes only options, which replay does not compare.
+import { defaultPayloadConverter, msToNumber } from '@temporalio/common';
+import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
+import { shortRetryMs, WAITS_HEADER, type RealWaits } from '../../../core/trial-memo.js';
+import { pendingTimers } from './clock.js';
+import { readMemo } from './read-memo.js';
+import { backOffOf, mostAttempts } from './retry-policy.js';
+
+/** An outage would use up a longer policy just the same. */
+const MOST_IN_AN_OUTAGE = 8;
+
+function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
+  const { retry = {}, scheduleToCloseTimeout } = input.options;
+  const totalMs = scheduleToCloseTimeout ? msToNumber(scheduleToCloseTimeout) : Infinity;
+  const attemptMs = Math.min(msToNumber(input.options.startToCloseTimeout ?? 0) || Infinity, totalMs);
+  const memo = readMemo();
+  const hurriedMs = memo?.timeoutsMs[input.activityType];
+  const startToCloseTimeout = Math.min(attemptMs, hurriedMs ?? Infinity);
+
+  const waits: RealWaits = {
+    ...backOffOf(retry),
+    timeoutSavedMs: attemptMs - startToCloseTimeout,
+    nextTimerAt: pendingTimers().pending[0]?.at,
+  };
+  // Quicker retries would fit more attempts into a total time-out, so that is turned into a count. An attempt
+  // that is to hang would have spent its whole time-out first.
+  const limit = mostAttempts(input.options, hurriedMs ? attemptMs : 0);
+  const wornOut = Number.isFinite(limit) && memo?.outages.includes(input.activityType);
+  const options = {
+    ...input.options,
+    startToCloseTimeout,
+    scheduleToCloseTimeout: undefined,
+    retry: {
+      ...retry,
+      initialInterval: shortRetryMs(waits.initialMs),
+      maximumInterval: shortRetryMs(waits.maximumMs),
+      maximumAttempts: wornOut ? Math.min(limit, MOST_IN_AN_OUTAGE) : limit,
+    },
+  };
+  return {
+    ...input,
+    options,
+    headers: { ...input.headers, [WAITS_HEADER]: defaultPayloadConverter.toPayload(waits) },
+  };
+}
+
+export function interceptors(): WorkflowInterceptors {
+  return {
+    outbound: [
+      {
+        scheduleActivity: (input, next) => next(shorten(input)),
+        scheduleLocalActivity: (input, next) => next(shorten(input)),
+      },
+    ],
+  };
+}

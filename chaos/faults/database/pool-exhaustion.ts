@@ -1,0 +1,40 @@
+import type { Link } from '../../network/link.js';
+import { nextAttempt, type FaultKind } from '../fault-kind.js';
+
+const LATENCY_MS = 3000;
+
+/** Postgres answers slowly, while the activity has more callers than its pool has connections. */
+export const poolExhaustion: FaultKind = {
+  name: 'pool-exhaustion',
+  variants: ({ type, usesPool, retries }) =>
+    type === 'before' && usesPool && retries ? [{ side: 'before' }] : [],
+  alone: true,
+  timeoutMs: 20_000,
+  async strike(hit) {
+    const heals: Promise<() => Promise<void>>[] = [];
+    const slow = async (link: Link, proxy?: string): Promise<void> => {
+      if (proxy) return;
+      heals.push(
+        link.addToxic('downstream', { type: 'latency', attributes: { latency: LATENCY_MS, jitter: 0 } }),
+      );
+      await heals.at(-1);
+    };
+    const stopSlowing = await hit.worker.eachLink(slow);
+    hit.order('crowd');
+
+    const since = performance.now();
+    const ran = hit.attemptEnds('attempt-ran');
+    const retried = nextAttempt(hit);
+    hit.later(async () => {
+      await Promise.race([ran, retried]);
+      const tookMs = Math.round(performance.now() - since);
+      stopSlowing();
+      await Promise.all(heals.map(async (heal) => (await heal)()));
+
+      const entry = await ran;
+      if (entry?.poolWasFull && (entry.result !== 'ok' || tookMs >= LATENCY_MS)) {
+        hit.fired(`${entry.runs} callers filled the pool for ${tookMs} ms`);
+      }
+    });
+  },
+};

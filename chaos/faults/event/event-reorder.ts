@@ -1,0 +1,46 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { entriesOf } from '../../core/journal.js';
+import { sameOccurrence } from '../../core/plan.js';
+import { within } from '../../core/wait.js';
+import type { FaultKind } from '../fault-kind.js';
+
+const HOLD_MS = 250;
+/** A saga that does nothing over this many deliveries may be waiting for the event itself. */
+const IDLE_DELIVERIES = 6;
+
+/**
+ * Each delivery of an event is held and then lost, until all later events have had their chance to overtake
+ * it; the first that does may rightly be another key's. HeldResource alone would miss a relay that lets the next
+ * event go only while this one backs off.
+ */
+export const eventReorder: FaultKind = {
+  name: 'event-reorder',
+  variants: ({ type, followed }) => (type === 'deliver' && followed ? [{}] : []),
+  persists: true,
+  async intercept(hit) {
+    const { recorder, at, fault } = hit;
+    const overtaker = (): string | undefined => {
+      const arrivals = entriesOf(recorder, 'event').filter((entry) => entry.at.event === 'deliver');
+      const earlier = arrivals.slice(0, arrivals.findIndex((entry) => sameOccurrence(entry.at, at)) + 1);
+      return entriesOf(recorder, 'event-answered').find(
+        (entry) =>
+          entry.at.event === 'deliver' &&
+          entry.result === 'accepted' &&
+          !earlier.some((each) => sameOccurrence(each.at, entry.at)),
+      )?.at.activity;
+    };
+
+    const since = recorder.entries.findLastIndex(({ type }) => type.startsWith('attempt-'));
+    const idle =
+      entriesOf({ entries: recorder.entries.slice(since + 1) }, 'fault-struck').length >= IDLE_DELIVERIES;
+    // By the saga's end, all of its events have been committed.
+    const lastChance = at.attempt > fault.at.attempt && (idle || (await within(0, hit.over)));
+    await sleep(HOLD_MS);
+    if (!lastChance) return undefined;
+
+    hit.heal();
+    const waited = `it failed ${at.attempt - fault.at.attempt} times, and the saga's later events waited`;
+    hit.fired(overtaker() ? `${overtaker()} overtook it` : waited);
+    return hit.delivery.forward();
+  },
+};

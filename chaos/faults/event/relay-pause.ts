@@ -1,0 +1,33 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { within } from '../../core/wait.js';
+import type { FaultKind } from '../fault-kind.js';
+import { acceptedAgain, onPublish } from './event-kind.js';
+
+/** A relay that holds a lock, not a lease, is never taken over. */
+const LONGEST_MS = 15_000;
+/** For the relay to act on what it finds when it wakes. */
+const WAKING_MS = 200;
+
+/** A relay freezes mid-publish until another has taken over. Then its stale publish lands, and seems to fail. */
+export const relayPause: FaultKind = {
+  name: 'relay-pause',
+  variants: onPublish(2),
+  unknownOutcome: () => true,
+  exclusive: true,
+  async intercept(hit) {
+    if (!hit.relay) return (hit.moot(), hit.delivery.forward());
+    const takeOver = acceptedAgain(hit);
+    const resume = await hit.relay.pause();
+    const takenOver = await within(LONGEST_MS, takeOver);
+    await within(LONGEST_MS, hit.over);
+    await hit.delivery.forward();
+    hit.later(async () => {
+      resume();
+      hit.fired(
+        takenOver ? 'another relay took over meanwhile' : `it stood still for ${LONGEST_MS / 1000} s`,
+      );
+      await sleep(WAKING_MS);
+    });
+    return undefined;
+  },
+};

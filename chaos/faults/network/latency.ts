@@ -1,0 +1,29 @@
+import type { FaultKind } from '../fault-kind.js';
+import { hindering, observe, streamOf, toxicKind, transitMs } from './toxic-kind.js';
+
+const attributes = { latency: 250, jitter: 100 };
+/** Toxiproxy's clock and ours are read at slightly different moments. */
+const SLACK_MS = 5;
+
+const usual = toxicKind({
+  name: 'latency',
+  variants: hindering,
+  toxic: { type: 'latency', attributes },
+  symptom: (ends) =>
+    transitMs(ends) >= attributes.latency - attributes.jitter && `it took ${transitMs(ends)} ms`,
+});
+
+/** With `ms`, it may outlast the caller's patience. */
+export const latency: FaultKind = {
+  ...usual,
+  async strike(hit) {
+    const { ms } = hit.fault;
+    if (!ms) return usual.strike!(hit);
+    const wire = await hit.wire();
+    await wire.link.addToxic(streamOf(hit), { type: 'latency', attributes: { latency: ms, jitter: 0 } });
+    observe(hit, wire, (ends) => {
+      if (transitMs(ends) >= ms - SLACK_MS) return `it took ${transitMs(ends)} ms`;
+      return ends.from.sent.bytes > 0 && ends.caller.received.bytes === 0 && 'the caller hung up first';
+    });
+  },
+};

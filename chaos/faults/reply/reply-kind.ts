@@ -1,0 +1,26 @@
+import { MOST_INJECTIONS } from '../../core/plan.js';
+import { HANG_TIMEOUT_MS, onceAndOutage, type FaultKind } from '../fault-kind.js';
+import { formName, type ReplyFault } from './reply-fault.js';
+
+/** One of the interceptor's faults, as a kind for the search. */
+export function replyKind(fault: ReplyFault): FaultKind {
+  const { name, modes = [undefined], unknownOutcome, endless, harmless, stalls, undetectable } = fault;
+  return {
+    name,
+    needs: 'intercept',
+    variants: (place) =>
+      modes.flatMap((mode) => {
+        if (!place.fits?.includes(formName(name, mode))) return [];
+        return endless || harmless ? [{ mode }] : onceAndOutage(place, { mode });
+      }),
+    unknownOutcome: () => unknownOutcome === true,
+    ...(endless && { decisive: true, endless }),
+    ...(stalls && { timeoutMs: HANG_TIMEOUT_MS }),
+    ...(undetectable && { optIn: () => true }),
+    strike(hit) {
+      // Faults are finite, even for a caller that never gives up.
+      if (hit.strikes > MOST_INJECTIONS) return;
+      hit.spoil({ ...hit, rewrite: (exchange) => fault.rewrite(exchange, hit.fault.mode) });
+    },
+  };
+}

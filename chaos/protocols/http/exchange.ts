@@ -1,0 +1,39 @@
+export type HeaderMap = Record<string, string | string[] | undefined>;
+
+export interface Reply {
+  status: number;
+  headers: HeaderMap;
+  body: Buffer;
+  /** How long the service took, to the last byte. */
+  tookMs?: number;
+}
+
+/** One request, and the service's own reply if it is asked for. */
+export interface Exchange {
+  method: string;
+  path: string;
+  headers: HeaderMap;
+  body: Buffer;
+  /** The service gets the request once, however often this is called. */
+  forward(): Promise<Reply>;
+}
+
+/** What the caller is sent in place of the real reply. */
+export interface RewrittenReply extends Reply {
+  symptom: string;
+  /** The body is never ended. */
+  stalls?: true;
+  /** The body's events are spread over this long. */
+  spreadMs?: number;
+  /** The pause that it asks for. */
+  coolDownMs?: number;
+}
+
+export function isStream({ headers }: Pick<Reply, 'headers'>): boolean {
+  return String(headers['content-type']).startsWith('text/event-stream');
+}
+
+/** A stream's events, each with the blank line that ends it. */
+export function eventsOf({ body }: Reply): string[] {
+  return body.toString().split(/(?<=\n\r?\n)/);
+}

@@ -1,0 +1,56 @@
+import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { UsageError } from '../../core/errors.js';
+import type { Stage } from '../environment.js';
+import type { Run } from '../run.js';
+import type { Job } from '../scheduler/batch-workflow.js';
+import { BATCH } from '../scheduler/trial-scheduler.js';
+import { fingerprintOf, queueOf, takeTrials, unpack, type Ended, type Terms } from './runner.js';
+
+/** Has the jobs run on any machine. Resolves to those that are left for this one. */
+export type Share = (
+  jobs: Job[],
+  stop: () => boolean,
+  hear: (index: number, ended: Ended) => void,
+) => Promise<Job[]>;
+
+/** Opens a suite's search to `saga-chaos worker`. */
+export async function coordinateRun(run: Run, stage: Stage, name: string): Promise<Share> {
+  const scheduler = run.scheduler!;
+  const { suite, realWaits } = stage;
+  const memo = { fingerprint: fingerprintOf(suite), realWaits } satisfies Terms;
+  const open = await scheduler.client.workflow
+    .start('openRun', {
+      workflowId: queueOf(name, suite.name),
+      taskQueue: scheduler.taskQueue,
+      memo,
+      workflowIdReusePolicy: 'REJECT_DUPLICATE',
+    })
+    .catch((error: unknown) => {
+      if (!(error instanceof WorkflowExecutionAlreadyStartedError)) throw error;
+      throw new UsageError(`--share ${name} has been used on this server. Give each run a name of its own.`);
+    });
+  run.host.onClose(() => open.terminate('The run is over'));
+  await takeTrials(run, stage, name);
+
+  return async (jobs, stop, hear) => {
+    const waiting = new Map(jobs.map((job) => [job.index, job]));
+    const left: Job[] = [];
+    scheduler.hear = (index, packed) => {
+      const job = waiting.get(index);
+      // Temporal may deliver a result twice.
+      if (waiting.delete(index)) {
+        if (packed === null) left.push(job!);
+        else hear(index, unpack(packed));
+      }
+      return Promise.resolve(!stop());
+    };
+    for (const exclusive of [false, true]) {
+      while (!stop()) {
+        const batch = [...waiting.values()].filter((job) => job.exclusive === exclusive).slice(0, BATCH);
+        if (batch.length === 0) break;
+        await scheduler.execute('sharedBatch', [queueOf(name, suite.name, exclusive), batch]);
+      }
+    }
+    return left;
+  };
+}

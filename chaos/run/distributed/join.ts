@@ -1,0 +1,50 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import { UsageError } from '../../core/errors.js';
+import { poll } from '../../core/wait.js';
+import { unlessGone } from '../../engines/temporal/unless-gone.js';
+import { runCleanTrials, unplannedEnding } from '../../search/clean-trials.js';
+import type { Stage } from '../environment.js';
+import type { Run } from '../run.js';
+import { scheduledRunner } from '../scheduled-runner.js';
+import { fingerprintOf, queueOf, takeTrials, type Terms } from './runner.js';
+
+/** Up to the scheduling of the activity that shows the coordinator alive. */
+const STARTED_EVENTS = 5;
+
+function look(client: Client, id: string): Promise<WorkflowExecutionDescription | undefined> {
+  return unlessGone(client.workflow.getHandle(id).describe());
+}
+
+/** Works for another machine's run, until that has ended. Its verdicts are in that machine's report. */
+export async function joinRun(run: Run, stage: Stage): Promise<void> {
+  const { name, waitSeconds } = run.options.join!;
+  const { suite } = stage;
+  const { client } = run.scheduler!;
+  const id = queueOf(name, suite.name);
+
+  // They give it its baselines, and keep a machine whose services are broken from spoiling the run.
+  const clean = await runCleanTrials(scheduledRunner(run, stage), suite, Object.keys(suite.inputs));
+  const broken = clean.find(({ verdict }) => verdict !== 'passed');
+  const problem = broken ? `${broken.id} does not pass.` : unplannedEnding(clean, suite);
+  if (problem) throw new Error(`This machine did not join the run: ${problem}`);
+
+  run.progress.say(`Waiting for the run "${name}" to come to ${suite.name}`);
+  if (!(await poll(1000 * waitSeconds, async () => (await look(client, id)) !== undefined)))
+    throw new UsageError(`No run with --share ${name} came to ${suite.name} within ${waitSeconds} s`);
+  const { fingerprint, realWaits } = (await look(client, id))!.memo as unknown as Terms;
+  if (fingerprint !== fingerprintOf(suite))
+    throw new UsageError(`The run has another version of saga-chaos, of ${suite.source} or of its workflows`);
+  if (realWaits !== stage.realWaits)
+    throw new UsageError('Give --real-waits to both the run and its workers, or to neither');
+
+  await takeTrials(run, stage, name);
+  run.progress.say(`Joined the run "${name}"`);
+  for (let open = await look(client, id); open?.status.name === 'RUNNING'; open = await look(client, id)) {
+    // Its one activity has timed out, and no coordinator is left to close it.
+    if (open.historyLength > STARTED_EVENTS && !open.raw.pendingActivities?.length)
+      throw new Error(`The machine that led the run "${name}" has gone`);
+    await sleep(1000);
+  }
+  run.progress.say(`The run "${name}" has ended`);
+}

@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto';
+import { readFileSync } from 'node:fs';
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { NativeConnection, Worker } from '@temporalio/worker';
+import type { Trial } from '../../core/trial.js';
+import type { TrialFiles } from '../../store/run-folder.js';
+import { VERSION } from '../../store/versions.js';
+import type { LoadedSuite } from '../../suite/load-suite.js';
+import { runTrial } from '../../trial/run-trial.js';
+import type { Stage } from '../environment.js';
+import type { Run } from '../run.js';
+import { withHeartbeat } from './heartbeat.js';
+import { HEARTBEAT_MS, MOST_PACKED, type RunnerActivities } from './workflows.js';
+
+export interface Ended extends TrialFiles {
+  trial: Trial;
+}
+
+/** What a machine has to agree on before it takes a trial. */
+export interface Terms {
+  fingerprint: string;
+  realWaits: boolean;
+}
+
+/** Also the id of the workflow that says that the run is open. */
+export function queueOf(name: string, suite: string, exclusive = false): string {
+  return `saga-chaos/${name}/${suite}${exclusive ? '/exclusive' : ''}`;
+}
+
+/** It catches another version or another suite, but not every change to what those files import. */
+export function fingerprintOf({ file, workflowsPath }: LoadedSuite): string {
+  return createHash('sha256')
+    .update(VERSION)
+    .update(readFileSync(file))
+    .update(readFileSync(workflowsPath))
+    .digest('hex');
+}
+
+/** A violation may not come back when it is run again, so it sheds its history, and then its entries, to fit. */
+export function pack(ended: Ended): string | null {
+  const { trial, journal } = ended;
+  const lighter =
+    trial.verdict === 'violated'
+      ? [
+          { trial, journal },
+          { trial, journal: { ...journal, entries: [] } },
+        ]
+      : [];
+  for (const form of [ended, ...lighter]) {
+    const packed = gzipSync(JSON.stringify(form)).toString('base64');
+    if (packed.length <= MOST_PACKED) return packed;
+  }
+  return null;
+}
+
+export function unpack(packed: string): Ended {
+  return JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Ended;
+}
+
+/** Takes the run's trials from its task queues, and runs them on this machine's stage. */
+export async function takeTrials(run: Run, stage: Stage, name: string): Promise<void> {
+  const { address, namespace } = stage.temporal;
+  let taken = 0;
+
+  const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone }) => {
+    const { trial, execution } = await withHeartbeat(runTrial(stage, plan, alone)).catch((cause: unknown) => {
+      run.trialFailed(cause);
+      throw cause;
+    });
+    // Its servers may have been going down under it.
+    if (run.ended) throw new Error('This machine has left the run');
+    if (run.options.join) run.progress.show(`${stage.suite.name}: ran ${++taken} trials`);
+    return pack({ trial: run.folder.secrets.masked(trial), ...run.folder.keep(trial, execution) });
+  };
+
+  const connection = await NativeConnection.connect({ address });
+  for (const exclusive of [false, true]) {
+    const worker = await Worker.create({
+      connection,
+      namespace,
+      taskQueue: queueOf(name, stage.suite.name, exclusive),
+      activities: { tryPlan },
+      // Each machine has an event path of its own, so a trial has to be alone only there.
+      maxConcurrentActivityTaskExecutions: exclusive ? 1 : run.concurrency.shared,
+      maxHeartbeatThrottleInterval: HEARTBEAT_MS,
+    });
+    worker.run().catch(run.fail);
+    run.host.onClose(() => worker.getState() === 'RUNNING' && worker.shutdown());
+  }
+}

@@ -1,0 +1,118 @@
+import pLimit from 'p-limit';
+import { UsageError } from '../../core/errors.js';
+import { entriesOf, hasFired, tokensIn, type Journal } from '../../core/journal.js';
+import { nearest } from '../../core/nearest.js';
+import { judged } from '../../invariants/verdict.js';
+import { baselineOf, lackOfEvidence } from '../../search/clean-trials.js';
+import type { LoadedSuite } from '../../suite/load-suite.js';
+import type { LiveTrial } from '../../trial/live-trial.js';
+import { runOnce, type Execution } from '../../trial/run-once.js';
+import { trialOf } from '../../trial/run-trial.js';
+import type { Stage } from '../environment.js';
+import type { Run } from '../run.js';
+import { assess } from './assess.js';
+import { BackgroundFaults, matches } from './background-faults.js';
+import { Monitor } from './monitor.js';
+
+/** The names of the suite's experiments that were asked for, or all of them. */
+export function chooseExperiments({ source, definition, inputs }: LoadedSuite, names: string[]): string[] {
+  const { experiments = {} } = definition;
+  const all = Object.keys(experiments);
+  if (all.length === 0) throw new UsageError(`${source} declares no experiments`);
+  for (const name of names.length > 0 ? names : all) {
+    if (!all.includes(name))
+      throw new UsageError(`${source} has no experiment "${name}".${nearest(name, all)}`);
+    const { input } = experiments[name]!;
+    if (input !== undefined && !Object.hasOwn(inputs, input))
+      throw new UsageError(
+        `${source}: ${name}: there is no input "${input}".${nearest(input, Object.keys(inputs))}`,
+      );
+  }
+  return names.length > 0 ? [...new Set(names)] : all;
+}
+
+/** Each saga is a trial whose plan is drawn as it goes, so the invariants judge it like any other. */
+export async function runExperiment(run: Run, stage: Stage, name: string): Promise<void> {
+  const { suite, workers } = stage;
+  const experiment = suite.definition.experiments![name]!;
+  const { sagas, atOnce = 20, faults, input = Object.keys(suite.inputs)[0]! } = experiment;
+  const id = `${suite.name}/${name}`;
+  const callsIn = (journal: Journal): number =>
+    entriesOf(journal, 'call').filter(
+      ({ at, protocol }) => protocol === 'http' && faults.some((fault) => matches(fault, at.activity)),
+    ).length;
+
+  /** Only the clean saga, and those that did not pass, are kept as trials. */
+  async function execute(label: string, watch?: (trial: LiveTrial) => void): Promise<Execution> {
+    const execution = await workers.use(false, (worker) =>
+      runOnce(stage, worker, { input, faults: [] }, 0, watch),
+    );
+    const trial = {
+      ...trialOf(stage, execution),
+      ...judged(execution.journal, suite.invariants),
+      id: `${id}/${label}`,
+      experiment: name,
+    };
+    if (trial.verdict !== 'passed') await stage.network.check();
+    if ((trial.verdict !== 'passed' || label === 'clean') && !run.ended)
+      run.file(trial, run.folder.keep(trial, execution));
+    return execution;
+  }
+
+  run.progress.show(`${id}: a saga with no fault`);
+  const { journal: clean } = await execute('clean');
+  if (run.report.trials.at(-1)?.verdict !== 'passed')
+    return void (run.report.error ??= `${id} was not run, since its saga did not pass with no fault.`);
+  const lack = lackOfEvidence([clean], suite);
+  if (lack) throw new Error(lack);
+  stage.baselines.set(input, baselineOf(clean));
+
+  const background = new BackgroundFaults(faults, run.options.seed);
+  const monitor = new Monitor(stage, sagas);
+  const startedAt = performance.now();
+  const now = (): number => Math.round(performance.now() - startedAt);
+
+  async function runSaga(index: number): Promise<void> {
+    if (run.ended) return;
+    const startMs = now();
+    let live!: LiveTrial;
+    const { journal, restMs } = await execute(`saga-${index + 1}`, (trial) => {
+      monitor.running.add((live = trial));
+      trial.setting.load = {
+        name: `${id}/saga-${index + 1}`,
+        faults: background.periods.map(({ fault }) => fault),
+        draw: (at) => background.draw(index, at, now()),
+      };
+    });
+    for (const [place, fault] of journal.plan.faults.entries())
+      if (hasFired(journal, place)) background.fired(fault);
+    monitor.running.delete(live);
+    const { outcome } = journal;
+    monitor.ended.push({
+      startMs,
+      endMs: startMs + restMs,
+      outcome,
+      tokens: tokensIn(journal),
+      calls: callsIn(journal),
+    });
+  }
+
+  await Promise.all([
+    pLimit(atOnce).map(Array(sagas).keys(), runSaga),
+    monitor.watch(
+      (lines) => run.progress.show(id, ...lines),
+      () => run.ended,
+    ),
+  ]);
+  const observed = { sagas: monitor.ended, periods: background.periods };
+  if (run.ended) return;
+  const result = {
+    id,
+    suite: suite.name,
+    durationMs: now(),
+    ...observed,
+    ...assess(experiment, { ...observed, healthMs: monitor.healthMs, cleanCalls: callsIn(clean) }),
+  };
+  run.report.experiments.push(result);
+  run.folder.note(result);
+}

@@ -1,0 +1,84 @@
+import { open as openInspector, url as inspectorUrl } from 'node:inspector';
+import { resolve } from 'node:path';
+import { DefaultLogger, Runtime } from '@temporalio/worker';
+import { explain, UsageError } from '../core/errors.js';
+import { printable } from '../core/printable.js';
+import { TRIAL_KEY } from '../core/trial-memo.js';
+import { bundleSuite, type Bundled } from '../engines/temporal/bundle.js';
+import { describeEvent, firstDifference } from '../engines/temporal/first-difference.js';
+import { Replayer } from '../engines/temporal/replayer.js';
+import { readHistory } from '../store/read-history.js';
+import { findModule } from '../suite/find-module.js';
+import { loadSuite, suiteFiles } from '../suite/load-suite.js';
+
+export interface FileOptions {
+  suite?: string;
+  workflows?: string;
+  workflowId?: string;
+  inspect?: boolean;
+}
+
+async function codeToReplay({ suite, workflows }: FileOptions): Promise<Bundled> {
+  if (workflows !== undefined) {
+    const workflowsPath = findModule(resolve(workflows));
+    if (!workflowsPath) throw new UsageError(`--workflows: there is no ${workflows}`);
+    return { workflowsPath, file: workflowsPath, definition: {} };
+  }
+  const [only, ...others] = suite === undefined ? suiteFiles(false) : [suite];
+  if (!only || others.length > 0)
+    throw new UsageError('Say which code to replay on, with --suite or --workflows');
+  return loadSuite(only);
+}
+
+/** Temporal's core wraps its reason in a dump of its own structures. */
+function reasonOf(error: Error): string {
+  return /message: "((?:[^"\\]|\\.)+)"/.exec(error.message)?.[1] ?? explain(error);
+}
+
+/** Checks history files against today's workflow code. Returns the exit code. */
+export async function replayFiles(files: string[], options: FileOptions): Promise<number> {
+  // One bad file is better heard of before the others' results.
+  files.forEach(readHistory);
+  const source = await codeToReplay(options);
+  Runtime.install({
+    logger: new DefaultLogger('ERROR', () => {}),
+    telemetryOptions: { logging: { forward: {} } },
+    shutdownSignals: [],
+  });
+  if (options.inspect) openInspector(process.debugPort, '127.0.0.1', true);
+  const debugging = inspectorUrl() !== undefined;
+
+  const replayers = new Map<boolean, Replayer>();
+  let code = 0;
+  for (const file of files) {
+    const history = readHistory(file);
+    const started = history.events![0]!.workflowExecutionStartedEventAttributes!;
+    // A trial's history holds the signals that skipped its timers. A production one must meet none of the harness.
+    const ofTrial = Object.hasOwn(started.memo?.fields ?? {}, TRIAL_KEY);
+    if (!replayers.has(ofTrial)) {
+      const bundled = await bundleSuite(source, ofTrial ? 'real-waits' : 'none').catch((cause: unknown) => {
+        throw new UsageError('The workflows do not bundle', { cause });
+      });
+      replayers.set(ofTrial, new Replayer(bundled, source.definition.worker, debugging));
+    }
+    const id = options.workflowId ?? (started.workflowId || 'replay');
+    const replay = replayers.get(ofTrial)!.replay.bind(replayers.get(ofTrial), id);
+
+    const error = await replay(history);
+    if (error?.message.includes('no such function is exported'))
+      throw new UsageError(
+        `${file} is of the workflow "${started.workflowType?.name}", which ${source.workflowsPath} does not export`,
+      );
+    if (!error) {
+      console.log(printable(`ok ${file}: its ${history.events!.length} events replay`));
+      continue;
+    }
+    code = 1;
+    // Under a debugger, each further replay would stop at the breakpoints again.
+    const where = debugging ? 'it' : describeEvent(await firstDifference(history, replay));
+    console.log(
+      [`x  ${file}: ${where} differs from today's code`, `   ${reasonOf(error)}`].map(printable).join('\n'),
+    );
+  }
+  return code;
+}

@@ -1,0 +1,97 @@
+import type { Trial } from '../core/trial.js';
+import { isExclusive } from '../faults/kinds.js';
+import { baselineOf } from '../search/clean-trials.js';
+import type { TrialRunner } from '../search/trial-runner.js';
+import { readJournal } from '../store/run-folder.js';
+import { needsOwnWorker, runTrial } from '../trial/run-trial.js';
+import type { Share } from './distributed/coordinator.js';
+import type { Ended } from './distributed/runner.js';
+import type { Stage } from './environment.js';
+import type { Run } from './run.js';
+import type { Job } from './scheduler/batch-workflow.js';
+import type { Concurrency } from './scheduler/trial-scheduler.js';
+
+const ONE_AT_A_TIME: Concurrency = { shared: 1, alone: 1 };
+/** If this many stay inconclusive on a quiet machine, load was not the cause. */
+const MOST_IN_VAIN = 2;
+
+/** Runs a suite's plans through the scheduler, and files each trial as it ends. */
+export function scheduledRunner(run: Run, stage: Stage, share?: Share): TrialRunner {
+  const { folder } = run;
+
+  async function conduct(
+    jobs: Job[],
+    concurrency: Concurrency,
+    stop: (() => boolean) | undefined,
+    hear: (index: number, ended: Ended) => void,
+  ): Promise<void> {
+    const stopped = (): boolean => run.ended || (stop?.() ?? false);
+    const heard = (index: number, ended: Ended): void => {
+      try {
+        if (!run.ended) hear(index, ended);
+      } catch (cause) {
+        run.fail(new Error(`A trial could not be saved in ${folder.path}`, { cause }));
+      }
+    };
+    // Clean trials are about this machine, and so is running alone.
+    const shareable =
+      share && concurrency !== ONE_AT_A_TIME && jobs.every(({ plan }) => plan.faults.length > 0);
+    const own = shareable ? await share(jobs, stopped, heard) : jobs;
+    await run.scheduler!.run(own, concurrency, async ({ index, plan, alone }) => {
+      if (stopped()) return false;
+      await runTrial(stage, plan, alone)
+        .then(({ trial, execution }) => heard(index, { trial, ...folder.keep(trial, execution) }))
+        .catch(run.trialFailed);
+      return !run.ended;
+    });
+    if (run.ended) throw new Error('The run is over');
+  }
+
+  return {
+    journal: (trial) => readJournal(folder.path, trial),
+
+    async run(title, plans, { alone = false, stop, reported, each } = {}) {
+      const trials: Trial[] = [];
+      const putOff = new Map<number, Ended>();
+      let [done, violated] = [0, 0];
+
+      function accept(index: number, { trial, ...kept }: Ended): void {
+        if (reported?.(trial, kept.journal) ?? true) {
+          if (trial.plan.faults.length === 0) stage.baselines.set(trial.plan.input, baselineOf(kept.journal));
+          run.file(trial, kept);
+        }
+        trials[index] = trial;
+        each?.(trial, kept.journal);
+        if (trial.verdict === 'violated') violated++;
+        const red = violated > 0 ? `, ${violated} violated` : '';
+        run.progress.show(`${stage.suite.name}: ${title}: ${++done} of ${plans.length}${red}`);
+      }
+
+      const jobs = plans.map((plan, index) => ({
+        index,
+        plan,
+        alone: needsOwnWorker(stage, plan),
+        exclusive: isExclusive(plan),
+      }));
+      await conduct(jobs, alone ? ONE_AT_A_TIME : run.concurrency, stop, (index, ended) => {
+        if (ended.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, ended);
+        else accept(index, ended);
+      });
+
+      // The run's own load may be what kept these from a verdict, so they go again once it has passed.
+      let inVain = 0;
+      const again = jobs.flatMap((job) => (putOff.has(job.index) ? { ...job, alone: true } : []));
+      await conduct(
+        again,
+        ONE_AT_A_TIME,
+        () => inVain >= MOST_IN_VAIN,
+        (index, ended) => {
+          if (ended.trial.verdict === 'inconclusive') inVain++;
+          if (ended.trial.verdict !== 'skipped') putOff.set(index, ended);
+        },
+      );
+      for (const [index, ended] of putOff) accept(index, ended);
+      return trials.filter(Boolean);
+    },
+  };
+}

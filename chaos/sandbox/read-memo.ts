@@ -1,8 +1,0 @@
-import { workflowInfo } from '@temporalio/workflow';
-import { TRIAL_KEY } from './trial-memo.js';
-import type { TrialMemo } from './trial-memo.js';
-
-/** The running workflow's trial, if it belongs to one. */
-export function readMemo(): TrialMemo | undefined {
-  return workflowInfo().memo?.[TRIAL_KEY] as TrialMemo | undefined;
-}

@@ -1,0 +1,77 @@
+import type { Commands } from '../core/commands.js';
+import type { Finding } from '../core/finding.js';
+import { describePlan, slug } from '../core/plan.js';
+import type { Trial } from '../core/trial.js';
+import type { Violation } from '../core/verdict.js';
+import { FAULT_KINDS, kindOf } from '../faults/kinds.js';
+import type { FailingTrial } from './shrink.js';
+
+/** Fewer faults, all of them fired, the more everyday kinds, which the table has first, and briefer ones. */
+function size({ plan, faults }: Trial): number[] {
+  return [
+    faults.length,
+    faults.filter(({ fired }) => !fired).length,
+    ...plan.faults.map((fault) => FAULT_KINDS.indexOf(kindOf(fault))),
+    plan.faults.filter(({ outage }) => outage).length,
+  ];
+}
+
+export function smallerFirst(a: Trial, b: Trial): number {
+  const other = size(b);
+  return (
+    size(a)
+      .map((value, index) => value - other[index]!)
+      .find(Boolean) ?? b.id.localeCompare(a.id, 'en')
+  );
+}
+
+export function groupFindings(failingTrials: FailingTrial[], commands: Commands): Finding[] {
+  const shown = failingTrials.flatMap((failing) =>
+    failing.smallest.violations
+      .filter(({ invariant, followsFrom }) => invariant === failing.invariant && !followsFrom)
+      .map((violation) => ({ ...failing, violation })),
+  );
+  const plain = new Set(shown.flatMap(({ violation }) => (violation.orCause ? [] : violation.cause)));
+  const causeOf = ({ cause, orCause }: Violation): string =>
+    orCause && plain.has(orCause) && !plain.has(cause) ? orCause : cause;
+  // A trial that leaves no doubt about the cause makes the better example.
+  shown.sort(
+    (a, b) =>
+      Number(!!a.violation.orCause) - Number(!!b.violation.orCause) || smallerFirst(a.smallest, b.smallest),
+  );
+
+  const findings = new Map<string, Finding>();
+  for (const { trial, smallest, invariant, violation } of shown) {
+    const id = `${trial.suite}/${invariant}/${slug(causeOf(violation))}`;
+    const finding = findings.get(id) ?? {
+      id,
+      suite: trial.suite,
+      invariant,
+      alsoBreaks: [],
+      title: violation.title,
+      expected: violation.expected,
+      observed: violation.observed,
+      trial: smallest.id,
+      plan: describePlan(smallest.plan),
+      trials: [],
+      steps: [],
+      ...commands(smallest.id),
+    };
+    if (!finding.trials.includes(trial.id)) finding.trials.push(trial.id);
+    if (violation.step && !finding.steps.includes(violation.step)) finding.steps.push(violation.step);
+    for (const each of [...smallest.violations, ...trial.violations]) {
+      if (each.followsFrom === invariant && !finding.alsoBreaks.includes(each.invariant))
+        finding.alsoBreaks.push(each.invariant);
+    }
+    findings.set(id, finding);
+  }
+  return [...findings.values()];
+}
+
+/** The findings of trials as they are, with no shrinking. */
+export function findingsIn(trials: Trial[], commands: Commands): Finding[] {
+  const failingTrials = trials.flatMap((trial) =>
+    trial.violations.map(({ invariant }) => ({ trial, invariant, smallest: trial })),
+  );
+  return groupFindings(failingTrials, commands);
+}

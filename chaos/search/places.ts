@@ -1,0 +1,89 @@
+import { groupBy } from '../core/group-by.js';
+import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
+import { attemptId, pointId, sameOccurrence, type Point } from '../core/plan.js';
+import type { Place } from '../faults/fault-kind.js';
+
+function typeOf(entry: Entry): Place['type'] | undefined {
+  if (entry.type === 'attempt-started') return 'before';
+  if (entry.type === 'attempt-ran') return 'after';
+  return entry.type === 'call' ? entry.protocol : undefined;
+}
+
+/**
+ * Where a further fault could land. Places that the trial had left behind when its last fault struck are
+ * omitted: that combination is reached by adding the faults in the other order.
+ */
+export function placesOf(journal: Journal): Place[] {
+  const { entries, steps, plan } = journal;
+  const struck = entriesOf(journal, 'fault-struck');
+  const taken = new Set(
+    struck.map(({ at, fault }) => `${pointId(at)}/${at.call ? '' : plan.faults[fault]!.side}`),
+  );
+  const last = struck.find(({ fault }) => fault === plan.faults.length - 1);
+  const since = last ? entries.indexOf(last) : 0;
+
+  const byAttempt = groupBy(entries, (entry) => ('at' in entry ? attemptId(entry.at) : ''));
+
+  function placeOf(entry: Entry & { at: Point }, type: Place['type'], index: number): Place | [] {
+    const { at } = entry;
+    const attempt = { entries: byAttempt.get(attemptId(at))! };
+    const [started] = entriesOf(attempt, 'attempt-started');
+    const [ended] = entriesOf(attempt, 'attempt-ended');
+    // A parallel branch has no order against the fault, so all of it counts as still to come.
+    const beside =
+      last &&
+      !last.at.event &&
+      attemptId(at) !== attemptId(last.at) &&
+      (!ended || entries.indexOf(ended) > since);
+    if ((index < since && !beside) || taken.has(`${pointId(at)}/${at.call ? '' : type}`)) return [];
+
+    const calls = entriesOf(attempt, 'call');
+    const undoes = Object.values(steps).includes(at.activity);
+    return {
+      at,
+      type,
+      role: Object.hasOwn(steps, at.activity)
+        ? 'step'
+        : undoes
+          ? 'compensation'
+          : journal.reads?.includes(at.activity)
+            ? 'read'
+            : 'other',
+      succeeded: entriesOf(attempt, 'attempt-ran')[0]?.result === 'ok',
+      retries: at.attempt < (started?.maximumAttempts ?? Infinity),
+      usesPool: calls.some(({ pooled }) => pooled),
+      ...(entry.type === 'call' && {
+        commits: entry.commits,
+        midway: entry !== calls[0],
+        fits: entriesOf(attempt, 'exchange').find((each) => pointId(each.at) === pointId(at))?.fits,
+      }),
+    };
+  }
+
+  /** Events run beside the saga, so all of them count as still to come after a fault in an attempt. */
+  function eventPlace({ at, relays, drifts }: EntryOf<'event'>, index: number): Place | [] {
+    if ((last?.at.event && index < since) || struck.some((entry) => pointId(entry.at) === pointId(at)))
+      return [];
+    const lastFirst = entriesOf(journal, 'event').findLast(
+      (each) => each.at.event === at.event && each.at.attempt === 1,
+    );
+    const followed = !sameOccurrence(lastFirst!.at, at);
+    return {
+      at,
+      type: at.event!,
+      role: 'event',
+      succeeded: true,
+      retries: true,
+      usesPool: false,
+      followed,
+      relays,
+      drifts,
+    };
+  }
+
+  return entries.flatMap((entry, index) => {
+    if (entry.type === 'event') return eventPlace(entry, index);
+    const type = typeOf(entry);
+    return type && 'at' in entry ? placeOf(entry, type, index) : [];
+  });
+}

@@ -1,0 +1,177 @@
+import { createHash } from 'node:crypto';
+import { UsageError } from '../core/errors.js';
+import { entriesOf } from '../core/journal.js';
+import { planKey, pointId, sameOccurrence, trialId, withoutOne, type Plan } from '../core/plan.js';
+import { Random } from '../core/random.js';
+import type { Level } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
+import { kindOf } from '../faults/kinds.js';
+import { extend, type Candidate } from './candidates.js';
+import { prioritise, type Order } from './prioritise.js';
+import type { TrialRunner } from './trial-runner.js';
+
+export interface SearchOptions {
+  suite: string;
+  faults?: Record<string, boolean>;
+  seed: number;
+  /** Absent: single faults, then a failed step with a fault in a compensation. */
+  depth?: number;
+  /** How many deeper plans to draw at random. */
+  sample?: number;
+  grep?: string;
+  shard?: [index: number, count: number];
+  /** How many more trials may start. */
+  trialsLeft: () => number;
+  /** Time is up, or one finding was all that was asked for. */
+  stop: () => boolean;
+  order?: Order;
+}
+
+const MOST_PLANS = 2_000_000;
+const SAMPLE_WAVE = 50;
+
+/** Goes through plans by rising number of faults. Each trial's journal supplies the next depth's points. */
+export class Search {
+  readonly levels: Level[] = [];
+  /** Every plan that has run, by its key. */
+  readonly known = new Map<string, Trial>();
+  private readonly random: Random;
+
+  constructor(
+    private readonly runner: TrialRunner,
+    private readonly options: SearchOptions,
+    private readonly clean: Trial[],
+  ) {
+    this.random = new Random(options.seed);
+    for (const trial of clean) this.remember(trial);
+  }
+
+  remember(trial: Trial): void {
+    this.known.set(planKey(trial.plan), trial);
+  }
+
+  /** The single-fault plans, in the order they would run. */
+  list(): Plan[] {
+    return this.ordered(this.children(this.clean)).flatMap(({ plan }) => (this.wanted(plan) ? plan : []));
+  }
+
+  async run(): Promise<void> {
+    const { depth, sample } = this.options;
+    const singles = this.children(this.clean);
+    let trials = await this.runLevel('single faults', singles);
+    let deepest = trials;
+    if (depth === undefined) {
+      deepest = [
+        ...trials,
+        ...(await this.runLevel('a failed step and a fault in a compensation', this.pairs(singles))),
+      ];
+    }
+    for (let faults = 2; faults <= (depth ?? 0) && trials.length > 0; faults++) {
+      deepest = trials = await this.runLevel(`${faults} faults`, this.children(trials));
+    }
+    if (sample) await this.runSample(deepest, sample);
+  }
+
+  private children(parents: Trial[]): Candidate[] {
+    const candidates = new Map<string, Candidate>();
+    for (const parent of parents.filter(({ verdict }) => verdict === 'passed' || verdict === 'violated')) {
+      for (const candidate of extend(this.runner.journal(parent), this.options.faults)) {
+        const key = planKey(candidate.plan);
+        if (!candidates.has(key)) candidates.set(key, candidate);
+      }
+      if (candidates.size > MOST_PLANS) {
+        throw new UsageError(
+          `The next depth has over ${MOST_PLANS} plans. Lower --depth, and go on with --sample.`,
+        );
+      }
+    }
+    return [...candidates.values()];
+  }
+
+  /** Each step fails in two ways, with its effect and without. Compensations that ran anyway are covered. */
+  private pairs(singles: Candidate[]): Candidate[] {
+    return this.clean.flatMap((clean) => {
+      const ranAnyway = entriesOf(this.runner.journal(clean), 'attempt-started');
+      const failedSteps = singles.flatMap(({ plan, place }) => {
+        const fault = plan.faults[0]!;
+        const fails =
+          plan.input === clean.plan.input &&
+          (place.role === 'step' || place.role === 'read') &&
+          kindOf(fault).failsStep?.(fault, place);
+        return (fails && this.known.get(planKey(plan))) || [];
+      });
+      return this.children(failedSteps).filter(
+        ({ place }) =>
+          place.role === 'compensation' && !ranAnyway.some(({ at }) => sameOccurrence(at, place.at)),
+      );
+    });
+  }
+
+  private wanted(plan: Plan): boolean {
+    const { suite, grep, shard } = this.options;
+    const id = trialId(suite, plan);
+    // The plans that lead to the one asked for have to run, or its points are never found.
+    if (grep !== undefined && !id.includes(grep) && !grep.startsWith(`${id}+`)) return false;
+    if (!shard) return true;
+    const first = `${plan.input}/${pointId(plan.faults[0]!.at)}/${plan.faults[0]!.kind}`;
+    return createHash('sha256').update(first).digest().readUInt32BE() % shard[1] === shard[0] - 1;
+  }
+
+  private containsFailing(plan: Plan): boolean {
+    return withoutOne(plan).some(
+      (part) => this.known.get(planKey(part))?.verdict === 'violated' || this.containsFailing(part),
+    );
+  }
+
+  /** Sorted first, since the order of a journal's entries varies where branches run in parallel. */
+  private ordered(candidates: Candidate[]): Candidate[] {
+    const keyed = candidates.map((candidate) => ({ candidate, key: planKey(candidate.plan) }));
+    const sorted = keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ candidate }) => candidate);
+    return (this.options.order ?? prioritise)(sorted, this.random);
+  }
+
+  private async runLevel(name: string, candidates: Candidate[]): Promise<Trial[]> {
+    let level = this.levels.find((each) => each.name === name);
+    if (!level)
+      this.levels.push(
+        (level = { name, plans: 0, ran: 0, containsFailing: 0, cannotFire: 0, filtered: 0, notRun: 0 }),
+      );
+
+    const wanted = candidates.filter(({ plan }) => this.wanted(plan));
+    const open = wanted.filter(({ plan }) => !this.containsFailing(plan));
+    level.plans += candidates.length;
+    level.filtered += candidates.length - wanted.length;
+    level.containsFailing += wanted.length - open.length;
+    level.notRun += open.length;
+
+    const each = (trial: Trial): void => {
+      this.remember(trial);
+      level.notRun--;
+      level[trial.verdict === 'skipped' ? 'cannotFire' : 'ran']++;
+    };
+    const { trialsLeft, stop } = this.options;
+    const plans = this.ordered(open).map(({ plan }) => plan);
+    const pinned = plans.flatMap((plan) => this.known.get(planKey(plan)) ?? []);
+    pinned.forEach(each);
+    const fresh = plans.filter((plan) => !this.known.has(planKey(plan))).slice(0, Math.max(0, trialsLeft()));
+    return [...pinned, ...(await this.runner.run(name, fresh, { stop, each }))];
+  }
+
+  /** Adds a random fault to a random plan that passed. Those that pass in turn can be drawn, so plans deepen. */
+  private async runSample(deepest: Trial[], count: number): Promise<void> {
+    const parents = deepest.filter(({ verdict }) => verdict === 'passed');
+    while (count > 0 && this.options.trialsLeft() > 0 && !this.options.stop()) {
+      const wave = new Map<string, Candidate>();
+      for (let draws = 0; draws < 10 * SAMPLE_WAVE && wave.size < Math.min(count, SAMPLE_WAVE); draws++) {
+        const parent = this.random.pick(parents);
+        const drawn = parent && this.random.pick(this.children([parent]));
+        if (!drawn || this.known.has(planKey(drawn.plan)) || this.containsFailing(drawn.plan)) continue;
+        if (this.wanted(drawn.plan)) wave.set(planKey(drawn.plan), drawn);
+      }
+      if (wave.size === 0) return;
+      count -= wave.size;
+      const trials = await this.runLevel('a random sample of deeper plans', [...wave.values()]);
+      parents.push(...trials.filter(({ verdict }) => verdict === 'passed'));
+    }
+  }
+}

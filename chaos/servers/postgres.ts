@@ -1,0 +1,127 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, readdirSync, statSync } from 'node:fs';
+import { chown, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { dirname, join } from 'node:path';
+import { execa } from 'execa';
+import pg from 'pg';
+import type { Host } from '../core/host.js';
+import { condaForge, findProgram, packageCommand, type Program } from './install.js';
+import type { ServerCommand } from './orphan-reaper.js';
+import { startServer } from './server.js';
+
+const DEBIAN = '/usr/lib/postgresql';
+const NOBODY = { uid: 65534, gid: 65534 };
+
+const POSTGRES: Program = {
+  name: 'Postgres',
+  version: '18.6',
+  binary: 'postgres',
+  // Debian keeps the server off PATH.
+  folders: (existsSync(DEBIAN) ? readdirSync(DEBIAN) : [])
+    .sort((a, b) => Number(b) - Number(a))
+    .map((version) => join(DEBIAN, version, 'bin')),
+  sources: [condaForge('postgresql=18.6')],
+  command: packageCommand({
+    brew: 'postgresql@18 && brew link postgresql@18',
+    apt: 'postgresql',
+    dnf: 'postgresql-server',
+  }),
+};
+
+/** The data is thrown away after the run, so nothing needs to reach the disk. */
+const SETTINGS = [
+  'listen_addresses=127.0.0.1',
+  'unix_socket_directories=',
+  'max_connections=300',
+  'fsync=off',
+  'synchronous_commit=off',
+  'full_page_writes=off',
+];
+
+function openToAll(path: string): boolean {
+  return (statSync(path).mode & 0o001) !== 0 && (path === '/' || openToAll(dirname(path)));
+}
+
+async function prepare(program: string, password: string, port: number): Promise<ServerCommand> {
+  // Postgres refuses to run as root, and whoever runs it instead cannot enter root's private folders.
+  const user = process.getuid?.() === 0 ? NOBODY : undefined;
+  const folder = await mkdtemp(
+    join(user && !openToAll(tmpdir()) ? '/tmp' : tmpdir(), 'saga-chaos-postgres-'),
+  );
+  try {
+    let bin = dirname(await realpath(program));
+    if (user) await chown(folder, user.uid, user.gid);
+    if (user && !openToAll(bin)) {
+      await execa('cp', ['-a', dirname(bin), join(folder, 'program')]);
+      await execa('chmod', ['-R', 'a+rX', join(folder, 'program')]);
+      bin = join(folder, 'program', 'bin');
+    }
+    const data = join(folder, 'data');
+    const passwordFile = join(folder, 'password');
+    await writeFile(passwordFile, password);
+    if (user) await chown(passwordFile, user.uid, user.gid);
+    await execa(
+      join(bin, 'initdb'),
+      [
+        '-D',
+        data,
+        '-U',
+        'postgres',
+        '-A',
+        'scram-sha-256',
+        '--pwfile',
+        passwordFile,
+        '--no-sync',
+        '--no-locale',
+        '-EUTF8',
+      ],
+      { ...user, cwd: folder, extendEnv: false, env: { PATH: process.env.PATH } },
+    );
+    const args = ['-D', data, '-p', String(port), ...SETTINGS.flatMap((setting) => ['-c', setting])];
+    return {
+      command: join(bin, 'postgres'),
+      args,
+      env: { LC_ALL: 'C' },
+      user,
+      folder,
+      stopSignal: 'SIGQUIT',
+    };
+  } catch (error) {
+    await rm(folder, { recursive: true, force: true });
+    throw error;
+  }
+}
+
+async function execute(connectionString: string, statement: string): Promise<void> {
+  const client = new pg.Client({ connectionString, connectionTimeoutMillis: 10_000 }).on('error', () => {});
+  try {
+    await client.connect();
+    await client.query(statement);
+  } finally {
+    await client.end();
+  }
+}
+
+/** Returns the URL of a superuser. */
+export async function startPostgres(host: Host): Promise<string> {
+  const program = await findProgram(POSTGRES, host.say);
+  const password = randomBytes(16).toString('hex');
+  const url = (port: number): string =>
+    `postgres://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable`;
+  return url(
+    await startServer(host, {
+      name: 'Postgres',
+      launch: (port) => prepare(program, password, port),
+      probe: (port) => execute(url(port), 'select'),
+    }),
+  );
+}
+
+/** An empty database that is dropped at the end of the run. Returns its URL. */
+export async function createScratchDatabase(host: Pick<Host, 'onClose'>, serverUrl: string): Promise<string> {
+  const name = `saga_chaos_${randomBytes(6).toString('hex')}`;
+  await execute(serverUrl, `create database ${name} template template0`);
+  host.onClose(() => execute(serverUrl, `drop database ${name} with (force)`));
+  return Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;
+}

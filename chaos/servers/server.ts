@@ -1,0 +1,74 @@
+import { spawn } from 'node:child_process';
+import { closeSync, openSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import getPort from 'get-port';
+import { START_MS, type Host } from '../core/host.js';
+import { poll, succeeds } from '../core/wait.js';
+import type { ServerCommand } from './orphan-reaper.js';
+
+export interface ServerSpec {
+  name: string;
+  /** @default a free one */
+  port?: number;
+  startMs?: number;
+  launch(port: number): ServerCommand | Promise<ServerCommand>;
+  /** Rejects until this very server answers; another run's may have taken the port. */
+  probe(port: number): Promise<unknown>;
+}
+
+const STARTS = 3;
+
+export function logTail(file: string): string {
+  return readFileSync(file, 'utf8').trim().split('\n').slice(-8).join('\n');
+}
+
+/** Starts a server on a free loopback port, and returns the port. */
+export async function startServer(host: Host, spec: ServerSpec): Promise<number> {
+  const log = join(host.logFolder, `${spec.name.toLowerCase()}.log`);
+  // A port can be taken between being found free and being bound, hence the further starts.
+  for (let start = 0; start < (spec.port ? 1 : STARTS); start++) {
+    const port = spec.port ?? (await getPort({ host: '127.0.0.1' }));
+    const { env, ...command } = await spec.launch(port);
+    const output = openSync(log, 'a');
+    // Detached: Ctrl-C goes to the harness alone, which still needs its servers to clean up.
+    const reaper = spawn(
+      process.execPath,
+      [fileURLToPath(new URL('orphan-reaper.js', import.meta.url)), JSON.stringify(command)],
+      {
+        env: { PATH: process.env.PATH, ...env },
+        stdio: ['pipe', output, output],
+        detached: true,
+      },
+    );
+    closeSync(output);
+
+    let state = 'starting' as 'starting' | 'up' | 'over';
+    const exited = new Promise<void>((resolve) =>
+      reaper.on('exit', () => {
+        if (state === 'up')
+          host.fail(new Error(`${spec.name} died during the run. From ${log}:\n${logTail(log)}`));
+        state = 'over';
+        resolve();
+      }),
+    );
+    const stop = (): Promise<void> => {
+      state = 'over';
+      reaper.stdin!.destroy();
+      return exited;
+    };
+    host.onClose(stop);
+
+    const answered = await poll(
+      spec.startMs ?? START_MS,
+      async () => state === 'over' || (await succeeds(spec.probe(port))),
+    );
+    if (answered && state === 'starting') {
+      state = 'up';
+      return port;
+    }
+    await stop();
+    if (!answered) break;
+  }
+  throw new Error(`${spec.name} did not start. From ${log}:\n${logTail(log)}`);
+}

@@ -1,0 +1,62 @@
+import type { Host } from '../core/host.js';
+import { Network, type NetworkOptions } from '../network/network.js';
+import { ToxiproxyApi } from '../network/toxiproxy-api.js';
+import { createScratchDatabase, startPostgres } from './postgres.js';
+import { probeTemporal, startTemporal, type TemporalServer } from './temporal.js';
+import { startToxiproxy } from './toxiproxy.js';
+
+/** Running servers that the user names. Each one that is not named is started for the run. */
+export interface ServerOptions extends NetworkOptions {
+  temporal?: string;
+  namespace?: string;
+  postgres?: string;
+  toxiproxy?: string;
+}
+
+export interface RunServers {
+  temporal: TemporalServer;
+  network: Network;
+  /** A new, empty database. */
+  createDatabase(): Promise<string>;
+}
+
+async function reach<T>(flag: string, attempt: Promise<T>): Promise<T> {
+  return attempt.catch((cause: unknown) => {
+    throw new Error(`Could not use the server that ${flag} names`, { cause });
+  });
+}
+
+export async function startServers(
+  host: Host,
+  options: ServerOptions,
+  needsPostgres: boolean,
+  folder?: string,
+): Promise<RunServers> {
+  async function temporal(): Promise<TemporalServer> {
+    if (!options.temporal) return startTemporal(host, folder);
+    const server = { address: options.temporal, namespace: options.namespace ?? 'default' };
+    await reach('--temporal', probeTemporal(server));
+    return server;
+  }
+
+  async function network(): Promise<Network> {
+    const api = new ToxiproxyApi(options.toxiproxy ?? (await startToxiproxy(host)));
+    if (options.toxiproxy) await reach('--toxiproxy', api.version());
+    const network = new Network(api, options);
+    host.onClose(() => network.close());
+    return network;
+  }
+
+  const started = await Promise.all([
+    temporal(),
+    network(),
+    needsPostgres && (options.postgres ?? startPostgres(host)),
+  ]);
+
+  function createDatabase(): Promise<string> {
+    const creating = createScratchDatabase(host, started[2] as string);
+    return options.postgres ? reach('--postgres', creating) : creating;
+  }
+
+  return { temporal: started[0], network: started[1], createDatabase };
+}

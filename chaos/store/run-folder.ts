@@ -1,0 +1,140 @@
+import { createHash } from 'node:crypto';
+import {
+  appendFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { join } from 'node:path';
+import { explain, UsageError } from '../core/errors.js';
+import type { ExperimentResult } from '../core/experiment.js';
+import type { Journal } from '../core/journal.js';
+import type { Report } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
+import { htmlReport } from '../reports/html/page.js';
+import type { Execution } from '../trial/run-once.js';
+import { historyToJSON } from './history-json.js';
+import { replaceFile } from './json-file.js';
+import { newRun, UNFINISHED } from './runs.js';
+import { Secrets } from './secrets.js';
+import { maskDatabase } from './temporal-database.js';
+
+/** The files that are ours in each folder. `--output` may name a place that holds others. */
+const OWN_FILES = {
+  '.': /^(report\.(json|html)|junit\.xml|trials\.jsonl)$/,
+  journals: /^[\da-f]{16}\.json$/,
+  histories: /^[\da-f]{16}\.json$/,
+  temporal: /^saga-chaos-[\da-f]{8}\.db(-wal|-shm)?$/,
+  logs: /^(\d+-)*(harness|temporal|toxiproxy|postgres|redis|rabbitmq|epmd|consumer|(relay|webserver)-\d+|worker-saga-chaos-.*)\.log$/,
+};
+
+export interface TrialFiles {
+  journal: Journal;
+  /** In Temporal's JSON. */
+  history?: object;
+}
+
+/** An id can be longer than a file name may be. */
+function fileName(trial: string): string {
+  return `${createHash('sha256').update(trial).digest('hex').slice(0, 16)}.json`;
+}
+
+export function readJournal(folder: string, trial: Trial): Journal {
+  return JSON.parse(readFileSync(join(folder, trial.journal!), 'utf8')) as Journal;
+}
+
+export function ownFiles(folder: string, part: keyof typeof OWN_FILES): string[] {
+  const names = existsSync(join(folder, part)) ? readdirSync(join(folder, part)) : [];
+  return names.flatMap((name) => (OWN_FILES[part].test(name) ? join(folder, part, name) : []));
+}
+
+/** Where a run keeps its report, journals, histories, logs and Temporal's database. */
+export class RunFolder {
+  readonly path: string;
+  readonly logs: string;
+  readonly secrets = new Secrets();
+
+  constructor(output?: string, replay = false) {
+    try {
+      this.path = output ?? newRun(replay);
+      this.logs = join(this.path, 'logs');
+      for (const part of Object.keys(OWN_FILES) as (keyof typeof OWN_FILES)[]) {
+        mkdirSync(join(this.path, part), { recursive: true });
+        // Nothing of an earlier run may be taken for this one's.
+        for (const file of ownFiles(this.path, part)) rmSync(file);
+      }
+    } catch (cause) {
+      throw new UsageError(`Could not write to ${output ?? 'the folder for runs'}`, { cause });
+    }
+  }
+
+  /** Leaves what a reader needs to open the run, should it be killed. */
+  begin(report: Report): void {
+    writeFileSync(join(this.path, UNFINISHED), '');
+    replaceFile(
+      join(this.path, 'report.json'),
+      JSON.stringify({ ...report, error: 'The run was killed, or has yet to end.' }),
+    );
+  }
+
+  /** A full disk must not keep the run from saying so. */
+  log(line: string): void {
+    try {
+      appendFileSync(join(this.logs, 'harness.log'), `${line}\n`);
+    } catch (error) {
+      console.error(`The log could not be written: ${explain(error)}`);
+    }
+  }
+
+  /** What is kept of an execution: its journal, and the history of a trial that is clean or did not pass. */
+  keep({ verdict, plan }: Trial, { journal, history }: Execution): TrialFiles {
+    const { secrets } = this;
+    const inPayloads = (key: string, value: unknown): unknown =>
+      key === 'data' && typeof value === 'string' ? btoa(secrets.mask(atob(value))) : value;
+    const wanted = verdict !== 'passed' || plan.faults.length === 0;
+    return secrets.masked({
+      journal,
+      history: wanted ? (JSON.parse(historyToJSON(history), inPayloads) as object) : undefined,
+    });
+  }
+
+  /** Notes the files' paths in the trial. */
+  save(trial: Trial, { journal, history }: TrialFiles): void {
+    trial.journal = `journals/${fileName(trial.id)}`;
+    writeFileSync(join(this.path, trial.journal), JSON.stringify(journal));
+    if (history) {
+      trial.history = `histories/${fileName(trial.id)}`;
+      writeFileSync(join(this.path, trial.history), JSON.stringify(history, null, 2));
+    }
+    this.note(trial);
+  }
+
+  /** Keeps a result until the report has it. */
+  note(ended: Trial | ExperimentResult): void {
+    appendFileSync(join(this.path, UNFINISHED), `${JSON.stringify(this.secrets.masked(ended))}\n`);
+  }
+
+  writeReport(given: Report): void {
+    const report = this.secrets.masked(given);
+    replaceFile(join(this.path, 'report.json'), `${JSON.stringify(report, null, 2)}\n`);
+    rmSync(join(this.path, UNFINISHED), { force: true });
+    replaceFile(
+      join(this.path, 'report.html'),
+      htmlReport(report, (trial) => readJournal(this.path, trial)),
+    );
+  }
+
+  /** For when the processes that write these files have ended. */
+  maskTheRest(): void {
+    const { mask, maskBytes } = this.secrets;
+    for (const file of ownFiles(this.path, 'logs'))
+      writeFileSync(file, mask(readFileSync(file, 'latin1')), 'latin1');
+    for (const file of ownFiles(this.path, 'temporal').filter((each) => each.endsWith('.db'))) {
+      maskDatabase(file, maskBytes);
+      rmSync(`${file}-shm`, { force: true });
+    }
+  }
+}

@@ -1,0 +1,118 @@
+import { join } from 'node:path';
+import { UsageError } from '../../core/errors.js';
+import type { Host } from '../../core/host.js';
+import { addressOf } from '../../network/address.js';
+import type { Link } from '../../network/link.js';
+import { listen } from '../../network/listen.js';
+import type { Network } from '../../network/network.js';
+import { amqpInterceptor } from '../../protocols/amqp/interceptor.js';
+import { untouched, type DeliveryHandler } from '../../protocols/delivery.js';
+import { httpEventInterceptor } from '../../protocols/http/event-interceptor.js';
+import type { LoadedSuite } from '../../suite/load-suite.js';
+import type { Servers, World } from '../../suite/suite.js';
+import type { ProcessSetup } from '../../worker/event-main.js';
+import { EventProcess } from '../../worker/event-process.js';
+import { trialsNamed } from './identify.js';
+import type { LiveEvents } from './live-events.js';
+
+export interface PathSetting {
+  host: Host;
+  network: Network;
+  suite: LoadedSuite;
+  world: Servers & World;
+  hosts: string[];
+  refusedHosts: Set<string>;
+}
+
+/**
+ * The suite's relays and its consumer, each in a process, and the gates between them:
+ * relay -> Toxiproxy -> gate -> consumer, or relay -> Toxiproxy -> gate -> broker -> gate -> Toxiproxy -> consumer.
+ */
+export class EventPath {
+  /** The trials under way, by identity. */
+  readonly trials = new Map<string, LiveEvents>();
+  readonly relays: EventProcess[] = [];
+  /** Every way through Toxiproxy to the broker, or to an HTTP consumer. */
+  readonly links: Link[] = [];
+  /** The names of the events that the consumer has ever been given. */
+  readonly subscribed = new Set<string>();
+  consumer!: EventProcess;
+
+  constructor(private readonly setting: PathSetting) {}
+
+  /** Starts the consumer. Returns the URL at which activities can publish for themselves. */
+  async start(): Promise<string> {
+    const { suite, world } = this.setting;
+    this.consumer = this.process(
+      'consumer',
+      world.brokerUrl ? await this.openInterceptor(untouched, true) : '',
+    );
+    await this.consumer.start();
+    if (!world.brokerUrl && !/^https?:$/.test(URL.parse(this.consumer.url ?? '')?.protocol ?? ''))
+      throw new UsageError(
+        `${suite.source}: eventPath: consumer has to return its URL, unless the suite says rabbitmq: true`,
+      );
+    return this.openInterceptor(this.handler('publish'), false);
+  }
+
+  async startRelays(): Promise<void> {
+    const { relay, relays = 1 } = this.setting.suite.definition.eventPath!;
+    for (let index = 0; relay && index < relays; index++) {
+      const url = await this.openInterceptor(this.handler('publish', index), true);
+      this.relays.push(this.process('relay', url));
+    }
+    await Promise.all(this.relays.map((each) => each.start()));
+  }
+
+  private handler(where: 'publish' | 'deliver', relay?: number): DeliveryHandler {
+    return (delivery) => {
+      const trial = trialsNamed(delivery).find((id) => this.trials.has(id));
+      return trial
+        ? this.trials.get(trial)!.pass(where, delivery, this.relays[relay ?? -1])
+        : delivery.forward();
+    };
+  }
+
+  /** Returns the broker's URL, or the consumer's, with the gate's address in it. */
+  private async openInterceptor(publish: DeliveryHandler, proxied: boolean): Promise<string> {
+    const { host, network, world } = this.setting;
+    const handlers = { publish, deliver: this.handler('deliver') };
+    const gate = world.brokerUrl
+      ? amqpInterceptor(addressOf(new URL(world.brokerUrl)), handlers)
+      : httpEventInterceptor(() => new URL(this.consumer.url!).origin, handlers);
+    let address = await listen(gate);
+    host.onClose(() => void gate.close());
+
+    if (proxied) {
+      const link = await network.openLink(address);
+      this.links.push(link);
+      host.onClose(() => link.close());
+      address = link.address;
+    }
+    const url = new URL(world.brokerUrl || this.consumer.url!.replace(/^https/, 'http'));
+    return Object.assign(url, { hostname: address.host, port: address.port }).href;
+  }
+
+  private process(role: ProcessSetup['role'], url: string): EventProcess {
+    const { host, suite, world, hosts, refusedHosts } = this.setting;
+    const { databaseUrl, redisUrl, config, env } = world;
+    const setup = {
+      role,
+      suiteFile: suite.file,
+      context: { url, databaseUrl, redisUrl, config },
+      env,
+      hosts,
+    };
+    const name = role === 'relay' ? `relay-${this.relays.length + 1}` : role;
+    const process = new EventProcess(setup, join(host.logFolder, `${name}.log`), {
+      refused: (refused) => refusedHosts.add(refused),
+      crashed: (how, log) => {
+        const suspects = [...this.trials.values()].filter((trial) => trial.mayHaveCrashedIt);
+        if (suspects.length === 0) return host.fail(new Error(`With no fault on it, ${how}. ${log}`));
+        for (const trial of suspects) trial.blame(how, process.start());
+      },
+    });
+    host.onClose(() => process.stop());
+    return process;
+  }
+}

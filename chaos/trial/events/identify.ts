@@ -1,0 +1,23 @@
+import { createHash } from 'node:crypto';
+import { parseJson } from '../../core/parse-json.js';
+import type { Delivery } from '../../protocols/delivery.js';
+
+/** Every word of a message that could be a trial's identity. */
+export function trialsNamed({ body, envelope }: Delivery): string[] {
+  return `${body.toString()} ${envelope}`.match(/t[0-9a-f]{12}/g) ?? [];
+}
+
+/** An event's name is the same in every trial. Two deliveries that share one of their `ids` are of one event. */
+export function identify(
+  { body, label, transportId }: Delivery,
+  trial: string,
+): { name: string; ids: string[] } {
+  const { type, id } = Object(parseJson(body)) as Record<string, unknown>;
+  const name = (typeof type === 'string' ? type : label).replaceAll(trial, ':id') || 'event';
+  // A sender may renew either of the last two with each try.
+  const ids =
+    typeof id === 'string' || typeof id === 'number'
+      ? [id]
+      : [transportId ?? [], createHash('sha256').update(body).digest('hex')].flat();
+  return { name, ids: ids.map((each) => `${name} ${each}`) };
+}

@@ -1,0 +1,104 @@
+import type { ChildProcess } from 'node:child_process';
+import type { Writable } from 'node:stream';
+import { createBirpc, type BirpcReturn } from 'birpc';
+import { UsageError } from '../core/errors.js';
+import { START_MS } from '../core/host.js';
+import { deferred, inTime } from '../core/wait.js';
+import { logTail } from '../servers/server.js';
+import type { ProcessSetup, ProcessSide } from './event-main.js';
+import { forkChild, howItEnded } from './fork-child.js';
+
+export interface ProcessListener {
+  refused(host: string): void;
+  /** It ended, and no fault was meant to end it. */
+  crashed(how: string, log: string): void;
+}
+
+interface Life {
+  child: ChildProcess;
+  rpc: BirpcReturn<ProcessSide>;
+  started: Promise<unknown>;
+  exited: Promise<void>;
+  doomed?: boolean;
+}
+
+/** The harness's handle on a relay or a consumer, across its deaths. */
+export class EventProcess {
+  /** An HTTP consumer's own URL. */
+  url?: string;
+  private life?: Life;
+  private stopped = false;
+
+  constructor(
+    private readonly setup: ProcessSetup,
+    private readonly logFile: string,
+    private readonly listener: ProcessListener,
+  ) {}
+
+  /** Starts a process unless one is running. */
+  async start(): Promise<void> {
+    if (!this.stopped) await (this.life ??= this.spawn()).started;
+  }
+
+  /** SIGKILL. Resolves when the process is gone. */
+  async kill(): Promise<void> {
+    if (!this.life) return;
+    this.life.doomed = true;
+    this.life.child.kill('SIGKILL');
+    await this.life.exited;
+  }
+
+  stop(): Promise<void> {
+    this.stopped = true;
+    return this.kill();
+  }
+
+  /** Returns the function that lets it go on. */
+  async pause(): Promise<() => void> {
+    const { rpc, child } = this.life!;
+    await rpc.pause();
+    return () => (child.stdio[4] as Writable).on('error', () => {}).write('.');
+  }
+
+  /** Has it die at its next commit through pg. `spare` takes that back, and resolves to whether it was in time. */
+  async dieAtCommit(side: string): Promise<{ died: Promise<void>; spare: () => Promise<boolean> }> {
+    await this.start();
+    const life = this.life!;
+    life.doomed = true;
+    // A commit of earlier work may kill it before it has answered.
+    await life.rpc.dieAtCommit(side).catch(() => {});
+    const spare = (): Promise<boolean> =>
+      life.rpc.dieAtCommit(undefined).then(
+        () => !(life.doomed = false),
+        () => false,
+      );
+    return { died: life.exited, spare };
+  }
+
+  private spawn(): Life {
+    const { setup, logFile, listener } = this;
+    const { child, channel } = forkChild(new URL('event-main.js', import.meta.url), logFile, []);
+    const rpc = createBirpc<ProcessSide>({ refused: (host: string) => listener.refused(host) }, channel);
+    let up = false;
+    const started = inTime(START_MS, 'it', rpc.start(setup)).then(
+      (url) => ([this.url, up] = [url, true]),
+      (cause: unknown) => {
+        throw new UsageError(`eventPath: the ${setup.role} did not start`, { cause });
+      },
+    );
+
+    const exited = deferred();
+    const life: Life = { child, rpc, started, exited: exited.promise };
+    child.on('exit', (code, signal) => {
+      const [how, log] = [
+        `the ${setup.role} ${howItEnded(code, signal)}`,
+        `From ${logFile}:\n${logTail(logFile)}`,
+      ];
+      this.life = undefined;
+      rpc.$close(new Error(`${how}. ${log}`));
+      exited.resolve();
+      if (up && !(life.doomed && signal === 'SIGKILL')) listener.crashed(how, log);
+    });
+    return life;
+  }
+}

@@ -1,0 +1,82 @@
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
+import { explain } from '../../core/errors.js';
+import { within } from '../../core/wait.js';
+import type { Address } from '../../network/address.js';
+import { traceSocket } from '../../network/trace-socket.js';
+import { emptyTrace, now } from '../../network/trace.js';
+import { httpCallName } from '../../protocols/postgres/statements.js';
+import { currentAttempt, type Attempt, type Harness } from '../attempt.js';
+import type { CallOrders } from '../rpc.js';
+import type { Sockets } from './sockets.js';
+
+/** One HTTP request of an attempt, whichever client makes it. */
+export class HttpCall {
+  private socket?: Socket;
+  private ended = false;
+
+  constructor(
+    private readonly harness: Harness,
+    private readonly attempt: Attempt,
+    private readonly orders: CallOrders,
+  ) {}
+
+  /** Whether it must use `dial`, rather than its client's own connections. */
+  get diverted(): boolean {
+    return this.orders.dial !== undefined;
+  }
+
+  /** Connects to Toxiproxy or the interceptor. The URL is left alone, so `secure` can check the certificate as ever. */
+  async dial(secure?: (socket: Socket) => Promise<TLSSocket>): Promise<Socket> {
+    const { ref } = this.attempt;
+    let socket = connect({ ...this.orders.dial!, noDelay: true });
+    try {
+      await once(socket, 'connect');
+      if (secure && !this.orders.plain) {
+        socket = await secure(socket);
+        // TLS 1.3 sends its tickets after the handshake, and a toxic would take them for the reply.
+        await within(200, once(socket, 'session'));
+      }
+      // Its client listens only once it has the socket, and `down` may close it sooner.
+      socket.on('error', () => {});
+      await this.harness.callConnected(ref, this.orders.id);
+      if (socket.destroyed) throw Object.assign(new Error('read ECONNRESET'), { code: 'ECONNRESET' });
+    } catch (error) {
+      const closed = { at: now(), by: 'peer', code: (error as NodeJS.ErrnoException).code } as const;
+      void this.harness.callTraced.asEvent(ref, this.orders.id, { ...emptyTrace(), closed });
+      throw error;
+    }
+    const trace = traceSocket(socket);
+    socket.on('close', () => void this.harness.callTraced.asEvent(ref, this.orders.id, trace()));
+    return (this.socket = socket);
+  }
+
+  end(error?: unknown): void {
+    if (this.ended) return;
+    this.ended = true;
+    void this.harness
+      .callEnded(this.attempt.ref, this.orders.id, error === undefined ? undefined : explain(error))
+      .then((leaveOpen) => leaveOpen || this.socket?.destroy());
+  }
+}
+
+/** Returns nothing for a request that is no point. Resolves to nothing if its trial is over. */
+export type StartCall = (
+  method: string,
+  target: Address,
+  path: string,
+  secure: boolean,
+) => Promise<HttpCall | undefined> | undefined;
+
+export function callStarter(harness: Harness, sockets: Sockets): StartCall {
+  return (method, target, path, secure) => {
+    const attempt = currentAttempt.getStore();
+    // A link would connect to a refused host on the caller's behalf.
+    if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
+    const name = httpCallName(method, path, attempt.ref.trial);
+    return harness
+      .callStarted(attempt.ref, { protocol: 'http', name, target, secure })
+      .then((orders) => orders && new HttpCall(harness, attempt, orders));
+  };
+}

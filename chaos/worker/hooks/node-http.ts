@@ -1,0 +1,50 @@
+import { errorMonitor } from 'node:events';
+import { Agent, type ClientRequest, type RequestOptions } from 'node:http';
+import type { Socket } from 'node:net';
+import { connect, type TLSSocket } from 'node:tls';
+import type { StartCall } from './http-call.js';
+
+type Request = ClientRequest & {
+  timeout?: number;
+  onSocket(socket: Socket | undefined, error?: unknown): void;
+};
+type AddRequest = (
+  this: Agent & { options: RequestOptions },
+  request: Request,
+  options: RequestOptions,
+) => void;
+
+/** Sees every request of `node:http` and `node:https`, and so those of axios and its like. */
+export function hookHttp(startCall: StartCall): void {
+  const prototype = Agent.prototype as unknown as { addRequest: AddRequest };
+  const { addRequest } = prototype;
+
+  prototype.addRequest = function (request, given) {
+    const options = { ...given, ...this.options };
+    const host = options.host ?? 'localhost';
+    const starting =
+      !options.socketPath &&
+      startCall(
+        request.method,
+        { host, port: Number(options.port) },
+        request.path,
+        request.protocol === 'https:',
+      );
+    if (!starting) return addRequest.call(this, request, given);
+
+    void starting.then((call) => {
+      request.on(errorMonitor, (error) => call?.end(error)).on('close', () => call?.end());
+      if (!call?.diverted) return addRequest.call(this, request, given);
+
+      const secure = (socket: Socket): Promise<TLSSocket> =>
+        new Promise((resolve, reject) => {
+          const secured = connect({ ...options, host, socket, path: undefined, port: undefined } as object);
+          secured.once('secureConnect', () => resolve(secured)).once('error', reject);
+        });
+      call.dial(request.protocol === 'https:' ? secure : undefined).then(
+        (socket) => request.onSocket(socket.setTimeout(request.timeout ?? options.timeout ?? 0)),
+        (error: unknown) => request.onSocket(undefined, error),
+      );
+    });
+  };
+}

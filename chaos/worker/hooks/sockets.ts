@@ -1,0 +1,98 @@
+import { Socket } from 'node:net';
+import { addressOf, isLoopback, type Address } from '../../network/address.js';
+import { currentAttempt, type Harness } from '../attempt.js';
+import type { Traffic, WorkerSetup } from '../rpc.js';
+
+export type SocketsHarness = Pick<Harness, 'refused' | 'openLink' | 'closeLink'>;
+
+type Connect = (this: Socket, ...args: unknown[]) => Socket;
+type Options = Partial<Address> & { path?: string | null };
+
+/** `connect` takes options, a port and a host, or a path, and inside Node an array of those. */
+function optionsOf(given: unknown[]): [Options, ...unknown[]] {
+  const args = Array.isArray(given[0]) ? (given[0] as unknown[]) : given;
+  const [first, second] = args;
+  const listener = args.filter((arg) => typeof arg === 'function');
+  if (typeof first === 'object') return [first as Options, ...listener];
+  if (Number.isNaN(Number(first))) return [{ path: first as string }, ...listener];
+  return [{ port: Number(first), host: typeof second === 'string' ? second : undefined }, ...listener];
+}
+
+/** Sees every TCP connection that JavaScript opens: refuses undeclared hosts, and routes some through links. */
+export class Sockets {
+  private readonly routed = new WeakMap<Socket, (link: number) => void>();
+  private readonly proxies: [name: string, target: Address][];
+  private readonly hosts: string[];
+  private readonly proxied: [name: string, socket: Socket][] = [];
+
+  constructor(
+    private readonly harness: SocketsHarness,
+    setup: Pick<WorkerSetup, 'hosts' | 'proxies'>,
+  ) {
+    this.proxies = Object.entries(setup.proxies).map(([name, target]) => [name, addressOf(target)]);
+    this.hosts = [
+      ...setup.hosts.map((host) => addressOf(host)),
+      ...this.proxies.map(([, target]) => target),
+    ].map(({ host }) => host);
+
+    const prototype = Socket.prototype as unknown as { connect: Connect };
+    const { connect } = prototype;
+    const intercept = this.connect.bind(this);
+    prototype.connect = function (...args) {
+      return intercept(this, connect, args);
+    };
+  }
+
+  allows(host: string): boolean {
+    return isLoopback(host.toLowerCase()) || this.hosts.includes(host.toLowerCase());
+  }
+
+  /** Gives the socket a link of its own when it connects, so that a fault on it hits only its user. */
+  route(socket: Socket, onLink: (link: number) => void): void {
+    this.routed.set(socket, onLink);
+  }
+
+  /** All bytes so far, by declared proxy. */
+  traffic(): Record<string, Traffic> {
+    const totals = Object.fromEntries(this.proxies.map(([name]) => [name, { sent: 0, received: 0 }]));
+    for (const [name, socket] of this.proxied) {
+      totals[name]!.sent += socket.bytesWritten ?? 0;
+      totals[name]!.received += socket.bytesRead;
+    }
+    return totals;
+  }
+
+  private connect(socket: Socket, connect: Connect, args: unknown[]): Socket {
+    const [options, ...listener] = optionsOf(args);
+    if (options.path) return connect.apply(socket, args);
+    const target = { host: (options.host ?? 'localhost').toLowerCase(), port: Number(options.port) };
+    const [proxy] =
+      this.proxies.find(
+        ([, { host, port }]) =>
+          port === target.port && (host === target.host || [host, target.host].every(isLoopback)),
+      ) ?? [];
+    if (this.allows(target.host) && !proxy && !this.routed.has(socket)) return connect.apply(socket, args);
+
+    // Writes wait for a socket that is connecting.
+    Object.assign(socket, { connecting: true });
+    if (!this.allows(target.host)) {
+      const attempt = currentAttempt.getStore();
+      if (attempt) attempt.refusedHost = target.host;
+      void this.harness.refused.asEvent(target.host);
+      const error = new Error(
+        `saga-chaos refused a connection to ${target.host}, which the suite does not declare`,
+      );
+      setImmediate(() => socket.destroy(error));
+      return socket;
+    }
+
+    if (proxy) this.proxied.push([proxy, socket]);
+    void this.harness.openLink(target, proxy).then(({ id, address }) => {
+      if (socket.destroyed) return this.harness.closeLink(id);
+      this.routed.get(socket)?.(id);
+      socket.on('close', () => void this.harness.closeLink(id));
+      connect.call(socket, { ...options, ...address, lookup: undefined }, ...listener);
+    });
+    return socket;
+  }
+}

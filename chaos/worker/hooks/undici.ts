@@ -1,0 +1,95 @@
+import type { Socket } from 'node:net';
+import type { TLSSocket } from 'node:tls';
+import type * as Undici from 'undici';
+import { addressOf } from '../../network/address.js';
+import type { HttpCall, StartCall } from './http-call.js';
+
+type Options = Undici.Dispatcher.DispatchOptions;
+type Handler = Record<string, ((...args: unknown[]) => unknown) | undefined>;
+type Dispatch = (this: Undici.Dispatcher, options: Options, handler: Handler) => boolean;
+
+/** An Agent passes a request on to a Pool, and that to a Client. Only the first of them reports it. */
+const SEEN = Symbol('seen');
+
+function watchEnd(handler: Handler, call: HttpCall): void {
+  // undici has two generations of handler, and Node's own fetch may use either.
+  const errorArgument = { onComplete: -1, onResponseEnd: -1, onUpgrade: -1, onError: 0, onResponseError: 1 };
+  for (const [name, index] of Object.entries(errorArgument)) {
+    const original = handler[name];
+    if (!original) continue;
+    handler[name] = (...args) => {
+      call.end(args[index]);
+      return original.apply(handler, args);
+    };
+  }
+}
+
+/** undici keeps what an Agent, a Pool or a Client was made with under private symbols. */
+function hidden<T>(dispatcher: Undici.Dispatcher, name: string): T | undefined {
+  const symbol = Object.getOwnPropertySymbols(dispatcher).find(({ description }) => description === name);
+  return symbol && (Reflect.get(dispatcher, symbol) as T);
+}
+
+function settingsOf(dispatcher: Undici.Dispatcher): Undici.Client.Options {
+  const { connect, headersTimeout, bodyTimeout, socketPath } = hidden<Undici.Client.Options>(
+    dispatcher,
+    'options',
+  ) ?? {
+    connect: hidden(dispatcher, 'connector'),
+    headersTimeout: hidden(dispatcher, 'headers timeout'),
+    bodyTimeout: hidden(dispatcher, 'body timeout'),
+  };
+  return { connect, headersTimeout, bodyTimeout, socketPath };
+}
+
+/** A client for one call, with the caller's own time-outs and TLS settings. */
+function faultedClient(
+  undici: typeof Undici,
+  settings: Undici.Client.Options,
+  origin: URL,
+  call: HttpCall,
+): Undici.Client {
+  const { connect: given = {} } = settings;
+  const connector = typeof given === 'function' ? given : undici.buildConnector(given);
+  return new undici.Client(origin.origin, {
+    ...settings,
+    connect(options, callback) {
+      const secure = (httpSocket: Socket): Promise<TLSSocket> =>
+        new Promise((resolve, reject) =>
+          connector({ ...options, httpSocket }, (error, socket) =>
+            error ? reject(error) : resolve(socket as TLSSocket),
+          ),
+        );
+      call.dial(origin.protocol === 'https:' ? secure : undefined).then(
+        (socket) => callback(null, socket),
+        (error: Error) => callback(error, null),
+      );
+    },
+  });
+}
+
+/** Sees every request made through this copy of undici. Node's `fetch` uses its global dispatcher too. */
+export function hookUndici(undici: typeof Undici, startCall: StartCall): void {
+  const base = Object.getPrototypeOf(undici.Client.prototype) as { dispatch: Dispatch };
+  const dispatch = base.dispatch;
+  // Node's own undici, which cannot be hooked, may have got there first.
+  undici.setGlobalDispatcher(new undici.Agent());
+
+  base.dispatch = function (given, handler) {
+    if (SEEN in given) return dispatch.call(this, given, handler);
+    const options = { ...given, [SEEN]: true };
+    const settings = settingsOf(this);
+    const origin = new URL(hidden<URL>(this, 'url') ?? given.origin!);
+    const target = addressOf(origin);
+    const local =
+      settings.socketPath ?? (settings.connect as { socketPath?: string } | undefined)?.socketPath;
+    const starting = !local && startCall(given.method, target, given.path, origin.protocol === 'https:');
+    if (!starting) return dispatch.call(this, options, handler);
+
+    void starting.then((call) => {
+      if (call) watchEnd(handler, call);
+      dispatch.call(call?.diverted ? faultedClient(undici, settings, origin, call) : this, options, handler);
+    });
+    return true;
+  };
+}

@@ -1,0 +1,123 @@
+// What a worker process and the harness say to each other. The worker knows nothing of plans: it reports
+// each attempt and call, and waits. So a trial's state outlives a killed worker, and has one order of events.
+import type { AttemptResult, Protocol } from '../core/journal.js';
+import type { RealWaits } from '../core/trial-memo.js';
+import type { Address } from '../network/address.js';
+import type { Trace } from '../network/trace.js';
+import type { TemporalServer } from '../servers/temporal.js';
+import type { ActivityContext } from '../suite/suite.js';
+
+export interface WorkerSetup {
+  suiteFile: string;
+  bundleFile: string;
+  temporal: TemporalServer;
+  taskQueue: string;
+  moreQueues?: string[];
+  /** It runs one trial at a time, and may be killed. */
+  alone?: boolean;
+  context: Omit<ActivityContext<unknown>, 'temporal'>;
+  env: Record<string, string>;
+  hosts: string[];
+  proxies: Record<string, string>;
+}
+
+export interface AttemptInfo {
+  trial?: string;
+  workflowId: string;
+  /** Names one scheduling of an activity, across its attempts. */
+  scheduling: string;
+  activity: string;
+  activityId: string;
+  local: boolean;
+  temporalAttempt: number;
+  timeoutMs: number;
+  maximumAttempts?: number;
+  follows: string[];
+  /** Absent if they were not shortened. */
+  waits?: RealWaits;
+}
+
+export interface Traffic {
+  sent: number;
+  received: number;
+}
+
+export interface Ran {
+  result: AttemptResult;
+  runs: number;
+  poolWasFull?: boolean;
+  /** The declared proxies that bytes were sent to. */
+  proxies: string[];
+  /** A host that it was refused a connection to. */
+  refusedHost?: string;
+}
+
+/** Identifies an attempt in later messages. */
+export interface AttemptRef {
+  trial: string;
+  id: number;
+}
+
+export type Directive = 'fail' | 'refuse' | 'run-twice' | 'crowd';
+
+export interface CallInfo {
+  protocol: Protocol;
+  name: string;
+  /** Where a new connection would go. */
+  target?: Address;
+  /** It is HTTPS. */
+  secure?: boolean;
+  /** The link of a connection that is already open. */
+  link?: number;
+  commits?: boolean;
+  pooled?: boolean;
+}
+
+export interface CallOrders {
+  id: number;
+  /** Trace this call's connection, as a fault is about to hit it. */
+  faulted?: boolean;
+  dial?: Address;
+  /** The interceptor is at the far end, and does any TLS itself. */
+  plain?: boolean;
+}
+
+export interface HeldResource {
+  activity: string;
+  what: string;
+  starved?: boolean;
+}
+
+export interface HarnessSide {
+  /** `null` for an activity that belongs to no trial under way. */
+  attemptStarted(info: AttemptInfo): Promise<{ ref: AttemptRef; directive?: Directive } | null>;
+  attemptRan(ref: AttemptRef, ran: Ran): Promise<Directive | undefined>;
+  /** `retryMs`: the back-off that the activity named for itself. */
+  attemptEnded(ref: AttemptRef, result: AttemptResult, error?: string, retryMs?: number): Promise<void>;
+  callStarted(ref: AttemptRef, call: CallInfo): Promise<CallOrders | undefined>;
+  /** Resolves once the fault is armed. */
+  callConnected(ref: AttemptRef, call: number): Promise<void>;
+  /** Resolves to `true` if the caller is to leave the closing of the connection to the service. */
+  callEnded(ref: AttemptRef, call: number, error?: string): boolean;
+  callTraced(ref: AttemptRef, call: number, trace: Trace): void;
+  openLink(target: Address, proxy?: string): Promise<{ id: number; address: Address }>;
+  closeLink(id: number): Promise<void>;
+  leaked(ref: AttemptRef, holding: HeldResource): void;
+  refused(host: string): void;
+  /** The value of a header, to be kept out of the run's folder. */
+  secret(value: string): void;
+  crashed(ref: AttemptRef | undefined, error: string): void;
+}
+
+export interface WorkerSide {
+  /** Returns the names of the suite's activities once the worker polls. */
+  start(setup: WorkerSetup): Promise<string[]>;
+  /** What a trial's attempts still hold or wait for. With `reclaim`, it is taken from them. */
+  heldResources(trial: string, reclaim: boolean): HeldResource[];
+  traffic(): Record<string, Traffic>;
+  /** The states of the breakers that are not closed. */
+  health(): string[];
+}
+
+/** The type of the failures that the harness injects into an activity. */
+export const INJECTED = 'InjectedFault';
