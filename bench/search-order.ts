@@ -6,11 +6,12 @@ import { fileURLToPath } from 'node:url';
 import { execaNode } from 'execa';
 import { planKey } from '../chaos/core/plan.js';
 import type { Report } from '../chaos/core/report.js';
+import { faultSwitches } from '../chaos/faults/kinds.js';
+import { loadSuite } from '../chaos/run/load-suite.js';
 import { prioritise, type Order } from '../chaos/search/prioritise.js';
 import { Search } from '../chaos/search/search.js';
 import type { TrialRunner } from '../chaos/search/trial-runner.js';
 import { readJournal } from '../chaos/store/run-folder.js';
-import { loadSuite } from '../chaos/suite/load-suite.js';
 
 const SEEDS = 101;
 const RUNS = join('.saga-chaos', 'bugs');
@@ -50,7 +51,8 @@ async function trialsToFinding(bug: string, report: Report, order: Order, seed: 
       return Promise.resolve(trials);
     },
   };
-  const { name, faults } = await loadSuite(`bugs/${bug}`);
+  const { name, definition } = await loadSuite(`bugs/${bug}`);
+  const faults = faultSwitches(definition);
   const clean = report.trials.filter(({ faults }) => faults.length === 0);
   const limits = { trialsLeft: () => Infinity, stop: () => found };
   await new Search(runner, { suite: name, faults, seed, order, ...limits }, clean).run();

@@ -6,9 +6,10 @@ import { isDeepStrictEqual, parseArgs } from 'node:util';
 import type { Host } from '../chaos/core/host.js';
 import { Random } from '../chaos/core/random.js';
 import type { Report } from '../chaos/core/report.js';
+import { faultSwitches } from '../chaos/faults/kinds.js';
+import { loadSuite } from '../chaos/run/load-suite.js';
 import { extend } from '../chaos/search/candidates.js';
 import { readJournal } from '../chaos/store/run-folder.js';
-import { loadSuite } from '../chaos/suite/load-suite.js';
 import { withServers } from './servers.js';
 import { startStockTemporal } from './speed/stock-temporal.js';
 import { watch, type Watched } from './speed/watch.js';
@@ -48,7 +49,7 @@ async function speedup(host: Host): Promise<object> {
   const { report } = await search(folder, ['order', '--list']);
   const timeToFirstVerdictMs = Date.parse(report.startedAt) - startedAt + report.trials[0]!.endedMs!;
 
-  const { faults } = await loadSuite('order');
+  const faults = faultSwitches((await loadSuite('order')).definition);
   const plans = report.trials.flatMap((trial) => extend(readJournal(folder, trial), faults));
   const pinned = new Random(1)
     .shuffled(plans)

@@ -3,9 +3,11 @@ import { Progress } from '../reports/progress.js';
 import { runReporters } from '../reports/reporters.js';
 import { Interruption } from '../run/conclude.js';
 import { chooseExperiments } from '../run/experiment/run-experiment.js';
+import { loadSuite } from '../run/load-suite.js';
 import type { RunOptions } from '../run/options.js';
-import { Run } from '../run/run.js';
-import { loadSuite, suiteFiles, type LoadedSuite } from '../suite/load-suite.js';
+import { RunState } from '../run/run-state.js';
+import { runSuites } from '../run/run.js';
+import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
 
 /** Runs suites, prints the result, and returns the exit code. */
 export async function runCommand(sources: string[], options: RunOptions): Promise<number> {
@@ -33,7 +35,7 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
     throw new UsageError(`${stray.id} is of a suite named "${stray.suite}", not "${suites[0]!.name}"`);
 
   const progress = new Progress();
-  const run = new Run(suites, options, progress);
+  const run = new RunState(suites, options, progress);
   for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) {
     process.on(signal, () => run.fail(new Interruption(`Interrupted by ${signal}`)));
   }
@@ -47,7 +49,7 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
     throw error;
   };
 
-  const report = await run.execute();
+  const report = await run.complete(runSuites(run, suites));
   process.exit = exit;
   progress.clear();
   const listing = options.list && report.exitCode === 0;

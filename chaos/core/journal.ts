@@ -74,6 +74,13 @@ export interface ExchangeRecord {
   overdueMs?: number;
 }
 
+export interface CallTraits {
+  /** It asks for a change that is final once the service takes it. */
+  writes?: boolean;
+  /** It can end a transaction, or runs outside one. Absent in a protocol that has none. */
+  commits?: boolean;
+}
+
 export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
 
 export type Observation =
@@ -92,8 +99,9 @@ export type Observation =
   | { type: 'attempt-ran'; at: Point; result: AttemptResult; runs: number; poolWasFull?: boolean }
   /** What the worker reported to Temporal; `lost` if it died first. */
   | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
-  | { type: 'call'; at: Point; protocol: Protocol; service?: string; commits?: boolean; pooled?: boolean }
-  | { type: 'call-ended'; at: Point; error?: string }
+  | ({ type: 'call'; at: Point; protocol: ProtocolName; service?: string; pooled?: boolean } & CallTraits)
+  /** `applied`: the caller heard that its write had been made final. */
+  | { type: 'call-ended'; at: Point; error?: string; applied?: boolean }
   | ({ type: 'exchange'; at: Point } & ExchangeRecord)
   /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. */
   | { type: 'event'; at: Point; relays?: number; drifts?: string[] }
@@ -101,8 +109,8 @@ export type Observation =
   | { type: 'event-answered'; at: Point; result: 'accepted' | 'failed' | 'rejected' | 'lost' }
   | { type: 'event-stuck'; event: string; deliveries: number }
   | { type: 'redriven'; events: string[] }
-  /** A fault of the plan, by its index, met its point. */
-  | { type: 'fault-struck'; at: Point; fault: number }
+  /** A fault of the plan, by its index, met its point. Its kind's traits come along, for the invariants. */
+  | { type: 'fault-struck'; at: Point; fault: number; decisive?: boolean; unknownOutcome?: boolean }
   | { type: 'fault-fired'; fault: number; symptom: string }
   /** It had nothing left to hit. */
   | { type: 'fault-moot'; fault: number }
@@ -115,7 +123,7 @@ export type Observation =
   | { type: 'replay-failed'; error: string }
   | { type: 'own-invariant-failed'; invariant: string; message: string };
 
-export type Protocol = 'http' | 'postgres' | 'tcp';
+export type ProtocolName = 'http' | 'postgres' | 'tcp';
 
 /** `ms` counts from the start of the trial. */
 export type Entry = Observation & { ms: number };

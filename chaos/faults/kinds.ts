@@ -1,5 +1,6 @@
 import { UsageError } from '../core/errors.js';
 import type { Plan } from '../core/plan.js';
+import type { Suite } from '../suite/suite.js';
 import { fail } from './attempt/fail.js';
 import { overlap } from './attempt/overlap.js';
 import { refuse } from './attempt/refuse.js';
@@ -77,6 +78,17 @@ export function kindOf({ kind: name }: { kind: string }): FaultKind {
   return kind;
 }
 
+/** A fault on the worker cannot be confined to one of its trials, so such a trial gets a worker to itself. */
+export function hitsWorker({ faults }: Plan): boolean {
+  return faults.some((fault) => kindOf(fault).target === 'worker');
+}
+
 export function isExclusive({ faults }: Plan): boolean {
   return faults.some((fault) => kindOf(fault).exclusive);
+}
+
+/** The kinds that a suite turns on or off. One is off if nothing would show what came of it. */
+export function faultSwitches(suite: Suite): Record<string, boolean> {
+  const blind = FAULT_KINDS.filter(({ needs }) => needs && !suite[needs]);
+  return { ...suite.faults, ...Object.fromEntries(blind.map(({ name }) => [name, false])) };
 }

@@ -1,3 +1,4 @@
+import type { Suite } from '../suite/suite.js';
 import { alive } from './alive.js';
 import { atomic } from './atomic.js';
 import { budget } from './budget.js';
@@ -9,6 +10,7 @@ import { noLateEffect } from './no-late-effect.js';
 import { noLeak } from './no-leak.js';
 import { once } from './once.js';
 import { ordered } from './ordered.js';
+import { ownInvariant } from './own.js';
 import { recovers } from './recovers.js';
 import { replays } from './replays.js';
 import { terminates } from './terminates.js';
@@ -31,3 +33,14 @@ export const INVARIANTS: Invariant[] = [
   budget,
   recovers,
 ];
+
+/** Those that the suite wants, and gives something to read; and its own. */
+export function invariantsFor(suite: Suite): Invariant[] {
+  return [
+    ...INVARIANTS.filter(
+      ({ name, optIn, needs }) =>
+        (suite.checks?.[name] ?? !optIn) && (needs?.some((key) => suite[key]) ?? true),
+    ),
+    ...Object.keys(suite.invariants ?? {}).map(ownInvariant),
+  ];
+}

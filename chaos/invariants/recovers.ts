@@ -1,6 +1,5 @@
 import { entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
-import { kindOf } from '../faults/kinds.js';
 import type { Invariant } from './invariant.js';
 
 const SLOW_MS = 1000;
@@ -35,7 +34,8 @@ export const recovers: Invariant = {
   check(journal) {
     const { plan, baseline, outcome } = journal;
     const [fault, ...others] = plan.faults;
-    if (!baseline || !fault || others.length > 0 || fault.outage || kindOf(fault).decisive) return [];
+    if (!baseline || !fault || others.length > 0 || fault.outage) return [];
+    if (entriesOf(journal, 'fault-struck').some(({ decisive }) => decisive)) return [];
     if (outcome === baseline.outcome || !hasFired(journal, 0)) return [];
 
     // An activity that fails with no fault on it was either broken by the fault, or fails at random.

@@ -2,11 +2,11 @@ import { entriesOf, type Journal } from '../core/journal.js';
 import type { SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
-import { INVARIANTS } from '../invariants/invariants.js';
-import type { LoadedSuite } from '../suite/load-suite.js';
+import { INVARIANTS, invariantsFor } from '../invariants/invariants.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
 
-export function emptyCoverage({ name, source, definition, invariants }: LoadedSuite): SuiteCoverage {
-  const checked = invariants.map((invariant) => invariant.name);
+export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteCoverage {
+  const checked = invariantsFor(definition).map((invariant) => invariant.name);
   const notChecked = INVARIANTS.flatMap(({ name, needs }) => {
     if (checked.includes(name)) return [];
     return { name, why: needs?.every((key) => !definition[key]) ? `needs ${needs[0]}` : 'off in checks' };

@@ -6,6 +6,7 @@ import { groupBy } from '../core/group-by.js';
 import { planKey } from '../core/plan.js';
 import type { Level, Report, SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { htmlReport } from '../reports/html/page.js';
 import { smallerFirst } from '../search/findings.js';
 import { ownFiles, RunFolder } from '../store/run-folder.js';
 import { exitCode, nothingTried } from './conclude.js';
@@ -154,6 +155,6 @@ export function mergeRuns(folders: string[], output?: string): SavedRun {
     for (const file of ownFiles(folder, 'logs'))
       copyFileSync(file, join(merged.logs, `${index + 1}-${basename(file)}`));
   }
-  merged.writeReport(report);
+  merged.writeReport(report, htmlReport);
   return { folder: merged.path, report };
 }

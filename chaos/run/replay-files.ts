@@ -9,7 +9,8 @@ import { describeEvent, firstDifference } from '../engines/temporal/first-differ
 import { Replayer } from '../engines/temporal/replayer.js';
 import { readHistory } from '../store/read-history.js';
 import { findModule } from '../suite/find-module.js';
-import { loadSuite, suiteFiles } from '../suite/load-suite.js';
+import { suiteFiles } from '../suite/read-suite.js';
+import { loadSuite } from './load-suite.js';
 
 export interface FileOptions {
   suite?: string;

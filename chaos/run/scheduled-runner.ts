@@ -2,31 +2,35 @@ import type { Trial } from '../core/trial.js';
 import { isExclusive } from '../faults/kinds.js';
 import { baselineOf } from '../search/clean-trials.js';
 import type { TrialRunner } from '../search/trial-runner.js';
-import { readJournal } from '../store/run-folder.js';
+import { readJournal, type EndedTrial } from '../store/run-folder.js';
 import { needsOwnWorker, runTrial } from '../trial/run-trial.js';
+import type { TrialContext } from '../trial/trial-context.js';
 import type { Share } from './distributed/coordinator.js';
-import type { Ended } from './distributed/runner.js';
-import type { Stage } from './environment.js';
-import type { Run } from './run.js';
+import type { RunState } from './run-state.js';
 import type { Job } from './scheduler/batch-workflow.js';
-import type { Concurrency } from './scheduler/trial-scheduler.js';
+import type { Concurrency, TrialScheduler } from './scheduler/trial-scheduler.js';
 
 const ONE_AT_A_TIME: Concurrency = { shared: 1, alone: 1 };
 /** If this many stay inconclusive on a quiet machine, load was not the cause. */
 const MOST_IN_VAIN = 2;
 
 /** Runs a suite's plans through the scheduler, and files each trial as it ends. */
-export function scheduledRunner(run: Run, stage: Stage, share?: Share): TrialRunner {
+export function scheduledRunner(
+  run: Pick<RunState, 'folder' | 'progress' | 'ended' | 'file' | 'fail' | 'trialFailed'>,
+  scheduler: TrialScheduler,
+  context: TrialContext,
+  share?: Share,
+): TrialRunner {
   const { folder } = run;
 
-  async function conduct(
+  async function schedule(
     jobs: Job[],
     concurrency: Concurrency,
     stop: (() => boolean) | undefined,
-    hear: (index: number, ended: Ended) => void,
+    hear: (index: number, ended: EndedTrial) => void,
   ): Promise<void> {
     const stopped = (): boolean => run.ended || (stop?.() ?? false);
-    const heard = (index: number, ended: Ended): void => {
+    const heard = (index: number, ended: EndedTrial): void => {
       try {
         if (!run.ended) hear(index, ended);
       } catch (cause) {
@@ -37,9 +41,9 @@ export function scheduledRunner(run: Run, stage: Stage, share?: Share): TrialRun
     const shareable =
       share && concurrency !== ONE_AT_A_TIME && jobs.every(({ plan }) => plan.faults.length > 0);
     const own = shareable ? await share(jobs, stopped, heard) : jobs;
-    await run.scheduler!.run(own, concurrency, async ({ index, plan, alone }) => {
+    await scheduler.run(own, concurrency, async ({ index, plan, alone }) => {
       if (stopped()) return false;
-      await runTrial(stage, plan, alone)
+      await runTrial(context, plan, alone)
         .then(({ trial, execution }) => heard(index, { trial, ...folder.keep(trial, execution) }))
         .catch(run.trialFailed);
       return !run.ended;
@@ -52,28 +56,29 @@ export function scheduledRunner(run: Run, stage: Stage, share?: Share): TrialRun
 
     async run(title, plans, { alone = false, stop, reported, each } = {}) {
       const trials: Trial[] = [];
-      const putOff = new Map<number, Ended>();
+      const putOff = new Map<number, EndedTrial>();
       let [done, violated] = [0, 0];
 
-      function accept(index: number, { trial, ...kept }: Ended): void {
+      function accept(index: number, { trial, ...kept }: EndedTrial): void {
         if (reported?.(trial, kept.journal) ?? true) {
-          if (trial.plan.faults.length === 0) stage.baselines.set(trial.plan.input, baselineOf(kept.journal));
+          if (trial.plan.faults.length === 0)
+            context.baselines.set(trial.plan.input, baselineOf(kept.journal));
           run.file(trial, kept);
         }
         trials[index] = trial;
         each?.(trial, kept.journal);
         if (trial.verdict === 'violated') violated++;
         const red = violated > 0 ? `, ${violated} violated` : '';
-        run.progress.show(`${stage.suite.name}: ${title}: ${++done} of ${plans.length}${red}`);
+        run.progress.show(`${context.suite.name}: ${title}: ${++done} of ${plans.length}${red}`);
       }
 
       const jobs = plans.map((plan, index) => ({
         index,
         plan,
-        alone: needsOwnWorker(stage, plan),
+        alone: needsOwnWorker(context.suite, plan),
         exclusive: isExclusive(plan),
       }));
-      await conduct(jobs, alone ? ONE_AT_A_TIME : run.concurrency, stop, (index, ended) => {
+      await schedule(jobs, alone ? ONE_AT_A_TIME : scheduler.concurrency, stop, (index, ended) => {
         if (ended.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, ended);
         else accept(index, ended);
       });
@@ -81,7 +86,7 @@ export function scheduledRunner(run: Run, stage: Stage, share?: Share): TrialRun
       // The run's own load may be what kept these from a verdict, so they go again once it has passed.
       let inVain = 0;
       const again = jobs.flatMap((job) => (putOff.has(job.index) ? { ...job, alone: true } : []));
-      await conduct(
+      await schedule(
         again,
         ONE_AT_A_TIME,
         () => inVain >= MOST_IN_VAIN,

@@ -8,7 +8,7 @@ import { startRabbitmq } from '../servers/rabbitmq.js';
 import { startRedis } from '../servers/redis.js';
 import type { RunServers } from '../servers/servers.js';
 import { startWebServer } from '../servers/web-server.js';
-import type { LoadedSuite } from '../suite/load-suite.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, World } from '../suite/suite.js';
 

@@ -3,7 +3,7 @@ import { UsageError } from '../core/errors.js';
 import { entriesOf, type Baseline, type Journal } from '../core/journal.js';
 import { sameAttempt, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
-import type { LoadedSuite } from '../suite/load-suite.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
 import type { TrialRunner } from './trial-runner.js';
 
 /** A busy machine, or an activity that fails at random, can spoil some clean trials, but hardly this many. */

@@ -1,5 +1,3 @@
-import type { Plan } from '../core/plan.js';
-
 /** Temporal's numbers for these types. */
 const [KEYWORD, KEYWORD_LIST] = [2, 7];
 
@@ -25,13 +23,13 @@ export function keywords(names: string[]): string[] {
 export function searchAttributesOf(
   suite: string,
   trial: string,
-  plan?: Plan,
+  kinds?: string[],
 ): Record<keyof typeof SEARCH_ATTRIBUTES, string[]> {
   return {
     ChaosSuite: [suite],
     // A value may have 2 KB at most.
     ChaosTrial: [trial.slice(0, 500)],
-    ChaosFault: plan ? keywords(plan.faults.map(({ kind }) => kind)) : [UNKNOWN.fault],
+    ChaosFault: kinds ? keywords(kinds) : [UNKNOWN.fault],
     ChaosVerdict: [UNKNOWN.verdict],
     ChaosInvariant: [UNKNOWN.invariant],
   };

@@ -1,10 +1,11 @@
 import { spawn } from 'node:child_process';
-import { closeSync, openSync, readFileSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import getPort from 'get-port';
 import { START_MS, type Host } from '../core/host.js';
 import { poll, succeeds } from '../core/wait.js';
+import { logTail } from './log-tail.js';
 import type { ServerCommand } from './orphan-reaper.js';
 
 export interface ServerSpec {
@@ -18,10 +19,6 @@ export interface ServerSpec {
 }
 
 const STARTS = 3;
-
-export function logTail(file: string): string {
-  return readFileSync(file, 'utf8').trim().split('\n').slice(-8).join('\n');
-}
 
 /** Starts a server on a free loopback port, and returns the port. */
 export async function startServer(host: Host, spec: ServerSpec): Promise<number> {

@@ -11,11 +11,10 @@ import {
 import { join } from 'node:path';
 import { explain, UsageError } from '../core/errors.js';
 import type { ExperimentResult } from '../core/experiment.js';
+import type { History } from '../core/history.js';
 import type { Journal } from '../core/journal.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
-import { htmlReport } from '../reports/html/page.js';
-import type { Execution } from '../trial/run-once.js';
 import { historyToJSON } from './history-json.js';
 import { replaceFile } from './json-file.js';
 import { newRun, UNFINISHED } from './runs.js';
@@ -90,7 +89,7 @@ export class RunFolder {
   }
 
   /** What is kept of an execution: its journal, and the history of a trial that is clean or did not pass. */
-  keep({ verdict, plan }: Trial, { journal, history }: Execution): TrialFiles {
+  keep({ verdict, plan }: Trial, { journal, history }: { journal: Journal; history: History }): TrialFiles {
     const { secrets } = this;
     const inPayloads = (key: string, value: unknown): unknown =>
       key === 'data' && typeof value === 'string' ? btoa(secrets.mask(atob(value))) : value;
@@ -117,13 +116,13 @@ export class RunFolder {
     appendFileSync(join(this.path, UNFINISHED), `${JSON.stringify(this.secrets.masked(ended))}\n`);
   }
 
-  writeReport(given: Report): void {
+  writeReport(given: Report, page: (report: Report, journalOf: (trial: Trial) => Journal) => string): void {
     const report = this.secrets.masked(given);
     replaceFile(join(this.path, 'report.json'), `${JSON.stringify(report, null, 2)}\n`);
     rmSync(join(this.path, UNFINISHED), { force: true });
     replaceFile(
       join(this.path, 'report.html'),
-      htmlReport(report, (trial) => readJournal(this.path, trial)),
+      page(report, (trial) => readJournal(this.path, trial)),
     );
   }
 
@@ -137,4 +136,8 @@ export class RunFolder {
       rmSync(`${file}-shm`, { force: true });
     }
   }
+}
+
+export interface EndedTrial extends TrialFiles {
+  trial: Trial;
 }

@@ -1,10 +1,8 @@
 import { z } from 'zod';
 import type { Limits } from '../core/journal.js';
 import type { WebServer } from '../core/web-server.js';
-import { FAULT_KINDS } from '../faults/kinds.js';
-import { INVARIANTS } from '../invariants/invariants.js';
 import { closed } from './closed.js';
-import { experimentSchema } from './experiment-schema.js';
+import { experimentSchema, type LoadKinds } from './experiment-schema.js';
 import { OUTCOMES, type EventPathOptions, type Suite } from './suite.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
@@ -38,67 +36,71 @@ const eventPath = closed({
 } satisfies Record<keyof EventPathOptions<unknown>, z.ZodType>);
 
 const input = closed({ args: func, outcome: z.enum(OUTCOMES).optional() });
-const builtIn = INVARIANTS.map(({ name }) => name);
 
-export const suiteSchema = closed({
-  workflowsPath: z.union([z.string(), z.instanceof(URL)]),
-  workflow: z.string(),
-  activities: z.custom(
-    (value) => Object(value) === value,
-    'Expected an object, or a function that returns one',
-  ),
-  input: func.optional(),
-  inputs: z
-    .record(z.string(), input)
-    .refine(...notEmpty)
-    .optional(),
-  outcome: func,
-  steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
-  reads: z.array(z.string()).optional(),
-  interact: func.optional(),
-  worker: optionalKeys(['dataConverter', 'interceptors', 'bundlerOptions', 'sinks'], z.unknown()),
-  client: optionalKeys(['interceptors'], z.unknown()),
-  postgres: z.boolean().optional(),
-  rabbitmq: z.boolean().optional(),
-  redis: z.boolean().optional(),
-  webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
-  hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
-  proxies: proxiesSchema.optional(),
-  intercept: z.boolean().optional(),
-  budget: optionalKeys(
-    ['calls', 'tokens', 'hops', 'bytes', 'tries', 'callMs', 'modelMs'],
-    z.int().positive(),
-  ),
-  setup: func.optional(),
-  effects: func.optional(),
-  events: func.optional(),
-  redrive: func.optional(),
-  eventPath: eventPath.optional(),
-  invariants: z
-    .record(z.string(), func)
-    .refine((own) => builtIn.every((name) => !(name in own)), 'A built-in invariant has one of these names')
-    .optional(),
-  parked: func.optional(),
-  atRest: func.optional(),
-  faults: optionalKeys(
-    FAULT_KINDS.map(({ name }) => name),
-    z.boolean(),
-  ),
-  checks: optionalKeys(builtIn, z.boolean()),
-  experiments: z.record(z.string(), experimentSchema).optional(),
-  outboxLagMs: func.optional(),
-  patienceMs: z.number().positive().optional(),
-} satisfies Record<keyof Suite, z.ZodType>)
-  .refine(
-    (suite) => (suite.input === undefined) !== (suite.inputs === undefined),
-    'Give either input or inputs',
-  )
-  .refine(
-    (suite) => suite.events ?? !suite.eventPath,
-    'eventPath needs events, or its faults could not be judged',
-  )
-  .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
-  .refine(
-    (suite) => suite.events ?? !(suite.budget as Limits | undefined)?.hops,
-    'budget.hops needs events, which counts them',
-  );
+/** What a suite may name. */
+export interface Catalogue {
+  faults: string[];
+  invariants: string[];
+  loadKinds: LoadKinds;
+}
+
+export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogue): z.ZodType =>
+  closed({
+    workflowsPath: z.union([z.string(), z.instanceof(URL)]),
+    workflow: z.string(),
+    activities: z.custom(
+      (value) => Object(value) === value,
+      'Expected an object, or a function that returns one',
+    ),
+    input: func.optional(),
+    inputs: z
+      .record(z.string(), input)
+      .refine(...notEmpty)
+      .optional(),
+    outcome: func,
+    steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
+    reads: z.array(z.string()).optional(),
+    interact: func.optional(),
+    worker: optionalKeys(['dataConverter', 'interceptors', 'bundlerOptions', 'sinks'], z.unknown()),
+    client: optionalKeys(['interceptors'], z.unknown()),
+    postgres: z.boolean().optional(),
+    rabbitmq: z.boolean().optional(),
+    redis: z.boolean().optional(),
+    webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
+    hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
+    proxies: proxiesSchema.optional(),
+    intercept: z.boolean().optional(),
+    budget: optionalKeys(
+      ['calls', 'tokens', 'hops', 'bytes', 'tries', 'callMs', 'modelMs'],
+      z.int().positive(),
+    ),
+    setup: func.optional(),
+    effects: func.optional(),
+    events: func.optional(),
+    redrive: func.optional(),
+    eventPath: eventPath.optional(),
+    invariants: z
+      .record(z.string(), func)
+      .refine((own) => builtIn.every((name) => !(name in own)), 'A built-in invariant has one of these names')
+      .optional(),
+    parked: func.optional(),
+    atRest: func.optional(),
+    faults: optionalKeys(faults, z.boolean()),
+    checks: optionalKeys(builtIn, z.boolean()),
+    experiments: z.record(z.string(), experimentSchema(loadKinds)).optional(),
+    outboxLagMs: func.optional(),
+    patienceMs: z.number().positive().optional(),
+  } satisfies Record<keyof Suite, z.ZodType>)
+    .refine(
+      (suite) => (suite.input === undefined) !== (suite.inputs === undefined),
+      'Give either input or inputs',
+    )
+    .refine(
+      (suite) => suite.events ?? !suite.eventPath,
+      'eventPath needs events, or its faults could not be judged',
+    )
+    .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
+    .refine(
+      (suite) => suite.events ?? !(suite.budget as Limits | undefined)?.hops,
+      'budget.hops needs events, which counts them',
+    );

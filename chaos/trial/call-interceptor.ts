@@ -24,7 +24,7 @@ export interface InterceptorOptions {
 export interface ReplyRewriter {
   rewrite: ReplyFault['rewrite'];
   fired(symptom: string): void;
-  moot(): void;
+  unreachable(): void;
 }
 
 /** With no deadline to check, a stalled reply is cut after this. */
@@ -77,7 +77,7 @@ export class CallInterceptor {
       { origin, dispatcher: isLoopback(host) ? local : remote },
       async (exchange) => {
         const rewritten = await this.rewriter?.rewrite(exchange);
-        if (!rewritten) this.rewriter?.moot();
+        if (!rewritten) this.rewriter?.unreachable();
         else if (!outgoing.closed) this.rewriter!.fired(rewritten.symptom);
         return rewritten;
       },

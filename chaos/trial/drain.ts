@@ -1,8 +1,6 @@
 import { poll, within } from '../core/wait.js';
-import type { Stage } from '../run/environment.js';
 import type { HeldResource } from '../worker/rpc.js';
 import type { LiveTrial } from './live-trial.js';
-import { patienceMs } from './patience.js';
 
 /** How long an attempt may stay out after the saga's end before the worker is asked what holds it. */
 const GRACE_MS = 8000;
@@ -10,33 +8,30 @@ const GRACE_MS = 8000;
 const STRAGGLER_MS = 2000;
 
 /** A cancelled or timed-out attempt runs on, and may yet have its effect. Notes what such attempts leak. */
-export async function drainAttempts(stage: Stage, trial: LiveTrial, stuck: boolean): Promise<void> {
-  const { recorder, setting } = trial;
-  const { id, worker } = setting;
+export async function drainAttempts(trial: LiveTrial, stuck: boolean): Promise<void> {
+  const { id, recorder } = trial;
+  const { worker, suite } = trial.options;
   const blame = (reason: string): void =>
     recorder.add(worker.alone ? { type: 'worker-starved', reason } : { type: 'disturbed', reason });
 
   await poll(stuck ? 0 : GRACE_MS, () => !trial.busy);
 
-  let heldResources: HeldResource[] = [];
-  const asked = poll(
-    STRAGGLER_MS,
-    async () => (heldResources = await worker.heldResources(id, false)).length === 0,
-  );
-  if (!(await within(patienceMs(stage), asked))) {
+  let held: HeldResource[] = [];
+  const asked = poll(STRAGGLER_MS, async () => (held = await worker.heldResources(id, false)).length === 0);
+  if (!(await within(suite.patienceMs, asked))) {
     blame("the worker's event loop is blocked");
     return worker.kill('its event loop was blocked');
   }
-  if (heldResources.length > 0) heldResources = await worker.heldResources(id, true);
-  for (const { activity, what, starved } of heldResources) {
+  if (held.length > 0) held = await worker.heldResources(id, true);
+  for (const { activity, what, starved } of held) {
     // On a shared worker, another trial may be the one that fills the pool.
     if (starved) blame(`${activity} ${what}`);
     else recorder.add({ type: 'leak', activity, what });
   }
-  if (heldResources.some(({ starved }) => starved) && worker.alone) return worker.kill();
-  if (stuck || heldResources.length > 0) return;
+  if (held.some(({ starved }) => starved) && worker.alone) return worker.kill();
+  if (stuck || held.length > 0) return;
 
-  if (!(await poll(patienceMs(stage), () => !trial.busy))) {
+  if (!(await poll(suite.patienceMs, () => !trial.busy))) {
     recorder.add({
       type: 'disturbed',
       reason: 'an attempt never returned, so its effect may be yet to come',

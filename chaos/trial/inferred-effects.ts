@@ -1,6 +1,5 @@
 import { entriesOf, type Effect, type Journal } from '../core/journal.js';
 import { pointId, type Point } from '../core/plan.js';
-import { kindOf } from '../faults/kinds.js';
 
 type Observed = Pick<Journal, 'entries' | 'steps' | 'plan' | 'baseline'>;
 
@@ -14,7 +13,7 @@ export function landings(journal: Observed): { at: Point; runs: number }[] {
     if (entry.type === 'attempt-ran') return entry.result === 'ok' ? entry : [];
     if (entry.type !== 'fault-struck') return [];
     const fault = plan.faults[entry.fault]!;
-    const lostReply = fault.side === 'reply' && kindOf(fault).unknownOutcome?.(fault);
+    const lostReply = fault.side === 'reply' && entry.unknownOutcome;
     // A step that is refused with no fault has no effect when that refusal is lost, either.
     const { activity } = entry.at;
     const succeeds = !Object.hasOwn(steps, activity) || baseline?.done.includes(activity);

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Stage } from '../run/environment.js';
-import type { LiveTrial } from './live-trial.js';
+import type { WorkflowHandle } from '@temporalio/client';
+import type { RunningSuite } from '../suite/running-suite.js';
 
 /** If `interact` waits this long outside `until`, it is taken to be waiting for the workflow. */
 const BLOCKED_MS = 5000;
@@ -14,7 +14,7 @@ export class Interactor {
   private check?: () => Promise<boolean>;
   private movedAt = performance.now();
 
-  constructor({ suite, client, world }: Stage, { setting }: LiveTrial) {
+  constructor({ definition, world }: RunningSuite, workflow: WorkflowHandle) {
     const until = async (given: () => unknown): Promise<void> => {
       // A query fails while its worker is down, or before its handler is set.
       this.check = () =>
@@ -25,9 +25,8 @@ export class Interactor {
       this.check = undefined;
       this.movedAt = performance.now();
     };
-    const workflow = client.workflow.getHandle(setting.saga.workflowId);
     void Promise.resolve()
-      .then(() => suite.definition.interact?.(workflow, { trial: setting.id, world, until }))
+      .then(() => definition.interact?.(workflow, { trial: workflow.workflowId, world, until }))
       .catch((error: unknown) => (this.error = error))
       .finally(() => (this.done = true));
   }

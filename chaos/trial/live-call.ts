@@ -1,9 +1,10 @@
 import type { Point } from '../core/plan.js';
 import { deferred, within } from '../core/wait.js';
-import type { Wire } from '../faults/fault-kind.js';
+import type { CallConnection } from '../faults/contexts.js';
 import type { Address } from '../network/address.js';
 import type { Link } from '../network/link.js';
 import { emptyTrace, type Trace } from '../network/trace.js';
+import { PROTOCOLS } from '../protocols/protocols.js';
 import type { CallInfo, CallOrders } from '../worker/rpc.js';
 import { CallInterceptor, type InterceptorOptions } from './call-interceptor.js';
 
@@ -17,7 +18,7 @@ export class LiveCall {
   readonly ended = deferred();
   readonly traced = deferred<Trace | undefined>();
   /** Resolves when the call may go ahead. */
-  struck: Promise<unknown> = Promise.resolve();
+  armed: Promise<unknown> = Promise.resolve();
   link?: Link;
   interceptor?: CallInterceptor;
   /** Where a new connection would go: to the interceptor, if it has one. */
@@ -43,10 +44,14 @@ export class LiveCall {
     this.target = await this.interceptor.listen();
   }
 
+  get ownConnection(): boolean {
+    return PROTOCOLS[this.info.protocol].connectionPerCall;
+  }
+
   /** What its worker is to do with it. */
   orders(): Omit<CallOrders, 'id'> {
-    const { link, interceptor, info } = this;
-    const dial = info.protocol === 'http' ? (link?.address ?? (interceptor && this.target)) : undefined;
+    const { link, interceptor } = this;
+    const dial = this.ownConnection ? (link?.address ?? (interceptor && this.target)) : undefined;
     return { faulted: link !== undefined, dial, plain: interceptor !== undefined };
   }
 
@@ -54,10 +59,10 @@ export class LiveCall {
   async close(): Promise<void> {
     if (this.interceptor) await within(LONGEST_ANSWER_MS, this.interceptor.done);
     this.interceptor?.close();
-    if (this.info.protocol === 'http') await this.link?.close();
+    if (this.ownConnection) await this.link?.close();
   }
 
-  async beforeDialling(): Promise<Wire> {
+  async beforeDialling(): Promise<CallConnection> {
     const link = (this.link ??= await this.findLink());
     return {
       link,
@@ -67,16 +72,16 @@ export class LiveCall {
     };
   }
 
-  async onceConnected(): Promise<Wire> {
-    const wire = await this.beforeDialling();
-    if (this.info.protocol === 'http') {
-      this.linked.resolve(wire.link);
+  async onceConnected(): Promise<CallConnection> {
+    const connection = await this.beforeDialling();
+    if (this.ownConnection) {
+      this.linked.resolve(connection.link);
       // A dial that fails is reported with a trace.
       await Promise.race([this.connected.promise, this.traced.promise]);
     }
     // Earlier statements and handshakes are not this call's traffic.
-    wire.link.tap.trace = emptyTrace();
-    return wire;
+    connection.link.tap.trace = emptyTrace();
+    return connection;
   }
 
   /** Its worker will report nothing more. */

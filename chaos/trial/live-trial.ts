@@ -1,66 +1,68 @@
+import { randomBytes } from 'node:crypto';
+import type { AttemptInfo, Directive } from '../core/attempt.js';
 import { UsageError } from '../core/errors.js';
 import { entriesOf, hasFired, type AttemptResult } from '../core/journal.js';
-import { sameAttempt, slug, type Point } from '../core/plan.js';
+import { sameAttempt, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
-import { deferred } from '../core/wait.js';
-import { Clock } from '../engines/temporal/clock.js';
-import { faultAt, outageLength } from '../faults/fault-at.js';
-import type { Hit, Striking } from '../faults/fault-kind.js';
-import { kindOf } from '../faults/kinds.js';
+import type { CallContext } from '../faults/contexts.js';
+import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
-import type { AttemptInfo, CallInfo, CallOrders, Directive, HarnessSide, Ran } from '../worker/rpc.js';
-import type { LiveEvents } from './events/live-events.js';
+import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
+import type { WorkerProcess } from '../worker/worker-process.js';
+import type { LiveAttempt, Saga, SagaObserver } from './engine.js';
+import { LiveEvents } from './events/live-events.js';
+import { Injector } from './injector.js';
 import { LiveCall } from './live-call.js';
-import type { TrialSetting } from './trial-setting.js';
+import { serviceNames } from './service-names.js';
+import type { Load, TrialContext } from './trial-context.js';
 
-interface LiveAttempt {
-  at: Point;
-  info: AttemptInfo;
-  startedMs: number;
-  struck?: boolean;
-  open: boolean;
-  /** It reported a failure, rather than timing out. */
-  failed?: boolean;
+export interface TrialOptions extends TrialContext {
+  plan: Plan;
+  worker: WorkerProcess;
+  load?: Load;
+  companion: CallContext['companion'];
 }
 
 /** A trial under way: numbers the points that its worker reports, and lands the plan's faults on them. */
-export class LiveTrial {
+export class LiveTrial implements SagaObserver {
+  /** The trial's identity, from which the suite makes its data. */
+  readonly id = `t${randomBytes(6).toString('hex')}`;
   readonly recorder = new Recorder();
   readonly attempts: LiveAttempt[] = [];
   readonly calls: LiveCall[] = [];
-  /** The ids of its workflows, the saga's own first. */
-  readonly workflows: Set<string>;
-  readonly clock: Clock;
+  readonly saga: Saga;
+  readonly injector: Injector;
   /** Set if the suite has an event path. */
-  events?: LiveEvents;
-  private readonly over = deferred();
-  private readonly finished = deferred();
-  private readonly tasks: Promise<unknown>[] = [];
+  readonly events?: LiveEvents;
+  private readonly serviceAt: (target: Address) => string;
 
-  constructor(readonly setting: TrialSetting) {
-    this.workflows = new Set([setting.saga.workflowId]);
-    this.clock = new Clock(setting.saga.client);
+  constructor(readonly options: TrialOptions) {
+    const { id, recorder } = this;
+    const { engine, worker, suite, path, plan, fail } = options;
+    this.saga = engine.saga(id, worker, this);
+    this.injector = new Injector({ ...options, recorder, saga: this.saga, steps: suite.definition.steps });
+    this.serviceAt = serviceNames({ ...suite.world.env, service: suite.world.config });
+    if (!path) return;
+    this.events = new LiveEvents({
+      ...{ id, plan, path, recorder, fail },
+      invalidData: (data, event) => suite.definition.eventPath!.invalidData?.(data, event),
+      injection: (fault, at) => this.injector.injection(fault, at),
+    });
+    path.trials.set(id, this.events);
   }
 
   get busy(): boolean {
     return this.attempts.some(({ open }) => open);
   }
 
-  /** Tells the faults to let go of whatever they hold. */
-  heal(): void {
-    this.over.resolve();
-  }
-
   /** Waits for the faults' work, then takes their links down. Attempts still out are given up on. */
   async finish(): Promise<void> {
-    this.heal();
-    this.finished.resolve();
     for (const call of this.calls) setTimeout(() => call.abandon(), 5000).unref();
-    for (const task of this.tasks) await task;
+    await this.injector.finish();
     await Promise.all(this.calls.map((call) => call.close()));
   }
 
-  async attemptStarted(info: AttemptInfo): ReturnType<HarnessSide['attemptStarted']> {
+  async attemptStarted(info: AttemptInfo): ReturnType<TrialSide['attemptStarted']> {
     // Counted here, because a reset or a lost workflow task makes Temporal's own numbers start again.
     const same = this.attempts.filter(({ at }) => at.activity === info.activity);
     const before = same.findLast((attempt) => attempt.info.scheduling === info.scheduling);
@@ -74,82 +76,87 @@ export class LiveTrial {
     const id = this.attempts.push(attempt) - 1;
     const { local, temporalAttempt, maximumAttempts, follows } = info;
     this.recorder.add({ type: 'attempt-started', at, local, temporalAttempt, maximumAttempts, follows });
-    this.workflows.add(info.workflowId);
-    if (before && !before.failed) await this.clock.afterTimeout(info);
+    if (before && !before.failed) await this.saga.clock.afterTimeout(info);
 
-    const directive = await this.strike(attempt, at, 'before');
-    for (const call of this.setting.proxies) await this.strike(attempt, { ...at, call, nth: 1 }, 'tcp');
-    return { ref: { trial: this.setting.id, id }, directive };
+    const directive = await this.injector.inject(attempt, at, 'before');
+    for (const call of Object.keys(this.options.suite.world.proxies ?? {}))
+      await this.injector.inject(attempt, { ...at, call, nth: 1 }, 'tcp');
+    return { ref: { trial: this.id, id }, directive };
   }
 
   attemptRan(
-    id: number,
+    { id }: AttemptRef,
     { proxies, result, runs, poolWasFull, refusedHost }: Ran,
   ): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
     const { at } = attempt;
-    if (!attempt.struck) this.checkUnfaulted(attempt, result === 'ok' ? undefined : refusedHost);
+    if (!attempt.faulted) this.checkUnfaulted(attempt, result === 'ok' ? undefined : refusedHost);
     for (const call of proxies)
       this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
     this.recorder.add({ type: 'attempt-ran', at, result, runs, poolWasFull });
-    return this.strike(attempt, at, 'after');
+    return this.injector.inject(attempt, at, 'after');
   }
 
-  async attemptEnded(id: number, result: AttemptResult, error?: string, retryMs?: number): Promise<void> {
+  async attemptEnded(
+    { id }: Pick<AttemptRef, 'id'>,
+    result: AttemptResult,
+    error?: string,
+    retryMs?: number,
+  ): Promise<void> {
     const attempt = this.attempts[id]!;
     if (!attempt.open) return;
     attempt.open = false;
     attempt.failed = result === 'failed';
     this.recorder.add({ type: 'attempt-ended', at: attempt.at, result, error });
-    if (attempt.failed) await this.clock.afterFailure(attempt.info, retryMs);
+    if (attempt.failed) await this.saga.clock.afterFailure(attempt.info, retryMs);
   }
 
-  async callStarted(attemptId: number, info: CallInfo): Promise<CallOrders> {
-    const attempt = this.attempts[attemptId]!;
-    const { protocol, name, commits, pooled } = info;
+  async callStarted(ref: AttemptRef, info: CallInfo): Promise<CallOrders> {
+    const attempt = this.attempts[ref.id]!;
+    const { protocol, name, writes, commits, pooled } = info;
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
-    const { network, worker, limits, plan, load, serviceAt } = this.setting;
+    const { network, worker, suite, plan, load, fail } = this.options;
     const known = worker.links.get(info.link ?? -1)?.link;
     const call: LiveCall = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
       known ? Promise.resolve(known) : network.openLink(call.target!),
     );
     const id = this.calls.push(call) - 1;
-    const service = protocol === 'http' ? serviceAt(info.target!) : undefined;
-    this.recorder.add({ type: 'call', at: call.at, protocol, service, commits, pooled });
+    const service = protocol === 'http' ? this.serviceAt(info.target!) : undefined;
+    this.recorder.add({ type: 'call', at: call.at, protocol, service, writes, commits, pooled });
     const drawn = protocol === 'http' && load?.draw(call.at);
     if (drawn) plan.faults.push(drawn);
-    if (limits && protocol === 'http') {
+    if (suite.definition.intercept && protocol === 'http') {
       await call.intercept({
-        limits,
-        fail: this.setting.fail,
-        clockMs: () => this.recorder.ms + this.clock.savedMs,
+        limits: suite.definition.budget ?? {},
+        fail,
+        clockMs: () => this.recorder.ms + this.saga.clock.savedMs,
         note: (exchanged) => this.recorder.add({ type: 'exchange', at: call.at, ...exchanged }),
       });
     }
     // A connection that has just died has no link left to put a fault on.
-    if (known || info.target) call.struck = this.strike(attempt, call.at, call);
+    if (known || info.target) call.armed = this.injector.inject(attempt, call.at, call);
 
-    await Promise.race([call.struck, call.linked.promise]);
+    await Promise.race([call.armed, call.linked.promise]);
     return { id, ...call.orders() };
   }
 
-  async callConnected(id: number): Promise<void> {
+  async callConnected(_: AttemptRef, id: number): Promise<void> {
     const call = this.calls[id]!;
     call.connected.resolve();
-    await call.struck;
+    await call.armed;
   }
 
-  callEnded(id: number, error?: string): boolean {
+  callEnded(_: AttemptRef, id: number, error?: string, applied?: boolean): boolean {
     const call = this.calls[id]!;
-    this.recorder.add({ type: 'call-ended', at: call.at, error });
+    this.recorder.add({ type: 'call-ended', at: call.at, error, applied });
     call.open = false;
     call.ended.resolve();
     return call.leaveOpen;
   }
 
-  callTraced(id: number, trace: Trace): void {
+  callTraced(_: AttemptRef, id: number, trace: Trace): void {
     this.calls[id]!.traced.resolve(trace);
   }
 
@@ -158,21 +165,8 @@ export class LiveTrial {
     for (const { fault, at } of entriesOf(this.recorder, 'fault-struck')) {
       if (!at.event && !hasFired(this.recorder, fault)) this.recorder.add({ type: 'fault-moot', fault });
     }
-    this.attempts.forEach((_, id) => void this.attemptEnded(id, 'lost'));
+    this.attempts.forEach((_, id) => void this.attemptEnded({ id }, 'lost'));
     for (const call of this.calls) call.abandon();
-  }
-
-  /** Notes that a fault of the plan has met its point. */
-  striking(index: number, at: Point): Striking {
-    this.recorder.add({ type: 'fault-struck', at, fault: index });
-    return {
-      fault: this.setting.plan.faults[index]!,
-      at,
-      over: this.over.promise,
-      later: (task) => this.tasks.push(task().catch(this.setting.fail)),
-      fired: (symptom) => this.recorder.add({ type: 'fault-fired', fault: index, symptom }),
-      moot: () => this.recorder.add({ type: 'fault-moot', fault: index }),
-    };
   }
 
   /** What goes wrong in an attempt with no fault on it may be the harness's own doing. */
@@ -185,48 +179,7 @@ export class LiveTrial {
     }
     const tookMs = this.recorder.ms - startedMs;
     if (!info.waits?.timeoutSavedMs || tookMs < info.timeoutMs) return;
-    this.setting.slowMs[at.activity] = tookMs;
+    this.options.timings.slowMs[at.activity] = tookMs;
     this.recorder.add({ type: 'disturbed', reason: `${at.activity} outlasted its shortened time-out` });
-  }
-
-  private async strike(
-    attempt: LiveAttempt,
-    at: Point,
-    where: 'before' | 'after' | 'tcp' | LiveCall,
-  ): Promise<Directive | undefined> {
-    const { plan, steps, worker, saga, companion } = this.setting;
-    const call = where instanceof LiveCall ? where : undefined;
-    const edge = where === 'before' || where === 'after' ? where : undefined;
-    const limits = entriesOf(this.recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);
-    const index = faultAt(plan.faults, at, edge, outageLength(attempt.info.maximumAttempts, limits));
-    if (index < 0) return undefined;
-
-    attempt.struck = true;
-    let directive: Directive | undefined;
-    const hit: Hit = {
-      ...this.striking(index, at),
-      steps,
-      worker,
-      saga,
-      companion,
-      protocol: where === 'tcp' ? where : call?.info.protocol,
-      attempt: attempt.info,
-      order: (given) => (directive = given),
-      strikes: entriesOf(this.recorder, 'fault-struck').filter(({ fault }) => fault === index).length,
-      spoil: (rewriter) => call?.interceptor && (call.interceptor.rewriter = rewriter),
-      link: () => call!.beforeDialling(),
-      wire: () => call!.onceConnected(),
-      until: (matches) =>
-        Promise.race([this.recorder.next(matches), this.over.promise.then(() => undefined)]),
-      attemptEnds: (type) =>
-        Promise.race([
-          this.recorder.next((entry) => entry.type === type && sameAttempt(entry.at, at)),
-          this.finished.promise,
-        ]) as never,
-    };
-    const striking = (async () => kindOf(hit.fault).strike?.(hit))();
-    hit.later(() => striking);
-    await striking;
-    return directive;
   }
 }

@@ -1,23 +1,18 @@
-import { randomBytes } from 'node:crypto';
-import { UsageError } from '../core/errors.js';
 import type { History } from '../core/history.js';
-import type { Journal } from '../core/journal.js';
+import type { Entry, Journal } from '../core/journal.js';
 import type { Plan } from '../core/plan.js';
 import type { WorkflowLocation } from '../core/trial.js';
 import { deferred, poll } from '../core/wait.js';
-import type { Stage } from '../run/environment.js';
+import type { CallContext } from '../faults/contexts.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
-import { awaitRest } from './await-rest.js';
 import { drainAttempts } from './drain.js';
-import { LiveEvents } from './events/live-events.js';
+import { readEvents } from './events/read-events.js';
+import { inferEffects } from './inferred-effects.js';
 import { Interactor } from './interactor.js';
 import { LiveTrial } from './live-trial.js';
-import { patienceMs } from './patience.js';
-import { checkOwnInvariants, readWorld } from './read-world.js';
-import { sagaOutcome } from './saga-outcome.js';
-import { serviceNames } from './service-names.js';
-import { startSaga } from './start-saga.js';
-import { replayHistories, terminateWorkflows } from './trial-workflows.js';
+import { sagaRequest } from './saga-request.js';
+import { stuck } from './stuck.js';
+import type { Load, TrialContext } from './trial-context.js';
 
 export interface Execution {
   journal: Journal;
@@ -27,114 +22,80 @@ export interface Execution {
   history: History;
 }
 
-/** Makes a trial known to the worker's hooks and the event path, under a new identity. */
-function enrol(stage: Stage, worker: WorkerProcess, plan: Plan, closed: Promise<unknown>): LiveTrial {
-  const { client, network, workers, fail, suite, path } = stage;
-  const id = `t${randomBytes(6).toString('hex')}`;
-  const trial = new LiveTrial({
-    id,
-    plan,
-    worker,
-    network,
-    fail,
-    steps: suite.definition.steps,
-    proxies: Object.keys(stage.world.proxies ?? {}),
-    limits: suite.definition.intercept ? (suite.definition.budget ?? {}) : undefined,
-    serviceAt: serviceNames({ ...stage.world.env, service: stage.world.config }),
-    saga: { client, workflowId: id, closed },
-    slowMs: stage.timings.slowMs,
-    companion() {
-      const delivered = deferred<unknown>();
-      const done = runOnce(stage, worker, { ...plan, faults: [] }, 0, ({ recorder }) =>
-        delivered.resolve(
-          recorder.next((entry) => entry.type === 'event-answered' && entry.result === 'accepted'),
-        ),
-      );
-      return { delivered: delivered.promise, done: done.catch(fail) };
-    },
-  });
-  workers.trials.set(id, trial);
-  if (path) {
-    trial.events = new LiveEvents({
-      id,
-      plan,
-      path,
-      fail,
-      recorder: trial.recorder,
-      invalidData: (data, event) => suite.definition.eventPath!.invalidData?.(data, event),
-      striking: (fault, at) => trial.striking(fault, at),
-    });
-    path.trials.set(id, trial.events);
-  }
-  return trial;
+export interface OnceOptions {
+  /** How many tries at the plan have missed. */
+  tries?: number;
+  load?: Load;
+  /** Is given the trial before its saga starts. */
+  watch?: (trial: LiveTrial) => void;
 }
 
-/** One execution of the saga under a plan: start, wait, heal, drain, read. `tries` have missed before it. */
+/** Lets the trial's events arrive, reads the ledgers, and asks the suite's own invariants. */
+async function readWorld(trial: LiveTrial, journal: Journal): Promise<void> {
+  const { suite } = trial.options;
+  const { events, effects, invariants = {} } = suite.definition;
+  journal.events = events && (await readEvents(trial));
+  Object.assign(journal, effects ? { effects: await suite.effects(trial.id) } : inferEffects(journal));
+
+  const atRest = { trial: trial.id, outcome: journal.outcome, effects: journal.effects! };
+  for (const invariant of Object.keys(invariants)) {
+    const message = await suite.violation(invariant, atRest);
+    if (message !== undefined) trial.recorder.add({ type: 'own-invariant-failed', invariant, message });
+  }
+}
+
+/** One execution of the saga under a plan: start, wait, heal, drain, read. */
 export async function runOnce(
-  stage: Stage,
+  context: TrialContext,
   worker: WorkerProcess,
   plan: Plan,
-  tries: number,
-  watch?: (trial: LiveTrial) => void,
+  { tries = 0, load, watch }: OnceOptions = {},
 ): Promise<Execution> {
-  const { workers, fail, suite } = stage;
-  const { steps, reads } = suite.definition;
-  const closed = deferred<string>();
-  const trial = enrol(stage, worker, plan, closed.promise);
-  const { id } = trial.setting;
+  const { suite, baselines, timings, path, fail } = context;
+  function companion(): ReturnType<CallContext['companion']> {
+    const delivered = deferred<unknown>();
+    const isAccepted = (entry: Entry): boolean =>
+      entry.type === 'event-answered' && entry.result === 'accepted';
+    const done = runOnce(
+      context,
+      worker,
+      { ...plan, faults: [] },
+      { watch: ({ recorder }) => delivered.resolve(recorder.next(isAccepted)) },
+    );
+    return { delivered: delivered.promise, done: done.catch(fail) };
+  }
+  const trial = new LiveTrial({ ...context, plan, worker, load, companion });
+  const { id, saga, recorder } = trial;
   watch?.(trial);
 
-  await startSaga(stage, trial, tries);
-  sagaOutcome(stage, id).then(closed.resolve, fail);
+  await saga.start(await sagaRequest(id, trial.options, tries));
   let closedMs: number | undefined;
-  void closed.promise.then(() => (closedMs = trial.recorder.ms));
-  const interactor = new Interactor(stage, trial);
-  const rest = await awaitRest(stage, trial, closed.promise, interactor);
-  const restMs = closedMs ?? trial.recorder.ms;
+  void saga.closed.then(() => (closedMs = recorder.ms));
+  const interactor = new Interactor(suite, saga.handle);
+  const rest = await saga.awaitRest({ mayPassTime: () => interactor.isWaiting(), stuck: () => stuck(trial) });
+  const restMs = closedMs ?? recorder.ms;
   interactor.stop();
-  if (interactor.error && plan.faults.length === 0 && rest?.outcome !== 'compensated') {
-    throw new UsageError(`${suite.source}: interact failed in a trial with no fault`, {
-      cause: interactor.error,
-    });
-  }
+  if (interactor.error && plan.faults.length === 0 && rest?.outcome !== 'compensated')
+    throw suite.error('interact failed in a trial with no fault', interactor.error);
 
-  trial.heal();
-  await drainAttempts(stage, trial, !rest);
+  trial.injector.heal();
+  await drainAttempts(trial, !rest);
   await trial.finish();
 
-  const { entries } = trial.recorder;
-  const learnt = {
-    baseline: stage.baselines.get(plan.input),
-    erratic: stage.timings.erratic(plan.input, entries),
-  };
+  const { steps, reads, intercept, budget = {} } = suite.definition;
   const journal: Journal = {
     plan,
     steps,
     reads,
-    limits: trial.setting.limits,
-    ...learnt,
-    entries,
-    outcome: 'unfinished',
-    left: [],
-    ...rest,
+    limits: intercept ? budget : undefined,
+    baseline: baselines.get(plan.input),
+    erratic: timings.erratic(plan.input, recorder.entries),
+    entries: recorder.entries,
+    ...(rest ?? { outcome: 'unfinished', left: [] }),
   };
-  if (rest) {
-    Object.assign(journal, await readWorld(stage, trial, journal));
-    await checkOwnInvariants(stage, trial, journal);
-  }
-  stage.path?.trials.delete(id);
+  if (rest) await readWorld(trial, journal);
+  path?.trials.delete(id);
   // Even a trial that cannot be judged must not leave the path broken for the next.
-  await poll(patienceMs(stage), () => !trial.events?.working);
-  const history = await replayHistories(stage, trial);
-  workers.trials.delete(id);
-  const isParked = rest?.outcome === 'needs-attention';
-  const open = !rest || isParked || trial.workflows.size > 1 ? await terminateWorkflows(stage, trial) : [];
-  const { taskQueue } = worker;
-  const workflow = {
-    namespace: stage.temporal.namespace,
-    workflowId: id,
-    taskQueue,
-    parked: isParked ? open.at(-1) : undefined,
-  };
-  return { journal, workflow, restMs, history };
+  await poll(suite.patienceMs, () => !trial.events?.working);
+  return { journal, restMs, ...(await saga.close(rest)) };
 }

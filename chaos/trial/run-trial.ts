@@ -2,10 +2,11 @@ import { compensationsOf, entriesOf, hasFired } from '../core/journal.js';
 import { describePlace, trialId, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import type { Verdict } from '../core/verdict.js';
-import { kindOf } from '../faults/kinds.js';
+import { hitsWorker } from '../faults/kinds.js';
 import { verdictOf } from '../invariants/verdict.js';
-import type { Stage } from '../run/environment.js';
+import type { RunningSuite } from '../suite/running-suite.js';
 import { runOnce, type Execution } from './run-once.js';
+import type { TrialContext } from './trial-context.js';
 
 export interface Tried {
   trial: Trial;
@@ -15,19 +16,16 @@ export interface Tried {
 const TRIES = 3;
 
 /** Traffic to a declared proxy can be told from another trial's only by keeping trials apart. */
-export function needsOwnWorker({ world }: Stage, plan: Plan): boolean {
-  return Object.keys(world.proxies ?? {}).length > 0 || plan.faults.some((fault) => kindOf(fault).alone);
+export function needsOwnWorker({ world }: RunningSuite, plan: Plan): boolean {
+  return Object.keys(world.proxies ?? {}).length > 0 || hitsWorker(plan);
 }
 
 /** What the report says of an execution, less its verdict. */
-export function trialOf(
-  { suite }: Stage,
-  { journal, workflow, restMs }: Execution,
-): Omit<Trial, keyof Verdict> {
+export function trialOf(suite: string, { journal, workflow, restMs }: Execution): Omit<Trial, keyof Verdict> {
   const { plan, outcome, repeated } = journal;
   return {
-    id: trialId(suite.name, plan),
-    suite: suite.name,
+    id: trialId(suite, plan),
+    suite,
     outcome,
     faults: plan.faults.map((fault, index) => ({
       kind: fault.kind,
@@ -45,18 +43,20 @@ export function trialOf(
 }
 
 /** Runs a plan until it gives a verdict. After a miss, it gets a worker to itself. */
-export async function runTrial(stage: Stage, plan: Plan, alone: boolean): Promise<Tried> {
-  const { suite, workers, network } = stage;
+export async function runTrial(context: TrialContext, plan: Plan, alone: boolean): Promise<Tried> {
+  const { suite, invariants, engine, network } = context;
   const startedAt = performance.now();
   let inconclusive: Tried | undefined;
 
   for (let tries = 1; ; tries++) {
-    const own = alone || tries > 1 || needsOwnWorker(stage, plan);
-    const execution = await workers.use(own, (worker) => runOnce(stage, worker, plan, tries - 1));
+    const own = alone || tries > 1 || needsOwnWorker(suite, plan);
+    const execution = await engine.withWorker(own, (worker) =>
+      runOnce(context, worker, plan, { tries: tries - 1 }),
+    );
     execution.journal.lastTry = tries === TRIES;
     const trial: Trial = {
-      ...trialOf(stage, execution),
-      ...verdictOf(execution.journal, suite.invariants),
+      ...trialOf(suite.name, execution),
+      ...verdictOf(execution.journal, invariants),
       tries,
       durationMs: Math.round(performance.now() - startedAt),
     };

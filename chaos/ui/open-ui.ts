@@ -10,11 +10,11 @@ import { printable } from '../core/printable.js';
 import type { Trial } from '../core/trial.js';
 import { deferred } from '../core/wait.js';
 import { CleanUps } from '../run/clean-ups.js';
+import { loadSuite } from '../run/load-suite.js';
 import { findTrial, latestRun, sourceOf, type SavedRun } from '../run/saved-run.js';
 import { databaseFile, reopenTemporal } from '../servers/temporal.js';
 import { ownFiles } from '../store/run-folder.js';
 import { writeVerdicts } from '../store/temporal-database.js';
-import { loadSuite } from '../suite/load-suite.js';
 import { goLive } from './live.js';
 
 export interface UiOptions {

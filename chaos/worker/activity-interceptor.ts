@@ -1,5 +1,6 @@
 import { ApplicationFailure, defaultPayloadConverter, msToNumber } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
+import { INJECTED, type Directive } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
 import type { AttemptResult } from '../core/journal.js';
 import {
@@ -12,7 +13,6 @@ import {
 import { currentAttempt, type Attempt, type Harness } from './attempt.js';
 import type { PgSessions } from './hooks/pg-sessions.js';
 import type { Sockets } from './hooks/sockets.js';
-import { INJECTED, type Directive } from './rpc.js';
 
 type Settled = PromiseSettledResult<unknown>;
 

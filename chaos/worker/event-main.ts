@@ -2,11 +2,12 @@
 import { readSync } from 'node:fs';
 import { createBirpc } from 'birpc';
 import type pg from 'pg';
-import { commits, sqlCallName, statementText } from '../protocols/postgres/statements.js';
+import { postgres, type PostgresConversation } from '../protocols/postgres/postgres.js';
 import { importSuite } from '../suite/import-suite.js';
 import type { EventContext } from '../suite/suite.js';
 import { joinHarness } from './fork-child.js';
 import { copiesOf } from './hooks/copies-of.js';
+import { follow, statementText } from './hooks/pg.js';
 import { Sockets, type SocketsHarness } from './hooks/sockets.js';
 
 export interface ProcessSetup {
@@ -34,18 +35,19 @@ function watchCommits({ Client }: typeof pg): void {
     query: (this: pg.Client, ...args: unknown[]) => unknown;
   };
   const { query } = prototype;
-  const inTransaction = new WeakSet<pg.Client>();
+  const conversations = new WeakMap<pg.Client, PostgresConversation>();
   const die = (): boolean => process.kill(process.pid, 'SIGKILL');
 
   prototype.query = function (...args) {
-    const text = statementText(args[0]);
-    const name = sqlCallName(text);
-    if (dieAt && commits(name, inTransaction.has(this))) {
+    if (!conversations.has(this)) {
+      const opened = postgres.open();
+      conversations.set(this, opened);
+      follow(this.connection, (reply) => opened.reply(reply));
+    }
+    if (conversations.get(this)!.request(statementText(args[0])).commits && dieAt) {
       if (dieAt === 'before') die();
       else this.connection.prependOnceListener('readyForQuery', die);
     }
-    if (/^(begin|start)$/.test(name)) inTransaction.add(this);
-    else if (/^(commit|end|rollback)$/.test(name) && !/\bto\b/i.test(text)) inTransaction.delete(this);
     return query.apply(this, args);
   };
 }

@@ -4,7 +4,7 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 import { UsageError } from '../core/errors.js';
 import { START_MS } from '../core/host.js';
 import { deferred, inTime } from '../core/wait.js';
-import { logTail } from '../servers/server.js';
+import { logTail } from '../servers/log-tail.js';
 import type { ProcessSetup, ProcessSide } from './event-main.js';
 import { forkChild, howItEnded } from './fork-child.js';
 

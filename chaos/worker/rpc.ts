@@ -1,9 +1,11 @@
 // What a worker process and the harness say to each other. The worker knows nothing of plans: it reports
 // each attempt and call, and waits. So a trial's state outlives a killed worker, and has one order of events.
-import type { AttemptResult, Protocol } from '../core/journal.js';
-import type { RealWaits } from '../core/trial-memo.js';
+import type { AttemptInfo, Directive, Traffic } from '../core/attempt.js';
+import type { AttemptResult } from '../core/journal.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
+import type { Call } from '../protocols/protocol.js';
+import type { PROTOCOLS } from '../protocols/protocols.js';
 import type { TemporalServer } from '../servers/temporal.js';
 import type { ActivityContext } from '../suite/suite.js';
 
@@ -19,27 +21,6 @@ export interface WorkerSetup {
   env: Record<string, string>;
   hosts: string[];
   proxies: Record<string, string>;
-}
-
-export interface AttemptInfo {
-  trial?: string;
-  workflowId: string;
-  /** Names one scheduling of an activity, across its attempts. */
-  scheduling: string;
-  activity: string;
-  activityId: string;
-  local: boolean;
-  temporalAttempt: number;
-  timeoutMs: number;
-  maximumAttempts?: number;
-  follows: string[];
-  /** Absent if they were not shortened. */
-  waits?: RealWaits;
-}
-
-export interface Traffic {
-  sent: number;
-  received: number;
 }
 
 export interface Ran {
@@ -58,18 +39,14 @@ export interface AttemptRef {
   id: number;
 }
 
-export type Directive = 'fail' | 'refuse' | 'run-twice' | 'crowd';
-
-export interface CallInfo {
-  protocol: Protocol;
-  name: string;
+export interface CallInfo extends Call {
+  protocol: keyof typeof PROTOCOLS;
   /** Where a new connection would go. */
   target?: Address;
   /** It is HTTPS. */
   secure?: boolean;
   /** The link of a connection that is already open. */
   link?: number;
-  commits?: boolean;
   pooled?: boolean;
 }
 
@@ -88,7 +65,8 @@ export interface HeldResource {
   starved?: boolean;
 }
 
-export interface HarnessSide {
+/** What a worker tells the trial that an attempt belongs to. */
+export interface TrialSide {
   /** `null` for an activity that belongs to no trial under way. */
   attemptStarted(info: AttemptInfo): Promise<{ ref: AttemptRef; directive?: Directive } | null>;
   attemptRan(ref: AttemptRef, ran: Ran): Promise<Directive | undefined>;
@@ -98,8 +76,11 @@ export interface HarnessSide {
   /** Resolves once the fault is armed. */
   callConnected(ref: AttemptRef, call: number): Promise<void>;
   /** Resolves to `true` if the caller is to leave the closing of the connection to the service. */
-  callEnded(ref: AttemptRef, call: number, error?: string): boolean;
+  callEnded(ref: AttemptRef, call: number, error?: string, applied?: boolean): boolean;
   callTraced(ref: AttemptRef, call: number, trace: Trace): void;
+}
+
+export interface HarnessSide extends TrialSide {
   openLink(target: Address, proxy?: string): Promise<{ id: number; address: Address }>;
   closeLink(id: number): Promise<void>;
   leaked(ref: AttemptRef, holding: HeldResource): void;
@@ -118,6 +99,3 @@ export interface WorkerSide {
   /** The states of the breakers that are not closed. */
   health(): string[];
 }
-
-/** The type of the failures that the harness injects into an activity. */
-export const INJECTED = 'InjectedFault';

@@ -1,15 +1,16 @@
 import type { ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
 import { createBirpc, type BirpcReturn } from 'birpc';
+import type { Traffic } from '../core/attempt.js';
 import { UsageError } from '../core/errors.js';
 import { START_MS } from '../core/host.js';
 import { inTime } from '../core/wait.js';
 import { addressOf, type Address } from '../network/address.js';
 import type { Link } from '../network/link.js';
 import type { Network } from '../network/network.js';
-import { logTail } from '../servers/server.js';
+import { logTail } from '../servers/log-tail.js';
 import { forkChild, howItEnded } from './fork-child.js';
-import type { HarnessSide, HeldResource, Traffic, WorkerSetup, WorkerSide } from './rpc.js';
+import type { HarnessSide, HeldResource, WorkerSetup, WorkerSide } from './rpc.js';
 
 export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
   /** The process is gone. `crash` says how, unless the harness killed it. */
@@ -39,7 +40,7 @@ interface Life {
 export class WorkerProcess {
   /** The links of its open connections to Postgres and to declared proxies. */
   readonly links = new Map<number, { link: Link; proxy?: string }>();
-  temporalLink?: Link;
+  engineLink?: Link;
 
   private readonly watchers = new Set<LinkWatcher>();
   private life?: Promise<Life>;
@@ -102,8 +103,8 @@ export class WorkerProcess {
     const { setup, network, logFile, fail } = this.options;
     let { address } = setup.temporal;
     if (this.alone) {
-      this.temporalLink ??= await network.openLink(addressOf(address));
-      address = `${this.temporalLink.address.host}:${this.temporalLink.address.port}`;
+      this.engineLink ??= await network.openLink(addressOf(address));
+      address = `${this.engineLink.address.host}:${this.engineLink.address.port}`;
     }
     if (this.stopped) throw new Error('The run is over');
 

@@ -166,13 +166,13 @@ test('a fault is moot if another has taken its receiver away, and not if it is t
   const drop = { kind: 'event-drop', at: at('paid', 1, { event: 'deliver' }), side: 'reply' };
   async function isMoot(faults) {
     let moot = false;
-    const striking = (index) => ({ fault: faults[index], fired() {}, moot: () => (moot = true) });
+    const injection = (index) => ({ fault: faults[index], fired() {}, unreachable: () => (moot = true) });
     const events = new LiveEvents({
       id: 't1',
       plan: { faults },
       recorder: new Recorder(),
       path: { subscribed: new Set() },
-      striking,
+      injection,
     });
     await events.pass('deliver', { body: Buffer.from('{}'), label: 'paid', forward: async () => undefined });
     return moot;

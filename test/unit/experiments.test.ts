@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { assess } from '../../dist/chaos/run/experiment/assess.js';
+import { LOAD_KINDS } from '../../dist/chaos/faults/load-kinds.js';
 import { experimentSchema } from '../../dist/chaos/suite/experiment-schema.js';
 import { BackgroundFaults } from '../../dist/chaos/run/experiment/background-faults.js';
 import { at } from '../support/journals.ts';
@@ -76,6 +77,6 @@ test.each([
   [{ kind: 'down' }, { cost: 1 }, 'pricePerMillionTokens'],
   [{ kind: 'down' }, { recoveryMs: 1 }, 'forMs'],
 ])('%j with %j is refused', (fault, thresholds, message) => {
-  const { error } = experimentSchema.safeParse({ sagas: 1, faults: [{ on: '*', ...fault }], thresholds });
+  const { error } = experimentSchema(LOAD_KINDS).safeParse({ sagas: 1, faults: [{ on: '*', ...fault }], thresholds });
   expect(error.issues[0].message).toContain(message);
 });

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { undelivered } from '../../dist/chaos/trial/stuck.js';
+import { undelivered } from '../../dist/chaos/engines/temporal/stuck.js';
 
 const info = { workflowId: 'w', activityId: '3' };
 const pending = [{ activityId: '3', activityType: { name: 'refund' } }];

@@ -9,13 +9,18 @@ async function fires(kind, service) {
   const fired = vi.fn();
   const caller = { sent: flow(0), received: flow(1000), closed: { at: 1000, by: 'self' } };
   const trace = { received: flow(1), sent: flow(999), closed: { at: 1001, by: 'peer' }, ...service };
-  const wire = {
+  const connection = {
     link: { addToxic() {}, tap: { trace } },
     ended: Promise.resolve(),
     traced: Promise.resolve(caller),
   };
-  const hit = { fault: { side: 'request' }, wire: () => wire, later: (task) => tasks.push(task()), fired };
-  await kindOf({ kind }).strike(hit);
+  const context = {
+    fault: { side: 'request' },
+    connection: () => connection,
+    later: (task) => tasks.push(task()),
+    fired,
+  };
+  await kindOf({ kind }).inject(context);
   await Promise.all(tasks);
   return fired.mock.calls.length > 0;
 }

@@ -5,7 +5,7 @@ import { bundleWorkflowCode, DefaultLogger, type BundleOptions } from '@temporal
 import type { Compilation, Compiler } from 'webpack';
 import { versions } from '../../store/versions.js';
 import { findModule, pathAliases } from '../../suite/find-module.js';
-import type { LoadedSuite } from '../../suite/load-suite.js';
+import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { Suite } from '../../suite/suite.js';
 import { cachedBundle, type Built } from './bundle-cache.js';
 

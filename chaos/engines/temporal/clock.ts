@@ -1,4 +1,5 @@
 import type { Client } from '@temporalio/client';
+import type { AttemptInfo } from '../../core/attempt.js';
 import {
   backOffMs,
   shortRetryMs,
@@ -7,14 +8,12 @@ import {
   type Skip,
   type Timers,
 } from '../../core/trial-memo.js';
-import type { AttemptInfo } from '../../worker/rpc.js';
+import type { SagaClock } from '../../trial/engine.js';
 import { unlessGone } from './unless-gone.js';
 
 /** The harness's side of a trial's clock. */
-export class Clock {
-  /** How many timers were skipped to, or waited for. */
+export class Clock implements SagaClock {
   timersPassed = 0;
-  /** How much longer the trial would have taken with its real waits. */
   savedMs = 0;
   /** Time that shortened waits have saved, and that the workflow's timers have yet to be told of. */
   private owedMs = 0;
@@ -42,7 +41,6 @@ export class Clock {
     return true;
   }
 
-  /** A deadline that would have passed during a failed attempt's real back-off has to pass now. */
   afterFailure(attempt: AttemptInfo, ownMs?: number): Promise<void> {
     const { waits, temporalAttempt, maximumAttempts = Infinity } = attempt;
     const realMs =
@@ -50,7 +48,6 @@ export class Clock {
     return this.save(attempt, realMs - shortRetryMs(realMs));
   }
 
-  /** Likewise for the time-out that the attempt before this one ran into. */
   afterTimeout(attempt: AttemptInfo): Promise<void> {
     const { waits, temporalAttempt } = attempt;
     return this.save(

@@ -1,9 +1,7 @@
-import type { History } from '../../core/history.js';
-
-type Event = NonNullable<History['events']>[number];
+import type { History, HistoryEvent } from '../../core/history.js';
 
 /** Such as `event 11 (ActivityTaskScheduled pay)`. */
-export function describeEvent(event: Event): string {
+export function describeEvent(event: HistoryEvent): string {
   const [key, attributes] = Object.entries(event).find(
     ([name, value]) => name.endsWith('EventAttributes') && value,
   )! as [string, { activityType?: { name: string }; workflowType?: { name: string }; markerName?: string }];
@@ -16,7 +14,7 @@ export function describeEvent(event: Event): string {
 export async function firstDifference(
   { events }: History,
   replay: (part: History) => Promise<Error | undefined>,
-): Promise<Event> {
+): Promise<HistoryEvent> {
   let [good, bad] = [0, events!.length];
   while (bad - good > 1) {
     const middle = (good + bad) >> 1;

@@ -3,15 +3,23 @@ import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
 import type { Host } from '../../core/host.js';
 import type { Network } from '../../network/network.js';
-import type { LiveTrial } from '../../trial/live-trial.js';
+import type { SagaObserver } from '../../trial/engine.js';
 import type { AttemptRef, WorkerSetup } from '../../worker/rpc.js';
 import { WorkerProcess, type Listener } from '../../worker/worker-process.js';
 
+export interface PooledSaga {
+  id: string;
+  worker: WorkerProcess;
+  observer: SagaObserver;
+  /** The ids of its workflows, the saga's own first. */
+  workflows: Set<string>;
+}
+
 /** One worker that most trials share, and a few that each run one trial at a time. */
-export class Workers {
+export class WorkerPool {
   readonly shared: WorkerProcess;
-  /** The trials under way, by identity. */
-  readonly trials = new Map<string, LiveTrial>();
+  /** The sagas under way, by their trials' identities. */
+  readonly sagas = new Map<string, PooledSaga>();
 
   private readonly idle: WorkerProcess[] = [];
   private readonly limit: LimitFunction;
@@ -53,38 +61,36 @@ export class Workers {
 
   /** Routes a worker's reports to their trials. Those of a trial that is over are dropped. */
   private listener(worker: WorkerProcess): Listener {
-    const of = (ref: AttemptRef | undefined): LiveTrial | undefined => ref && this.trials.get(ref.trial);
-    const own = (): LiveTrial[] =>
-      [...this.trials.values()].filter(({ setting }) => setting.worker === worker);
+    const of = (ref?: AttemptRef): SagaObserver | undefined => ref && this.sagas.get(ref.trial)?.observer;
+    const own = (): PooledSaga[] => [...this.sagas.values()].filter((saga) => saga.worker === worker);
     const crashed = (ref: AttemptRef | undefined, error: string): void => {
-      const culprit = of(ref) ?? (worker.alone && !ref ? own()[0] : undefined);
+      const culprit = of(ref) ?? (worker.alone && !ref ? own()[0]?.observer : undefined);
       if (culprit) return culprit.recorder.add({ type: 'worker-crashed', error });
       // Any of them may be to blame. Each is tried again on a worker of its own.
-      for (const { recorder } of own())
-        recorder.add({ type: 'disturbed', reason: `its worker crashed: ${error}` });
+      for (const { observer } of own())
+        observer.recorder.add({ type: 'disturbed', reason: `its worker crashed: ${error}` });
     };
 
     return {
       attemptStarted: async (info) => {
         // A workflow that something else starts for a trial, as a reconciler does, is known by its id.
-        const trial = own().find(({ setting: { id } }) =>
-          info.trial ? id === info.trial : info.workflowId.includes(id),
-        );
-        return trial ? await trial.attemptStarted(info) : null;
+        const saga = own().find(({ id }) => (info.trial ? id === info.trial : info.workflowId.includes(id)));
+        saga?.workflows.add(info.workflowId);
+        return saga ? await saga.observer.attemptStarted(info) : null;
       },
-      attemptRan: async (ref, ran) => await of(ref)?.attemptRan(ref.id, ran),
+      attemptRan: async (...report) => await of(report[0])?.attemptRan(...report),
+      attemptEnded: async (...report) => await of(report[0])?.attemptEnded(...report),
+      callStarted: async (...report) => await of(report[0])?.callStarted(...report),
+      callConnected: async (...report) => await of(report[0])?.callConnected(...report),
+      callEnded: (...report) => of(report[0])?.callEnded(...report) ?? false,
+      callTraced: (...report) => of(report[0])?.callTraced(...report),
       refused: (host) => void this.refusedHosts.add(host),
       secret: (value) => this.host.secret?.(value),
-      attemptEnded: async (ref, ...ending) => await of(ref)?.attemptEnded(ref.id, ...ending),
-      callStarted: async (ref, call) => await of(ref)?.callStarted(ref.id, call),
-      callConnected: async (ref, call) => await of(ref)?.callConnected(call),
-      callEnded: (ref, call, error) => of(ref)?.callEnded(call, error) ?? false,
-      callTraced: (ref, call, trace) => of(ref)?.callTraced(call, trace),
       leaked: (ref, { activity, what }) => of(ref)?.recorder.add({ type: 'leak', activity, what }),
       crashed,
       exited(crash) {
         if (crash) crashed(undefined, crash);
-        for (const trial of own()) trial.workerExited();
+        for (const { observer } of own()) observer.workerExited();
       },
     };
   }

@@ -1,12 +1,12 @@
-import { INJECTED } from '../../worker/rpc.js';
-import type { Hit } from '../fault-kind.js';
+import { INJECTED } from '../../core/attempt.js';
+import type { AttemptContext } from '../contexts.js';
 
 /** Has the worker report a failure in place of the attempt's own result. */
-export function injectFailure(hit: Hit, directive: 'fail' | 'refuse'): void {
-  hit.order(directive);
-  const ended = hit.attemptEnds('attempt-ended');
-  hit.later(async () => {
+export function injectFailure(context: AttemptContext, directive: 'fail' | 'refuse'): void {
+  context.order(directive);
+  const ended = context.attemptEnds('attempt-ended');
+  context.later(async () => {
     const entry = await ended;
-    if (entry?.error?.startsWith(INJECTED)) hit.fired(`the attempt ended as ${entry.result}`);
+    if (entry?.error?.startsWith(INJECTED)) context.fired(`the attempt ended as ${entry.result}`);
   });
 }

@@ -4,9 +4,10 @@ import { injectFailure } from './injected-failure.js';
 /** A failure that is not retried, and has no effect. */
 export const refuse: FaultKind = {
   name: 'refuse',
+  target: 'attempt',
   variants: ({ type, role }) => (type === 'before' && role !== 'other' ? [{ side: 'before' }] : []),
   failsStep: () => true,
   decisive: true,
   optIn: ({ role }) => role === 'compensation',
-  strike: (hit) => injectFailure(hit, 'refuse'),
+  inject: (context) => injectFailure(context, 'refuse'),
 };

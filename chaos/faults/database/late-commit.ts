@@ -8,17 +8,20 @@ const LONGEST_MS = 5000;
 /** Holds a COMMIT until a transaction that began later, in a further saga, has had its event delivered. */
 export const lateCommit: FaultKind = {
   name: 'late-commit',
+  target: 'call',
   variants: ({ at, commits, succeeded }) => (commits && succeeded && at.call === 'commit' ? [{}] : []),
   needs: 'eventPath',
   exclusive: true,
-  async strike(hit) {
-    const ended = hit.until((entry) => entry.type === 'call-ended' && pointId(entry.at) === pointId(hit.at));
-    const { delivered, done } = hit.companion();
+  async inject(context) {
+    const ended = context.until(
+      (entry) => entry.type === 'call-ended' && pointId(entry.at) === pointId(context.at),
+    );
+    const { delivered, done } = context.companion();
     const overtaken = await within(LONGEST_MS, delivered);
-    hit.later(async () => {
+    context.later(async () => {
       const entry = await ended;
       const held = overtaken ? "a later transaction's event had been delivered" : `${LONGEST_MS / 1000} s`;
-      if (entry?.type === 'call-ended' && !entry.error) hit.fired(`it committed after ${held}`);
+      if (entry?.type === 'call-ended' && !entry.error) context.fired(`it committed after ${held}`);
       await done;
     });
   },

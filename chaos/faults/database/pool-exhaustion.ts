@@ -6,11 +6,11 @@ const LATENCY_MS = 3000;
 /** Postgres answers slowly, while the activity has more callers than its pool has connections. */
 export const poolExhaustion: FaultKind = {
   name: 'pool-exhaustion',
+  target: 'worker',
   variants: ({ type, usesPool, retries }) =>
     type === 'before' && usesPool && retries ? [{ side: 'before' }] : [],
-  alone: true,
   timeoutMs: 20_000,
-  async strike(hit) {
+  async inject(context) {
     const heals: Promise<() => Promise<void>>[] = [];
     const slow = async (link: Link, proxy?: string): Promise<void> => {
       if (proxy) return;
@@ -19,13 +19,13 @@ export const poolExhaustion: FaultKind = {
       );
       await heals.at(-1);
     };
-    const stopSlowing = await hit.worker.eachLink(slow);
-    hit.order('crowd');
+    const stopSlowing = await context.worker.eachLink(slow);
+    context.order('crowd');
 
     const since = performance.now();
-    const ran = hit.attemptEnds('attempt-ran');
-    const retried = nextAttempt(hit);
-    hit.later(async () => {
+    const ran = context.attemptEnds('attempt-ran');
+    const retried = nextAttempt(context);
+    context.later(async () => {
       await Promise.race([ran, retried]);
       const tookMs = Math.round(performance.now() - since);
       stopSlowing();
@@ -33,7 +33,7 @@ export const poolExhaustion: FaultKind = {
 
       const entry = await ran;
       if (entry?.poolWasFull && (entry.result !== 'ok' || tookMs >= LATENCY_MS)) {
-        hit.fired(`${entry.runs} callers filled the pool for ${tookMs} ms`);
+        context.fired(`${entry.runs} callers filled the pool for ${tookMs} ms`);
       }
     });
   },

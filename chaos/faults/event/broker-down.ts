@@ -8,12 +8,14 @@ const DOWN_MS = 500;
 /** Toxiproxy closes every connection to the broker, or to an HTTP consumer, and refuses new ones for a while. */
 export const brokerDown: FaultKind = {
   name: 'broker-down',
+  target: 'event',
   variants: onPublish(),
   exclusive: true,
-  async intercept(hit) {
-    const { links } = hit.path;
+  async inject(context) {
+    const { links } = context;
     await Promise.all(links.map((link) => link.disable()));
-    if (await within(5000, hit.delivery.abandoned())) hit.fired('the connection closed under the publish');
+    if (await within(5000, context.delivery.abandoned()))
+      context.fired('the connection closed under the publish');
     await sleep(DOWN_MS);
     await Promise.all(links.map((link) => link.enable()));
     return undefined;

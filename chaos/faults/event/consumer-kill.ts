@@ -8,16 +8,17 @@ const COMMIT_MS = 2000;
 /** SIGKILL in the handler, just before or just after its first commit. */
 export const consumerKill: FaultKind = {
   name: 'consumer-kill',
+  target: 'event',
   variants: onDelivery({ side: 'before' }, { side: 'after' }),
   unknownOutcome: ({ side }) => side === 'after',
   exclusive: true,
-  async intercept(hit) {
-    const { consumer } = hit.path;
-    const { died, spare } = await consumer.dieAtCommit(hit.fault.side!);
-    const answer = await hit.delivery.forward();
-    hit.later(async () => {
-      if (!(await within(COMMIT_MS, died)) && (await spare())) return hit.moot();
-      hit.fired(`the consumer died of SIGKILL ${hit.fault.side} its commit`);
+  async inject(context) {
+    const { consumer } = context;
+    const { died, spare } = await consumer.dieAtCommit(context.fault.side!);
+    const answer = await context.delivery.forward();
+    context.later(async () => {
+      if (!(await within(COMMIT_MS, died)) && (await spare())) return context.unreachable();
+      context.fired(`the consumer died of SIGKILL ${context.fault.side} its commit`);
       await consumer.start();
     });
     return answer;

@@ -7,13 +7,15 @@ const LONGEST_MS = 2000;
 /** A delivery is held, and arrives after its own retry if the sender gives up on it meanwhile. */
 export const eventDelay: FaultKind = {
   name: 'event-delay',
+  target: 'event',
   variants: onDelivery({}),
   unknownOutcome: () => true,
-  async intercept(hit) {
-    const overtaken = await within(LONGEST_MS, acceptedAgain(hit));
-    const answer = await hit.delivery.forward();
-    if (answer) hit.fired(overtaken ? 'it arrived after its own retry' : `it arrived ${LONGEST_MS} ms late`);
-    else hit.moot();
+  async inject(context) {
+    const overtaken = await within(LONGEST_MS, acceptedAgain(context));
+    const answer = await context.delivery.forward();
+    if (answer)
+      context.fired(overtaken ? 'it arrived after its own retry' : `it arrived ${LONGEST_MS} ms late`);
+    else context.unreachable();
     return answer;
   },
 };

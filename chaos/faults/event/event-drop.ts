@@ -5,11 +5,13 @@ import { onDelivery } from './event-kind.js';
 /** A delivery is lost, or its acknowledgement. */
 export const eventDrop: FaultKind = {
   name: 'event-drop',
+  target: 'event',
   variants: onDelivery({ side: 'request' }, { side: 'request', outage: true }, { side: 'reply' }),
   unknownOutcome: lostReply,
-  async intercept(hit) {
-    if (!lostReply(hit.fault)) hit.fired('the delivery never reached the consumer');
-    else if (await hit.delivery.forward()) hit.fired("the consumer's answer never reached the sender");
+  async inject(context) {
+    if (!lostReply(context.fault)) context.fired('the delivery never reached the consumer');
+    else if (await context.delivery.forward())
+      context.fired("the consumer's answer never reached the sender");
     return undefined;
   },
 };

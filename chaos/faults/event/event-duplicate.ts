@@ -8,21 +8,22 @@ const QUIET_MS = 150;
 /** A second copy arrives together with the first, or late, after the saga's other events. */
 export const eventDuplicate: FaultKind = {
   name: 'event-duplicate',
+  target: 'event',
   variants: onDelivery({ mode: 'together' }, { mode: 'late' }),
   unknownOutcome: () => true,
-  intercept(hit) {
-    const { delivery, recorder } = hit;
+  inject(context) {
+    const { delivery, journal } = context;
     const first = delivery.forward();
     const quiet = (): boolean =>
-      recorder.quietMs > QUIET_MS &&
-      entriesOf(recorder, 'event').length === entriesOf(recorder, 'event-answered').length;
+      journal.quietMs > QUIET_MS &&
+      entriesOf(journal, 'event').length === entriesOf(journal, 'event-answered').length;
 
-    hit.later(async () => {
-      if (hit.fault.mode === 'late') await hit.over.then(() => poll(5000, quiet));
+    context.later(async () => {
+      if (context.fault.mode === 'late') await context.over.then(() => poll(5000, quiet));
       if ((await Promise.all([first, delivery.forward()])).every(Boolean))
-        hit.fired('the consumer answered two copies');
+        context.fired('the consumer answered two copies');
       // Another fault has cut the connection that the copy was to travel on.
-      else if (entriesOf(recorder, 'fault-struck').some(({ at }) => at !== hit.at)) hit.moot();
+      else if (entriesOf(journal, 'fault-struck').some(({ at }) => at !== context.at)) context.unreachable();
     });
     return first;
   },

@@ -15,14 +15,15 @@ const IDLE_DELIVERIES = 6;
  */
 export const eventReorder: FaultKind = {
   name: 'event-reorder',
+  target: 'event',
   variants: ({ type, followed }) => (type === 'deliver' && followed ? [{}] : []),
   persists: true,
-  async intercept(hit) {
-    const { recorder, at, fault } = hit;
+  async inject(context) {
+    const { journal, at, fault } = context;
     const overtaker = (): string | undefined => {
-      const arrivals = entriesOf(recorder, 'event').filter((entry) => entry.at.event === 'deliver');
+      const arrivals = entriesOf(journal, 'event').filter((entry) => entry.at.event === 'deliver');
       const earlier = arrivals.slice(0, arrivals.findIndex((entry) => sameOccurrence(entry.at, at)) + 1);
-      return entriesOf(recorder, 'event-answered').find(
+      return entriesOf(journal, 'event-answered').find(
         (entry) =>
           entry.at.event === 'deliver' &&
           entry.result === 'accepted' &&
@@ -30,17 +31,17 @@ export const eventReorder: FaultKind = {
       )?.at.activity;
     };
 
-    const since = recorder.entries.findLastIndex(({ type }) => type.startsWith('attempt-'));
+    const since = journal.entries.findLastIndex(({ type }) => type.startsWith('attempt-'));
     const idle =
-      entriesOf({ entries: recorder.entries.slice(since + 1) }, 'fault-struck').length >= IDLE_DELIVERIES;
+      entriesOf({ entries: journal.entries.slice(since + 1) }, 'fault-struck').length >= IDLE_DELIVERIES;
     // By the saga's end, all of its events have been committed.
-    const lastChance = at.attempt > fault.at.attempt && (idle || (await within(0, hit.over)));
+    const lastChance = at.attempt > fault.at.attempt && (idle || (await within(0, context.over)));
     await sleep(HOLD_MS);
     if (!lastChance) return undefined;
 
-    hit.heal();
+    context.heal();
     const waited = `it failed ${at.attempt - fault.at.attempt} times, and the saga's later events waited`;
-    hit.fired(overtaker() ? `${overtaker()} overtook it` : waited);
-    return hit.delivery.forward();
+    context.fired(overtaker() ? `${overtaker()} overtook it` : waited);
+    return context.delivery.forward();
   },
 };

@@ -11,19 +11,20 @@ const WAKING_MS = 200;
 /** A relay freezes mid-publish until another has taken over. Then its stale publish lands, and seems to fail. */
 export const relayPause: FaultKind = {
   name: 'relay-pause',
+  target: 'event',
   variants: onPublish(2),
   unknownOutcome: () => true,
   exclusive: true,
-  async intercept(hit) {
-    if (!hit.relay) return (hit.moot(), hit.delivery.forward());
-    const takeOver = acceptedAgain(hit);
-    const resume = await hit.relay.pause();
+  async inject(context) {
+    if (!context.relay) return (context.unreachable(), context.delivery.forward());
+    const takeOver = acceptedAgain(context);
+    const resume = await context.relay.pause();
     const takenOver = await within(LONGEST_MS, takeOver);
-    await within(LONGEST_MS, hit.over);
-    await hit.delivery.forward();
-    hit.later(async () => {
+    await within(LONGEST_MS, context.over);
+    await context.delivery.forward();
+    context.later(async () => {
       resume();
-      hit.fired(
+      context.fired(
         takenOver ? 'another relay took over meanwhile' : `it stood still for ${LONGEST_MS / 1000} s`,
       );
       await sleep(WAKING_MS);

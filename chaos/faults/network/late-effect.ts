@@ -1,23 +1,24 @@
 import { poll } from '../../core/wait.js';
-import { HANG_TIMEOUT_MS, type FaultKind } from '../fault-kind.js';
+import { HANG_TIMEOUT_MS, type CallKind } from '../fault-kind.js';
 import { down } from './down.js';
 
 const HOUR_MS = 3_600_000;
 
 /** Holds a request, turns the retries away, and delivers it once its compensation has ended. */
-export const lateEffect: FaultKind = {
+export const lateEffect: CallKind = {
   name: 'late-effect',
+  target: 'call',
   variants: ({ type, role }) => (type === 'http' && role === 'step' ? [{}] : []),
   unknownOutcome: () => true,
   decisive: true,
   persists: true,
   needs: 'effects',
   timeoutMs: HANG_TIMEOUT_MS,
-  async strike(hit) {
+  async inject(context) {
     // Only the late delivery counts as this fault's symptom.
-    if (hit.at.attempt > hit.fault.at.attempt) return down.strike!({ ...hit, fired: () => {} });
+    if (context.at.attempt > context.fault.at.attempt) return down.inject({ ...context, fired: () => {} });
 
-    const { link } = await hit.wire();
+    const { link } = await context.connection();
     const { trace } = link.tap;
     link.tap.holdOpen = true;
     const deliver = await link.addToxic('upstream', {
@@ -25,17 +26,17 @@ export const lateEffect: FaultKind = {
       attributes: { latency: HOUR_MS, jitter: 0 },
     });
 
-    const undo = hit.steps[hit.at.activity];
-    const undone = hit.until(
+    const { undo } = context;
+    const undone = context.until(
       (entry) => entry.type === 'attempt-ran' && entry.at.activity === undo && entry.result === 'ok',
     );
-    hit.later(async () => {
+    context.later(async () => {
       const after = (await undone) ? `${undo} had ended` : 'the saga had ended';
       const held = trace.received.bytes === 0;
       await deliver();
       // Its answer shows that the service has dealt with it, so the ledger can be read.
       if (held && (await poll(15_000, () => trace.sent.bytes > 0)))
-        hit.fired(`the request arrived after ${after}`);
+        context.fired(`the request arrived after ${after}`);
     });
   },
 };

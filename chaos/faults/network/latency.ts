@@ -1,4 +1,4 @@
-import type { FaultKind } from '../fault-kind.js';
+import type { CallKind } from '../fault-kind.js';
 import { hindering, observe, streamOf, toxicKind, transitMs } from './toxic-kind.js';
 
 const attributes = { latency: 250, jitter: 100 };
@@ -14,14 +14,17 @@ const usual = toxicKind({
 });
 
 /** With `ms`, it may outlast the caller's patience. */
-export const latency: FaultKind = {
+export const latency: CallKind = {
   ...usual,
-  async strike(hit) {
-    const { ms } = hit.fault;
-    if (!ms) return usual.strike!(hit);
-    const wire = await hit.wire();
-    await wire.link.addToxic(streamOf(hit), { type: 'latency', attributes: { latency: ms, jitter: 0 } });
-    observe(hit, wire, (ends) => {
+  async inject(context) {
+    const { ms } = context.fault;
+    if (!ms) return usual.inject(context);
+    const connection = await context.connection();
+    await connection.link.addToxic(streamOf(context), {
+      type: 'latency',
+      attributes: { latency: ms, jitter: 0 },
+    });
+    observe(context, connection, (ends) => {
       if (transitMs(ends) >= ms - SLACK_MS) return `it took ${transitMs(ends)} ms`;
       return ends.from.sent.bytes > 0 && ends.caller.received.bytes === 0 && 'the caller hung up first';
     });

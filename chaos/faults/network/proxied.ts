@@ -2,14 +2,15 @@ import { poll } from '../../core/wait.js';
 import type { Link } from '../../network/link.js';
 import type { Stream, Toxic } from '../../network/toxiproxy-api.js';
 import { emptyTrace } from '../../network/trace.js';
-import { nextAttempt, type Hit } from '../fault-kind.js';
+import type { CallContext } from '../contexts.js';
+import { nextAttempt } from '../fault-kind.js';
 
 /**
  * Puts a toxic on a declared proxy for one attempt. The harness does not know that protocol's calls, so it
  * hits all of the worker's connections to it, and new ones until something has been lost.
  */
-export async function strikeProxy(hit: Hit, stream: Stream, toxic: Toxic): Promise<void> {
-  const { worker, at } = hit;
+export async function injectAtProxy(context: CallContext, stream: Stream, toxic: Toxic): Promise<void> {
+  const { links: worker, at } = context;
   const proxy = at.call!;
   const links: Link[] = [];
   const heals: Promise<() => Promise<void>>[] = [];
@@ -24,8 +25,8 @@ export async function strikeProxy(hit: Hit, stream: Stream, toxic: Toxic): Promi
   const stopArming = await worker.eachLink(arm);
 
   let ended = false;
-  const retried = nextAttempt(hit);
-  const ending = Promise.race([hit.attemptEnds('attempt-ran'), retried]).then(() => (ended = true));
+  const retried = nextAttempt(context);
+  const ending = Promise.race([context.attemptEnds('attempt-ran'), retried]).then(() => (ended = true));
 
   async function lostBytes(): Promise<number> {
     const service = (flow: 'sent' | 'received'): number =>
@@ -36,7 +37,7 @@ export async function strikeProxy(hit: Hit, stream: Stream, toxic: Toxic): Promi
     return caller.received === before.received ? replied : 0;
   }
 
-  hit.later(async () => {
+  context.later(async () => {
     let lost = 0;
     // Bytes still on their way look lost for a moment, so they have to stay lost.
     await poll(Infinity, async () => {
@@ -47,7 +48,7 @@ export async function strikeProxy(hit: Hit, stream: Stream, toxic: Toxic): Promi
     stopArming();
     await ending;
     await Promise.all(heals.map(async (heal) => (await heal)()));
-    if (lost > 0) hit.fired(`${lost} bytes were lost`);
-    else if ((await worker.traffic(proxy)).sent === before.sent) hit.moot();
+    if (lost > 0) context.fired(`${lost} bytes were lost`);
+    else if ((await worker.traffic(proxy)).sent === before.sent) context.unreachable();
   });
 }

@@ -1,15 +1,9 @@
 import { poll, within } from '../../core/wait.js';
 import type { Stream, Toxic } from '../../network/toxiproxy-api.js';
 import type { Trace } from '../../network/trace.js';
-import {
-  onceAndOutage,
-  type FaultKind,
-  type Hit,
-  type Place,
-  type Variant,
-  type Wire,
-} from '../fault-kind.js';
-import { strikeProxy } from './proxied.js';
+import type { CallConnection, CallContext } from '../contexts.js';
+import { onceAndOutage, type CallKind, type FaultTraits, type Place, type Variant } from '../fault-kind.js';
+import { injectAtProxy } from './proxied.js';
 
 /** Both ends of a call. `from` sends, and `to` receives, in the direction that the toxic is on. */
 export interface Ends {
@@ -26,7 +20,7 @@ export const HINDER_MS = 1000;
 
 const SIDES = ['request', 'reply'] as const;
 
-export function streamOf({ fault }: Hit): Stream {
+export function streamOf({ fault }: CallContext): Stream {
   return fault.side === 'request' ? 'upstream' : 'downstream';
 }
 
@@ -55,33 +49,35 @@ export function swallowed({ caller, from, to }: Ends): boolean {
 }
 
 /** Compares the two ends once the caller is done, and reports the fault as fired if they show its symptom. */
-export function observe(hit: Hit, { link, traced }: Omit<Wire, 'leaveOpen'>, symptom: Symptom): void {
-  hit.later(async () => {
-    await Promise.race([traced, hit.over]);
+export function observe(context: CallContext, { link, traced }: CallConnection, symptom: Symptom): void {
+  context.later(async () => {
+    await Promise.race([traced, context.over]);
     // A request with no deadline hangs until it is cut. A hanging statement is left for `no-leak` to find.
-    if (hit.protocol === 'http' && !(await within(1000, traced))) await link.close();
+    if (context.protocol === 'http' && !(await within(1000, traced))) await link.close();
     const caller = await traced;
     if (!caller) return;
 
     const service = link.tap.trace;
-    const [from, to] = hit.fault.side === 'request' ? [caller, service] : [service, caller];
+    const [from, to] = context.fault.side === 'request' ? [caller, service] : [service, caller];
     await poll(1000, () => {
       const seen = symptom({ caller, service, from, to });
-      if (seen) hit.fired(seen);
+      if (seen) context.fired(seen);
       return Boolean(seen);
     });
   });
 }
 
-export function toxicKind(kind: Omit<FaultKind, 'strike'> & { toxic: Toxic; symptom: Symptom }): FaultKind {
+export function toxicKind(kind: FaultTraits & { toxic: Toxic; symptom: Symptom }): CallKind {
   return {
     ...kind,
-    async strike(hit) {
-      if (hit.protocol === 'tcp') return strikeProxy(hit, streamOf(hit), kind.toxic);
-      const wire = await hit.wire();
-      const heal = await wire.link.addToxic(streamOf(hit), kind.toxic);
-      if (kind.variants === hindering) hit.later(async () => (await within(HINDER_MS, wire.ended)) || heal());
-      observe(hit, wire, kind.symptom);
+    target: 'call',
+    async inject(context) {
+      if (context.protocol === 'tcp') return injectAtProxy(context, streamOf(context), kind.toxic);
+      const connection = await context.connection();
+      const heal = await connection.link.addToxic(streamOf(context), kind.toxic);
+      if (kind.variants === hindering)
+        context.later(async () => (await within(HINDER_MS, connection.ended)) || heal());
+      observe(context, connection, kind.symptom);
     },
   };
 }

@@ -7,6 +7,7 @@ export function replyKind(fault: ReplyFault): FaultKind {
   const { name, modes = [undefined], unknownOutcome, endless, harmless, stalls, undetectable } = fault;
   return {
     name,
+    target: 'call',
     needs: 'intercept',
     variants: (place) =>
       modes.flatMap((mode) => {
@@ -17,10 +18,10 @@ export function replyKind(fault: ReplyFault): FaultKind {
     ...(endless && { decisive: true, endless }),
     ...(stalls && { timeoutMs: HANG_TIMEOUT_MS }),
     ...(undetectable && { optIn: () => true }),
-    strike(hit) {
+    inject(context) {
       // Faults are finite, even for a caller that never gives up.
-      if (hit.strikes > MOST_INJECTIONS) return;
-      hit.spoil({ ...hit, rewrite: (exchange) => fault.rewrite(exchange, hit.fault.mode) });
+      if (context.injections > MOST_INJECTIONS) return;
+      context.rewriteReply((exchange) => fault.rewrite(exchange, context.fault.mode));
     },
   };
 }

@@ -7,11 +7,11 @@ export const executionTimeout = workflowKind({
   persists: true,
   optIn: () => true,
   // A time-out cannot be set later, so it is a guess at when the point is reached, and grows with each try.
-  startOptions: (tries) => ({ workflowExecutionTimeout: 3000 * 3 ** tries }),
-  async act(workflow, hit) {
-    await Promise.race([hit.saga.closed, hit.over]);
-    if ((await workflow.describe()).status.name === 'TIMED_OUT') return 'the workflow timed out';
+  executionTimeoutMs: (tries) => 3000 * 3 ** tries,
+  async inject(context) {
+    await Promise.race([context.workflow.closed, context.over]);
+    if ((await context.workflow.status()) === 'timed-out') return context.fired('the workflow timed out');
     // The activity's own time-outs ran out first, and the saga ended some other way.
-    hit.moot();
+    context.unreachable();
   },
 });

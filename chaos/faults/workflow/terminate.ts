@@ -4,10 +4,8 @@ export const terminate = workflowKind({
   name: 'terminate',
   decisive: true,
   optIn: () => true,
-  async act(workflow) {
-    await workflow.terminate('saga-chaos fault');
-    return (await workflow.describe()).status.name === 'TERMINATED'
-      ? 'the workflow was terminated'
-      : undefined;
+  async inject(context) {
+    if (!(await context.workflow.terminate())) context.unreachable();
+    else if ((await context.workflow.status()) === 'terminated') context.fired('the workflow was terminated');
   },
 });

@@ -1,26 +1,15 @@
-import { WorkflowNotFoundError, type WorkflowHandle } from '@temporalio/client';
-import { edges, type FaultKind, type Hit } from '../fault-kind.js';
+import type { WorkflowContext } from '../contexts.js';
+import { edges, type FaultKind, type FaultTraits } from '../fault-kind.js';
 
-type WorkflowKind = Omit<FaultKind, 'strike' | 'variants'> & {
-  /** Returns the symptom, if it was seen. */
-  act(workflow: WorkflowHandle, hit: Hit): Promise<string | undefined>;
-};
+type WorkflowKind = Omit<FaultTraits, 'variants'> & { inject(context: WorkflowContext): Promise<void> };
 
 /** A fault that hits the saga's workflow while one of its attempts is held. */
 export function workflowKind(kind: WorkflowKind): FaultKind {
   return {
     ...kind,
+    target: 'workflow',
     variants: edges,
-    async strike(hit) {
-      const workflow = hit.saga.client.workflow.getHandle(hit.saga.workflowId);
-      try {
-        if ((await workflow.describe()).status.name !== 'RUNNING') return hit.moot();
-        const symptom = await kind.act(workflow, hit);
-        if (symptom) hit.fired(symptom);
-      } catch (error) {
-        if (!(error instanceof WorkflowNotFoundError)) throw error;
-        hit.moot();
-      }
-    },
+    inject: async (context) =>
+      (await context.workflow.status()) === 'running' ? kind.inject(context) : context.unreachable(),
   };
 }

@@ -1,23 +1,27 @@
 import { WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { UsageError } from '../../core/errors.js';
-import type { Stage } from '../environment.js';
-import type { Run } from '../run.js';
+import type { EndedTrial } from '../../store/run-folder.js';
+import type { SuiteEnvironment } from '../environment.js';
 import type { Job } from '../scheduler/batch-workflow.js';
-import { BATCH } from '../scheduler/trial-scheduler.js';
-import { fingerprintOf, queueOf, takeTrials, unpack, type Ended, type Terms } from './runner.js';
+import { BATCH, type TrialScheduler } from '../scheduler/trial-scheduler.js';
+import { fingerprintOf, queueOf, takeTrials, unpack, type SharedRun, type Terms } from './runner.js';
 
 /** Has the jobs run on any machine. Resolves to those that are left for this one. */
 export type Share = (
   jobs: Job[],
   stop: () => boolean,
-  hear: (index: number, ended: Ended) => void,
+  hear: (index: number, ended: EndedTrial) => void,
 ) => Promise<Job[]>;
 
 /** Opens a suite's search to `saga-chaos worker`. */
-export async function coordinateRun(run: Run, stage: Stage, name: string): Promise<Share> {
-  const scheduler = run.scheduler!;
-  const { suite, realWaits } = stage;
-  const memo = { fingerprint: fingerprintOf(suite), realWaits } satisfies Terms;
+export async function coordinateRun(
+  run: SharedRun,
+  scheduler: TrialScheduler,
+  environment: SuiteEnvironment,
+  name: string,
+): Promise<Share> {
+  const { suite, realWaits } = environment;
+  const memo = { fingerprint: fingerprintOf(suite.loaded), realWaits } satisfies Terms;
   const open = await scheduler.client.workflow
     .start('openRun', {
       workflowId: queueOf(name, suite.name),
@@ -30,7 +34,7 @@ export async function coordinateRun(run: Run, stage: Stage, name: string): Promi
       throw new UsageError(`--share ${name} has been used on this server. Give each run a name of its own.`);
     });
   run.host.onClose(() => open.terminate('The run is over'));
-  await takeTrials(run, stage, name);
+  await takeTrials(run, scheduler, environment, name);
 
   return async (jobs, stop, hear) => {
     const waiting = new Map(jobs.map((job) => [job.index, job]));

@@ -4,10 +4,11 @@ import { UsageError } from '../../core/errors.js';
 import { poll } from '../../core/wait.js';
 import { unlessGone } from '../../engines/temporal/unless-gone.js';
 import { runCleanTrials, unplannedEnding } from '../../search/clean-trials.js';
-import type { Stage } from '../environment.js';
-import type { Run } from '../run.js';
+import type { SuiteEnvironment } from '../environment.js';
+import type { RunState } from '../run-state.js';
 import { scheduledRunner } from '../scheduled-runner.js';
-import { fingerprintOf, queueOf, takeTrials, type Terms } from './runner.js';
+import type { TrialScheduler } from '../scheduler/trial-scheduler.js';
+import { fingerprintOf, queueOf, takeTrials, type SharedRun, type Terms } from './runner.js';
 
 /** Up to the scheduling of the activity that shows the coordinator alive. */
 const STARTED_EVENTS = 5;
@@ -17,14 +18,22 @@ function look(client: Client, id: string): Promise<WorkflowExecutionDescription 
 }
 
 /** Works for another machine's run, until that has ended. Its verdicts are in that machine's report. */
-export async function joinRun(run: Run, stage: Stage): Promise<void> {
+export async function joinRun(
+  run: SharedRun & Pick<RunState, 'file'>,
+  scheduler: TrialScheduler,
+  environment: SuiteEnvironment,
+): Promise<void> {
   const { name, waitSeconds } = run.options.join!;
-  const { suite } = stage;
-  const { client } = run.scheduler!;
+  const suite = environment.suite.loaded;
+  const { client } = scheduler;
   const id = queueOf(name, suite.name);
 
   // They give it its baselines, and keep a machine whose services are broken from spoiling the run.
-  const clean = await runCleanTrials(scheduledRunner(run, stage), suite, Object.keys(suite.inputs));
+  const clean = await runCleanTrials(
+    scheduledRunner(run, scheduler, environment),
+    suite,
+    Object.keys(suite.inputs),
+  );
   const broken = clean.find(({ verdict }) => verdict !== 'passed');
   const problem = broken ? `${broken.id} does not pass.` : unplannedEnding(clean, suite);
   if (problem) throw new Error(`This machine did not join the run: ${problem}`);
@@ -35,10 +44,10 @@ export async function joinRun(run: Run, stage: Stage): Promise<void> {
   const { fingerprint, realWaits } = (await look(client, id))!.memo as unknown as Terms;
   if (fingerprint !== fingerprintOf(suite))
     throw new UsageError(`The run has another version of saga-chaos, of ${suite.source} or of its workflows`);
-  if (realWaits !== stage.realWaits)
+  if (realWaits !== environment.realWaits)
     throw new UsageError('Give --real-waits to both the run and its workers, or to neither');
 
-  await takeTrials(run, stage, name);
+  await takeTrials(run, scheduler, environment, name);
   run.progress.say(`Joined the run "${name}"`);
   for (let open = await look(client, id); open?.status.name === 'RUNNING'; open = await look(client, id)) {
     // Its one activity has timed out, and no coordinator is left to close it.

@@ -2,19 +2,20 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { NativeConnection, Worker } from '@temporalio/worker';
-import type { Trial } from '../../core/trial.js';
-import type { TrialFiles } from '../../store/run-folder.js';
+import type { EndedTrial } from '../../store/run-folder.js';
 import { VERSION } from '../../store/versions.js';
-import type { LoadedSuite } from '../../suite/load-suite.js';
+import type { LoadedSuite } from '../../suite/read-suite.js';
 import { runTrial } from '../../trial/run-trial.js';
-import type { Stage } from '../environment.js';
-import type { Run } from '../run.js';
+import type { SuiteEnvironment } from '../environment.js';
+import type { RunState } from '../run-state.js';
+import type { TrialScheduler } from '../scheduler/trial-scheduler.js';
 import { withHeartbeat } from './heartbeat.js';
 import { HEARTBEAT_MS, MOST_PACKED, type RunnerActivities } from './workflows.js';
 
-export interface Ended extends TrialFiles {
-  trial: Trial;
-}
+export type SharedRun = Pick<
+  RunState,
+  'options' | 'folder' | 'progress' | 'host' | 'ended' | 'fail' | 'trialFailed'
+>;
 
 /** What a machine has to agree on before it takes a trial. */
 export interface Terms {
@@ -37,7 +38,7 @@ export function fingerprintOf({ file, workflowsPath }: LoadedSuite): string {
 }
 
 /** A violation may not come back when it is run again, so it sheds its history, and then its entries, to fit. */
-export function pack(ended: Ended): string | null {
+export function pack(ended: EndedTrial): string | null {
   const { trial, journal } = ended;
   const lighter =
     trial.verdict === 'violated'
@@ -53,23 +54,30 @@ export function pack(ended: Ended): string | null {
   return null;
 }
 
-export function unpack(packed: string): Ended {
-  return JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Ended;
+export function unpack(packed: string): EndedTrial {
+  return JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as EndedTrial;
 }
 
-/** Takes the run's trials from its task queues, and runs them on this machine's stage. */
-export async function takeTrials(run: Run, stage: Stage, name: string): Promise<void> {
-  const { address, namespace } = stage.temporal;
+/** Takes the run's trials from its task queues, and runs them on this machine. */
+export async function takeTrials(
+  run: SharedRun,
+  scheduler: TrialScheduler,
+  environment: SuiteEnvironment,
+  name: string,
+): Promise<void> {
+  const { address, namespace } = environment.temporal;
   let taken = 0;
 
   const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone }) => {
-    const { trial, execution } = await withHeartbeat(runTrial(stage, plan, alone)).catch((cause: unknown) => {
-      run.trialFailed(cause);
-      throw cause;
-    });
+    const { trial, execution } = await withHeartbeat(runTrial(environment, plan, alone)).catch(
+      (cause: unknown) => {
+        run.trialFailed(cause);
+        throw cause;
+      },
+    );
     // Its servers may have been going down under it.
     if (run.ended) throw new Error('This machine has left the run');
-    if (run.options.join) run.progress.show(`${stage.suite.name}: ran ${++taken} trials`);
+    if (run.options.join) run.progress.show(`${environment.suite.name}: ran ${++taken} trials`);
     return pack({ trial: run.folder.secrets.masked(trial), ...run.folder.keep(trial, execution) });
   };
 
@@ -78,10 +86,10 @@ export async function takeTrials(run: Run, stage: Stage, name: string): Promise<
     const worker = await Worker.create({
       connection,
       namespace,
-      taskQueue: queueOf(name, stage.suite.name, exclusive),
+      taskQueue: queueOf(name, environment.suite.name, exclusive),
       activities: { tryPlan },
       // Each machine has an event path of its own, so a trial has to be alone only there.
-      maxConcurrentActivityTaskExecutions: exclusive ? 1 : run.concurrency.shared,
+      maxConcurrentActivityTaskExecutions: exclusive ? 1 : scheduler.concurrency.shared,
       maxHeartbeatThrottleInterval: HEARTBEAT_MS,
     });
     worker.run().catch(run.fail);

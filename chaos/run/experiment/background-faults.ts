@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import type { LoadFault, Period } from '../../core/experiment.js';
 import { pointId, type Fault, type Point } from '../../core/plan.js';
-import { LOAD_KINDS } from '../../suite/experiment-schema.js';
+import { LOAD_KINDS } from '../../faults/load-kinds.js';
 
 export function matches({ on }: LoadFault, activity: string): boolean {
   return [on].flat().some((pattern) => {

@@ -3,8 +3,7 @@ import type { SagaSample } from '../../core/experiment.js';
 import { groupBy } from '../../core/group-by.js';
 import { tokensIn } from '../../core/journal.js';
 import type { LiveTrial } from '../../trial/live-trial.js';
-import { ask } from '../../trial/patience.js';
-import type { Stage } from '../environment.js';
+import type { TrialContext } from '../../trial/trial-context.js';
 
 const EVERY_MS = 200;
 
@@ -24,31 +23,31 @@ export class Monitor {
   private lagMs?: number;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly context: TrialContext,
     private readonly sagas: number,
   ) {}
 
   /** Resolves when all sagas have ended, or `stop` says so. */
   async watch(show: (lines: string[]) => void, stop: () => boolean): Promise<void> {
-    const { stage } = this;
+    const { engine, suite } = this.context;
     const repeat = async (work: () => Promise<void>): Promise<void> => {
       while (this.ended.length < this.sagas && !stop()) await Promise.all([work(), sleep(EVERY_MS)]);
     };
     await Promise.all([
       repeat(async () => {
         const askedAt = performance.now();
-        this.breakers = await stage.workers.shared.health();
+        this.breakers = await engine.withWorker(false, (worker) => worker.health());
         this.healthMs = Math.max(this.healthMs, Math.round(performance.now() - askedAt));
       }),
       repeat(async () => {
-        this.lagMs = await ask(stage, 'outboxLagMs', stage.suite.definition.outboxLagMs?.(stage.world));
+        this.lagMs = await suite.outboxLagMs();
         show(this.lines());
       }),
     ]);
   }
 
   private lines(): string[] {
-    const undos = Object.values(this.stage.suite.definition.steps);
+    const undos = Object.values(this.context.suite.definition.steps);
     const running = [...this.running];
     const states = [
       ...Array<string>(this.sagas - running.length - this.ended.length).fill('waiting'),

@@ -4,12 +4,12 @@ import { entriesOf, hasFired, tokensIn, type Journal } from '../../core/journal.
 import { nearest } from '../../core/nearest.js';
 import { judged } from '../../invariants/verdict.js';
 import { baselineOf, lackOfEvidence } from '../../search/clean-trials.js';
-import type { LoadedSuite } from '../../suite/load-suite.js';
+import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { LiveTrial } from '../../trial/live-trial.js';
-import { runOnce, type Execution } from '../../trial/run-once.js';
+import { runOnce, type Execution, type OnceOptions } from '../../trial/run-once.js';
 import { trialOf } from '../../trial/run-trial.js';
-import type { Stage } from '../environment.js';
-import type { Run } from '../run.js';
+import type { TrialContext } from '../../trial/trial-context.js';
+import type { RunState } from '../run-state.js';
 import { assess } from './assess.js';
 import { BackgroundFaults, matches } from './background-faults.js';
 import { Monitor } from './monitor.js';
@@ -32,8 +32,13 @@ export function chooseExperiments({ source, definition, inputs }: LoadedSuite, n
 }
 
 /** Each saga is a trial whose plan is drawn as it goes, so the invariants judge it like any other. */
-export async function runExperiment(run: Run, stage: Stage, name: string): Promise<void> {
-  const { suite, workers } = stage;
+export async function runExperiment(
+  run: Pick<RunState, 'options' | 'report' | 'folder' | 'progress' | 'ended' | 'file'>,
+  context: TrialContext,
+  name: string,
+): Promise<void> {
+  const { engine, invariants } = context;
+  const suite = context.suite.loaded;
   const experiment = suite.definition.experiments![name]!;
   const { sagas, atOnce = 20, faults, input = Object.keys(suite.inputs)[0]! } = experiment;
   const id = `${suite.name}/${name}`;
@@ -43,17 +48,17 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
     ).length;
 
   /** Only the clean saga, and those that did not pass, are kept as trials. */
-  async function execute(label: string, watch?: (trial: LiveTrial) => void): Promise<Execution> {
-    const execution = await workers.use(false, (worker) =>
-      runOnce(stage, worker, { input, faults: [] }, 0, watch),
+  async function execute(label: string, options?: OnceOptions): Promise<Execution> {
+    const execution = await engine.withWorker(false, (worker) =>
+      runOnce(context, worker, { input, faults: [] }, options),
     );
     const trial = {
-      ...trialOf(stage, execution),
-      ...judged(execution.journal, suite.invariants),
+      ...trialOf(suite.name, execution),
+      ...judged(execution.journal, invariants),
       id: `${id}/${label}`,
       experiment: name,
     };
-    if (trial.verdict !== 'passed') await stage.network.check();
+    if (trial.verdict !== 'passed') await context.network.check();
     if ((trial.verdict !== 'passed' || label === 'clean') && !run.ended)
       run.file(trial, run.folder.keep(trial, execution));
     return execution;
@@ -65,10 +70,10 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
     return void (run.report.error ??= `${id} was not run, since its saga did not pass with no fault.`);
   const lack = lackOfEvidence([clean], suite);
   if (lack) throw new Error(lack);
-  stage.baselines.set(input, baselineOf(clean));
+  context.baselines.set(input, baselineOf(clean));
 
   const background = new BackgroundFaults(faults, run.options.seed);
-  const monitor = new Monitor(stage, sagas);
+  const monitor = new Monitor(context, sagas);
   const startedAt = performance.now();
   const now = (): number => Math.round(performance.now() - startedAt);
 
@@ -76,13 +81,13 @@ export async function runExperiment(run: Run, stage: Stage, name: string): Promi
     if (run.ended) return;
     const startMs = now();
     let live!: LiveTrial;
-    const { journal, restMs } = await execute(`saga-${index + 1}`, (trial) => {
-      monitor.running.add((live = trial));
-      trial.setting.load = {
+    const { journal, restMs } = await execute(`saga-${index + 1}`, {
+      watch: (trial) => monitor.running.add((live = trial)),
+      load: {
         name: `${id}/saga-${index + 1}`,
         faults: background.periods.map(({ fault }) => fault),
         draw: (at) => background.draw(index, at, now()),
-      };
+      },
     });
     for (const [place, fault] of journal.plan.faults.entries())
       if (hasFired(journal, place)) background.fired(fault);

@@ -36,5 +36,3 @@ export async function trialBatch(phases: Queue[][]): Promise<void> {
     );
   }
 }
-
-export { openRun, sharedBatch } from '../distributed/workflows.js';

@@ -59,11 +59,21 @@ export class TrialScheduler {
   private handle: ChaosActivities['runTrial'] = () => Promise.resolve(false);
   private running?: string;
 
-  private constructor(readonly client: Client) {}
+  private constructor(
+    readonly client: Client,
+    readonly concurrency: Concurrency,
+  ) {}
 
-  static async connect(host: Host, { address, namespace }: TemporalServer): Promise<TrialScheduler> {
+  static async connect(
+    host: Host,
+    { address, namespace }: TemporalServer,
+    shared: number,
+  ): Promise<TrialScheduler> {
     const connection = await Connection.connect({ address });
-    const scheduler = new TrialScheduler(new Client({ connection, namespace }));
+    const scheduler = new TrialScheduler(new Client({ connection, namespace }), {
+      shared,
+      alone: Math.ceil(shared / 2),
+    });
     host.onClose(
       () => scheduler.running && scheduler.client.workflow.getHandle(scheduler.running).terminate(),
     );
@@ -87,7 +97,7 @@ export class TrialScheduler {
       namespace,
       taskQueue: this.taskQueue,
       workflowBundle: {
-        code: await bundle({ workflowsPath: fileURLToPath(new URL('batch-workflow.js', import.meta.url)) }),
+        code: await bundle({ workflowsPath: fileURLToPath(new URL('workflows.js', import.meta.url)) }),
       },
       activities: {
         runTrial: (job) => this.handle(job),

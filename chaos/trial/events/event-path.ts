@@ -8,14 +8,14 @@ import type { Network } from '../../network/network.js';
 import { amqpInterceptor } from '../../protocols/amqp/interceptor.js';
 import { untouched, type DeliveryHandler } from '../../protocols/delivery.js';
 import { httpEventInterceptor } from '../../protocols/http/event-interceptor.js';
-import type { LoadedSuite } from '../../suite/load-suite.js';
+import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { Servers, World } from '../../suite/suite.js';
 import type { ProcessSetup } from '../../worker/event-main.js';
 import { EventProcess } from '../../worker/event-process.js';
 import { trialsNamed } from './identify.js';
-import type { LiveEvents } from './live-events.js';
+import type { EventParts, LiveEvents } from './live-events.js';
 
-export interface PathSetting {
+export interface PathOptions {
   host: Host;
   network: Network;
   suite: LoadedSuite;
@@ -25,24 +25,22 @@ export interface PathSetting {
 }
 
 /**
- * The suite's relays and its consumer, each in a process, and the gates between them:
- * relay -> Toxiproxy -> gate -> consumer, or relay -> Toxiproxy -> gate -> broker -> gate -> Toxiproxy -> consumer.
+ * The suite's relays and its consumer, each in a process, and the interceptors between them:
+ * relay -> Toxiproxy -> interceptor -> consumer, or relay -> Toxiproxy -> interceptor -> broker -> interceptor -> Toxiproxy -> consumer.
  */
-export class EventPath {
+export class EventPath implements EventParts {
   /** The trials under way, by identity. */
   readonly trials = new Map<string, LiveEvents>();
   readonly relays: EventProcess[] = [];
-  /** Every way through Toxiproxy to the broker, or to an HTTP consumer. */
   readonly links: Link[] = [];
-  /** The names of the events that the consumer has ever been given. */
   readonly subscribed = new Set<string>();
   consumer!: EventProcess;
 
-  constructor(private readonly setting: PathSetting) {}
+  constructor(private readonly options: PathOptions) {}
 
   /** Starts the consumer. Returns the URL at which activities can publish for themselves. */
   async start(): Promise<string> {
-    const { suite, world } = this.setting;
+    const { suite, world } = this.options;
     this.consumer = this.process(
       'consumer',
       world.brokerUrl ? await this.openInterceptor(untouched, true) : '',
@@ -56,7 +54,7 @@ export class EventPath {
   }
 
   async startRelays(): Promise<void> {
-    const { relay, relays = 1 } = this.setting.suite.definition.eventPath!;
+    const { relay, relays = 1 } = this.options.suite.definition.eventPath!;
     for (let index = 0; relay && index < relays; index++) {
       const url = await this.openInterceptor(this.handler('publish', index), true);
       this.relays.push(this.process('relay', url));
@@ -73,15 +71,15 @@ export class EventPath {
     };
   }
 
-  /** Returns the broker's URL, or the consumer's, with the gate's address in it. */
+  /** Returns the broker's URL, or the consumer's, with the interceptor's address in it. */
   private async openInterceptor(publish: DeliveryHandler, proxied: boolean): Promise<string> {
-    const { host, network, world } = this.setting;
+    const { host, network, world } = this.options;
     const handlers = { publish, deliver: this.handler('deliver') };
-    const gate = world.brokerUrl
+    const interceptor = world.brokerUrl
       ? amqpInterceptor(addressOf(new URL(world.brokerUrl)), handlers)
       : httpEventInterceptor(() => new URL(this.consumer.url!).origin, handlers);
-    let address = await listen(gate);
-    host.onClose(() => void gate.close());
+    let address = await listen(interceptor);
+    host.onClose(() => void interceptor.close());
 
     if (proxied) {
       const link = await network.openLink(address);
@@ -94,7 +92,7 @@ export class EventPath {
   }
 
   private process(role: ProcessSetup['role'], url: string): EventProcess {
-    const { host, suite, world, hosts, refusedHosts } = this.setting;
+    const { host, suite, world, hosts, refusedHosts } = this.options;
     const { databaseUrl, redisUrl, config, env } = world;
     const setup = {
       role,

@@ -1,24 +1,30 @@
 import { entriesOf } from '../../core/journal.js';
 import type { Plan, Point } from '../../core/plan.js';
 import type { Recorder } from '../../core/recorder.js';
+import type { DeliveryContext, Injection } from '../../faults/contexts.js';
 import { faultAt, outageLength } from '../../faults/fault-at.js';
-import type { EventHit, Striking } from '../../faults/fault-kind.js';
 import { kindOf } from '../../faults/kinds.js';
 import type { Answer, Delivery } from '../../protocols/delivery.js';
 import type { EventPathOptions } from '../../suite/suite.js';
 import type { EventProcess } from '../../worker/event-process.js';
 import { driftsOf } from './drift.js';
-import type { EventPath } from './event-path.js';
 import { identify } from './identify.js';
 
-export interface EventsSetting {
+/** What a trial needs of the event path. */
+export interface EventParts extends Pick<DeliveryContext, 'links' | 'consumer'> {
+  relays: unknown[];
+  /** The names of the events that the consumer has ever been given. */
+  subscribed: Set<string>;
+}
+
+export interface EventsOptions {
   id: string;
   plan: Plan;
   recorder: Recorder;
-  path: EventPath;
+  path: EventParts;
   invalidData: EventPathOptions<unknown>['invalidData'];
   /** Notes that a fault has met its point. */
-  striking(fault: number, at: Point): Striking;
+  injection(fault: number, at: Point): Injection;
   fail: (error: unknown) => void;
 }
 
@@ -42,7 +48,7 @@ export class LiveEvents {
   private openFaults = 0;
   private lastFaultMs = -Infinity;
 
-  constructor(private readonly setting: EventsSetting) {}
+  constructor(private readonly options: EventsOptions) {}
 
   /** Whether a fault is at work, or the receiver has yet to answer. */
   get working(): boolean {
@@ -51,7 +57,7 @@ export class LiveEvents {
 
   /** Whether anything of the trial's is still on its way. */
   get busy(): boolean {
-    return this.working || this.queued.some(({ name }) => this.setting.path.subscribed.has(name));
+    return this.working || this.queued.some(({ name }) => this.options.path.subscribed.has(name));
   }
 
   /** What the broker holds, or has dropped because the consumer does not subscribe to it. */
@@ -60,16 +66,16 @@ export class LiveEvents {
   }
 
   get mayHaveCrashedIt(): boolean {
-    return this.openFaults > 0 || this.setting.recorder.ms - this.lastFaultMs < SUSPECT_MS;
+    return this.openFaults > 0 || this.options.recorder.ms - this.lastFaultMs < SUSPECT_MS;
   }
 
   /** Ends the faults that have struck and would otherwise go on. */
   heal(): void {
-    for (const { fault } of entriesOf(this.setting.recorder, 'fault-struck')) this.healed.add(fault);
+    for (const { fault } of entriesOf(this.options.recorder, 'fault-struck')) this.healed.add(fault);
   }
 
   blame(error: string, restart: Promise<void>): void {
-    this.setting.recorder.add({ type: 'worker-crashed', error, who: 'a process on the event path' });
+    this.options.recorder.add({ type: 'worker-crashed', error, who: 'a process on the event path' });
     this.heal();
     void this.track(restart);
   }
@@ -79,7 +85,7 @@ export class LiveEvents {
     delivery: Delivery,
     relay?: EventProcess,
   ): Promise<Answer | undefined> {
-    const { id: trial, recorder, plan, path, invalidData } = this.setting;
+    const { id: trial, recorder, plan, path, invalidData } = this.options;
     const { name, ids } = identify(delivery, trial);
     const occurrence = [...new Set(this.seen.values())].filter((other) => other.name === name).length + 1;
     const seen = ids.map((id) => this.seen.get(id)).find(Boolean) ?? {
@@ -101,7 +107,7 @@ export class LiveEvents {
         const index = faultAt(plan.faults, at, undefined, outageLength(undefined, []));
         return index < 0 || this.healed.has(index)
           ? delivery.forward()
-          : this.strike(index, at, { delivery, drifts, relay });
+          : this.inject(index, at, { delivery, drifts, relay });
       })(),
     );
     if (where === 'publish' && answer?.result === 'accepted') seen.queued++;
@@ -110,13 +116,13 @@ export class LiveEvents {
     return answer;
   }
 
-  private async strike(
+  private async inject(
     index: number,
     at: Point,
-    given: Pick<EventHit, 'delivery' | 'drifts' | 'relay'>,
+    given: Pick<DeliveryContext, 'delivery' | 'drifts' | 'relay'>,
   ): Promise<Answer | undefined> {
-    const { recorder, path, plan } = this.setting;
-    const striking = this.setting.striking(index, at);
+    const { recorder, path, plan } = this.options;
+    const injection = this.options.injection(index, at);
     const suspect = async <T>(work: Promise<T>): Promise<T> => {
       this.openFaults++;
       return work.finally(() => ([this.openFaults, this.lastFaultMs] = [this.openFaults - 1, recorder.ms]));
@@ -124,23 +130,26 @@ export class LiveEvents {
     const forward: Delivery['forward'] = async (body) => {
       const answer = await given.delivery.forward(body);
       // Another fault of the plan has taken the receiver away, so this one may have nothing to hit.
-      if (!answer && plan.faults.length > 1) striking.moot();
+      if (!answer && plan.faults.length > 1) injection.unreachable();
       return answer;
     };
-    const hit: EventHit = {
-      ...striking,
+    const context: DeliveryContext = {
+      ...injection,
       ...given,
-      path,
-      recorder,
+      links: path.links,
+      consumer: path.consumer,
+      journal: recorder,
+      stuck: (deliveries) => recorder.add({ type: 'event-stuck', event: at.activity, deliveries }),
       delivery: { ...given.delivery, forward },
       later: (task) => void this.track(suspect(task())),
       heal: () => void this.healed.add(index),
     };
-    return suspect(kindOf(hit.fault).intercept?.(hit) ?? hit.delivery.forward());
+    const kind = kindOf(context.fault);
+    return suspect(kind.target === 'event' ? kind.inject(context) : forward());
   }
 
   private async track<T>(work: Promise<T>): Promise<T | undefined> {
     this.open++;
-    return work.catch((error: unknown) => void this.setting.fail(error)).finally(() => this.open--);
+    return work.catch((error: unknown) => void this.options.fail(error)).finally(() => this.open--);
   }
 }

@@ -1,43 +1,27 @@
-import { z } from 'zod';
 import { entriesOf, type Events } from '../../core/journal.js';
 import { poll } from '../../core/wait.js';
 import { leftDead, lostEvents, resentForEver } from '../../invariants/delivered.js';
-import type { Stage } from '../../run/environment.js';
 import type { LiveTrial } from '../live-trial.js';
-import { ask, askFor, patienceMs } from '../patience.js';
-
-const names = z.array(z.string());
-const reading = z.strictObject({
-  consumer: z.string().optional(),
-  committed: names,
-  applied: names,
-  deadLettered: names.optional(),
-  pending: z.number(),
-  sequences: z.array(names).optional(),
-  state: z.strictObject({ producer: z.json(), consumer: z.json() }).optional(),
-});
-const readings = z.preprocess((given) => [given].flat(), z.array(reading).min(1));
 
 /** An event that is missing with nothing pending may be with a consumer that acknowledges before it commits. */
 const GRACE_MS = 2000;
 /** An event that keeps failing keeps the trial lively, so patience alone would never run out. */
 const MOST_TRIES = 250;
 
-async function settle(stage: Stage, { recorder, events, setting }: LiveTrial): Promise<Events[]> {
-  const { definition } = stage.suite;
-  const { id, plan } = setting;
+async function settle({ id, recorder, events, options }: LiveTrial): Promise<Events[]> {
+  const { suite, plan, baselines } = options;
   let latest: Events[] = [];
   recorder.touch();
   await poll(Infinity, async () => {
     const [wasBusy, wasQueued, entries] = [events?.busy, events?.queued.length, recorder.entries.length];
-    latest = await askFor(stage, 'events', definition.events!(id, stage.world), readings);
+    latest = await suite.events(id);
     const endless =
       resentForEver(recorder) ?? entriesOf(recorder, 'event').some(({ at }) => at.attempt > MOST_TRIES);
-    if (endless || recorder.quietMs > patienceMs(stage)) return true;
+    if (endless || recorder.quietMs > suite.patienceMs) return true;
     // The reading counts only if nothing moved while it was taken.
     if (wasBusy || recorder.entries.length > entries || latest.some(({ pending }) => pending > 0))
       return false;
-    const journal = { entries: recorder.entries, plan, baseline: stage.baselines.get(plan.input) };
+    const journal = { entries: recorder.entries, plan, baseline: baselines.get(plan.input) };
     if (latest.some((each) => leftDead(each, journal).length > 0)) return recorder.quietMs > GRACE_MS;
     const missing = latest.flatMap(lostEvents).length > 0;
     if (wasQueued) return !missing && recorder.quietMs > GRACE_MS;
@@ -47,16 +31,15 @@ async function settle(stage: Stage, { recorder, events, setting }: LiveTrial): P
 }
 
 /** Lets the trial's events arrive, has any dead letters redriven, and reads what each consumer has applied. */
-export async function readEvents(stage: Stage, trial: LiveTrial): Promise<Events[]> {
-  const { id, plan } = trial.setting;
-  const { definition } = stage.suite;
+export async function readEvents(trial: LiveTrial): Promise<Events[]> {
+  const { suite, plan } = trial.options;
   // One dead letter can hide another fault's behind it.
   for (let redrives = 0; ; redrives++) {
-    const latest = await settle(stage, trial);
+    const latest = await settle(trial);
     const dead = latest.flatMap(({ deadLettered = [] }) => deadLettered);
-    if (dead.length === 0 || !definition.redrive || redrives > plan.faults.length) return latest;
+    if (dead.length === 0 || !suite.definition.redrive || redrives > plan.faults.length) return latest;
     trial.events?.heal();
     trial.recorder.add({ type: 'redriven', events: dead });
-    await ask(stage, 'redrive', definition.redrive(id, stage.world));
+    await suite.redrive(trial.id);
   }
 }

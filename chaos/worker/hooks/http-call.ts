@@ -6,7 +6,7 @@ import { within } from '../../core/wait.js';
 import type { Address } from '../../network/address.js';
 import { traceSocket } from '../../network/trace-socket.js';
 import { emptyTrace, now } from '../../network/trace.js';
-import { httpCallName } from '../../protocols/postgres/statements.js';
+import { http } from '../../protocols/http/http.js';
 import { currentAttempt, type Attempt, type Harness } from '../attempt.js';
 import type { CallOrders } from '../rpc.js';
 import type { Sockets } from './sockets.js';
@@ -15,11 +15,13 @@ import type { Sockets } from './sockets.js';
 export class HttpCall {
   private socket?: Socket;
   private ended = false;
+  private applied = false;
 
   constructor(
     private readonly harness: Harness,
     private readonly attempt: Attempt,
     private readonly orders: CallOrders,
+    private readonly conversation: ReturnType<typeof http.open>,
   ) {}
 
   /** Whether it must use `dial`, rather than its client's own connections. */
@@ -52,11 +54,20 @@ export class HttpCall {
     return (this.socket = socket);
   }
 
+  answered(status = Infinity): void {
+    this.applied = this.conversation.reply({ status });
+  }
+
   end(error?: unknown): void {
     if (this.ended) return;
     this.ended = true;
     void this.harness
-      .callEnded(this.attempt.ref, this.orders.id, error === undefined ? undefined : explain(error))
+      .callEnded(
+        this.attempt.ref,
+        this.orders.id,
+        error === undefined ? undefined : explain(error),
+        this.applied,
+      )
       .then((leaveOpen) => leaveOpen || this.socket?.destroy());
   }
 }
@@ -74,9 +85,10 @@ export function callStarter(harness: Harness, sockets: Sockets): StartCall {
     const attempt = currentAttempt.getStore();
     // A link would connect to a refused host on the caller's behalf.
     if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
-    const name = httpCallName(method, path, attempt.ref.trial);
+    const conversation = http.open();
+    const call = conversation.request({ method, path, trial: attempt.ref.trial });
     return harness
-      .callStarted(attempt.ref, { protocol: 'http', name, target, secure })
-      .then((orders) => orders && new HttpCall(harness, attempt, orders));
+      .callStarted(attempt.ref, { protocol: 'http', ...call, target, secure })
+      .then((orders) => orders && new HttpCall(harness, attempt, orders, conversation));
   };
 }

@@ -6,6 +6,7 @@ import type { StartCall } from './http-call.js';
 
 type Request = ClientRequest & {
   timeout?: number;
+  res?: { statusCode: number };
   onSocket(socket: Socket | undefined, error?: unknown): void;
 };
 type AddRequest = (
@@ -33,7 +34,9 @@ export function hookHttp(startCall: StartCall): void {
     if (!starting) return addRequest.call(this, request, given);
 
     void starting.then((call) => {
-      request.on(errorMonitor, (error) => call?.end(error)).on('close', () => call?.end());
+      // A listener for `response` would keep Node from discarding a reply that nobody reads.
+      const end = (error?: Error): void => (call?.answered(request.res?.statusCode), call?.end(error));
+      request.on(errorMonitor, end).on('close', () => end());
       if (!call?.diverted) return addRequest.call(this, request, given);
 
       const secure = (socket: Socket): Promise<TLSSocket> =>

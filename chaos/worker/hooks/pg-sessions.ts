@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type pg from 'pg';
+import type { PostgresConversation } from '../../protocols/postgres/postgres.js';
 import type { Attempt, Harness } from '../attempt.js';
 import type { HeldResource } from '../rpc.js';
 
@@ -13,8 +14,9 @@ export type PgClient = pg.Client & {
 
 export interface Session {
   link?: number;
-  /** As the server last reported it. */
-  inTransaction: boolean;
+  conversation: PostgresConversation;
+  /** The last statement made a write final. */
+  applied?: boolean;
   /** The attempt that has it checked out or, with no pool, that opened it. */
   holder?: Attempt;
   pool?: { _remove(client: PgClient, then: () => void): void; _pulseQueue(): void };
@@ -48,7 +50,7 @@ export class PgSessions {
     if (session.dead) this.open.delete(client);
     if (!attempt) return;
     const check = (): void => {
-      if (!session.inTransaction || !this.open.has(client) || session.holder) return;
+      if (!session.conversation.inTransaction || !this.open.has(client) || session.holder) return;
       const what = 'a connection went back to the pool inside a transaction';
       void this.harness.leaked.asEvent(attempt.ref, { activity: attempt.activity, what });
       this.discard(client);
@@ -78,7 +80,7 @@ export class PgSessions {
 
   private leak(
     client: PgClient,
-    { holder, faultedBy, pool, inTransaction, dead }: Session,
+    { holder, faultedBy, pool, conversation, dead }: Session,
   ): string | undefined {
     if (faultedBy && !dead && !client.readyForQuery) {
       if (!holder) return 'a connection went back to the pool with a statement unanswered';
@@ -87,7 +89,7 @@ export class PgSessions {
     }
     if (!holder?.ended) return undefined;
     if (pool) return 'a connection was never released to its pool';
-    return inTransaction ? 'a session was left inside a transaction' : undefined;
+    return conversation.inTransaction ? 'a session was left inside a transaction' : undefined;
   }
 
   /** Takes a leaked connection away, so that it does not spoil the trials that follow. */

@@ -2,13 +2,26 @@ import { AsyncResource } from 'node:async_hooks';
 import type pg from 'pg';
 import { explain } from '../../core/errors.js';
 import { traceSocket } from '../../network/trace-socket.js';
-import { commits, sqlCallName, statementText } from '../../protocols/postgres/statements.js';
+import { postgres, type PostgresReply } from '../../protocols/postgres/postgres.js';
 import { currentAttempt, type Attempt, type Harness } from '../attempt.js';
 import type { PgClient, PgSessions, Session } from './pg-sessions.js';
 import type { Sockets } from './sockets.js';
 
 type Method<This> = (this: This, ...args: unknown[]) => unknown;
 type CheckedOut = (error: Error | undefined, client?: PgClient, release?: unknown) => void;
+
+/** The text of what pg's `query` was given. */
+export function statementText(query: unknown): string {
+  return typeof query === 'string' ? query : ((query as { text?: string }).text ?? '');
+}
+
+/** Hands the server's messages to the conversation, ahead of pg's own listeners. */
+export function follow(connection: pg.Connection, hear: (reply: PostgresReply) => unknown): void {
+  connection
+    .prependListener('commandComplete', ({ text }: { text: string }) => hear({ tag: text }))
+    .prependListener('errorMessage', () => hear({ error: true }))
+    .prependListener('readyForQuery', ({ status }: { status: string }) => hear({ status }));
+}
 
 /** Holds a statement's bytes back until the harness has had its say. */
 async function reportStatement(
@@ -20,11 +33,10 @@ async function reportStatement(
 ): Promise<void> {
   const { connection } = client;
   const { stream } = connection;
-  const name = sqlCallName(text);
-  const answered = new Promise<unknown>((resolve) => {
+  const answered = new Promise<{ error: unknown; applied?: boolean }>((resolve) => {
     const settle = (error?: unknown): void => {
       connection.off('readyForQuery', ready).off('end', closed);
-      resolve(error);
+      resolve({ error, applied: !error && session.applied });
     };
     const ready = (): void => settle();
     const closed = (): void => settle(new Error('the connection closed'));
@@ -34,18 +46,22 @@ async function reportStatement(
   stream.cork();
   const orders = await harness.callStarted(attempt.ref, {
     protocol: 'postgres',
-    name,
+    ...session.conversation.request(text),
     link: session.link,
-    commits: commits(name, session.inTransaction),
     pooled: session.pool !== undefined,
   });
   if (orders?.faulted) session.faultedBy = attempt;
   const trace = orders?.faulted ? traceSocket(stream) : undefined;
   stream.uncork();
 
-  const error = await answered;
+  const { error, applied } = await answered;
   if (!orders) return;
-  void harness.callEnded.asEvent(attempt.ref, orders.id, error === undefined ? undefined : explain(error));
+  void harness.callEnded.asEvent(
+    attempt.ref,
+    orders.id,
+    error === undefined ? undefined : explain(error),
+    applied,
+  );
   if (trace) void harness.callTraced.asEvent(attempt.ref, orders.id, trace());
 }
 
@@ -58,13 +74,10 @@ function hookClient(
   const { connect, query, emit } = prototype;
 
   prototype.connect = function (...args) {
-    const session: Session = { inTransaction: false, holder: currentAttempt.getStore() };
+    const session: Session = { conversation: postgres.open(), holder: currentAttempt.getStore() };
     sessions.open.set(this, session);
+    follow(this.connection, (reply) => (session.applied = session.conversation.reply(reply)));
     this.connection
-      .prependListener(
-        'readyForQuery',
-        ({ status }: { status: string }) => (session.inTransaction = status !== 'I'),
-      )
       // pg hands a new client out a moment before it calls it ready.
       .prependOnceListener('readyForQuery', () => (session.unused = true))
       // Later than pg's own listener, which may still raise an error that needs its session to be blamed.

@@ -1,7 +1,8 @@
 import { Socket } from 'node:net';
+import type { Traffic } from '../../core/attempt.js';
 import { addressOf, isLoopback, type Address } from '../../network/address.js';
 import { currentAttempt, type Harness } from '../attempt.js';
-import type { Traffic, WorkerSetup } from '../rpc.js';
+import type { WorkerSetup } from '../rpc.js';
 
 export type SocketsHarness = Pick<Harness, 'refused' | 'openLink' | 'closeLink'>;
 

@@ -11,16 +11,21 @@ type Dispatch = (this: Undici.Dispatcher, options: Options, handler: Handler) =>
 /** An Agent passes a request on to a Pool, and that to a Client. Only the first of them reports it. */
 const SEEN = Symbol('seen');
 
-function watchEnd(handler: Handler, call: HttpCall): void {
+function watch(handler: Handler, call: HttpCall): void {
   // undici has two generations of handler, and Node's own fetch may use either.
-  const errorArgument = { onComplete: -1, onResponseEnd: -1, onUpgrade: -1, onError: 0, onResponseError: 1 };
-  for (const [name, index] of Object.entries(errorArgument)) {
+  const listeners: Record<string, (...args: never[]) => void> = {
+    onHeaders: (status: number) => call.answered(status),
+    onResponseStart: (_, status: number) => call.answered(status),
+    onComplete: () => call.end(),
+    onResponseEnd: () => call.end(),
+    onUpgrade: () => call.end(),
+    onError: (error) => call.end(error),
+    onResponseError: (_, error) => call.end(error),
+  };
+  for (const [name, listener] of Object.entries(listeners)) {
     const original = handler[name];
-    if (!original) continue;
-    handler[name] = (...args) => {
-      call.end(args[index]);
-      return original.apply(handler, args);
-    };
+    if (original)
+      handler[name] = (...args) => (listener(...(args as never[])), original.apply(handler, args));
   }
 }
 
@@ -87,7 +92,7 @@ export function hookUndici(undici: typeof Undici, startCall: StartCall): void {
     if (!starting) return dispatch.call(this, options, handler);
 
     void starting.then((call) => {
-      if (call) watchEnd(handler, call);
+      if (call) watch(handler, call);
       dispatch.call(call?.diverted ? faultedClient(undici, settings, origin, call) : this, options, handler);
     });
     return true;

@@ -1,34 +1,21 @@
 import { commandsFor } from '../core/commands.js';
-import { UsageError } from '../core/errors.js';
-import { nearest } from '../core/nearest.js';
 import { trialId, type Plan } from '../core/plan.js';
 import { addTrial, type SuiteCoverage } from '../core/report.js';
-import { kindOf } from '../faults/kinds.js';
+import { faultSwitches } from '../faults/kinds.js';
 import { requireIsolation, runCleanTrials, unplannedEnding } from '../search/clean-trials.js';
 import { confirm } from '../search/confirm.js';
 import { groupFindings } from '../search/findings.js';
 import { Search } from '../search/search.js';
 import { shrink } from '../search/shrink.js';
 import type { TrialRunner } from '../search/trial-runner.js';
-import type { LoadedSuite } from '../suite/load-suite.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
 import { blindSpots, eventBlindSpots } from './coverage.js';
-import type { Run } from './run.js';
+import { namedPlans } from './named-plans.js';
+import type { RunState } from './run-state.js';
 
-/** The plans that the user asked for by name. */
-export function namedPlans({ options, known }: Run, { name, source, inputs: given }: LoadedSuite): Plan[] {
-  const plans = (options.replay ?? known.pinned).flatMap(({ suite, plan }) => (suite === name ? plan : []));
-  const inputs = Object.keys(given);
-  for (const { input, faults } of plans) {
-    if (!inputs.includes(input))
-      throw new UsageError(
-        `${source} has no input "${input}", which a saved plan uses.${nearest(input, inputs)}`,
-      );
-    faults.forEach(kindOf);
-  }
-  return [...new Map(plans.map((plan) => [trialId(name, plan), plan])).values()];
-}
+type SearchedRun = Pick<RunState, 'options' | 'report' | 'known' | 'listed' | 'trialsLeft' | 'shouldStop'>;
 
-async function runNamed(run: Run, runner: TrialRunner, search: Search, plans: Plan[]): Promise<void> {
+async function runNamed(run: SearchedRun, runner: TrialRunner, search: Search, plans: Plan[]): Promise<void> {
   const { skipped } = run.report;
   const { replay, repeat = 1 } = run.options;
   let open = plans;
@@ -52,14 +39,14 @@ async function runNamed(run: Run, runner: TrialRunner, search: Search, plans: Pl
 }
 
 /** Clean trials, pinned plans, the search, and then its findings. */
-export async function runSuite(
-  run: Run,
+export async function searchSuite(
+  run: SearchedRun,
   suite: LoadedSuite,
   runner: TrialRunner,
   coverage: SuiteCoverage,
 ): Promise<void> {
   const { options, report } = run;
-  const named = namedPlans(run, suite);
+  const named = namedPlans(options.replay ?? run.known.pinned, suite);
   const searching = !options.replay && !options.pinned;
   const inputs = searching ? Object.keys(suite.inputs) : [...new Set(named.map(({ input }) => input))];
 
@@ -69,7 +56,7 @@ export async function runSuite(
     {
       ...options,
       suite: suite.name,
-      faults: suite.faults,
+      faults: faultSwitches(suite.definition),
       trialsLeft: () => run.trialsLeft(),
       stop: () => run.shouldStop(),
     },

@@ -4,13 +4,9 @@ import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
 import { nearest } from '../core/nearest.js';
-import { FAULT_KINDS } from '../faults/kinds.js';
-import type { Invariant } from '../invariants/invariant.js';
-import { INVARIANTS } from '../invariants/invariants.js';
-import { ownInvariant } from '../invariants/own.js';
 import { findModule } from './find-module.js';
 import { importSuite } from './import-suite.js';
-import { suiteSchema } from './suite-schema.js';
+import { suiteSchema, type Catalogue } from './suite-schema.js';
 import type { Input, Suite } from './suite.js';
 
 export interface LoadedSuite {
@@ -21,9 +17,6 @@ export interface LoadedSuite {
   workflowsPath: string;
   definition: Suite;
   inputs: Record<string, Input>;
-  /** Fault kinds that are turned on or off. */
-  faults: Record<string, boolean>;
-  invariants: Invariant[];
 }
 
 const BUNDLED = fileURLToPath(new URL('../../suites', import.meta.url));
@@ -47,19 +40,15 @@ function locate(source: string): Pick<LoadedSuite, 'name' | 'source' | 'file'> {
 }
 
 /** Finds a suite by its bundled name or its path, and checks its shape. */
-export async function loadSuite(given: string, forExperiments = false): Promise<LoadedSuite> {
+export async function readSuite(given: string, catalogue: Catalogue): Promise<LoadedSuite> {
   const { name, source, file } = locate(given);
-  let definition = await importSuite(file).catch((cause: unknown) => {
+  const definition = await importSuite(file).catch((cause: unknown) => {
     throw new UsageError(`${source} could not be loaded`, { cause });
   });
   if (!definition)
     throw new UsageError(`${source} has no default export. Use: export default defineSuite({ ... })`);
-  const { error } = suiteSchema.safeParse(definition);
+  const { error } = suiteSchema(catalogue).safeParse(definition);
   if (error) throw new UsageError(`${source} is not a valid suite:\n${z.prettifyError(error)}`);
-
-  // Tokens are counted at the interceptor. Sagas that share breakers need not each recover; their rate is measured.
-  if (forExperiments)
-    definition = { ...definition, intercept: true, checks: { ...definition.checks, recovers: false } };
 
   const path = definition.workflowsPath;
   const named = typeof path === 'string' ? resolve(dirname(file), path) : fileURLToPath(path);
@@ -71,18 +60,8 @@ export async function loadSuite(given: string, forExperiments = false): Promise<
     );
   }
 
-  const keys = new Set(Object.entries(definition).flatMap(([key, value]) => (value ? key : [])));
-  const invariants = [
-    ...INVARIANTS.filter(
-      ({ name, optIn, needs }) =>
-        (definition.checks?.[name] ?? !optIn) && (needs?.some((key) => keys.has(key)) ?? true),
-    ),
-    ...Object.keys(definition.invariants ?? {}).map(ownInvariant),
-  ];
-  const blind = FAULT_KINDS.filter(({ needs }) => needs && !keys.has(needs));
-  const faults = { ...definition.faults, ...Object.fromEntries(blind.map(({ name }) => [name, false])) };
   const inputs = definition.inputs ?? { default: { args: definition.input! } };
-  return { name, source, file, workflowsPath, definition, inputs, faults, invariants };
+  return { name, source, file, workflowsPath, definition, inputs };
 }
 
 /** The suite files of the current folder. */

@@ -1,23 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { WorkflowExecutionDescription } from '@temporalio/client';
-import { z } from 'zod';
-import type { Journal } from '../core/journal.js';
-import { within } from '../core/wait.js';
-import type { Stage } from '../run/environment.js';
-import type { Interactor } from './interactor.js';
-import type { LiveTrial } from './live-trial.js';
-import { ask, askFor, patienceMs } from './patience.js';
-import {
-  endless,
-  failingTask,
-  failsForEver,
-  requireSearchable,
-  silence,
-  undelivered,
-  type Stuck,
-} from './stuck.js';
-
-export type Rest = Pick<Journal, 'outcome' | 'left'>;
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import { within } from '../../core/wait.js';
+import type { RunningSuite } from '../../suite/running-suite.js';
+import type { Rest, RestChecks, Stuck } from '../../trial/engine.js';
+import type { Clock } from './clock.js';
+import { failingTask, undelivered } from './stuck.js';
+import type { PooledSaga } from './worker-pool.js';
 
 /** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
 const QUIET_MS = { busy: 1000, usual: 400, skipping: 40 };
@@ -25,12 +13,10 @@ const MOST_SLACK = 8;
 /** Past this many, timers may be meant never to end: a child's that was left to run on, or a parked saga's reminders. */
 const TIMERS_THAT_RECUR = 20;
 
-const parkedSteps = z.array(z.string()).nullish();
-
 /** Also adds their children to the trial's workflows. */
 async function openWorkflows(
-  { client }: Stage,
-  { workflows }: LiveTrial,
+  client: Client,
+  workflows: Set<string>,
 ): Promise<WorkflowExecutionDescription[]> {
   const open: WorkflowExecutionDescription[] = [];
   for (const id of workflows) {
@@ -51,7 +37,7 @@ function isIdle({ raw }: WorkflowExecutionDescription): boolean {
 }
 
 /** Any workflow can say that it is parked by answering this query, as the library's sagas do. */
-async function askIfParked({ client }: Stage, workflowIds: string[]): Promise<Rest | undefined> {
+async function askIfParked(client: Client, workflowIds: string[]): Promise<Rest | undefined> {
   type Status = { status?: string; left?: { step: string }[] } | null;
   const answers = await Promise.all(
     workflowIds.map((id) =>
@@ -66,18 +52,19 @@ async function askIfParked({ client }: Stage, workflowIds: string[]): Promise<Re
   return parked.length > 0 ? { outcome: 'needs-attention', left } : undefined;
 }
 
-/**
- * Waits until the saga has ended or is parked, and skips the time in which it only waits for timers.
- * Resolves to nothing if it never will, or if its worker crashed; the journal then says why.
- */
+interface Watched extends PooledSaga {
+  suite: RunningSuite;
+  clock: Clock;
+  closed: Promise<string>;
+  realWaits: boolean;
+}
+
 export async function awaitRest(
-  stage: Stage,
-  trial: LiveTrial,
-  closed: Promise<string>,
-  interactor: Interactor,
+  { id, observer, workflows, suite, clock, closed, realWaits }: Watched,
+  checks: RestChecks,
 ): Promise<Rest | undefined> {
-  const { recorder, setting, clock } = trial;
-  const { suite, world, realWaits } = stage;
+  const { recorder } = observer;
+  const { client } = suite.world;
   let outcome: string | undefined;
   let timersAtTheEnd = 0;
   let slack = 1;
@@ -85,16 +72,16 @@ export async function awaitRest(
 
   async function passTime(open: string[]): Promise<boolean> {
     if (outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR) return false;
-    if (realWaits) return clock.awaitsTimer(open, outcome ? patienceMs(stage) : Infinity);
-    return (outcome !== undefined || (await interactor.isWaiting())) && clock.skipToNextTimer(open);
+    if (realWaits) return clock.awaitsTimer(open, outcome ? suite.patienceMs : Infinity);
+    return (outcome !== undefined || (await checks.mayPassTime())) && clock.skipToNextTimer(open);
   }
 
   async function look(): Promise<Rest | Stuck | undefined> {
     const known = outcome;
     const entries = recorder.entries.length;
-    const open = await openWorkflows(stage, trial);
+    const open = await openWorkflows(client, workflows);
     for (const workflow of open) {
-      const stuck = await failingTask(stage, trial, workflow);
+      const stuck = await failingTask(suite, recorder.quietMs, workflow);
       if (stuck) return stuck;
     }
     // On a busy machine every trial looks quiet, and asking as often would make it busier still.
@@ -103,43 +90,34 @@ export async function awaitRest(
     // Workflows are asked one after another, and work may have passed between them meanwhile.
     if (open.length > 0 && recorder.entries.length > entries) return undefined;
 
-    const atRest =
-      known && ((await ask(stage, 'atRest', suite.definition.atRest?.(setting.id, world))) ?? true);
-    const left =
-      (!atRest || known === 'needs-attention') &&
-      (await askFor(stage, 'parked', suite.definition.parked?.(setting.id, world), parkedSteps));
+    const atRest = known && (await suite.atRest(id));
+    const left = (!atRest || known === 'needs-attention') && (await suite.parked(id));
     if (left && left.length > 0) return { outcome: 'needs-attention', left };
 
     const ids = open.map(({ workflowId }) => workflowId);
     const mayBeParked = !atRest && !suite.definition.parked;
     const reminding =
-      mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(stage, ids));
+      mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(client, ids));
     if (reminding) return reminding;
     if (await passTime(ids)) return recorder.touch();
     if (atRest) return { outcome: known, left: [] };
-    return mayBeParked ? askIfParked(stage, ids) : undefined;
+    return mayBeParked ? askIfParked(client, ids) : undefined;
   }
 
   while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
     const pause =
       slack *
-      (trial.busy
+      (observer.busy
         ? QUIET_MS.busy
         : clock.timersPassed > 0 && !realWaits
           ? QUIET_MS.skipping
           : QUIET_MS.usual);
     await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
-    requireSearchable(stage, trial);
-    const seen =
-      (outcome || recorder.quietMs >= pause ? await look() : undefined) ??
-      failsForEver(stage, trial) ??
-      endless(trial);
-    if (seen && 'outcome' in seen) return seen;
-    if (seen) return void recorder.add({ type: 'stuck', ...seen });
-
-    const silent = silence(stage, trial);
-    if (!silent) continue;
-    const reason = undelivered(await openWorkflows(stage, trial), trial);
-    return void recorder.add(reason ? { type: 'disturbed', reason } : { type: 'stuck', ...silent });
+    const seen = (outcome || recorder.quietMs >= pause ? await look() : undefined) ?? checks.stuck();
+    if (!seen) continue;
+    if ('outcome' in seen) return seen;
+    const { silent, ...why } = seen;
+    const reason = silent && undelivered(await openWorkflows(client, workflows), observer);
+    return void recorder.add(reason ? { type: 'disturbed', reason } : { type: 'stuck', ...why });
   }
 }

@@ -1,0 +1,28 @@
+import type { RealWaits } from './trial-memo.js';
+
+export interface AttemptInfo {
+  trial?: string;
+  workflowId: string;
+  /** Names one scheduling of an activity, across its attempts. */
+  scheduling: string;
+  activity: string;
+  activityId: string;
+  local: boolean;
+  temporalAttempt: number;
+  timeoutMs: number;
+  maximumAttempts?: number;
+  follows: string[];
+  /** Absent if they were not shortened. */
+  waits?: RealWaits;
+}
+
+/** What a worker is to do with an attempt. `crowd`: run it with more callers than its pool has connections. */
+export type Directive = 'fail' | 'refuse' | 'run-twice' | 'crowd';
+
+/** The type of the failures that the harness injects into an activity. */
+export const INJECTED = 'InjectedFault';
+
+export interface Traffic {
+  sent: number;
+  received: number;
+}

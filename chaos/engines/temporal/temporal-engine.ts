@@ -1,0 +1,20 @@
+import type { Host } from '../../core/host.js';
+import type { Engine } from '../../trial/engine.js';
+import { TemporalSaga, terminateAll, type SagaOptions } from './temporal-saga.js';
+import type { WorkerPool } from './worker-pool.js';
+
+/** Runs sagas on a real Temporal server, and their activities in worker processes. */
+export function temporalEngine(host: Host, pool: WorkerPool, options: SagaOptions): Engine {
+  const { client } = options.suite.world;
+  host.onClose(() =>
+    Promise.all([...pool.sagas.values()].map(({ workflows }) => terminateAll(client, workflows))),
+  );
+  return {
+    withWorker: (alone, work) => pool.use(alone, work),
+    saga(id, worker, observer) {
+      const pooled = { id, worker, observer, workflows: new Set([id]) };
+      pool.sagas.set(id, pooled);
+      return new TemporalSaga(options, pooled, () => pool.sagas.delete(id));
+    },
+  };
+}

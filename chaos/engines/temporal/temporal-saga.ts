@@ -1,0 +1,108 @@
+import type { Client } from '@temporalio/client';
+import { explain } from '../../core/errors.js';
+import type { History } from '../../core/history.js';
+import { markdownText } from '../../core/printable.js';
+import { TRIAL_KEY, type TrialMemo } from '../../core/trial-memo.js';
+import { deferred } from '../../core/wait.js';
+import { searchAttributesOf } from '../../servers/search-attributes.js';
+import type { TemporalServer } from '../../servers/temporal.js';
+import type { RunningSuite } from '../../suite/running-suite.js';
+import type { Rest, RestChecks, Saga, SagaRequest } from '../../trial/engine.js';
+import { awaitRest } from './await-rest.js';
+import { Clock } from './clock.js';
+import type { Replayer } from './replayer.js';
+import { unlessGone } from './unless-gone.js';
+import type { PooledSaga } from './worker-pool.js';
+import { TemporalWorkflow } from './workflow-control.js';
+
+export interface SagaOptions {
+  suite: RunningSuite;
+  server: TemporalServer;
+  replayer: Replayer;
+  realWaits: boolean;
+  fail: (error: unknown) => void;
+}
+
+/** One trial's saga on a Temporal server. */
+export class TemporalSaga extends TemporalWorkflow implements Saga {
+  readonly clock: Clock;
+  private readonly outcome = deferred<string>();
+  readonly closed = this.outcome.promise;
+
+  constructor(
+    private readonly options: SagaOptions,
+    private readonly pooled: PooledSaga,
+    private readonly leavePool: () => void,
+  ) {
+    super(options.suite.world.client, pooled.id);
+    this.clock = new Clock(this.client);
+  }
+
+  /** Starts the saga as its users would, with no parent. */
+  async start({
+    args,
+    name,
+    faults,
+    kinds,
+    fragile,
+    executionTimeoutMs,
+    ...waits
+  }: SagaRequest): Promise<void> {
+    const { suite, server, fail } = this.options;
+    await this.client.workflow.start(suite.definition.workflow, {
+      workflowId: this.id,
+      taskQueue: this.pooled.worker.taskQueue,
+      args,
+      memo: { [TRIAL_KEY]: { trial: this.id, plan: faults, ...waits } satisfies TrialMemo },
+      staticSummary: markdownText(faults.join('; then ')).slice(0, 90),
+      staticDetails: [
+        `**Trial** ${markdownText(name)}`,
+        ...faults.map((fault) => `- ${markdownText(fault)}`),
+      ].join('\n\n'),
+      searchAttributes: server.own ? searchAttributesOf(suite.name, name, kinds) : undefined,
+      // A workflow task that dies with its worker is given up on only after this.
+      workflowTaskTimeout: fragile ? '2s' : undefined,
+      workflowExecutionTimeout: executionTimeoutMs,
+    });
+    this.ending()
+      .then((ending) => (typeof ending === 'string' ? ending : suite.outcome(ending)))
+      .then(this.outcome.resolve, fail);
+  }
+
+  awaitRest(checks: RestChecks): Promise<Rest | undefined> {
+    return awaitRest({ ...this.options, ...this.pooled, clock: this.clock, closed: this.closed }, checks);
+  }
+
+  async close(rest?: Rest): ReturnType<Saga['close']> {
+    const { workflows, worker } = this.pooled;
+    const [history] = await Promise.all([...workflows].map((workflowId) => this.replay(workflowId)));
+    this.leavePool();
+    const isParked = rest?.outcome === 'needs-attention';
+    const open = !rest || isParked || workflows.size > 1 ? await terminateAll(this.client, workflows) : [];
+    const { namespace } = this.options.server;
+    const parked = isParked ? open.at(-1) : undefined;
+    return {
+      history: history!,
+      workflow: { namespace, workflowId: this.id, taskQueue: worker.taskQueue, parked },
+    };
+  }
+
+  /** Replays a workflow's latest run, and the runs that it continues. */
+  private async replay(workflowId: string, runId?: string): Promise<History> {
+    const history = await this.client.workflow.getHandle(workflowId, runId).fetchHistory();
+    const error = await this.options.replayer.replay(workflowId, history);
+    if (error) this.pooled.observer.recorder.add({ type: 'replay-failed', error: explain(error) });
+    const earlier = history.events![0]!.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
+    if (earlier) await this.replay(workflowId, earlier);
+    return history;
+  }
+}
+
+/** Ends those that are still open: parked, stuck or interrupted. Returns their ids. */
+export async function terminateAll(client: Client, workflows: Set<string>): Promise<string[]> {
+  const ended: string[] = [];
+  for (const id of workflows)
+    if (await unlessGone(client.workflow.getHandle(id).terminate('The saga-chaos trial is over')))
+      ended.push(id);
+  return ended;
+}

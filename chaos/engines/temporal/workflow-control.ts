@@ -1,0 +1,96 @@
+import { randomUUID } from 'node:crypto';
+import { WorkflowFailedError, type Client, type WorkflowHandle } from '@temporalio/client';
+import { TerminatedFailure, TimeoutFailure } from '@temporalio/common';
+import type { AttemptInfo } from '../../core/attempt.js';
+import type { HistoryEvent } from '../../core/history.js';
+import { poll } from '../../core/wait.js';
+import type { WorkflowControl } from '../../faults/contexts.js';
+import type { Ending } from '../../suite/suite.js';
+import { unlessGone } from './unless-gone.js';
+
+const STATUSES = { RUNNING: 'running', TERMINATED: 'terminated', TIMED_OUT: 'timed-out' } as const;
+
+export async function resetTo(
+  workflow: WorkflowHandle,
+  client: Client,
+  eventId: HistoryEvent['eventId'],
+  reason: string,
+): Promise<string> {
+  const { workflowId, runId } = await workflow.describe();
+  await client.workflowService.resetWorkflowExecution({
+    namespace: client.options.namespace,
+    workflowExecution: { workflowId, runId },
+    workflowTaskFinishEventId: eventId,
+    reason,
+    requestId: randomUUID(),
+  });
+  return runId;
+}
+
+/** What faults do to a saga's workflow. */
+export class TemporalWorkflow implements Omit<WorkflowControl, 'closed'> {
+  readonly handle: WorkflowHandle;
+
+  constructor(
+    readonly client: Client,
+    readonly id: string,
+  ) {
+    this.handle = client.workflow.getHandle(id);
+  }
+
+  async status(): ReturnType<WorkflowControl['status']> {
+    return STATUSES[(await this.handle.describe()).status.name as keyof typeof STATUSES] ?? 'closed';
+  }
+
+  async cancel(reacted: boolean): ReturnType<WorkflowControl['cancel']> {
+    const { handle } = this;
+    if (!(await unlessGone(handle.cancel()))) return undefined;
+    if (reacted) await poll(5000, async () => !(await handle.describe()).raw.pendingWorkflowTask);
+    const { workflowExtendedInfo, pendingActivities } = (await handle.describe()).raw;
+    const pending = (pendingActivities ?? []).map(({ activityType }) => activityType!.name!);
+    return { recorded: workflowExtendedInfo?.cancelRequested ?? false, pending };
+  }
+
+  terminate(): Promise<unknown> {
+    return unlessGone(this.handle.terminate('saga-chaos fault'));
+  }
+
+  async reset(which: 'first' | 'latest'): ReturnType<WorkflowControl['reset']> {
+    const { events } = await this.handle.fetchHistory();
+    const tasks = events!.filter((event) => event.workflowTaskStartedEventAttributes);
+    const task = tasks.at(which === 'first' ? 0 : -1)!;
+    // Temporal takes the event after the task's start or, while there is none, that start itself.
+    const eventId = task === events!.at(-1) ? task.eventId : task.eventId!.add(1);
+    const before = await unlessGone(resetTo(this.handle, this.client, eventId, 'saga-chaos fault'));
+    if (!before) return undefined;
+    return { event: task.eventId!.toString(), newRun: (await this.handle.describe()).runId !== before };
+  }
+
+  /** A local activity is part of a workflow task. */
+  async attemptState({ workflowId, activityId, local }: AttemptInfo): Promise<string | undefined> {
+    const { raw } = await this.client.workflow.getHandle(workflowId).describe();
+    const started = local
+      ? raw.pendingWorkflowTask?.startedTime
+      : raw.pendingActivities?.find((each) => each.activityId === activityId)?.lastStartedTime;
+    return started ? JSON.stringify(started) : undefined;
+  }
+
+  /** Waits for the workflow to close, through any resets. */
+  async ending(): Promise<Ending | 'terminated' | 'timed-out'> {
+    for (let failed = false; ;) {
+      try {
+        return { result: await this.handle.result() };
+      } catch (error) {
+        if (!(error instanceof WorkflowFailedError)) throw error;
+        const { cause = error } = error;
+        // A time-out or a child's termination that the workflow itself throws is a failure like any other.
+        if (failed || !(cause instanceof TerminatedFailure || cause instanceof TimeoutFailure))
+          return { error: cause };
+        const status = await this.status();
+        if (status === 'terminated' || status === 'timed-out') return status;
+        // After a reset, this cause is the earlier run's, so the result is asked for once more.
+        failed = status === 'closed';
+      }
+    }
+  }
+}

@@ -1,0 +1,147 @@
+import { z } from 'zod';
+import { UsageError } from '../core/errors.js';
+import type { Effect, Events } from '../core/journal.js';
+import { nearest } from '../core/nearest.js';
+import { inTime } from '../core/wait.js';
+import type { LoadedSuite } from './read-suite.js';
+import {
+  OUTCOMES,
+  type AtRest,
+  type Ending,
+  type Outcome,
+  type Servers,
+  type Suite,
+  type World,
+} from './suite.js';
+
+const effectsSchema = z.array(
+  z.object({
+    step: z.string(),
+    type: z.enum(['done', 'undone', 'nothing-to-undo']),
+    operation: z.string().optional(),
+    detail: z.string().optional(),
+  }),
+);
+
+const names = z.array(z.string());
+
+const reading = z.strictObject({
+  consumer: z.string().optional(),
+  committed: names,
+  applied: names,
+  deadLettered: names.optional(),
+  pending: z.number(),
+  sequences: z.array(names).optional(),
+  state: z.strictObject({ producer: z.json(), consumer: z.json() }).optional(),
+});
+
+const readings = z.preprocess((given) => [given].flat(), z.array(reading).min(1));
+
+/** Calls a suite's own functions. None may hang the run, and each answer is checked. */
+export class RunningSuite {
+  readonly name: string;
+  readonly definition: Suite;
+  readonly patienceMs: number;
+
+  constructor(
+    readonly loaded: LoadedSuite,
+    readonly world: Servers & World,
+  ) {
+    ({ name: this.name, definition: this.definition } = loaded);
+    this.patienceMs = this.definition.patienceMs ?? 60_000;
+  }
+
+  /** A mistake in the suite. */
+  error(message: string, cause?: unknown): UsageError {
+    return new UsageError(`${this.loaded.source}: ${message}`, { cause });
+  }
+
+  /** The suite may name only activities that its worker has. */
+  requireActivities(activities: string[]): void {
+    // Temporal gives `default` every activity that has no function of its own.
+    if (activities.includes('default')) return;
+    const { steps, reads = [] } = this.definition;
+    for (const [key, named] of Object.entries({ steps: Object.entries(steps).flat(), reads })) {
+      const name = named.find((each) => each !== null && !activities.includes(each));
+      if (name) throw this.error(`${key}: there is no activity "${name}".${nearest(name, activities)}`);
+    }
+  }
+
+  async args(input: string, trial: string): Promise<unknown[]> {
+    const args = await this.ask('input', () => this.loaded.inputs[input]!.args(trial, this.world));
+    if (Array.isArray(args)) return args;
+    throw this.error("input: return the workflow's arguments as an array");
+  }
+
+  outcome(ending: Ending): Outcome {
+    const outcome = this.definition.outcome(ending);
+    if (OUTCOMES.includes(outcome)) return outcome;
+    // `honest` would have no claim to check.
+    throw this.error(
+      `outcome returned ${JSON.stringify(outcome)}.${nearest(String(outcome), [...OUTCOMES])}`,
+    );
+  }
+
+  async effects(trial: string): Promise<Effect[]> {
+    const effects = await this.read('effects', trial, effectsSchema);
+    const steps = Object.keys(this.definition.steps);
+    const { step } = effects.find(({ step }) => !steps.includes(step)) ?? {};
+    if (step === undefined) return effects;
+    throw this.error(`effects names the step "${step}", which is not in steps.${nearest(step, steps)}`);
+  }
+
+  events(trial: string): Promise<Events[]> {
+    return this.read('events', trial, readings);
+  }
+
+  async parked(trial: string): Promise<string[]> {
+    return (await this.read('parked', trial, names.nullish())) ?? [];
+  }
+
+  async atRest(trial: string): Promise<boolean> {
+    return (await this.ask('atRest', () => this.definition.atRest?.(trial, this.world))) ?? true;
+  }
+
+  redrive(trial: string): Promise<unknown> {
+    return this.ask('redrive', () => this.definition.redrive?.(trial, this.world));
+  }
+
+  outboxLagMs(): Promise<number | undefined> {
+    return this.ask('outboxLagMs', () => this.definition.outboxLagMs?.(this.world));
+  }
+
+  /** The message of one of the suite's own invariants, if that is broken. */
+  async violation(name: string, given: Omit<AtRest<World>, 'world'>): Promise<string | undefined> {
+    const checking = Promise.resolve({ ...given, world: this.world }).then(this.definition.invariants![name]);
+    const message: unknown = await inTime(this.patienceMs, 'it', checking).catch((cause: unknown) => {
+      if (cause instanceof Error && cause.name === 'AssertionError') return cause.message;
+      throw this.error(`invariants: "${name}" could not be checked`, cause);
+    });
+    if (message === undefined || typeof message === 'string') return message;
+    // Taking `false` for a pass would be a false pass.
+    throw this.error(
+      `invariants: "${name}" returned ${JSON.stringify(message)}; return a message or nothing`,
+    );
+  }
+
+  private ask<T>(name: string, call: () => T | Promise<T>): Promise<T> {
+    const what = `${this.loaded.source}: ${name}`;
+    const answer = Promise.resolve()
+      .then(call)
+      .catch((cause: unknown) => {
+        throw new Error(`${what} failed`, { cause });
+      });
+    return inTime(this.patienceMs, what, answer);
+  }
+
+  private async read<T>(
+    name: 'effects' | 'events' | 'parked',
+    trial: string,
+    schema: z.ZodType<T>,
+  ): Promise<T> {
+    const answer = await this.ask<unknown>(name, () => this.definition[name]?.(trial, this.world));
+    const { data, error } = schema.safeParse(answer);
+    if (error) throw this.error(`${name} returned the wrong shape:\n${z.prettifyError(error)}`);
+    return data;
+  }
+}

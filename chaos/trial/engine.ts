@@ -1,0 +1,91 @@
+// What executes a trial's workflow. An engine knows neither plans nor invariants.
+import type { WorkflowHandle } from '@temporalio/client';
+import type { AttemptInfo } from '../core/attempt.js';
+import type { History } from '../core/history.js';
+import type { Journal } from '../core/journal.js';
+import type { Point } from '../core/plan.js';
+import type { Recorder } from '../core/recorder.js';
+import type { TrialMemo } from '../core/trial-memo.js';
+import type { WorkflowLocation } from '../core/trial.js';
+import type { WorkflowControl } from '../faults/contexts.js';
+import type { TrialSide } from '../worker/rpc.js';
+import type { WorkerProcess } from '../worker/worker-process.js';
+
+export interface Engine {
+  /** Lends the worker that trials share, or one that runs nothing else. */
+  withWorker<T>(alone: boolean, work: (worker: WorkerProcess) => Promise<T>): Promise<T>;
+  /** A saga that has yet to start. `id` is the trial's identity, and its workflow's id. */
+  saga(id: string, worker: WorkerProcess, observer: SagaObserver): Saga;
+}
+
+export interface SagaRequest extends Pick<TrialMemo, 'labels' | 'timeoutsMs' | 'outages'> {
+  args: unknown[];
+  /** For people who open the workflow: the trial's name, its faults in words, and their kinds if known yet. */
+  name: string;
+  faults: string[];
+  kinds?: string[];
+  /** Its worker may be killed or cut off. */
+  fragile: boolean;
+  executionTimeoutMs?: number;
+}
+
+export interface LiveAttempt {
+  at: Point;
+  info: AttemptInfo;
+  startedMs: number;
+  open: boolean;
+  faulted?: boolean;
+  /** It reported a failure, rather than timing out. */
+  failed?: boolean;
+}
+
+/** Hears of each attempt and call, and decides what becomes of it. */
+export interface SagaObserver extends TrialSide {
+  readonly recorder: Recorder;
+  readonly attempts: LiveAttempt[];
+  /** An attempt is out. */
+  readonly busy: boolean;
+  workerExited(): void;
+}
+
+export interface SagaClock {
+  /** How many timers were skipped to, or waited for. */
+  readonly timersPassed: number;
+  /** How much longer the trial would have taken with its real waits. */
+  readonly savedMs: number;
+  /** A deadline that would have passed during a failed attempt's real back-off has to pass now. */
+  afterFailure(attempt: AttemptInfo, ownMs?: number): Promise<void>;
+  /** Likewise for the time-out that the attempt before this one ran into. */
+  afterTimeout(attempt: AttemptInfo): Promise<void>;
+}
+
+export type Rest = Pick<Journal, 'outcome' | 'left'>;
+
+export interface RestChecks {
+  /** Whether the suite's `interact` has no move to make before the next timer. */
+  mayPassTime(): Promise<boolean>;
+  stuck(): Stuck | undefined;
+}
+
+export interface Stuck {
+  cause: string;
+  reason: string;
+  /** It rests on time alone, so the engine may be to blame. */
+  silent?: true;
+}
+
+export interface Saga extends WorkflowControl {
+  readonly clock: SagaClock;
+  /** For the suite's `interact`. */
+  readonly handle: WorkflowHandle;
+  start(request: SagaRequest): Promise<void>;
+  /** Changes when the engine gives up on the attempt. */
+  attemptState(attempt: AttemptInfo): Promise<string | undefined>;
+  /**
+   * Waits until the saga has ended or is parked, and skips the time in which it only waits for timers.
+   * Resolves to nothing if it never will, or if its worker crashed; the journal then says why.
+   */
+  awaitRest(checks: RestChecks): Promise<Rest | undefined>;
+  /** Replays its histories, and ends the workflows that are still open. */
+  close(rest?: Rest): Promise<{ history: History; workflow: WorkflowLocation }>;
+}

@@ -1,0 +1,62 @@
+import type { Steps } from '../core/journal.js';
+import { describePlan, trialId, type Plan } from '../core/plan.js';
+import { hitsWorker, kindOf } from '../faults/kinds.js';
+import type { SagaRequest } from './engine.js';
+import type { TrialOptions } from './live-trial.js';
+
+/** Only activities that a fault leaves unanswered are hurried: a short time-out elsewhere changes outcomes. */
+function shortTimeouts({
+  baselines,
+  timings,
+  suite,
+  plan: { faults, input },
+}: TrialOptions): Record<string, number> {
+  const usual = { ...baselines.get(input)?.durationsMs, ...timings.slowMs };
+  const { steps, reads = [] } = suite.definition;
+  const all = [
+    ...Object.keys(usual),
+    ...reads,
+    ...Object.entries(steps)
+      .flat()
+      .filter((name) => name !== null),
+  ];
+  const timeouts: Record<string, number> = {};
+  for (const fault of faults) {
+    const { timeoutMs, target } = kindOf(fault);
+    if (!timeoutMs) continue;
+    // A fault that hits the whole worker hits the branches that run beside its point as well.
+    for (const activity of [fault.at.activity, ...(target === 'worker' ? all : [])]) {
+      timeouts[activity] = Math.max(timeouts[activity] ?? 0, timeoutMs + 2 * (usual[activity] ?? 0));
+    }
+  }
+  return timeouts;
+}
+
+function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
+  const labels = new Map<string, string>(
+    Object.entries(steps).flatMap(([step, undo]) => (undo ? [[undo, `undo ${step}`]] : [])),
+  );
+  for (const { kind, at } of faults.filter(({ at }) => !at.event)) {
+    const key = `${at.activity} ${at.occurrence}`;
+    labels.set(key, labels.has(key) ? `${labels.get(key)}, ${kind}` : `fault: ${kind}`);
+  }
+  return Object.fromEntries(labels);
+}
+
+/** What a plan asks of the saga's start. `tries` have missed before this one. */
+export async function sagaRequest(id: string, options: TrialOptions, tries: number): Promise<SagaRequest> {
+  const { suite, plan, load } = options;
+  return {
+    args: await suite.args(plan.input, id),
+    name: load?.name ?? trialId(suite.name, plan),
+    faults: load?.faults ?? describePlan(plan),
+    kinds: load ? undefined : plan.faults.map(({ kind }) => kind),
+    labels: labelsOf(suite.definition.steps, plan),
+    timeoutsMs: shortTimeouts(options),
+    outages: plan.faults.flatMap((fault) =>
+      (fault.outage ?? kindOf(fault).persists) ? fault.at.activity : [],
+    ),
+    fragile: hitsWorker(plan),
+    executionTimeoutMs: plan.faults.map((fault) => kindOf(fault).executionTimeoutMs?.(tries)).find(Boolean),
+  };
+}

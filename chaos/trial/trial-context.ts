@@ -1,0 +1,28 @@
+import type { Baseline } from '../core/journal.js';
+import type { Fault, Point } from '../core/plan.js';
+import type { Invariant } from '../invariants/invariant.js';
+import type { Network } from '../network/network.js';
+import type { RunningSuite } from '../suite/running-suite.js';
+import type { Engine } from './engine.js';
+import type { EventPath } from './events/event-path.js';
+import type { ObservedTimings } from './observed-timings.js';
+
+/** What all trials of a suite share. */
+export interface TrialContext {
+  suite: RunningSuite;
+  invariants: Invariant[];
+  engine: Engine;
+  network: Network;
+  path?: EventPath;
+  /** By input. */
+  baselines: Map<string, Baseline>;
+  timings: ObservedTimings;
+  fail: (error: unknown) => void;
+}
+
+/** For an experiment's saga. `draw` may give an HTTP call a fault, which joins the plan. */
+export interface Load {
+  name: string;
+  faults: string[];
+  draw: (at: Point) => Fault | undefined;
+}

@@ -1,0 +1,19 @@
+// Tests import the compiled code, which Knip maps back to its source.
+export default {
+  entry: [
+    // Started or bundled by their paths.
+    'chaos/worker/{main,event-main}.ts!',
+    'chaos/servers/orphan-reaper.ts!',
+    'chaos/run/scheduler/workflows.ts!',
+    'chaos/engines/temporal/sandbox/{clock,waits,trial-context}.ts!',
+    'workflows/{order/order-saga,lead/lead-workflow}.ts!',
+    'suites/{,bugs/,bugs/workflows/}*.ts!',
+    'suites/bugs/{agents/qualify,events/announcing}.ts!',
+    'bench/**/*.ts',
+    'test/**/*.{ts,cjs}',
+  ],
+  project: ['{chaos,workflows,activities,suites}/**/*.ts!', '{bench,test}/**/*.ts'],
+  ignoreBinaries: ['epmd', 'go', 'openssl'],
+  // A type that an exported function mentions is exported with it.
+  ignoreExportsUsedInFile: { interface: true, type: true },
+};
