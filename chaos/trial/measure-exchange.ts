@@ -1,27 +1,25 @@
 import { createHash } from 'node:crypto';
 import { MARK } from '../core/garbage.js';
 import type { ExchangeRecord } from '../core/journal.js';
-import { parseJson } from '../core/parse-json.js';
-import { completionOf, isModelCall } from '../faults/reply/payload.js';
 import { REPLY_FORMS } from '../faults/reply/reply-faults.js';
-import type { Exchange, Reply } from '../protocols/http/exchange.js';
+import type { Exchange } from '../protocols/http/exchange.js';
 import type { Passed } from '../protocols/http/interceptor.js';
 import { tokensOf } from '../protocols/model/completion.js';
+import { modelCallOf, modelReplyOf, type ModelCall, type ModelReply } from '../protocols/model/model-call.js';
+
+/** The stored transcripts in which a fault made the model say garbage. A request names one without showing it. */
+const markedTranscripts = new Set<string | undefined>();
+
+const isMarked = (data: unknown): boolean => JSON.stringify(data).includes(MARK);
 
 /** A model may be shown its own bad reply, and what was wrong with it. */
-function contextIsTainted({ body }: Exchange): boolean {
-  const { messages } = Object(parseJson(body)) as { messages?: { role?: string }[] };
-  const marked = [messages ?? []].flat().filter((message) => JSON.stringify(message).includes(MARK));
-  return marked.length > 0 && !marked.some(({ role }) => role === 'assistant');
+function contextIsTainted({ context, own, continues }: ModelCall): boolean {
+  return isMarked(context) && !isMarked(own) && !markedTranscripts.has(continues);
 }
 
-/** A stream has no usage unless its client asks for it. */
-function tokensSpent(exchange: Exchange, reply?: Reply): number {
-  const { usage, choices } = (reply && completionOf(exchange, reply)) ?? {};
-  if (!choices) return 0;
-  return (
-    usage?.total_tokens ?? tokensOf(exchange.body.toString() + JSON.stringify(choices[0].message)).length
-  );
+/** A stream has no usage if it broke off, or if its client had to ask for it and did not. */
+function tokensSpent({ body }: Exchange, { tokens, content }: ModelReply): number {
+  return tokens || tokensOf(body.toString() + JSON.stringify(content)).length;
 }
 
 /** What the journal keeps of an exchange. It keeps none of its text, which may hold secrets. */
@@ -30,22 +28,25 @@ export async function measure({
   reply,
   rewritten,
 }: Passed): Promise<Omit<ExchangeRecord, 'origin' | 'clockMs'>> {
-  const model = isModelCall(exchange);
+  const call = modelCallOf(exchange);
+  const said = call && reply && modelReplyOf(call, reply);
+  if (said?.storedAs && (rewritten?.body.includes(MARK) || markedTranscripts.has(call?.continues)))
+    markedTranscripts.add(said.storedAs);
   const taken = exchange.method !== 'GET' && reply !== undefined && reply.status < 300;
   const fits: string[] = [];
   // Each fault is tried on a copy, to learn which have something to hit here.
   for (const [name, { fault, mode }] of reply ? REPLY_FORMS : [])
     if (await fault.rewrite({ ...exchange, forward: () => Promise.resolve(reply!) }, mode)) fits.push(name);
   return {
-    model,
+    model: call !== undefined,
     fits,
     status: (rewritten ?? reply)?.status,
     bytes: exchange.body.length,
     request: createHash('sha256').update(exchange.path).update(exchange.body).digest('hex').slice(0, 16),
     spoilt: rewritten !== undefined,
-    tokens: tokensSpent(exchange, reply),
-    tainted: model
-      ? contextIsTainted(exchange)
+    tokens: said ? tokensSpent(exchange, said) : 0,
+    tainted: call
+      ? contextIsTainted(call)
       : taken && (exchange.path + exchange.body.toString()).includes(MARK),
     coolDownMs: rewritten?.coolDownMs,
   };

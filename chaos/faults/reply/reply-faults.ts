@@ -1,7 +1,10 @@
+import { cutArguments } from '../model/cut-arguments.js';
+import { endlessRejection } from '../model/endless-rejection.js';
+import { inventedTool } from '../model/invented-tool.js';
+import { repeatedToolCall } from '../model/repeated-tool-call.js';
 import { cutStream, malformedJson, slowStream, stalledBody, truncatedJson } from './bodies.js';
 import { deadSession } from './dead-session.js';
 import { drift, driftValue } from './drift.js';
-import { cutArguments, endlessRejection, inventedTool, repeatedToolCall } from './model.js';
 import { formName, type ReplyFault } from './reply-fault.js';
 import { http429, http500, http503, http504 } from './statuses.js';
 

@@ -1,6 +1,6 @@
 // OpenAI's chat completions on the wire, whole or as server-sent events.
 
-export interface ToolCall {
+export interface ChatToolCall {
   id: string;
   type: 'function';
   function: { name: string; arguments: string };
@@ -14,7 +14,7 @@ export interface Completion {
   choices: [
     {
       index: 0;
-      message: { role: 'assistant'; content: string | null; tool_calls?: ToolCall[] };
+      message: { role: 'assistant'; content: string | null; tool_calls?: ChatToolCall[] };
       finish_reason: string;
     },
   ];
@@ -44,39 +44,4 @@ export function toEvents({ choices: [{ message, finish_reason }], usage, ...head
     ...(usage ? [{ choices: [], usage }] : []),
   ].map((chunk) => JSON.stringify({ ...head, object: 'chat.completion.chunk', ...chunk }));
   return [...chunks, '[DONE]'].map((data) => `data: ${data}\n\n`);
-}
-
-interface Chunk extends Omit<Completion, 'choices'> {
-  choices?: {
-    delta?: {
-      content?: string | null;
-      tool_calls?: { index: number; id?: string; function?: Partial<ToolCall['function']> }[];
-    };
-    finish_reason?: string | null;
-  }[];
-}
-
-/** What a stream's events add up to. */
-export function fromChunks(documents: unknown[]): Completion {
-  const chunks = documents as Chunk[];
-  const choices = chunks.flatMap((chunk) => chunk.choices?.[0] ?? []);
-  const calls: ToolCall[] = [];
-  for (const { index, id, function: piece } of choices.flatMap(({ delta }) => delta?.tool_calls ?? [])) {
-    const call = (calls[index] ??= { id: id ?? '', type: 'function', function: { name: '', arguments: '' } });
-    call.function.name += piece?.name ?? '';
-    call.function.arguments += piece?.arguments ?? '';
-  }
-  const content = choices.map(({ delta }) => delta?.content ?? '').join('') || null;
-  const message = { role: 'assistant' as const, content, ...(calls.length > 0 && { tool_calls: calls }) };
-  const reason = choices.findLast((choice) => choice.finish_reason)?.finish_reason ?? 'stop';
-  const { id, created, model } = chunks.findLast((chunk) => chunk.id) ?? chunks[0]!;
-  const usage = chunks.findLast((chunk) => chunk.usage)?.usage;
-  return {
-    id,
-    object: 'chat.completion',
-    created,
-    model,
-    usage,
-    choices: [{ index: 0, message, finish_reason: reason }],
-  };
 }
