@@ -24,7 +24,11 @@ export default {
         to: { path: '^chaos/', pathNot: under([folder, ...LAYERS.slice(index + 1).flat()]) },
       })),
     ),
-    { name: 'outside-the-layers', from: {}, to: { path: '^chaos/(?!index\\.ts$)', pathNot: under(LAYERS.flat()) } },
+    {
+      name: 'outside-the-layers',
+      from: {},
+      to: { path: '^chaos/(?!index\\.ts$)', pathNot: under(LAYERS.flat()) },
+    },
     {
       name: 'core-has-no-io',
       from: { path: under(['core']) },

@@ -37,13 +37,20 @@ export function addKnownCommands(program: Command): void {
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (finding: string, { run, known: file, reason }: KnownOptions & { reason: string }) => {
       if (reason.trim() === '') throw new UsageError('--reason must not be empty');
-      const { steps, alsoBreaks } = (await saved()).findFinding(finding, run);
+      const seen = (await saved()).findFinding(finding, run);
       changeKnown(file, (known) => {
+        // A run that was cut short has not seen all that an earlier one did.
+        const all = [seen, ...known.accepted.filter((each) => each.finding === finding)];
+        const [steps, alsoBreaks, causedBy] = (['steps', 'alsoBreaks', 'causedBy'] as const).map((key) => [
+          ...new Set(all.flatMap((each) => each[key] ?? [])),
+        ]);
         known.accepted = [
           ...known.accepted.filter((each) => each.finding !== finding),
-          { finding, steps, alsoBreaks, reason },
+          { finding, steps: steps!, alsoBreaks: alsoBreaks!, causedBy, reason },
         ];
       });
-      console.log(`Accepted in ${file}.`);
+      console.log(
+        `Accepted in ${file}, for the faults that caused it in that run. Any other fault fails the run again.`,
+      );
     });
 }

@@ -12,6 +12,9 @@ export interface AttemptInfo {
   timeoutMs: number;
   maximumAttempts?: number;
   follows: string[];
+  workflowType: string;
+  /** A hash of its arguments. */
+  args: string;
   /** Absent if they were not shortened. */
   waits?: RealWaits;
 }

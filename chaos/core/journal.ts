@@ -1,4 +1,5 @@
-import type { Plan, Point } from './plan.js';
+import { groupBy } from './group-by.js';
+import { attemptId, TRIAL_IDS, type Plan, type Point } from './plan.js';
 
 /** A row of a service's own ledger. */
 export interface Effect {
@@ -69,6 +70,11 @@ export interface ExchangeRecord {
   tainted: boolean;
   /** The interceptor's faults that would have had something to hit. */
   fits: string[];
+  /** The service took a write, whatever its caller was told. */
+  applied?: boolean;
+  /** The caller was sent garbage, or a body that never ends. */
+  garbage?: boolean;
+  stalled?: boolean;
   coolDownMs?: number;
   /** How long its caller waited for a stalled body, if it never hung up. */
   overdueMs?: number;
@@ -79,6 +85,13 @@ export interface CallTraits {
   writes?: boolean;
   /** It can end a transaction, or runs outside one. Absent in a protocol that has none. */
   commits?: boolean;
+}
+
+/** What the invariants need to know of a fault's kind. */
+export interface InjectedTraits {
+  decisive?: boolean;
+  unknownOutcome?: boolean;
+  repeats?: boolean;
 }
 
 export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
@@ -94,6 +107,8 @@ export type Observation =
       maximumAttempts?: number;
       /** The activities that had ended when the workflow scheduled this one. */
       follows: string[];
+      /** A hash of its arguments. */
+      args?: string;
     }
   /** The activity's own code has returned or thrown. */
   | { type: 'attempt-ran'; at: Point; result: AttemptResult; runs: number; poolWasFull?: boolean }
@@ -109,8 +124,8 @@ export type Observation =
   | { type: 'event-answered'; at: Point; result: 'accepted' | 'failed' | 'rejected' | 'lost' }
   | { type: 'event-stuck'; event: string; deliveries: number }
   | { type: 'redriven'; events: string[] }
-  /** A fault of the plan, by its index, met its point. Its kind's traits come along, for the invariants. */
-  | { type: 'fault-struck'; at: Point; fault: number; decisive?: boolean; unknownOutcome?: boolean }
+  /** A fault of the plan, by its index, met its point. */
+  | ({ type: 'fault-struck'; at: Point; fault: number } & InjectedTraits)
   | { type: 'fault-fired'; fault: number; symptom: string }
   /** It had nothing left to hit. */
   | { type: 'fault-moot'; fault: number }
@@ -132,12 +147,17 @@ export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>
 /** Each step's activity, and the activity that undoes it. */
 export type Steps = Record<string, string | null>;
 
+/** For each activity: how often the workflow scheduled it, and how many of those ended well. */
+export type Schedulings = Record<string, { all: number; ok: number }>;
+
 /** What the clean trial of the same input did. */
 export interface Baseline {
   outcome: string;
   /** The steps that had an effect, once for each operation. */
   done: string[];
   deadLettered?: string[];
+  committed?: string[];
+  schedulings?: Schedulings;
   /** The longest attempt of each activity. */
   durationsMs: Record<string, number>;
 }
@@ -147,6 +167,9 @@ export interface Journal {
   plan: Plan;
   steps: Steps;
   reads?: string[];
+  harmless?: string[];
+  /** The events that are meant to become dead letters. */
+  deadLetters?: string[];
   limits?: Limits;
   baseline?: Baseline;
   /** Activities that are known to fail at random. */
@@ -157,7 +180,7 @@ export interface Journal {
   outcome: string;
   /** The steps that a parked saga names. */
   left: string[];
-  /** In the order they happened. Absent if they could not be read at rest. */
+  /** In the order they happened. If the outcome is `unfinished`, more may have followed. */
   effects?: Effect[];
   /** For each consumer, after any redrive. */
   events?: Events[];
@@ -187,4 +210,21 @@ export function compensationsOf(journal: Journal): string[] {
 
 export function tokensIn(journal: Pick<Journal, 'entries'>): number {
   return entriesOf(journal, 'exchange').reduce((sum, { tokens }) => sum + tokens, 0);
+}
+
+export function schedulingsOf(journal: Pick<Journal, 'entries'>): Schedulings {
+  const last = new Map(
+    entriesOf(journal, 'attempt-ended').map((end) => [attemptId({ ...end.at, attempt: 1 }), end]),
+  );
+  return Object.fromEntries(
+    [...groupBy(last.values(), ({ at }) => at.activity)].map(([activity, ends]) => [
+      activity,
+      { all: ends.length, ok: ends.filter(({ result }) => result === 'ok').length },
+    ]),
+  );
+}
+
+/** An event's name as it would be in any trial. */
+export function withoutTrial(name: string): string {
+  return name.replace(TRIAL_IDS, ':id');
 }

@@ -103,3 +103,6 @@ export function withoutOne(plan: Plan): Plan[] {
 
 /** A caller that meets one fault this often has no bound of its own. */
 export const MOST_INJECTIONS = 60;
+
+/** Finds trials' identities in a text. */
+export const TRIAL_IDS = /t[0-9a-f]{12}/g;

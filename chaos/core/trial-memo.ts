@@ -7,6 +7,9 @@ export const WAITS_HEADER = 'sagaChaosWaits';
 export const TIMERS_QUERY = 'sagaChaosTimers';
 export const SKIP_SIGNAL = 'sagaChaosSkip';
 
+/** In `follows`, this and a workflow type stand for the activities of a child that has ended. */
+export const CHILD = 'child:';
+
 export interface TrialMemo {
   trial: string;
   /** The plan in words, for whoever opens the workflow in Temporal UI. */

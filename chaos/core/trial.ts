@@ -18,6 +18,9 @@ export interface Trial extends Verdict, WorkflowLocation {
   compensations: string[];
   /** With no ledger to read: the activities that ran to a good end more than once. */
   repeated?: string[];
+  /** Steps with no compensation that no invariant held against it: left by a saga that failed, or missing from one that completed. */
+  leftInEffect?: string[];
+  completedWithout?: string[];
 
   plan: Plan;
   /** Paths inside the run's folder. */

@@ -8,6 +8,8 @@ export interface Breach {
   cause: string;
   /** Another cause that would look the same in this trial. It wins if other trials show only that one. */
   orCause?: string;
+  /** What to change. */
+  advice?: string;
   /** The step that it shows at, if the cause does not name one. */
   step?: string;
   /** Invariants that account for this breach, if they are checked and broken. */

@@ -46,6 +46,8 @@ export interface FaultTraits {
   failsStep?(variant: Variant, place: Place): boolean;
   /** It is meant to change how the saga ends, so `recovers` does not apply. */
   decisive?: true;
+  /** It makes the workflow schedule a step again without meaning to. */
+  repeats?: true;
   /** It hits the later attempts too, as an outage does. On the event path, it does so until it is healed. */
   persists?: true;
   /** It hits the same call in every later scheduling of its activity. */

@@ -3,6 +3,7 @@ import type { Invariant } from './invariant.js';
 
 export const alive: Invariant = {
   name: 'alive',
+  conclusive: true,
   explains: ['no-leak', 'terminates', 'delivered', 'recovers'],
   check(journal) {
     const expected = 'a process that carries on';

@@ -1,7 +1,7 @@
 import { entriesOf, type Journal } from '../core/journal.js';
 import { sameAttempt } from '../core/plan.js';
 import type { Breach } from '../core/verdict.js';
-import { list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
+import { couldBeLeft, list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
 import type { Invariant } from './invariant.js';
 
 type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause' | 'step'>;
@@ -71,7 +71,7 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
 /** Cannot see effects that the suite does not read. */
 export const atomic: Invariant = {
   name: 'atomic',
-
+  evidence: (journal) => ({ atomic: couldBeLeft(journal) }),
   explains: ['honest', 'recovers', 'own'],
   check(journal) {
     if (!journal.effects) return [];
@@ -85,14 +85,29 @@ export const atomic: Invariant = {
         cause: `overdrawn/${step}`,
       }));
     }
-    if (present.length === 0 || missing.length === 0) return [];
     if (journal.outcome === 'needs-attention' && namesWhatIsLeft(journal, summary)) return [];
+    const expected = 'every effect, or none';
+    const observed = `${list(present)} in effect, ${list(missing)} not`;
     return [
-      {
-        ...diagnose(journal, present, missing),
-        expected: 'every effect, or none',
-        observed: `${list(present)} in effect, ${list(missing)} not`,
-      },
+      ...(present.length > 0 && missing.length > 0
+        ? [{ ...diagnose(journal, present, missing), expected, observed }]
+        : []),
+      ...summary.stranded.map(({ step, undone }) => ({
+        title: `${step} has no compensation, and stayed in effect when ${undone} was undone`,
+        expected,
+        observed: `${step} in effect, ${undone} undone`,
+        cause: `no-compensation/${step}`,
+        advice:
+          `Give ${step} a compensation, or retry it until it succeeds and undo nothing after it. ` +
+          `If its effect may stay, as a notification's may, add harmless: ['${step}'] to the suite.`,
+      })),
+      ...summary.doubled.map(({ step, fallback }) => ({
+        title: `${step} failed but had its effect, and so did its fallback ${fallback}`,
+        expected: 'one of the two in effect',
+        observed: `${step} and ${fallback} in effect`,
+        cause: `fallback/${step}`,
+        advice: `A step that fails may have had its effect. Undo ${step} before taking ${fallback}.`,
+      })),
     ];
   },
 };

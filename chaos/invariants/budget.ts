@@ -1,4 +1,4 @@
-import { entriesOf, tokensIn, type Journal } from '../core/journal.js';
+import { entriesOf, tokensIn, type Journal, type Limits } from '../core/journal.js';
 import { MOST_INJECTIONS, pointId, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 import type { Breach } from '../core/verdict.js';
 import type { Invariant } from './invariant.js';
@@ -105,9 +105,33 @@ function overdrawn(journal: Journal): Breach | undefined {
   );
 }
 
+function evidence(journal: Journal): Record<string, true | string> {
+  const exchanges = entriesOf(journal, 'exchange');
+  const called = exchanges.length > 0 || 'no HTTP call was seen';
+  const stalled = (ofModel: boolean): true | string =>
+    exchanges.some(({ stalled, model }) => stalled && model === ofModel) || 'no such reply was stalled';
+  const counted: Record<keyof Limits, true | string> = {
+    calls: called,
+    bytes: called,
+    tokens: tokensIn(journal) > 0 || 'no reply of a known model API was seen, so no token was counted',
+    hops: journal.events?.some(({ committed }) => committed.length > 0) || 'no event was committed',
+    tries: exchanges.some(({ spoilt }) => spoilt) || 'no reply was made to fail',
+    callMs: stalled(false),
+    modelMs: stalled(true),
+  };
+  const parts = Object.entries(counted).filter(([key]) => journal.limits?.[key as keyof Limits]);
+  const paused = exchanges.some(({ coolDownMs }) => coolDownMs) || 'no limit is set';
+  return {
+    budget:
+      parts.length === 0 ? paused : parts.some(([, seen]) => seen === true) || 'nothing was counted for it',
+    ...Object.fromEntries(parts.map(([key, seen]) => [`budget.${key}`, seen])),
+  };
+}
+
 /** Measured at the interceptor. Only the first breach is given, since the later ones tend to follow from it. */
 export const budget: Invariant = {
   name: 'budget',
+  evidence,
   needs: ['intercept'],
   explains: ['recovers'],
   check: (journal) =>

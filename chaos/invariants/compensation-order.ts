@@ -4,7 +4,11 @@ import type { Invariant } from './invariant.js';
 /** A step follows from those that had ended when the workflow scheduled it, so parallel steps have no order. */
 export const compensationOrder: Invariant = {
   name: 'compensation-order',
-
+  conclusive: true,
+  evidence: ({ effects = [] }) => ({
+    'compensation-order':
+      effects.filter(({ type }) => type === 'undone').length > 1 || 'no trial undid two steps',
+  }),
   optIn: true,
   check(journal) {
     const { effects = [], steps } = journal;

@@ -1,7 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { entriesOf, type Events, type Journal } from '../core/journal.js';
-import { attemptId } from '../core/plan.js';
+import { entriesOf, withoutTrial, type Events, type Journal } from '../core/journal.js';
+import { attemptId, TRIAL_IDS } from '../core/plan.js';
+import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
+import { matchesAny } from '../core/wildcard.js';
+import { extraEvents } from './against-baseline.js';
 import { list } from './effect-summary.js';
 import type { Invariant } from './invariant.js';
 import { misordered } from './ordered.js';
@@ -30,7 +33,7 @@ export function leftDead(
   journal: Pick<Journal, 'entries' | 'plan' | 'baseline'>,
 ): string[] {
   if (journal.plan.faults.length === 0 || entriesOf(journal, 'redriven').length === 0) return [];
-  return deadLettered.filter((event) => !journal.baseline?.deadLettered?.includes(event));
+  return deadLettered.filter((event) => !journal.baseline?.deadLettered?.includes(withoutTrial(event)));
 }
 
 function check(reading: Events, journal: Journal): Breach[] {
@@ -74,8 +77,49 @@ function check(reading: Events, journal: Journal): Breach[] {
   ];
 }
 
+/** With no fault, a dead letter is the consumer's own doing, even if a redrive then got it through. */
+function unexpectedDeadLetters(journal: Journal): Breach[] {
+  const { plan, events = [], deadLetters = [] } = journal;
+  const dead = [
+    ...entriesOf(journal, 'redriven').flatMap((entry) => entry.events),
+    ...events.flatMap(({ deadLettered = [] }) => deadLettered),
+  ].filter((event) => !matchesAny(deadLetters, event));
+  if (plan.faults.length > 0 || dead.length === 0) return [];
+  const names = [...new Set(dead)];
+  const patterns = names.map((name) => `'${name.replace(TRIAL_IDS, '*')}'`);
+  return [
+    {
+      title: `with no fault, ${list(names)} became a dead letter`,
+      expected: 'every event applied',
+      observed: plural(names.length, 'dead letter'),
+      cause: 'dead-letter',
+      advice: `See why the consumer gave up. If it is meant to, add deadLetters: [${list(patterns)}] to the suite or the input.`,
+    },
+  ];
+}
+
+/** An outbox cannot list the event that never reached it, but the clean trial shows that one is due. */
+function neverCommitted(journal: Journal): Breach[] {
+  if (extraEvents(journal) >= 0) return [];
+  const [expected, observed] = [
+    list(journal.baseline!.committed!),
+    list(journal.events!.flatMap(({ committed }) => committed)),
+  ];
+  return [
+    {
+      title: 'the saga completed without an event that the clean trial commits',
+      expected,
+      observed,
+      cause: 'never-committed',
+    },
+  ];
+}
+
 export const delivered: Invariant = {
   name: 'delivered',
+  evidence: ({ events = [] }) => ({
+    delivered: events.some(({ committed }) => committed.length > 0) || 'no event was committed',
+  }),
   needs: ['events'],
   check(journal) {
     const { events = [] } = journal;
@@ -87,6 +131,8 @@ export const delivered: Invariant = {
         cause: 'poison',
       })),
       ...events.flatMap((reading) => check(reading, journal)),
+      ...unexpectedDeadLetters(journal),
+      ...neverCommitted(journal),
     ];
     if (breaches.length > 0 || !events.some(({ pending }) => pending > 0)) return breaches;
 

@@ -1,15 +1,22 @@
-import { list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
+import { couldBeLeft, list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
 import type { Invariant } from './invariant.js';
 
-/** An outcome other than these three claims nothing. */
+/** Any other outcome claims nothing. */
+const CLAIMS = ['completed', 'compensated', 'needs-attention'];
+
 export const honest: Invariant = {
   name: 'honest',
-
+  evidence: (journal) => ({
+    honest: CLAIMS.includes(journal.outcome)
+      ? couldBeLeft(journal, journal.harmless !== undefined)
+      : 'no outcome made a claim',
+  }),
   check(journal) {
     if (!journal.effects) return [];
     const { outcome, left } = journal;
     const summary = summariseEffects(journal);
-    const { present, missing } = summary;
+    const { missing, stranded } = summary;
+    const present = [...summary.present, ...stranded.map(({ step }) => step)];
     const breach = { title: `the saga wrongly reported "${outcome}"`, cause: outcome };
 
     if (outcome === 'completed' && missing.length > 0) {

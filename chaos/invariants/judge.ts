@@ -7,14 +7,20 @@ export interface Judgement {
   undecided: string[];
 }
 
+/** Ledgers that were read in mid-saga say nothing of how it would have ended. */
+export function atRest(journal: Journal): Journal {
+  return journal.outcome === 'unfinished' ? { ...journal, effects: undefined, events: undefined } : journal;
+}
+
 export function judge(journal: Journal, invariants: Invariant[]): Judgement {
   const undecided = entriesOf(journal, 'disturbed').map(({ reason }) => reason);
-  if (undecided.length > 0) return { violations: [], undecided };
+  const disturbed = undecided.length > 0;
 
   const violations: Violation[] = [];
   const broken: Invariant[] = [];
   for (const invariant of invariants) {
-    const result = invariant.check(journal);
+    if (disturbed && !invariant.conclusive) continue;
+    const result = invariant.check(invariant.conclusive ? journal : atRest(journal));
     if (!Array.isArray(result)) {
       undecided.push(`${invariant.name}: ${result.undecided}`);
       continue;

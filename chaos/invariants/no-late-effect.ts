@@ -3,7 +3,10 @@ import type { Invariant } from './invariant.js';
 /** If the ledger has no row for a compensation that found nothing, a late effect shows only under `atomic`. */
 export const noLateEffect: Invariant = {
   name: 'no-late-effect',
-
+  conclusive: true,
+  evidence: ({ effects = [] }) => ({
+    'no-late-effect': effects.some(({ type }) => type !== 'done') || 'no compensation was seen',
+  }),
   explains: ['atomic', 'honest', 'compensation-order', 'own'],
   check({ effects = [], steps }) {
     const late = effects.filter(

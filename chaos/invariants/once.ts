@@ -1,12 +1,24 @@
 import { byOperation } from '../core/effects.js';
+import { withoutTrial } from '../core/journal.js';
+import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
+import { extraEvents, extraOperations } from './against-baseline.js';
+import { list } from './effect-summary.js';
 import type { Invariant } from './invariant.js';
 
 export const once: Invariant = {
   name: 'once',
+  conclusive: true,
+  evidence: ({ effects = [], events = [], repeated }) => ({
+    once:
+      (!repeated && effects.length > 0) ||
+      events.some(({ applied }) => applied.length > 0) ||
+      'nothing was on record',
+  }),
   needs: ['effects', 'events'],
   explains: ['atomic', 'honest', 'recovers', 'own'],
-  check({ effects = [], events = [], steps, repeated }) {
+  check(journal) {
+    const { effects = [], events = [], steps, repeated, baseline } = journal;
     const breaches: Breach[] = [];
     // Effects that were inferred come with `repeated`, and prove no duplicate.
     for (const rows of byOperation(repeated ? [] : effects)) {
@@ -24,6 +36,31 @@ export const once: Invariant = {
         });
       }
     }
+    for (const step of repeated ? [] : Object.keys(steps)) {
+      const [most, seen] = extraOperations(journal, step) ?? [];
+      if (!seen || breaches.some(({ cause }) => cause === step)) continue;
+      const operations = effects.flatMap((row) =>
+        row.step === step && row.type === 'done' ? (row.operation ?? []) : [],
+      );
+      breaches.push({
+        title: `${step} had its effect more than once`,
+        expected: `${plural(most!, 'effect')}, going by the clean trial`,
+        observed: `${seen} (${list(operations)})`,
+        cause: step,
+      });
+    }
+    // Likewise for events that are named by their ids. A new name among known ones is another kind of event.
+    const committed = events.flatMap((reading) => reading.committed);
+    if (
+      extraEvents(journal) > 0 &&
+      !committed.some((name) => baseline!.committed!.includes(withoutTrial(name)))
+    )
+      breaches.push({
+        title: 'an event was committed more than once',
+        expected: `${plural(baseline!.committed!.length, 'event')}, as in the clean trial`,
+        observed: `${committed.length}`,
+        cause: 'event/committed',
+      });
     for (const { applied, consumer } of events) {
       for (const event of new Set(applied)) {
         const times = applied.filter((each) => each === event).length;

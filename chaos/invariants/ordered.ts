@@ -16,6 +16,12 @@ export function misordered({
 
 export const ordered: Invariant = {
   name: 'ordered',
+  conclusive: true,
+  evidence: ({ events = [] }) => ({
+    ordered:
+      events.some(({ sequences }) => sequences?.some(({ length }) => length > 1)) ||
+      'needs sequences of two events or more',
+  }),
   needs: ['events'],
   check: ({ events = [] }) =>
     events.flatMap((reading) =>

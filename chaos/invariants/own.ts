@@ -6,6 +6,7 @@ export function ownInvariant(name: string): Invariant {
   return {
     name,
     own: true,
+    evidence: ({ effects }) => ({ [name]: effects !== undefined || 'no saga came to rest' }),
     check: (journal) =>
       entriesOf(journal, 'own-invariant-failed')
         .filter(({ invariant }) => invariant === name)

@@ -29,14 +29,21 @@ function gaveOutByChance(journal: Journal, at: Point): boolean {
   return last.result !== 'ok' && (journal.erratic?.includes(at.activity) ?? false);
 }
 
+function applies(journal: Journal): boolean {
+  const [fault, ...others] = journal.plan.faults;
+  const decisive = entriesOf(journal, 'fault-struck').some((entry) => entry.decisive);
+  return Boolean(
+    journal.baseline && others.length === 0 && !fault?.outage && !decisive && hasFired(journal, 0),
+  );
+}
+
 export const recovers: Invariant = {
   name: 'recovers',
+  evidence: (journal) => ({ recovers: applies(journal) || 'no single passing fault was tried' }),
   check(journal) {
     const { plan, baseline, outcome } = journal;
-    const [fault, ...others] = plan.faults;
-    if (!baseline || !fault || others.length > 0 || fault.outage) return [];
-    if (entriesOf(journal, 'fault-struck').some(({ decisive }) => decisive)) return [];
-    if (outcome === baseline.outcome || !hasFired(journal, 0)) return [];
+    if (!applies(journal) || outcome === baseline!.outcome) return [];
+    const fault = plan.faults[0]!;
 
     // An activity that fails with no fault on it was either broken by the fault, or fails at random.
     const unplanned = unplannedFailures(journal);
@@ -49,7 +56,7 @@ export const recovers: Invariant = {
     return [
       {
         title: `one passing fault in ${fault.at.activity} changed the outcome`,
-        expected: `"${baseline.outcome}", as with no fault`,
+        expected: `"${baseline!.outcome}", as with no fault`,
         observed: `"${outcome}" after ${describePlan(plan)[0]}`,
         cause: fault.at.activity,
       },

@@ -3,6 +3,7 @@ import type { Invariant } from './invariant.js';
 
 export const replays: Invariant = {
   name: 'replays',
+  conclusive: true,
   explains: ['terminates', 'recovers'],
   check: (journal) =>
     entriesOf(journal, 'replay-failed').map(({ error }) => ({

@@ -5,6 +5,10 @@ import type { Invariant } from './invariant.js';
 /** Knows garbage only by its mark, so it misses what was made from garbage, such as a sum. */
 export const validInput: Invariant = {
   name: 'valid-input',
+  conclusive: true,
+  evidence: (journal) => ({
+    'valid-input': entriesOf(journal, 'exchange').some(({ garbage }) => garbage) || 'no garbage was injected',
+  }),
   needs: ['intercept'],
   explains: ['budget', 'recovers', 'own'],
   check(journal) {

@@ -2,7 +2,7 @@ import { entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, type Point } from '../core/plan.js';
 import type { Verdict } from '../core/verdict.js';
 import type { Invariant } from './invariant.js';
-import { judge } from './judge.js';
+import { atRest, judge } from './judge.js';
 
 function reached(journal: Journal, index: number): boolean {
   const has = (type: 'fault-struck' | 'fault-moot'): boolean =>
@@ -32,7 +32,7 @@ export function judged(journal: Journal, invariants: Invariant[]): Verdict {
   const { violations, undecided } = judge(journal, invariants);
   if (violations.length > 0) return { verdict: 'violated', violations };
   if (undecided.length > 0) return inconclusive(undecided.join('; '));
-  if (!journal.effects) return inconclusive('the saga never came to rest, so its effects could not be read');
+  if (!atRest(journal).effects) return inconclusive('the saga never came to rest');
   return { verdict: 'passed', violations };
 }
 

@@ -22,6 +22,7 @@ function effectRows({ steps, effects, outcome, baseline }: Journal): LedgerRow[]
     if (
       steps[name] === null ||
       outcome === 'needs-attention' ||
+      outcome === 'unfinished' ||
       (outcome === 'completed' && clean === undefined)
     )
       return { name, observed, expected: `at most ${most} done`, differs: done > most || undone > done };

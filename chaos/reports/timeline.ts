@@ -1,6 +1,6 @@
 import { entriesOf, type Entry, type Journal } from '../core/journal.js';
 import { pointId, sameAttempt, type Point } from '../core/plan.js';
-import { landings } from '../trial/inferred-effects.js';
+import { effectiveAttempts } from '../trial/inferred-effects.js';
 
 export interface Moment {
   ms: number;
@@ -14,7 +14,7 @@ export const [EVENTS, LEDGER] = ['events', 'ledger'];
 /** A ledger has no times, so a step's n-th row goes where the step, or its compensation, got through for the n-th time. */
 function effectsByPlace(journal: Journal): Map<number, Moment[]> {
   const { effects = [], steps, entries } = journal;
-  const landed = landings(journal);
+  const landed = effectiveAttempts(journal);
   const placed = new Map<number, Moment[]>();
   const seen = new Map<string | null | undefined, number>();
   for (const { step, type, detail } of effects) {

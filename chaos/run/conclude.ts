@@ -4,7 +4,7 @@ import { trialId } from '../core/plan.js';
 import type { Report } from '../core/report.js';
 import { findingsIn } from '../search/findings.js';
 import type { Known } from '../store/known-file.js';
-import { reasonToAccept } from './accept.js';
+import { acceptance } from './accept.js';
 import { completeCoverage } from './coverage.js';
 import type { RunOptions } from './options.js';
 
@@ -50,7 +50,12 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
     report.findings.push(...findingsIn(trials, commands));
   }
 
-  for (const finding of report.findings) finding.accepted = reasonToAccept(known, finding);
+  for (const finding of report.findings) {
+    Object.assign(finding, acceptance(known, finding));
+    if (!known.accepted.some((each) => each.finding === finding.id && !each.causedBy)) continue;
+    const note = `${finding.id} is accepted whatever causes it. Accept it again to hear of new causes.`;
+    report.suites.find(({ name }) => name === finding.suite)?.notes.push(note);
+  }
   // Shrinking can trace a violation to an accepted finding after the search has stopped for it.
   if (report.stoppedBy === '--bail' && report.findings.every(({ accepted }) => accepted))
     report.error ??=

@@ -2,13 +2,15 @@ import { entriesOf, type Journal } from '../core/journal.js';
 import type { SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
+import type { Invariant } from '../invariants/invariant.js';
 import { INVARIANTS, invariantsFor } from '../invariants/invariants.js';
+import { atRest } from '../invariants/judge.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 
 export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteCoverage {
-  const checked = invariantsFor(definition).map((invariant) => invariant.name);
+  const wanted = invariantsFor(definition).map((invariant) => invariant.name);
   const notChecked = INVARIANTS.flatMap(({ name, needs }) => {
-    if (checked.includes(name)) return [];
+    if (wanted.includes(name)) return [];
     return { name, why: needs?.every((key) => !definition[key]) ? `needs ${needs[0]}` : 'off in checks' };
   });
   return {
@@ -17,11 +19,37 @@ export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteC
     steps: definition.steps,
     reads: definition.reads ?? [],
     judgedFrom: definition.effects ? 'effects' : 'attempts',
-    invariants: { checked, notChecked },
+    invariants: {
+      checked: [],
+      notChecked: [...notChecked, ...wanted.map((name) => ({ name, why: 'no trial is on record' }))],
+    },
     unusedFaultKinds: [],
     compensationsNeverRun: [],
     notes: [],
     levels: [],
+  };
+}
+
+/** Returns the function that hears of each trial. A check counts once a trial could have failed it. */
+export function checkCounter(
+  coverage: SuiteCoverage,
+  invariants: Invariant[],
+): (trial: Trial, journal: Journal) => void {
+  const seen = new Set<string>();
+  const lacking = new Map(coverage.invariants.notChecked.map(({ name, why }) => [name, why]));
+  return ({ verdict, violations }, journal) => {
+    for (const { invariant } of violations) seen.add(invariant);
+    for (const invariant of verdict === 'inconclusive' ? [] : invariants) {
+      for (const [name, evidence] of Object.entries(
+        invariant.evidence?.(atRest(journal)) ?? { [invariant.name]: true },
+      ))
+        if (typeof evidence === 'string') lacking.set(name, evidence);
+        else seen.add(name);
+    }
+    coverage.invariants = {
+      checked: invariants.flatMap(({ name }) => (seen.has(name) ? name : [])),
+      notChecked: [...lacking].flatMap(([name, why]) => (seen.has(name) ? [] : { name, why })),
+    };
   };
 }
 
@@ -35,51 +63,54 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
     entriesOf({ entries }, 'attempt-started').some(({ at }) => at.activity === step && at.occurrence > 1),
   );
   const unused = Object.keys(definition.steps).filter((step) => !ran.has(step));
+  const rows = journals.flatMap(({ effects = [] }) => effects);
+  const unread = Object.keys(definition.steps).filter(
+    (step) => ran.has(step) && !rows.some((row) => row.step === step),
+  );
+  const writers = (definition.reads ?? []).filter((name) =>
+    entriesOf({ entries }, 'call').some(
+      ({ at, writes, commits }) => at.activity === name && writes && commits,
+    ),
+  );
+  const readings = journals.flatMap(({ events = [] }) => events);
   return [
     entriesOf({ entries }, 'call').length === 0 && 'No call was seen, so no network fault was possible.',
     undeclared.length > 0 &&
       `In neither steps nor reads, so faulted but not judged: ${undeclared.join(', ')}.`,
     unused.length > 0 && `No clean trial came to: ${unused.join(', ')}.`,
+    unread.length > 0 && `Ran, but left no effect in any clean trial: ${unread.join(', ')}.`,
+    writers.length > 0 && `In reads, so not judged, although they commit changes: ${writers.join(', ')}.`,
     !journals.some(({ outcome }) => outcome === 'completed') && 'No input completes, even with no fault.',
     !definition.effects &&
       looped.length > 0 &&
       `With no effects to read, one compensation counts for every run of: ${looped.join(', ')}.`,
-  ].filter((note) => note !== false);
-}
-
-/** Takes `ordered` off the checked list if the clean trials give it nothing to read. Returns notes likewise. */
-export function eventBlindSpots(
-  { definition }: LoadedSuite,
-  journals: Journal[],
-  { invariants }: SuiteCoverage,
-): string[] {
-  if (!definition.events) return [];
-  const readings = journals.flatMap(({ events = [] }) => events);
-  const sequenced = readings.some(({ sequences }) => sequences?.some(({ length }) => length > 1));
-  if (!sequenced && invariants.checked.includes('ordered')) {
-    invariants.checked = invariants.checked.filter((name) => name !== 'ordered');
-    invariants.notChecked.push({ name: 'ordered', why: 'needs sequences of two events or more' });
-  }
-  return [
-    !definition.effects && 'With no effects, once was checked for events only.',
-    !definition.eventPath && 'With no eventPath, events were judged but not faulted.',
-    !readings.some(({ state }) => state) && 'With no state in events, convergence was not checked.',
+    definition.events && !definition.effects && 'With no effects, once was checked for events only.',
+    definition.events && !definition.eventPath && 'With no eventPath, events were judged but not faulted.',
+    definition.events &&
+      !readings.some(({ state }) => state) &&
+      'With no state in events, convergence was not checked.',
     definition.eventPath && !definition.redrive && 'With no redrive, dead letters were not followed up.',
   ].filter((note) => typeof note === 'string');
 }
+
+const LISTED = {
+  repeated: 'Ran more than once, which is safe only if they are idempotent',
+  leftInEffect: 'Left in effect by a saga that did not complete, as they have no compensation',
+  completedWithout:
+    'Missing from a saga that completed, and taken to be harmless as they have no compensation',
+};
 
 export function completeCoverage(coverage: SuiteCoverage, trials: Trial[]): void {
   const fired = new Set(
     trials.flatMap(({ faults }) => faults.flatMap(({ kind, fired }) => (fired ? kind : []))),
   );
   const undone = new Set(trials.flatMap(({ compensations }) => compensations));
-  const repeated = [...new Set(trials.flatMap(({ repeated = [] }) => repeated))].sort();
   coverage.unusedFaultKinds = FAULT_KINDS.flatMap(({ name }) => (fired.has(name) ? [] : name));
   coverage.compensationsNeverRun = [...new Set(Object.values(coverage.steps))].flatMap((undo) =>
     undo === null || undone.has(undo) ? [] : undo,
   );
-  if (repeated.length > 0)
-    coverage.notes.push(
-      `Ran more than once, which is safe only if they are idempotent: ${repeated.join(', ')}.`,
-    );
+  for (const [key, title] of Object.entries(LISTED)) {
+    const names = [...new Set(trials.flatMap((trial) => trial[key as keyof typeof LISTED] ?? []))].sort();
+    if (names.length > 0) coverage.notes.push(`${title}: ${names.join(', ')}.`);
+  }
 }

@@ -34,6 +34,12 @@ function mergeSuites(suites: [SuiteCoverage, ...SuiteCoverage[]], sharded: boole
     suites[0][key].filter((name) => suites.every((suite) => suite[key].includes(name)));
   return {
     ...suites[0],
+    invariants: {
+      checked: unique(suites.flatMap(({ invariants }) => invariants.checked)),
+      notChecked: suites[0].invariants.notChecked.filter(({ name }) =>
+        suites.every(({ invariants }) => invariants.notChecked.some((each) => each.name === name)),
+      ),
+    },
     notes: unique(suites.flatMap(({ notes }) => notes)),
     unusedFaultKinds: inAll('unusedFaultKinds'),
     compensationsNeverRun: inAll('compensationsNeverRun'),
@@ -50,6 +56,8 @@ function mergeFindings(findings: Finding[], trials: Map<string, Trial>): Finding
     trials: unique(findings.flatMap((each) => each.trials)),
     steps: unique(findings.flatMap((each) => each.steps)),
     alsoBreaks: unique(findings.flatMap((each) => each.alsoBreaks)),
+    causedBy: unique(findings.flatMap((each) => each.causedBy)),
+    notAccepted: findings.find((each) => each.notAccepted)?.notAccepted,
     accepted: findings.every(({ accepted }) => accepted) ? findings[0]!.accepted : undefined,
   };
 }

@@ -4,6 +4,7 @@ import type { Host } from '../core/host.js';
 import { addTrial, type Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { deferred } from '../core/wait.js';
+import { invariantsFor } from '../invariants/invariants.js';
 import { htmlReport } from '../reports/html/page.js';
 import type { Progress } from '../reports/progress.js';
 import { readKnown, type Known } from '../store/known-file.js';
@@ -14,7 +15,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import { hasUnaccepted } from './accept.js';
 import { CleanUps } from './clean-ups.js';
 import { compareWithSaved, conclude } from './conclude.js';
-import { emptyCoverage } from './coverage.js';
+import { checkCounter, emptyCoverage } from './coverage.js';
 import { namedPlans } from './named-plans.js';
 import type { RunOptions } from './options.js';
 
@@ -29,6 +30,7 @@ export class RunState {
   ended = false;
 
   private readonly startedAt = performance.now();
+  private readonly countChecks = new Map<string, ReturnType<typeof checkCounter>>();
   private readonly failure = deferred<unknown>();
   readonly cleanUps: CleanUps;
 
@@ -67,6 +69,8 @@ export class RunState {
       experiments: [],
       replayed: replay && [],
     };
+    for (const [index, { name, definition }] of suites.entries())
+      this.countChecks.set(name, checkCounter(this.report.suites[index]!, invariantsFor(definition)));
     this.folder.begin(this.report);
   }
 
@@ -116,6 +120,7 @@ export class RunState {
     trial.endedMs = Math.round(performance.now() - this.startedAt);
     this.folder.save(trial, kept);
     addTrial(this.report, trial);
+    this.countChecks.get(trial.suite)!(trial, kept.journal);
   }
 
   trialsLeft(): number {

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { commandsFor } from '../core/commands.js';
 import { UsageError } from '../core/errors.js';
 import type { ExperimentResult } from '../core/experiment.js';
-import type { Finding } from '../core/finding.js';
+import { causeId, type Finding } from '../core/finding.js';
 import { nearest } from '../core/nearest.js';
 import { planSchema } from '../core/plan.js';
 import { addTrial, type Report } from '../core/report.js';
@@ -58,6 +58,15 @@ export function readRun(folder: string): SavedRun {
     }
     conclude(report, { known: { accepted: [] }, commands: commandsFor(folder), cleanOnly: false });
   }
+  // An older report does not list them.
+  for (const finding of report.findings)
+    finding.causedBy ??= [
+      ...new Set(
+        report.trials.flatMap(({ id, plan }) =>
+          id === finding.trial || finding.trials.includes(id) ? causeId(plan) : [],
+        ),
+      ),
+    ];
   return { folder, report };
 }
 

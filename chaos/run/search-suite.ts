@@ -9,7 +9,7 @@ import { Search } from '../search/search.js';
 import { shrink } from '../search/shrink.js';
 import type { TrialRunner } from '../search/trial-runner.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
-import { blindSpots, eventBlindSpots } from './coverage.js';
+import { blindSpots } from './coverage.js';
 import { namedPlans } from './named-plans.js';
 import type { RunState } from './run-state.js';
 
@@ -68,7 +68,7 @@ export async function searchSuite(
   if (clean.length > 0 && clean.every(({ verdict }) => verdict === 'passed')) {
     if (searching) {
       const journals = clean.map((trial) => runner.journal(trial));
-      coverage.notes.push(...blindSpots(suite, journals), ...eventBlindSpots(suite, journals, coverage));
+      coverage.notes.push(...blindSpots(suite, journals));
     }
     // The plans are still worth running.
     report.error ??= unplannedEnding(clean, suite);

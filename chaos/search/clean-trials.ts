@@ -1,6 +1,6 @@
 import { byOperation } from '../core/effects.js';
 import { UsageError } from '../core/errors.js';
-import { entriesOf, type Baseline, type Journal } from '../core/journal.js';
+import { entriesOf, schedulingsOf, withoutTrial, type Baseline, type Journal } from '../core/journal.js';
 import { sameAttempt, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
@@ -18,8 +18,17 @@ export function baselineOf(journal: Journal): Baseline {
   const done = byOperation(journal.effects ?? []).flatMap(
     (rows) => rows.find(({ type }) => type === 'done')?.step ?? [],
   );
-  const deadLettered = journal.events?.flatMap((reading) => reading.deadLettered ?? []);
-  return { outcome: journal.outcome, done, deadLettered, durationsMs };
+  const [deadLettered, committed] = (['deadLettered', 'committed'] as const).map((key) =>
+    journal.events?.flatMap((reading) => reading[key] ?? []).map(withoutTrial),
+  );
+  return {
+    outcome: journal.outcome,
+    done,
+    deadLettered,
+    committed,
+    schedulings: schedulingsOf(journal),
+    durationsMs,
+  };
 }
 
 function signature({ outcome, effects = [] }: Journal): string {

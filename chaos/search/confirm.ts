@@ -47,8 +47,8 @@ export async function confirm(
     if (!other) return;
     tried.add(other.trial);
     const times = await repeat(runner, other, failingTrials, repeats);
-    const { trials, steps, alsoBreaks } = finding;
-    if (times > best) Object.assign(finding, { ...other, trials, steps, alsoBreaks });
+    const { trials, steps, alsoBreaks, causedBy } = finding;
+    if (times > best) Object.assign(finding, { ...other, trials, steps, alsoBreaks, causedBy });
     best = Math.max(best, times);
   }
 }

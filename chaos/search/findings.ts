@@ -1,5 +1,5 @@
 import type { Commands } from '../core/commands.js';
-import type { Finding } from '../core/finding.js';
+import { causeId, type Finding } from '../core/finding.js';
 import { describePlan, slug } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import type { Violation } from '../core/verdict.js';
@@ -55,9 +55,12 @@ export function groupFindings(failingTrials: FailingTrial[], commands: Commands)
       plan: describePlan(smallest.plan),
       trials: [],
       steps: [],
+      causedBy: [],
+      advice: violation.advice,
       ...commands(smallest.id),
     };
     if (!finding.trials.includes(trial.id)) finding.trials.push(trial.id);
+    finding.causedBy = [...new Set([...finding.causedBy, causeId(smallest.plan)])];
     if (violation.step && !finding.steps.includes(violation.step)) finding.steps.push(violation.step);
     for (const each of [...smallest.violations, ...trial.violations]) {
       if (each.followsFrom === invariant && !finding.alsoBreaks.includes(each.invariant))

@@ -16,6 +16,8 @@ const knownSchema = z.strictObject({
         finding: z.string(),
         steps: z.array(z.string()).default([]),
         alsoBreaks: z.array(z.string()).default([]),
+        /** Absent in files from before it was kept. The finding is then accepted whatever causes it. */
+        causedBy: z.array(z.string()).optional(),
         reason: z.string().trim().min(1, 'Give a reason'),
       }),
     )

@@ -9,7 +9,7 @@ const afterLead = (_: string, lead: string, secret: string): string => lead + st
 
 /** Fields of journals and reports that name things. Plans are made of these, so a mask would keep them from firing. */
 const NAMES = new Set(
-  'activity baseline call follows id left name namespace reads source step steps suite trial workflowId'.split(
+  'activity baseline call causedBy follows id left name namespace reads source step steps suite trial workflowId'.split(
     ' ',
   ),
 );

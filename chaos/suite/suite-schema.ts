@@ -35,7 +35,8 @@ const eventPath = closed({
   invalidData: func.optional(),
 } satisfies Record<keyof EventPathOptions<unknown>, z.ZodType>);
 
-const input = closed({ args: func, outcome: z.enum(OUTCOMES).optional() });
+const names = z.array(z.string()).optional();
+const input = closed({ args: func, deadLetters: names, outcome: z.enum(OUTCOMES).optional() });
 
 /** What a suite may name. */
 export interface Catalogue {
@@ -59,7 +60,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       .optional(),
     outcome: func,
     steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
-    reads: z.array(z.string()).optional(),
+    harmless: names,
+    reads: names,
     interact: func.optional(),
     worker: optionalKeys(['dataConverter', 'interceptors', 'bundlerOptions', 'sinks'], z.unknown()),
     client: optionalKeys(['interceptors'], z.unknown()),
@@ -77,6 +79,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     setup: func.optional(),
     effects: func.optional(),
     events: func.optional(),
+    deadLetters: names,
     redrive: func.optional(),
     eventPath: eventPath.optional(),
     invariants: z
@@ -98,6 +101,10 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     .refine(
       (suite) => suite.events ?? !suite.eventPath,
       'eventPath needs events, or its faults could not be judged',
+    )
+    .refine(
+      ({ harmless = [], steps }) => harmless.every((step) => steps[step] === null),
+      'harmless takes only steps whose compensation is null',
     )
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(

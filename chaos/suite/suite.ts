@@ -40,6 +40,8 @@ export interface Input<W = World> {
   args: Args<W>;
   /** How it must end with no fault. */
   outcome?: Outcome;
+  /** In place of the suite's. */
+  deadLetters?: string[];
 }
 
 export interface Interaction<W> {
@@ -100,6 +102,8 @@ export interface Suite<W extends World = World> {
   outcome(ending: Ending): Outcome;
   /** Each step's activity and the activity that undoes it, or `null` if none does. */
   steps: Steps;
+  /** Steps with no compensation that may stay when the saga is undone, or be missing when it completes. */
+  harmless?: string[];
   /** Activities that change nothing. */
   reads?: string[];
   /** Sends the signals and updates that the workflow waits for. */
@@ -129,6 +133,8 @@ export interface Suite<W extends World = World> {
   effects?(trial: string, world: Servers & W): Promise<Effect[]> | Effect[];
   /** A trial's events, at one consumer or at each of several. */
   events?(trial: string, world: Servers & W): Promise<Events | Events[]> | Events | Events[];
+  /** Events that are meant to become dead letters with no fault. `*` stands for any text. */
+  deadLetters?: string[];
   /** Sends a trial's dead letters again, as an operator would. */
   redrive?(trial: string, world: Servers & W): unknown;
   /** Puts the events' way from the outbox to the consumer under faults. */

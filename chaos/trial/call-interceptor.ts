@@ -4,11 +4,11 @@ import { Agent } from 'undici';
 import { UsageError } from '../core/errors.js';
 import type { ExchangeRecord, Limits } from '../core/journal.js';
 import { within } from '../core/wait.js';
-import { isModelCall } from '../protocols/model/model-call.js';
 import type { ReplyFault } from '../faults/reply/reply-fault.js';
 import { isLoopback, type Address } from '../network/address.js';
 import { listen } from '../network/listen.js';
 import { closed, intercept, MOST_BYTES } from '../protocols/http/interceptor.js';
+import { isModelCall } from '../protocols/model/model-call.js';
 import { measure } from './measure-exchange.js';
 
 export interface InterceptorOptions {

@@ -1,26 +1,57 @@
-import { entriesOf, type Effect, type Journal } from '../core/journal.js';
-import { pointId, type Point } from '../core/plan.js';
+import { groupBy } from '../core/group-by.js';
+import { entriesOf, type Effect, type Entry, type EntryOf, type Journal } from '../core/journal.js';
+import { attemptId, pointId, type Plan, type Point } from '../core/plan.js';
 
 type Observed = Pick<Journal, 'entries' | 'steps' | 'plan' | 'baseline'>;
 
-/** The moments at which an activity had its effect: its code returned, or a write of its lost only the reply. */
-export function landings(journal: Observed): { at: Point; runs: number }[] {
-  const { entries, plan, steps, baseline } = journal;
-  const writes = entriesOf(journal, 'call').filter(
-    ({ at, protocol, commits }) => commits ?? (protocol === 'http' && !/^(GET|HEAD|OPTIONS) /.test(at.call!)),
-  );
-  return entries.flatMap((entry) => {
-    if (entry.type === 'attempt-ran') return entry.result === 'ok' ? entry : [];
-    if (entry.type !== 'fault-struck') return [];
-    const fault = plan.faults[entry.fault]!;
-    const lostReply = fault.side === 'reply' && entry.unknownOutcome;
-    // A step that is refused with no fault has no effect when that refusal is lost, either.
-    const { activity } = entry.at;
-    const succeeds = !Object.hasOwn(steps, activity) || baseline?.done.includes(activity);
-    return lostReply && succeeds && writes.some(({ at }) => pointId(at) === pointId(entry.at))
-      ? { at: entry.at, runs: 1 }
-      : [];
+interface Write {
+  call: EntryOf<'call'>;
+  applied: boolean;
+  /** A fault surely kept it from the service. */
+  lost: boolean;
+}
+
+/** An attempt's writes. The interceptor hears the service's own answer; without it, only the caller's is known. */
+function writesOf(attempt: Pick<Journal, 'entries'>, { faults }: Plan): Write[] {
+  return entriesOf(attempt, 'call').flatMap((call) => {
+    const own = {
+      entries: attempt.entries.filter((entry) => 'at' in entry && pointId(entry.at) === pointId(call.at)),
+    };
+    const [[exchange], [ended], [struck]] = [
+      entriesOf(own, 'exchange'),
+      entriesOf(own, 'call-ended'),
+      entriesOf(own, 'fault-struck'),
+    ];
+    if (exchange?.model || !(call.writes || ended?.applied)) return [];
+    const lostReply = struck?.unknownOutcome && faults[struck.fault]!.side === 'reply';
+    const applied = exchange?.applied ?? Boolean(ended?.applied || lostReply);
+    return { call, applied, lost: !applied && Boolean(struck && (ended?.error ?? exchange?.spoilt)) };
   });
+}
+
+/** The entry at which an attempt had its effect, if it had one. */
+function effectOf(attempt: Pick<Journal, 'entries'>, { plan, steps, baseline }: Observed): Entry | undefined {
+  const writes = writesOf(attempt, plan);
+  const [ran] = entriesOf(attempt, 'attempt-ran');
+  // An activity that swallows its errors returns all the same.
+  if (ran?.result === 'ok') return writes.length > 0 && writes.every(({ lost }) => lost) ? undefined : ran;
+
+  const applied = writes.flatMap(({ call, applied }) => (applied ? call : []));
+  const activity = applied[0]?.at.activity ?? '';
+  // A part of a step is something to undo, but a part of a compensation has not undone it.
+  if (!Object.hasOwn(steps, activity)) return applied.length === writes.length ? applied.at(-1) : undefined;
+  const cleanedUp = applied.length > 1 && /^delete /i.test(applied.at(-1)!.at.call!);
+  // A commit is proof. A service may answer a refusal, or a request for a token, with 200.
+  const succeeds =
+    baseline && (baseline.done.includes(activity) || !Object.hasOwn(baseline.durationsMs, activity));
+  return cleanedUp ? undefined : applied.find(({ protocol }) => succeeds || protocol === 'postgres');
+}
+
+/** The attempts that had an effect, in the order that they had it. */
+export function effectiveAttempts(journal: Observed): { at: Point; runs?: number }[] {
+  const attempts = groupBy(journal.entries, (entry) => ('at' in entry ? attemptId(entry.at) : ''));
+  const effective = new Set([...attempts.values()].map((entries) => effectOf({ entries }, journal)));
+  return journal.entries.flatMap((entry) => (effective.has(entry) && 'at' in entry ? entry : []));
 }
 
 /**
@@ -33,7 +64,7 @@ export function inferEffects(journal: Observed): { effects: Effect[]; repeated: 
   const seen = new Set<string>();
   const repeated = new Set<string>();
 
-  for (const { at, runs } of landings(journal)) {
+  for (const { at, runs = 1 } of effectiveAttempts(journal)) {
     const { activity, occurrence } = at;
     const undone = Object.keys(journal.steps).filter((step) => journal.steps[step] === activity);
     const isStep = Object.hasOwn(journal.steps, activity);

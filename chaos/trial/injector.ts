@@ -50,7 +50,11 @@ export class Injector {
     const { plan, recorder, fail } = this.options;
     const fault = plan.faults[index]!;
     const kind = kindOf(fault);
-    const traits = { decisive: kind.decisive, unknownOutcome: kind.unknownOutcome?.(fault) };
+    const traits = {
+      decisive: kind.decisive,
+      repeats: kind.repeats,
+      unknownOutcome: kind.unknownOutcome?.(fault),
+    };
     recorder.add({ type: 'fault-struck', at, fault: index, ...traits });
     return {
       fault,

@@ -4,6 +4,7 @@ import { UsageError } from '../core/errors.js';
 import { entriesOf, hasFired, type AttemptResult } from '../core/journal.js';
 import { sameAttempt, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
+import { CHILD } from '../core/trial-memo.js';
 import type { CallContext } from '../faults/contexts.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
@@ -72,10 +73,25 @@ export class LiveTrial implements SagaObserver {
       occurrence: previous?.occurrence ?? Math.max(0, ...same.map(({ at }) => at.occurrence)) + 1,
       attempt: (previous?.attempt ?? 0) + 1,
     };
+    const ofChild = (name: string): string[] =>
+      this.attempts.flatMap(({ info }) =>
+        CHILD + info.workflowType === name ? [info.activity, ...info.follows] : [],
+      );
+    info.follows = [
+      ...new Set(info.follows.flatMap((name) => (name.startsWith(CHILD) ? ofChild(name) : name))),
+    ];
     const attempt = { at, info, open: true, startedMs: this.recorder.ms };
     const id = this.attempts.push(attempt) - 1;
-    const { local, temporalAttempt, maximumAttempts, follows } = info;
-    this.recorder.add({ type: 'attempt-started', at, local, temporalAttempt, maximumAttempts, follows });
+    const { local, temporalAttempt, maximumAttempts, follows, args } = info;
+    this.recorder.add({
+      type: 'attempt-started',
+      at,
+      local,
+      temporalAttempt,
+      maximumAttempts,
+      follows,
+      args,
+    });
     if (before && !before.failed) await this.saga.clock.afterTimeout(info);
 
     const directive = await this.injector.inject(attempt, at, 'before');

@@ -3,6 +3,7 @@ import { MARK } from '../core/garbage.js';
 import type { ExchangeRecord } from '../core/journal.js';
 import { REPLY_FORMS } from '../faults/reply/reply-faults.js';
 import type { Exchange } from '../protocols/http/exchange.js';
+import { isWrite } from '../protocols/http/http.js';
 import type { Passed } from '../protocols/http/interceptor.js';
 import { tokensOf } from '../protocols/model/completion.js';
 import { modelCallOf, modelReplyOf, type ModelCall, type ModelReply } from '../protocols/model/model-call.js';
@@ -48,6 +49,9 @@ export async function measure({
     tainted: call
       ? contextIsTainted(call)
       : taken && (exchange.path + exchange.body.toString()).includes(MARK),
+    applied: !call && isWrite(exchange.method) && reply !== undefined && reply.status < 400,
+    garbage: rewritten?.body.includes(MARK),
+    stalled: rewritten?.stalls,
     coolDownMs: rewritten?.coolDownMs,
   };
 }

@@ -82,11 +82,13 @@ export async function runOnce(
   await drainAttempts(trial, !rest);
   await trial.finish();
 
-  const { steps, reads, intercept, budget = {} } = suite.definition;
+  const { steps, reads, harmless, deadLetters, intercept, budget = {} } = suite.definition;
   const journal: Journal = {
     plan,
     steps,
     reads,
+    harmless,
+    deadLetters: suite.loaded.inputs[plan.input]!.deadLetters ?? deadLetters,
     limits: intercept ? budget : undefined,
     baseline: baselines.get(plan.input),
     erratic: timings.erratic(plan.input, recorder.entries),
@@ -94,6 +96,11 @@ export async function runOnce(
     ...(rest ?? { outcome: 'unfinished', left: [] }),
   };
   if (rest) await readWorld(trial, journal);
+  else {
+    // What is there twice stays so, however the saga would have ended.
+    journal.effects = suite.definition.effects && (await suite.effects(id));
+    journal.events = suite.definition.events && (await suite.events(id));
+  }
   path?.trials.delete(id);
   // Even a trial that cannot be judged must not leave the path broken for the next.
   await poll(suite.patienceMs, () => !trial.events?.working);

@@ -1,8 +1,9 @@
-import { compensationsOf, entriesOf, hasFired } from '../core/journal.js';
+import { compensationsOf, entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlace, trialId, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import type { Verdict } from '../core/verdict.js';
 import { hitsWorker } from '../faults/kinds.js';
+import { summariseEffects } from '../invariants/effect-summary.js';
 import { verdictOf } from '../invariants/verdict.js';
 import type { RunningSuite } from '../suite/running-suite.js';
 import { runOnce, type Execution } from './run-once.js';
@@ -20,6 +21,21 @@ export function needsOwnWorker({ world }: RunningSuite, plan: Plan): boolean {
   return Object.keys(world.proxies ?? {}).length > 0 || hitsWorker(plan);
 }
 
+function tolerated(journal: Journal): Pick<Trial, 'leftInEffect' | 'completedWithout'> {
+  const { outcome, baseline, steps } = journal;
+  const { lasting, stranded, missing } = summariseEffects(journal);
+  const some = (names: string[]): string[] | undefined =>
+    names.length > 0 ? [...new Set(names)] : undefined;
+  if (outcome === 'compensated' || outcome === 'failed')
+    return { leftInEffect: some(lasting.filter((name) => !stranded.some(({ step }) => step === name))) };
+  const usual = outcome === 'completed' && baseline?.outcome === outcome ? baseline.done : [];
+  return {
+    completedWithout: some(
+      usual.filter((step) => steps[step] === null && !lasting.includes(step) && !missing.includes(step)),
+    ),
+  };
+}
+
 /** What the report says of an execution, less its verdict. */
 export function trialOf(suite: string, { journal, workflow, restMs }: Execution): Omit<Trial, keyof Verdict> {
   const { plan, outcome, repeated } = journal;
@@ -35,6 +51,7 @@ export function trialOf(suite: string, { journal, workflow, restMs }: Execution)
     })),
     compensations: compensationsOf(journal),
     repeated,
+    ...tolerated(journal),
     plan,
     ...workflow,
     tries: 1,

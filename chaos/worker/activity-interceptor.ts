@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+import { inspect } from 'node:util';
 import { ApplicationFailure, defaultPayloadConverter, msToNumber } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { INJECTED, type Directive } from '../core/attempt.js';
@@ -15,6 +17,8 @@ import type { PgSessions } from './hooks/pg-sessions.js';
 import type { Sockets } from './hooks/sockets.js';
 
 type Settled = PromiseSettledResult<unknown>;
+
+const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null, breakLength: Infinity };
 
 function resultOf(settled: Settled, finalTypes: string[] = []): AttemptResult {
   if (settled.status === 'fulfilled') return 'ok';
@@ -89,6 +93,8 @@ export function activityInterceptor(
           waits,
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
+          workflowType: info.workflowType ?? '',
+          args: hash('sha256', inspect(input.args, WHOLE)).slice(0, 16),
           activity: info.activityType,
           activityId: info.activityId,
           local: info.isLocal,

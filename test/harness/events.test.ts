@@ -18,7 +18,7 @@ function pinning(suite, faults) {
 const on = (event, kind, more) => ({ kind, at: at('reserve.done', 1, { event }), ...more });
 
 test('through RabbitMQ, the order saga survives each kind of event fault, and no server is left', async () => {
-  const faults = FAULT_KINDS.filter(({ intercept }) => intercept).flatMap(({ name, variants }) =>
+  const faults = FAULT_KINDS.filter(({ target }) => target === 'event').flatMap(({ name, variants }) =>
     ['publish', 'deliver'].flatMap((type) =>
       variants({ type, followed: true, relays: 2, drifts: type === 'deliver' ? ['value'] : [] })
         .slice(-1)

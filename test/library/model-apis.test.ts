@@ -60,7 +60,11 @@ async function connect(api, server, form) {
     note: (record) => notes.push(record),
   });
   const { fault, mode } = REPLY_FORMS.get(form) ?? {};
-  interceptor.rewriter = { rewrite: (exchange) => fault?.rewrite(exchange, mode), fired() {}, moot() {} };
+  interceptor.rewriter = {
+    rewrite: (exchange) => fault?.rewrite(exchange, mode),
+    fired() {},
+    unreachable() {},
+  };
   url.port = (await interceptor.listen()).port;
   onTestFinished(() => [interceptor, model].forEach((each) => each.close()));
   const { sdk, base, final } = CLIENTS[api];

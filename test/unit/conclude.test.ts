@@ -52,3 +52,19 @@ test('--bail goes past an accepted finding, unless any of its trials breaks more
   expect(hasUnaccepted(accepting('pay'), [...trials, trial('a', 'stock is conserved')])).toBe(true);
   expect(hasUnaccepted({ accepted: [] }, trials)).toBe(true);
 });
+
+test.each([
+  ['the same fault', ['pay:reset.after'], ['pay:reset.after'], 0],
+  ['an outage of it', ['pay:fail.after'], ['pay:fail.after.outage'], 0],
+  ['it and a further one', ['pay:fail.after'], ['ship:refuse.before+pay:fail.after'], 0],
+  ['anything, in a file that names no fault', undefined, ['pay:fail.after'], 0],
+  ['another fault as well', ['pay:reset.after'], ['pay:reset.after', 'pay:fail.after'], 1],
+  ['one fault, where it took an outage', ['pay:fail.after.outage'], ['pay:fail.after'], 1],
+  ['one fault, where it took two', ['ship:refuse.before+pay:fail.after'], ['pay:fail.after'], 1],
+  ['the same kind at another call', ['pay:commit:timeout.reply'], ['pay:post-charges:timeout.reply'], 1],
+  ['no fault at all', ['pay:fail.after'], ['clean'], 1],
+])('an accepted finding that is now caused by %s', (_, accepted, causedBy, code) => {
+  const report = { suites: [], trials: [], findings: [{ ...FINDING, causedBy }], experiments: [] };
+  conclude(report, { known: { accepted: [{ ...accepting('pay').accepted[0], causedBy: accepted }] } });
+  expect(report.exitCode).toBe(code);
+});

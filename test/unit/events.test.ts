@@ -9,7 +9,6 @@ import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
 import { faultId } from '../../dist/chaos/core/plan.js';
 import { Recorder } from '../../dist/chaos/core/recorder.js';
-import { eventBlindSpots } from '../../dist/chaos/run/coverage.js';
 import { at, attempt, journal } from '../support/journals.ts';
 
 describe('the invariants on events', () => {
@@ -17,8 +16,8 @@ describe('the invariants on events', () => {
   const DIVERGED = { state: { producer: { a: 1 }, consumer: { a: 'High' } } };
   const DEAD = { applied: ['a', 'x'], deadLettered: ['b'] };
   const broken = (events, entries = [], invariants = INVARIANTS) =>
-    judge(journal({ events, entries }), invariants).violations.flatMap(({ invariant, cause, followsFrom }) =>
-      followsFrom ? [] : `${invariant} ${cause}`,
+    judge(journal({ events, entries, faults: [{ outage: true }] }), invariants).violations.flatMap(
+      ({ invariant, cause, followsFrom }) => (followsFrom ? [] : `${invariant} ${cause}`),
     );
 
   test.each([
@@ -42,7 +41,7 @@ describe('the invariants on events', () => {
   });
 
   test('a state has to converge once dead letters are redriven', () => {
-    expect(broken([{ ...SOUND, ...DEAD, ...DIVERGED }], [{ type: 'redriven' }])).toEqual([
+    expect(broken([{ ...SOUND, ...DIVERGED }], [{ type: 'redriven', events: ['b'] }])).toEqual([
       'delivered diverged',
     ]);
   });
@@ -52,7 +51,7 @@ describe('the invariants on events', () => {
       judge(
         journal({
           events: [{ ...SOUND, ...DEAD }],
-          entries: [{ type: 'redriven' }],
+          entries: [{ type: 'redriven', events: ['b'] }],
           faults: [{ kind: 'event-corrupt' }],
           baseline,
         }),
@@ -84,14 +83,35 @@ describe('the invariants on events', () => {
     expect(broken([SOUND, { ...SOUND, consumer: 'audit', applied: [] }])).toEqual(['delivered lost/audit']);
   });
 
-  test('ordered is not reported as checked if it had nothing to read', () => {
-    const coverage = { invariants: { checked: ['ordered'], notChecked: [] } };
-    const notes = eventBlindSpots(
-      { definition: { events() {} } },
-      [{ events: [{ sequences: [['a']] }] }],
-      coverage,
+  test.each([
+    ['stays one', DEAD, [], undefined, ['dead-letter']],
+    ['gets through when redriven', {}, [{ type: 'redriven', events: ['b'] }], undefined, ['dead-letter']],
+    ['is not the one that the suite expects', DEAD, [], ['x'], ['dead-letter']],
+    ['is expected', DEAD, [], ['b'], []],
+  ])('a dead letter with no fault that %s', (_, change, entries, deadLetters, expected) => {
+    const { violations } = judge(
+      journal({ events: [{ ...SOUND, ...change }], entries, deadLetters }),
+      INVARIANTS,
     );
-    expect([coverage.invariants.checked, notes.length]).toEqual([[], 3]);
+    expect(violations.map(({ cause }) => cause)).toEqual(expected);
+  });
+
+  test.each([
+    ['one fewer', ['e1'], ['e7', 'e8'], ['never-committed']],
+    ['one more, under a new id', ['e1', 'e2', 'e3'], ['e7', 'e8'], ['event/committed']],
+    ['one more, of another kind', ['paid-t0123456789ab', 'retried'], ['paid-:id'], []],
+    ['as many', ['e1', 'e2'], ['e7', 'e8'], []],
+  ])('events beside those of the clean trial: %s', (_, committed, clean, expected) => {
+    const causes = (entries) => {
+      const baseline = { ...journal().baseline, committed: clean, schedulings: { pay: { all: 1, ok: 1 } } };
+      const given = journal({ baseline, entries, events: [{ committed, applied: committed }] });
+      return judge(given, INVARIANTS).violations.map(({ cause }) => cause);
+    };
+    expect(causes([...attempt('pay', { result: 'failed' }), ...attempt('pay', { number: 2 })])).toEqual(
+      expected,
+    );
+    // A saga that went another way may rightly have other events.
+    expect(causes([...attempt('pay'), ...attempt('alert')])).toEqual([]);
   });
 });
 

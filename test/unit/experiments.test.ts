@@ -77,6 +77,10 @@ test.each([
   [{ kind: 'down' }, { cost: 1 }, 'pricePerMillionTokens'],
   [{ kind: 'down' }, { recoveryMs: 1 }, 'forMs'],
 ])('%j with %j is refused', (fault, thresholds, message) => {
-  const { error } = experimentSchema(LOAD_KINDS).safeParse({ sagas: 1, faults: [{ on: '*', ...fault }], thresholds });
+  const { error } = experimentSchema(LOAD_KINDS).safeParse({
+    sagas: 1,
+    faults: [{ on: '*', ...fault }],
+    thresholds,
+  });
   expect(error.issues[0].message).toContain(message);
 });

@@ -62,8 +62,37 @@ describe('atomic', () => {
     expect([['pay'], ['pa']].map((left) => check('atomic', { ...given, left }).length)).toEqual([0, 1]);
   });
 
-  test('a step with no compensation may stay', () => {
-    expect(check('atomic', { ...compensated, steps: { ...STEPS, pay: null } })).toEqual([]);
+  test.each([
+    ['on a step that was undone', ['reserve'], {}, ['no-compensation/pay']],
+    ['in a saga that claims nothing', ['reserve'], { outcome: 'failed' }, ['no-compensation/pay']],
+    [
+      'in a parked saga that does not name it',
+      ['reserve'],
+      { outcome: 'needs-attention' },
+      ['no-compensation/pay'],
+    ],
+    ['in one that does', ['reserve'], { outcome: 'needs-attention', left: ['pay'] }, []],
+    ['and is harmless', ['reserve'], { harmless: ['pay'] }, []],
+    ['beside a step that was undone', [], {}, []],
+    ['as the usual step, taken after the undo', ['reserve', 'release'], {}, ['no-compensation/pay']],
+    [
+      'as an apology for the undo',
+      ['reserve', 'release'],
+      { baseline: { outcome: 'completed', done: ['reserve'] } },
+      [],
+    ],
+  ])('a step with no compensation stands %s', (_, follows, more, expected) => {
+    const given = { ...compensated, steps: { ...STEPS, pay: null }, entries: attempt('pay', { follows }) };
+    expect(causes('atomic', { ...given, ...more })).toEqual(expected);
+  });
+
+  test('once a suite says which steps are harmless, a completed saga needs the others', () => {
+    const given = { steps: { ...STEPS, pay: null }, ledger: '+reserve +ship' };
+    expect([undefined, ['pay'], []].map((harmless) => causes('atomic', { ...given, harmless }))).toEqual([
+      [],
+      [],
+      ['missing/pay'],
+    ]);
   });
 
   test('a step that is undone in part is neither done nor undone', () => {
@@ -184,12 +213,14 @@ describe('recovers', () => {
     expect(causes('recovers', given)).toEqual(['pay']);
   });
 
-  test.each([[[{ ...FAIL, outage: true }]], [[{ ...FAIL, kind: 'refuse' }]], [[FAIL, FAIL]]])(
-    'does not apply to %j',
-    (faults) => {
-      expect(check('recovers', { ...given, faults })).toEqual([]);
-    },
-  );
+  test.each([[[{ ...FAIL, outage: true }]], [[FAIL, FAIL]]])('does not apply to %j', (faults) => {
+    expect(check('recovers', { ...given, faults })).toEqual([]);
+  });
+
+  test('does not apply to a fault that is meant to change the outcome', () => {
+    const entries = [{ type: 'fault-struck', at: FAIL.at, fault: 0, decisive: true }, ...fired];
+    expect(check('recovers', { ...given, entries })).toEqual([]);
+  });
 
   test.each([{ tookMs: 1500, result: 'failed' }, { temporalAttempt: 2 }])(
     'is undecided after a time-out of the machine: %j',
@@ -225,17 +256,72 @@ describe('with no ledger, effects are inferred', () => {
     });
   });
 
+  const LOST = { type: 'fault-struck', fault: 0, unknownOutcome: true };
+  const DOWN = [
+    { type: 'fault-struck', fault: 0 },
+    { type: 'call-ended', error: 'refused' },
+  ];
+  const APPLIED = { type: 'call-ended', applied: true };
+  const call = (name, ...entries) =>
+    [
+      { type: 'call', protocol: /^[A-Z]/.test(name) ? 'http' : 'postgres', writes: !name.startsWith('GET') },
+      ...entries,
+    ].map((entry) => ({ ...entry, name }));
+  const REFUSED = { baseline: { outcome: 'compensated', done: [], durationsMs: { pay: 1 } } };
+
   test.each([
-    ['POST /charges', '+pay'],
-    ['GET /prices', ''],
-  ])('from a lost reply to %s: [%s]', (call, expected) => {
-    const point = at('pay', 1, { call, nth: 1 });
-    const entries = [
-      { type: 'call', at: point, protocol: 'http' },
-      { type: 'fault-struck', at: point, fault: 0 },
-    ];
-    const faults = [{ kind: 'reset-peer', at: point, side: 'reply' }];
-    expect(inferEffects(journal({ entries, faults })).effects).toEqual(effects(expected));
+    ['a lost reply to a write', 'pay', 'failed', call('POST /a', LOST), '+pay'],
+    ['a lost reply to a read', 'pay', 'failed', call('GET /a', LOST), ''],
+    [
+      'a reply that was replaced',
+      'pay',
+      'failed',
+      call('POST /a', { type: 'exchange', applied: true }),
+      '+pay',
+    ],
+    ['a lost refusal', 'pay', 'failed', call('POST /a', LOST, { type: 'exchange', applied: false }), ''],
+    ["a model's reply", 'pay', 'failed', call('POST /a', APPLIED, { type: 'exchange', model: true }), ''],
+    [
+      'a write before a failure',
+      'pay',
+      'failed',
+      [...call('POST /a', APPLIED), ...call('POST /b', ...DOWN)],
+      '+pay',
+    ],
+    ['a commit before a refusal', 'pay', 'refused', call('commit', APPLIED), '+pay', REFUSED],
+    ['a 200 before the usual refusal', 'pay', 'refused', call('POST /a', APPLIED), '', REFUSED],
+    [
+      'a row that was deleted again',
+      'pay',
+      'failed',
+      [...call('insert a', APPLIED), ...call('delete a', APPLIED)],
+      '',
+    ],
+    ['an error that was swallowed', 'pay', 'ok', call('POST /a', ...DOWN), ''],
+    [
+      'one of two that was swallowed',
+      'pay',
+      'ok',
+      [...call('POST /a', APPLIED), ...call('POST /b', ...DOWN)],
+      '+pay',
+    ],
+    ["a compensation's lost reply", 'refund', 'failed', call('POST /a', LOST), '0pay'],
+    [
+      'half a compensation',
+      'refund',
+      'failed',
+      [...call('POST /a', APPLIED), ...call('POST /b', ...DOWN)],
+      '',
+    ],
+  ])('from %s', (_, activity, result, calls, expected, more) => {
+    const made = calls.map(({ name, ...entry }) => ({
+      ...entry,
+      at: at(activity, 1, { call: name, nth: 1 }),
+    }));
+    const entries = attempt(activity, { result }).toSpliced(1, 0, ...made);
+    expect(inferEffects(journal({ entries, faults: [{ side: 'reply' }], ...more })).effects).toEqual(
+      effects(expected),
+    );
   });
 });
 
@@ -269,6 +355,21 @@ describe('a verdict', () => {
       'inconclusive',
       'the trial was disturbed',
       { entries: [struck, fired, { type: 'disturbed', reason: '' }] },
+    ],
+    [
+      'violated',
+      'a disturbed trial has a duplicate',
+      { entries: [{ type: 'disturbed' }], outcome: 'unfinished', ledger: '+pay +pay' },
+    ],
+    [
+      'inconclusive',
+      'a disturbed trial is half done',
+      { entries: [{ type: 'disturbed' }], ledger: '+reserve' },
+    ],
+    [
+      'inconclusive',
+      'the ledger was read in mid-saga',
+      { entries: [struck, fired], outcome: 'unfinished', ledger: '+reserve', baseline: undefined },
     ],
     ['inconclusive', 'no effects could be read', { entries: [struck, fired], effects: undefined }],
     ['skipped', 'its point was never reached', {}],

@@ -1,7 +1,11 @@
+import type { ReplyFault } from '../reply/reply-fault.js';
 import { toolCallFault } from './tool-call-fault.js';
 
-export const repeatedToolCall = toolCallFault(
-  'repeated-tool-call',
-  'the model made its last tool call again, under a new id',
-  ({ lastCall }) => lastCall,
-);
+export const repeatedToolCall: ReplyFault = {
+  ...toolCallFault(
+    'repeated-tool-call',
+    'the model made its last tool call again, under a new id',
+    ({ lastCall }) => lastCall,
+  ),
+  repeats: true,
+};

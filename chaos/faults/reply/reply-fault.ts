@@ -16,6 +16,7 @@ export interface ReplyFault {
   /** The call succeeds all the same, so an outage would be the same trial. */
   harmless?: true;
   stalls?: true;
+  repeats?: true;
   /** A sound caller may be unable to tell, so a suite has to ask for it. */
   undetectable?: true;
 }

@@ -4,11 +4,21 @@ import { formName, type ReplyFault } from './reply-fault.js';
 
 /** One of the interceptor's faults, as a kind for the search. */
 export function replyKind(fault: ReplyFault): FaultKind {
-  const { name, modes = [undefined], unknownOutcome, endless, harmless, stalls, undetectable } = fault;
+  const {
+    name,
+    modes = [undefined],
+    unknownOutcome,
+    endless,
+    harmless,
+    stalls,
+    undetectable,
+    repeats,
+  } = fault;
   return {
     name,
     target: 'call',
     needs: 'intercept',
+    repeats,
     variants: (place) =>
       modes.flatMap((mode) => {
         if (!place.fits?.includes(formName(name, mode))) return [];

@@ -4,6 +4,7 @@ import { workflowKind } from './workflow-kind.js';
 export const reset = workflowKind({
   name: 'reset',
   unknownOutcome: ({ side }) => side === 'after',
+  repeats: true,
   optIn: () => true,
   async inject(context) {
     const done = await context.workflow.reset(context.fault.side === 'after' ? 'first' : 'latest');

@@ -1,14 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { LoadFault, Period } from '../../core/experiment.js';
 import { pointId, type Fault, type Point } from '../../core/plan.js';
+import { matchesAny } from '../../core/wildcard.js';
 import { LOAD_KINDS } from '../../faults/load-kinds.js';
-
-export function matches({ on }: LoadFault, activity: string): boolean {
-  return [on].flat().some((pattern) => {
-    const parts = pattern.split('*').map((part) => part.replace(/[^\w]/g, '\\$&'));
-    return new RegExp(`^${parts.join('.*')}$`).test(activity);
-  });
-}
 
 function describe({ kind, mode, ms, share = 1, on }: LoadFault): string {
   const what = [kind, mode, ms && `of ${ms.toLocaleString('en')} ms`].filter(Boolean).join(' ');
@@ -30,7 +24,7 @@ export class BackgroundFaults {
   /** The first fault that is drawn for this call of this saga. */
   draw(saga: number, at: Point, nowMs: number): Fault | undefined {
     const [first] = this.faults.flatMap((fault, index) => {
-      if (!matches(fault, at.activity)) return [];
+      if (!matchesAny(fault.on, at.activity)) return [];
       const { kind, mode, side = 'reply', ms, share = 1, afterMs = 0, forMs } = fault;
       const period = this.periods[index]!;
       period.fromMs ??= nowMs + afterMs;

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import { UsageError } from '../../core/errors.js';
 import { entriesOf, hasFired, tokensIn, type Journal } from '../../core/journal.js';
 import { nearest } from '../../core/nearest.js';
+import { matchesAny } from '../../core/wildcard.js';
 import { judged } from '../../invariants/verdict.js';
 import { baselineOf, lackOfEvidence } from '../../search/clean-trials.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
@@ -11,7 +12,7 @@ import { trialOf } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
 import type { RunState } from '../run-state.js';
 import { assess } from './assess.js';
-import { BackgroundFaults, matches } from './background-faults.js';
+import { BackgroundFaults } from './background-faults.js';
 import { Monitor } from './monitor.js';
 
 /** The names of the suite's experiments that were asked for, or all of them. */
@@ -44,7 +45,7 @@ export async function runExperiment(
   const id = `${suite.name}/${name}`;
   const callsIn = (journal: Journal): number =>
     entriesOf(journal, 'call').filter(
-      ({ at, protocol }) => protocol === 'http' && faults.some((fault) => matches(fault, at.activity)),
+      ({ at, protocol }) => protocol === 'http' && faults.some((fault) => matchesAny(fault.on, at.activity)),
     ).length;
 
   /** Only the clean saga, and those that did not pass, are kept as trials. */

@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
 import { parseJson } from '../../core/parse-json.js';
+import { TRIAL_IDS } from '../../core/plan.js';
 import type { Delivery } from '../../protocols/delivery.js';
 
 /** Every word of a message that could be a trial's identity. */
 export function trialsNamed({ body, envelope }: Delivery): string[] {
-  return `${body.toString()} ${envelope}`.match(/t[0-9a-f]{12}/g) ?? [];
+  return `${body.toString()} ${envelope}`.match(TRIAL_IDS) ?? [];
 }
 
 /** An event's name is the same in every trial. Two deliveries that share one of their `ids` are of one event. */

@@ -6,7 +6,7 @@ import {
   type LocalActivityInput,
   type WorkflowInterceptors,
 } from '@temporalio/workflow';
-import { TRIAL_KEY, type TrialHeader } from '../../../core/trial-memo.js';
+import { CHILD, TRIAL_KEY, type TrialHeader } from '../../../core/trial-memo.js';
 import { skippedMs } from './clock.js';
 import { readMemo } from './read-memo.js';
 import { mostAttempts } from './retry-policy.js';
@@ -66,7 +66,15 @@ export function interceptors(): WorkflowInterceptors {
       {
         scheduleActivity: schedule,
         scheduleLocalActivity: schedule,
-        startChildWorkflowExecution: (input, next) => next({ ...input, options: inherit(input.options) }),
+        startChildWorkflowExecution: (input, next) => {
+          const starting = next({ ...input, options: inherit(input.options) });
+          const note = (): unknown => ended.add(CHILD + input.workflowType);
+          starting.then(
+            ([, completed]) => completed.then(note, note),
+            () => {},
+          );
+          return starting;
+        },
         continueAsNew: (input, next) =>
           next({ ...input, options: inherit(input.options, input.options.memo ?? workflowInfo().memo) }),
       },
