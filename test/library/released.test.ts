@@ -16,7 +16,7 @@ import {
 } from 'saga-chaos/activity';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
-import { createScratchDatabase, startPostgres } from '../../dist/chaos/stack/postgres.js';
+import { createScratchDatabase, startPostgres } from '../../dist/chaos/servers/postgres.js';
 import { BRISK, recording, stopping } from '../support/event-bed.ts';
 import { listen } from '../support/listen.ts';
 import { readReleased } from '../support/released.ts';
