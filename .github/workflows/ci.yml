@@ -24,5 +24,5 @@ jobs:
       - uses: actions/cache@v4
         with:
           path: ~/.cache/saga-chaos
-          key: servers-${{ runner.os }}-${{ hashFiles('chaos/stack/*.ts') }}
+          key: servers-${{ runner.os }}-${{ hashFiles('chaos/servers/*.ts') }}
       - run: .ci/run

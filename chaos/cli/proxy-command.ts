@@ -38,7 +38,7 @@ async function proxy(url: string, { fault: faults = [], path, seed, port, host }
 export function addProxyCommand(program: Command): void {
   program
     .command('proxy')
-    .description('stand in front of a model or a tool, and spoil its replies')
+    .description('stand in front of a model or a tool, and put faults into its replies')
     .argument('<url>', 'the real endpoint')
     .option(
       '--fault <name[=n%]>',

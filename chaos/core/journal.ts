@@ -133,7 +133,7 @@ export type Observation =
   | { type: 'worker-starved'; reason: string }
   | { type: 'leak'; activity: string; what: string }
   | { type: 'stuck'; cause: string; reason: string }
-  /** Something outside the plan may have spoilt the trial, so it proves nothing. */
+  /** Something outside the plan may have changed the trial, so it cannot pass. */
   | { type: 'disturbed'; reason: string }
   | { type: 'replay-failed'; error: string }
   | { type: 'own-invariant-failed'; invariant: string; message: string };

@@ -6,10 +6,10 @@ const SLOW_MS = 1000;
 
 /** A busy machine causes time-outs of its own. Then the saga met more than the one fault of the plan. */
 function unplannedTimeout(journal: Journal): string | undefined {
-  const struck = entriesOf(journal, 'fault-struck');
+  const injected = entriesOf(journal, 'fault-struck');
   for (const { at, ms, temporalAttempt } of entriesOf(journal, 'attempt-started')) {
     if (temporalAttempt > at.attempt) return `an attempt at ${at.activity} timed out before a worker saw it`;
-    if (struck.some((entry) => sameAttempt(entry.at, at))) continue;
+    if (injected.some((entry) => sameAttempt(entry.at, at))) continue;
     const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
     const usualMs = journal.baseline?.durationsMs[at.activity] ?? 0;
     if (!ended || ended.ms - ms > SLOW_MS + usualMs) return `${at.activity} was slow with no fault on it`;
@@ -17,9 +17,9 @@ function unplannedTimeout(journal: Journal): string | undefined {
 }
 
 function unplannedFailures(journal: Journal): Point[] {
-  const struck = entriesOf(journal, 'fault-struck');
+  const injected = entriesOf(journal, 'fault-struck');
   return entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
-    result === 'ok' || struck.some((entry) => sameAttempt(entry.at, at)) ? [] : at,
+    result === 'ok' || injected.some((entry) => sameAttempt(entry.at, at)) ? [] : at,
   );
 }
 

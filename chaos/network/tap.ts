@@ -58,11 +58,11 @@ export class Tap {
 
     service.on('data', (chunk) => {
       count(this.trace.sent, chunk.length);
-      const gate = this.beforeReply;
+      const before = this.beforeReply;
       this.beforeReply = undefined;
-      if (gate) {
+      if (before) {
         caller.cork();
-        void gate(chunk.length).finally(() => caller.uncork());
+        void before(chunk.length).finally(() => caller.uncork());
       }
       if (caller.writable) caller.write(chunk);
     });

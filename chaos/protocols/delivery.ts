@@ -22,7 +22,7 @@ export interface Delivery {
 /** Resolves to what the sender hears. With no answer, it has to take the message for lost. */
 export type DeliveryHandler = (delivery: Delivery) => Promise<Answer | undefined>;
 
-/** Where a gate hands its messages: as a relay publishes them, and as a consumer is given them. */
+/** Where an interceptor hands its messages: as a relay publishes them, and as a consumer is given them. */
 export interface EventHandlers {
   publish: DeliveryHandler;
   deliver: DeliveryHandler;

@@ -61,11 +61,11 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
     report.error ??=
       '--bail stopped the search at what turned out to be an accepted finding. Run it without.';
   // An accepted finding in a clean trial still keeps the search from starting.
-  const spoilt = report.trials.find(
+  const broken = report.trials.find(
     ({ plan, verdict }) => plan.faults.length === 0 && verdict === 'violated',
   );
-  if (spoilt && !cleanOnly)
-    report.error ??= `${spoilt.id} breaks an invariant with no fault at all, so no fault was tried.`;
+  if (broken && !cleanOnly)
+    report.error ??= `${broken.id} breaks an invariant with no fault at all, so no fault was tried.`;
   const undecided = report.replayed?.find(({ result }) => result === 'undecided');
   if (undecided) report.error ??= `The replay of ${undecided.trial} came to no verdict.`;
   report.exitCode = exitCode(report, error);

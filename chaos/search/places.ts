@@ -10,16 +10,16 @@ function typeOf(entry: Entry): Place['type'] | undefined {
 }
 
 /**
- * Where a further fault could land. Places that the trial had left behind when its last fault struck are
+ * Where a further fault could land. Places that the trial had left behind when its last fault landed are
  * omitted: that combination is reached by adding the faults in the other order.
  */
 export function placesOf(journal: Journal): Place[] {
   const { entries, steps, plan } = journal;
-  const struck = entriesOf(journal, 'fault-struck');
+  const injected = entriesOf(journal, 'fault-struck');
   const taken = new Set(
-    struck.map(({ at, fault }) => `${pointId(at)}/${at.call ? '' : plan.faults[fault]!.side}`),
+    injected.map(({ at, fault }) => `${pointId(at)}/${at.call ? '' : plan.faults[fault]!.side}`),
   );
-  const last = struck.find(({ fault }) => fault === plan.faults.length - 1);
+  const last = injected.find(({ fault }) => fault === plan.faults.length - 1);
   const since = last ? entries.indexOf(last) : 0;
 
   const byAttempt = groupBy(entries, (entry) => ('at' in entry ? attemptId(entry.at) : ''));
@@ -62,7 +62,7 @@ export function placesOf(journal: Journal): Place[] {
 
   /** Events run beside the saga, so all of them count as still to come after a fault in an attempt. */
   function eventPlace({ at, relays, drifts }: EntryOf<'event'>, index: number): Place | [] {
-    if ((last?.at.event && index < since) || struck.some((entry) => pointId(entry.at) === pointId(at)))
+    if ((last?.at.event && index < since) || injected.some((entry) => pointId(entry.at) === pointId(at)))
       return [];
     const lastFirst = entriesOf(journal, 'event').findLast(
       (each) => each.at.event === at.event && each.at.attempt === 1,

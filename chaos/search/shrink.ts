@@ -26,7 +26,7 @@ export async function shrink(runner: TrialRunner, known: Map<string, Trial>): Pr
   );
 
   const firstFaults = new Map<string, Set<string>>();
-  /** Until one of its faults strikes, a trial is the clean one, so one of them has to lie on that path. */
+  /** Until one of its faults lands, a trial is the clean one, so one of them has to lie on that path. */
   function canFire({ input, faults }: Plan): boolean {
     if (!firstFaults.has(input)) {
       const singles = extend(runner.journal(known.get(planKey({ input, faults: [] }))!), EVERY_KIND);

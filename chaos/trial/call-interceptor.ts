@@ -44,7 +44,7 @@ export class CallInterceptor {
     // The caller is to see what it would have seen of a service that is down or hangs up.
     this.done = this.pass(incoming, outgoing).catch((error: unknown) => {
       if (error instanceof MaxBufferError)
-        this.setting.fail(
+        this.options.fail(
           new UsageError(
             `The interceptor takes bodies of up to ${MOST_BYTES / 1e6} MB, and one of ${incoming.method} ${incoming.url!.split('?')[0]} is larger`,
           ),
@@ -53,7 +53,7 @@ export class CallInterceptor {
     });
   });
 
-  constructor(private readonly setting: InterceptorOptions) {}
+  constructor(private readonly options: InterceptorOptions) {}
 
   listen(): Promise<Address> {
     return listen(this.server);
@@ -68,9 +68,9 @@ export class CallInterceptor {
       target: { host, port },
       secure,
       limits,
-    } = this.setting;
+    } = this.options;
     const origin = `${secure ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`;
-    const clockMs = this.setting.clockMs();
+    const clockMs = this.options.clockMs();
     const passed = await intercept(
       incoming,
       outgoing,
@@ -91,6 +91,6 @@ export class CallInterceptor {
       if (!(await within(waitMs, closed(outgoing))) && deadlineMs) overdueMs = waitMs;
       outgoing.destroy();
     }
-    this.setting.note({ ...(await measure(passed)), origin, clockMs, overdueMs });
+    this.options.note({ ...(await measure(passed)), origin, clockMs, overdueMs });
   }
 }

@@ -17,15 +17,15 @@ function writesOf(attempt: Pick<Journal, 'entries'>, { faults }: Plan): Write[] 
     const own = {
       entries: attempt.entries.filter((entry) => 'at' in entry && pointId(entry.at) === pointId(call.at)),
     };
-    const [[exchange], [ended], [struck]] = [
+    const [[exchange], [ended], [injected]] = [
       entriesOf(own, 'exchange'),
       entriesOf(own, 'call-ended'),
       entriesOf(own, 'fault-struck'),
     ];
     if (exchange?.model || !(call.writes || ended?.applied)) return [];
-    const lostReply = struck?.unknownOutcome && faults[struck.fault]!.side === 'reply';
+    const lostReply = injected?.unknownOutcome && faults[injected.fault]!.side === 'reply';
     const applied = exchange?.applied ?? Boolean(ended?.applied || lostReply);
-    return { call, applied, lost: !applied && Boolean(struck && (ended?.error ?? exchange?.spoilt)) };
+    return { call, applied, lost: !applied && Boolean(injected && (ended?.error ?? exchange?.spoilt)) };
   });
 }
 

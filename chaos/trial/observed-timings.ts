@@ -10,13 +10,13 @@ export class ObservedTimings {
   readonly slowMs: Record<string, number> = {};
   private readonly results = new Map<string, Map<string, Set<string>>>();
 
-  /** Those known to fail at random on the input, from what they did before any fault struck. */
+  /** Those known to fail at random on the input, from what they did before any fault landed. */
   erratic(input: string, entries: Entry[]): string[] {
     const known = this.results.get(input) ?? new Map<string, Set<string>>();
     this.results.set(input, known);
 
-    const struck = entries.findIndex(({ type }) => type === 'fault-struck');
-    const unfaulted = { entries: struck < 0 ? entries : entries.slice(0, struck) };
+    const injected = entries.findIndex(({ type }) => type === 'fault-struck');
+    const unfaulted = { entries: injected < 0 ? entries : entries.slice(0, injected) };
     for (const { at, result, ms } of entriesOf(unfaulted, 'attempt-ended')) {
       const started = entriesOf(unfaulted, 'attempt-started').find((entry) => sameAttempt(entry.at, at))!;
       if (result === 'lost' || (result !== 'ok' && ms - started.ms > SLOW_MS)) continue;

@@ -12,13 +12,13 @@ const MOST_POINTS = 2000;
 
 /** An activity with no limit on its retries keeps failing, although no fault is on it. */
 function failsForEver({ recorder, attempts }: SagaObserver, patienceMs: number): Stuck | undefined {
-  const struck = entriesOf(recorder, 'fault-struck');
+  const injected = entriesOf(recorder, 'fault-struck');
   const last = entriesOf(recorder, 'attempt-ended').at(-1);
   if (last?.result !== 'failed' || attempts.find(({ at }) => sameAttempt(at, last.at))?.info.maximumAttempts)
     return undefined;
 
   const failures = entriesOf(recorder, 'attempt-ended').filter(
-    ({ at }) => sameOccurrence(at, last.at) && !struck.some((entry) => sameAttempt(entry.at, at)),
+    ({ at }) => sameOccurrence(at, last.at) && !injected.some((entry) => sameAttempt(entry.at, at)),
   );
   // It may be polling for something that takes real time.
   if (failures.length < FAILURES_IN_A_ROW || last.ms - failures[0]!.ms < patienceMs) return undefined;

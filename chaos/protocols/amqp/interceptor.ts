@@ -13,7 +13,7 @@ function tagOffset({ method, args }: Command): number | undefined {
 }
 
 /**
- * One direction of one channel. The receiver gets numbers of the gate's own and answers to the gate, so a
+ * One direction of one channel. The receiver gets numbers of the interceptor's own and answers to it, so a
  * message can be dropped, repeated or overtaken while its connection lives on.
  */
 class Leg {

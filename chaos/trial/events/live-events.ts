@@ -69,7 +69,7 @@ export class LiveEvents {
     return this.openFaults > 0 || this.options.recorder.ms - this.lastFaultMs < SUSPECT_MS;
   }
 
-  /** Ends the faults that have struck and would otherwise go on. */
+  /** Ends the faults that have landed and would otherwise go on. */
   heal(): void {
     for (const { fault } of entriesOf(this.options.recorder, 'fault-struck')) this.healed.add(fault);
   }
