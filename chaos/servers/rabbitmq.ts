@@ -6,7 +6,8 @@ import { dirname, join } from 'node:path';
 import { execa } from 'execa';
 import getPort from 'get-port';
 import type { Host } from '../core/host.js';
-import { condaForge, findProgram, packageCommand, type Program } from './install.js';
+import { condaForge } from './conda-forge.js';
+import { findProgram, packageCommand, type Program } from './install.js';
 import type { ServerCommand } from './orphan-reaper.js';
 import { startServer } from './server.js';
 

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { Host } from '../core/host.js';
-import { condaForge, findProgram, packageCommand, type Program } from './install.js';
+import { condaForge } from './conda-forge.js';
+import { findProgram, packageCommand, type Program } from './install.js';
 import { startServer } from './server.js';
 
 const REDIS: Program = {

@@ -1,12 +1,14 @@
 import { randomBytes } from 'node:crypto';
-import { mkdir, readdir, rename } from 'node:fs/promises';
+import { mkdir } from 'node:fs/promises';
 import { basename, dirname, join, resolve } from 'node:path';
 import { Connection } from '@temporalio/client';
 import getPort from 'get-port';
 import { UsageError } from '../core/errors.js';
 import { START_MS, type Host } from '../core/host.js';
 import { poll } from '../core/wait.js';
-import { condaForge, findProgram, type Program } from './install.js';
+import { condaForge } from './conda-forge.js';
+import { findProgram, type Program } from './install.js';
+import { GO_ARCH, makersRelease } from './makers-release.js';
 import { SEARCH_ATTRIBUTES } from './search-attributes.js';
 import { startServer } from './server.js';
 
@@ -25,19 +27,11 @@ export const TEMPORAL: Program = {
   binary: 'temporal',
   sources: [
     condaForge(`temporalio-cli=${VERSION}`),
-    {
-      name: "the Temporal SDK's download",
-      async install(prefix) {
-        const downloadDir = join(prefix, 'bin');
-        await mkdir(downloadDir, { recursive: true });
-        // The SDK downloads only on the way to starting a server.
-        const { TestWorkflowEnvironment } = await import('@temporalio/testing');
-        const executable = { type: 'cached-download', version: `v${VERSION}`, downloadDir } as const;
-        await (await TestWorkflowEnvironment.createLocal({ server: { executable } })).teardown();
-        const [file] = await readdir(downloadDir);
-        await rename(join(downloadDir, file!), join(downloadDir, 'temporal'));
-      },
-    },
+    makersRelease(
+      `https://github.com/temporalio/cli/releases/download/v${VERSION}`,
+      `temporal_cli_${VERSION}_${process.platform}_${GO_ARCH}.tar.gz`,
+      'temporal',
+    ),
   ],
   command:
     process.platform === 'darwin'
