@@ -91,13 +91,12 @@ export class RunFolder {
   /** What is kept of an execution: its journal, and the history of a trial that is clean or did not pass. */
   keep({ verdict, plan }: Trial, { journal, history }: { journal: Journal; history: History }): TrialFiles {
     const { secrets } = this;
-    const inPayloads = (key: string, value: unknown): unknown =>
-      key === 'data' && typeof value === 'string' ? btoa(secrets.mask(atob(value))) : value;
+    secrets.readEnvironment();
     const wanted = verdict !== 'passed' || plan.faults.length === 0;
-    return secrets.masked({
-      journal,
-      history: wanted ? (JSON.parse(historyToJSON(history), inPayloads) as object) : undefined,
-    });
+    return {
+      history: wanted ? secrets.maskedHistory(JSON.parse(historyToJSON(history)) as object) : undefined,
+      journal: secrets.masked(journal),
+    };
   }
 
   /** Notes the files' paths in the trial. */
@@ -128,6 +127,7 @@ export class RunFolder {
 
   /** For when the processes that write these files have ended. */
   maskTheRest(): void {
+    this.secrets.readEnvironment();
     const { mask, maskBytes } = this.secrets;
     for (const file of ownFiles(this.path, 'logs'))
       writeFileSync(file, mask(readFileSync(file, 'latin1')), 'latin1');

@@ -1,70 +1,120 @@
-const MOST_SECRETS = 2000;
+import {
+  isTrialIdentity,
+  looksSecret,
+  namesSecret,
+  secretsIn,
+  suggestsSecret,
+} from '../core/secret-names.js';
+import { maskOf, maskValue } from './mask-fields.js';
+import { maskProtobuf } from './mask-protobuf.js';
+import { basicPassword, maskText } from './mask-text.js';
 
-const URL_PASSWORD = /(:\/\/[\w.%~+-]*:)([\w.%~+!$&'()*,;=:^|#?-]+)(?=@)/g;
-/** Nothing marks their ends, so in binary data they could swallow what follows. */
-const OPEN_ENDED = /(Bearer |authorization\W{1,8}Basic |password='?)([^\s"'\\;&]+)/gi;
-
-const stars = (text: string): string => '*'.repeat(text.length);
-const afterLead = (_: string, lead: string, secret: string): string => lead + stars(secret);
+const MOST_FROM_HEADERS = 2000;
 
 /** Fields of journals and reports that name things. Plans are made of these, so a mask would keep them from firing. */
 const NAMES = new Set(
-  'activity baseline call causedBy follows id left name namespace reads source step steps suite trial workflowId'.split(
+  'activity baseline call causedBy follows id left name namespace plan reads source step steps suite trial workflowId'.split(
     ' ',
   ),
 );
 
 /** Words, and the trial's identity, turn up in stand-ins' tokens, and have to stay readable. */
-function looksSecret(part: string): boolean {
-  return part.length >= (/\d/.test(part) ? 10 : 24) && !/^t[0-9a-f]{12}$/.test(part);
+function isSecretPart(part: string): boolean {
+  return part.length >= (/\d/.test(part) ? 10 : 24) && !isTrialIdentity(part);
+}
+
+const escaped = (text: string): string => JSON.stringify(text).slice(1, -1);
+
+/** As it is, in JSON, in JSON inside JSON, in `util.inspect`, in a URL and in a form; each also as its bytes. */
+function spellingsOf(secret: string): string[] {
+  const form = new URLSearchParams({ s: secret }).toString().slice(2);
+  const inUrl = encodeURIComponent(Buffer.from(secret).toString());
+  const quoted = [secret, escaped(secret), escaped(escaped(secret)), secret.replace(/['\\]/g, '\\$&')];
+  return [...quoted, ...quoted.map((text) => Buffer.from(text).toString('latin1')), inUrl, form];
+}
+
+/** For each of the three places where it can start in a group, the characters that depend on it alone. */
+function base64SpellingsOf(secret: string): string[] {
+  return [0, 1, 2].map((offset) => {
+    const bytes = Buffer.from(' '.repeat(offset) + secret);
+    return bytes.toString('base64').slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+}
+
+/** A copy of JSON data, with each of an object's fields replaced. */
+function mapFields(data: object, change: (value: unknown, key: string) => unknown): object {
+  return Object.fromEntries(Object.entries(data).map(([key, value]) => [key, change(value, key)]));
 }
 
 /** Masks credentials. A mask is as long as what it hides, so that encoded data keeps its structure. */
 export class Secrets {
-  /** Each with its mask. */
-  private readonly known = new Map<string, string>();
+  /** Every spelling of the credentials that are masked wherever they turn up. */
+  private readonly known = new Set<string>();
+  private readonly fromHeaders = new Set<string>();
+
+  constructor() {
+    this.readEnvironment();
+  }
+
+  /** Worth repeating once a suite's code has run, since that may load a `.env` file. */
+  readEnvironment(): void {
+    for (const secret of secretsIn(process.env))
+      for (const spelling of [...spellingsOf(secret), ...base64SpellingsOf(secret)]) this.known.add(spelling);
+  }
 
   /** Takes a header's value apart, as in `Bearer abc` or `a=1; b=2`. */
   readonly add = (header: string): void => {
-    for (const part of [...header.split(/[\s;,]+/), ...header.split(/[^\w.~+/%-]+/)])
-      if (looksSecret(part)) this.learn(part, stars(part));
+    const parts = [...header.split(/[\s;,]+/), ...header.split(/[^\w.~+/%-]+/)].filter(isSecretPart);
+    const password = /^Basic /i.test(header) ? basicPassword(header.slice('Basic '.length)) : undefined;
+    if (password && looksSecret(password, 12)) parts.push(password);
+    for (const part of parts) {
+      if (this.fromHeaders.size >= MOST_FROM_HEADERS) return;
+      this.fromHeaders.add(part);
+      for (const spelling of spellingsOf(part)) this.known.add(spelling);
+    }
   };
 
-  readonly mask = (text: string): string =>
-    this.maskKnown(
-      text.replace(OPEN_ENDED, (found: string, lead: string, secret: string) =>
-        this.learn(found, lead + stars(secret)),
-      ),
-    );
+  readonly mask = (text: string): string => maskText(this.maskKnown(text));
 
-  /** Only what is delimited, or has been seen in text. */
+  /** For text in UTF-8, and for protobuf. */
   readonly maskBytes = (bytes: Uint8Array): Buffer =>
-    Buffer.from(this.maskKnown(Buffer.from(bytes).toString('latin1')), 'latin1');
+    Buffer.from(maskProtobuf(this.maskKnown(Buffer.from(bytes).toString('latin1'))), 'latin1');
 
-  /** A copy of JSON data, with every string masked before an encoding can disguise it. */
+  /** A copy of a journal, a trial or a report, with every string masked before an encoding can disguise it. */
   masked<T>(data: T): T {
-    const visit = (value: unknown): unknown => {
-      if (typeof value === 'string') return this.mask(value);
+    const visit = (value: unknown, key: string, ours: boolean): unknown => {
+      if (ours && NAMES.has(key)) return value;
+      if (typeof value === 'string') return namesSecret(key) ? maskValue(value) : this.mask(value);
       if (typeof value !== 'object' || value === null) return value;
-      if (Array.isArray(value)) return value.map(visit);
-      return Object.fromEntries(
-        Object.entries(value).map(([key, inner]) => [key, NAMES.has(key) ? inner : visit(inner)]),
-      );
+      if (Array.isArray(value)) return value.map((each) => visit(each, key, ours));
+      // A consumer's `state` is the suite's own data, whatever its fields are called.
+      return mapFields(value, (inner, name) => visit(inner, name, ours && key !== 'state'));
     };
-    return visit(data) as T;
+    return visit(data, '', true) as T;
   }
 
-  private learn(secret: string, mask: string): string {
-    if (this.known.size < MOST_SECRETS) this.known.set(secret, mask);
-    return mask;
+  /** A copy of a history in Temporal's JSON. Its payloads are masked under their base64, which stays valid. */
+  maskedHistory(history: object): object {
+    const visit = (value: unknown, key: string, parent: string): unknown => {
+      if (Array.isArray(value)) return value.map((each) => visit(each, key, parent));
+      if (typeof value === 'object' && value !== null)
+        return mapFields(value, (inner, name) => visit(inner, name, key));
+      if (typeof value !== 'string') return value;
+      if (key !== 'data' && parent !== 'metadata') return NAMES.has(key) ? value : this.mask(value);
+      const bytes = Buffer.from(value, 'base64');
+      // A workflow's header or memo has its name outside the payload.
+      if (suggestsSecret(parent)) this.add(bytes.toString().replaceAll('"', ' ').trim());
+      const masked = this.maskBytes(bytes);
+      return masked.equals(bytes) ? value : masked.toString('base64');
+    };
+    return visit(history, '', '') as object;
   }
 
   private maskKnown(text: string): string {
     // The longest first, since one may begin another.
-    const found = [...this.known.keys()]
-      .filter((secret) => text.includes(secret))
-      .sort((a, b) => b.length - a.length);
-    for (const secret of found) text = text.replaceAll(secret, () => this.known.get(secret)!);
-    return text.replace(URL_PASSWORD, afterLead);
+    const found = [...this.known].filter((secret) => text.includes(secret));
+    for (const secret of found.sort((a, b) => b.length - a.length))
+      text = text.replaceAll(secret, maskOf(secret));
+    return text;
   }
 }

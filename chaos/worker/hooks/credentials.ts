@@ -1,17 +1,18 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { ClientRequest } from 'node:http';
+import { secretsIn, suggestsSecret } from '../../core/secret-names.js';
 
-const SECRET_NAME = /^(?!.*idempoten).*(authorization|cookie|token|secret|password|api-?key)/i;
 /** So that a header with a new value in every call does not crowd out the others. */
 const MOST_OF_A_HEADER = 200;
 
-/** Tells of each credential that this process sends in an HTTP header, once. */
+/** Tells of the credentials in this process's environment, and once of each that it sends in an HTTP header. */
 export function watchCredentials(tell: (value: string) => void): void {
+  for (const secret of secretsIn(process.env)) tell(secret);
   const byHeader = new Map<string, Set<string>>();
   function note(name: string, given: unknown): void {
     const value = String(given);
     const told = byHeader.get(name) ?? new Set();
-    if (!SECRET_NAME.test(name) || told.has(value) || told.size >= MOST_OF_A_HEADER) return;
+    if (!suggestsSecret(name) || told.has(value) || told.size >= MOST_OF_A_HEADER) return;
     byHeader.set(name, told.add(value));
     tell(value);
   }
