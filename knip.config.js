@@ -2,10 +2,10 @@
 export default {
   entry: [
     // Started or bundled by their paths.
-    'chaos/worker/{main,event-main}.ts!',
+    'chaos/worker/{main,event-main,inspect-main}.ts!',
     'chaos/servers/orphan-reaper.ts!',
     'chaos/run/scheduler/workflows.ts!',
-    'chaos/engines/temporal/sandbox/{clock,waits,trial-context}.ts!',
+    'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes}.ts!',
     'workflows/{order/order-saga,lead/lead-workflow}.ts!',
     'suites/{,bugs/,bugs/workflows/}*.ts!',
     'suites/bugs/{agents/qualify,events/announcing}.ts!',

@@ -22,6 +22,11 @@ export interface SearchOptions {
   output?: string;
   temporal?: string;
   namespace?: string;
+  tls?: boolean;
+  tlsCa?: string;
+  tlsCert?: string;
+  tlsKey?: string;
+  tlsServerName?: string;
   postgres?: string;
   toxiproxy?: string;
 }

@@ -1,4 +1,4 @@
-import { InvalidArgumentError, type Command } from 'commander';
+import { InvalidArgumentError, Option, type Command } from 'commander';
 import { REPORTERS } from '../reports/reporters.js';
 import { matching, pair, wholeNumber } from './parse.js';
 
@@ -28,6 +28,12 @@ export function withCommonOptions(command: Command): Command {
     .optionsGroup('Running servers to use, in place of starting them:')
     .option('--temporal <host:port>', "Temporal's gRPC address", matching(/^[^/\s]+:\d+$/, '127.0.0.1:7233'))
     .option('--namespace <name>', 'its namespace (default: "default")')
+    .option('--tls', 'connect to it with TLS; each of the next five flags implies this')
+    .option('--tls-ca <file>', "the authority that signed its certificate (default: the system's)")
+    .option('--tls-cert <file>', 'your certificate, for mutual TLS')
+    .option('--tls-key <file>', "that certificate's key")
+    .option('--tls-server-name <name>', "the name in its certificate (default: its address's)")
+    .addOption(new Option('--api-key <key>', 'its API key').env('SAGA_CHAOS_API_KEY'))
     .option(
       '--postgres <url>',
       'a Postgres user that may create databases',

@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
-import { explain, UsageError } from '../core/errors.js';
+import { explain, Interruption, UsageError } from '../core/errors.js';
 import { printable } from '../core/printable.js';
-import { createProgram } from './program.js';
+import '../suite/own-sdk.js';
 
 let code: number | undefined;
 
@@ -16,13 +16,15 @@ process.on('exit', () => {
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 try {
+  // Only now, so that it gets the right copy of the SDK.
+  const { createProgram } = await import('./program.js');
   await createProgram((given) => (code = given)).parseAsync();
   code ??= 0;
 } catch (error) {
   if (error instanceof CommanderError) code = error.exitCode === 0 ? 0 : 2;
   else {
     console.error(`saga-chaos: ${explain(error)}`.split('\n').map(printable).join('\n'));
-    code = error instanceof UsageError ? 2 : 3;
+    code = error instanceof UsageError ? 2 : error instanceof Interruption ? 130 : 3;
   }
 }
 // Temporal's workers and the suite's own servers would keep the process alive.

@@ -46,7 +46,11 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--grep <text>', 'only plans whose id contains the text')
     .option('--shard <i/n>', 'only the i-th of n parts', pair('/', '1/4', 10_000))
     .option('--max-trials <n>', 'stop the search after n trials', wholeNumber(1))
-    .option('--max-time <seconds>', 'start no plan after that long', wholeNumber(1))
+    .option(
+      '--max-time <seconds>',
+      'search for that long; the command ends within a fifth more, plus 15 s',
+      wholeNumber(1),
+    )
     .option('--bail', 'stop the search at the first violation that is not accepted')
     .option(...CONCURRENCY_FLAG)
     .option('--share <name>', 'let `saga-chaos worker` take trials, through the server that --temporal names')

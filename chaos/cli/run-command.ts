@@ -1,13 +1,14 @@
-import { UsageError } from '../core/errors.js';
+import { writeSync } from 'node:fs';
+import { Interruption, UsageError } from '../core/errors.js';
 import { Progress } from '../reports/progress.js';
 import { runReporters } from '../reports/reporters.js';
-import { Interruption } from '../run/conclude.js';
 import { chooseExperiments } from '../run/experiment/run-experiment.js';
 import { loadSuite } from '../run/load-suite.js';
 import type { RunOptions } from '../run/options.js';
 import { RunState } from '../run/run-state.js';
 import { runSuites } from '../run/run.js';
 import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
+import { startWatchdog } from '../suite/watchdog.js';
 
 /** Runs suites, prints the result, and returns the exit code. */
 export async function runCommand(sources: string[], options: RunOptions): Promise<number> {
@@ -48,6 +49,13 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
     run.fail(error);
     throw error;
   };
+
+  startWatchdog((error) => {
+    const { exitCode } = run.abandon(error);
+    writeSync(2, `saga-chaos: ${error.message}. The trials so far are in ${run.folder.path}\n`);
+    // `exit` would wait for the watchdog's inspector to leave.
+    (process as unknown as { reallyExit(code: number): never }).reallyExit(exitCode);
+  });
 
   const report = await run.complete(runSuites(run, suites));
   process.exit = exit;

@@ -8,3 +8,5 @@ export function explain(error: unknown): string {
   const below = cause === undefined ? '' : explain(cause);
   return error.message.includes(below) ? error.message : [error.message, below].filter(Boolean).join(': ');
 }
+
+export class Interruption extends Error {}

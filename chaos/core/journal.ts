@@ -1,3 +1,4 @@
+import type { ExchangeRecord, Limits } from './exchange-record.js';
 import { groupBy } from './group-by.js';
 import { attemptId, TRIAL_IDS, type Plan, type Point } from './plan.js';
 
@@ -31,60 +32,15 @@ export interface Events {
   state?: { producer: unknown; consumer: unknown };
 }
 
-/** What one trial may spend, whatever its faults. A key that is absent is not checked. */
-export interface Limits {
-  /** HTTP calls, retries included. */
-  calls?: number;
-  /** As the models' servers count them. */
-  tokens?: number;
-  /** Events committed. */
-  hops?: number;
-  /** In one request. */
-  bytes?: number;
-  /** At one call that keeps failing, unless each is an attempt of Temporal's. */
-  tries?: number;
-  /** The longest deadline of any call but a model's, to its last byte. */
-  callMs?: number;
-  /** Likewise for a model's. */
-  modelMs?: number;
-}
-
-/** An HTTP call, as the interceptor saw it. */
-export interface ExchangeRecord {
-  /** When it arrived, with the waits that were shortened put back. */
-  clockMs: number;
-  model: boolean;
-  /** Where it went. */
-  origin: string;
-  /** A hash of its path and its body, by which a retry is known. */
-  request: string;
-  /** A fault changed the reply. */
-  spoilt: boolean;
-  /** What the caller was sent. */
-  status?: number;
-  /** Of the request. */
-  bytes: number;
-  /** As the model's server counted them, or else one for four characters. */
-  tokens: number;
-  /** The request gave injected garbage to a model, or to a service that took it. */
-  tainted: boolean;
-  /** The interceptor's faults that would have had something to hit. */
-  fits: string[];
-  /** The service took a write, whatever its caller was told. */
-  applied?: boolean;
-  /** The caller was sent garbage, or a body that never ends. */
-  garbage?: boolean;
-  stalled?: boolean;
-  coolDownMs?: number;
-  /** How long its caller waited for a stalled body, if it never hung up. */
-  overdueMs?: number;
-}
-
 export interface CallTraits {
   /** It asks for a change that is final once the service takes it. */
   writes?: boolean;
   /** It can end a transaction, or runs outside one. Absent in a protocol that has none. */
   commits?: boolean;
+  /** The tables to which it adds rows, upserts aside. */
+  inserts?: string[];
+  /** It was read from the bytes of a connection that other trials may use. */
+  onWire?: boolean;
 }
 
 /** What the invariants need to know of a fault's kind. */
@@ -138,7 +94,7 @@ export type Observation =
   | { type: 'replay-failed'; error: string }
   | { type: 'own-invariant-failed'; invariant: string; message: string };
 
-export type ProtocolName = 'http' | 'postgres' | 'tcp';
+export type ProtocolName = 'http' | 'http2' | 'postgres' | 'redis' | 'tcp';
 
 /** `ms` counts from the start of the trial. */
 export type Entry = Observation & { ms: number };
@@ -158,6 +114,8 @@ export interface Baseline {
   deadLettered?: string[];
   committed?: string[];
   schedulings?: Schedulings;
+  /** The most calls of one name in one attempt, by `<activity> <call>`. */
+  calls?: Record<string, number>;
   /** The longest attempt of each activity. */
   durationsMs: Record<string, number>;
 }
@@ -168,6 +126,7 @@ export interface Journal {
   steps: Steps;
   reads?: string[];
   harmless?: string[];
+  idempotent?: string[];
   /** The events that are meant to become dead letters. */
   deadLetters?: string[];
   limits?: Limits;

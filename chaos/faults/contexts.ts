@@ -55,6 +55,8 @@ export interface WorkerLinks {
 
 export interface CallContext extends InAttempt {
   protocol: ProtocolName;
+  /** Later calls will use its connection, even if that has gone half-open. */
+  onWire?: boolean;
   links: WorkerLinks;
   /** How often the fault has been injected, this time included. */
   injections: number;

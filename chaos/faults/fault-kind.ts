@@ -24,6 +24,7 @@ export interface Place {
   usesPool: boolean;
   /** The statement can make a change final. */
   commits?: boolean;
+  onWire?: boolean;
   /** The attempt has made a call before this one. */
   midway?: boolean;
   /** A further event of the trial comes after this one. */

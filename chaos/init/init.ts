@@ -2,9 +2,23 @@ import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline/promises';
 import { UsageError } from '../core/errors.js';
-import { discover } from './discover.js';
-import { suiteText } from './suite-text.js';
+import type { Host } from '../core/host.js';
+import { printable } from '../core/printable.js';
+import { installRuntime } from '../engines/temporal/runtime.js';
+import type { CleanUps } from '../run/clean-ups.js';
+import { loadSuite } from '../run/load-suite.js';
+import { withTemporaryHost } from '../run/temporary-host.js';
+import { startServers } from '../servers/servers.js';
+import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
+import { runTrial } from '../trial/run-trial.js';
+import { draftSuite, withEnvironment, workflowModules, type Session } from './draft-suite.js';
+import { problemOf } from './observe.js';
+import { Project } from './project.js';
+import { servicesOf } from './services.js';
 import { GITHUB_JOB, STARTER } from './templates.js';
+
+/** An activity may fail at random. */
+const CLEAN_TRIES = 6;
 
 function write(files: Record<string, string>): void {
   for (const [file, text] of Object.entries(files)) {
@@ -25,20 +39,78 @@ async function wantsGithubJob(): Promise<boolean> {
   return /^y/i.test(answer.trim());
 }
 
-/** Starts a suite in the current folder. It overwrites nothing. */
-export async function init({ github }: { github?: boolean }): Promise<void> {
-  const found = discover(process.cwd());
+/** Runs the suite as it was written. Throws unless its clean trial ends as the suite says. */
+async function tryClean(session: Session, file: string): Promise<string> {
+  const suite = await loadSuite(file);
+  const expected = suite.inputs.default!.outcome ?? 'completed';
+  return withEnvironment(session, suite, async (environment) => {
+    for (let tries = 1; ; tries++) {
+      const { trial, execution } = await runTrial(environment, { input: 'default', faults: [] }, false);
+      const [broken] = trial.violations;
+      if (trial.outcome === expected)
+        return `With no fault, it ends as "${expected}"${broken ? `, and already breaks ${broken.invariant}: ${broken.title}` : ''}.`;
+      const problem = problemOf({ journal: execution.journal, ending: { result: undefined } });
+      if (tries === CLEAN_TRIES)
+        throw new UsageError(
+          `${file}: with no fault, it ends as "${trial.outcome}"${problem ? `: ${problem}` : ''}`,
+        );
+    }
+  });
+}
+
+/** What was learnt, and the suite's own marks of what was not. */
+function summary({ definition: { workflow, steps } }: LoadedSuite, text: string, ending: string): string[] {
+  const marked = (mark: string): string[] =>
+    [...text.matchAll(new RegExp(`// ${mark}: (.*)`, 'g'))].map(([, line]) => line!);
+  const lists = {
+    [`Learnt by running ${workflow}`]: [
+      ...Object.entries(steps).flatMap(([step, undo]) =>
+        undo && !text.includes(`GUESS: ${undo} never`) ? `${step} is undone by ${undo}.` : [],
+      ),
+      ending,
+    ],
+    'Still a guess': marked('GUESS'),
+    'Only you can say': marked('QUESTION'),
+  };
+  return Object.entries(lists).flatMap(([title, lines]) =>
+    lines.length > 0 ? ['', `${title}:`, ...lines.map((line) => printable(`  ${line}`))] : [],
+  );
+}
+
+async function writeSuite(host: Host, cleanUps: CleanUps): Promise<void> {
+  const project = new Project();
+  const isEmpty = workflowModules(project).length === 0 && project.filesWith(/temporal/i).length === 0;
   const inTheWay = Object.keys(STARTER).find((file) => existsSync(file));
-  if (!found && inTheWay)
+  if (isEmpty && inTheWay)
     throw new UsageError(`No workflow was found, and ${inTheWay} is in the way of a starter saga.`);
 
-  if (!found)
-    console.log('No workflow that calls activities was found, so here is a small saga to start from.');
-  const files = found ? { [`${found.workflow}.suite.ts`]: suiteText(found, process.cwd()) } : STARTER;
-  const guessed = found && !Object.keys(files).some((file) => existsSync(file));
-  write(files);
+  const services = isEmpty ? {} : servicesOf(project);
+  const session = { host, cleanUps, servers: await startServers(host, {}, services.postgres ?? false) };
+  if (isEmpty) console.log('This project has no Temporal code, so here is a small saga to start from.');
+  const { name, text, problem } = isEmpty
+    ? { name: 'placeOrder', text: '', problem: undefined }
+    : await draftSuite(session, project, services);
+  const file = `${name}.suite.ts`;
+  write(isEmpty ? STARTER : { [file]: text });
+  if (problem)
+    throw new UsageError(
+      `${problem}\nMend that in ${file}, whose steps are only guessed. Or start what the saga needs, delete that file, and run init again.`,
+    );
+  console.log(summary(await loadSuite(file), text, await tryClean(session, file)).join('\n'));
+}
+
+/** Starts a suite in the current folder, and runs its clean trial. It overwrites nothing. */
+export async function init({ github }: { github?: boolean }): Promise<void> {
+  const [existing] = suiteFiles(false);
+  if (existing)
+    console.log(`Kept ${existing}, which is already there. Move it away to have another written.`);
+  else
+    await withTemporaryHost(async (host, cleanUps) => {
+      installRuntime(() => {});
+      await writeSuite(host, cleanUps);
+    });
 
   if (github ?? (await wantsGithubJob())) write(GITHUB_JOB);
-  else console.log('For a GitHub Actions job: saga-chaos init --github');
-  console.log(`\n${guessed ? 'Check the lines marked GUESS, and then' : 'Next'}: npx saga-chaos run`);
+  else console.log('\nFor a GitHub Actions job: npx saga-chaos init --github');
+  console.log('Next: npx saga-chaos run');
 }

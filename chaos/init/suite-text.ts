@@ -1,44 +1,132 @@
-import { relative } from 'node:path';
-import type { Discovery } from './discover.js';
-import { guessSteps } from './guess-steps.js';
+import { isAbsolute, relative, resolve } from 'node:path';
+import { printable } from '../core/printable.js';
+import { isEsModule } from '../suite/import-suite.js';
+import type { WorkerFacts } from '../worker/inspect-main.js';
+import { codeOf, keyText, quoted, wrapped } from './code-text.js';
+import type { Pairing } from './pair-steps.js';
+import type { Services } from './services.js';
+import type { FoundWorkflow } from './workflows.js';
 
-function quoted(text: string | null): string {
-  return text === null ? 'null' : `'${JSON.stringify(text).slice(1, -1).replaceAll("'", "\\'")}'`;
+/** What is known of a suite so far. */
+export interface Draft {
+  workflow: FoundWorkflow;
+  /** The project's worker, or else the code for `activities`. */
+  worker?: { file: string; facts: WorkerFacts };
+  activities?: string;
+  services: Services;
+  /** The code of the arguments. */
+  input: string;
+  interacts: boolean;
+  /** Why the saga does not complete, even with no fault. */
+  neverCompletes?: string;
+  outcome: { code: string; sure: boolean };
+  pairing: Pairing;
 }
 
-/** The source of a suite for what was discovered, with each guess marked. */
-export function suiteText(found: Discovery, folder: string): string {
-  const { workflow, parameters, otherWorkflows, activitiesFile, factory } = found;
-  const { steps, reads, unpaired } = guessSteps(found.activities);
-  const path = (file: string): string => `./${relative(folder, file)}`;
-  const from = activitiesFile && quoted(path(activitiesFile).replace(/ts$/, 'js'));
+export const pathCode = (file: string): string => quoted(relative('', file).replace(/^(?!\.\.\/)/, './'));
 
+const comment = (text: string): string => `// ${printable(text).trim()}`;
+
+function workerLines({ worker, activities }: Draft): string[] {
+  if (!worker)
+    return [
+      comment('GUESS: no worker was found, so the activities are taken from their module.'),
+      `activities: ${activities},`,
+    ];
+  const { payloadConverterPath, failureConverterPath, workflowModules, ignoreModules, asCode } = worker.facts;
+  const paths = Object.entries({ payloadConverterPath, failureConverterPath }).flatMap(([key, file]) =>
+    file ? `${key}: here(${pathCode(file)})` : [],
+  );
+  const options = [
+    paths.length > 0 && `dataConverter: { ${paths.join(', ')} }`,
+    workflowModules?.length &&
+      `interceptors: { workflowModules: [${workflowModules.map((file) => (isAbsolute(file) ? `here(${pathCode(file)})` : quoted(file))).join(', ')}] }`,
+    ignoreModules?.length && `bundlerOptions: { ignoreModules: ${codeOf(ignoreModules)} }`,
+  ].filter(Boolean);
+  return [
+    comment('It is run as far as Worker.create, for its activities. It never reaches its own server.'),
+    `workerFile: ${pathCode(worker.file)},`,
+    ...asCode.map((name) =>
+      comment(`QUESTION: your worker has ${name}. If the workflows need it, add it under worker.`),
+    ),
+    ...(options.length > 0 ? [`worker: { ${options.join(', ')} },`] : []),
+  ];
+}
+
+function inputLines({ workflow, input, neverCompletes, interacts }: Draft): string[] {
+  const { sampleFrom, args, messages } = workflow;
+  const source = sampleFrom
+    ? `From the sample in ${sampleFrom}.`
+    : "GUESS: the input is made from the workflow's parameters.";
+  const code = `(${input.includes('trial') ? 'trial' : ''}) => ${input}`;
+  return [
+    ...(args.length > 0 ? [comment(source), comment('`trial` is unique, so make the ids from it.')] : []),
+    ...(neverCompletes
+      ? [
+          comment(`QUESTION: which input completes? With this one, ${neverCompletes}`),
+          `inputs: { default: { outcome: 'compensated', args: ${code} } },`,
+        ]
+      : [`input: ${code},`]),
+    ...(interacts
+      ? [
+          comment('GUESS: the workflow waits for the signals and updates in interact.'),
+          'async interact(workflow) {',
+          ...messages.map((line) => `  ${line}`),
+          '},',
+        ]
+      : []),
+  ];
+}
+
+function stepLines({ steps, reads, harmless, byName }: Pairing): string[] {
+  const remark = (step: string): string => {
+    if (byName.includes(step))
+      return ` ${comment(`GUESS: ${steps[step]} never ran. By its name, it undoes ${step}.`)}`;
+    return steps[step] === null && !harmless.includes(step)
+      ? ` ${comment(`QUESTION: nothing was seen to undo ${step}. Does anything?`)}`
+      : '';
+  };
+  return [
+    comment('Each step, and the activity that undoes it.'),
+    'steps: {',
+    ...Object.entries(steps).map(([step, undo]) => `  ${keyText(step)}: ${codeOf(undo)},${remark(step)}`),
+    '},',
+    ...(harmless.length > 0
+      ? [
+          comment(`GUESS: the effects of ${harmless.join(', ')} may stay when the saga is undone.`),
+          `harmless: ${codeOf(harmless)},`,
+        ]
+      : []),
+    ...(reads.length > 0
+      ? [comment(`GUESS: ${reads.join(', ')} can change nothing.`), `reads: ${codeOf(reads)},`]
+      : []),
+  ];
+}
+
+/** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
+export function suiteText(draft: Draft): string {
+  const { workflow, services, outcome } = draft;
   const lines = [
+    `workflowsPath: ${pathCode(workflow.file)},`,
+    `workflow: ${quoted(workflow.name)},`,
+    ...workerLines(draft),
+    ...Object.entries(services).flatMap(([key, value]) => (value ? `${key}: ${codeOf(value)},` : [])),
+    ...inputLines(draft),
+    ...(outcome.sure
+      ? []
+      : [comment('GUESS: a workflow that throws has undone its steps, and one that returns has completed.')]),
+    `outcome: ${outcome.code},`,
+    ...stepLines(draft.pairing),
+  ];
+  const usesHere = lines.some((line) => line.startsWith('worker:') && line.includes('here('));
+  const folder = isEsModule(resolve('x.ts')) ? 'import.meta.dirname' : '__dirname';
+  return [
+    ...(usesHere ? ["import { join } from 'node:path';"] : []),
     "import { defineSuite } from 'saga-chaos/harness';",
-    from && (factory ? `import { ${factory.name} } from ${from};` : `import * as activities from ${from};`),
+    ...(usesHere ? ['', `const here = (file: string) => join(${folder}, file);`] : []),
     '',
     'export default defineSuite({',
-    `  workflowsPath: ${quoted(path(found.workflowsFile))},`,
-    otherWorkflows.length > 0 && `  // GUESS: this file also exports ${otherWorkflows.join(', ')}.`,
-    `  workflow: ${quoted(workflow)},`,
-    !from && '  // GUESS: no activities were found. Import them, and put them here.',
-    factory?.parameters &&
-      `  // GUESS: pass what your worker passes for (${factory.parameters}). This may be async.`,
-    !from ? '  activities: {},' : factory ? `  activities: () => ${factory.name}(),` : '  activities,',
-    parameters && `  // GUESS: the arguments for (${parameters}). \`trial\` is unique: make ids from it.`,
-    parameters
-      ? `  input: (trial) => [${/^\w+: string\b/.test(parameters) ? 'trial' : '{ id: trial }'}],`
-      : '  input: () => [],',
-    '  // GUESS: a workflow that fails claims to have undone its steps.',
-    "  outcome: ({ error }) => (error ? 'compensated' : 'completed'),",
-    '  // GUESS: paired by name. Each step has the activity that undoes it, or null if none does.',
-    unpaired.length > 0 && `  // GUESS: no step was found for ${unpaired.join(', ')}.`,
-    '  steps: {',
-    ...Object.entries(steps).map(([step, undo]) => `    ${step}: ${quoted(undo)},`),
-    '  },',
-    reads.length > 0 &&
-      `  // GUESS: by their names, these change nothing.\n  reads: [${reads.map(quoted).join(', ')}],`,
-    '});',
-  ];
-  return `${lines.filter((line, index) => line || index === 2).join('\n')}\n`;
+    ...lines.flatMap((line) => wrapped(`  ${line}`)),
+    '});\n',
+  ].join('\n');
 }

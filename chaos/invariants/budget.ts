@@ -1,4 +1,5 @@
-import { entriesOf, tokensIn, type Journal, type Limits } from '../core/journal.js';
+import type { Limits } from '../core/exchange-record.js';
+import { entriesOf, tokensIn, type Journal } from '../core/journal.js';
 import { MOST_INJECTIONS, pointId, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 import type { Breach } from '../core/verdict.js';
 import type { Invariant } from './invariant.js';

@@ -39,7 +39,7 @@ export function invariantsFor(suite: Suite): Invariant[] {
   return [
     ...INVARIANTS.filter(
       ({ name, optIn, needs }) =>
-        (suite.checks?.[name] ?? !optIn) && (needs?.some((key) => suite[key]) ?? true),
+        (suite.checks?.[name] ?? !optIn) && (needs?.some((key) => !!suite[key]) ?? true),
     ),
     ...Object.keys(suite.invariants ?? {}).map(ownInvariant),
   ];

@@ -4,10 +4,16 @@ import type { Invariant } from './invariant.js';
 /** Sees the worker's pg connections, and HTTP calls that never ended. */
 export const noLeak: Invariant = {
   name: 'no-leak',
-  evidence: (journal) => ({
-    'no-leak':
-      entriesOf(journal, 'call').some(({ protocol }) => protocol !== 'tcp') || 'no HTTP or pg call was seen',
-  }),
+  evidence(journal) {
+    const calls = entriesOf(journal, 'call').filter(({ protocol }) => protocol !== 'tcp');
+    const unseen = calls.flatMap(({ onWire, protocol }) =>
+      onWire ? [[`no-leak.${protocol}`, "this client's connections cannot be seen into"] as const] : [],
+    );
+    return {
+      'no-leak': calls.some(({ onWire }) => !onWire) || 'no HTTP or pg call was seen',
+      ...Object.fromEntries(unseen),
+    };
+  },
   explains: ['recovers'],
   check(journal) {
     const leaks = new Map(entriesOf(journal, 'leak').map(({ what, activity }) => [what, activity]));

@@ -5,21 +5,22 @@ import type { Breach } from '../core/verdict.js';
 import { extraEvents, extraOperations } from './against-baseline.js';
 import { list } from './effect-summary.js';
 import type { Invariant } from './invariant.js';
+import { hasWrites, repeatedWrites } from './repeated-writes.js';
 
 export const once: Invariant = {
   name: 'once',
   conclusive: true,
-  evidence: ({ effects = [], events = [], repeated }) => ({
-    once:
-      (!repeated && effects.length > 0) ||
-      events.some(({ applied }) => applied.length > 0) ||
-      'nothing was on record',
-  }),
-  needs: ['effects', 'events'],
+  evidence(journal) {
+    const { effects = [], events = [], repeated } = journal;
+    const seen =
+      (repeated ? hasWrites(journal) : effects.length > 0) ||
+      events.some(({ applied }) => applied.length > 0);
+    return { once: seen || 'needs effects' };
+  },
   explains: ['atomic', 'honest', 'recovers', 'own'],
   check(journal) {
     const { effects = [], events = [], steps, repeated, baseline } = journal;
-    const breaches: Breach[] = [];
+    const breaches: Breach[] = repeated ? repeatedWrites(journal) : [];
     // Effects that were inferred come with `repeated`, and prove no duplicate.
     for (const rows of byOperation(repeated ? [] : effects)) {
       for (const type of ['done', 'undone']) {

@@ -1,7 +1,12 @@
 import type { ProtocolName } from '../core/journal.js';
 import { http } from './http/http.js';
+import { http2 } from './http/http2.js';
 import { postgres } from './postgres/postgres.js';
 import type { Protocol } from './protocol.js';
+import { redis } from './redis.js';
 
 /** A suite's `proxies` are plain TCP, whose calls are not known. */
-export const PROTOCOLS = { http, postgres } satisfies Record<Exclude<ProtocolName, 'tcp'>, Protocol>;
+export const PROTOCOLS = { http, http2, postgres, redis } satisfies Record<
+  Exclude<ProtocolName, 'tcp'>,
+  Protocol
+>;

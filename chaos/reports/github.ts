@@ -1,9 +1,8 @@
-import { appendFileSync } from 'node:fs';
 import { markdownText, printable } from '../core/printable.js';
 import type { Report } from '../core/report.js';
 import { findingRows } from './finding-rows.js';
 import { experimentProblem, measureRows } from './measures.js';
-import type { Reporter } from './reporter.js';
+import { writeOrWarn, type Reporter } from './reporter.js';
 import { coverageLines, lastLine } from './terminal.js';
 
 /** GitHub drops a summary of over 1 MiB. */
@@ -84,6 +83,6 @@ function summary(report: Report): string {
 /** Annotations, and the job's summary if the runner offers one. */
 export const github: Reporter = (report) => {
   const file = process.env.GITHUB_STEP_SUMMARY;
-  if (file) appendFileSync(file, summary(report));
+  if (file) writeOrWarn(file, summary(report), 'a');
   return annotations(report).join('');
 };

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { groupBy } from '../core/group-by.js';
 import { markupText as text } from '../core/printable.js';
@@ -6,7 +5,7 @@ import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { findingRows } from './finding-rows.js';
 import { experimentProblem } from './measures.js';
-import type { Reporter } from './reporter.js';
+import { writeOrWarn, type Reporter } from './reporter.js';
 
 interface Case {
   suite: string;
@@ -76,6 +75,6 @@ export const junit: Reporter = (report, folder) => {
     ]),
     '</testsuites>',
   ];
-  writeFileSync(join(folder, 'junit.xml'), `${lines.join('\n')}\n`);
+  writeOrWarn(join(folder, 'junit.xml'), `${lines.join('\n')}\n`, 'w');
   return '';
 };

@@ -17,11 +17,12 @@ export class CleanUps {
     return this.pending.length;
   }
 
-  async run(mark = 0): Promise<void> {
+  /** Past `until`, each is started but hardly waited for. */
+  async run(mark = 0, until = Infinity): Promise<void> {
     while (this.pending.length > mark) {
       const cleaning = Promise.resolve().then(this.pending.pop());
-      await within(EACH_MS, cleaning).catch((error: unknown) =>
-        this.log(`A clean-up failed: ${explain(error)}`),
+      await within(Math.max(100, Math.min(EACH_MS, until - performance.now())), cleaning).catch(
+        (error: unknown) => this.log(`A clean-up failed: ${explain(error)}`),
       );
     }
   }

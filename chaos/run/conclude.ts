@@ -1,5 +1,5 @@
 import type { Commands } from '../core/commands.js';
-import { explain, UsageError } from '../core/errors.js';
+import { explain, Interruption, UsageError } from '../core/errors.js';
 import { trialId } from '../core/plan.js';
 import type { Report } from '../core/report.js';
 import { findingsIn } from '../search/findings.js';
@@ -7,8 +7,6 @@ import type { Known } from '../store/known-file.js';
 import { acceptance } from './accept.js';
 import { completeCoverage } from './coverage.js';
 import type { RunOptions } from './options.js';
-
-export class Interruption extends Error {}
 
 export interface Conclusion {
   known: Pick<Known, 'accepted'>;
@@ -42,7 +40,8 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
     const trials = report.trials.filter((trial) => trial.suite === suite.name);
     completeCoverage(suite, trials);
     if (!cleanOnly && trials.every(({ verdict, faults }) => verdict === 'passed' && faults.length === 0)) {
-      report.error ??= nothingTried(suite.name);
+      report.error ??=
+        nothingTried(suite.name) + (report.stoppedBy === '--max-time' ? ' Raise --max-time.' : '');
     }
 
     // A run that ended before shrinking still owes its violations.

@@ -84,7 +84,9 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
     !definition.effects &&
       looped.length > 0 &&
       `With no effects to read, one compensation counts for every run of: ${looped.join(', ')}.`,
-    definition.events && !definition.effects && 'With no effects, once was checked for events only.',
+    definition.events &&
+      !definition.effects &&
+      'With no effects, once judged only events, POST requests and inserts.',
     definition.events && !definition.eventPath && 'With no eventPath, events were judged but not faulted.',
     definition.events &&
       !readings.some(({ state }) => state) &&

@@ -10,6 +10,7 @@ import { Replayer } from '../engines/temporal/replayer.js';
 import { temporalEngine } from '../engines/temporal/temporal-engine.js';
 import { WorkerPool } from '../engines/temporal/worker-pool.js';
 import { invariantsFor } from '../invariants/invariants.js';
+import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
 import type { TemporalServer } from '../servers/temporal.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
@@ -24,7 +25,10 @@ import { setUpWorld } from './set-up-world.js';
 export interface SuiteEnvironment extends TrialContext {
   temporal: TemporalServer;
   realWaits: boolean;
-  refusedHosts: Set<string>;
+  /** The names of those that its worker has. */
+  activities: string[];
+  /** What its processes were kept from, or did out of the harness's sight. */
+  notes: Set<string>;
 }
 
 export interface EnvironmentOptions {
@@ -46,12 +50,14 @@ export async function startEnvironment(
   const { definition, source } = suite;
   const { network, temporal } = servers;
   const hosts = [...(definition.hosts ?? []), temporal.address, new URL(network.url).host];
-  const refusedHosts = new Set<string>();
+  const notes = new Set<string>();
+  const refused = (name: string): void =>
+    void notes.add(`Connections to ${name} were refused, as it is not in hosts.`);
 
   async function startServices(): Promise<{ world: Servers & World; path?: EventPath; eventsUrl: string }> {
     const world = await setUpWorld(host, servers, connection, suite);
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
-    const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refusedHosts });
+    const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refused });
     return { world, path, eventsUrl: (await path?.start()) ?? '' };
   }
 
@@ -69,6 +75,7 @@ export async function startEnvironment(
   const { databaseUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
     suiteFile: suite.file,
+    workerFile: suite.workerFile,
     bundleFile,
     temporal,
     env,
@@ -78,16 +85,24 @@ export async function startEnvironment(
     context: { databaseUrl, redisUrl, eventsUrl, config, experiment },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
   };
-  const workers = new WorkerPool(host, network, setup, mostAlone, refusedHosts);
+  const workers = new WorkerPool(host, network, setup, mostAlone, {
+    refused,
+    unfaulted: (address) =>
+      void notes.add(
+        `Connections to ${address} got no network fault, as their protocol is not known. Add that address to proxies.`,
+      ),
+    searchAttributes: attributeRegistrar(connection, temporal),
+  });
   const starting = Promise.all([workers.shared.start(), path?.startRelays()]);
   const replayer = new Replayer(code, definition.worker);
   host.onClose(() => replayer.close());
   const running = new RunningSuite(suite, world);
-  running.requireActivities((await starting)[0]);
+  const [activities] = await starting;
+  running.requireActivities(activities);
 
   const { fail } = host;
   return {
-    ...{ network, path, temporal, realWaits, refusedHosts, fail },
+    ...{ network, path, temporal, realWaits, notes, activities, fail },
     suite: running,
     invariants: invariantsFor(definition),
     engine: temporalEngine(host, workers, { suite: running, server: temporal, replayer, realWaits, fail }),

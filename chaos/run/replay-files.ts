@@ -1,12 +1,12 @@
 import { open as openInspector, url as inspectorUrl } from 'node:inspector';
 import { resolve } from 'node:path';
-import { DefaultLogger, Runtime } from '@temporalio/worker';
 import { explain, UsageError } from '../core/errors.js';
 import { printable } from '../core/printable.js';
 import { TRIAL_KEY } from '../core/trial-memo.js';
 import { bundleSuite, type Bundled } from '../engines/temporal/bundle.js';
 import { describeEvent, firstDifference } from '../engines/temporal/first-difference.js';
 import { Replayer } from '../engines/temporal/replayer.js';
+import { installRuntime } from '../engines/temporal/runtime.js';
 import { readHistory } from '../store/read-history.js';
 import { findModule } from '../suite/find-module.js';
 import { suiteFiles } from '../suite/read-suite.js';
@@ -41,11 +41,7 @@ export async function replayFiles(files: string[], options: FileOptions): Promis
   // One bad file is better heard of before the others' results.
   files.forEach(readHistory);
   const source = await codeToReplay(options);
-  Runtime.install({
-    logger: new DefaultLogger('ERROR', () => {}),
-    telemetryOptions: { logging: { forward: {} } },
-    shutdownSignals: [],
-  });
+  installRuntime(() => {});
   if (options.inspect) openInspector(process.debugPort, '127.0.0.1', true);
   const debugging = inspectorUrl() !== undefined;
 

@@ -1,16 +1,20 @@
+import { existsSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { commandsFor } from '../core/commands.js';
 import { explain, UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
-import { addTrial, type Report } from '../core/report.js';
+import { addTrial, type Report, type SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { deferred } from '../core/wait.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { htmlReport } from '../reports/html/page.js';
 import type { Progress } from '../reports/progress.js';
+import { diskIsFull } from '../store/disk-space.js';
 import { readKnown, type Known } from '../store/known-file.js';
 import { RunFolder, type TrialFiles } from '../store/run-folder.js';
 import { pruneRuns } from '../store/runs.js';
 import { versions } from '../store/versions.js';
+import { replacedSdk } from '../suite/own-sdk.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { hasUnaccepted } from './accept.js';
 import { CleanUps } from './clean-ups.js';
@@ -18,6 +22,7 @@ import { compareWithSaved, conclude } from './conclude.js';
 import { checkCounter, emptyCoverage } from './coverage.js';
 import { namedPlans } from './named-plans.js';
 import type { RunOptions } from './options.js';
+import { TimeBudget } from './time-budget.js';
 
 /** One invocation's report and folder, and whether it goes on. */
 export class RunState {
@@ -27,11 +32,13 @@ export class RunState {
   /** The answer to `--list`. */
   readonly listed: string[] = [];
   readonly host: Host;
+  readonly time: TimeBudget;
   ended = false;
 
   private readonly startedAt = performance.now();
   private readonly countChecks = new Map<string, ReturnType<typeof checkCounter>>();
-  private readonly failure = deferred<unknown>();
+  private readonly lateNotes: [SuiteCoverage, Set<string>][] = [];
+  private readonly stopped = deferred<unknown>();
   readonly cleanUps: CleanUps;
 
   constructor(
@@ -39,6 +46,7 @@ export class RunState {
     readonly options: RunOptions,
     readonly progress: Progress,
   ) {
+    this.time = new TimeBudget(options.maxTime);
     this.known = readKnown(options.known);
     for (const suite of suites) namedPlans(options.replay ?? this.known.pinned, suite);
     this.folder = new RunFolder(options.output, options.replay !== undefined);
@@ -71,6 +79,10 @@ export class RunState {
     };
     for (const [index, { name, definition }] of suites.entries())
       this.countChecks.set(name, checkCounter(this.report.suites[index]!, invariantsFor(definition)));
+    for (const { notes } of replacedSdk ? this.report.suites : [])
+      notes.push(
+        `Ran on Temporal SDK ${this.report.versions.temporalSdk}, since the project's ${replacedSdk} is too old for the harness.`,
+      );
     this.folder.begin(this.report);
   }
 
@@ -79,7 +91,7 @@ export class RunState {
     if (!this.ended)
       this.folder.log(`The run ended early: ${error instanceof Error ? error.stack : String(error)}`);
     this.ended = true;
-    this.failure.resolve(error);
+    this.stopped.resolve(error);
   };
 
   readonly trialFailed = (cause: unknown): void =>
@@ -87,11 +99,34 @@ export class RunState {
 
   /** Waits for `work` or for a failure, and completes the report. Never rejects: whatever went wrong is in there. */
   async complete(work: Promise<void>): Promise<Report> {
-    const error = await Promise.race([this.failure.promise, work.catch(this.fail)]);
-    this.ended = true;
+    const watching = setInterval(() => this.watch(), 250);
+    const error = await Promise.race([this.stopped.promise, work.catch(this.fail)]);
+    clearInterval(watching);
+    this.conclude(error);
+    await this.cleanUps.run(0, this.time.cleanUpUntil);
+    this.write(() => this.folder.maskTheRest());
+    return this.folder.secrets.masked(this.report);
+  }
 
+  /** For a process that is about to end without its clean-ups. */
+  abandon(error: Error): Report {
+    this.conclude(error);
+    return this.report;
+  }
+
+  private watch(): void {
+    const full = diskIsFull([this.folder.path, tmpdir()].filter((folder) => existsSync(folder)));
+    if (full) return this.fail(full);
+    if (performance.now() < this.time.endMs) return;
+    this.report.stoppedBy = '--max-time';
+    this.stopped.resolve(undefined);
+  }
+
+  private conclude(error: unknown): void {
+    this.ended = true;
     const { report, known, options, folder } = this;
     report.durationMs = Math.round(performance.now() - this.startedAt);
+    for (const [coverage, notes] of this.lateNotes) coverage.notes.push(...notes);
     const cut = report.suites.some(({ levels }) => levels.some(({ notRun }) => notRun > 0));
     if (cut && error === undefined && options.maxTrials) {
       report.stoppedBy ??= '--max-trials';
@@ -100,19 +135,18 @@ export class RunState {
     const cleanOnly = Boolean(list ?? experiments ?? replay ?? join);
     report.replayed = replay && compareWithSaved(report, replay);
     conclude(report, { known, error, cleanOnly, commands: commandsFor(output) });
+    this.write(() => folder.writeReport(report, htmlReport));
+  }
 
-    const write = (work: () => void): void => {
-      try {
-        work();
-      } catch (cause) {
-        report.error ??= explain(new Error(`The run could not be saved in ${folder.path}`, { cause }));
-        report.exitCode ||= 3;
-      }
-    };
-    write(() => folder.writeReport(report, htmlReport));
-    await this.cleanUps.run();
-    write(() => folder.maskTheRest());
-    return folder.secrets.masked(report);
+  private write(work: () => void): void {
+    try {
+      work();
+    } catch (cause) {
+      this.report.error ??= explain(
+        new Error(`The run could not be saved in ${this.folder.path}`, { cause }),
+      );
+      this.report.exitCode ||= 3;
+    }
   }
 
   /** Saves a trial, and adds it to the report. */
@@ -123,14 +157,19 @@ export class RunState {
     this.countChecks.get(trial.suite)!(trial, kept.journal);
   }
 
+  /** For notes that may come at any time until then. */
+  noteAtEnd(coverage: SuiteCoverage, notes: Set<string>): void {
+    this.lateNotes.push([coverage, notes]);
+  }
+
   trialsLeft(): number {
     return (this.options.maxTrials ?? Infinity) - this.report.trials.length;
   }
 
   shouldStop(): boolean {
-    const { maxTime = Infinity, bail } = this.options;
-    if (performance.now() - this.startedAt > maxTime * 1000) this.report.stoppedBy ??= '--max-time';
-    if (bail && hasUnaccepted(this.known, this.report.trials)) this.report.stoppedBy ??= '--bail';
-    return this.report.stoppedBy !== undefined;
+    const { bail } = this.options;
+    if (bail && hasUnaccepted(this.known, this.report.trials)) this.report.stoppedBy = '--bail';
+    else if (this.time.searchIsOver) this.report.stoppedBy ??= '--max-time';
+    return this.report.stoppedBy === '--bail' || this.time.searchIsOver;
   }
 }

@@ -40,6 +40,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
 
   for (const [index, suite] of suites.entries()) {
     const coverage = report.suites[index]!;
+    run.time.beginSuite(suites.length - index);
     // Each experiment starts from empty tables and closed breakers.
     for (const experiment of options.experiments ?? [undefined]) {
       progress.show(`${suite.name}: starting its services and worker`);
@@ -50,13 +51,13 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
         realWaits: options.realWaits ?? false,
         experiment,
       });
+      run.noteAtEnd(coverage, environment.notes);
       await working;
       await (experiment === undefined
         ? work(run, scheduler, environment, coverage)
         : runExperiment(run, environment, experiment));
-      for (const refused of environment.refusedHosts)
-        coverage.notes.push(`Connections to ${refused} were refused, as it is not in hosts.`);
-      await cleanUps.run(mark);
+      // The last suite's go with the run's, once the report is safe.
+      if (index < suites.length - 1 || experiment !== undefined) await cleanUps.run(mark);
     }
   }
 }

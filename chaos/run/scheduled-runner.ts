@@ -16,7 +16,7 @@ const MOST_IN_VAIN = 2;
 
 /** Runs a suite's plans through the scheduler, and files each trial as it ends. */
 export function scheduledRunner(
-  run: Pick<RunState, 'folder' | 'progress' | 'ended' | 'file' | 'fail' | 'trialFailed'>,
+  run: Pick<RunState, 'folder' | 'progress' | 'ended' | 'time' | 'file' | 'fail' | 'trialFailed'>,
   scheduler: TrialScheduler,
   context: TrialContext,
   share?: Share,
@@ -75,7 +75,7 @@ export function scheduledRunner(
       const jobs = plans.map((plan, index) => ({
         index,
         plan,
-        alone: needsOwnWorker(context.suite, plan),
+        alone: needsOwnWorker(context, plan),
         exclusive: isExclusive(plan),
       }));
       await schedule(jobs, alone ? ONE_AT_A_TIME : scheduler.concurrency, stop, (index, ended) => {
@@ -85,17 +85,21 @@ export function scheduledRunner(
 
       // The run's own load may be what kept these from a verdict, so they go again once it has passed.
       let inVain = 0;
+      const retried = new Set<number>();
       const again = jobs.flatMap((job) => (putOff.has(job.index) ? { ...job, alone: true } : []));
       await schedule(
         again,
         ONE_AT_A_TIME,
-        () => inVain >= MOST_IN_VAIN,
+        () => inVain >= MOST_IN_VAIN || run.time.isOver,
         (index, ended) => {
+          retried.add(index);
           if (ended.trial.verdict === 'inconclusive') inVain++;
           if (ended.trial.verdict !== 'skipped') putOff.set(index, ended);
         },
       );
-      for (const [index, ended] of putOff) accept(index, ended);
+      // One that there was no time to try again counts as cut off.
+      for (const [index, ended] of putOff)
+        if (retried.has(index) || inVain >= MOST_IN_VAIN) accept(index, ended);
       return trials.filter(Boolean);
     },
   };

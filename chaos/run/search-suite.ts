@@ -13,7 +13,10 @@ import { blindSpots } from './coverage.js';
 import { namedPlans } from './named-plans.js';
 import type { RunState } from './run-state.js';
 
-type SearchedRun = Pick<RunState, 'options' | 'report' | 'known' | 'listed' | 'trialsLeft' | 'shouldStop'>;
+type SearchedRun = Pick<
+  RunState,
+  'options' | 'report' | 'known' | 'listed' | 'time' | 'trialsLeft' | 'shouldStop'
+>;
 
 async function runNamed(run: SearchedRun, runner: TrialRunner, search: Search, plans: Plan[]): Promise<void> {
   const { skipped } = run.report;
@@ -82,9 +85,13 @@ export async function searchSuite(
     }
   }
 
-  const failingTrials = await shrink(runner, search.known);
+  const inTime: TrialRunner = {
+    ...runner,
+    run: (title, plans, given) => runner.run(title, plans, { ...given, stop: () => run.time.isOver }),
+  };
+  const failingTrials = await shrink(inTime, search.known);
   const commands = commandsFor(options.output);
   const findings = groupFindings(failingTrials, commands);
   report.findings.push(...findings);
-  for (const finding of findings) await confirm(runner, finding, failingTrials, commands, options.repeat);
+  for (const finding of findings) await confirm(inTime, finding, failingTrials, commands, options.repeat);
 }

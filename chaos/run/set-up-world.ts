@@ -4,20 +4,34 @@ import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
 import { START_MS, type Host } from '../core/host.js';
 import { inTime } from '../core/wait.js';
+import { runMigrations } from '../servers/migrations.js';
 import { startRabbitmq } from '../servers/rabbitmq.js';
 import { startRedis } from '../servers/redis.js';
 import type { RunServers } from '../servers/servers.js';
 import { startWebServer } from '../servers/web-server.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
-import type { Servers, World } from '../suite/suite.js';
+import type { Servers, Suite, World } from '../suite/suite.js';
+
+/** `${NAME}` is that variable's value, and `${NAME.port}` a part of that URL: `hostname`, `port`, `username`, `password` or `database`. */
+function expand(own: Record<string, string>, known: Record<string, string>): Record<string, string> {
+  function valueOf(whole: string, name: string, part?: string): string {
+    if (!part || !known[name]) return known[name] ?? whole;
+    const url = new URL(known[name]);
+    return part === 'database' ? url.pathname.slice(1) : decodeURIComponent(url[part as 'port']);
+  }
+  const pattern = /\$\{(\w+)(?:\.(hostname|port|username|password|database))?\}/g;
+  return Object.fromEntries(
+    Object.entries(own).map(([name, value]) => [name, value.replace(pattern, valueOf)]),
+  );
+}
 
 /** The suite's database, broker and cache, its web servers in turn, and then its own `setup`. */
 export async function setUpWorld(
   host: Host,
   started: RunServers,
   connection: Client['connection'],
-  suite: LoadedSuite,
+  suite: Pick<LoadedSuite, 'source' | 'file'> & { definition: Partial<Suite> },
 ): Promise<Servers & World> {
   const { definition, source, file } = suite;
   const { namespace } = started.temporal;
@@ -35,12 +49,14 @@ export async function setUpWorld(
   ]);
   const urls = { DATABASE_URL: databaseUrl, AMQP_URL: brokerUrl, REDIS_URL: redisUrl };
   const env = Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
+  if (definition.migrations) await runMigrations(databaseUrl, [definition.migrations].flat(), dirname(file));
+  const withOwn = (): Record<string, string> => ({ ...env, ...expand(definition.env ?? {}, env) });
   for (const [index, server] of [definition.webServer ?? []].flat().entries()) {
-    const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), env);
+    const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), withOwn());
     if (server.urlVariable) env[server.urlVariable] = origin;
   }
 
-  const servers = { client, databaseUrl, brokerUrl, redisUrl, env };
+  const servers = { client, databaseUrl, brokerUrl, redisUrl, env: withOwn() };
   try {
     const world = await inTime(START_MS, 'it', definition.setup?.(servers));
     host.onClose(() => world?.close?.());

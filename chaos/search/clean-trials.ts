@@ -15,6 +15,9 @@ export function baselineOf(journal: Journal): Baseline {
     const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
     durationsMs[at.activity] = Math.max(durationsMs[at.activity] ?? 0, (ended?.ms ?? ms) - ms);
   }
+  const calls: Record<string, number> = {};
+  for (const { at } of entriesOf(journal, 'call'))
+    calls[`${at.activity} ${at.call}`] = Math.max(calls[`${at.activity} ${at.call}`] ?? 0, at.nth!);
   const done = byOperation(journal.effects ?? []).flatMap(
     (rows) => rows.find(({ type }) => type === 'done')?.step ?? [],
   );
@@ -27,6 +30,7 @@ export function baselineOf(journal: Journal): Baseline {
     deadLettered,
     committed,
     schedulings: schedulingsOf(journal),
+    calls,
     durationsMs,
   };
 }

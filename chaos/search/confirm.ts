@@ -21,8 +21,9 @@ async function repeat(
   const again = trials.filter(({ violations }) =>
     violations.some(({ invariant }) => invariant === finding.invariant),
   );
-  finding.reproduced = { times: again.length, of: repeats };
-  return again.length;
+  // The run's time may have ended first.
+  if (trials.length > 0) finding.reproduced = { times: again.length, of: trials.length };
+  return again.length + repeats - trials.length;
 }
 
 /**
@@ -48,6 +49,7 @@ export async function confirm(
     tried.add(other.trial);
     const times = await repeat(runner, other, failingTrials, repeats);
     const { trials, steps, alsoBreaks, causedBy } = finding;
+    if (!other.reproduced) return;
     if (times > best) Object.assign(finding, { ...other, trials, steps, alsoBreaks, causedBy });
     best = Math.max(best, times);
   }

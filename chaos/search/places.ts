@@ -54,6 +54,7 @@ export function placesOf(journal: Journal): Place[] {
       usesPool: calls.some(({ pooled }) => pooled),
       ...(entry.type === 'call' && {
         commits: entry.commits,
+        onWire: entry.onWire,
         midway: entry !== calls[0],
         fits: entriesOf(attempt, 'exchange').find((each) => pointId(each.at) === pointId(at))?.fits,
       }),

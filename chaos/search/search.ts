@@ -5,8 +5,8 @@ import { planKey, pointId, sameOccurrence, trialId, withoutOne, type Plan } from
 import { Random } from '../core/random.js';
 import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
-import { kindOf } from '../faults/kinds.js';
 import { extend, type Candidate } from './candidates.js';
+import { failsStep, failuresByStep, mix, PAIRS, SINGLES } from './default-order.js';
 import { prioritise, type Order } from './prioritise.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -29,6 +29,13 @@ export interface SearchOptions {
 
 const MOST_PLANS = 2_000_000;
 const SAMPLE_WAVE = 50;
+/** How many steps may fail ahead of all other plans, in search of one that sets off a compensation. */
+const MOST_FIRST_STEPS = 3;
+
+/** A plan that is due, with the level that counts it. */
+interface Due extends Candidate {
+  level: Level;
+}
 
 /** Goes through plans by rising number of faults. Each trial's journal supplies the next depth's points. */
 export class Search {
@@ -58,16 +65,12 @@ export class Search {
   async run(): Promise<void> {
     const { depth, sample } = this.options;
     const singles = this.children(this.clean);
-    let trials = await this.runLevel('single faults', singles);
+    let trials = await (depth === undefined
+      ? this.runDefault(singles)
+      : this.runPlans(this.plansOf(SINGLES, singles)));
     let deepest = trials;
-    if (depth === undefined) {
-      deepest = [
-        ...trials,
-        ...(await this.runLevel('a failed step and a fault in a compensation', this.pairs(singles))),
-      ];
-    }
     for (let faults = 2; faults <= (depth ?? 0) && trials.length > 0; faults++) {
-      deepest = trials = await this.runLevel(`${faults} faults`, this.children(trials));
+      deepest = trials = await this.runPlans(this.plansOf(`${faults} faults`, this.children(trials)));
     }
     if (sample) await this.runSample(deepest, sample);
   }
@@ -88,19 +91,32 @@ export class Search {
     return [...candidates.values()];
   }
 
-  /** Each step fails in two ways, with its effect and without. Compensations that ran anyway are covered. */
-  private pairs(singles: Candidate[]): Candidate[] {
+  /** Single faults with pairs among them, so that a search that is cut short has tried compensations too. */
+  private async runDefault(singles: Candidate[]): Promise<Trial[]> {
+    const due = this.plansOf(SINGLES, singles);
+    const failures = due.filter(failsStep);
+    const fullest = this.clean.find(({ outcome }) => outcome === 'completed') ?? this.clean[0];
+    const [first, trials] = [[] as Due[], [] as Trial[]];
+    for (const ofStep of failuresByStep(failures, singles, fullest?.plan.input).slice(0, MOST_FIRST_STEPS)) {
+      first.push(...ofStep);
+      trials.push(...(await this.runPlans(ofStep)));
+      if (this.pairs(first).length > 0) break;
+    }
+
+    const others = due.filter((each) => !first.includes(each));
+    trials.push(...(await this.runPlans(mix(others, this.plansOf(PAIRS, this.pairs(first))))));
+    const rest = this.pairs(failures.filter((each) => !first.includes(each)));
+    return [...trials, ...(await this.runPlans(this.plansOf(PAIRS, rest)))];
+  }
+
+  /** Each fault in the compensations that these failures set off. Those that ran anyway are covered. */
+  private pairs(failures: Candidate[]): Candidate[] {
     return this.clean.flatMap((clean) => {
       const ranAnyway = entriesOf(this.runner.journal(clean), 'attempt-started');
-      const failedSteps = singles.flatMap(({ plan, place }) => {
-        const fault = plan.faults[0]!;
-        const fails =
-          plan.input === clean.plan.input &&
-          (place.role === 'step' || place.role === 'read') &&
-          kindOf(fault).failsStep?.(fault, place);
-        return (fails && this.known.get(planKey(plan))) || [];
-      });
-      return this.children(failedSteps).filter(
+      const failed = failures.flatMap(
+        ({ plan }) => (plan.input === clean.plan.input && this.known.get(planKey(plan))) || [],
+      );
+      return this.children(failed).filter(
         ({ place }) =>
           place.role === 'compensation' && !ranAnyway.some(({ at }) => sameOccurrence(at, place.at)),
       );
@@ -130,7 +146,8 @@ export class Search {
     return (this.options.order ?? prioritise)(sorted, this.random);
   }
 
-  private async runLevel(name: string, candidates: Candidate[]): Promise<Trial[]> {
+  /** Counts the candidates under their level, and returns those that are to run, in order. */
+  private plansOf(name: string, candidates: Candidate[]): Due[] {
     let level = this.levels.find((each) => each.name === name);
     if (!level)
       this.levels.push(
@@ -143,18 +160,24 @@ export class Search {
     level.filtered += candidates.length - wanted.length;
     level.containsFailing += wanted.length - open.length;
     level.notRun += open.length;
+    return this.ordered(open).map((candidate) => ({ ...candidate, level }));
+  }
 
+  private async runPlans(due: Due[]): Promise<Trial[]> {
+    const levels = new Map(due.map(({ plan, level }) => [planKey(plan), level]));
     const each = (trial: Trial): void => {
+      const level = levels.get(planKey(trial.plan))!;
       this.remember(trial);
       level.notRun--;
       level[trial.verdict === 'skipped' ? 'cannotFire' : 'ran']++;
     };
     const { trialsLeft, stop } = this.options;
-    const plans = this.ordered(open).map(({ plan }) => plan);
+    const plans = due.map(({ plan }) => plan);
     const pinned = plans.flatMap((plan) => this.known.get(planKey(plan)) ?? []);
     pinned.forEach(each);
     const fresh = plans.filter((plan) => !this.known.has(planKey(plan))).slice(0, Math.max(0, trialsLeft()));
-    return [...pinned, ...(await this.runner.run(name, fresh, { stop, each }))];
+    const title = [...new Set(due.map(({ level }) => level.name))].join(', and ');
+    return [...pinned, ...(await this.runner.run(title, fresh, { stop, each }))];
   }
 
   /** Adds a random fault to a random plan that passed. Those that pass in turn can be drawn, so plans deepen. */
@@ -170,7 +193,7 @@ export class Search {
       }
       if (wave.size === 0) return;
       count -= wave.size;
-      const trials = await this.runLevel('a random sample of deeper plans', [...wave.values()]);
+      const trials = await this.runPlans(this.plansOf('a random sample of deeper plans', [...wave.values()]));
       parents.push(...trials.filter(({ verdict }) => verdict === 'passed'));
     }
   }

@@ -94,7 +94,7 @@ async function prepare(program: string, password: string, port: number): Promise
   }
 }
 
-async function execute(connectionString: string, statement: string): Promise<void> {
+export async function execute(connectionString: string, statement: string): Promise<void> {
   const client = new pg.Client({ connectionString, connectionTimeoutMillis: 10_000 }).on('error', () => {});
   try {
     await client.connect();

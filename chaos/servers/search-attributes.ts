@@ -1,5 +1,10 @@
+import type { Client, Connection } from '@temporalio/client';
+import pLimit from 'p-limit';
+import { succeeds } from '../core/wait.js';
+
 /** Temporal's numbers for these types. */
-const [KEYWORD, KEYWORD_LIST] = [2, 7];
+const TYPES = { Text: 1, Keyword: 2, Int: 3, Double: 4, Bool: 5, Datetime: 6, KeywordList: 7 };
+const { Keyword: KEYWORD, KeywordList: KEYWORD_LIST } = TYPES;
 
 export const SEARCH_ATTRIBUTES = {
   ChaosSuite: KEYWORD,
@@ -33,4 +38,25 @@ export function searchAttributesOf(
     ChaosVerdict: [UNKNOWN.verdict],
     ChaosInvariant: [UNKNOWN.invariant],
   };
+}
+
+/** Returns the function that makes a workflow's own attributes known. A server that the user named is left as it is. */
+export function attributeRegistrar(
+  connection: Client['connection'],
+  { namespace, own }: { namespace: string; own?: boolean },
+): (types: Record<string, string>) => Promise<void> {
+  const { operatorService } = connection as Connection;
+  const asked = new Set(Object.keys(SEARCH_ATTRIBUTES));
+  // Two changes at once would take the same column.
+  const inTurn = pLimit(1);
+  return (types) =>
+    inTurn(async () => {
+      for (const [name, type] of Object.entries(types)) {
+        if (!own || asked.has(name)) continue;
+        asked.add(name);
+        const searchAttributes = { [name]: TYPES[type as keyof typeof TYPES] ?? KEYWORD };
+        // If it is refused, the workflow's task fails, and that is reported with Temporal's reason.
+        await succeeds(operatorService.addSearchAttributes({ namespace, searchAttributes }));
+      }
+    });
 }

@@ -2,11 +2,12 @@ import type { Host } from '../core/host.js';
 import { Network, type NetworkOptions } from '../network/network.js';
 import { ToxiproxyApi } from '../network/toxiproxy-api.js';
 import { createScratchDatabase, startPostgres } from './postgres.js';
+import { securityOf, type SecurityOptions } from './temporal-security.js';
 import { probeTemporal, startTemporal, type TemporalServer } from './temporal.js';
 import { startToxiproxy } from './toxiproxy.js';
 
 /** Running servers that the user names. Each one that is not named is started for the run. */
-export interface ServerOptions extends NetworkOptions {
+export interface ServerOptions extends NetworkOptions, SecurityOptions {
   temporal?: string;
   namespace?: string;
   postgres?: string;
@@ -34,7 +35,9 @@ export async function startServers(
 ): Promise<RunServers> {
   async function temporal(): Promise<TemporalServer> {
     if (!options.temporal) return startTemporal(host, folder);
-    const server = { address: options.temporal, namespace: options.namespace ?? 'default' };
+    const { temporal: address, namespace = 'default', apiKey } = options;
+    if (apiKey) host.secret?.(apiKey);
+    const server = { address, namespace, security: securityOf(address, namespace, options) };
     await reach('--temporal', probeTemporal(server));
     return server;
   }

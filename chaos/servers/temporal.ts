@@ -11,12 +11,15 @@ import { findProgram, type Program } from './install.js';
 import { GO_ARCH, makersRelease } from './makers-release.js';
 import { SEARCH_ATTRIBUTES } from './search-attributes.js';
 import { startServer } from './server.js';
+import type { Security } from './temporal-security.js';
 
 export interface TemporalServer {
   address: string;
   namespace: string;
   /** It is ours, and has our search attributes. */
   own?: boolean;
+  /** To be spread into a connection's options. */
+  security?: Security;
 }
 
 const VERSION = '1.7.0';
@@ -49,17 +52,17 @@ export const TEMPORAL_TUNING = Object.entries({
 }).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`);
 
 async function askTemporal(
-  address: string,
+  { address, security }: Pick<TemporalServer, 'address' | 'security'>,
   ms: number,
   ask: (connection: Connection) => Promise<unknown>,
 ): Promise<void> {
-  const connection = Connection.lazy({ address, interceptors: [] });
+  const connection = Connection.lazy({ address, ...security, interceptors: [] });
   await connection.withDeadline(Date.now() + ms, () => ask(connection)).finally(() => connection.close());
 }
 
-export function probeTemporal({ address, namespace }: TemporalServer): Promise<void> {
-  return askTemporal(address, 5000, ({ workflowService }) =>
-    workflowService.describeNamespace({ namespace }),
+export function probeTemporal(server: TemporalServer): Promise<void> {
+  return askTemporal(server, 5000, ({ workflowService }) =>
+    workflowService.describeNamespace({ namespace: server.namespace }),
   );
 }
 
@@ -113,7 +116,7 @@ export async function startTemporal(host: Host, folder?: string): Promise<Tempor
   const file = folder && databaseFile(folder, namespace);
   if (file) await mkdir(dirname(file), { recursive: true });
   const address = await launch(host, { marker: `${namespace}-idle`, file, flags: ['--headless'] });
-  await askTemporal(address, START_MS, async ({ workflowService, operatorService }) => {
+  await askTemporal({ address }, START_MS, async ({ workflowService, operatorService }) => {
     // Protobuf takes a number where its types ask for a Long.
     const workflowExecutionRetentionPeriod = { seconds: RETENTION_SECONDS as never };
     await workflowService.registerNamespace({ namespace, workflowExecutionRetentionPeriod });
@@ -122,7 +125,7 @@ export async function startTemporal(host: Host, folder?: string): Promise<Tempor
   // A saga's end that had yet to reach the list would later overwrite its verdict there.
   const query = 'ChaosSuite is not null and ExecutionStatus = "Running"';
   host.onClose(() =>
-    askTemporal(address, 5000, ({ workflowService }) =>
+    askTemporal({ address }, 5000, ({ workflowService }) =>
       poll(3000, async () =>
         (await workflowService.countWorkflowExecutions({ namespace, query })).count.isZero(),
       ),

@@ -15,6 +15,7 @@ import type { History } from '../core/history.js';
 import type { Journal } from '../core/journal.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { lockFolder } from './folder-lock.js';
 import { historyToJSON } from './history-json.js';
 import { replaceFile } from './json-file.js';
 import { newRun, UNFINISHED } from './runs.js';
@@ -60,6 +61,8 @@ export class RunFolder {
     try {
       this.path = output ?? newRun(replay);
       this.logs = join(this.path, 'logs');
+      mkdirSync(this.path, { recursive: true });
+      lockFolder(this.path);
       for (const part of Object.keys(OWN_FILES) as (keyof typeof OWN_FILES)[]) {
         mkdirSync(join(this.path, part), { recursive: true });
         // Nothing of an earlier run may be taken for this one's.

@@ -1,18 +1,52 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Suite } from './suite.js';
 
 let unregister: (() => unknown)[] = [];
 
 /** Path aliases come from the tsconfig.json nearest to the suite, so each suite gets a loader of its own. */
-async function loadTypeScriptFor(file: string): Promise<void> {
+export async function loadTypeScriptFor(file: string): Promise<void> {
   for (const undo of unregister) await undo();
-  const tsconfig = (await import('./find-module.js')).nearestTsconfig(file)?.path;
+  const found = (await import('./find-module.js')).nearestTsconfig(file);
+  const tsconfig = found?.path;
   // tsx's CommonJS hook takes the path from nowhere else.
   process.env.TSX_TSCONFIG_PATH = tsconfig ?? '';
   unregister = [
     (await import('tsx/cjs/api')).register(),
     (await import('tsx/esm/api')).register({ tsconfig }),
   ];
+  if (found?.config.compilerOptions?.emitDecoratorMetadata)
+    unregister.unshift(compileDecorators(found.config.compilerOptions));
+}
+
+/** NestJS injects by the types that decorators record, which tsx leaves out. Returns the function that undoes this. */
+function compileDecorators(settings: object): () => void {
+  const require = createRequire(import.meta.url);
+  const { extensions } = require;
+  const plain = extensions['.ts']!;
+  extensions['.ts'] = (module, file): unknown => {
+    const source = readFileSync(file, 'utf8');
+    if (!/^\s*@\w/m.test(source)) return plain(module, file);
+    const ts = require('typescript') as typeof import('typescript');
+    const { options } = ts.convertCompilerOptionsFromJson(settings, dirname(file));
+    const compilerOptions = { ...options, module: ts.ModuleKind.CommonJS, moduleResolution: undefined };
+    const { outputText } = ts.transpileModule(source, { compilerOptions, fileName: file });
+    return (module as unknown as { _compile(code: string, file: string): unknown })._compile(
+      outputText,
+      file,
+    );
+  };
+  return () => (extensions['.ts'] = plain);
+}
+
+export function isEsModule(file: string): boolean {
+  if (/\.[cm][jt]s$/.test(file)) return /\.m.s$/.test(file);
+  let folder = dirname(file);
+  while (!existsSync(join(folder, 'package.json')) && folder !== dirname(folder)) folder = dirname(folder);
+  const manifest = join(folder, 'package.json');
+  return existsSync(manifest) && (createRequire(file)(manifest) as { type?: string }).type === 'module';
 }
 
 /** Imports a suite file's default export, unchecked. */

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, statSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { z } from 'zod';
-import { UsageError } from '../core/errors.js';
+import { explain, UsageError } from '../core/errors.js';
 import { nearest } from '../core/nearest.js';
 import { findModule } from './find-module.js';
 import { importSuite } from './import-suite.js';
@@ -15,6 +15,7 @@ export interface LoadedSuite {
   source: string;
   file: string;
   workflowsPath: string;
+  workerFile?: string;
   definition: Suite;
   inputs: Record<string, Input>;
 }
@@ -43,25 +44,27 @@ function locate(source: string): Pick<LoadedSuite, 'name' | 'source' | 'file'> {
 export async function readSuite(given: string, catalogue: Catalogue): Promise<LoadedSuite> {
   const { name, source, file } = locate(given);
   const definition = await importSuite(file).catch((cause: unknown) => {
-    throw new UsageError(`${source} could not be loaded`, { cause });
+    const hint = /\benv|[A-Z]{2,}_[A-Z_]{2,}/.test(explain(cause).replace(/\bERR_\w+/, ''))
+      ? ". It is imported before the servers start, so import code that reads the environment later: activities: () => import('./activities')"
+      : '';
+    throw new UsageError(`${source} could not be loaded: ${explain(cause)}${hint}`);
   });
   if (!definition)
     throw new UsageError(`${source} has no default export. Use: export default defineSuite({ ... })`);
   const { error } = suiteSchema(catalogue).safeParse(definition);
   if (error) throw new UsageError(`${source} is not a valid suite:\n${z.prettifyError(error)}`);
 
-  const path = definition.workflowsPath;
-  const named = typeof path === 'string' ? resolve(dirname(file), path) : fileURLToPath(path);
-  const workflowsPath = findModule(named);
-  if (!workflowsPath) {
+  function moduleAt(key: string, path: string | URL): string {
+    const named = typeof path === 'string' ? resolve(dirname(file), path) : fileURLToPath(path);
+    const found = findModule(named);
+    if (found) return found;
     const beside = existsSync(dirname(named)) ? readdirSync(dirname(named)) : [];
-    throw new UsageError(
-      `${source}: workflowsPath: there is no ${named}.${nearest(basename(named), beside)}`,
-    );
+    throw new UsageError(`${source}: ${key}: there is no ${named}.${nearest(basename(named), beside)}`);
   }
-
+  const workflowsPath = moduleAt('workflowsPath', definition.workflowsPath);
+  const workerFile = definition.workerFile && moduleAt('workerFile', definition.workerFile);
   const inputs = definition.inputs ?? { default: { args: definition.input! } };
-  return { name, source, file, workflowsPath, definition, inputs };
+  return { name, source, file, workflowsPath, workerFile, definition, inputs };
 }
 
 /** The suite files of the current folder. */

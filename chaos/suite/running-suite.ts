@@ -13,6 +13,7 @@ import {
   type Suite,
   type World,
 } from './suite.js';
+import { watched } from './watchdog.js';
 
 const effectsSchema = z.array(
   z.object({
@@ -112,7 +113,8 @@ export class RunningSuite {
 
   /** The message of one of the suite's own invariants, if that is broken. */
   async violation(name: string, given: Omit<AtRest<World>, 'world'>): Promise<string | undefined> {
-    const checking = Promise.resolve({ ...given, world: this.world }).then(this.definition.invariants![name]);
+    const check = this.definition.invariants![name]!;
+    const checking = watched(`${this.loaded.source}: ${name}`, () => check({ ...given, world: this.world }));
     const message: unknown = await inTime(this.patienceMs, 'it', checking).catch((cause: unknown) => {
       if (cause instanceof Error && cause.name === 'AssertionError') return cause.message;
       throw this.error(`invariants: "${name}" could not be checked`, cause);
@@ -126,11 +128,9 @@ export class RunningSuite {
 
   private ask<T>(name: string, call: () => T | Promise<T>): Promise<T> {
     const what = `${this.loaded.source}: ${name}`;
-    const answer = Promise.resolve()
-      .then(call)
-      .catch((cause: unknown) => {
-        throw new Error(`${what} failed`, { cause });
-      });
+    const answer = watched(what, call).catch((cause: unknown) => {
+      throw new Error(`${what} failed`, { cause });
+    });
     return inTime(this.patienceMs, what, answer);
   }
 

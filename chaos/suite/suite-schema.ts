@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Limits } from '../core/journal.js';
+import type { Limits } from '../core/exchange-record.js';
 import type { WebServer } from '../core/web-server.js';
 import { closed } from './closed.js';
 import { experimentSchema, type LoadKinds } from './experiment-schema.js';
@@ -49,10 +49,10 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
   closed({
     workflowsPath: z.union([z.string(), z.instanceof(URL)]),
     workflow: z.string(),
-    activities: z.custom(
-      (value) => Object(value) === value,
-      'Expected an object, or a function that returns one',
-    ),
+    workerFile: z.string().optional(),
+    activities: z
+      .custom((value) => Object(value) === value, 'Expected an object, or a function that returns one')
+      .optional(),
     input: func.optional(),
     inputs: z
       .record(z.string(), input)
@@ -61,11 +61,17 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     outcome: func,
     steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
     harmless: names,
+    idempotent: names,
     reads: names,
     interact: func.optional(),
-    worker: optionalKeys(['dataConverter', 'interceptors', 'bundlerOptions', 'sinks'], z.unknown()),
+    worker: optionalKeys(
+      ['dataConverter', 'interceptors', 'bundlerOptions', 'sinks', 'plugins'],
+      z.unknown(),
+    ),
     client: optionalKeys(['interceptors'], z.unknown()),
     postgres: z.boolean().optional(),
+    migrations: z.union([z.string(), z.array(z.string())]).optional(),
+    env: z.record(z.string(), z.string()).optional(),
     rabbitmq: z.boolean().optional(),
     redis: z.boolean().optional(),
     webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
@@ -106,6 +112,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       ({ harmless = [], steps }) => harmless.every((step) => steps[step] === null),
       'harmless takes only steps whose compensation is null',
     )
+    .refine((suite) => suite.activities ?? suite.workerFile, 'Give activities or workerFile')
+    .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(
       (suite) => suite.events ?? !(suite.budget as Limits | undefined)?.hops,

@@ -1,7 +1,8 @@
 import type { Client, ClientOptions, WorkflowHandle } from '@temporalio/client';
 import type { WorkerOptions } from '@temporalio/worker';
+import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
-import type { Effect, Events, Limits, Steps } from '../core/journal.js';
+import type { Effect, Events, Steps } from '../core/journal.js';
 import type { WebServer } from '../core/web-server.js';
 
 export interface Servers {
@@ -94,8 +95,10 @@ export interface Suite<W extends World = World> {
   /** Relative to the suite's file. */
   workflowsPath: string | URL;
   workflow: string;
-  /** A function is called once in each worker process. */
-  activities: ((context: ActivityContext<W['config']>) => object | Promise<object>) | Activities;
+  /** Your worker's own file, relative to the suite's. It is run as far as `Worker.create`, for what that is given. */
+  workerFile?: string;
+  /** Give this, or `workerFile`, or both. A function is called once in each worker process. */
+  activities?: ((context: ActivityContext<W['config']>) => object | Promise<object>) | Activities;
   /** Give this, or else `inputs`. */
   input?: Args<W>;
   inputs?: Record<string, Input<W>>;
@@ -104,20 +107,28 @@ export interface Suite<W extends World = World> {
   steps: Steps;
   /** Steps with no compensation that may stay when the saga is undone, or be missing when it completes. */
   harmless?: string[];
+  /** With no `effects`: the calls that do no harm when repeated, such as `POST /quotes` or `insert audit_log`. */
+  idempotent?: string[];
   /** Activities that change nothing. */
   reads?: string[];
   /** Sends the signals and updates that the workflow waits for. */
   interact?(workflow: WorkflowHandle, interaction: Interaction<W>): Promise<unknown>;
   /** The options that your own worker and client have. */
-  worker?: Pick<WorkerOptions, 'dataConverter' | 'interceptors' | 'bundlerOptions' | 'sinks'>;
+  worker?: Pick<WorkerOptions, 'dataConverter' | 'interceptors' | 'bundlerOptions' | 'sinks'> & {
+    plugins?: object[];
+  };
   client?: Pick<ClientOptions, 'interceptors'>;
 
   /** Starts Postgres, and sets `DATABASE_URL` for the worker and the web servers. */
   postgres?: boolean;
+  /** SQL files to run on that database first, as globs relative to the suite's file. */
+  migrations?: string | string[];
   /** Starts RabbitMQ, and sets `AMQP_URL` likewise. */
   rabbitmq?: boolean;
   /** Starts Redis, and sets `REDIS_URL` likewise. */
   redis?: boolean;
+  /** Further environment variables for the worker and the web servers. `${DATABASE_URL}` stands for one that the harness sets. */
+  env?: Record<string, string>;
   webServer?: WebServer | WebServer[];
   /** Hosts besides loopback that activities may reach. */
   hosts?: string[];

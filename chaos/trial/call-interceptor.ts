@@ -2,7 +2,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { MaxBufferError } from 'get-stream';
 import { Agent } from 'undici';
 import { UsageError } from '../core/errors.js';
-import type { ExchangeRecord, Limits } from '../core/journal.js';
+import type { ExchangeRecord, Limits } from '../core/exchange-record.js';
 import { within } from '../core/wait.js';
 import type { ReplyFault } from '../faults/reply/reply-fault.js';
 import { isLoopback, type Address } from '../network/address.js';

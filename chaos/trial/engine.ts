@@ -33,6 +33,8 @@ export interface LiveAttempt {
   at: Point;
   info: AttemptInfo;
   startedMs: number;
+  /** How long its code ran. */
+  ranMs?: number;
   open: boolean;
   faulted?: boolean;
   /** It reported a failure, rather than timing out. */

@@ -111,6 +111,7 @@ export class Injector {
             ...context,
             companion,
             links: worker,
+            onWire: call?.info.onWire,
             protocol: call?.info.protocol ?? 'tcp',
             injections: entriesOf(recorder, 'fault-struck').filter(({ fault }) => fault === index).length,
             rewriteReply: (rewrite) =>

@@ -6,6 +6,8 @@ import { sameAttempt, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
 import { CHILD } from '../core/trial-memo.js';
 import type { CallContext } from '../faults/contexts.js';
+import { HANG_TIMEOUT_MS } from '../faults/fault-kind.js';
+import { kindOf } from '../faults/kinds.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
 import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
@@ -22,6 +24,8 @@ export interface TrialOptions extends TrialContext {
   worker: WorkerProcess;
   load?: Load;
   companion: CallContext['companion'];
+  /** Activities that get the time to reach a deadline of their own. */
+  patient?: string[];
 }
 
 /** A trial under way: numbers the points that its worker reports, and lands the plan's faults on them. */
@@ -54,6 +58,19 @@ export class LiveTrial implements SagaObserver {
 
   get busy(): boolean {
     return this.attempts.some(({ open }) => open);
+  }
+
+  /** The activities whose shortened time-out ran out while a call of theirs hung. */
+  get cutShort(): string[] {
+    const { plan } = this.options;
+    const hung = entriesOf(this.recorder, 'fault-struck').filter(
+      ({ at, fault }) => at.call && kindOf(plan.faults[fault]!).timeoutMs === HANG_TIMEOUT_MS,
+    );
+    return this.attempts.flatMap(({ at, info, ranMs = Infinity }) =>
+      info.waits?.timeoutSavedMs && ranMs >= info.timeoutMs && hung.some((entry) => sameAttempt(entry.at, at))
+        ? at.activity
+        : [],
+    );
   }
 
   /** Waits for the faults' work, then takes their links down. Attempts still out are given up on. */
@@ -106,6 +123,7 @@ export class LiveTrial implements SagaObserver {
   ): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
     const { at } = attempt;
+    attempt.ranMs = this.recorder.ms - attempt.startedMs;
     if (!attempt.faulted) this.checkUnfaulted(attempt, result === 'ok' ? undefined : refusedHost);
     for (const call of proxies)
       this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
@@ -129,21 +147,34 @@ export class LiveTrial implements SagaObserver {
 
   async callStarted(ref: AttemptRef, info: CallInfo): Promise<CallOrders> {
     const attempt = this.attempts[ref.id]!;
-    const { protocol, name, writes, commits, pooled } = info;
+    const { protocol, name, writes, commits, inserts, onWire, pooled } = info;
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
-    const { network, worker, suite, plan, load, fail } = this.options;
+    const { network, worker, suite, plan, load, timings, fail } = this.options;
     const known = worker.links.get(info.link ?? -1)?.link;
     const call: LiveCall = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
       known ? Promise.resolve(known) : network.openLink(call.target!),
     );
     const id = this.calls.push(call) - 1;
     const service = protocol === 'http' ? this.serviceAt(info.target!) : undefined;
-    this.recorder.add({ type: 'call', at: call.at, protocol, service, writes, commits, pooled });
+    this.recorder.add({
+      type: 'call',
+      at: call.at,
+      protocol,
+      service,
+      writes,
+      commits,
+      inserts,
+      onWire,
+      pooled,
+    });
+    if (onWire) timings.sharesConnections = true;
     const drawn = protocol === 'http' && load?.draw(call.at);
     if (drawn) plan.faults.push(drawn);
-    if (suite.definition.intercept && protocol === 'http') {
+    // With no ledger, the service's own answer to a write is the evidence. TLS is left alone unless the suite asks.
+    const { definition } = suite;
+    if (protocol === 'http' && (definition.intercept || (!definition.effects && writes && !info.secure))) {
       await call.intercept({
         limits: suite.definition.budget ?? {},
         fail,

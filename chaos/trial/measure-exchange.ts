@@ -1,10 +1,11 @@
 import { createHash } from 'node:crypto';
+import type { ExchangeRecord } from '../core/exchange-record.js';
 import { MARK } from '../core/garbage.js';
-import type { ExchangeRecord } from '../core/journal.js';
 import { REPLY_FORMS } from '../faults/reply/reply-faults.js';
 import type { Exchange } from '../protocols/http/exchange.js';
 import { isWrite } from '../protocols/http/http.js';
 import type { Passed } from '../protocols/http/interceptor.js';
+import { identifyWrite } from '../protocols/http/write-identity.js';
 import { tokensOf } from '../protocols/model/completion.js';
 import { modelCallOf, modelReplyOf, type ModelCall, type ModelReply } from '../protocols/model/model-call.js';
 
@@ -34,6 +35,7 @@ export async function measure({
   if (said?.storedAs && (rewritten?.body.includes(MARK) || markedTranscripts.has(call?.continues)))
     markedTranscripts.add(said.storedAs);
   const taken = exchange.method !== 'GET' && reply !== undefined && reply.status < 300;
+  const applied = !call && isWrite(exchange.method) && reply !== undefined && reply.status < 400;
   const fits: string[] = [];
   // Each fault is tried on a copy, to learn which have something to hit here.
   for (const [name, { fault, mode }] of reply ? REPLY_FORMS : [])
@@ -49,7 +51,8 @@ export async function measure({
     tainted: call
       ? contextIsTainted(call)
       : taken && (exchange.path + exchange.body.toString()).includes(MARK),
-    applied: !call && isWrite(exchange.method) && reply !== undefined && reply.status < 400,
+    applied,
+    write: applied ? identifyWrite(exchange, reply) : undefined,
     garbage: rewritten?.body.includes(MARK),
     stalled: rewritten?.stalls,
     coolDownMs: rewritten?.coolDownMs,

@@ -8,6 +8,10 @@ const SLOW_MS = 1000;
 export class ObservedTimings {
   /** How long those took that outlasted a shortened time-out with no fault on them. */
   readonly slowMs: Record<string, number> = {};
+  /** Those that were given the time to reach a deadline of their own, and showed none. */
+  readonly waitedFor = new Set<string>();
+  /** A client of theirs sends every trial's calls over the same connections. */
+  sharesConnections = false;
   private readonly results = new Map<string, Map<string, Set<string>>>();
 
   /** Those known to fail at random on the input, from what they did before any fault landed. */

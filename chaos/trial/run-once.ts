@@ -20,12 +20,15 @@ export interface Execution {
   /** When the saga ended or was parked, from the start of the trial. */
   restMs: number;
   history: History;
+  /** The activities whose shortened time-out may have come before a deadline of their own. */
+  cutShort: string[];
 }
 
 export interface OnceOptions {
   /** How many tries at the plan have missed. */
   tries?: number;
   load?: Load;
+  patient?: string[];
   /** Is given the trial before its saga starts. */
   watch?: (trial: LiveTrial) => void;
 }
@@ -33,12 +36,15 @@ export interface OnceOptions {
 /** Lets the trial's events arrive, reads the ledgers, and asks the suite's own invariants. */
 async function readWorld(trial: LiveTrial, journal: Journal): Promise<void> {
   const { suite } = trial.options;
-  const { events, effects, invariants = {} } = suite.definition;
-  journal.events = events && (await readEvents(trial));
-  Object.assign(journal, effects ? { effects: await suite.effects(trial.id) } : inferEffects(journal));
+  const { definition } = suite;
+  journal.events = definition.events && (await readEvents(trial));
+  Object.assign(
+    journal,
+    definition.effects ? { effects: await suite.effects(trial.id) } : inferEffects(journal),
+  );
 
   const atRest = { trial: trial.id, outcome: journal.outcome, effects: journal.effects! };
-  for (const invariant of Object.keys(invariants)) {
+  for (const invariant of Object.keys(definition.invariants ?? {})) {
     const message = await suite.violation(invariant, atRest);
     if (message !== undefined) trial.recorder.add({ type: 'own-invariant-failed', invariant, message });
   }
@@ -49,7 +55,7 @@ export async function runOnce(
   context: TrialContext,
   worker: WorkerProcess,
   plan: Plan,
-  { tries = 0, load, watch }: OnceOptions = {},
+  { tries = 0, load, patient, watch }: OnceOptions = {},
 ): Promise<Execution> {
   const { suite, baselines, timings, path, fail } = context;
   function companion(): ReturnType<CallContext['companion']> {
@@ -64,7 +70,7 @@ export async function runOnce(
     );
     return { delivered: delivered.promise, done: done.catch(fail) };
   }
-  const trial = new LiveTrial({ ...context, plan, worker, load, companion });
+  const trial = new LiveTrial({ ...context, plan, worker, load, patient, companion });
   const { id, saga, recorder } = trial;
   watch?.(trial);
 
@@ -78,16 +84,18 @@ export async function runOnce(
   if (interactor.error && plan.faults.length === 0 && rest?.outcome !== 'compensated')
     throw suite.error('interact failed in a trial with no fault', interactor.error);
 
+  const { cutShort } = trial;
   trial.injector.heal();
   await drainAttempts(trial, !rest);
   await trial.finish();
 
-  const { steps, reads, harmless, deadLetters, intercept, budget = {} } = suite.definition;
+  const { steps, reads, harmless, idempotent, deadLetters, intercept, budget = {} } = suite.definition;
   const journal: Journal = {
     plan,
     steps,
     reads,
     harmless,
+    idempotent,
     deadLetters: suite.loaded.inputs[plan.input]!.deadLetters ?? deadLetters,
     limits: intercept ? budget : undefined,
     baseline: baselines.get(plan.input),
@@ -104,5 +112,5 @@ export async function runOnce(
   path?.trials.delete(id);
   // Even a trial that cannot be judged must not leave the path broken for the next.
   await poll(suite.patienceMs, () => !trial.events?.working);
-  return { journal, restMs, ...(await saga.close(rest)) };
+  return { journal, restMs, cutShort, ...(await saga.close(rest)) };
 }

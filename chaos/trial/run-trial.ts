@@ -5,7 +5,6 @@ import type { Verdict } from '../core/verdict.js';
 import { hitsWorker } from '../faults/kinds.js';
 import { summariseEffects } from '../invariants/effect-summary.js';
 import { verdictOf } from '../invariants/verdict.js';
-import type { RunningSuite } from '../suite/running-suite.js';
 import { runOnce, type Execution } from './run-once.js';
 import type { TrialContext } from './trial-context.js';
 
@@ -16,9 +15,9 @@ export interface Tried {
 
 const TRIES = 3;
 
-/** Traffic to a declared proxy can be told from another trial's only by keeping trials apart. */
-export function needsOwnWorker({ world }: RunningSuite, plan: Plan): boolean {
-  return Object.keys(world.proxies ?? {}).length > 0 || hitsWorker(plan);
+/** Traffic to a declared proxy, or on a connection that is read on the wire, can be told from another trial's only by keeping trials apart. */
+export function needsOwnWorker({ suite, timings }: TrialContext, plan: Plan): boolean {
+  return Object.keys(suite.world.proxies ?? {}).length > 0 || timings.sharesConnections || hitsWorker(plan);
 }
 
 function tolerated(journal: Journal): Pick<Trial, 'leftInEffect' | 'completedWithout'> {
@@ -61,14 +60,15 @@ export function trialOf(suite: string, { journal, workflow, restMs }: Execution)
 
 /** Runs a plan until it gives a verdict. After a miss, it gets a worker to itself. */
 export async function runTrial(context: TrialContext, plan: Plan, alone: boolean): Promise<Tried> {
-  const { suite, invariants, engine, network } = context;
+  const { suite, invariants, engine, network, timings } = context;
   const startedAt = performance.now();
   let inconclusive: Tried | undefined;
+  let patient: string[] | undefined;
 
   for (let tries = 1; ; tries++) {
-    const own = alone || tries > 1 || needsOwnWorker(suite, plan);
+    const own = alone || tries > 1 || needsOwnWorker(context, plan);
     const execution = await engine.withWorker(own, (worker) =>
-      runOnce(context, worker, plan, { tries: tries - 1 }),
+      runOnce(context, worker, plan, { tries: tries - 1, patient }),
     );
     execution.journal.lastTry = tries === TRIES;
     const trial: Trial = {
@@ -79,6 +79,13 @@ export async function runTrial(context: TrialContext, plan: Plan, alone: boolean
     };
     // A dying Toxiproxy breaks connections that the plan did not, and that must not be laid on the saga.
     if (trial.verdict !== 'passed') await network.check();
+    // A retry that overlaps a hanging call may be ruled out by that call's deadline and the real time-out.
+    const doubted = execution.cutShort.filter((activity) => !timings.waitedFor.has(activity));
+    if (trial.verdict === 'violated' && !patient && doubted.length > 0) {
+      [patient, tries] = [doubted, tries - 1];
+      continue;
+    }
+    for (const activity of trial.verdict === 'violated' ? doubted : []) timings.waitedFor.add(activity);
     if (trial.verdict === 'passed' || trial.verdict === 'violated') return { trial, execution };
     if (trial.verdict === 'inconclusive') inconclusive = { trial, execution };
     if (tries === TRIES) return inconclusive ?? { trial, execution };

@@ -4,11 +4,15 @@ import { hitsWorker, kindOf } from '../faults/kinds.js';
 import type { SagaRequest } from './engine.js';
 import type { TrialOptions } from './live-trial.js';
 
+/** Beyond the 10, 15 and 30 s that clients commonly allow a call. */
+const PATIENT_MS = 35_000;
+
 /** Only activities that a fault leaves unanswered are hurried: a short time-out elsewhere changes outcomes. */
 function shortTimeouts({
   baselines,
   timings,
   suite,
+  patient = [],
   plan: { faults, input },
 }: TrialOptions): Record<string, number> {
   const usual = { ...baselines.get(input)?.durationsMs, ...timings.slowMs };
@@ -29,6 +33,7 @@ function shortTimeouts({
       timeouts[activity] = Math.max(timeouts[activity] ?? 0, timeoutMs + 2 * (usual[activity] ?? 0));
     }
   }
+  for (const activity of patient) timeouts[activity] = Math.min(PATIENT_MS, suite.patienceMs / 2 + 5000);
   return timeouts;
 }
 

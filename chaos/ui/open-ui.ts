@@ -1,17 +1,15 @@
 import { existsSync } from 'node:fs';
-import { chmod, copyFile, mkdtemp, rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
+import { chmod, copyFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { Connection } from '@temporalio/client';
-import { UsageError } from '../core/errors.js';
+import { Interruption, UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { describePlan } from '../core/plan.js';
 import { printable } from '../core/printable.js';
 import type { Trial } from '../core/trial.js';
-import { deferred } from '../core/wait.js';
-import { CleanUps } from '../run/clean-ups.js';
 import { loadSuite } from '../run/load-suite.js';
 import { findTrial, latestRun, sourceOf, type SavedRun } from '../run/saved-run.js';
+import { withTemporaryHost } from '../run/temporary-host.js';
 import { databaseFile, reopenTemporal } from '../servers/temporal.js';
 import { ownFiles } from '../store/run-folder.js';
 import { writeVerdicts } from '../store/temporal-database.js';
@@ -100,17 +98,9 @@ async function serve(host: Host, run: SavedRun & { found: Trial }, options: UiOp
 /** Shows a saved run in Temporal UI, until it is interrupted. */
 export async function openUi(id: string | undefined, options: UiOptions): Promise<void> {
   const run = choose(id, options.run);
-  const stopped = deferred<unknown>();
-  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => stopped.resolve(undefined));
-  process.on('uncaughtException', stopped.resolve);
-
-  const cleanUps = new CleanUps(console.error);
-  const logFolder = await mkdtemp(join(tmpdir(), 'saga-chaos-ui-'));
-  cleanUps.add(() => rm(logFolder, { recursive: true, force: true }));
-  serve({ logFolder, say: console.error, onClose: cleanUps.add, fail: stopped.resolve }, run, options).catch(
-    stopped.resolve,
+  await withTemporaryHost((host) => serve(host, run, options).then(() => new Promise(() => {}))).catch(
+    (error: unknown) => {
+      if (!(error instanceof Interruption)) throw error;
+    },
   );
-  const error = await stopped.promise;
-  await cleanUps.run();
-  if (error) throw error as Error;
 }

@@ -12,7 +12,7 @@ import {
   type RealWaits,
   type TrialHeader,
 } from '../core/trial-memo.js';
-import { currentAttempt, type Attempt, type Harness } from './attempt.js';
+import { currentAttempt, runningAttempts, type Attempt, type Harness } from './attempt.js';
 import type { PgSessions } from './hooks/pg-sessions.js';
 import type { Sockets } from './hooks/sockets.js';
 
@@ -63,7 +63,9 @@ export function activityInterceptor(
     const before = sockets.traffic();
     const round = (): Promise<Settled[]> =>
       Promise.allSettled(callers.map((each) => currentAttempt.run(each, body)));
+    runningAttempts.add(attempt);
     const rounds = [await round(), ...(directive === 'run-twice' ? [await round()] : [])];
+    runningAttempts.delete(attempt);
     for (const caller of callers) caller.ended = true;
 
     const runs = rounds.flat();

@@ -16,3 +16,16 @@ export interface Attempt {
 
 /** The attempt on whose behalf the current code runs. */
 export const currentAttempt = new AsyncLocalStorage<Attempt>();
+
+export const runningAttempts = new Set<Attempt>();
+
+/**
+ * A client that keeps its own queue may send a call from a timer, or from an earlier attempt's connection. It is then
+ * the newest attempt's, if the worker runs only one trial.
+ */
+export function likelyAttempt(): Attempt | undefined {
+  const current = currentAttempt.getStore();
+  if (current && !current.ended) return current.extra ? undefined : current;
+  const running = [...runningAttempts];
+  return running.every(({ ref }) => ref.trial === running[0]!.ref.trial) ? running.at(-1) : undefined;
+}

@@ -2,7 +2,8 @@
 import { readSync } from 'node:fs';
 import { createBirpc } from 'birpc';
 import type pg from 'pg';
-import { postgres, type PostgresConversation } from '../protocols/postgres/postgres.js';
+import type { PostgresConversation } from '../protocols/postgres/conversation.js';
+import { postgres } from '../protocols/postgres/postgres.js';
 import { importSuite } from '../suite/import-suite.js';
 import type { EventContext } from '../suite/suite.js';
 import { joinHarness } from './fork-child.js';

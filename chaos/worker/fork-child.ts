@@ -1,6 +1,7 @@
-import { fork, type ChildProcess } from 'node:child_process';
+import { fork, spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { ChannelOptions } from 'birpc';
+import { OWN_SDK_FLAGS } from '../suite/own-sdk.js';
 
 /** Starts a process that runs the suite's code. Returns it, with the channel for calls to it. */
 export function forkChild(
@@ -9,14 +10,20 @@ export function forkChild(
   execArgv: string[],
 ): { child: ChildProcess; channel: ChannelOptions & { timeout: number } } {
   const output = openSync(logFile, 'a');
-  // Detached, so that Ctrl-C does not read as a crash. It ends itself when the harness goes.
+  // Detached, so that Ctrl-C does not read as a crash.
   const child = fork(main, {
     stdio: ['ignore', output, output, 'ipc', 'pipe'],
     serialization: 'advanced',
-    execArgv,
+    execArgv: [...OWN_SDK_FLAGS, ...execArgv],
     detached: true,
   });
   closeSync(output);
+  // A child that spins never hears that the harness has gone. The kernel closes this pipe however that ends.
+  const guard = spawn('sh', ['-c', 'read _; kill -9 -"$0"', String(child.pid)], {
+    stdio: ['pipe', 'ignore', 'ignore'],
+    detached: true,
+  });
+  child.on('exit', () => guard.kill('SIGKILL'));
   return {
     child,
     channel: {

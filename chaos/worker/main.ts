@@ -1,8 +1,10 @@
 // A worker process: the suite's own workflows and activities, with every attempt and call reported.
 import { subscribe } from 'node:diagnostics_channel';
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import { createBirpc } from 'birpc';
 import { explain } from '../core/errors.js';
+import { TRIAL_KEY } from '../core/trial-memo.js';
+import { addressOf } from '../network/address.js';
 import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
 import { currentAttempt, type Harness } from './attempt.js';
@@ -10,18 +12,25 @@ import { joinHarness } from './fork-child.js';
 import { copiesOf } from './hooks/copies-of.js';
 import { watchCredentials } from './hooks/credentials.js';
 import { callStarter } from './hooks/http-call.js';
+import { hookHttp2 } from './hooks/http2.js';
+import { relayNativeClients } from './hooks/native-clients.js';
 import { hookHttp } from './hooks/node-http.js';
 import { PgSessions } from './hooks/pg-sessions.js';
 import { hookPg } from './hooks/pg.js';
 import { Sockets } from './hooks/sockets.js';
 import { hookUndici } from './hooks/undici.js';
+import { hookWire } from './hooks/wire.js';
+import { projectWorkers } from './project-worker.js';
 import type { HarnessSide, WorkerSetup, WorkerSide } from './rpc.js';
 
 async function start(setup: WorkerSetup): Promise<string[]> {
   const { suiteFile, temporal, context } = setup;
-  Object.assign(process.env, setup.env);
   // Before the suite is imported, since its modules may connect as they load.
   sockets = new Sockets(harness, setup);
+  sockets.leaveDirect(addressOf(temporal.address));
+  await relayNativeClients(setup, sockets);
+  Object.assign(process.env, setup.env);
+  hookHttp2(harness, hookWire(harness, sockets));
   watchCredentials((value) => void harness.secret.asEvent(value));
   const startCall = callStarter(harness, sockets);
   hookHttp(startCall);
@@ -32,25 +41,35 @@ async function start(setup: WorkerSetup): Promise<string[]> {
 
   Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
   const suite = await importSuite(suiteFile);
+  const create = Worker.create.bind(Worker);
+  const own = setup.workerFile ? await projectWorkers(setup.workerFile, temporal) : [];
   const given =
     typeof suite.activities === 'function'
       ? await suite.activities({ ...context, temporal })
       : suite.activities;
   const activities = Object.fromEntries(
-    Object.entries(given).filter(([, value]) => typeof value === 'function'),
+    [...own.map((each) => each.activities), given]
+      .flatMap((each) => Object.entries(each ?? {}))
+      .filter(([, value]) => typeof value === 'function'),
   );
-  const { dataConverter, sinks, interceptors } = suite.worker ?? {};
+  // The converter has to be the suite's, which the harness's client has too.
+  const { sinks, interceptors, plugins } = { ...own.find((each) => each.workflowsPath), ...suite.worker };
+  const searchAttributes = {
+    fn: (_: unknown, types: Record<string, string>) => harness.searchAttributes(types),
+  };
+  let names: string[] = [];
 
-  const connection = await NativeConnection.connect({ address: temporal.address });
+  const connection = await NativeConnection.connect({ address: temporal.address, ...temporal.security });
   for (const taskQueue of [setup.taskQueue, ...(setup.moreQueues ?? [])]) {
-    const worker = await Worker.create({
+    const worker = await create({
       connection,
       namespace: temporal.namespace,
       taskQueue,
       workflowBundle: { codePath: setup.bundleFile },
       activities,
-      dataConverter,
-      sinks,
+      dataConverter: suite.worker?.dataConverter,
+      sinks: { ...sinks, [TRIAL_KEY]: { searchAttributes } },
+      plugins: plugins as WorkerOptions['plugins'],
       interceptors: {
         ...interceptors,
         workflowModules: undefined,
@@ -62,12 +81,14 @@ async function start(setup: WorkerSetup): Promise<string[]> {
       // A killed worker's workflows would otherwise wait 10 s for it.
       stickyQueueScheduleToStartTimeout: setup.alone ? '1s' : '10s',
     });
+    // A plugin may have added some.
+    names = [...worker.options.activities.keys()];
     worker.run().catch((error: unknown) => {
       console.error(error);
       process.exit(1);
     });
   }
-  return Object.keys(activities);
+  return names;
 }
 
 const harness: Harness = createBirpc<HarnessSide, WorkerSide>(

@@ -11,6 +11,7 @@ import type { ActivityContext } from '../suite/suite.js';
 
 export interface WorkerSetup {
   suiteFile: string;
+  workerFile?: string;
   bundleFile: string;
   temporal: TemporalServer;
   taskQueue: string;
@@ -84,7 +85,11 @@ export interface HarnessSide extends TrialSide {
   openLink(target: Address, proxy?: string): Promise<{ id: number; address: Address }>;
   closeLink(id: number): Promise<void>;
   leaked(ref: AttemptRef, holding: HeldResource): void;
+  /** Resolves when the server knows them. Each has the name of its type. */
+  searchAttributes(types: Record<string, string>): Promise<void>;
   refused(host: string): void;
+  /** An activity has used a connection on which no call can be told. */
+  unfaulted(address: string): void;
   /** The value of a header, to be kept out of the run's folder. */
   secret(value: string): void;
   crashed(ref: AttemptRef | undefined, error: string): void;

@@ -17,7 +17,7 @@ export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
   exited(crash?: string): void;
 };
 
-export interface WorkerOptions {
+export interface WorkerProcessOptions {
   setup: WorkerSetup;
   network: Network;
   logFile: string;
@@ -48,7 +48,7 @@ export class WorkerProcess {
   private opened = 0;
   private stopped = false;
 
-  constructor(private readonly options: WorkerOptions) {}
+  constructor(private readonly options: WorkerProcessOptions) {}
 
   get alone(): boolean {
     return this.options.alone;

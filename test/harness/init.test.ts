@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { execa } from 'execa';
 import { runSuite } from 'saga-chaos/harness';
 import { expect, test } from 'vitest';
-import { guessSteps } from '../../dist/chaos/init/guess-steps.js';
 import { commandIn } from '../support/cli.ts';
 import { project, tutorialProject } from '../support/project.ts';
 import { scratchFolder } from '../support/servers.ts';
@@ -30,16 +29,15 @@ test('runSuite rejects on a mistake', async () => {
   await expect(runSuite('missing.suite.ts')).rejects.toThrow('neither a bundled suite nor a file');
 });
 
-test('in a project with a saga, init writes its suite, marks its guesses, and overwrites nothing', async () => {
+test('in a project with a saga, init writes the suite that the tutorial shows, and overwrites nothing', async () => {
   const folder = tutorialProject(parent, { fixed: false });
   const [suite, job] = [join(folder, 'trip.suite.ts'), join(folder, '.github/workflows/saga-chaos.yml')];
   const { cli } = commandIn(folder);
+  const inTheTutorial = readFileSync(suite, 'utf8');
   rmSync(suite);
 
   expect((await cli(['init'])).stdout).toContain('init --github');
-  expect(readFileSync(suite, 'utf8')).toMatch(
-    /GUESS: paired by name.*bookHotel: 'cancelHotel',\s+chargeCard: 'refundCard'/s,
-  );
+  expect(readFileSync(suite, 'utf8')).toBe(inTheTutorial);
   expect(existsSync(job)).toBe(false);
 
   writeFileSync(suite, 'mine');
@@ -47,14 +45,14 @@ test('in a project with a saga, init writes its suite, marks its guesses, and ov
   expect([readFileSync(suite, 'utf8'), existsSync(job)]).toEqual(['mine', true]);
 });
 
-test('steps are paired with their compensations by name', () => {
-  expect(
-    guessSteps(['getQuote', 'reserveStock', 'pay', 'refund', 'releaseStock', 'sendEmail', 'deleteDraft']),
-  ).toEqual({
-    steps: { reserveStock: 'releaseStock', pay: 'refund', sendEmail: null },
-    reads: ['getQuote'],
-    unpaired: ['deleteDraft'],
-  });
+test('a project with Temporal code and no workflow gets exit code 2, and no toy saga', async () => {
+  const folder = project(parent, { 'client.ts': "import '@temporalio/client';" });
+  const { exitCode, stderr } = await commandIn(folder).cli(['init']);
+  expect([exitCode, stderr, existsSync(join(folder, 'saga'))]).toEqual([
+    2,
+    expect.stringContaining('No workflow was found'),
+    false,
+  ]);
 });
 
 test.each(['workflow', 'activity'])('saga-chaos/%s loads none of the harness', async (entry) => {

@@ -13,12 +13,14 @@ async function packed() {
   return join(parent, stdout.trim().split('\n').at(-1));
 }
 
-const OLDEST_SDK = ['activity', 'client', 'worker', 'workflow'].map((name) => `@temporalio/${name}@1.13.0`);
+const sdk = (version) =>
+  ['activity', 'client', 'worker', 'workflow'].map((name) => `@temporalio/${name}@${version}`);
 
 test.each([
   ['npm pack', packed, []],
   ['a git URL', () => `git+file://${resolve('.')}`, []],
-  ['npm pack, beside the oldest supported SDK', packed, OLDEST_SDK],
+  ['npm pack, beside the oldest supported SDK', packed, sdk('1.13.0')],
+  ['npm pack, beside an older one', packed, sdk('1.11.1')],
 ])('installed from %s', async (_, source, theirs) => {
   const cwd = mkdtempSync(join(parent, 'project-'));
   const sh = (command, ...args) => execa(command, args, { cwd });

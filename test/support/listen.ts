@@ -3,9 +3,9 @@ import { once } from 'node:events';
 import http from 'node:http';
 import https from 'node:https';
 
-function certificate() {
+export function certificate() {
   const args =
-    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -keyout -';
+    'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -subj /CN=localhost -addext subjectAltName=DNS:localhost -addext basicConstraints=CA:FALSE -keyout -';
   const pem = execFileSync('openssl', args.split(' '), { stdio: 'pipe', encoding: 'utf8' });
   return { key: pem, cert: pem.slice(pem.indexOf('-----BEGIN CERTIFICATE')) };
 }

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
-import { UsageError } from '../../dist/chaos/core/errors.js';
+import { Interruption, UsageError } from '../../dist/chaos/core/errors.js';
 import { hasUnaccepted } from '../../dist/chaos/run/accept.js';
-import { conclude, Interruption } from '../../dist/chaos/run/conclude.js';
+import { conclude } from '../../dist/chaos/run/conclude.js';
 
 const FINDING = { id: 'shop/atomic/unfinished-step', steps: ['pay'], alsoBreaks: ['honest'] };
 const accepting = (...steps) => ({

@@ -72,7 +72,6 @@ describe('the invariants on events', () => {
     const events = [{ ...SOUND, applied: ['a', 'a'] }];
     const once = INVARIANTS.find(({ name }) => name === 'once');
     expect(once.check(journal({ effects, events, repeated: [] }))).toMatchObject([{ cause: 'event/' }]);
-    expect(once.needs).toContain('events');
   });
 
   test('poison that is never dead-lettered breaks delivered, though it arrives when healed', () => {

@@ -2,7 +2,7 @@ import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
 import { printable, shellWord } from '../../dist/chaos/core/printable.js';
 import { httpCallName } from '../../dist/chaos/protocols/http/http.js';
-import { commits, sqlCallName } from '../../dist/chaos/protocols/postgres/postgres.js';
+import { commits, sqlCallName } from '../../dist/chaos/protocols/postgres/conversation.js';
 
 test.each([
   ['/v1/charges?amount=5', 'POST /v1/charges'],

@@ -61,3 +61,67 @@ test.each([
   );
   expect(conversation.reply({ status })).toBe(applied);
 });
+
+function message(type, ...strings) {
+  const body = Buffer.from(strings.map((text) => `${text}\0`).join(''));
+  const head = Buffer.from(`${type}....`);
+  head.writeUInt32BE(body.length + 4, 1);
+  return Buffer.concat([head, body]);
+}
+const ready = (status) => Buffer.from(`Z\0\0\0\x05${status}`);
+const byteByByte = (bytes, hear) => [...bytes].map((byte) => hear(Buffer.of(byte))).filter(Boolean);
+
+test('Postgres is read on the wire, after a refused TLS and in any pieces', () => {
+  const ssl = Buffer.from('0000000804d2162f', 'hex');
+  const wire = PROTOCOLS.postgres.openWire(ssl);
+  wire.request(ssl);
+  wire.reply(Buffer.from('N'));
+  wire.request(Buffer.from('000000090003000000', 'hex'));
+  expect([wire.idle, wire.reply(ready('I')), wire.idle]).toEqual([false, false, true]);
+
+  expect(wire.request(message('P', 's1', 'insert into "orders" values ($1)'))).toBeUndefined();
+  const sent = Buffer.concat([message('B', '', 's1'), message('E', ''), message('S')]);
+  expect(byteByByte(sent, (bytes) => wire.request(bytes))).toEqual([
+    { name: 'insert orders', writes: true, commits: true, inserts: ['orders'] },
+  ]);
+  expect(
+    byteByByte(Buffer.concat([message('C', 'INSERT 0 1'), ready('I')]), (bytes) => wire.reply(bytes)),
+  ).toEqual([true]);
+  expect(
+    wire.request(message('Q', 'insert into a values (1) on conflict (n) do update set n = 1')).inserts,
+  ).toBeUndefined();
+});
+
+const command = (text) =>
+  Buffer.from(
+    `*${text.split(' ').length}\r\n${text
+      .split(' ')
+      .map((word) => `$${word.length}\r\n${word}\r\n`)
+      .join('')}`,
+  );
+
+test.each([
+  [['SET cart:17 x'], '+OK\r\n', 'set cart', true],
+  [['SET lock x NX'], '$-1\r\n', 'set', false],
+  [['DECR stock:1'], ':-1\r\n', 'decr stock', true],
+  [['HGETALL cart:17'], '*2\r\n$1\r\na\r\n$4\r\n\r\n\r\n\r\n', 'hgetall cart', false],
+  [['MULTI', 'INCR n', 'EXEC'], '+OK\r\n+QUEUED\r\n*1\r\n:1\r\n', 'exec', true],
+  [['EVALSHA abc 0'], '-NOSCRIPT\r\n', 'eval', false],
+  [['INFO'], '$2\r\nok\r\n', undefined, false],
+])('Redis is read on the wire: %j', (commands, reply, name, applied) => {
+  const sent = Buffer.concat(commands.map(command));
+  const wire = PROTOCOLS.redis.openWire(sent);
+  expect([wire.request(sent)?.name, wire.idle]).toEqual([name, false]);
+  expect([byteByByte(Buffer.from(reply), (bytes) => wire.reply(bytes)).length > 0, wire.idle]).toEqual([
+    applied,
+    true,
+  ]);
+});
+
+test('another protocol is taken for neither', () => {
+  const first = Buffer.from('AMQP\0\0\t\x01');
+  expect([PROTOCOLS.postgres.openWire(first), PROTOCOLS.redis.openWire(first)]).toEqual([
+    undefined,
+    undefined,
+  ]);
+});

@@ -61,7 +61,7 @@ describe('the search', () => {
   });
 
   test('within a budget, tries each kind and then unknown outcomes first, spreads over the points, and counts the rest', async () => {
-    const { ids, levels } = await search({ maxTrials: 3 });
+    const { ids, levels } = await search({ depth: 1, maxTrials: 3 });
     expect(ids.map((id) => /fail\.after|refuse/.exec(id)?.[0])).toEqual([
       'fail.after',
       'refuse',
@@ -69,6 +69,12 @@ describe('the search', () => {
     ]);
     expect(ids[0].split(':')[0]).not.toBe(ids[2].split(':')[0]);
     expect(levels[0]).toMatchObject({ plans: 15, ran: 3, notRun: 12 });
+  });
+
+  test('within a small budget, has tried faults in the compensations too', async () => {
+    const { ids, levels } = await search({ maxTrials: 10 });
+    expect(ids.slice(0, 2)).toEqual(['ship:fail.after.outage', 'ship:refuse.before']);
+    expect(levels.map(({ ran }) => ran)).toEqual([8, 2]);
   });
 
   test('samples deeper plans by the seed', async () => {

@@ -1,3 +1,4 @@
+import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { stripVTControlCharacters } from 'node:util';
@@ -9,7 +10,7 @@ import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { Suite } from '../../suite/suite.js';
 import { cachedBundle, type Built } from './bundle-cache.js';
 
-const HERE = dirname(fileURLToPath(import.meta.url));
+const SDK = dirname(createRequire(import.meta.url).resolve('@temporalio/worker'));
 
 export type Bundled = Pick<LoadedSuite, 'file' | 'workflowsPath'> & { definition: Pick<Suite, 'worker'> };
 
@@ -19,7 +20,7 @@ function resolveImports({ hooks }: Compiler, aliases: Aliases): void {
   hooks.normalModuleFactory.tap('saga-chaos', (factory) =>
     factory.hooks.beforeResolve.tap('saga-chaos', (module) => {
       // A bundle works with one copy of the SDK only, and that has to be the worker's.
-      if (/^@temporalio\/(workflow|common)(\/|$)/.test(module.request)) module.context = HERE;
+      if (/^@temporalio\/(workflow|common)(\/|$)/.test(module.request)) module.context = SDK;
       else if (!/^\.|^\//.test(module.request) && !module.context.includes('node_modules')) {
         module.request = aliases?.(module.request).map(findModule).find(Boolean) ?? module.request;
       }
@@ -55,7 +56,7 @@ async function build(options: BundleOptions, aliases: Aliases): Promise<Built> {
 export async function bundle(options: BundleOptions, aliases?: Aliases): Promise<string> {
   // What these depend on, webpack cannot tell.
   if (aliases ?? options.webpackConfigHook ?? options.plugins) return (await build(options, aliases)).code;
-  const settings = { options, versions: versions(), here: HERE };
+  const settings = { options, versions: versions(), here: import.meta.url };
   return cachedBundle(settings, () => build(options, undefined));
 }
 
@@ -64,12 +65,13 @@ export async function bundleSuite(
   suite: Bundled,
   harness: 'short-waits' | 'real-waits' | 'none',
 ): Promise<string> {
-  const { dataConverter, interceptors, bundlerOptions } = suite.definition.worker ?? {};
+  const { dataConverter, interceptors, bundlerOptions, plugins = [] } = suite.definition.worker ?? {};
   const ours = (name: string): string[] =>
     harness === 'none' ? [] : [fileURLToPath(new URL(`sandbox/${name}.js`, import.meta.url))];
   return bundle(
     {
       ...bundlerOptions,
+      ...(plugins.length > 0 && { plugins: plugins as BundleOptions['plugins'] }),
       workflowsPath: suite.workflowsPath,
       payloadConverterPath: dataConverter?.payloadConverterPath,
       failureConverterPath: dataConverter?.failureConverterPath,
@@ -79,6 +81,7 @@ export async function bundleSuite(
         ...(interceptors?.workflowModules ?? []),
         ...(harness === 'short-waits' ? ours('waits') : []),
         ...ours('trial-context'),
+        ...ours('search-attributes'),
       ],
     },
     pathAliases(suite.file),

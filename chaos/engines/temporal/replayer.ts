@@ -25,11 +25,11 @@ export class Replayer {
 
   constructor(
     code: string,
-    { dataConverter, sinks }: Suite['worker'] = {},
+    { dataConverter, sinks, plugins }: Suite['worker'] = {},
     private readonly debugMode = false,
   ) {
     // Replay defaults to debug mode, which runs workflows, and a hook on every promise, in this thread.
-    const options = { workflowBundle: { code }, debugMode, dataConverter, sinks };
+    const options = { workflowBundle: { code }, debugMode, dataConverter, sinks, plugins: plugins as never };
     this.results = Worker.runReplayHistories(options, this.histories);
   }
 

@@ -34,8 +34,13 @@ export async function failingTask(
   );
   const failure = last?.workflowTaskFailedEventAttributes?.failure;
   // Temporal also fails tasks for reasons of its own, such as a reset, and those pass.
-  if (!failure || failure.resetWorkflowFailureInfo || failure.serverFailureInfo) return undefined;
+  if (!failure || failure.resetWorkflowFailureInfo) return undefined;
+  if (/BadSearchAttributes/.test(failure.message ?? ''))
+    throw suite.error(
+      `the server does not take a search attribute that the workflow sets: ${failure.message}`,
+    );
   if (failure.message?.includes('no such function is exported')) throw missingWorkflow(suite, workflow.type);
+  if (failure.serverFailureInfo) return undefined;
   return { cause: 'workflow-task', reason: `its workflow task keeps failing: ${failure.message}` };
 }
 

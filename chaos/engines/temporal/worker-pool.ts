@@ -30,7 +30,7 @@ export class WorkerPool {
     private readonly network: Network,
     private readonly setup: WorkerSetup,
     mostAlone: number,
-    private readonly refusedHosts: Set<string>,
+    private readonly others: Pick<Listener, 'refused' | 'unfaulted' | 'searchAttributes'>,
   ) {
     this.limit = pLimit(mostAlone);
     this.shared = this.create(false);
@@ -84,7 +84,7 @@ export class WorkerPool {
       callConnected: async (...report) => await of(report[0])?.callConnected(...report),
       callEnded: (...report) => of(report[0])?.callEnded(...report) ?? false,
       callTraced: (...report) => of(report[0])?.callTraced(...report),
-      refused: (host) => void this.refusedHosts.add(host),
+      ...this.others,
       secret: (value) => this.host.secret?.(value),
       leaked: (ref, { activity, what }) => of(ref)?.recorder.add({ type: 'leak', activity, what }),
       crashed,

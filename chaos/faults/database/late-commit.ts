@@ -9,7 +9,8 @@ const LONGEST_MS = 5000;
 export const lateCommit: FaultKind = {
   name: 'late-commit',
   target: 'call',
-  variants: ({ at, commits, succeeded }) => (commits && succeeded && at.call === 'commit' ? [{}] : []),
+  variants: ({ at, commits, succeeded, onWire }) =>
+    commits && !onWire && succeeded && at.call === 'commit' ? [{}] : [],
   needs: 'eventPath',
   exclusive: true,
   async inject(context) {

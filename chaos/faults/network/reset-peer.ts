@@ -3,7 +3,7 @@ import { breaking, lostReply, swallowed, toxicKind } from './toxic-kind.js';
 export const resetPeer = toxicKind({
   name: 'reset-peer',
   variants(place) {
-    if (place.type !== 'postgres') return breaking(place);
+    if (place.commits === undefined) return breaking(place);
     // Short of a commit, a lost request and a lost reply both end in a rollback.
     return place.commits ? [{ side: 'request' }, { side: 'reply' }] : [{ side: 'request' }];
   },

@@ -5,7 +5,7 @@ import { breaking, lostReply, swallowed, toxicKind } from './toxic-kind.js';
 export const timeout = toxicKind({
   name: 'timeout',
   variants(place) {
-    if (place.type !== 'postgres') return breaking(place);
+    if (place.commits === undefined) return breaking(place);
     // Short of a commit, the lost reply is the harder case: the statement has taken its locks.
     return place.commits ? [{ side: 'request' }, { side: 'reply' }] : [{ side: 'reply' }];
   },

@@ -1,4 +1,6 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { poll, within } from '../../core/wait.js';
+import type { Link } from '../../network/link.js';
 import type { Stream, Toxic } from '../../network/toxiproxy-api.js';
 import type { Trace } from '../../network/trace.js';
 import type { CallConnection, CallContext } from '../contexts.js';
@@ -30,7 +32,7 @@ export function hindering({ type }: Place): Variant[] {
 }
 
 /** For toxics that fail the call. */
-export function breaking(place: Place, protocols = ['http', 'tcp']): Variant[] {
+export function breaking(place: Place, protocols = ['http', 'http2', 'tcp']): Variant[] {
   return SIDES.flatMap((side) => (protocols.includes(place.type) ? onceAndOutage(place, { side }) : []));
 }
 
@@ -67,6 +69,16 @@ export function observe(context: CallContext, { link, traced }: CallConnection, 
   });
 }
 
+/** Faults are finite, and some clients would queue every later call behind the one that hangs. */
+function closeOnceGivenUp(context: CallContext, link: Link): void {
+  const givenUp = Promise.race([
+    context.attemptEnds('attempt-ran'),
+    context.until(({ type }) => type === 'attempt-started'),
+  ]);
+  // A parallel branch may start at once, before anything has been lost.
+  context.later(() => Promise.all([givenUp, sleep(HINDER_MS)]).then(() => link.close()));
+}
+
 export function toxicKind(kind: FaultTraits & { toxic: Toxic; symptom: Symptom }): CallKind {
   return {
     ...kind,
@@ -77,6 +89,7 @@ export function toxicKind(kind: FaultTraits & { toxic: Toxic; symptom: Symptom }
       const heal = await connection.link.addToxic(streamOf(context), kind.toxic);
       if (kind.variants === hindering)
         context.later(async () => (await within(HINDER_MS, connection.ended)) || heal());
+      if (context.onWire && kind.timeoutMs) closeOnceGivenUp(context, connection.link);
       observe(context, connection, kind.symptom);
     },
   };

@@ -1,64 +1,69 @@
-import type { Call, Conversation, Protocol } from '../protocol.js';
+import { splitter, together, type Call, type Protocol, type WireConversation } from '../protocol.js';
+import { PostgresConversation } from './conversation.js';
 
-/** With no strings, comments or quotes. */
-function bare(statement: string): string {
-  return statement.replace(/'(?:[^']|'')*'|--.*|\/\*[^]*?\*\/|"/g, '').toLowerCase();
+/** The codes of StartupMessage's version 3, and of SSLRequest, in their first two bytes. */
+const [STARTUP, SSL_REQUEST] = [3, 1234];
+
+/** A message is its type and its length. Those that open a connection have no type, and are short. */
+function sizeOf(bytes: Buffer): number | undefined {
+  if (bytes.length < 5) return undefined;
+  return bytes[0] === 0 ? bytes.readUInt32BE() : 1 + bytes.readUInt32BE(1);
 }
 
-/** The verb and the first table or function: `insert orders.steps`. Values never show. */
-export function sqlCallName(statement: string): string {
-  const text = bare(statement);
-  const verb = /[a-z]+/.exec(text)?.[0] ?? 'query';
-  const table =
-    /\b(?:into|from|update)\s+([\w.]+)/.exec(text)?.[1] ?? /^\s*select\s+([\w.]+)\(/.exec(text)?.[1];
-  return table ? `${verb} ${table}` : verb;
-}
+const stringsOf = (message: Buffer): string[] => message.toString('utf8', 5).split('\0', 2);
 
-/** Whether a statement can make a change final. */
-export function commits(name: string, inTransaction: boolean): boolean {
-  return inTransaction ? /^(commit|end)$/.test(name) : /^(insert|update|delete|merge|with|call)\b/.test(name);
-}
+class PostgresWire implements WireConversation {
+  private readonly conversation = new PostgresConversation();
+  private readonly sent = splitter(sizeOf);
+  private readonly received = splitter(sizeOf);
+  private readonly prepared = new Map<string | undefined, string | undefined>();
+  private bound?: string;
+  /** How many ReadyForQuery messages are due. */
+  private due = 0;
+  private askedForSsl = false;
 
-/** CommandComplete with its tag, ErrorResponse, or ReadyForQuery with the transaction's status. */
-export type PostgresReply = { tag: string } | { error: true } | { status: string };
-
-export class PostgresConversation implements Conversation<string, PostgresReply> {
-  /** As the server last reported it. */
-  inTransaction = false;
-  /** Rows have changed since the last commit or rollback. */
-  private changed = false;
-  private failed = false;
-  private modifying = false;
-
-  request(statement: string): Call {
-    const name = sqlCallName(statement);
-    const final = commits(name, this.inTransaction);
-    this.modifying = /^call\b|\b(insert into|delete from|merge into)\b|\bupdate\b[^]*\bset\b/.test(
-      bare(statement).replace(/\s+/g, ' ').trim(),
-    );
-    return { name, commits: final, writes: final && (this.changed || this.modifying) };
+  get idle(): boolean {
+    return this.due === 0;
   }
 
-  reply(reply: PostgresReply): boolean {
-    if ('tag' in reply) {
-      // A SELECT whose WITH clause writes is tagged as any other.
-      const rows = /^(INSERT|UPDATE|DELETE|MERGE)\b/.test(reply.tag) || this.modifying;
-      this.changed ||= rows && !reply.tag.endsWith(' 0');
-    }
-    if (!('status' in reply)) {
-      // The COMMIT of a failed transaction is tagged ROLLBACK too.
-      this.failed = 'error' in reply || reply.tag === 'ROLLBACK';
-      return false;
-    }
-    this.inTransaction = reply.status !== 'I';
-    const applied = !this.inTransaction && this.changed && !this.failed;
-    this.changed &&= this.inTransaction;
-    this.modifying = false;
-    return applied;
+  request(bytes: Buffer): Call | undefined {
+    const statements = this.sent(bytes).flatMap((message) => this.statementOf(message) ?? []);
+    // A client asks for the server's types on each new connection, so that would be a point in some trials only.
+    const own = statements.filter((text) => !/\bpg_(catalog|type)\b/.test(text));
+    return together(own.map((text) => this.conversation.request(text)));
+  }
+
+  reply(bytes: Buffer): boolean {
+    // The answer to SSLRequest is one byte.
+    const messages = this.received(bytes.subarray(Number(this.askedForSsl)));
+    this.askedForSsl = false;
+    return messages.map((message) => this.hear(message)).includes(true);
+  }
+
+  private statementOf(message: Buffer): string | undefined {
+    const type = message.toString('latin1', 0, 1);
+    if (type === '\0') this.askedForSsl = message.readUInt16BE(4) === SSL_REQUEST;
+    if (type === 'Q' || type === 'S' || (type === '\0' && !this.askedForSsl)) this.due++;
+    if (type === 'P') this.prepared.set(...(stringsOf(message) as [string, string]));
+    if (type === 'B') this.bound = this.prepared.get(stringsOf(message)[1]);
+    return type === 'Q' ? stringsOf(message)[0] : type === 'E' ? this.bound : undefined;
+  }
+
+  private hear(message: Buffer): boolean {
+    const type = message.toString('latin1', 0, 1);
+    if (type === 'C') return this.conversation.reply({ tag: stringsOf(message)[0]! });
+    if (type === 'E') return this.conversation.reply({ error: true });
+    if (type !== 'Z') return false;
+    this.due = Math.max(0, this.due - 1);
+    return this.conversation.reply({ status: message.toString('latin1', 5) });
   }
 }
 
 export const postgres = {
   connectionPerCall: false,
   open: () => new PostgresConversation(),
+  openWire: (first): WireConversation | undefined =>
+    first.length >= 8 && first.readUInt16BE() === 0 && [STARTUP, SSL_REQUEST].includes(first.readUInt16BE(4))
+      ? new PostgresWire()
+      : undefined,
 } satisfies Protocol;

@@ -65,7 +65,7 @@ export async function takeTrials(
   environment: SuiteEnvironment,
   name: string,
 ): Promise<void> {
-  const { address, namespace } = environment.temporal;
+  const { address, namespace, security } = environment.temporal;
   let taken = 0;
 
   const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone }) => {
@@ -81,7 +81,7 @@ export async function takeTrials(
     return pack({ trial: run.folder.secrets.masked(trial), ...run.folder.keep(trial, execution) });
   };
 
-  const connection = await NativeConnection.connect({ address });
+  const connection = await NativeConnection.connect({ address, ...security });
   for (const exclusive of [false, true]) {
     const worker = await Worker.create({
       connection,

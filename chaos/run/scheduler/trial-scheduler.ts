@@ -1,9 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
-import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
+import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Host } from '../../core/host.js';
 import { bundle } from '../../engines/temporal/bundle.js';
+import { installRuntime } from '../../engines/temporal/runtime.js';
 import type { TemporalServer } from '../../servers/temporal.js';
 import { withHeartbeat } from '../distributed/heartbeat.js';
 import type { CoordinatorActivities } from '../distributed/workflows.js';
@@ -66,10 +67,10 @@ export class TrialScheduler {
 
   static async connect(
     host: Host,
-    { address, namespace }: TemporalServer,
+    { address, namespace, security }: TemporalServer,
     shared: number,
   ): Promise<TrialScheduler> {
-    const connection = await Connection.connect({ address });
+    const connection = await Connection.connect({ address, ...security });
     const scheduler = new TrialScheduler(new Client({ connection, namespace }), {
       shared,
       alone: Math.ceil(shared / 2),
@@ -83,17 +84,12 @@ export class TrialScheduler {
   /** The worker ends with the process. */
   async startWorker(
     host: Host,
-    { address, namespace }: TemporalServer,
+    { address, namespace, security }: TemporalServer,
     log: (line: string) => void,
   ): Promise<void> {
-    Runtime.install({
-      logger: new DefaultLogger('WARN', ({ message }) => log(message)),
-      // Unless forwarded, the native core writes to the terminal.
-      telemetryOptions: { logging: { filter: { core: 'WARN' }, forward: {} } },
-      shutdownSignals: [],
-    });
+    installRuntime(log);
     const worker = await Worker.create({
-      connection: await NativeConnection.connect({ address }),
+      connection: await NativeConnection.connect({ address, ...security }),
       namespace,
       taskQueue: this.taskQueue,
       workflowBundle: {

@@ -21,7 +21,7 @@ export interface PathOptions {
   suite: LoadedSuite;
   world: Servers & World;
   hosts: string[];
-  refusedHosts: Set<string>;
+  refused: (host: string) => void;
 }
 
 /**
@@ -92,7 +92,7 @@ export class EventPath implements EventParts {
   }
 
   private process(role: ProcessSetup['role'], url: string): EventProcess {
-    const { host, suite, world, hosts, refusedHosts } = this.options;
+    const { host, suite, world, hosts, refused } = this.options;
     const { databaseUrl, redisUrl, config, env } = world;
     const setup = {
       role,
@@ -103,7 +103,7 @@ export class EventPath implements EventParts {
     };
     const name = role === 'relay' ? `relay-${this.relays.length + 1}` : role;
     const process = new EventProcess(setup, join(host.logFolder, `${name}.log`), {
-      refused: (refused) => refusedHosts.add(refused),
+      refused,
       crashed: (how, log) => {
         const suspects = [...this.trials.values()].filter((trial) => trial.mayHaveCrashedIt);
         if (suspects.length === 0) return host.fail(new Error(`With no fault on it, ${how}. ${log}`));

@@ -82,13 +82,15 @@ export type StartCall = (
 
 export function callStarter(harness: Harness, sockets: Sockets): StartCall {
   return (method, target, path, secure) => {
+    sockets.leaveDirect(target);
     const attempt = currentAttempt.getStore();
     // A link would connect to a refused host on the caller's behalf.
     if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
     const conversation = http.open();
     const call = conversation.request({ method, path, trial: attempt.ref.trial });
-    return harness
-      .callStarted(attempt.ref, { protocol: 'http', ...call, target, secure })
-      .then((orders) => orders && new HttpCall(harness, attempt, orders, conversation));
+    return harness.callStarted(attempt.ref, { protocol: 'http', ...call, target, secure }).then((orders) => {
+      if (orders?.dial) sockets.leaveDirect(orders.dial);
+      return orders && new HttpCall(harness, attempt, orders, conversation);
+    });
   };
 }

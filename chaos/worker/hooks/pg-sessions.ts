@@ -1,6 +1,6 @@
 import type { Socket } from 'node:net';
 import type pg from 'pg';
-import type { PostgresConversation } from '../../protocols/postgres/postgres.js';
+import type { PostgresConversation } from '../../protocols/postgres/conversation.js';
 import type { Attempt, Harness } from '../attempt.js';
 import type { HeldResource } from '../rpc.js';
 

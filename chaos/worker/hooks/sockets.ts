@@ -19,8 +19,14 @@ function optionsOf(given: unknown[]): [Options, ...unknown[]] {
   return [{ port: Number(first), host: typeof second === 'string' ? second : undefined }, ...listener];
 }
 
+const keyOf = ({ host, port }: Address): string => `${isLoopback(host) ? '' : host.toLowerCase()}:${port}`;
+
 /** Sees every TCP connection that JavaScript opens: refuses undeclared hosts, and routes some through links. */
 export class Sockets {
+  /** Hears of each connection that no client's hook has claimed. If it is set, those get a link too. */
+  onOther?: (socket: Socket, address: string) => (link: number) => void;
+  /** Where no link is wanted: HTTP servers, whose calls get links of their own, and Temporal. */
+  private readonly direct = new Set<string>();
   private readonly routed = new WeakMap<Socket, (link: number) => void>();
   private readonly proxies: [name: string, target: Address][];
   private readonly hosts: string[];
@@ -53,6 +59,10 @@ export class Sockets {
     this.routed.set(socket, onLink);
   }
 
+  leaveDirect(target: Address): void {
+    this.direct.add(keyOf(target));
+  }
+
   /** All bytes so far, by declared proxy. */
   traffic(): Record<string, Traffic> {
     const totals = Object.fromEntries(this.proxies.map(([name]) => [name, { sent: 0, received: 0 }]));
@@ -65,13 +75,16 @@ export class Sockets {
 
   private connect(socket: Socket, connect: Connect, args: unknown[]): Socket {
     const [options, ...listener] = optionsOf(args);
-    if (options.path) return connect.apply(socket, args);
+    if (options.path) return (this.onOther?.(socket, options.path), connect.apply(socket, args));
     const target = { host: (options.host ?? 'localhost').toLowerCase(), port: Number(options.port) };
     const [proxy] =
       this.proxies.find(
         ([, { host, port }]) =>
           port === target.port && (host === target.host || [host, target.host].every(isLoopback)),
       ) ?? [];
+    const unclaimed = !proxy && !this.routed.has(socket) && !this.direct.has(keyOf(target));
+    const onLink = unclaimed && this.onOther?.(socket, `${target.host}:${target.port}`);
+    if (onLink) this.route(socket, onLink);
     if (this.allows(target.host) && !proxy && !this.routed.has(socket)) return connect.apply(socket, args);
 
     // Writes wait for a socket that is connecting.

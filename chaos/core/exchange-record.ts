@@ -1,0 +1,60 @@
+/** What one trial may spend, whatever its faults. A key that is absent is not checked. */
+export interface Limits {
+  /** HTTP calls, retries included. */
+  calls?: number;
+  /** As the models' servers count them. */
+  tokens?: number;
+  /** Events committed. */
+  hops?: number;
+  /** In one request. */
+  bytes?: number;
+  /** At one call that keeps failing, unless each is an attempt of Temporal's. */
+  tries?: number;
+  /** The longest deadline of any call but a model's, to its last byte. */
+  callMs?: number;
+  /** Likewise for a model's. */
+  modelMs?: number;
+}
+
+/** Hashes, by which a repeat is told from a further write. */
+export interface WriteIdentity {
+  key?: string;
+  /** What the service says that it made. Absent if its reply does not say. */
+  result?: string;
+  status: number;
+  /** The service says that it has seen this before. */
+  replayed?: boolean;
+}
+
+/** An HTTP call, as the interceptor saw it. */
+export interface ExchangeRecord {
+  /** When it arrived, with the waits that were shortened put back. */
+  clockMs: number;
+  model: boolean;
+  /** Where it went. */
+  origin: string;
+  /** A hash of its path and its body, by which a retry is known. */
+  request: string;
+  /** A fault changed the reply. */
+  spoilt: boolean;
+  /** What the caller was sent. */
+  status?: number;
+  /** Of the request. */
+  bytes: number;
+  /** As the model's server counted them, or else one for four characters. */
+  tokens: number;
+  /** The request gave injected garbage to a model, or to a service that took it. */
+  tainted: boolean;
+  /** The interceptor's faults that would have had something to hit. */
+  fits: string[];
+  /** The service took a write, whatever its caller was told. */
+  applied?: boolean;
+  /** For a write that was taken, and that is not idempotent by its method. */
+  write?: WriteIdentity;
+  /** The caller was sent garbage, or a body that never ends. */
+  garbage?: boolean;
+  stalled?: boolean;
+  coolDownMs?: number;
+  /** How long its caller waited for a stalled body, if it never hung up. */
+  overdueMs?: number;
+}

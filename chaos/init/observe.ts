@@ -1,0 +1,184 @@
+// Runs a draft's saga, and fails each of its activities, to see what the project does.
+import { inspect } from 'node:util';
+import { runInThisContext } from 'node:vm';
+import { explain, UsageError } from '../core/errors.js';
+import { groupBy } from '../core/group-by.js';
+import { entriesOf, hasFired, type Entry, type EntryOf, type Journal } from '../core/journal.js';
+import { sameAttempt, sameOccurrence, type Fault } from '../core/plan.js';
+import type { SuiteEnvironment } from '../run/environment.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
+import type { Ending } from '../suite/suite.js';
+import { runOnce } from '../trial/run-once.js';
+import { inputCodes } from './inputs.js';
+import { soundsHarmless, soundsLikeUndo } from './names.js';
+import { outcomeCode } from './outcome.js';
+import { pairSteps, type Failure } from './pair-steps.js';
+import type { Draft } from './suite-text.js';
+
+/** An activity may fail at random. */
+const TRIES = 4;
+const MOST_WORKFLOWS = 3;
+const PATIENCE_MS = 15_000;
+
+interface Run {
+  journal: Journal;
+  ending?: Ending;
+}
+
+/** The activities that an attempt-by-attempt list shows, once for each scheduling. */
+const scheduledIn = (entries: Entry[]): string[] =>
+  entriesOf({ entries }, 'attempt-started').flatMap(({ at }) => (at.attempt === 1 ? at.activity : []));
+
+/** The end of the first scheduling that failed for good. */
+function failureIn({ entries }: Journal): EntryOf<'attempt-ended'> | undefined {
+  const ends = entriesOf({ entries }, 'attempt-ended');
+  return ends.find(
+    (end) => end.result !== 'ok' && ends.findLast(({ at }) => sameOccurrence(at, end.at)) === end,
+  );
+}
+
+/** Why a trial with no fault did not simply complete. */
+export function problemOf({ journal, ending }: Run): string | undefined {
+  const [failure, [stuck], [crash]] = [
+    failureIn(journal),
+    entriesOf(journal, 'stuck'),
+    entriesOf(journal, 'worker-crashed'),
+  ];
+  const call = entriesOf(journal, 'call').findLast(({ at }) => failure && sameAttempt(at, failure.at));
+  const where = call?.service ? ` (its last call was ${call.at.call} to ${call.service})` : '';
+  if (failure) return `${failure.at.activity} failed: ${failure.error}${where}`;
+  if (stuck) return `the saga did not end: ${stuck.reason}`;
+  if (crash || !ending) return `the saga did not end: ${crash?.error ?? journal.outcome}`;
+  if (ending.error) return `the workflow failed: ${explain(ending.error)}`;
+  return scheduledIn(journal.entries).length === 0 ? 'the workflow ran no activity' : undefined;
+}
+
+export class Observer {
+  private ending?: Ending;
+
+  /** The suite is changed between trials, which is safe since its worker has read all that it needs. */
+  constructor(private readonly environment: SuiteEnvironment) {
+    environment.suite.definition.outcome = (ending) =>
+      (this.ending = ending).error ? 'failed' : 'completed';
+  }
+
+  static prepare({ definition }: LoadedSuite): void {
+    Object.assign(definition, { steps: {}, patienceMs: PATIENCE_MS });
+  }
+
+  /** The first of these workflows that is seen to undo something, or else the first that runs. */
+  async learn(drafts: Draft[]): Promise<Draft> {
+    const learnt: Draft[] = [];
+    let problem: string | undefined;
+    for (const draft of drafts.slice(0, MOST_WORKFLOWS)) {
+      const clean = await this.findInput(draft);
+      // A saga may be written to fail, as a demonstration. One whose first step fails has shown nothing.
+      const usable =
+        clean.ending && entriesOf(clean.journal, 'attempt-ended').some(({ result }) => result === 'ok');
+      problem ??= `With no fault, ${problemOf(clean)}`;
+      if (usable) learnt.push(await this.failEachStep(draft, clean));
+      if (Object.values(learnt.at(-1)?.pairing.steps ?? {}).some(Boolean)) return learnt.at(-1)!;
+    }
+    if (learnt[0]) return learnt[0];
+    throw new UsageError(problem);
+  }
+
+  private async run(faults: Fault[]): Promise<Run> {
+    const { environment } = this;
+    this.ending = undefined;
+    const { journal } = await environment.engine.withWorker(false, (worker) =>
+      runOnce(environment, worker, { input: 'default', faults }),
+    );
+    return { journal, ending: this.ending };
+  }
+
+  private use({ workflow, input, interacts }: Draft): void {
+    const { definition, inputs } = this.environment.suite.loaded;
+    const compile = <T>(code: string): T => runInThisContext(`(${code})`) as T;
+    definition.workflow = workflow.name;
+    definition.interact = interacts
+      ? compile(`async (workflow) => { try { ${workflow.messages.join('')} } catch {} }`)
+      : undefined;
+    inputs.default = { args: compile(`(trial) => ${input}`) };
+  }
+
+  /** Leaves in the draft the input that gets furthest. */
+  private async findInput(draft: Draft): Promise<Run> {
+    const tried: (Run & { input: string })[] = [];
+    for (const input of inputCodes(draft.workflow.args, draft.services.postgres ?? false)) {
+      this.use(Object.assign(draft, { input }));
+      // The same failure twice is no chance.
+      for (
+        let problems: unknown[] = [];
+        problems.length < TRIES && new Set(problems).size === problems.length;
+      ) {
+        const run = await this.run([]);
+        tried.push({ ...run, input });
+        if (!problemOf(run)) return run;
+        problems = run.ending ? [...problems, failureIn(run.journal)?.at.activity] : [0, 0];
+      }
+    }
+    const progress = ({ journal, ending }: Run): number =>
+      Number(Boolean(ending)) *
+      (1 + entriesOf(journal, 'attempt-ended').filter(({ result }) => result === 'ok').length);
+    const [best] = tried.sort((a, b) => progress(b) - progress(a));
+    this.use(Object.assign(draft, { input: best!.input }));
+    return best!;
+  }
+
+  private async failEachStep(draft: Draft, clean: Run): Promise<Draft> {
+    const { entries } = clean.journal;
+    const own = failureIn(clean.journal);
+    const forward = scheduledIn(entries.slice(0, own && entries.indexOf(own)));
+    const activities = [...new Set(forward)];
+    const [failures, endings, journals] = [[] as Failure[], [] as Ending[], [clean.journal]];
+
+    for (const activity of activities) {
+      const fault: Fault = { kind: 'refuse', at: { activity, occurrence: 1, attempt: 1 }, side: 'before' };
+      let run = await this.run([fault]);
+      for (let tries = 1; tries < TRIES && !hasFired(run.journal, 0); tries++) run = await this.run([fault]);
+      const { journal, ending } = run;
+      const after = scheduledIn(
+        journal.entries.slice(journal.entries.findIndex(({ type }) => type === 'fault-struck')),
+      );
+      const response = after.filter((name) => !activities.includes(name));
+      const later = activities.slice(activities.indexOf(activity) + 1);
+      const wentOn =
+        later.length > 0
+          ? later.every((name) => after.includes(name)) && !later.every(soundsHarmless)
+          : response.length === 0 && soundsHarmless(activity);
+      const sameResult = !clean.ending!.error && shapeOf(ending?.result) === shapeOf(clean.ending!.result);
+      const tolerated = Boolean(
+        ending &&
+        !ending.error &&
+        !response.some(soundsLikeUndo) &&
+        (wentOn || (sameResult && response.length === 0 && later.every((name) => after.includes(name)))),
+      );
+      failures.push({ activity, response, tolerated });
+      if (ending && !tolerated) endings.push(ending);
+      journals.push(journal);
+    }
+
+    const all = { entries: journals.flatMap((journal) => journal.entries) };
+    const calls = groupBy(
+      entriesOf(all, 'call').map(({ at, writes }) => ({ activity: at.activity, name: at.call!, writes })),
+      (call) => call.activity,
+    );
+    const unseen = this.environment.activities.filter((name) => !scheduledIn(all.entries).includes(name));
+    const outcome = outcomeCode(clean.ending, endings);
+    const fails =
+      clean.ending!.error ||
+      (own && !failures.some((each) => each.activity === own.at.activity && each.tolerated));
+    return {
+      ...draft,
+      outcome,
+      pairing: pairSteps({ failures, calls, unseen }),
+      neverCompletes: fails ? problemOf(clean) : undefined,
+    };
+  }
+}
+
+/** A result, less the ids and numbers that differ in every trial. */
+function shapeOf(result: unknown): string {
+  return inspect(result, { depth: 1 }).replace(/[\w-]*\d[\w-]*/g, '');
+}

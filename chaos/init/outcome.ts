@@ -1,0 +1,45 @@
+import { isRecord } from '../core/garbage.js';
+import { withoutTrial } from '../core/journal.js';
+import type { Ending } from '../suite/suite.js';
+import { codeOf, quoted } from './code-text.js';
+
+/** The first field, or else the whole value, by which a good result differs from every one that follows a failure. */
+function tellTale(good: unknown, bad: unknown[]): string | undefined {
+  const same = (value: unknown): boolean => typeof value !== 'string' || value === withoutTrial(value);
+  if (!isRecord(good)) {
+    // A text may go on with ids, so only its first words count.
+    const start =
+      typeof good === 'string' && (!same(good) || /\d/.test(good))
+        ? /^[a-z ]+(?= )/i.exec(good)?.[0]
+        : undefined;
+    if (start && !bad.some((each) => String(each).startsWith(start)))
+      return `String(result).startsWith(${quoted(start)})`;
+    if (typeof good !== 'object' && same(good) && !bad.includes(good)) return `result === ${codeOf(good)}`;
+    const word = /fail|error|cancel|roll|compensat/i;
+    return bad.every((each) => word.test(String(each))) ? `!${String(word)}.test(String(result))` : undefined;
+  }
+  const differing = Object.keys(good).filter(
+    (key) =>
+      /^(string|boolean)$/.test(typeof good[key]) &&
+      bad.every((each) => (each as Record<string, unknown> | undefined)?.[key] !== good[key]),
+  );
+  const key = differing.find((each) => /status|state|success|^ok$|outcome|result/i.test(each));
+  const present = differing.find((each) =>
+    bad.every((other) => !(other as Record<string, unknown> | undefined)?.[each]),
+  );
+  const field = (name: string): string =>
+    `(result as Record<string, unknown>)?.${/^\w+$/.test(name) ? name : `[${quoted(name)}]`}`;
+  return key ? `${field(key)} === ${codeOf(good[key])}` : present && field(present);
+}
+
+/** Code for the suite's `outcome`, from how the clean trial ended and how those with a failed step did. */
+export function outcomeCode(clean: Ending | undefined, failed: Ending[]): { code: string; sure: boolean } {
+  const returned = failed.flatMap(({ error, result }) => (error ? [] : [result]));
+  const test = returned.length > 0 && clean && !clean.error ? tellTale(clean.result, returned) : undefined;
+  if (test)
+    return { code: `({ result, error }) => (!error && ${test} ? 'completed' : 'compensated')`, sure: true };
+  return {
+    code: "({ error }) => (error ? 'compensated' : 'completed')",
+    sure: returned.length === 0 && failed.length > 0,
+  };
+}

@@ -1,0 +1,89 @@
+import { readFileSync, statSync } from 'node:fs';
+import { relative, resolve } from 'node:path';
+import { globSync } from 'tinyglobby';
+import ts from 'typescript';
+import { nearestTsconfig } from '../suite/find-module.js';
+
+const SKIPPED = ['**/{node_modules,dist,build,coverage}/**', '**/*.{d,suite}.*'];
+const MOST_BYTES = 300_000;
+
+const isTest = (file: string): boolean => /(^|\/)(tests?|__tests__|mocha|e2e)\/|\.(test|spec)\./.test(file);
+
+/** The files of the project in the current folder. Reading it runs none of its code. */
+export class Project {
+  /** By their paths from the project's folder. */
+  readonly texts = new Map<string, string>();
+  private made?: ts.Program;
+
+  constructor() {
+    for (const file of globSync('**/*.{ts,mts,cts,js,mjs,cjs,json}', { ignore: SKIPPED }).sort())
+      if (statSync(file).size < MOST_BYTES) this.texts.set(file, readFileSync(file, 'utf8'));
+    // What the compiler has written beside the source would be found twice.
+    for (const file of this.texts.keys())
+      if (file.startsWith('lib/') && this.texts.has(file.replace(/^lib/, 'src').replace(/js$/, 'ts')))
+        this.texts.delete(file);
+  }
+
+  /** The files of code, other than tests, that have this text. */
+  filesWith(pattern: RegExp): string[] {
+    return [...this.texts].flatMap(([file, text]) =>
+      !file.endsWith('.json') && !isTest(file) && pattern.test(text) ? file : [],
+    );
+  }
+
+  get program(): ts.Program {
+    const { options } = ts.convertCompilerOptionsFromJson(
+      nearestTsconfig(resolve('x'))?.config.compilerOptions ?? {},
+      resolve('.'),
+    );
+    const ours = {
+      allowJs: true,
+      noEmit: true,
+      strict: true,
+      types: [],
+      target: ts.ScriptTarget.ES2022,
+      pathsBasePath: resolve('.'),
+    };
+    const modules = { module: ts.ModuleKind.Preserve, moduleResolution: ts.ModuleResolutionKind.Bundler };
+    const roots = [...this.texts].filter(
+      ([file, text]) => !file.endsWith('.json') && /temporal|workflow/i.test(text),
+    );
+    return (this.made ??= ts.createProgram(
+      roots.map(([file]) => resolve(file)),
+      { ...options, ...ours, ...modules },
+    ));
+  }
+
+  get checker(): ts.TypeChecker {
+    return this.program.getTypeChecker();
+  }
+
+  /** Those of the project's own files, with those of tests last. */
+  nodes<T extends ts.Node>(is: (node: ts.Node) => node is T): T[] {
+    const own = this.program
+      .getSourceFiles()
+      .filter(({ fileName }) => this.texts.has(relative('', fileName)));
+    const rank = ({ fileName }: ts.SourceFile): number => Number(isTest(relative('', fileName)));
+    return own.sort((a, b) => rank(a) - rank(b)).flatMap((file) => descendants(file, is));
+  }
+
+  /** What a name stands for, through any imports. */
+  symbolAt(node: ts.Node): ts.Symbol | undefined {
+    const { checker } = this;
+    const symbol = ts.isShorthandPropertyAssignment(node.parent)
+      ? checker.getShorthandAssignmentValueSymbol(node.parent)
+      : checker.getSymbolAtLocation(node);
+    return symbol && this.original(symbol);
+  }
+
+  original(symbol: ts.Symbol): ts.Symbol {
+    return symbol.flags & ts.SymbolFlags.Alias ? this.checker.getAliasedSymbol(symbol) : symbol;
+  }
+}
+
+export function descendants<T extends ts.Node>(root: ts.Node, is: (node: ts.Node) => node is T): T[] {
+  const found: T[] = [];
+  const visit = (node: ts.Node): void => void (is(node) && found.push(node), ts.forEachChild(node, visit));
+  visit(root);
+  return found;
+}

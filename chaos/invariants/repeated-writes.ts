@@ -1,0 +1,104 @@
+// With no ledger to read, a duplicate is inferred from what the services accepted.
+import { groupBy } from '../core/group-by.js';
+import { entriesOf, type Entry, type Journal } from '../core/journal.js';
+import { attemptId, pointId, sameAttempt, type Point } from '../core/plan.js';
+import { plural } from '../core/printable.js';
+import type { Breach } from '../core/verdict.js';
+import { matchesAny } from '../core/wildcard.js';
+
+type Scheduling = Pick<Journal, 'entries'>;
+
+interface Repeat {
+  call: string;
+  usual: number;
+  seen: string;
+  remedy: string;
+}
+
+/** The most that one run of the activity rightly makes of these. */
+function usualCount(scheduling: Scheduling, made: { at: Point; request?: string }[], clean = 1): number {
+  const perRun = [...groupBy(made, ({ at }) => attemptId(at)).values()].map((own) => {
+    const runs = entriesOf(scheduling, 'attempt-ran').find(({ at }) => sameAttempt(at, own[0].at))?.runs ?? 1;
+    return Math.ceil(new Set(own.map(({ request }, index) => request ?? index)).size / runs);
+  });
+  return Math.max(clean, ...perRun);
+}
+
+function repeatedRequests(scheduling: Scheduling, { baseline, steps }: Journal): Repeat[] {
+  const accepted = entriesOf(scheduling, 'exchange').filter(({ write }) => write && !write.replayed);
+  return [...groupBy(accepted, ({ at }) => at.call!)].flatMap(([call, made]) => {
+    const { activity } = made[0].at;
+    const writes = made.map(({ write }) => write!);
+    // An undo is mostly idempotent by nature, and so is a service that answers 201 and then 200.
+    const unsaid =
+      Object.hasOwn(steps, activity) && writes.every(({ status }) => status === writes[0]!.status);
+    const times = Math.min(
+      new Set(writes.map(({ key }, index) => key ?? index)).size,
+      new Set(writes.map(({ result }, index) => result ?? (unsaid && index))).size,
+    );
+    const usual = usualCount(scheduling, made, baseline?.calls?.[`${activity} ${call}`]);
+    const keys = writes.some(({ key }) => key)
+      ? 'under different idempotency keys'
+      : 'with no idempotency key';
+    const remedy =
+      "Send an idempotency key that is the same on every attempt, such as one made from the order's id.";
+    return times > usual
+      ? { call, usual, remedy, seen: `the service accepted ${call} ${times} times, ${keys}` }
+      : [];
+  });
+}
+
+function repeatedInserts(scheduling: Scheduling, { baseline, plan }: Journal): Repeat[] {
+  const calls = entriesOf(scheduling, 'call');
+  const committed = calls.flatMap(({ at, inserts = [] }) => {
+    const own = {
+      entries: scheduling.entries.filter((entry) => 'at' in entry && pointId(entry.at) === pointId(at)),
+    };
+    // A later insert whose reply was lost may have met a unique key.
+    const lostReply =
+      (at.attempt === 1 || at.call === 'commit') &&
+      entriesOf(own, 'fault-struck').some(({ fault }) => plan.faults[fault]!.side === 'reply');
+    return lostReply || entriesOf(own, 'call-ended')[0]?.applied
+      ? inserts.map((table) => ({ at, table }))
+      : [];
+  });
+  return [...groupBy(committed, ({ table }) => table)].flatMap(([table, made]) => {
+    const call = `insert ${table}`;
+    const usual = usualCount(scheduling, made, baseline?.calls?.[`${made[0].at.activity} ${call}`]);
+    const replaces = calls.some(({ at }) => at.call === `delete ${table}`);
+    const remedy =
+      'Give the row a unique key that is the same on every attempt, and insert it with ON CONFLICT DO NOTHING.';
+    return made.length > usual && !replaces
+      ? { call, usual, remedy, seen: `${made.length} inserts into ${table} were committed` }
+      : [];
+  });
+}
+
+/** Whether the journal has a write that this could judge. */
+export function hasWrites(journal: Journal): boolean {
+  return journal.entries.some(
+    (entry) => ('write' in entry && entry.write) || ('inserts' in entry && entry.inserts),
+  );
+}
+
+/** A write that one scheduling of a step, or of a compensation, made more often than one run of it does. */
+export function repeatedWrites(journal: Journal): Breach[] {
+  const { entries, steps, plan, idempotent = [] } = journal;
+  const judged = plan.faults.length > 0 ? Object.entries(steps).flat() : [];
+  const own = entries.filter(
+    (entry) => 'at' in entry && !entry.at.event && judged.includes(entry.at.activity),
+  ) as (Entry & { at: Point })[];
+  return [...groupBy(own, ({ at }) => attemptId({ ...at, attempt: 1 })).values()].flatMap((entries) => {
+    const { activity } = entries[0].at;
+    return [...repeatedRequests({ entries }, journal), ...repeatedInserts({ entries }, journal)]
+      .filter(({ call }) => !matchesAny(idempotent, call))
+      .slice(0, 1)
+      .map(({ call, usual, seen, remedy }) => ({
+        title: `${activity} had its effect more than once, as inferred from its calls`,
+        expected: plural(usual, 'write'),
+        observed: seen,
+        cause: activity,
+        advice: `${remedy} If a repeat does no harm, add idempotent: ['${call}'] to the suite.`,
+      }));
+  });
+}

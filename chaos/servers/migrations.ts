@@ -1,0 +1,20 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { globSync } from 'tinyglobby';
+import { UsageError } from '../core/errors.js';
+import { execute } from './postgres.js';
+
+/** Runs each pattern's SQL files, in the order of their paths. */
+export async function runMigrations(databaseUrl: string, patterns: string[], cwd: string): Promise<void> {
+  for (const pattern of patterns) {
+    const files = globSync(pattern, { cwd }).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
+    if (files.length === 0) throw new UsageError(`migrations: no file matches ${pattern}`);
+    for (const file of files) {
+      await execute(databaseUrl, new TextDecoder().decode(readFileSync(join(cwd, file)))).catch(
+        (cause: unknown) => {
+          throw new UsageError(`migrations: ${file} failed`, { cause });
+        },
+      );
+    }
+  }
+}
