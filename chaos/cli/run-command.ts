@@ -51,6 +51,8 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
   };
 
   startWatchdog((error) => {
+    // Saving a large run keeps the process busy too.
+    if (run.ended) return;
     const { exitCode } = run.abandon(error);
     writeSync(2, `saga-chaos: ${error.message}. The trials so far are in ${run.folder.path}\n`);
     // `exit` would wait for the watchdog's inspector to leave.

@@ -1,4 +1,4 @@
-import { linkSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../core/errors.js';
 
@@ -14,21 +14,18 @@ function isAlive(pid: number): boolean {
 
 /** Keeps other runs out of the folder until this process ends. A killed run's lock holds nobody up. */
 export function lockFolder(folder: string): void {
-  const [lock, own] = [join(folder, LOCK), join(folder, `${LOCK}.${process.pid}`)];
-  // A link appears with its content, so nobody reads a lock that has no owner yet.
-  writeFileSync(own, String(process.pid));
+  const lock = join(folder, LOCK);
   try {
-    linkSync(own, lock);
+    writeFileSync(lock, String(process.pid), { flag: 'wx' });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
-    const owner = Number(readFileSync(lock, 'utf8'));
-    if (owner !== process.pid && isAlive(owner))
+    // It is empty for a moment, while its owner writes it.
+    const owner = readFileSync(lock, 'utf8');
+    if (owner === '' || (Number(owner) !== process.pid && isAlive(Number(owner))))
       throw new UsageError(
         `Another run (process ${owner}) is writing to it. Give each run its own --output. If that process is no run, delete ${lock}`,
       );
-    renameSync(own, lock);
-  } finally {
-    rmSync(own, { force: true });
+    writeFileSync(lock, String(process.pid));
   }
   process.on('exit', () => rmSync(lock, { force: true }));
 }
