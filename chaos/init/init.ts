@@ -79,7 +79,9 @@ function summary({ definition: { workflow, steps } }: LoadedSuite, text: string,
 
 async function writeSuite(host: Host, cleanUps: CleanUps): Promise<void> {
   const project = new Project();
-  const isEmpty = workflowModules(project).length === 0 && project.filesWith(/temporal/i).length === 0;
+  const isEmpty =
+    project.filesWith(/temporal/i).length === 0 &&
+    !workflowModules(project).some((file) => project.filesWith(/\basync\b/).includes(file));
   const inTheWay = Object.keys(STARTER).find((file) => existsSync(file));
   if (isEmpty && inTheWay)
     throw new UsageError(`No workflow was found, and ${inTheWay} is in the way of a starter saga.`);
