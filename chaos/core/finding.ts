@@ -19,8 +19,18 @@ export interface Finding {
   steps: string[];
   /** Each smallest set of faults that caused it, as in a trial's id but whatever the attempt. */
   causedBy: string[];
-  /** What to change. */
+  /** What the saga did, what was done to it, and what was left, as whole sentences in order. */
+  story?: string[];
+  /** The usual cause and its remedy: `why`, and then `fix`. */
   advice?: string;
+  why?: string;
+  fix?: string;
+  /** The activity that it is about. */
+  activity?: string;
+  /** The compensations that should have undone what was left. */
+  missingUndos?: string[];
+  /** `file:line` in the user's workflow, from the folder in which the run was started. */
+  source?: string;
   /** How often its plan failed again when run alone. */
   reproduced?: { times: number; of: number };
   /** The reason for which the user accepted it. */

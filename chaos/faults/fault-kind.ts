@@ -39,6 +39,8 @@ export type Variant = Pick<Fault, 'side' | 'mode' | 'outage'>;
 
 export interface FaultTraits {
   name: string;
+  /** What it does, in one plain sentence for reports. */
+  description: string;
   /** The ways in which it can land at a place. */
   variants(this: void, place: Place): Variant[];
   /** Whether it leaves the saga unsure that an effect happened. The search tries those first. */

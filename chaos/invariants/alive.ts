@@ -3,6 +3,7 @@ import type { Invariant } from './invariant.js';
 
 export const alive: Invariant = {
   name: 'alive',
+  description: 'No worker, relay or consumer crashes or stops taking work because of a fault.',
   conclusive: true,
   explains: ['no-leak', 'terminates', 'delivered', 'recovers'],
   check(journal) {

@@ -71,6 +71,7 @@ function diagnose(journal: Journal, present: string[], missing: string[]): Diagn
 /** Cannot see effects that the suite does not read. */
 export const atomic: Invariant = {
   name: 'atomic',
+  description: 'In the end either every step is in effect, or every step that took effect has been undone.',
   evidence: (journal) => ({ atomic: couldBeLeft(journal) }),
   explains: ['honest', 'recovers', 'own'],
   check(journal) {

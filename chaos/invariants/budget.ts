@@ -132,6 +132,8 @@ function evidence(journal: Journal): Record<string, true | string> {
 /** Measured at the interceptor. Only the first breach is given, since the later ones tend to follow from it. */
 export const budget: Invariant = {
   name: 'budget',
+  description:
+    'The saga stays within its limits on calls, retries, tokens and waiting, and obeys Retry-After.',
   evidence,
   needs: ['intercept'],
   explains: ['recovers'],

@@ -4,6 +4,7 @@ import type { Invariant } from './invariant.js';
 /** A step follows from those that had ended when the workflow scheduled it, so parallel steps have no order. */
 export const compensationOrder: Invariant = {
   name: 'compensation-order',
+  description: 'Steps are undone in the reverse of the order in which they were done.',
   conclusive: true,
   evidence: ({ effects = [] }) => ({
     'compensation-order':

@@ -117,6 +117,8 @@ function neverCommitted(journal: Journal): Breach[] {
 
 export const delivered: Invariant = {
   name: 'delivered',
+  description:
+    'Every committed event reaches its consumer or becomes a visible dead letter, and no other event is applied.',
   evidence: ({ events = [] }) => ({
     delivered: events.some(({ committed }) => committed.length > 0) || 'no event was committed',
   }),

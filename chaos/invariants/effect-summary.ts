@@ -105,7 +105,7 @@ export function namesWhatIsLeft(
   { left, steps }: Journal,
   { present, missing, stranded }: EffectSummary,
 ): boolean {
-  // An agent's name, `pay`, summary for its tools, such as `pay.charge`.
+  // An agent's name, `pay`, stands for its tools, such as `pay.charge`.
   const named = (step: string): boolean => left.some((name) => step === name || step.startsWith(`${name}.`));
   const heldUp = missing.every((step) => steps[step] === null) && missing.some(named);
   return (

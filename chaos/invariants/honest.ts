@@ -6,6 +6,7 @@ const CLAIMS = ['completed', 'compensated', 'needs-attention'];
 
 export const honest: Invariant = {
   name: 'honest',
+  description: 'The outcome that the saga reports matches what the services hold.',
   evidence: (journal) => ({
     honest: CLAIMS.includes(journal.outcome)
       ? couldBeLeft(journal, journal.harmless !== undefined)

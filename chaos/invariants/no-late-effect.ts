@@ -3,6 +3,7 @@ import type { Invariant } from './invariant.js';
 /** If the ledger has no row for a compensation that found nothing, a late effect shows only under `atomic`. */
 export const noLateEffect: Invariant = {
   name: 'no-late-effect',
+  description: 'No step has its effect after its own compensation has run.',
   conclusive: true,
   evidence: ({ effects = [] }) => ({
     'no-late-effect': effects.some(({ type }) => type !== 'done') || 'no compensation was seen',

@@ -4,6 +4,7 @@ import type { Invariant } from './invariant.js';
 /** Sees the worker's pg connections, and HTTP calls that never ended. */
 export const noLeak: Invariant = {
   name: 'no-leak',
+  description: 'When the saga is over, no connection is left busy or in an open transaction.',
   evidence(journal) {
     const calls = entriesOf(journal, 'call').filter(({ protocol }) => protocol !== 'tcp');
     const unseen = calls.flatMap(({ onWire, protocol }) =>

@@ -9,6 +9,7 @@ import { hasWrites, repeatedWrites } from './repeated-writes.js';
 
 export const once: Invariant = {
   name: 'once',
+  description: 'No step, compensation or event has its effect more than once.',
   conclusive: true,
   evidence(journal) {
     const { effects = [], events = [], repeated } = journal;

@@ -16,6 +16,7 @@ export function misordered({
 
 export const ordered: Invariant = {
   name: 'ordered',
+  description: 'The consumer applies the events of one key in the order in which they were committed.',
   conclusive: true,
   evidence: ({ events = [] }) => ({
     ordered:

@@ -5,6 +5,7 @@ import type { Invariant } from './invariant.js';
 export function ownInvariant(name: string): Invariant {
   return {
     name,
+    description: 'This is a check that the suite itself defines, under `invariants`.',
     own: true,
     evidence: ({ effects }) => ({ [name]: effects !== undefined || 'no saga came to rest' }),
     check: (journal) =>

@@ -39,6 +39,7 @@ function applies(journal: Journal): boolean {
 
 export const recovers: Invariant = {
   name: 'recovers',
+  description: 'One brief fault does not change how the saga ends.',
   evidence: (journal) => ({ recovers: applies(journal) || 'no single passing fault was tried' }),
   check(journal) {
     const { plan, baseline, outcome } = journal;

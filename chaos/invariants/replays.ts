@@ -3,6 +3,8 @@ import type { Invariant } from './invariant.js';
 
 export const replays: Invariant = {
   name: 'replays',
+  description:
+    "The saga's history replays on the workflow's own code, which shows that the code is deterministic.",
   conclusive: true,
   explains: ['terminates', 'recovers'],
   check: (journal) =>

@@ -3,6 +3,7 @@ import type { Invariant } from './invariant.js';
 
 export const terminates: Invariant = {
   name: 'terminates',
+  description: 'The saga comes to an end, or waits visibly for an operator.',
   explains: ['delivered', 'recovers'],
   check: (journal) =>
     entriesOf(journal, 'stuck').map(({ cause, reason }) => ({

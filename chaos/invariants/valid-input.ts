@@ -5,6 +5,7 @@ import type { Invariant } from './invariant.js';
 /** Knows garbage only by its mark, so it misses what was made from garbage, such as a sum. */
 export const validInput: Invariant = {
   name: 'valid-input',
+  description: "Garbage in a reply reaches neither a model's context nor a service's records.",
   conclusive: true,
   evidence: (journal) => ({
     'valid-input': entriesOf(journal, 'exchange').some(({ garbage }) => garbage) || 'no garbage was injected',

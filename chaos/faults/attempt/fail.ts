@@ -1,9 +1,10 @@
 import { edges, onceAndOutage, type FaultKind } from '../fault-kind.js';
 import { injectFailure } from './injected-failure.js';
 
-/** A failure that may be retried, before the activity's code runs or after its effect. */
 export const fail: FaultKind = {
   name: 'fail',
+  description:
+    "An attempt fails with an error that Temporal may retry, before the activity's code runs or after it has run.",
   target: 'attempt',
   variants: (place) => edges(place).flatMap((variant) => onceAndOutage(place, variant)),
   unknownOutcome: ({ side }) => side === 'after',

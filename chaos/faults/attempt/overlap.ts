@@ -1,8 +1,8 @@
 import { nextAttempt, SHORT_TIMEOUT_MS, type FaultKind } from '../fault-kind.js';
 
-/** An attempt stalls past its time-out, and then runs side by side with its own retry. */
 export const overlap: FaultKind = {
   name: 'overlap',
+  description: 'An attempt stalls past its time-out, and then runs side by side with its own retry.',
   target: 'attempt',
   variants: ({ type, retries }) => (type === 'before' && retries ? [{ side: 'before' }] : []),
   unknownOutcome: () => true,

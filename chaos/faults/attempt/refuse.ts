@@ -1,9 +1,9 @@
 import type { FaultKind } from '../fault-kind.js';
 import { injectFailure } from './injected-failure.js';
 
-/** A failure that is not retried, and has no effect. */
 export const refuse: FaultKind = {
   name: 'refuse',
+  description: 'An activity fails for good before its code runs, as when a card is declined.',
   target: 'attempt',
   variants: ({ type, role }) => (type === 'before' && role !== 'other' ? [{ side: 'before' }] : []),
   failsStep: () => true,

@@ -1,8 +1,8 @@
 import type { FaultKind } from '../fault-kind.js';
 
-/** The activity's code runs twice in a row, as it does when Temporal never hears of the first time. */
 export const runTwice: FaultKind = {
   name: 'run-twice',
+  description: "An activity's code runs twice in a row, as when Temporal never hears of the first run.",
   target: 'attempt',
   // With one attempt allowed, Temporal never runs it again.
   variants: ({ type, retries }) => (type === 'before' && retries ? [{ side: 'before' }] : []),

@@ -5,9 +5,9 @@ import type { FaultKind } from '../fault-kind.js';
 /** A transaction whose locks hold up all others is never overtaken. */
 const LONGEST_MS = 5000;
 
-/** Holds a COMMIT until a transaction that began later, in a further saga, has had its event delivered. */
 export const lateCommit: FaultKind = {
   name: 'late-commit',
+  description: 'A COMMIT is held up until a later transaction has had its event delivered.',
   target: 'call',
   variants: ({ at, commits, succeeded, onWire }) =>
     commits && !onWire && succeeded && at.call === 'commit' ? [{}] : [],

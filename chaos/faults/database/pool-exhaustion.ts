@@ -3,9 +3,9 @@ import { nextAttempt, type FaultKind } from '../fault-kind.js';
 
 const LATENCY_MS = 3000;
 
-/** Postgres answers slowly, while the activity has more callers than its pool has connections. */
 export const poolExhaustion: FaultKind = {
   name: 'pool-exhaustion',
+  description: 'Postgres answers slowly, while the activity has more callers than its pool has connections.',
   target: 'worker',
   variants: ({ type, usesPool, retries }) =>
     type === 'before' && usesPool && retries ? [{ side: 'before' }] : [],

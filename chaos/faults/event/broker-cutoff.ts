@@ -5,6 +5,7 @@ import { onPublish } from './event-kind.js';
 /** The broker, or an HTTP consumer, takes the event, and nothing that it says arrives: half-open connections. */
 export const brokerCutoff: FaultKind = {
   name: 'broker-cutoff',
+  description: 'The broker, or an HTTP consumer, takes an event, but its answer never arrives.',
   target: 'event',
   variants: onPublish(),
   unknownOutcome: () => true,

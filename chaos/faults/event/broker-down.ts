@@ -8,6 +8,7 @@ const DOWN_MS = 500;
 /** Toxiproxy closes every connection to the broker, or to an HTTP consumer, and refuses new ones for a while. */
 export const brokerDown: FaultKind = {
   name: 'broker-down',
+  description: 'The broker, or an HTTP consumer, closes its connections and refuses new ones for a while.',
   target: 'event',
   variants: onPublish(),
   exclusive: true,

@@ -5,9 +5,9 @@ import { onDelivery } from './event-kind.js';
 /** A consumer that acknowledges first commits a little later. */
 const COMMIT_MS = 2000;
 
-/** SIGKILL in the handler, just before or just after its first commit. */
 export const consumerKill: FaultKind = {
   name: 'consumer-kill',
+  description: "The consumer is killed just before or just after it commits an event's effect.",
   target: 'event',
   variants: onDelivery({ side: 'before' }, { side: 'after' }),
   unknownOutcome: ({ side }) => side === 'after',

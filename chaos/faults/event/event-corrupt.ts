@@ -3,9 +3,9 @@ import type { FaultKind } from '../fault-kind.js';
 /** More than any bounded policy spends on one bad event. */
 const MOST_DELIVERIES = 50;
 
-/** An event's data drifts on every delivery, until it is a dead letter and is redriven. */
 export const eventCorrupt: FaultKind = {
   name: 'event-corrupt',
+  description: "An event's data is corrupted on every delivery, until the event becomes a dead letter.",
   target: 'event',
   variants: ({ drifts = [] }) => drifts.map((mode) => ({ mode })),
   persists: true,

@@ -4,9 +4,9 @@ import { acceptedAgain, onDelivery } from './event-kind.js';
 
 const LONGEST_MS = 2000;
 
-/** A delivery is held, and arrives after its own retry if the sender gives up on it meanwhile. */
 export const eventDelay: FaultKind = {
   name: 'event-delay',
+  description: 'The delivery of an event is held up, and may arrive after its own retry.',
   target: 'event',
   variants: onDelivery({}),
   unknownOutcome: () => true,

@@ -2,9 +2,9 @@ import type { FaultKind } from '../fault-kind.js';
 import { lostReply } from '../network/toxic-kind.js';
 import { onDelivery } from './event-kind.js';
 
-/** A delivery is lost, or its acknowledgement. */
 export const eventDrop: FaultKind = {
   name: 'event-drop',
+  description: "The delivery of an event is lost, or the consumer's acknowledgement is.",
   target: 'event',
   variants: onDelivery({ side: 'request' }, { side: 'request', outage: true }, { side: 'reply' }),
   unknownOutcome: lostReply,

@@ -5,9 +5,9 @@ import { onDelivery } from './event-kind.js';
 
 const QUIET_MS = 150;
 
-/** A second copy arrives together with the first, or late, after the saga's other events. */
 export const eventDuplicate: FaultKind = {
   name: 'event-duplicate',
+  description: "An event is delivered twice, either at once or after the saga's other events.",
   target: 'event',
   variants: onDelivery({ mode: 'together' }, { mode: 'late' }),
   unknownOutcome: () => true,

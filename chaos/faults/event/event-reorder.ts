@@ -10,11 +10,12 @@ const IDLE_DELIVERIES = 6;
 
 /**
  * Each delivery of an event is held and then lost, until all later events have had their chance to overtake
- * it; the first that does may rightly be another key's. HeldResource alone would miss a relay that lets the next
+ * it; the first that does may rightly be another key's. Holding it alone would miss a relay that lets the next
  * event go only while this one backs off.
  */
 export const eventReorder: FaultKind = {
   name: 'event-reorder',
+  description: 'The deliveries of one event fail until later events have had the chance to overtake it.',
   target: 'event',
   variants: ({ type, followed }) => (type === 'deliver' && followed ? [{}] : []),
   persists: true,

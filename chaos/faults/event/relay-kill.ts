@@ -1,9 +1,9 @@
 import type { FaultKind } from '../fault-kind.js';
 import { onPublish } from './event-kind.js';
 
-/** SIGKILL between publishing an event and marking it. */
 export const relayKill: FaultKind = {
   name: 'relay-kill',
+  description: 'The relay is killed after it has published an event, and before it has marked it as sent.',
   target: 'event',
   variants: onPublish(),
   unknownOutcome: () => true,

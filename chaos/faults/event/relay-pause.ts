@@ -11,6 +11,7 @@ const WAKING_MS = 200;
 /** A relay freezes mid-publish until another has taken over. Then its stale publish lands, and seems to fail. */
 export const relayPause: FaultKind = {
   name: 'relay-pause',
+  description: 'A relay freezes in mid-publish until another has taken over, and then carries on.',
   target: 'event',
   variants: onPublish(2),
   unknownOutcome: () => true,

@@ -20,6 +20,7 @@ const reject = eachLeaf((leaf) =>
 
 export const endlessRejection: ReplyFault = {
   name: 'endless-rejection',
+  description: 'The model answers no wherever it would have answered yes, however often it is asked.',
   endless: true,
   async rewrite(exchange) {
     const reply = isModelCall(exchange) ? await changeData(exchange, reject) : undefined;

@@ -5,6 +5,7 @@ const RATE = 2;
 
 export const bandwidth = toxicKind({
   name: 'bandwidth',
+  description: 'The request or the reply crawls through a very slow connection.',
   variants: hindering,
   toxic: { type: 'bandwidth', attributes: { rate: RATE } },
   symptom(ends) {

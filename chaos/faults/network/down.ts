@@ -3,6 +3,7 @@ import { observe } from './toxic-kind.js';
 
 export const down: CallKind = {
   name: 'down',
+  description: 'The service refuses the connection.',
   target: 'call',
   variants: (place) => (place.type === 'http' ? onceAndOutage(place, {}) : []),
   async inject(context) {

@@ -7,6 +7,8 @@ const HOUR_MS = 3_600_000;
 /** Holds a request, turns the retries away, and delivers it once its compensation has ended. */
 export const lateEffect: CallKind = {
   name: 'late-effect',
+  description:
+    'A request is held up until its step has failed and been undone, and then reaches the service.',
   target: 'call',
   variants: ({ type, role }) => (type === 'http' && role === 'step' ? [{}] : []),
   unknownOutcome: () => true,

@@ -7,6 +7,7 @@ const SLACK_MS = 5;
 
 const usual = toxicKind({
   name: 'latency',
+  description: 'The request or the reply is delayed on the network.',
   variants: hindering,
   toxic: { type: 'latency', attributes },
   symptom: (ends) =>

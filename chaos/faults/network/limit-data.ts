@@ -5,6 +5,7 @@ const REQUEST_BYTES = 24;
 
 export const limitData: CallKind = {
   name: 'limit-data',
+  description: 'The connection closes partway through the request or the reply.',
   target: 'call',
   variants: (place) => breaking(place, ['http']),
   unknownOutcome: lostReply,

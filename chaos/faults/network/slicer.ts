@@ -4,6 +4,7 @@ const DELAY_MS = 15;
 
 export const slicer = toxicKind({
   name: 'slicer',
+  description: 'The request or the reply arrives in many small pieces.',
   variants: hindering,
   // The delay, in microseconds, keeps the kernel from joining the slices again.
   toxic: { type: 'slicer', attributes: { average_size: 24, size_variation: 8, delay: 1000 * DELAY_MS } },

@@ -5,6 +5,7 @@ const DELAY_MS = 300;
 
 export const slowClose: CallKind = {
   name: 'slow-close',
+  description: 'The call succeeds, but its connection is slow to close.',
   target: 'call',
   variants: hindering,
   async inject(context) {

@@ -5,9 +5,10 @@ import type { ReplyFault } from './reply-fault.js';
 type Changes = Partial<RewrittenReply> & Pick<RewrittenReply, 'symptom'>;
 
 /** A fault that changes a good reply's bytes, or their pace. */
-function onBody(name: string, change: (reply: Reply) => Changes | false): ReplyFault {
+function onBody(name: string, description: string, change: (reply: Reply) => Changes | false): ReplyFault {
   return {
     name,
+    description,
     unknownOutcome: true,
     async rewrite(exchange) {
       const reply = await exchange.forward();
@@ -21,16 +22,21 @@ const isJson = ({ headers }: Reply): boolean => /\bjson\b/.test(String(headers['
 const half = ({ body }: Reply): Buffer => body.subarray(0, body.length >> 1);
 
 export const stalledBody: ReplyFault = {
-  ...onBody('stalled-body', (reply) => ({
-    body: half(reply),
-    stalls: true,
-    symptom: 'half of the body came, and no more',
-  })),
+  ...onBody(
+    'stalled-body',
+    "The reply's headers and half of its body arrive, and the rest never does.",
+    (reply) => ({
+      body: half(reply),
+      stalls: true,
+      symptom: 'half of the body came, and no more',
+    }),
+  ),
   stalls: true,
 };
 
 export const malformedJson = onBody(
   'malformed-json',
+  "The reply's body is not valid JSON.",
   (reply) =>
     (isJson(reply) || isStream(reply)) && {
       body: Buffer.from(reply.body.toString().replace(/[{[]/, `$&${MARK}, `)),
@@ -40,10 +46,11 @@ export const malformedJson = onBody(
 
 export const truncatedJson = onBody(
   'truncated-json',
+  "The reply's JSON ends halfway.",
   (reply) => isJson(reply) && { body: half(reply), symptom: 'the JSON ended halfway' },
 );
 
-export const cutStream = onBody('cut-stream', (reply) => {
+export const cutStream = onBody('cut-stream', 'A streamed reply ends before its last event.', (reply) => {
   const events = eventsOf(reply);
   // Between two events, and with a proper end of the body: only the missing last event gives it away.
   return (
@@ -57,6 +64,7 @@ export const cutStream = onBody('cut-stream', (reply) => {
 export const slowStream: ReplyFault = {
   ...onBody(
     'slow-stream',
+    'A streamed reply takes ten times as long as usual.',
     (reply) =>
       isStream(reply) && { spreadMs: 10 * (reply.tookMs ?? 0), symptom: 'the stream took ten times as long' },
   ),

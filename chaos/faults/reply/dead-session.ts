@@ -9,6 +9,7 @@ const BODY = JSON.stringify({
 /** What an MCP server answers once it has restarted. */
 export const deadSession: ReplyFault = {
   name: 'dead-session',
+  description: 'An MCP server says that it does not know the session, as it does after a restart.',
   rewrite: ({ headers }) =>
     headers['mcp-session-id']
       ? {

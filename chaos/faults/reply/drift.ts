@@ -24,6 +24,7 @@ async function drifted(
 
 export const drift: ReplyFault = {
   name: 'drift',
+  description: "The reply's data changes shape: a value has another type, or a key has another name.",
   modes: Object.keys(CHANGES),
   rewrite: (exchange, mode = 'type') => drifted(exchange, mode, CHANGES[mode]!),
 };
@@ -31,6 +32,7 @@ export const drift: ReplyFault = {
 /** Types stay as they are, so only a schema that narrows each value can tell. */
 export const driftValue: ReplyFault = {
   name: 'drift-value',
+  description: "The reply's data keeps its shape, but its values are nonsense.",
   undetectable: true,
   rewrite: (exchange) => drifted(exchange, 'value', replaceValues),
 };

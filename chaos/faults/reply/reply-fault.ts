@@ -2,6 +2,8 @@ import type { Exchange, HeaderMap, RewrittenReply } from '../../protocols/http/e
 
 export interface ReplyFault {
   name: string;
+  /** What it does, in one plain sentence for reports. */
+  description: string;
   /** Its forms, if it has several. */
   modes?: string[];
   /** Resolves to nothing if there is nothing in this exchange for it to hit. */

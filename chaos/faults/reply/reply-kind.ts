@@ -16,6 +16,7 @@ export function replyKind(fault: ReplyFault): FaultKind {
   } = fault;
   return {
     name,
+    description: fault.description,
     target: 'call',
     needs: 'intercept',
     repeats,

@@ -6,6 +6,7 @@ const PAGE_LENGTH = 14_000;
 
 export const http429: ReplyFault = {
   name: 'http-429',
+  description: 'The caller gets a 429 error, with a Retry-After header that asks it to wait.',
   modes: ['seconds', 'date'],
   rewrite(_, mode) {
     // A date has no milliseconds, so it is rounded up.
@@ -17,14 +18,20 @@ export const http429: ReplyFault = {
 
 export const http500: ReplyFault = {
   name: 'http-500',
+  description: 'The caller gets a 500 error, and the service never sees the request.',
   rewrite: () => jsonReply(500, 'Internal server error'),
 };
 
-export const http503: ReplyFault = { name: 'http-503', rewrite: () => jsonReply(503, 'Service unavailable') };
+export const http503: ReplyFault = {
+  name: 'http-503',
+  description: 'The caller gets a 503 error, and the service never sees the request.',
+  rewrite: () => jsonReply(503, 'Service unavailable'),
+};
 
 /** As from a gateway that has given up on a service, which then does the work all the same. */
 export const http504: ReplyFault = {
   name: 'http-504',
+  description: "The service does the work, but the caller gets a gateway's 504 error with a large HTML page.",
   unknownOutcome: true,
   async rewrite(exchange) {
     await exchange.forward();

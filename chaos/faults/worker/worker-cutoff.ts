@@ -1,9 +1,9 @@
 import { poll } from '../../core/wait.js';
 import { SHORT_TIMEOUT_MS, type FaultKind } from '../fault-kind.js';
 
-/** The worker loses Temporal's gRPC port just as it has a result to report, and lives on. */
 export const workerCutoff: FaultKind = {
   name: 'worker-cutoff',
+  description: 'The worker loses its connection to Temporal just as it has a result to report.',
   target: 'worker',
   variants: ({ type }) => (type === 'after' ? [{ side: 'after' }] : []),
   unknownOutcome: () => true,

@@ -3,6 +3,7 @@ import { workflowKind } from './workflow-kind.js';
 
 export const cancel = workflowKind({
   name: 'cancel',
+  description: 'The workflow is cancelled while one of its activities is running.',
   decisive: true,
   async inject(context) {
     const { workflow, undo, local, fault } = context;

@@ -3,6 +3,7 @@ import { workflowKind } from './workflow-kind.js';
 /** The saga is started with a short execution time-out, and the attempt is held until that has passed. */
 export const executionTimeout = workflowKind({
   name: 'execution-timeout',
+  description: 'The workflow reaches its execution time-out, so that none of its code runs again.',
   decisive: true,
   persists: true,
   optIn: () => true,

@@ -2,6 +2,7 @@ import { workflowKind } from './workflow-kind.js';
 
 export const terminate = workflowKind({
   name: 'terminate',
+  description: 'The workflow is terminated, so that none of its code runs again.',
   decisive: true,
   optIn: () => true,
   async inject(context) {

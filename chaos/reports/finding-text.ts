@@ -1,0 +1,69 @@
+import type { Finding } from '../core/finding.js';
+import { plural } from '../core/printable.js';
+import { describeInvariant } from './glossary.js';
+
+export interface FindingRow {
+  key:
+    | 'story'
+    | 'expected'
+    | 'observed'
+    | 'plan'
+    | 'undo'
+    | 'why'
+    | 'fix'
+    | 'source'
+    | 'breaks'
+    | 'seen'
+    | 'accepted'
+    | 'new'
+    | 'id'
+    | 'replay'
+    | 'inspect';
+  label: string;
+  /** Never empty. The lines of `story` are to be numbered. */
+  lines: string[];
+}
+
+export function findingHeading({ suite, title }: Finding): string {
+  return `${suite}: ${title}`;
+}
+
+function seen({ trials, reproduced }: Finding): string {
+  const again = reproduced && ` Run alone, this one failed ${reproduced.times} of ${reproduced.of} times.`;
+  return `${plural(trials.length, 'trial')}.${again ?? ''}`;
+}
+
+/** What every reporter says of a finding, under its heading. */
+export function findingText(finding: Finding): FindingRow[] {
+  const { story, invariant, alsoBreaks } = finding;
+  const row = (key: FindingRow['key'], label: string, ...lines: (string | undefined)[]): FindingRow => ({
+    key,
+    label,
+    lines: lines.filter((line): line is string => Boolean(line)),
+  });
+  return [
+    // An earlier version saved no story.
+    ...(story
+      ? [row('story', 'What happened', ...story)]
+      : [
+          row('plan', 'Faults', ...finding.plan),
+          row('expected', 'Expected', finding.expected),
+          row('observed', 'Observed', finding.observed),
+        ]),
+    row('undo', 'Missing undo', finding.missingUndos?.join(', ')),
+    row('why', 'Why', finding.why),
+    row('fix', 'Fix', finding.fix ?? finding.advice),
+    row('source', 'Where', finding.source),
+    row(
+      'breaks',
+      'Breaks',
+      ...[invariant, ...alsoBreaks].map((name) => `${name}: ${describeInvariant(name)}`),
+    ),
+    row('seen', 'Seen in', seen(finding)),
+    row('accepted', 'Accepted', finding.accepted),
+    row('new', 'What is new', finding.notAccepted),
+    row('id', 'Finding id', finding.id),
+    row('replay', 'Run it again', finding.replay),
+    row('inspect', 'Temporal UI', finding.inspect),
+  ].filter(({ lines }) => lines.length > 0);
+}
