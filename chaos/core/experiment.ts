@@ -54,6 +54,8 @@ export interface SagaSample {
   tokens: number;
   /** Of the faulted activities. */
   calls: number;
+  /** The id of its trial, if that was kept. */
+  trial?: string;
 }
 
 export interface Period {

@@ -28,6 +28,8 @@ export interface SuiteCoverage {
   judgedFrom: 'effects' | 'attempts';
   invariants: { checked: string[]; notChecked: { name: string; why: string }[] };
   notes: string[];
+  /** The fault kinds that the suite turns on or off, or that are off for want of a key in it. */
+  faultSwitches?: Record<string, boolean>;
   /** Fault kinds that no trial fired. */
   unusedFaultKinds: string[];
   compensationsNeverRun: string[];

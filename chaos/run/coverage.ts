@@ -1,7 +1,7 @@
 import { entriesOf, type Journal } from '../core/journal.js';
 import type { SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
-import { FAULT_KINDS } from '../faults/kinds.js';
+import { FAULT_KINDS, faultSwitches } from '../faults/kinds.js';
 import type { Invariant } from '../invariants/invariant.js';
 import { INVARIANTS, invariantsFor } from '../invariants/invariants.js';
 import { atRest } from '../invariants/judge.js';
@@ -23,6 +23,7 @@ export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteC
       checked: [],
       notChecked: [...notChecked, ...wanted.map((name) => ({ name, why: 'no trial is on record' }))],
     },
+    faultSwitches: faultSwitches(definition),
     unusedFaultKinds: [],
     compensationsNeverRun: [],
     notes: [],
@@ -76,7 +77,7 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
   return [
     entriesOf({ entries }, 'call').length === 0 && 'No call was seen, so no network fault was possible.',
     undeclared.length > 0 &&
-      `In neither steps nor reads, so faulted but not judged: ${undeclared.join(', ')}.`,
+      `In neither steps nor reads, so their effects are not judged: ${undeclared.join(', ')}.`,
     unused.length > 0 && `No clean trial came to: ${unused.join(', ')}.`,
     unread.length > 0 && `Ran, but left no effect in any clean trial: ${unread.join(', ')}.`,
     writers.length > 0 && `In reads, so not judged, although they commit changes: ${writers.join(', ')}.`,

@@ -82,7 +82,9 @@ function missingShard(reports: Report[]): string | undefined {
 
 /** Two shards can each come to one plan, with its faults in another order. */
 function dropTwins(report: Report): void {
-  const passed = report.trials.filter(({ verdict, plan }) => verdict === 'passed' && plan.faults.length > 1);
+  const passed = report.trials.filter(
+    ({ verdict, plan, experiment }) => verdict === 'passed' && plan.faults.length > 1 && !experiment,
+  );
   const twins = new Set(
     groups(passed, ({ suite, plan }) => `${suite} ${planKey(plan)}`).flatMap((same) => same.slice(1)),
   );

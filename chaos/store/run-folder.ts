@@ -91,11 +91,14 @@ export class RunFolder {
     }
   }
 
-  /** What is kept of an execution: its journal, and the history of a trial that is clean or did not pass. */
-  keep({ verdict, plan }: Trial, { journal, history }: { journal: Journal; history: History }): TrialFiles {
+  /** What is kept of an execution: its journal, and its history if that is `wanted`. */
+  keep(
+    { verdict, plan }: Trial,
+    { journal, history }: { journal: Journal; history: History },
+    wanted = verdict !== 'passed' || plan.faults.length === 0,
+  ): TrialFiles {
     const { secrets } = this;
     secrets.readEnvironment();
-    const wanted = verdict !== 'passed' || plan.faults.length === 0;
     return {
       history: wanted ? secrets.maskedHistory(JSON.parse(historyToJSON(history)) as object) : undefined,
       journal: secrets.masked(journal),
@@ -118,13 +121,16 @@ export class RunFolder {
     appendFileSync(join(this.path, UNFINISHED), `${JSON.stringify(this.secrets.masked(ended))}\n`);
   }
 
-  writeReport(given: Report, page: (report: Report, journalOf: (trial: Trial) => Journal) => string): void {
+  writeReport(
+    given: Report,
+    page: (report: Report, journalOf: (trial: Trial) => Journal, folder: string) => string,
+  ): void {
     const report = this.secrets.masked(given);
     replaceFile(join(this.path, 'report.json'), `${JSON.stringify(report, null, 2)}\n`);
     rmSync(join(this.path, UNFINISHED), { force: true });
     replaceFile(
       join(this.path, 'report.html'),
-      page(report, (trial) => readJournal(this.path, trial)),
+      page(report, (trial) => readJournal(this.path, trial), this.secrets.mask(this.path)),
     );
   }
 

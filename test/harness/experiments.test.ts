@@ -20,6 +20,10 @@ test('experiments measure real sagas, and a missed threshold sets the exit code'
     periods: [{ fired: expect.toSatisfy((calls) => calls >= 6) }],
   });
   expect(down).toMatchObject({ verdict: 'violated', sagas: Array(6).fill({ outcome: 'compensated' }) });
+  // A saga that failed is a trial with its history, although it broke no invariant.
+  expect(down.sagas.map((saga) => report.trials.find(({ id }) => id === saga.trial))).toMatchObject(
+    Array(6).fill({ verdict: 'passed', outcome: 'compensated', history: expect.any(String) }),
+  );
   // Six sagas have three attempts each, and their shared breaker stops some of those.
   expect(down.periods[0].fired).toSatisfy((calls) => calls >= 5 && calls < 18);
   expect(stdout).toMatch(/x completed +0% +at least 50%/);

@@ -15,6 +15,9 @@ import { assess } from './assess.js';
 import { BackgroundFaults } from './background-faults.js';
 import { Monitor } from './monitor.js';
 
+/** How many of an experiment's sagas are kept as trials although nothing went wrong in them. */
+const MOST_UNEVENTFUL = 1000;
+
 /** The names of the suite's experiments that were asked for, or all of them. */
 export function chooseExperiments({ source, definition, inputs }: LoadedSuite, names: string[]): string[] {
   const { experiments = {} } = definition;
@@ -48,8 +51,10 @@ export async function runExperiment(
       ({ at, protocol }) => protocol === 'http' && faults.some((fault) => matchesAny(fault.on, at.activity)),
     ).length;
 
-  /** Only the clean saga, and those that did not pass, are kept as trials. */
-  async function execute(label: string, options?: OnceOptions): Promise<Execution> {
+  let uneventful = 0;
+
+  /** `kept` is the id of its trial, if it is in the report. */
+  async function execute(label: string, options?: OnceOptions): Promise<Execution & { kept?: string }> {
     const execution = await engine.withWorker(false, (worker) =>
       runOnce(context, worker, { input, faults: [] }, options),
     );
@@ -60,9 +65,10 @@ export async function runExperiment(
       experiment: name,
     };
     if (trial.verdict !== 'passed') await context.network.check();
-    if ((trial.verdict !== 'passed' || label === 'clean') && !run.ended)
-      run.file(trial, run.folder.keep(trial, execution));
-    return execution;
+    const notable = label === 'clean' || trial.verdict !== 'passed' || trial.outcome !== 'completed';
+    if (run.ended || (!notable && ++uneventful > MOST_UNEVENTFUL)) return execution;
+    run.file(trial, run.folder.keep(trial, execution, notable));
+    return { ...execution, kept: trial.id };
   }
 
   run.progress.show(`${id}: a saga with no fault`);
@@ -82,7 +88,7 @@ export async function runExperiment(
     if (run.ended) return;
     const startMs = now();
     let live!: LiveTrial;
-    const { journal, restMs } = await execute(`saga-${index + 1}`, {
+    const { journal, restMs, kept } = await execute(`saga-${index + 1}`, {
       watch: (trial) => monitor.running.add((live = trial)),
       load: {
         name: `${id}/saga-${index + 1}`,
@@ -100,6 +106,7 @@ export async function runExperiment(
       outcome,
       tokens: tokensIn(journal),
       calls: callsIn(journal),
+      trial: kept,
     });
   }
 
