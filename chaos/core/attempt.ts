@@ -15,6 +15,8 @@ export interface AttemptInfo {
   workflowType: string;
   /** A hash of its arguments. */
   args: string;
+  /** Where the workflow scheduled it. */
+  stack?: string[];
   /** Absent if they were not shortened. */
   waits?: RealWaits;
 }

@@ -43,6 +43,14 @@ export interface CallTraits {
   onWire?: boolean;
 }
 
+export interface KeyRecord {
+  hash: string;
+  /** The workflow's run id is a part of it. */
+  hasRunId?: boolean;
+  /** It differs from an earlier attempt's only by a number that has gone up by one. */
+  hasAttempt?: boolean;
+}
+
 /** What the invariants need to know of a fault's kind. */
 export interface InjectedTraits {
   decisive?: boolean;
@@ -65,12 +73,22 @@ export type Observation =
       follows: string[];
       /** A hash of its arguments. */
       args?: string;
+      /** On a first attempt: where the workflow scheduled it, as `file:line`, the innermost first. */
+      stack?: string[];
     }
   /** The activity's own code has returned or thrown. */
   | { type: 'attempt-ran'; at: Point; result: AttemptResult; runs: number; poolWasFull?: boolean }
   /** What the worker reported to Temporal; `lost` if it died first. */
   | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
-  | ({ type: 'call'; at: Point; protocol: ProtocolName; service?: string; pooled?: boolean } & CallTraits)
+  | ({
+      type: 'call';
+      at: Point;
+      protocol: ProtocolName;
+      service?: string;
+      pooled?: boolean;
+      /** The idempotency key in an HTTP request's headers, or `null` if they have none. */
+      idempotency?: KeyRecord | null;
+    } & CallTraits)
   /** `applied`: the caller heard that its write had been made final. */
   | { type: 'call-ended'; at: Point; error?: string; applied?: boolean }
   | ({ type: 'exchange'; at: Point } & ExchangeRecord)
@@ -88,7 +106,7 @@ export type Observation =
   | { type: 'worker-crashed'; error: string; who?: string }
   | { type: 'worker-starved'; reason: string }
   | { type: 'leak'; activity: string; what: string }
-  | { type: 'stuck'; cause: string; reason: string }
+  | { type: 'stuck'; cause: string; reason: string; stack?: string[] }
   /** Something outside the plan may have changed the trial, so it cannot pass. */
   | { type: 'disturbed'; reason: string }
   | { type: 'replay-failed'; error: string }

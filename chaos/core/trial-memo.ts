@@ -4,6 +4,7 @@ import type { RetryPolicy } from '@temporalio/common';
 /** The key of the harness's entry in a workflow's memo, and of its header on activities. */
 export const TRIAL_KEY = 'sagaChaos';
 export const WAITS_HEADER = 'sagaChaosWaits';
+export const STACK_HEADER = 'sagaChaosStack';
 export const TIMERS_QUERY = 'sagaChaosTimers';
 export const SKIP_SIGNAL = 'sagaChaosSkip';
 

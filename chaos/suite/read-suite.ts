@@ -72,6 +72,6 @@ export function suiteFiles(needed = true): string[] {
   const files = readdirSync('.').filter((file) => /\.suite\.[cm]?[jt]s$/.test(file));
   if (files.length > 0 || !needed) return files.sort();
   throw new UsageError(
-    'There is no *.suite.ts here. Name a suite, such as "order", or start one with: saga-chaos init',
+    'There is no *.suite.ts here. Name a suite, such as "order", or start one with: npx saga-chaos init',
   );
 }

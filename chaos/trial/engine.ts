@@ -72,6 +72,8 @@ export interface RestChecks {
 export interface Stuck {
   cause: string;
   reason: string;
+  /** Where the workflow threw. */
+  stack?: string[];
   /** It rests on time alone, so the engine may be to blame. */
   silent?: true;
 }

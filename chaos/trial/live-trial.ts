@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { AttemptInfo, Directive } from '../core/attempt.js';
 import { UsageError } from '../core/errors.js';
 import { entriesOf, hasFired, type AttemptResult } from '../core/journal.js';
-import { sameAttempt, slug, type Plan } from '../core/plan.js';
+import { sameAttempt, sameOccurrence, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
 import { CHILD } from '../core/trial-memo.js';
 import type { CallContext } from '../faults/contexts.js';
@@ -15,6 +15,7 @@ import type { WorkerProcess } from '../worker/worker-process.js';
 import type { LiveAttempt, Saga, SagaObserver } from './engine.js';
 import { LiveEvents } from './events/live-events.js';
 import { Injector } from './injector.js';
+import { keyRecord } from './key-record.js';
 import { LiveCall } from './live-call.js';
 import { serviceNames } from './service-names.js';
 import type { Load, TrialContext } from './trial-context.js';
@@ -108,6 +109,7 @@ export class LiveTrial implements SagaObserver {
       maximumAttempts,
       follows,
       args,
+      stack: before ? undefined : info.stack,
     });
     if (before && !before.failed) await this.saga.clock.afterTimeout(info);
 
@@ -157,6 +159,9 @@ export class LiveTrial implements SagaObserver {
       known ? Promise.resolve(known) : network.openLink(call.target!),
     );
     const id = this.calls.push(call) - 1;
+    const earlierKeys = this.calls.flatMap(({ at, info: { key } }) =>
+      key && at.call === name && sameOccurrence(at, call.at) && at.attempt < call.at.attempt ? key : [],
+    );
     const service = protocol === 'http' ? this.serviceAt(info.target!) : undefined;
     this.recorder.add({
       type: 'call',
@@ -168,6 +173,7 @@ export class LiveTrial implements SagaObserver {
       inserts,
       onWire,
       pooled,
+      idempotency: typeof info.key === 'string' ? keyRecord(info.key, attempt.info, earlierKeys) : info.key,
     });
     if (onWire) timings.sharesConnections = true;
     const drawn = protocol === 'http' && load?.draw(call.at);

@@ -7,6 +7,7 @@ import { explain } from '../core/errors.js';
 import type { AttemptResult } from '../core/journal.js';
 import {
   shortRetryMs,
+  STACK_HEADER,
   TRIAL_KEY,
   WAITS_HEADER,
   type RealWaits,
@@ -93,6 +94,7 @@ export function activityInterceptor(
         const started = await harness.attemptStarted({
           ...header,
           waits,
+          stack: read<string[]>(STACK_HEADER),
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
           workflowType: info.workflowType ?? '',

@@ -46,6 +46,8 @@ export interface CallInfo extends Call {
   target?: Address;
   /** It is HTTPS. */
   secure?: boolean;
+  /** The idempotency key in its headers, or `null` if they have none. */
+  key?: string | null;
   /** The link of a connection that is already open. */
   link?: number;
   pooled?: boolean;

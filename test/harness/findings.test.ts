@@ -21,7 +21,7 @@ test('a finding is replayed, pinned, accepted and fixed', async () => {
   expect(finding).toMatchObject({
     observed: '2 (1,999 + 1,999)',
     trials: { length: 2 },
-    replay: `saga-chaos replay '${finding.trial}'`,
+    replay: `npx saga-chaos replay '${finding.trial}'`,
   });
 
   expect((await cli(['pin', finding.trial])).exitCode).toBe(0);

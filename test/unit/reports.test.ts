@@ -38,7 +38,7 @@ test("GitHub gets one annotation for each problem, and a summary in which others
 
 test("a printed command gives the shell back the trial's id and the folder", async () => {
   const { replay } = commandsFor(HOSTILE)(`-${HOSTILE}`);
-  const { stdout } = await execa('sh', ['-c', replay.replace('saga-chaos', "printf '%s\\0'")]);
+  const { stdout } = await execa('sh', ['-c', replay.replace('npx saga-chaos', "printf '%s\\0'")]);
   expect(stdout.split('\0')).toEqual(['replay', '--run', HOSTILE, '--', `-${HOSTILE}`, '']);
 });
 

@@ -77,6 +77,7 @@ export async function bundleSuite(
       failureConverterPath: dataConverter?.failureConverterPath,
       // The clock's signal is not for the suite's interceptors, and their changes to options come before ours.
       workflowInterceptorModules: [
+        ...ours('call-site'),
         ...ours('clock'),
         ...(interceptors?.workflowModules ?? []),
         ...(harness === 'short-waits' ? ours('waits') : []),

@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import type { UsageError } from '../../core/errors.js';
 import { nearest } from '../../core/nearest.js';
+import { framesOf } from '../../core/stack.js';
 import { exportedNames } from '../../suite/exported-names.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { SagaObserver, Stuck } from '../../trial/engine.js';
@@ -41,7 +42,11 @@ export async function failingTask(
     );
   if (failure.message?.includes('no such function is exported')) throw missingWorkflow(suite, workflow.type);
   if (failure.serverFailureInfo) return undefined;
-  return { cause: 'workflow-task', reason: `its workflow task keeps failing: ${failure.message}` };
+  return {
+    cause: 'workflow-task',
+    reason: `its workflow task keeps failing: ${failure.message}`,
+    stack: framesOf(failure.stackTrace ?? ''),
+  };
 }
 
 /**

@@ -3,8 +3,8 @@ import type { WriteIdentity } from '../../core/exchange-record.js';
 import { isRecord } from '../../core/garbage.js';
 import { parseJson } from '../../core/parse-json.js';
 import type { Exchange, Reply } from './exchange.js';
+import { KEY_NAME } from './idempotency-key.js';
 
-const KEY = /idempoten|^paypal-request-id$|^repeatability-request-id$|^client_?(request_?)?token$|^dedup/i;
 /** A POST that changes nothing that a saga has to answer for. */
 const ASKS =
   /\/(o?auth2?|token|login|search|query|lookup|quotes?|estimates?|validate|verify|check|calculate|embeddings|logs?|metrics|traces)(\/|$)/i;
@@ -35,7 +35,7 @@ export function identifyWrite(
   )
     return undefined;
 
-  const [key] = [headers, request].flatMap((each) => fields(each, (name) => KEY.test(name)));
+  const [key] = [headers, request].flatMap((each) => fields(each, (name) => KEY_NAME.test(name)));
   const text = reply.body.toString();
   const ids = [
     ...fields(parseJson(text), (name) => ID.test(name) && !OF_THE_REQUEST.test(name)),

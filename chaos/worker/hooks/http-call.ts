@@ -7,6 +7,7 @@ import type { Address } from '../../network/address.js';
 import { traceSocket } from '../../network/trace-socket.js';
 import { emptyTrace, now } from '../../network/trace.js';
 import { http } from '../../protocols/http/http.js';
+import { keyInHeaders } from '../../protocols/http/idempotency-key.js';
 import { currentAttempt, type Attempt, type Harness } from '../attempt.js';
 import type { CallOrders } from '../rpc.js';
 import type { Sockets } from './sockets.js';
@@ -78,17 +79,19 @@ export type StartCall = (
   target: Address,
   path: string,
   secure: boolean,
+  headers: unknown,
 ) => Promise<HttpCall | undefined> | undefined;
 
 export function callStarter(harness: Harness, sockets: Sockets): StartCall {
-  return (method, target, path, secure) => {
+  return (method, target, path, secure, headers) => {
     sockets.leaveDirect(target);
     const attempt = currentAttempt.getStore();
     // A link would connect to a refused host on the caller's behalf.
     if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
     const conversation = http.open();
     const call = conversation.request({ method, path, trial: attempt.ref.trial });
-    return harness.callStarted(attempt.ref, { protocol: 'http', ...call, target, secure }).then((orders) => {
+    const info = { protocol: 'http', ...call, target, secure, key: keyInHeaders(headers) } as const;
+    return harness.callStarted(attempt.ref, info).then((orders) => {
       if (orders?.dial) sockets.leaveDirect(orders.dial);
       return orders && new HttpCall(harness, attempt, orders, conversation);
     });

@@ -30,6 +30,7 @@ export function hookHttp(startCall: StartCall): void {
         { host, port: Number(options.port) },
         request.path,
         request.protocol === 'https:',
+        request.getHeaders(),
       );
     if (!starting) return addRequest.call(this, request, given);
 

@@ -88,7 +88,8 @@ export function hookUndici(undici: typeof Undici, startCall: StartCall): void {
     const target = addressOf(origin);
     const local =
       settings.socketPath ?? (settings.connect as { socketPath?: string } | undefined)?.socketPath;
-    const starting = !local && startCall(given.method, target, given.path, origin.protocol === 'https:');
+    const starting =
+      !local && startCall(given.method, target, given.path, origin.protocol === 'https:', given.headers);
     if (!starting) return dispatch.call(this, options, handler);
 
     void starting.then((call) => {

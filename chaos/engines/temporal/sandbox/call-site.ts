@@ -1,0 +1,24 @@
+// Tells the harness which line scheduled an activity. The SDK maps a stack for every promise, so one more costs little.
+import { defaultPayloadConverter } from '@temporalio/common';
+import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
+import { framesOf } from '../../../core/stack.js';
+import { STACK_HEADER } from '../../../core/trial-memo.js';
+
+function withStack<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
+  const frames = framesOf(new Error().stack ?? '').filter((frame) => !/sandbox.call-site\./.test(frame));
+  return {
+    ...input,
+    headers: { ...input.headers, [STACK_HEADER]: defaultPayloadConverter.toPayload(frames) },
+  };
+}
+
+export function interceptors(): WorkflowInterceptors {
+  return {
+    outbound: [
+      {
+        scheduleActivity: (input, next) => next(withStack(input)),
+        scheduleLocalActivity: (input, next) => next(withStack(input)),
+      },
+    ],
+  };
+}
