@@ -2,50 +2,77 @@ import { InvalidArgumentError, Option, type Command } from 'commander';
 import { REPORTERS } from '../reports/reporters.js';
 import { matching, pair, wholeNumber } from './parse.js';
 
-export const RUN_FLAG = ['--run <dir>', 'the saved run (default: the newest one that fits)'] as const;
+export const RUN_FLAG = [
+  '--run <dir>',
+  "the saved run's folder (default: the newest run that has what you name)",
+] as const;
 
 export const REPEAT_FLAG = [
   '--repeat <n>',
-  'how often a finding is run again (default: 3), and a replayed or pinned plan has to pass (default: 1)',
+  'run each finding again n times to confirm it (default: 3); a replayed or pinned plan must also pass n times (default: 1)',
   wholeNumber(1, 1000),
 ] as const;
 
-export function withOutputOptions(command: Command): Command {
+export function withReporterOptions(command: Command): Command {
   const known = Object.keys(REPORTERS);
   return command
-    .option('--reporter <name>', `${known.join(', ')}; can be repeated`, (text, earlier: string[] = []) => {
-      const names = text.split(',');
-      if (names.every((name) => known.includes(name))) return [...earlier, ...names];
-      throw new InvalidArgumentError(`Expected one of ${known.join(', ')}.`);
-    })
-    .option('--output <dir>', "the run's folder (default: a new one in .saga-chaos/runs)");
+    .option(
+      '--reporter <name>',
+      `also report in this format: ${known.join(', ')}; can be given more than once`,
+      (text, earlier: string[] = []) => {
+        const names = text.split(',');
+        if (names.every((name) => known.includes(name))) return [...earlier, ...names];
+        throw new InvalidArgumentError(`Expected one of ${known.join(', ')}.`);
+      },
+    )
+    .option('--table', 'also print how many trials each kind of fault had at each activity');
+}
+
+export function withOutputOptions(command: Command): Command {
+  return withReporterOptions(command).option(
+    '--output <dir>',
+    'save the run in this folder (default: a new one in .saga-chaos/runs)',
+  );
 }
 
 /** For the commands that run sagas. */
 export function withCommonOptions(command: Command): Command {
   return withOutputOptions(command)
-    .option('--real-waits', 'shorten no retry, time-out or timer')
-    .optionsGroup('Running servers to use, in place of starting them:')
+    .option('--real-waits', 'wait out every retry, time-out and timer, instead of shortening them')
+    .optionsGroup('To use servers that are already running, instead of starting them:')
     .option('--temporal <host:port>', "Temporal's gRPC address", matching(/^[^/\s]+:\d+$/, '127.0.0.1:7233'))
-    .option('--namespace <name>', 'its namespace (default: "default")')
-    .option('--tls', 'connect to it with TLS; each of the next five flags implies this')
-    .option('--tls-ca <file>', "the authority that signed its certificate (default: the system's)")
+    .option('--namespace <name>', 'the Temporal namespace (default: "default")')
+    .option('--tls', 'connect to Temporal with TLS; the other --tls flags and --api-key imply this')
+    .option('--tls-ca <file>', "the authority that signed Temporal's certificate (default: the system's)")
     .option('--tls-cert <file>', 'your certificate, for mutual TLS')
-    .option('--tls-key <file>', "that certificate's key")
-    .option('--tls-server-name <name>', "the name in its certificate (default: its address's)")
-    .addOption(new Option('--api-key <key>', 'its API key').env('SAGA_CHAOS_API_KEY'))
+    .option('--tls-key <file>', 'the private key of your certificate')
+    .option(
+      '--tls-server-name <name>',
+      "the name in Temporal's certificate (default: the host in --temporal)",
+    )
+    .addOption(new Option('--api-key <key>', 'your API key for Temporal').env('SAGA_CHAOS_API_KEY'))
     .option(
       '--postgres <url>',
-      'a Postgres user that may create databases',
+      'a Postgres URL whose user may create databases',
       matching(/^postgres(ql)?:\/\//, 'postgres://user:password@host/postgres'),
     )
-    .option('--toxiproxy <url>', "Toxiproxy's API", matching(/^https?:\/\/./, 'http://127.0.0.1:8474'))
+    .option(
+      '--toxiproxy <url>',
+      "the URL of Toxiproxy's API",
+      matching(/^https?:\/\/./, 'http://127.0.0.1:8474'),
+    )
     .option(
       '--proxy-ports <first-last>',
-      'the ports that it publishes for proxies',
+      "the ports on which Toxiproxy's proxies can be reached",
       pair('-', '26000-26199', 65535),
     )
-    .option('--proxy-bind <address>', 'where its proxies listen (default: 127.0.0.1)')
-    .option('--host-bind <address>', 'where this machine listens for it (default: 127.0.0.1)')
-    .option('--host-address <name>', 'how it reaches this machine (default: --host-bind)');
+    .option('--proxy-bind <address>', 'the address on which those proxies listen (default: 127.0.0.1)')
+    .option(
+      '--host-bind <address>',
+      'the address on which this machine listens for Toxiproxy (default: 127.0.0.1)',
+    )
+    .option(
+      '--host-address <name>',
+      'the name by which Toxiproxy reaches this machine (default: --host-bind)',
+    );
 }

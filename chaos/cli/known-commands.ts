@@ -13,8 +13,15 @@ const saved = (): Promise<typeof import('../run/saved-run.js')> => import('../ru
 export function addKnownCommands(program: Command): void {
   program
     .command('pin')
-    .description("have every run of a trial's suite try its plan first")
-    .argument('<trial>', "the trial's id")
+    .summary('keep a trial as a regression test')
+    .description(
+      "Saves a trial's plan in the known file. Every later run of that suite tries the plan first, and run --pinned tries nothing else. Commit the file, so that CI does the same.",
+    )
+    .argument('<trial>', 'the id of the trial, as in the "Run it again" command of a finding')
+    .addHelpText(
+      'after',
+      '\nExample:\n  npx saga-chaos pin trip/default/chargeCard:post-charges:reset-peer.reply',
+    )
     .option(...RUN_FLAG)
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (id: string, options: KnownOptions) => {
@@ -25,18 +32,26 @@ export function addKnownCommands(program: Command): void {
           { suite, plan },
         ];
       });
-      console.log(`Pinned in ${options.known}.`);
+      console.log(`Pinned in ${options.known}. Every run of ${suite} now tries this plan first.`);
     });
 
   program
     .command('accept')
-    .description('keep showing a finding, but stop it from failing the run')
-    .argument('<finding>', "the finding's id")
-    .requiredOption('--reason <text>', 'why it is acceptable')
+    .summary('keep showing a finding, but stop it from failing the run')
+    .description(
+      'Records in the known file that you can live with a finding. Later runs still show it, but pass. They fail again if it shows at another step, breaks another invariant, or is caused by another fault.',
+    )
+    .argument('<finding>', 'the id of the finding, as printed beside "Finding id"')
+    .requiredOption('--reason <text>', 'why you accept it; reports show this with the finding')
+    .addHelpText(
+      'after',
+      '\nExample:\n  npx saga-chaos accept trip/once/sendemail --reason "A second email does no harm"',
+    )
     .option(...RUN_FLAG)
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (finding: string, { run, known: file, reason }: KnownOptions & { reason: string }) => {
-      if (reason.trim() === '') throw new UsageError('--reason must not be empty');
+      if (reason.trim() === '')
+        throw new UsageError('--reason must not be empty. Say why the finding is acceptable.');
       const seen = (await saved()).findFinding(finding, run);
       changeKnown(file, (known) => {
         // A run that was cut short has not seen all that an earlier one did.

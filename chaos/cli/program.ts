@@ -8,16 +8,31 @@ import { addEventCommands } from './event-commands.js';
 import { addKnownCommands, KNOWN_FLAG } from './known-commands.js';
 import { pair, wholeNumber } from './parse.js';
 import { addProxyCommand } from './proxy-command.js';
+import { addReportCommand } from './report-command.js';
 import { addSavedRunCommands } from './saved-run-commands.js';
 
 type Options = RunOptions & { run?: string; lastFailed?: boolean };
 
 const CONCURRENCY_FLAG = [
   '--concurrency <n>',
-  'trials at once',
+  'how many trials run at once',
   wholeNumber(1, 256),
   Math.min(8 * availableParallelism(), 48),
 ] as const;
+
+const RUN_HELP = `
+Examples:
+  npx saga-chaos run                     search every suite in this folder
+  npx saga-chaos run --grep chargeCard   try only the faults on one activity
+  npx saga-chaos run --max-time 600 --reporter github
+                                         search for ten minutes in CI
+
+Exit codes:
+  0    every check held
+  1    a check was broken, and the finding is not accepted
+  2    the command or the suite has a mistake
+  3    the run came to no verdict
+  130  the run was interrupted`;
 
 // Imported on demand, so that --help does not wait for the Temporal SDK.
 const runner = (): Promise<typeof import('./run-command.js')> => import('./run-command.js');
@@ -31,35 +46,47 @@ export function createProgram(exit: (code: number) => void): Command {
 
   const run = program
     .command('run')
-    .description('search the faults of suites')
+    .summary('inject faults into a saga, and report what breaks')
+    .description(
+      'Runs your saga once with no fault, and then once for each fault that it could meet. ' +
+        'Each such run is a trial, and its faults are its plan. ' +
+        'After each trial it checks that no effect was lost, duplicated or left behind.\n\n' +
+        'By default it tries every single fault. Compensations run only when a step fails, ' +
+        'so it also makes each step fail in turn, and tries every fault on the compensations that this sets off.',
+    )
     .argument(
       '[suite...]',
-      'a bundled name (order, order-rabbitmq, lead, bugs/<name>) or a file (default: each *.suite.ts here)',
+      'a suite file, or a bundled suite: order, order-rabbitmq, lead or bugs/<name> (default: every *.suite.ts in this folder)',
     )
+    .optionsGroup('What to try:')
+    .option('--depth <n>', 'try every plan of up to n faults, instead of the default', wholeNumber(1, 10))
+    .option('--sample <n>', 'afterwards, try n random plans with more faults', wholeNumber(1))
     .option(
-      '--depth <n>',
-      'try every plan of up to n faults (default: single faults, and a failed step with a fault in a compensation)',
-      wholeNumber(1, 10),
+      '--seed <n>',
+      'decides the order of the plans, and which are sampled',
+      wholeNumber(0, 2 ** 32 - 1),
+      1,
     )
-    .option('--sample <n>', 'then try n deeper plans, drawn with the seed', wholeNumber(1))
-    .option('--seed <n>', 'decides the order of plans, and the sample', wholeNumber(0, 2 ** 32 - 1), 1)
-    .option('--grep <text>', 'only plans whose id contains the text')
-    .option('--shard <i/n>', 'only the i-th of n parts', pair('/', '1/4', 10_000))
-    .option('--max-trials <n>', 'stop the search after n trials', wholeNumber(1))
+    .option('--grep <text>', 'try only the plans whose id contains this text')
+    .option('--shard <i/n>', 'split the plans into n parts, and try only part i', pair('/', '1/4', 10_000))
+    .option('--list', 'print the ids of the plans with one fault, without trying them')
+    .option('--last-failed', 'try only what did not pass in the newest run, or in --run')
+    .option(RUN_FLAG[0], "with --last-failed, the saved run's folder")
+    .option('--pinned', 'try only the plans that you have pinned')
+    .option(KNOWN_FLAG[0], `${KNOWN_FLAG[1]} (default: ${KNOWN_FILE})`)
+    .optionsGroup('When to stop:')
+    .option('--max-trials <n>', 'stop searching after n trials', wholeNumber(1))
     .option(
       '--max-time <seconds>',
-      'search for that long; the command ends within a fifth more, plus 15 s',
+      'stop searching after this long; finishing up takes at most a fifth more, plus 15 seconds',
       wholeNumber(1),
     )
-    .option('--bail', 'stop the search at the first violation that is not accepted')
+    .option('--bail', 'stop searching at the first finding that you have not accepted')
+    .optionsGroup('Options:')
     .option(...CONCURRENCY_FLAG)
-    .option('--share <name>', 'let `saga-chaos worker` take trials, through the server that --temporal names')
-    .option('--list', 'print the single-fault plans, and run none')
-    .option('--last-failed', 'run only what failed in the newest run, or in --run')
-    .option(...RUN_FLAG)
+    .option('--share <name>', 'let other machines take trials with the worker command; needs --temporal')
     .option(...REPEAT_FLAG)
-    .option('--pinned', 'run the pinned plans only')
-    .option(KNOWN_FLAG[0], `${KNOWN_FLAG[1]} (default: ${KNOWN_FILE})`);
+    .addHelpText('after', RUN_HELP);
   withCommonOptions(run).action(async (suites: string[], options: Options) =>
     exit(
       await (options.lastFailed
@@ -98,6 +125,7 @@ export function createProgram(exit: (code: number) => void): Command {
     ),
   );
 
+  addReportCommand(program, exit);
   addSavedRunCommands(program, exit);
 
   addKnownCommands(program);

@@ -65,7 +65,7 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
   const listing = options.list && report.exitCode === 0;
   const text = listing
     ? run.listed.map((id) => `${id}\n`).join('')
-    : runReporters(options.reporter, report, run.folder.path);
+    : runReporters(options.reporter, report, run.folder.path, options);
   // A worker's own trials are only its clean ones, which are no verdict on the run.
   if (!options.join || report.findings.length > 0) await new Promise((written) => print(text, written));
   if (listing)

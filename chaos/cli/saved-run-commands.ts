@@ -45,9 +45,9 @@ export function addSavedRunCommands(program: Command, exit: (code: number) => vo
     .command('merge')
     .description("make one run of several, such as a search's shards")
     .argument('<dir...>', "the runs' folders");
-  withOutputOptions(merging).action(async (folders: string[], { output, reporter }: ReplayOptions) => {
+  withOutputOptions(merging).action(async (folders: string[], { output, reporter, table }: ReplayOptions) => {
     const { report, folder } = (await import('../run/merge.js')).mergeRuns(folders, output);
-    process.stdout.write(runReporters(reporter, report, folder));
+    process.stdout.write(runReporters(reporter, report, folder, { table }));
     if (report.error) console.error(printable(`saga-chaos: ${report.error}`));
     exit(report.exitCode);
   });

@@ -31,6 +31,8 @@ export interface Finding {
   missingUndos?: string[];
   /** `file:line` in the user's workflow, from the folder in which the run was started. */
   source?: string;
+  /** The lines that led to `source`, the nearest first. */
+  callers?: string[];
   /** How often its plan failed again when run alone. */
   reproduced?: { times: number; of: number };
   /** The reason for which the user accepted it. */

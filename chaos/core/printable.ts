@@ -27,6 +27,11 @@ export function markdownText(text: string): string {
   return text.replace(UNSEEN, ' ').replace(/[\\`*_[\]<>|~&#!$@]|:(?=\/\/|\w+:)|(?<=www)\./g, '\\$&');
 }
 
+/** As in a sentence: `a, b and c`. */
+export function inWords(names: string[]): string {
+  return names.length > 1 ? `${names.slice(0, -1).join(', ')} and ${names.at(-1)}` : names.join('');
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -44,6 +44,8 @@ export interface Report {
   error?: string;
   versions: Record<'sagaChaos' | 'node' | 'temporalSdk', string>;
   startedAt: string;
+  /** The folder in which the run was started, from the root of its repository. */
+  project?: string;
   durationMs: number;
   seed: number;
   realWaits?: boolean;

@@ -1,4 +1,5 @@
 import { entriesOf } from '../core/journal.js';
+import { explainAlive } from './explain/explain-alive.js';
 import type { Invariant } from './invariant.js';
 
 export const alive: Invariant = {
@@ -24,4 +25,5 @@ export const alive: Invariant = {
       ? [{ title: 'the worker was starved', expected, observed: starved.reason, cause: 'starved' }]
       : [];
   },
+  explain: explainAlive,
 };

@@ -2,6 +2,7 @@ import { entriesOf, type Journal } from '../core/journal.js';
 import { sameAttempt } from '../core/plan.js';
 import type { Breach } from '../core/verdict.js';
 import { couldBeLeft, list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
+import { explainAtomic } from './explain/explain-atomic.js';
 import type { Invariant } from './invariant.js';
 
 type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause' | 'step'>;
@@ -111,4 +112,5 @@ export const atomic: Invariant = {
       })),
     ];
   },
+  explain: explainAtomic,
 };

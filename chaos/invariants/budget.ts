@@ -2,6 +2,7 @@ import type { Limits } from '../core/exchange-record.js';
 import { entriesOf, tokensIn, type Journal } from '../core/journal.js';
 import { MOST_INJECTIONS, pointId, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 import type { Breach } from '../core/verdict.js';
+import { explainBudget } from './explain/explain-budget.js';
 import type { Invariant } from './invariant.js';
 
 /** Timers round. */
@@ -139,4 +140,5 @@ export const budget: Invariant = {
   explains: ['recovers'],
   check: (journal) =>
     [overdue(journal) ?? stacked(journal) ?? impatient(journal) ?? overdrawn(journal) ?? []].flat(),
+  explain: explainBudget,
 };

@@ -6,6 +6,7 @@ import type { Breach } from '../core/verdict.js';
 import { matchesAny } from '../core/wildcard.js';
 import { extraEvents } from './against-baseline.js';
 import { list } from './effect-summary.js';
+import { explainDelivered } from './explain/explain-delivered.js';
 import type { Invariant } from './invariant.js';
 import { misordered } from './ordered.js';
 
@@ -150,4 +151,5 @@ export const delivered: Invariant = {
       },
     ];
   },
+  explain: explainDelivered,
 };

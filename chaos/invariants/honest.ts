@@ -1,4 +1,5 @@
 import { couldBeLeft, list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
+import { explainHonest } from './explain/explain-atomic.js';
 import type { Invariant } from './invariant.js';
 
 /** Any other outcome claims nothing. */
@@ -31,4 +32,5 @@ export const honest: Invariant = {
     }
     return [];
   },
+  explain: explainHonest,
 };

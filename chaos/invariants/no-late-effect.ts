@@ -1,3 +1,4 @@
+import { explainLateEffect } from './explain/explain-late-effect.js';
 import type { Invariant } from './invariant.js';
 
 /** If the ledger has no row for a compensation that found nothing, a late effect shows only under `atomic`. */
@@ -26,4 +27,5 @@ export const noLateEffect: Invariant = {
       cause: step,
     }));
   },
+  explain: explainLateEffect,
 };

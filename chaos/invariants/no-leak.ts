@@ -1,5 +1,34 @@
 import { entriesOf } from '../core/journal.js';
+
 import type { Invariant } from './invariant.js';
+
+const CAUSES: [sign: RegExp, why: string, fix: string][] = [
+  [
+    /HTTP/,
+    'A connection stays busy until the body of its reply has been read, and this path never reads it.',
+    'Read or cancel the body of every reply, including those with an error status.',
+  ],
+  [
+    /unanswered/,
+    'The activity gave up on a statement, and released a connection that is still waiting for the answer. Its next user will hang.',
+    'After a time-out or a network error, destroy the connection with client.release(true).',
+  ],
+  [
+    /half-open/,
+    'The statement has no time-out on the client, and a server that cannot be reached will never end it.',
+    'Set query_timeout on the client, and destroy the connection when it runs out.',
+  ],
+  [
+    /transaction/,
+    'An error leaves the code between BEGIN and COMMIT, and nothing rolls back.',
+    'Send ROLLBACK in a catch block before releasing the connection, and destroy the connection if that fails too.',
+  ],
+  [
+    /^/,
+    'An error skips the line that releases the connection, so the pool will run dry.',
+    'Release the connection in a finally block.',
+  ],
+];
 
 /** Sees the worker's pg connections, and HTTP calls that never ended. */
 export const noLeak: Invariant = {
@@ -24,5 +53,10 @@ export const noLeak: Invariant = {
       observed: what,
       cause: what,
     }));
+  },
+  explain({ journal, breach: { observed } }) {
+    const activity = entriesOf(journal, 'leak').findLast(({ what }) => what === observed)?.activity;
+    const [, why, fix] = CAUSES.find(([sign]) => sign.test(observed))!;
+    return { result: `${activity} leaked a connection: ${observed}.`, activity, why, fix };
   },
 };

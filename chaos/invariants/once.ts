@@ -4,6 +4,7 @@ import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
 import { extraEvents, extraOperations } from './against-baseline.js';
 import { list } from './effect-summary.js';
+import { explainOnce } from './explain/explain-once.js';
 import type { Invariant } from './invariant.js';
 import { hasWrites, repeatedWrites } from './repeated-writes.js';
 
@@ -73,4 +74,5 @@ export const once: Invariant = {
     }
     return breaches;
   },
+  explain: explainOnce,
 };

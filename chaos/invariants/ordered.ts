@@ -1,5 +1,6 @@
-import type { Events } from '../core/journal.js';
+import { entriesOf, type Events } from '../core/journal.js';
 import { list } from './effect-summary.js';
+
 import type { Invariant } from './invariant.js';
 
 /** Each key whose events were first applied in another order than their own. A repeat is for `once` to report. */
@@ -33,4 +34,11 @@ export const ordered: Invariant = {
         cause: reading.consumer ?? 'events',
       })),
     ),
+  explain: ({ journal, breach: { expected, observed } }) => ({
+    result: `The events were committed in the order ${expected}, but applied in the order ${observed}.`,
+    why: entriesOf(journal, 'event-answered').some(({ result }) => result !== 'accepted')
+      ? 'An event that waits for its retry does not hold back the later events of its key, so they overtake it.'
+      : 'Events of one key are sent or handled side by side, so a slow one is overtaken.',
+    fix: 'Send an event only when every earlier event of its key has been acknowledged, including one that is waiting for a retry. Events of other keys need not wait.',
+  }),
 };

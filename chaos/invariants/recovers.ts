@@ -1,5 +1,6 @@
 import { entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
+import { explainRecovers } from './explain/explain-recovers.js';
 import type { Invariant } from './invariant.js';
 
 const SLOW_MS = 1000;
@@ -63,4 +64,5 @@ export const recovers: Invariant = {
       },
     ];
   },
+  explain: explainRecovers,
 };

@@ -1,4 +1,6 @@
 import { entriesOf } from '../core/journal.js';
+import { NOT_DETERMINISTIC } from './explain/explain-terminates.js';
+import { quoted } from './explain/explanation.js';
 import type { Invariant } from './invariant.js';
 
 export const replays: Invariant = {
@@ -14,4 +16,8 @@ export const replays: Invariant = {
       observed: error,
       cause: 'replay',
     })),
+  explain: ({ breach }) => ({
+    result: `Replaying the saga's history on the same code failed with ${quoted(breach.observed)}.`,
+    ...NOT_DETERMINISTIC,
+  }),
 };

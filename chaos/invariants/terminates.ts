@@ -1,4 +1,5 @@
 import { entriesOf } from '../core/journal.js';
+import { explainTerminates } from './explain/explain-terminates.js';
 import type { Invariant } from './invariant.js';
 
 export const terminates: Invariant = {
@@ -12,4 +13,5 @@ export const terminates: Invariant = {
       observed: reason,
       cause,
     })),
+  explain: explainTerminates,
 };

@@ -1,5 +1,6 @@
 import { MARK } from '../core/garbage.js';
 import { entriesOf } from '../core/journal.js';
+import { explainValidInput } from './explain/explain-valid-input.js';
 import type { Invariant } from './invariant.js';
 
 /** Knows garbage only by its mark, so it misses what was made from garbage, such as a sum. */
@@ -31,4 +32,5 @@ export const validInput: Invariant = {
       },
     ];
   },
+  explain: explainValidInput,
 };

@@ -35,7 +35,7 @@ function seen({ trials, reproduced }: Finding): string {
 
 /** What every reporter says of a finding, under its heading. */
 export function findingText(finding: Finding): FindingRow[] {
-  const { story, invariant, alsoBreaks } = finding;
+  const { story, invariant, alsoBreaks, callers = [] } = finding;
   const row = (key: FindingRow['key'], label: string, ...lines: (string | undefined)[]): FindingRow => ({
     key,
     label,
@@ -53,7 +53,7 @@ export function findingText(finding: Finding): FindingRow[] {
     row('undo', 'Missing undo', finding.missingUndos?.join(', ')),
     row('why', 'Why', finding.why),
     row('fix', 'Fix', finding.fix ?? finding.advice),
-    row('source', 'Where', finding.source),
+    row('source', 'Where', finding.source, ...callers.map((place) => `called from ${place}`)),
     row(
       'breaks',
       'Breaks',
@@ -66,4 +66,18 @@ export function findingText(finding: Finding): FindingRow[] {
     row('replay', 'Run it again', finding.replay),
     row('inspect', 'Temporal UI', finding.inspect),
   ].filter(({ lines }) => lines.length > 0);
+}
+
+/** A row's lines for plain text, in which the steps of the story carry their numbers. */
+export function rowLines({ key, lines }: FindingRow): string[] {
+  return key === 'story' ? lines.map((line, index) => `${index + 1}. ${line}`) : lines;
+}
+
+/** The whole of it for a place that has no columns. */
+export function findingAsLines(finding: Finding): string[] {
+  return findingText(finding).flatMap((row) =>
+    row.lines.length === 1
+      ? `${row.label}: ${rowLines(row)[0]}`
+      : [`${row.label}:`, ...rowLines(row).map((line) => `  ${line}`)],
+  );
 }

@@ -1,9 +1,13 @@
+import { isAbsolute, posix, relative } from 'node:path';
+import type { Finding } from '../core/finding.js';
 import { markdownText, printable } from '../core/printable.js';
 import type { Report } from '../core/report.js';
-import { findingRows } from './finding-rows.js';
+import { pathInRepository } from '../store/repository.js';
+import { experimentAdvice } from './experiment-advice.js';
+import { findingAsLines, findingHeading, findingText, rowLines } from './finding-text.js';
 import { experimentProblem, measureRows } from './measures.js';
 import { writeOrWarn, type Reporter } from './reporter.js';
-import { coverageLines, lastLine } from './terminal.js';
+import { checkedLines, lastLine } from './terminal.js';
 
 /** GitHub drops a summary of over 1 MiB. */
 const MOST_FINDINGS = 50;
@@ -16,23 +20,38 @@ function annotation(level: string, properties: Record<string, string | undefined
   return `::${level} ${given.join(',')}::${lines.map((line) => printable(line).replaceAll('%', '%25')).join('%0A')}\n`;
 }
 
-function annotations({ findings, experiments, trials, suites, error }: Report): string[] {
-  // A bundled suite has no file of the user's.
-  const fileOf = (suite: string): string | undefined =>
-    suites.find(({ name, source }) => name === suite && source !== name)?.source;
+function annotations(report: Report): string[] {
+  const { findings, experiments, trials, suites, error, project = pathInRepository() } = report;
+  // GitHub takes a path from the root of the repository.
+  const fromRoot = (file: string): string =>
+    posix.join(project, (isAbsolute(file) ? relative('.', file) : file).replaceAll('\\', '/'));
+  function fileOf(suite: string): string | undefined {
+    // A bundled suite has no file of the user's.
+    const own = suites.find(({ name, source }) => name === suite && source !== name);
+    return own && fromRoot(own.source);
+  }
+  function placeOf({ source = '', suite }: Finding): Record<string, string | undefined> {
+    const [, file, line] = /^(.*):(\d+)$/.exec(source) ?? [];
+    return file && !fromRoot(file).startsWith('../')
+      ? { file: fromRoot(file), line }
+      : { file: fileOf(suite) };
+  }
   const undecided = trials.filter(({ verdict }) => verdict === 'inconclusive');
   return [
     ...findings.map((finding) =>
       annotation(
         finding.accepted ? 'warning' : 'error',
-        { file: fileOf(finding.suite), title: `${finding.suite}: ${finding.title}` },
-        findingRows(finding).map((row) => row.join(': ')),
+        { ...placeOf(finding), title: findingHeading(finding) },
+        findingAsLines(finding),
       ),
     ),
     ...experiments.flatMap((each) =>
       each.verdict === 'passed'
         ? []
-        : annotation('error', { file: fileOf(each.suite), title: each.id }, [experimentProblem(each)]),
+        : annotation('error', { file: fileOf(each.suite), title: each.id }, [
+            experimentProblem(each),
+            ...experimentAdvice(each),
+          ]),
     ),
     undecided.length > 0
       ? annotation(
@@ -58,8 +77,12 @@ function summary(report: Report): string {
     ...findings
       .slice(0, MOST_FINDINGS)
       .flatMap((finding) => [
-        `### ${text(`${finding.suite}: ${finding.title}`)}`,
-        table(findingRows(finding)),
+        `### ${text(findingHeading(finding))}`,
+        table(
+          findingText(finding).flatMap((row) =>
+            rowLines(row).map((line, index) => [index === 0 ? row.label : '', line]),
+          ),
+        ),
       ]),
     ...(findings.length > MOST_FINDINGS ? ['The other findings are in report.html.'] : []),
     ...experiments.flatMap((experiment) => [
@@ -72,10 +95,14 @@ function summary(report: Report): string {
           missed ? 'missed' : '',
         ]),
       ),
+      ...experimentAdvice(experiment).map(text),
     ]),
-    ...suites.flatMap((suite) =>
-      suite.levels.length > 0 ? table(coverageLines(suite, report).map((line) => [suite.name, line])) : [],
-    ),
+    ...suites.flatMap((suite) => [
+      `### What was and was not checked in ${text(suite.name)}`,
+      checkedLines(suite, report)
+        .map((line) => `- ${text(line)}`)
+        .join('\n'),
+    ]),
     '',
   ].join('\n\n');
 }

@@ -3,7 +3,8 @@ import { groupBy } from '../core/group-by.js';
 import { markupText as text } from '../core/printable.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
-import { findingRows } from './finding-rows.js';
+import { experimentAdvice } from './experiment-advice.js';
+import { findingAsLines } from './finding-text.js';
 import { experimentProblem } from './measures.js';
 import { writeOrWarn, type Reporter } from './reporter.js';
 
@@ -22,7 +23,10 @@ function resultOf({ id, verdict, reason = '', violations }: Trial, { findings }:
     return { tag: 'skipped', message: `accepted: ${own[0]!.accepted}` };
   const lines = own.flatMap((finding) => [
     finding.title,
-    ...findingRows(finding).map((row) => row.join(': ')),
+    ...(finding.trial === id
+      ? []
+      : [`This is told from the smallest trial that shows it, ${finding.trial}.`]),
+    ...findingAsLines(finding),
   ]);
   return { tag: 'failure', message: violations.map(({ message }) => message).join('; '), lines };
 }
@@ -41,6 +45,7 @@ function casesOf(report: Report): Case[] {
       const result = {
         tag: verdict === 'violated' ? 'failure' : 'error',
         message: experimentProblem(experiment),
+        lines: experimentAdvice(experiment),
       } as const;
       return { suite, name: id, ms: durationMs, result: verdict === 'passed' ? undefined : result };
     }),

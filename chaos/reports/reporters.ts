@@ -1,7 +1,7 @@
 import type { Report } from '../core/report.js';
 import { github } from './github.js';
 import { junit } from './junit.js';
-import type { Reporter } from './reporter.js';
+import type { Reporter, ReporterOptions } from './reporter.js';
 import { terminal } from './terminal.js';
 
 /** `report.json` and `report.html` are written whichever are chosen. */
@@ -13,9 +13,14 @@ export const REPORTERS: Record<string, Reporter> = {
 };
 
 /** The text for stdout. It ends with the terminal's, unless it is to be JSON. */
-export function runReporters(names: string[] = [], report: Report, folder: string): string {
+export function runReporters(
+  names: string[] = [],
+  report: Report,
+  folder: string,
+  options?: ReporterOptions,
+): string {
   const chosen = names.includes('json') ? names : [...names, 'terminal'];
   return Object.entries(REPORTERS)
-    .map(([name, reporter]) => (chosen.includes(name) ? reporter(report, folder) : ''))
+    .map(([name, reporter]) => (chosen.includes(name) ? reporter(report, folder, options) : ''))
     .join('');
 }

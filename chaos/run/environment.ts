@@ -9,6 +9,7 @@ import { bundleSuite } from '../engines/temporal/bundle.js';
 import { Replayer } from '../engines/temporal/replayer.js';
 import { temporalEngine } from '../engines/temporal/temporal-engine.js';
 import { WorkerPool } from '../engines/temporal/worker-pool.js';
+import { WorkflowSources } from '../engines/temporal/workflow-sources.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
@@ -29,6 +30,7 @@ export interface SuiteEnvironment extends TrialContext {
   activities: string[];
   /** What its processes were kept from, or did out of the harness's sight. */
   notes: Set<string>;
+  workflowSources: () => WorkflowSources;
 }
 
 export interface EnvironmentOptions {
@@ -104,6 +106,7 @@ export async function startEnvironment(
   return {
     ...{ network, path, temporal, realWaits, notes, activities, fail },
     suite: running,
+    workflowSources: () => new WorkflowSources(code, definition.workflow),
     invariants: invariantsFor(definition),
     engine: temporalEngine(host, workers, { suite: running, server: temporal, replayer, realWaits, fail }),
     baselines: new Map(),

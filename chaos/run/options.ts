@@ -19,6 +19,7 @@ export interface RunOptions extends ServerOptions {
   known?: string;
   output?: string;
   reporter?: string[];
+  table?: boolean;
   /** The name under which workers can join the run. */
   share?: string;
   /** Work for another machine's run, in place of a search. */

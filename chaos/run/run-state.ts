@@ -6,12 +6,14 @@ import type { Host } from '../core/host.js';
 import { addTrial, type Report, type SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { deferred } from '../core/wait.js';
+import type { WorkflowSources } from '../engines/temporal/workflow-sources.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { htmlReport } from '../reports/html/page.js';
 import type { Progress } from '../reports/progress.js';
 import { diskIsFull } from '../store/disk-space.js';
 import { readKnown, type Known } from '../store/known-file.js';
-import { RunFolder, type TrialFiles } from '../store/run-folder.js';
+import { pathInRepository } from '../store/repository.js';
+import { readJournal, RunFolder, type TrialFiles } from '../store/run-folder.js';
 import { pruneRuns } from '../store/runs.js';
 import { versions } from '../store/versions.js';
 import { replacedSdk } from '../suite/own-sdk.js';
@@ -20,6 +22,7 @@ import { hasUnaccepted } from './accept.js';
 import { CleanUps } from './clean-ups.js';
 import { compareWithSaved, conclude } from './conclude.js';
 import { checkCounter, emptyCoverage } from './coverage.js';
+import { explainFindings } from './explain-findings.js';
 import { namedPlans } from './named-plans.js';
 import type { RunOptions } from './options.js';
 import { TimeBudget } from './time-budget.js';
@@ -31,6 +34,8 @@ export class RunState {
   readonly report: Report;
   /** The answer to `--list`. */
   readonly listed: string[] = [];
+  /** By suite. They are read only for a finding. */
+  readonly workflows = new Map<string, () => WorkflowSources>();
   readonly host: Host;
   readonly time: TimeBudget;
   ended = false;
@@ -66,6 +71,7 @@ export class RunState {
       exitCode: 3,
       versions: versions(),
       startedAt: new Date().toISOString(),
+      project: pathInRepository(),
       durationMs: 0,
       seed,
       shard,
@@ -135,6 +141,11 @@ export class RunState {
     const cleanOnly = Boolean(list ?? experiments ?? replay ?? join);
     report.replayed = replay && compareWithSaved(report, replay);
     conclude(report, { known, error, cleanOnly, commands: commandsFor(output) });
+    explainFindings(report, {
+      journalOf: (trial) => readJournal(folder.path, trial),
+      workflowsOf: (suite) => this.workflows.get(suite)?.(),
+      log: (line) => folder.log(line),
+    });
     this.write(() => folder.writeReport(report, htmlReport));
   }
 

@@ -52,6 +52,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
         experiment,
       });
       run.noteAtEnd(coverage, environment.notes);
+      run.workflows.set(suite.name, environment.workflowSources);
       await working;
       await (experiment === undefined
         ? work(run, scheduler, environment, coverage)

@@ -1,5 +1,6 @@
 import type { Trial } from '../core/trial.js';
 import { isExclusive } from '../faults/kinds.js';
+import { timeLeft } from '../reports/progress.js';
 import { baselineOf } from '../search/clean-trials.js';
 import type { TrialRunner } from '../search/trial-runner.js';
 import { readJournal, type EndedTrial } from '../store/run-folder.js';
@@ -58,6 +59,7 @@ export function scheduledRunner(
       const trials: Trial[] = [];
       const putOff = new Map<number, EndedTrial>();
       let [done, violated] = [0, 0];
+      const startedAt = performance.now();
 
       function accept(index: number, { trial, ...kept }: EndedTrial): void {
         if (reported?.(trial, kept.journal) ?? true) {
@@ -68,8 +70,10 @@ export function scheduledRunner(
         trials[index] = trial;
         each?.(trial, kept.journal);
         if (trial.verdict === 'violated') violated++;
-        const red = violated > 0 ? `, ${violated} violated` : '';
-        run.progress.show(`${context.suite.name}: ${title}: ${++done} of ${plans.length}${red}`);
+        const left = timeLeft(++done, plans.length, performance.now() - startedAt, run.time.searchLeftMs);
+        const counts = [`${done} of ${plans.length}`, violated > 0 && `${violated} violated`, left];
+        // The title comes last, as a narrow terminal cuts the line.
+        run.progress.show(`${context.suite.name}: ${counts.filter(Boolean).join(', ')} (${title})`);
       }
 
       const jobs = plans.map((plan, index) => ({

@@ -29,6 +29,10 @@ export class TimeBudget {
     this.explainUntil = suitesLeft === 1 ? this.endMs : now + 1.15 * shareMs;
   }
 
+  get searchLeftMs(): number {
+    return Math.max(0, this.searchUntil - performance.now());
+  }
+
   /** No further plan of the search may start. */
   get searchIsOver(): boolean {
     return performance.now() > this.searchUntil;

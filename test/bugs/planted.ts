@@ -9,13 +9,21 @@ const DELIVERY = event('deliver', 'reserve.done');
 const THINK = point('think', 'POST /v1/chat/completions');
 const RATE = point('rate', 'POST /ratings');
 
-/** Each planted bug, what it breaks, and one plan that shows it. */
+/**
+ * Each planted bug, what it breaks, and one plan that shows it. Two of them look the same under that plan, and have
+ * a second one from which the advice tells them apart, as it does in a whole search.
+ */
 export const PLANTED = [
   ['no-idempotency-key', ['once'], [loseReply(CHARGE)]],
   ['key-per-attempt', ['once'], [loseReply(CHARGE)]],
   ['key-from-run-id', ['once'], [{ kind: 'reset', at: point('pay'), side: 'after' }]],
-  ['compensation-registered-late', ['atomic'], [loseReply(CHARGE, { outage: true })]],
-  ['compensation-needs-result', ['atomic'], [loseReply(CHARGE, { outage: true })]],
+  [
+    'compensation-registered-late',
+    ['atomic'],
+    [loseReply(CHARGE, { outage: true })],
+    [loseReply(point('reserve', 'POST /reservations'), { outage: true })],
+  ],
+  ['compensation-needs-result', ['atomic'], [loseReply(CHARGE, { outage: true })], [REFUSE_SHIP]],
   ['cancel-skips-compensation', ['atomic'], [{ kind: 'cancel', at: point('pay'), side: 'after' }]],
   [
     'compensation-error-swallowed',
@@ -47,9 +55,10 @@ export const PLANTED = [
   ['unvalidated-drift', ['valid-input'], [{ kind: 'drift', at: RATE, mode: 'word' }]],
   ['agent-ping-pong', ['budget'], [{ kind: 'endless-rejection', at: { ...THINK, activity: 'review' } }]],
   ['headers-only-timeout', ['budget'], [{ kind: 'stalled-body', at: RATE }]],
-].map(([name, invariants, faults]) => ({
+].map(([name, invariants, faults, contrast]) => ({
   name,
   suite: `bugs/${name}`,
   invariants,
   plan: { input: 'success', faults },
+  contrast: contrast && { input: 'success', faults: contrast },
 }));

@@ -1,6 +1,7 @@
-import { readdirSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
+import { ADVICE } from '../bugs/advice.ts';
 import { PLANTED } from '../bugs/planted.ts';
 import { commandIn } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
@@ -9,7 +10,9 @@ const folder = scratchFolder();
 let result;
 
 beforeAll(async () => {
-  const pinned = PLANTED.map(({ suite, plan }) => ({ suite, plan }));
+  const pinned = PLANTED.flatMap(({ suite, plan, contrast }) =>
+    [plan, contrast ?? []].flat().map((plan) => ({ suite, plan })),
+  );
   // As an editor on Windows would save it.
   writeFileSync(
     join(folder, 'saga-chaos.known.json'),
@@ -40,5 +43,18 @@ test.each(PLANTED)(
     expect([finding.invariant, ...finding.alsoBreaks].slice(0, invariants.length)).toEqual(invariants);
     expect(finding).toMatchObject({ plan: { length: plan.faults.length }, reproduced: { times: 1, of: 1 } });
     expect(others).toEqual([]);
+  },
+);
+
+test.each(PLANTED)(
+  "the finding of $name names its mistake and no other bug's, and its line",
+  ({ name, suite }) => {
+    const { advice, story, source } = result.report.findings.find((each) => each.suite === suite);
+    expect(Object.keys(ADVICE).filter((bug) => ADVICE[bug][0].test(advice))).toEqual([name]);
+    expect(story.join(' ')).toContain('We ');
+
+    const [, file, line] = /(.*):(\d+)/.exec(source) ?? [];
+    const text = file && readFileSync(join(folder, file), 'utf8').split('\n')[line - 1];
+    expect(text).toEqual(ADVICE[name][1] && expect.stringContaining(ADVICE[name][1]));
   },
 );

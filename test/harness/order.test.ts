@@ -10,7 +10,7 @@ test("npm start's sample passes, with every kind of fault fired and every compen
   const args = JSON.parse(readFileSync('package.json', 'utf8')).scripts.start.split('main.js ')[1].split(' ');
   // A run uses no server that it was not given by a flag.
   const env = { TEMPORAL_ADDRESS: 'not an address', DATABASE_URL: 'not a url' };
-  const { exitCode, stdout, report } = await run(args, { env });
+  const { exitCode, stdout, report } = await run([...args, '--table'], { env });
 
   expect(report.trials.filter(({ verdict }) => verdict !== 'passed')).toEqual([]);
   expect(exitCode).toBe(0);
@@ -30,6 +30,6 @@ test("npm start's sample passes, with every kind of fault fired and every compen
   ]);
 
   expect(stdout).toMatch(/reserve.hold +pay.charge +ship.label .* reserve.undo +pay.undo +ship.undo/);
-  expect(stdout).toMatch(/single faults: ran \d+ of [\d,]+ plans; [\d,]+ cut off by --max-trials/);
+  expect(stdout).toMatch(/Single faults: ran \d+ of [\d,]+ plans; [\d,]+ cut off by --max-trials/);
   expect(stdout).toMatch(/Without --max-trials, a run adds at least [\d,]+ plans/);
 });

@@ -29,10 +29,10 @@ test("GitHub gets one annotation for each problem, and a summary in which others
   vi.unstubAllEnvs();
   expect(annotations).toHaveLength(3);
   expect(annotations[0]).toMatch(
-    /^::error file=shop.suite.ts,title=[^:,]+::breaks: once%0Aexpected: 1%0A.*100%250A/,
+    /^::error file=shop.suite.ts,title=[^:,]+::Faults: fail after pay%0AExpected: 1%0A.*100%250A/,
   );
   const summary = readFileSync(join(folder, 'summary.md'), 'utf8');
-  expect(summary).toMatch(/^\| observed \| \\<\/script.* \\\| \\\[a\\\].* \|$/m);
+  expect(summary).toMatch(/^\| Observed \| \\<\/script.* \\\| \\\[a\\\].* \|$/m);
   expect(summary).not.toMatch(/(?<!\\)[<[]/);
 });
 

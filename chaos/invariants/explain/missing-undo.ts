@@ -1,0 +1,175 @@
+// Why a step was left in effect by a saga that did not complete.
+import { entriesOf, type Journal } from '../../core/journal.js';
+import { inWords, plural } from '../../core/printable.js';
+import {
+  failedActivities,
+  faultOf,
+  lastEnd,
+  sideBySide,
+  startsOf,
+  wasFaulted,
+  type Advice,
+  type Evidence,
+} from './explanation.js';
+
+export const CANCELLED: Advice = {
+  why: 'The compensations most likely run in the scope that was cancelled, where Temporal starts no activity. Otherwise the workflow lets a cancellation pass without running them.',
+  fix: 'Catch the cancellation like any other failure, and run all the compensations inside CancellationScope.nonCancellable().',
+};
+
+export const WAIT_FOR_STEP =
+  'Set cancellationType to WAIT_CANCELLATION_COMPLETED on the step, so that the workflow undoes nothing while the step is still running.';
+
+export function parallelBranch(journal: Journal, step: string): Advice | undefined {
+  const sibling = failedActivities(journal).find((other) => sideBySide(journal, step, other));
+  if (!sibling) return undefined;
+  return {
+    why: `${step} ran side by side with ${sibling}. When ${sibling} failed, the workflow probably turned back without waiting for ${step}, as it does with Promise.all.`,
+    fix: `Wait for every branch with Promise.allSettled before undoing anything, and undo every branch that was started.`,
+  };
+}
+
+/** The step had its effect, but the workflow never heard that it had succeeded. */
+export function unreportedStep({ journal, breach, steps, trials }: Evidence, step: string): Advice {
+  const undo = journal.steps[step]!;
+  const byOwnId = `Have ${undo} find the effect by an id that the workflow knows beforehand, such as the idempotency key, and succeed when there is nothing to undo.`;
+  const fix = `Register ${undo} before calling ${step}, and run it even if ${step} fails. ${byOwnId}`;
+  if (breach.orCause)
+    return {
+      why: `Either the compensations run in the scope that was cancelled, or ${undo} is registered only after ${step} has returned. This trial cannot tell which.`,
+      fix: `Run the compensations inside CancellationScope.nonCancellable(). ${fix}`,
+    };
+
+  const undoneThoughFailed = Object.keys(journal.steps).filter(
+    (other) =>
+      !steps.includes(other) &&
+      trials.some(
+        ({ plan: { faults }, compensations }) =>
+          faults.length === 1 &&
+          faults[0]!.at.activity === other &&
+          faults[0]!.at.occurrence === 1 &&
+          (faults[0]!.kind === 'refuse' || (faults[0]!.kind === 'fail' && faults[0]!.outage)) &&
+          compensations.includes(journal.steps[other]!),
+      ),
+  );
+  const premise = 'A step that fails may still have had its effect.';
+  if (undoneThoughFailed.length > 0)
+    return {
+      why: `${premise} The saga does undo ${inWords(undoneThoughFailed)} after a failure, but it runs ${undo} only when ${step} has returned, most likely because it needs ${step}'s result.`,
+      fix: `Run ${undo} whenever ${step} was started, with or without a result. ${byOwnId}`,
+    };
+  if (steps.length > 1)
+    return {
+      why: `${premise} The same happens at ${inWords(steps.toSorted())}, so the workflow most likely registers each compensation too late: only after its step has returned.`,
+      fix: `Register each compensation before calling its step, so that it also runs when that step fails. ${byOwnId}`,
+    };
+  return {
+    why: `${premise} Either ${undo} is registered only after ${step} has succeeded, or it is skipped because it needs ${step}'s result. The trials of this run cannot tell which.`,
+    fix,
+  };
+}
+
+export function failedUndo(journal: Journal, step: string): Advice {
+  const undo = journal.steps[step]!;
+  const end = lastEnd(journal, undo);
+  const swallowed =
+    journal.outcome === 'compensated'
+      ? 'The workflow swallowed that error, and reported a rollback all the same.'
+      : 'The workflow then ended, and left nobody to finish the job.';
+  const visibly =
+    'If it cannot succeed, keep the workflow open for an operator. Never catch its error and report a rollback.';
+  if (faultOf(journal, 'cancel')?.at.activity === undo) return CANCELLED;
+  if (end && end.result !== 'ok' && !wasFaulted(journal, end.at))
+    return {
+      why:
+        lastEnd(journal, step)?.result === 'ok'
+          ? `${undo} failed by itself, with no fault on that attempt. ${swallowed}`
+          : `${undo} failed by itself after ${step} had failed. It probably needs a result that ${step} never returned.`,
+      fix: `Have ${undo} find the effect by an id that the workflow knows beforehand, and succeed when the work is already undone. ${visibly}`,
+    };
+  if (end?.result === 'refused') return { why: `${undo} was refused for good. ${swallowed}`, fix: visibly };
+  return {
+    why: `${undo} gave up after ${plural(end?.at.attempt ?? 1, 'attempt')}, as its retry policy or its time-out allows no more. ${swallowed}`,
+    fix: `Let ${undo} retry until it succeeds, with no maximumAttempts and no scheduleToCloseTimeout. ${visibly}`,
+  };
+}
+
+/** The compensation returned, and the effect is still there. */
+export function futileUndo(journal: Journal, step: string): Advice {
+  const undo = journal.steps[step]!;
+  const lastRan = (activity: string): number =>
+    journal.entries.findLastIndex((entry) => entry.type === 'attempt-ran' && entry.at.activity === activity);
+  const undoBegan = journal.entries.indexOf(startsOf(journal, undo).at(-1)!);
+  if (faultOf(journal, 'late-effect')) return lateRequest(step, undo);
+  if (lastRan(step) > undoBegan)
+    return (
+      parallelBranch(journal, step) ?? {
+        why: `${undo} ran while ${step} was still running, so it found nothing to undo yet.`,
+        fix: `${WAIT_FOR_STEP} Also have ${undo} leave a marker that makes the service refuse a late ${step}.`,
+      }
+    );
+  const end = lastEnd(journal, undo);
+  if (end && entriesOf(journal, 'fault-struck').some(({ at }) => at.call && at.activity === undo))
+    return wasFaulted(journal, end.at)
+      ? {
+          why: `${undo} returned normally although its call had failed. It catches the error, or does not check the reply's status.`,
+          fix: `Have ${undo} throw whenever its call did not succeed, so that Temporal retries it.`,
+        }
+      : skippedOnRetry(undo);
+  if (lastEnd(journal, step)?.result !== 'ok')
+    return {
+      why: `${step} never returned its result, so ${undo} probably had no id by which to find the effect, and did nothing.`,
+      fix: `Have ${undo} find the effect by an id that the workflow knows before it calls ${step}, such as the idempotency key.`,
+    };
+  return {
+    why: `${undo} undid less than ${step} had done. It may be given the wrong id, share ${step}'s idempotency key, or cover only one of several effects.`,
+    fix: `Compare the arguments of ${undo} with those of ${step} in Temporal UI. Give ${undo} a key of its own, and run it for every effect.`,
+  };
+}
+
+export function skippedOnRetry(activity: string): Advice {
+  return {
+    why: `The retry of ${activity} succeeded without doing the work. The first attempt probably recorded it as done, in a flag, a key or a heartbeat, before it was.`,
+    fix: 'Record progress only after the work has succeeded, or in the same transaction.',
+  };
+}
+
+export function lateRequest(step: string, undo: string): Advice {
+  return {
+    why: `A request that has timed out can still arrive. ${undo} found nothing to undo and left no trace, so the service accepted the late ${step}.`,
+    fix: `Have the service record a tombstone under ${step}'s key whenever ${undo} arrives, even if there is nothing to undo, and refuse any later ${step} with that key.`,
+  };
+}
+
+/** The workflow heard that the step had succeeded, and never scheduled its compensation. */
+export function forgottenUndo({ journal, trials }: Evidence, step: string): Advice {
+  const undo = journal.steps[step]!;
+  const undos = Object.values(journal.steps);
+  const failed = failedActivities(journal);
+  const failedFirst = failed.find((activity) => undos.includes(activity));
+  if (failedFirst)
+    return {
+      why: `The failure of ${failedFirst} ended the rollback before it came to ${undo}.`,
+      fix: `Let ${failedFirst} retry until it succeeds. If one compensation fails for good, still run the others, and then keep the workflow open for an operator.`,
+    };
+  const parallel = parallelBranch(journal, step);
+  if (parallel) return parallel;
+  const when = failed.length > 0 ? `when ${failed.at(-1)} fails` : 'on this path';
+  if (
+    !trials.some(({ compensations }) => compensations.includes(undo)) &&
+    trials.some(({ compensations }) => compensations.length > 0)
+  )
+    return {
+      why: `The workflow does not call ${undo} ${when}, and no other trial of this run saw it called. It is probably missing from the rollback.`,
+      fix: `Register ${undo} just before calling ${step}, and run it with the other compensations.`,
+    };
+  if (!entriesOf(journal, 'attempt-started').some(({ at }) => undos.includes(at.activity)))
+    return {
+      why: `The workflow runs no compensation ${when}. That failure probably happens outside the try block that undoes the saga, or is of a type that its catch lets through.`,
+      fix: `Put everything from ${step} onwards inside one try block, and run the compensations for any error that it catches.`,
+    };
+  return {
+    why: `The workflow runs other compensations ${when}, but leaves out ${undo}.`,
+    fix: `Keep one list of compensations, add ${undo} to it just before calling ${step}, and run the whole list on every failure.`,
+  };
+}

@@ -1,0 +1,83 @@
+import { relative, sep } from 'node:path';
+import type { Finding } from '../core/finding.js';
+import { entriesOf, type Journal } from '../core/journal.js';
+import type { Report } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
+import type { WorkflowSources } from '../engines/temporal/workflow-sources.js';
+import { startsOf } from '../invariants/explain/explanation.js';
+import { INVARIANTS } from '../invariants/invariants.js';
+import { ownInvariant } from '../invariants/own.js';
+import { storyOf } from '../search/story.js';
+
+export interface FindingSources {
+  journalOf(trial: Trial): Journal;
+  /** Absent once the run is over. */
+  workflowsOf?(suite: string): WorkflowSources | undefined;
+  /** Hears of a finding that could not be explained. */
+  log?(line: string): void;
+}
+
+const MOST_CALLERS = 2;
+
+/** The harness may keep a process going past an error that would have ended it. */
+function untilCrash(journal: Journal): Journal {
+  const crash = journal.entries.findIndex(({ type }) => type === 'worker-crashed');
+  if (crash < 0) return journal;
+  return { ...journal, entries: journal.entries.slice(0, crash), outcome: 'unfinished' };
+}
+
+/** The place to start, and then its callers. */
+function places(workflows: WorkflowSources, journal: Journal, { activity, invariant }: Finding): string[] {
+  const thrown = invariant === 'terminates' ? (entriesOf(journal, 'stuck')[0]?.stack ?? []) : [];
+  const starts = activity === undefined ? [] : startsOf(journal, activity).filter(({ stack }) => stack);
+  const hit = entriesOf(journal, 'fault-struck').find(({ at }) => at.activity === activity)?.at.occurrence;
+  const scheduled = (starts.find(({ at }) => at.occurrence === hit) ?? starts.at(-1))?.stack ?? [];
+  const seen = [workflows.inStack(thrown), workflows.inStack(scheduled, activity)].find(
+    ({ length }) => length > 0,
+  );
+  if (seen) return seen;
+  // What goes wrong in a relay or a consumer has no line in the workflow.
+  if (activity === undefined && journal.events) return [];
+  return [(activity && workflows.declaration(activity)) ?? workflows.workflowFunction() ?? []].flat();
+}
+
+function explainFinding(finding: Finding, report: Report, sources: FindingSources): void {
+  const trials = report.trials.filter(({ suite }) => suite === finding.suite);
+  const trial = trials.find(({ id }) => id === finding.trial)!;
+  const own = trial.violations.filter(({ invariant }) => invariant === finding.invariant);
+  const journal = sources.journalOf(trial);
+  const { explain } =
+    INVARIANTS.find(({ name }) => name === finding.invariant) ?? ownInvariant(finding.invariant);
+  const { result, ...explanation } = explain({
+    journal,
+    breach:
+      own.find(({ title, observed }) => title === finding.title && observed === finding.observed) ?? own[0]!,
+    steps: finding.steps,
+    trials: trials.filter(({ plan }) => plan.input === trial.plan.input),
+  });
+  Object.assign(finding, explanation, {
+    story: storyOf(finding.invariant === 'alive' ? untilCrash(journal) : journal, result),
+    advice: `${explanation.why} ${explanation.fix}`,
+  });
+
+  const workflows = sources.workflowsOf?.(finding.suite);
+  const [source, ...callers] = (workflows ? places(workflows, journal, finding) : []).map((place) =>
+    relative('.', place).replaceAll(sep, '/'),
+  );
+  finding.source = source;
+  finding.callers = callers.length > 0 ? callers.slice(0, MOST_CALLERS) : undefined;
+}
+
+/** Gives each finding its story, its advice and its place in the user's workflow. */
+export function explainFindings(report: Report, sources: FindingSources): void {
+  for (const finding of report.findings) {
+    try {
+      explainFinding(finding, report, sources);
+    } catch (error) {
+      // A journal may be lost, as on a full disk. The finding still has its plan and what was observed.
+      sources.log?.(
+        `${finding.id} could not be explained: ${error instanceof Error ? error.stack : String(error)}`,
+      );
+    }
+  }
+}

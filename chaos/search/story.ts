@@ -1,0 +1,137 @@
+import { groupBy } from '../core/group-by.js';
+import { INJECTED } from '../core/attempt.js';
+import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
+import { attemptId, pointId, type Point } from '../core/plan.js';
+import { inWords, plural } from '../core/printable.js';
+import { narrate } from '../faults/narrate.js';
+import { quoted } from '../invariants/explain/explanation.js';
+
+/** An activity that simply succeeded. Those are told together. */
+interface Success {
+  succeeded: string;
+  again: boolean;
+}
+
+type Moment = string | Success;
+
+const MOST_NAMED = 6;
+const MOST_STEPS = 14;
+
+const ENDINGS: Record<string, string> = {
+  completed: 'The saga reported that it had completed.',
+  compensated: 'The saga reported that it had rolled back.',
+  failed: 'The workflow failed.',
+  'needs-attention': 'The saga stopped to wait for an operator.',
+};
+
+const schedulingOf = (at: Point): string => attemptId({ ...at, attempt: 1 });
+
+/** How a scheduling of an activity ended, given its last attempt. */
+function activityEnd(
+  { steps }: Journal,
+  { at, result, error }: EntryOf<'attempt-ended'>,
+): Moment | undefined {
+  const undone = Object.keys(steps).filter((step) => steps[step] === at.activity);
+  const name = at.activity + (undone.length === 1 ? ` (the undo of ${undone[0]})` : '');
+  if (result === 'ok')
+    return at.attempt === 1
+      ? { succeeded: name, again: at.occurrence > 1 }
+      : `Temporal retried ${name}, and attempt ${at.attempt} succeeded.`;
+  const failed = at.attempt > 1 ? `${name} failed after ${plural(at.attempt, 'attempt')}` : `${name} failed`;
+  // The fault's own sentence has said it.
+  if (result === 'refused' && error?.startsWith(INJECTED)) return undefined;
+  if (result === 'lost') return `${name} was lost with its worker.`;
+  return error && !error.startsWith(INJECTED) ? `${failed}, with ${quoted(error)}.` : `${failed}.`;
+}
+
+/** What became of an event whose sending went wrong at least once. */
+function eventEnd(answers: EntryOf<'event-answered'>[]): Moment | undefined {
+  const { at, result } = answers.at(-1)!;
+  if (answers.every((each) => each.result === 'accepted')) return undefined;
+  const sent = at.event === 'publish' ? 'published' : 'delivered';
+  if (result === 'accepted') return `The event ${at.activity} was ${sent} again, and acknowledged.`;
+  return `The event ${at.activity} was ${result === 'rejected' ? 'rejected' : 'not acknowledged'}, and was not ${sent} again.`;
+}
+
+function moments(journal: Journal): Moment[] {
+  const { entries, plan } = journal;
+  const hits = groupBy(entriesOf(journal, 'fault-struck'), ({ fault }) => `${fault}`);
+  const newest = new Map(
+    entriesOf(journal, 'attempt-started').map(({ at }) => [schedulingOf(at), at.attempt]),
+  );
+  const answers = groupBy(entriesOf(journal, 'event-answered'), ({ at }) => schedulingOf(at));
+  const protocols = new Map(entriesOf(journal, 'call').map(({ at, protocol }) => [pointId(at), protocol]));
+
+  function momentOf(entry: Entry): Moment | undefined {
+    switch (entry.type) {
+      case 'fault-struck': {
+        const own = hits.get(`${entry.fault}`)!;
+        const fault = { ...plan.faults[entry.fault]!, at: entry.at };
+        return own[0] === entry ? narrate(fault, own.length, protocols.get(pointId(entry.at))) : undefined;
+      }
+      case 'fault-fired':
+        return plan.faults[entry.fault]!.kind === 'late-effect'
+          ? 'We let the request that we had held back reach the service.'
+          : undefined;
+      case 'attempt-ended':
+        return newest.get(schedulingOf(entry.at)) === entry.at.attempt
+          ? activityEnd(journal, entry)
+          : undefined;
+      case 'event-answered': {
+        const own = answers.get(schedulingOf(entry.at))!;
+        const toldByItsDelivery =
+          entry.at.event === 'publish' &&
+          answers
+            .get(schedulingOf({ ...entry.at, event: 'deliver' }))
+            ?.some(({ result }) => result !== 'accepted');
+        return own.at(-1) === entry && !toldByItsDelivery ? eventEnd(own) : undefined;
+      }
+      case 'event-stuck':
+        return `It was delivered ${entry.deliveries} times with no end in sight, so we stopped corrupting it.`;
+      case 'redriven':
+        return `We redrove the dead letters: ${inWords(entry.events)}.`;
+    }
+  }
+  return entries.flatMap((entry) => momentOf(entry) ?? []);
+}
+
+/** In their order while they are few, and counted when they are many. */
+function successes(run: Success[]): string {
+  const names =
+    run.length > MOST_NAMED
+      ? [...groupBy(run, ({ succeeded }) => succeeded)].map(([name, { length }]) =>
+          length > 1 ? `${name} (${length} times)` : name,
+        )
+      : run.map(({ succeeded, again }) => (again ? `${succeeded} (again)` : succeeded));
+  return `${inWords(names)} succeeded.`;
+}
+
+/** Joins each run of plain successes into one sentence. */
+function sentences(all: Moment[]): string[] {
+  const parts: (string | Success[])[] = [];
+  for (const moment of all) {
+    const last = parts.at(-1);
+    if (typeof moment === 'string') parts.push(moment);
+    else if (Array.isArray(last)) last.push(moment);
+    else parts.push([moment]);
+  }
+  return parts.map((part) => (typeof part === 'string' ? part : successes(part)));
+}
+
+/** What the saga did and what was done to it, in order, and then `result`. */
+export function storyOf(journal: Journal, result: string): string[] {
+  const { outcome, plan } = journal;
+  const told = [
+    ...(plan.faults.length === 0 ? ['We injected no fault.'] : []),
+    ...sentences(moments(journal)),
+  ];
+  const half = MOST_STEPS / 2;
+  if (told.length > MOST_STEPS + 1)
+    told.splice(
+      half,
+      told.length - MOST_STEPS,
+      `(${told.length - MOST_STEPS} more steps are on the timeline in report.html.)`,
+    );
+  const ending = outcome === 'unfinished' ? [] : [ENDINGS[outcome] ?? `The workflow ended as "${outcome}".`];
+  return [...told, ...ending, result];
+}
