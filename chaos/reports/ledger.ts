@@ -1,5 +1,6 @@
 import { tally } from '../core/effects.js';
 import type { Journal } from '../core/journal.js';
+import { describeEffect } from './timeline.js';
 
 export interface LedgerRow {
   name: string;
@@ -16,8 +17,7 @@ function effectRows({ steps, effects, outcome, baseline }: Journal): LedgerRow[]
     const clean =
       baseline?.outcome === 'completed' ? baseline.done.filter((step) => step === name).length : undefined;
     const most = Math.max(1, clean ?? 0, new Set(rows.map(({ operation }) => operation)).size);
-    const observed =
-      rows.map(({ type, detail }) => (detail ? `${type} (${detail})` : type)).join(', then ') || 'no row';
+    const observed = rows.map(describeEffect).join(', then ') || 'no effect';
 
     if (
       steps[name] === null ||

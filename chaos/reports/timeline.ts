@@ -1,24 +1,37 @@
-import { entriesOf, type Entry, type Journal } from '../core/journal.js';
+import { entriesOf, type AttemptResult, type Effect, type Entry, type Journal } from '../core/journal.js';
 import { pointId, sameAttempt, type Point } from '../core/plan.js';
 import { effectiveAttempts } from '../trial/inferred-effects.js';
 
 export interface Moment {
   ms: number;
-  lane: string;
+  /** The activity or the service at which it happened. */
+  where: string;
   kind: 'attempt' | 'compensation' | 'call' | 'failure' | 'fault' | 'effect';
   text: string;
 }
 
-export const [EVENTS, LEDGER] = ['events', 'ledger'];
+export const RESULTS: Record<AttemptResult, string> = {
+  ok: 'succeeded',
+  failed: 'failed',
+  refused: 'failed with an error that is not retried',
+  lost: 'was lost with its worker',
+};
 
-/** A ledger has no times, so a step's n-th row goes where the step, or its compensation, got through for the n-th time. */
-function effectsByPlace(journal: Journal): Map<number, Moment[]> {
+export function describeEffect({ type, detail }: Effect): string {
+  return `${type === 'nothing-to-undo' ? 'nothing to undo' : type}${detail ? ` (${detail})` : ''}`;
+}
+
+/**
+ * The ledger's rows by the index of an entry. A ledger has no times, so a step's n-th row goes where the step,
+ * or its compensation, got through for the n-th time.
+ */
+export function effectsByEntry(journal: Journal): Map<number, Effect[]> {
   const { effects = [], steps, entries } = journal;
   const landed = effectiveAttempts(journal);
-  const placed = new Map<number, Moment[]>();
+  const placed = new Map<number, Effect[]>();
   const seen = new Map<string | null | undefined, number>();
-  for (const { step, type, detail } of effects) {
-    const activity = type === 'done' ? step : steps[step];
+  for (const effect of effects) {
+    const activity = effect.type === 'done' ? effect.step : steps[effect.step];
     const nth = seen.get(activity) ?? 0;
     seen.set(activity, nth + 1);
     const at = landed.filter((each) => each.at.activity === activity)[nth]?.at;
@@ -27,90 +40,86 @@ function effectsByPlace(journal: Journal): Map<number, Moment[]> {
         entry.type === 'attempt-ran' && entry.at.activity === activity && (!at || sameAttempt(entry.at, at)),
     );
     const place = index < 0 ? entries.length - 1 : index;
-    const text = `${step} ${type}${detail ? `: ${detail}` : ''}`;
-    placed.set(place, [
-      ...(placed.get(place) ?? []),
-      { ms: entries[place]?.ms ?? 0, lane: LEDGER, kind: 'effect', text },
-    ]);
+    placed.set(place, [...(placed.get(place) ?? []), effect]);
   }
   return placed;
 }
 
-/** A journal as people read it, with a lane for each agent or step, and for each service. */
-export function timeline(journal: Journal): Moment[] {
+/** A journal as people read it: a line for each thing that happened. */
+export function timeline(journal: Journal, effects: Map<number, Effect[]>): Moment[] {
   const { steps, plan, entries } = journal;
-  const undone = (activity: string): string | undefined =>
-    Object.keys(steps).find((step) => steps[step] === activity);
   const services = new Map(
-    entriesOf(journal, 'call').map(({ at, service, protocol }) => [
-      pointId(at),
-      service ?? (protocol === 'tcp' ? at.call : protocol),
-    ]),
+    entriesOf(journal, 'call').map(({ at, service, protocol }) => [pointId(at), service ?? protocol]),
   );
-  const agentOf = ({ activity }: Point): string => (undone(activity) ?? activity).split('.')[0]!;
-  const laneOf = (at: Point): string => (at.event ? EVENTS : (services.get(pointId(at)) ?? agentOf(at)));
-  const struckAt = new Map<number, Point>();
+  const whereIs = (at: Point): string =>
+    at.event ? 'events' : at.call ? `${at.activity} → ${services.get(pointId(at))}` : at.activity;
+  const struckAt = new Map<number, string>();
 
-  function momentOf(entry: Entry): Omit<Moment, 'ms'> | undefined {
+  function momentOf(entry: Entry): [kind: Moment['kind'], text: string, where?: string] | undefined {
     switch (entry.type) {
       case 'attempt-started': {
-        const { activity, attempt } = entry.at;
-        return {
-          lane: laneOf(entry.at),
-          kind: undone(activity) ? 'compensation' : 'attempt',
-          text: `${activity}, attempt ${attempt}`,
-        };
+        const undone = Object.keys(steps).filter((step) => steps[step] === entry.at.activity);
+        const text = `attempt ${entry.at.attempt} started`;
+        return undone.length > 0
+          ? ['compensation', `${text}, to undo ${undone.join(', ')}`]
+          : ['attempt', text];
       }
-      case 'attempt-ended':
-        if (entry.result === 'ok')
-          return { lane: laneOf(entry.at), kind: 'call', text: `${entry.at.activity} succeeded` };
-        return {
-          lane: laneOf(entry.at),
-          kind: 'failure',
-          text: [`${entry.at.activity}: ${entry.result}`, entry.error].filter(Boolean).join(': '),
-        };
+      case 'attempt-ended': {
+        const text = `attempt ${entry.at.attempt} ${RESULTS[entry.result]}`;
+        return [entry.result === 'ok' ? 'call' : 'failure', entry.error ? `${text}: ${entry.error}` : text];
+      }
       case 'call':
-        return { lane: laneOf(entry.at), kind: 'call', text: entry.at.call! };
+        return ['call', entry.at.call!];
       case 'call-ended':
-        return entry.error ? { lane: laneOf(entry.at), kind: 'failure', text: entry.error } : undefined;
+        return entry.error ? ['failure', entry.error] : undefined;
       case 'exchange':
-        return (entry.status ?? 0) >= 400
-          ? { lane: laneOf(entry.at), kind: 'failure', text: `answered ${entry.status}` }
-          : undefined;
+        return (entry.status ?? 0) >= 400 ? ['failure', `answered ${entry.status}`] : undefined;
       case 'event':
-        return {
-          lane: EVENTS,
-          kind: 'call',
-          text: `${entry.at.event} ${entry.at.activity}, attempt ${entry.at.attempt}`,
-        };
+        return ['call', `${entry.at.event} ${entry.at.activity}, attempt ${entry.at.attempt}`];
       case 'event-answered':
-        return entry.result === 'accepted'
-          ? undefined
-          : { lane: EVENTS, kind: 'failure', text: `${entry.at.activity}: ${entry.result}` };
+        return entry.result === 'accepted' ? undefined : ['failure', `${entry.at.activity}: ${entry.result}`];
+      case 'event-stuck':
+        return [
+          'failure',
+          `${entry.event} was still being sent after ${entry.deliveries} deliveries`,
+          'events',
+        ];
       case 'redriven':
-        return { lane: EVENTS, kind: 'call', text: `redrive ${entry.events.join(', ')}` };
+        return ['call', `redrive ${entry.events.join(', ')}`, 'events'];
       case 'fault-struck': {
         const { kind, side, mode } = plan.faults[entry.fault]!;
-        struckAt.set(entry.fault, entry.at);
-        return { lane: laneOf(entry.at), kind: 'fault', text: [kind, side, mode].filter(Boolean).join(', ') };
+        struckAt.set(entry.fault, whereIs(entry.at));
+        return ['fault', `injected ${[kind, side, mode].filter(Boolean).join(', ')}`];
       }
       case 'fault-fired':
-        return { lane: laneOf(struckAt.get(entry.fault)!), kind: 'fault', text: entry.symptom };
+        return ['fault', entry.symptom, struckAt.get(entry.fault)];
+      case 'fault-moot':
+        return ['fault', 'it had nothing left to hit', struckAt.get(entry.fault)];
       case 'leak':
-        return { lane: 'worker', kind: 'failure', text: `${entry.activity}: ${entry.what}` };
+        return ['failure', entry.what, entry.activity];
       case 'worker-crashed':
       case 'replay-failed':
-        return { lane: 'worker', kind: 'failure', text: entry.error };
+        return ['failure', entry.error];
       case 'worker-starved':
       case 'stuck':
       case 'disturbed':
-        return { lane: 'worker', kind: 'failure', text: entry.reason };
+        return ['failure', entry.reason];
+      case 'own-invariant-failed':
+        return ['failure', entry.message, entry.invariant];
     }
   }
 
-  const effects = effectsByPlace(journal);
   return entries.flatMap((entry, index) => {
-    const moment = momentOf(entry);
-    return [...(moment ? [{ ms: entry.ms, ...moment }] : []), ...(effects.get(index) ?? [])];
+    const { ms } = entry;
+    const [kind, text = '', where] = momentOf(entry) ?? [];
+    const rows = (effects.get(index) ?? []).map((effect): Moment => ({
+      ms,
+      where: 'ledger',
+      kind: 'effect',
+      text: `${effect.step}: ${describeEffect(effect)}`,
+    }));
+    return kind
+      ? [{ ms, where: where ?? ('at' in entry ? whereIs(entry.at) : 'worker'), kind, text }, ...rows]
+      : rows;
   });
 }

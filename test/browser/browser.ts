@@ -25,3 +25,16 @@ export function screenshot(page, name, options) {
   mkdirSync('.saga-chaos/screenshots', { recursive: true });
   return page.screenshot({ path: `.saga-chaos/screenshots/${name}.png`, ...options });
 }
+
+/** What would be cut off: elements that reach past the screen's edge, or have to be scrolled sideways. */
+export function cutOff(page) {
+  return page.evaluate(() => {
+    for (const details of document.querySelectorAll('details')) details.open = true;
+    const { clientWidth } = document.documentElement;
+    return [...document.querySelectorAll('body *')].flatMap((element) => {
+      const { left, right } = element.getBoundingClientRect();
+      const scrolls = element.matches('.scroll') && element.scrollWidth > element.clientWidth;
+      return left < 0 || right > clientWidth || scrolls ? element.outerHTML.slice(0, 120) : [];
+    });
+  });
+}

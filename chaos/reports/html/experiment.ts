@@ -1,54 +1,47 @@
 import type { ExperimentResult, SagaSample } from '../../core/experiment.js';
+import { groupBy } from '../../core/group-by.js';
 import { plural } from '../../core/printable.js';
-import { measureRows } from '../measures.js';
+import { experimentProblem, measureRows, milestones } from '../measures.js';
+import { listLink, trialLink } from './links.js';
 import { markup, table, type Markup } from './markup.js';
+import { plot } from './plot.js';
+import type { Terms } from './terms.js';
+import type { TrialSets } from './trial-list.js';
 
-const [LEFT, RIGHT, TOP, BOTTOM] = [64, 540, 24, 200];
-const MOST_DOTS = 2000;
+const MOST_LINKS = 10;
 
-/** The next round number above it. */
-function ceiling(value: number): number {
-  const unit = 10 ** Math.floor(Math.log10(Math.max(1, value)));
-  return (Math.floor(value / unit) + 1) * unit;
-}
-
-function plot(
-  { sagas, periods, durationMs }: ExperimentResult,
-  title: string,
-  valueOf: (saga: SagaSample) => number,
-): Markup {
-  const most = ceiling(sagas.reduce((highest, saga) => Math.max(highest, valueOf(saga)), 0));
-  const x = (ms: number): number => Math.round(LEFT + (RIGHT - LEFT) * Math.min(1, ms / durationMs));
-  const y = (value: number): number => Math.round(BOTTOM - ((BOTTOM - TOP) * value) / most);
-  const shades = periods.map(
-    ({ fromMs, toMs = durationMs }, index) =>
-      fromMs !== undefined &&
-      markup`<rect class="period" x="${x(fromMs)}" y="${TOP}" width="${x(toMs) - x(fromMs)}" height="${BOTTOM - TOP}"/><text x="${x(fromMs) + 4}" y="${TOP + 14 * (index + 1)}">fault ${index + 1}</text>`,
-  );
-  const axes = [0, 0.5, 1].map(
-    (part) =>
-      markup`<path class="grid" d="M${LEFT} ${y(part * most)}H${RIGHT}"/><text x="${LEFT - 6}" y="${y(part * most) + 4}" text-anchor="end">${(part * most).toLocaleString('en')}</text><text x="${x(part * durationMs)}" y="${BOTTOM + 18}" text-anchor="middle">${((part * durationMs) / 1000).toFixed(1)} s</text>`,
-  );
-  const dots = sagas
-    .filter((_, index) => index % Math.ceil(sagas.length / MOST_DOTS) === 0)
-    .map((saga) =>
-      saga.outcome === 'completed'
-        ? markup`<circle cx="${x(saga.endMs)}" cy="${y(valueOf(saga))}" r="3"/>`
-        : markup`<path class="cross" d="M${x(saga.endMs) - 4} ${y(valueOf(saga)) - 4}l8 8m0 -8l-8 8"/>`,
+function endings({ id, sagas }: ExperimentResult, terms: Terms, sets: TrialSets): Markup[] {
+  return [...groupBy(sagas, ({ outcome }) => outcome)].map(([outcome, all]) => {
+    const kept = all.flatMap(({ trial }: SagaSample) => trial ?? []);
+    const count = plural(all.length, 'saga');
+    const link =
+      kept.length > 0 && listLink({ only: sets.add(`the sagas of ${id} that ended as ${outcome}`, kept) });
+    const each = (outcome === 'completed' ? [] : kept.slice(0, MOST_LINKS)).map(
+      (trial) => markup`<a href="${trialLink(trial)}">${trial.slice(id.length + 1)}</a> `,
     );
-  return markup`<svg viewBox="0 0 570 226" role="img" aria-label="${title}"><text x="${LEFT}" y="14">${title}</text>${shades}${axes}${dots}</svg>`;
+    return markup`<li>${link ? markup`<a href="${link}">${count}</a>` : count} ended as <b>${outcome}</b>.
+<span class="note">${terms.meaning('outcome', outcome)} ${kept.length < all.length && `${plural(all.length - kept.length, 'saga')} cannot be opened, since the run kept no journal of them.`}</span>
+${each.length > 0 && markup`<div class="links">Open ${each}${kept.length > MOST_LINKS && '…'}</div>`}</li>`;
+  });
 }
 
-export function experimentSection(experiment: ExperimentResult): Markup {
-  const { id, verdict, reason, sagas, periods } = experiment;
+export function experimentCard(experiment: ExperimentResult, terms: Terms, sets: TrialSets): Markup {
+  const { id, verdict, sagas, periods } = experiment;
   const rows = measureRows(experiment).map(
-    ({ label, value, limit, missed }) =>
-      markup`<tr><th scope="row">${label}</th><td>${value}</td><td>${limit} ${missed && markup`<span class="failure"><b>✗</b> missed</span>`}</td></tr>`,
+    ({ label, meaning, value, limit, missed }) =>
+      markup`<tr><th scope="row">${label} <div class="note">${meaning}</div></th><td data-label="Measured">${value} ${missed && markup`<span class="badge violated">✗ missed</span>`}</td><td data-label="Threshold">${limit || 'none'}</td></tr>`,
   );
-  return markup`<article><h3>${id}: ${plural(sagas.length, 'saga')}, ${verdict}${reason && `: ${reason}`}</h3>
-<ol>${periods.map(({ fault, fired }) => markup`<li>${fault}: hit ${plural(fired, 'call')}</li>`)}</ol>
-${table(`Measures of ${id}`, ['measure', 'value', 'threshold'], rows)}
-${plot(experiment, "Each saga's duration in ms, by when it ended", ({ startMs, endMs }) => endMs - startMs)}
-${plot(experiment, "Each saga's tokens, by when it ended", ({ tokens }) => tokens)}
-<p class="note">● completed, × any other outcome. The faults' periods are shaded.</p></article>`;
+  const faults = periods.map(
+    ({ fault, fired }) =>
+      markup`<li><b>${fault}</b>, which hit ${plural(fired, 'call')}. <span class="note">${terms.meaning('fault', fault.split(' ')[0]!)}</span></li>`,
+  );
+  return markup`<article class="card ${verdict === 'violated' && 'finding'}"><h3><span class="badge ${verdict}">${verdict}</span> ${id}: ${plural(sagas.length, 'saga')}</h3>
+${verdict !== 'passed' && markup`<p>${verdict === 'violated' ? 'It missed a threshold' : 'It could not be judged'}: <b>${experimentProblem(experiment)}</b>.</p>`}
+<dl><dt>Faults</dt><dd><ol class="faults">${faults}</ol></dd>
+<dt>When</dt><dd><ul aria-label="Times">${milestones(experiment).map(({ text }) => markup`<li>${text}</li>`)}</ul></dd>
+<dt>Sagas</dt><dd><ul>${endings(experiment, terms, sets)}</ul></dd></dl>
+<div class="plots">${plot(experiment, "Each saga's duration in ms, by when it ended", ({ startMs, endMs }) => endMs - startMs)}
+${sagas.some(({ tokens }) => tokens > 0) && plot(experiment, "Each saga's tokens, by when it ended", ({ tokens }) => tokens)}</div>
+<p class="note">● is a saga that completed, and ✗ one that did not. The time in which a fault was on is shaded.</p>
+${table(`Measures of ${id}`, ['Measure', 'Measured', 'Threshold'], rows, 'stacked')}</article>`;
 }

@@ -1,60 +1,53 @@
-import { commandsFor } from '../../core/commands.js';
 import type { Finding } from '../../core/finding.js';
-import type { Journal } from '../../core/journal.js';
-import { findingRows } from '../finding-rows.js';
-import { ledgerRows } from '../ledger.js';
-import { EVENTS, LEDGER, timeline, type Moment } from '../timeline.js';
-import { markup, table, type Markup } from './markup.js';
+import { plural } from '../../core/printable.js';
+import { findingHeading, findingText, type FindingRow } from '../finding-text.js';
+import type { TrialDetail } from '../trial-detail.js';
+import { commandBox, FOLDER_FIELD } from './commands.js';
+import { evidence } from './evidence.js';
+import { listLink, trialLink } from './links.js';
+import { markup, type Markup } from './markup.js';
+import type { Terms } from './terms.js';
 
-const MOST_MOMENTS = 1000;
-const LONGEST_TEXT = 300;
+/** The name of the set of trials that show a finding. */
+export const findingSet = ({ id }: Finding): string => `the finding ${id}`;
 
-/** Each kind has a word or a sign, so that none is known by its colour alone. */
-const SIGNS: Record<Moment['kind'], string> = {
-  attempt: '▶',
-  compensation: '◀ undo:',
-  call: '·',
-  failure: '✗',
-  fault: 'FAULT',
-  effect: '■',
-};
-
-function timelineTable(journal: Journal): Markup {
-  const all = timeline(journal);
-  const moments = all.slice(0, MOST_MOMENTS);
-  const acting = moments.filter(({ kind }) => kind === 'attempt' || kind === 'compensation');
-  const rank = (lane: string): number => [EVENTS, LEDGER].indexOf(lane);
-  const lanes = [...new Set([...acting, ...moments].map(({ lane }) => lane))].sort(
-    (a, b) => rank(a) - rank(b),
-  );
-  const rows = moments.map(({ ms, lane, kind, text }) => {
-    const cell = markup`<span class="${kind}"><b>${SIGNS[kind]}</b> ${text.slice(0, LONGEST_TEXT)}</span>`;
-    return markup`<tr><th scope="row">${ms}</th>${lanes.map((each) => markup`<td>${each === lane && cell}</td>`)}</tr>`;
-  });
-  return markup`${table('Timeline', ['ms', ...lanes], rows, 'timeline')}
-<p class="note">A ledger has no times, so each row is shown at the attempt that probably made it.
-${all.length > moments.length && `${all.length - moments.length} later moments are only in the journal.`}</p>`;
+function content(finding: Finding, { key, label, lines }: FindingRow): Markup {
+  const text = lines[0]!;
+  switch (key) {
+    case 'story':
+      return markup`<ol>${lines.map((line) => markup`<li>${line}</li>`)}</ol>`;
+    case 'source':
+    case 'id':
+      return markup`<code>${text}</code>`;
+    case 'replay':
+    case 'inspect':
+      return commandBox(key, label, finding.trial, text);
+    case 'seen': {
+      const count = plural(finding.trials.length, 'trial');
+      return markup`<a href="${listLink({ only: findingSet(finding) })}">${count}</a>${text.startsWith(count) ? text.slice(count.length) : `. ${text}`}
+<a href="${trialLink(finding.trial)}">Open the trial shown here</a>.`;
+    }
+    default:
+      return markup`${lines.map((line) => markup`<div>${line}</div>`)}`;
+  }
 }
 
-function ledgerTable(journal: Journal): Markup {
-  const rows = ledgerRows(journal).map(
-    ({ name, expected, observed, differs }) =>
-      markup`<tr><th scope="row">${name}</th><td>${expected}</td><td>${observed}</td><td>${differs && markup`<span class="failure"><b>✗</b> differs</span>`}</td></tr>`,
-  );
-  if (rows.length === 0) return markup`<p>The saga never came to rest, so its ledgers were not read.</p>`;
-  return table('Ledger', [`for a saga that ended ${journal.outcome}`, 'expected', 'observed', ''], rows);
+export function findingLink(finding: Finding, index: number): Markup {
+  return markup`<a href="#finding-${index + 1}">${findingHeading(finding)}</a>`;
 }
 
-export function findingSection(finding: Finding, journal: Journal, index: number): Markup {
-  const commands = new Map(Object.entries(commandsFor()(finding.trial)));
-  const command = (label: string, text: string): Markup =>
-    markup`<code data-command="${commands.get(label)}">${text}</code> <button aria-label="Copy the ${label} command">Copy</button>`;
-  const row = ([label, text]: [string, string]): Markup =>
-    markup`<dt>${label}</dt><dd>${commands.has(label) ? command(label, text) : text}</dd>`;
-  return markup`<article id="finding-${index + 1}">
-<h3>${finding.accepted ? 'Accepted:' : '✗'} ${finding.suite}: ${finding.title}</h3>
-<dl>${findingRows(finding).map(row)}</dl>
-<h4>${journal.repeated ? 'Effects, inferred from what ran' : 'Ledger'}</h4>${ledgerTable(journal)}
-<details ${index < 3 && 'open'}><summary>Timeline</summary>${timelineTable(journal)}</details>
-</article>`;
+/** `detail` is absent if its trial's journal could not be read. */
+export function findingCard(
+  finding: Finding,
+  index: number,
+  detail: TrialDetail | undefined,
+  terms: Terms,
+): Markup {
+  const rows = findingText(finding).map(
+    (row) => markup`<dt>${row.label}</dt><dd class="row-${row.key}">${content(finding, row)}</dd>`,
+  );
+  return markup`<article id="finding-${index + 1}" class="card ${finding.accepted ? 'accepted' : 'finding'}">
+<h3>${finding.accepted ? markup`<span class="badge">Accepted</span>` : markup`<span class="mark" aria-hidden="true">✗</span>`} ${findingHeading(finding)}</h3>
+<dl>${rows}</dl>${FOLDER_FIELD}
+${detail ? evidence(detail, terms, 4, false) : markup`<p class="note">The journal of its trial could not be read.</p>`}</article>`;
 }

@@ -1,38 +1,32 @@
-/** Runs in the page. It draws one page of trials at a time, so that their number does not matter. */
-export const SCRIPT = `
-const PAGE = 100;
-const trials = JSON.parse(document.getElementById('data').textContent);
-const [find, verdict, count, previous, next] = ['find', 'verdict', 'count', 'previous', 'next'].map((id) => document.getElementById(id));
-let first = 0;
+import { readFileSync } from 'node:fs';
 
-function show(from) {
-  const words = find.value.split(' ');
-  const found = trials.filter(([id, own]) => (!verdict.value || own === verdict.value) && words.every((word) => id.includes(word)));
-  if (from > 0 && from >= found.length) return;
-  first = Math.max(0, from);
-  const body = document.querySelector('#trials tbody');
-  body.replaceChildren();
-  for (const trial of found.slice(first, first + PAGE)) {
-    const row = body.insertRow();
-    for (const text of trial) row.insertCell().textContent = text;
+const IMPORT = /^import (\{.*\}) from '(.+)';$/gm;
+const EXPORT = /^export (?=(?:async )?(?:function|class|const) (\w+))/gm;
+
+/**
+ * Joins `browser/main.js` and all that it imports into one script, so that the page draws a trial with the same
+ * typed code that drew its findings. Those modules may use only named imports and exports, and no package.
+ * A bundler would do more, but a run that is ending must not have to start a process.
+ */
+export function pageScript(): string {
+  const names = new Map<string, string>();
+  const parts: string[] = [];
+
+  function link(url: URL): string {
+    const known = names.get(url.href);
+    if (known) return known;
+    const source = readFileSync(url, 'utf8').replaceAll('\r\n', '\n');
+    const exported = [...source.matchAll(EXPORT)].map(([, name]) => name);
+    const body = source
+      .replace(IMPORT, (_, list: string, path: string) => `const ${list} = ${link(new URL(path, url))};`)
+      .replace(EXPORT, '')
+      .replace(/^\/\/# sourceMappingURL=.*/m, '');
+    const name = `module${names.size}`;
+    names.set(url.href, name);
+    parts.push(`const ${name} = (() => {\n${body}\nreturn { ${exported.join(', ')} };\n})();`);
+    return name;
   }
-  count.textContent = found.length ? first + 1 + ' to ' + (first + body.rows.length) + ' of ' + found.length : 'none';
-}
 
-// A run that was downloaded is no longer where its commands say.
-if (location.protocol === 'file:' && location.pathname.endsWith('/report.html')) {
-  const folder = decodeURIComponent(location.pathname).slice(0, -'/report.html'.length);
-  const word = "'" + folder.split("'").join("'\\\\''") + "'";
-  for (const code of document.querySelectorAll('[data-command]'))
-    code.textContent = code.dataset.command.replace(/^\\S+ \\S+/, (start) => start + ' --run ' + word);
+  link(new URL('./browser/main.js', import.meta.url));
+  return `'use strict';\n${parts.join('\n')}`;
 }
-
-find.oninput = verdict.onchange = () => show(0);
-previous.onclick = () => show(first - PAGE);
-next.onclick = () => show(first + PAGE);
-document.onclick = ({ target }) => {
-  if (target.matches('dd button')) navigator.clipboard.writeText(target.previousElementSibling.textContent).then(() => (target.textContent = 'Copied'));
-  if (target.dataset.find) [find.value, verdict.value] = [target.dataset.find, ''], show(0);
-};
-show(0);
-`;

@@ -1,0 +1,46 @@
+import { groupBy } from '../../core/group-by.js';
+import { plural } from '../../core/printable.js';
+import type { Report } from '../../core/report.js';
+import { findingLink } from './finding.js';
+import { listLink } from './links.js';
+import { markup, type Markup } from './markup.js';
+import type { Terms } from './terms.js';
+import { worstFirst } from './trial-list.js';
+
+const WORDS: Record<number, [word: string, verdict: string]> = {
+  0: ['Passed', 'passed'],
+  1: ['Failed', 'violated'],
+  130: ['Interrupted', 'inconclusive'],
+};
+
+function headline({ findings, experiments, trials }: Report): string {
+  const accepted = findings.filter((finding) => finding.accepted).length;
+  const missed = experiments.filter(({ verdict }) => verdict === 'violated').length;
+  const undecided = trials.filter(({ verdict }) => verdict === 'inconclusive').length;
+  const parts = [
+    findings.length > accepted && plural(findings.length - accepted, 'finding'),
+    accepted > 0 && plural(accepted, 'accepted finding'),
+    missed > 0 && `${plural(missed, 'experiment')} missed a threshold`,
+    undecided > 0 && `${plural(undecided, 'trial')} could not be judged`,
+  ];
+  const tried =
+    experiments.length > 0 ? plural(experiments.length, 'experiment') : plural(trials.length, 'trial');
+  return parts.filter(Boolean).join(', ') || `No finding in ${tried}`;
+}
+
+/** The top of the page: the verdict, and where to go from it. */
+export function summary(report: Report, terms: Terms): Markup {
+  const { exitCode, trials, skipped, findings, suites, versions, error, stoppedBy, replayed = [] } = report;
+  const [word, verdict] = WORDS[exitCode] ?? ['Inconclusive', 'inconclusive'];
+  const counts = [...groupBy(worstFirst([...trials, ...skipped]), (trial) => trial.verdict)].map(
+    ([name, { length }]) =>
+      markup`<a class="badge ${name}" href="${listLink({ verdict: name })}" title="${terms.meaning('verdict', name)}">${length.toLocaleString('en')} ${name}</a> `,
+  );
+  return markup`<header><h1><span class="badge ${verdict}">${word}</span> ${headline(report)}</h1>
+<p>saga-chaos ran ${suites.map(({ name }) => name).join(', ')} in ${terms.button('word', 'trial', plural(trials.length + skipped.length, 'trial'))}, and judged each by the ${terms.button('word', 'invariant', 'invariants')}. ${counts}</p>
+${error && markup`<p class="alert"><b>Error:</b> ${error}</p>`}
+${stoppedBy && markup`<p>The search was cut short by <code>${stoppedBy}</code>. <a href="#coverage">See what was not tried</a>.</p>`}
+${replayed.length > 0 && markup`<ul>${replayed.map(({ trial, result }) => markup`<li><b>${result}:</b> ${trial}</li>`)}</ul>`}
+${findings.length > 1 && markup`<ol>${findings.map((finding, index) => markup`<li>${findingLink(finding, index)} ${finding.accepted && '(accepted)'}</li>`)}</ol>`}
+<p class="note">${report.startedAt.replace(/T(\d+:\d+).*/, ' $1 UTC')} · ${Math.round(report.durationMs / 1000)} s · seed ${report.seed} · saga-chaos ${versions.sagaChaos} · Temporal SDK ${versions.temporalSdk} · Node ${versions.node}</p></header>`;
+}

@@ -1,0 +1,161 @@
+import { entriesOf, hasFired, type Effect, type Journal } from '../core/journal.js';
+import { attemptId, type Point } from '../core/plan.js';
+import type { Violation } from '../core/verdict.js';
+import { summariseEffects } from '../invariants/effect-summary.js';
+import { RESULTS } from './timeline.js';
+
+/** An attempt, or one sending of an event. `from` and `to` are places in the order of events, not times. */
+export interface Bar {
+  from: number;
+  to: number;
+  attempt: number;
+  state: 'ok' | 'failed' | 'open';
+  result: string;
+  /** The ledger's rows that it probably made. */
+  effects: Effect['type'][];
+}
+
+export interface Lane {
+  name: string;
+  role: 'step' | 'compensation' | 'read' | 'other' | 'events';
+  /** The steps that a compensation undoes. */
+  undoes: string[];
+  bars: Bar[];
+  /** `fault` is its index in the plan. */
+  faults: { place: number; fault: number }[];
+  /** The invariants that broke here. */
+  broke: string[];
+}
+
+const EVENT_LANES = { publish: 'published', deliver: 'delivered' };
+
+/** Between attempts the saga only waits, so those gaps are drawn narrower. */
+const [BUSY, IDLE] = [4, 1];
+
+/** The activities that a violation is about. None, if it is about the saga as a whole. */
+function culprits(journal: Journal, { invariant, cause = '', step, expected }: Violation): string[] {
+  if (step) return [step];
+  switch (invariant) {
+    case 'once':
+    case 'no-late-effect':
+    case 'recovers':
+      return [cause];
+    case 'atomic':
+    case 'honest': {
+      if (cause.includes('/')) return [cause.slice(cause.indexOf('/') + 1)];
+      const { present, missing } = summariseEffects(journal);
+      return journal.outcome === 'completed' ? missing : present;
+    }
+    case 'compensation-order':
+      return Object.values(journal.steps).flatMap((undo) =>
+        undo && expected.endsWith(` ${undo}`) ? undo : [],
+      );
+    case 'no-leak':
+      return entriesOf(journal, 'leak').map(({ activity }) => activity);
+    case 'alive':
+    case 'terminates':
+      return entriesOf(journal, 'fault-struck')
+        .slice(-1)
+        .flatMap(({ at }) => (at.event ? [] : at.activity));
+    default:
+      return [];
+  }
+}
+
+function isAboutEvents({ invariant, cause = '' }: Violation): boolean {
+  return (
+    invariant === 'delivered' ||
+    invariant === 'ordered' ||
+    (invariant === 'once' && cause.startsWith('event/'))
+  );
+}
+
+/** A lane for each activity, in the order in which they first ran, with each compensation under its step. */
+function emptyLanes(journal: Journal): Lane[] {
+  const { steps, reads = [] } = journal;
+  const undos = new Map(Object.entries(steps));
+  const undoneBy = (name: string): string[] => Object.keys(steps).filter((step) => steps[step] === name);
+  const ran = entriesOf(journal, 'attempt-started').map(({ at }) => at.activity);
+  const forward = [...ran.filter((name) => undoneBy(name).length === 0), ...undos.keys()];
+  return [...new Set(forward.flatMap((name) => [name, undos.get(name) ?? name]))].map((name) => {
+    const undoes = undoneBy(name);
+    const role = undos.has(name)
+      ? 'step'
+      : undoes.length > 0
+        ? 'compensation'
+        : reads.includes(name)
+          ? 'read'
+          : 'other';
+    return { name, role, undoes, bars: [], faults: [], broke: [] };
+  });
+}
+
+/** What a saga did, a lane for each activity. `blamed` is the activity that a finding on this trial names. */
+export function lanesOf(
+  journal: Journal,
+  effects: Map<number, Effect[]>,
+  violations: Violation[],
+  blamed: (violation: Violation) => string | undefined,
+): Lane[] {
+  const activities = new Map(emptyLanes(journal).map((lane) => [lane.name, lane]));
+  const events = new Map<string, Lane>();
+  function eventLane(side: keyof typeof EVENT_LANES): Lane {
+    const name = `events ${EVENT_LANES[side]}`;
+    if (!events.has(side))
+      events.set(side, { name, role: 'events', undoes: [], bars: [], faults: [], broke: [] });
+    return events.get(side)!;
+  }
+  const laneOf = (at: Point): Lane | undefined =>
+    at.event ? eventLane(at.event) : activities.get(at.activity);
+
+  const bars = new Map<string, Bar>();
+  const open = new Set<Bar>();
+  let place = 0;
+  const advance = (weight = BUSY): number => (place += open.size > 0 ? weight : IDLE);
+
+  for (const [index, entry] of journal.entries.entries()) {
+    if (entry.type === 'attempt-started' || entry.type === 'event') {
+      const from = advance(IDLE);
+      const bar: Bar = {
+        from,
+        to: from,
+        attempt: entry.at.attempt,
+        state: 'open',
+        result: 'did not end',
+        effects: [],
+      };
+      bars.set(attemptId(entry.at), bar);
+      open.add(bar);
+      laneOf(entry.at)?.bars.push(bar);
+    } else if (entry.type === 'attempt-ended' || entry.type === 'event-answered') {
+      const bar = bars.get(attemptId(entry.at));
+      if (!bar || !open.has(bar)) continue;
+      bar.to = advance(entry.at.event ? 2 * IDLE : BUSY);
+      bar.state = entry.result === 'ok' || entry.result === 'accepted' ? 'ok' : 'failed';
+      bar.result =
+        entry.type === 'attempt-ended' ? RESULTS[entry.result] : `${entry.result} (${entry.at.activity})`;
+      open.delete(bar);
+    } else if (entry.type === 'fault-struck' && hasFired(journal, entry.fault)) {
+      laneOf(entry.at)?.faults.push({ place: advance(IDLE), fault: entry.fault });
+    } else if (entry.type === 'attempt-ran') {
+      const own = (effects.get(index) ?? []).map(({ type }) => type);
+      bars.get(attemptId(entry.at))?.effects.push(...own);
+    }
+  }
+  for (const bar of open) bar.to = place + BUSY;
+
+  for (const violation of violations.filter(({ followsFrom }) => !followsFrom)) {
+    const named = blamed(violation);
+    const lanes = isAboutEvents(violation)
+      ? [eventLane('deliver')]
+      : (named ? [named] : culprits(journal, violation)).flatMap((name) => activities.get(name) ?? []);
+    for (const lane of lanes) lane.broke = [...new Set([...lane.broke, violation.invariant])];
+  }
+
+  // A compensation that did not run is worth a lane only where it may have been due.
+  const isDue = ({ undoes }: Lane): boolean =>
+    journal.outcome !== 'completed' && undoes.some((step) => activities.get(step)!.bars.length > 0);
+  return [...activities.values(), ...events.values()].filter(
+    (lane) => lane.role !== 'compensation' || lane.bars.length > 0 || lane.broke.length > 0 || isDue(lane),
+  );
+}

@@ -1,0 +1,70 @@
+import type { Finding } from '../core/finding.js';
+import type { Journal } from '../core/journal.js';
+import { describePlan } from '../core/plan.js';
+import type { Trial } from '../core/trial.js';
+import type { Violation } from '../core/verdict.js';
+import { lanesOf, type Lane } from './lanes.js';
+import { ledgerRows, type LedgerRow } from './ledger.js';
+import { effectsByEntry, timeline, type Moment } from './timeline.js';
+
+const MOST_MOMENTS = 1000;
+const MOST_BARS = 100;
+const LONGEST_TEXT = 300;
+
+/** What is shown of one trial, as plain data. */
+export interface TrialDetail {
+  outcome: string;
+  workflowId: string;
+  violations: Pick<Violation, 'invariant' | 'title' | 'expected' | 'observed'>[];
+  faults: { kind: string; text: string; fired: boolean; symptom?: string }[];
+  lanes: Lane[];
+  ledger: LedgerRow[];
+  /** The suite reads no ledger, so its rows are inferred. */
+  inferred: boolean;
+  moments: Moment[];
+  /** How many moments and attempts were left out. */
+  omitted: { moments: number; bars: number };
+}
+
+/** The start and the end tell the most: the middle of a long trial is mostly retries. */
+function ends<T>(items: T[], most: number): T[] {
+  return items.length > most ? [...items.slice(0, most / 2), ...items.slice(-most / 2)] : items;
+}
+
+export function trialDetail(trial: Trial, journal: Journal, findings: Finding[]): TrialDetail {
+  const { id, outcome, workflowId, violations, faults, plan } = trial;
+  const effects = effectsByEntry(journal);
+  const blamed = ({ invariant, title }: Violation): string | undefined =>
+    findings.find((each) => each.trial === id && each.invariant === invariant && each.title === title)
+      ?.activity;
+  const lanes = lanesOf(journal, effects, violations, blamed);
+  const moments = timeline(journal, effects);
+  const texts = describePlan(plan);
+  return {
+    outcome,
+    workflowId,
+    violations: violations.map(({ invariant, title, expected, observed }) => ({
+      invariant,
+      title,
+      expected,
+      observed,
+    })),
+    faults: faults.map(({ kind, fired, symptom }, index) => ({ kind, text: texts[index]!, fired, symptom })),
+    lanes: lanes.map((lane) => ({
+      ...lane,
+      bars: ends(lane.bars, MOST_BARS),
+      faults: ends(lane.faults, MOST_BARS),
+    })),
+    ledger: ledgerRows(journal),
+    inferred: journal.repeated !== undefined,
+    moments: ends(moments, MOST_MOMENTS).map((moment) =>
+      moment.text.length > LONGEST_TEXT
+        ? { ...moment, text: `${moment.text.slice(0, LONGEST_TEXT)}…` }
+        : moment,
+    ),
+    omitted: {
+      moments: Math.max(0, moments.length - MOST_MOMENTS),
+      bars: lanes.reduce((sum, { bars }) => sum + Math.max(0, bars.length - MOST_BARS), 0),
+    },
+  };
+}
