@@ -32,6 +32,8 @@ export function addReportCommand(program: Command, exit: (code: number) => void)
     const { latestRun, readRun } = await import('../run/saved-run.js');
     const given = dir ?? options.run;
     const { report, folder } = given === undefined ? latestRun() : readRun(given);
+    const { explainSaved } = await import('../run/explain-findings.js');
+    explainSaved(report, folder);
     for (const finding of report.findings) Object.assign(finding, commandsFor(folder)(finding.trial));
     process.stdout.write(runReporters(options.reporter, report, folder, options));
     if (report.error) console.error(printable(`saga-chaos: ${report.error}`));

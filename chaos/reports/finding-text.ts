@@ -56,7 +56,7 @@ export function findingText(finding: Finding): FindingRow[] {
     row('source', 'Where', finding.source, ...callers.map((place) => `called from ${place}`)),
     row(
       'breaks',
-      'Breaks',
+      'Rules broken',
       ...[invariant, ...alsoBreaks].map((name) => `${name}: ${describeInvariant(name)}`),
     ),
     row('seen', 'Seen in', seen(finding)),

@@ -65,7 +65,7 @@ export function checkedLines(suite: SuiteCoverage, report: Report): string[] {
   if (trials.some(({ experiment }) => experiment !== undefined))
     return coverageLines({ ...suite, unusedFaultKinds: [], compensationsNeverRun: [] }, report);
   const searched = suite.levels.length > 0;
-  const scope = searched ? [] : [`There was no search: only ${plural(trials.length, 'trial')} ran.`];
+  const scope = searched ? [] : [`This was not a whole search: only ${plural(trials.length, 'trial')} ran.`];
   if (report.replayed)
     return [
       ...scope,

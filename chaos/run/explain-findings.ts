@@ -8,6 +8,7 @@ import { startsOf } from '../invariants/explain/explanation.js';
 import { INVARIANTS } from '../invariants/invariants.js';
 import { ownInvariant } from '../invariants/own.js';
 import { storyOf } from '../search/story.js';
+import { readJournal } from '../store/run-folder.js';
 
 export interface FindingSources {
   journalOf(trial: Trial): Journal;
@@ -80,4 +81,10 @@ export function explainFindings(report: Report, sources: FindingSources): void {
       );
     }
   }
+}
+
+/** For the findings of a run that was killed, or that an earlier version saved. */
+export function explainSaved(report: Report, folder: string): void {
+  const findings = report.findings.filter(({ story }) => !story);
+  explainFindings({ ...report, findings }, { journalOf: (trial) => readJournal(folder, trial) });
 }

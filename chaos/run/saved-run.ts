@@ -10,10 +10,9 @@ import { planSchema } from '../core/plan.js';
 import { addTrial, type Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { formatVersion, readJson } from '../store/json-file.js';
-import { readJournal } from '../store/run-folder.js';
 import { RUNS, savedRuns, UNFINISHED } from '../store/runs.js';
 import { conclude } from './conclude.js';
-import { explainFindings } from './explain-findings.js';
+import { explainSaved } from './explain-findings.js';
 
 export interface SavedRun {
   folder: string;
@@ -59,7 +58,7 @@ export function readRun(folder: string): SavedRun {
       else addTrial(report, trialSchema.parse(ended) as unknown as Trial);
     }
     conclude(report, { known: { accepted: [] }, commands: commandsFor(folder), cleanOnly: false });
-    explainFindings(report, { journalOf: (trial) => readJournal(folder, trial) });
+    explainSaved(report, folder);
   }
   // An older report does not list them.
   for (const finding of report.findings)

@@ -87,7 +87,7 @@ function moments(journal: Journal): Moment[] {
         return own.at(-1) === entry && !toldByItsDelivery ? eventEnd(own) : undefined;
       }
       case 'event-stuck':
-        return `It was delivered ${entry.deliveries} times with no end in sight, so we stopped corrupting it.`;
+        return `The event ${entry.event} was delivered ${entry.deliveries} times with no end in sight, so we stopped corrupting it.`;
       case 'redriven':
         return `We redrove the dead letters: ${inWords(entry.events)}.`;
     }

@@ -2,6 +2,7 @@ import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandIn, fixture, readReport } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
+import { ADVICE } from './advice.ts';
 import { PLANTED } from './planted.ts';
 
 const { cli, run } = commandIn(scratchFolder());
@@ -21,6 +22,7 @@ test.each(PLANTED)(
     expect([findings[0].invariant, ...findings[0].alsoBreaks].slice(0, invariants.length)).toEqual(
       invariants,
     );
+    expect(findings[0].advice).toMatch(ADVICE[name][0]);
     expect(findings[0].plan.length).toBeLessThanOrEqual(2);
     expect(trials.filter(({ verdict }) => verdict === 'inconclusive')).toEqual([]);
 

@@ -25,6 +25,10 @@ describe.concurrent('a real worker that', () => {
   ])('%s', async ([, flaw, grep, invariant, observed], { expect }) => {
     const { exitCode, report } = await runFlawed(flaw, grep, ['--repeat', '1']);
     expect(report.findings).toMatchObject([{ invariant, observed: expect.stringContaining(observed) }]);
+    expect(report.findings[0]).toMatchObject({
+      advice: expect.any(String),
+      source: expect.stringMatching(/flawed-workflows\.ts:\d+$/),
+    });
     expect(exitCode).toBe(1);
   });
 });

@@ -35,6 +35,7 @@ test('four sagas written without the library are caught when flawed', async () =
   expect([report.error, exitCode]).toEqual([undefined, 1]);
   expect(report.findings.map(({ id }) => id).sort()).toEqual(Object.values(FOUND).flat().sort());
   expect(report.findings.at(-1).alsoBreaks).toContain('money is conserved');
+  expect(report.findings.find(({ suite }) => suite === 'subscription').source).toMatch(/workflows\.cjs:17$/);
 });
 
 test('and pass the same plans when corrected', async () => {

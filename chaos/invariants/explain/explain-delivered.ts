@@ -11,6 +11,11 @@ import {
   type Explanation,
 } from './explanation.js';
 
+const CURSOR: Advice = {
+  why: 'The relay reads on from the highest id or time that it has seen. Ids are handed out before the commit, so a row that commits late is behind that cursor for good.',
+  fix: 'Drop the cursor. Keep a state on each outbox row, and have the relay read every row that is not yet sent.',
+};
+
 function dualWrite(journal: Journal): Advice {
   const activity = faultedActivity(journal) ?? 'The step';
   return {
@@ -19,12 +24,8 @@ function dualWrite(journal: Journal): Advice {
   };
 }
 
-function lostEvent(journal: Journal): Advice & { activity?: string } {
-  if (faultOf(journal, 'late-commit'))
-    return {
-      why: 'The relay reads on from the highest id or time that it has seen. Ids are handed out before the commit, so a row that commits late is behind that cursor for good.',
-      fix: 'Drop the cursor. Keep a state on each outbox row, and have the relay read every row that is not yet sent.',
-    };
+function lostEvent({ journal, trials }: Evidence): Advice & { activity?: string } {
+  if (faultOf(journal, 'late-commit')) return CURSOR;
   const tries = [
     ...groupBy(entriesOf(journal, 'event-answered'), ({ at }) => attemptId({ ...at, attempt: 1 })).values(),
   ];
@@ -62,6 +63,9 @@ function lostEvent(journal: Journal): Advice & { activity?: string } {
       why: 'The consumer acknowledged the event without having applied it. It answers before its handler has committed, or swallows the error.',
       fix: 'Acknowledge an event only after its effect has committed. Fail the delivery otherwise, so that the event is retried or becomes a dead letter.',
     };
+  // Sagas that merely run side by side can commit out of turn too.
+  if (trials.some(({ plan, verdict }) => verdict === 'violated' && plan.faults[0]?.kind === 'late-commit'))
+    return CURSOR;
   const activity = faultedActivity(journal);
   if (activity) return { activity, ...dualWrite(journal) };
   return {
@@ -73,10 +77,11 @@ function lostEvent(journal: Journal): Advice & { activity?: string } {
   };
 }
 
-function advice({ journal, breach }: Evidence): Advice & { activity?: string } {
+function advice(evidence: Evidence): Advice & { activity?: string } {
+  const { journal, breach } = evidence;
   switch (causeOf(breach)[0]) {
     case 'lost':
-      return lostEvent(journal);
+      return lostEvent(evidence);
     case 'never-committed':
       return { activity: faultedActivity(journal), ...dualWrite(journal) };
     case 'uncommitted':

@@ -40,9 +40,11 @@ export function unreportedStep({ journal, breach, steps, trials }: Evidence, ste
       fix: `Run the compensations inside CancellationScope.nonCancellable(). ${fix}`,
     };
 
+  const undoneAnyway = trials.find(({ plan }) => plan.faults.length === 0)?.compensations ?? [];
   const undoneThoughFailed = Object.keys(journal.steps).filter(
     (other) =>
       !steps.includes(other) &&
+      !undoneAnyway.includes(journal.steps[other]!) &&
       trials.some(
         ({ plan: { faults }, compensations }) =>
           faults.length === 1 &&
@@ -69,13 +71,18 @@ export function unreportedStep({ journal, breach, steps, trials }: Evidence, ste
   };
 }
 
+function afterFailedUndo(journal: Journal, undo: string): string {
+  if (journal.outcome !== 'compensated') return 'The workflow then ended, and left nobody to finish the job.';
+  const wentOn = entriesOf(journal, 'attempt-started').some(({ follows }) => follows.includes(undo));
+  return wentOn
+    ? 'The workflow swallowed that error, and reported a rollback all the same.'
+    : "Either the workflow swallowed that error, or the suite's outcome function takes it for a rollback.";
+}
+
 export function failedUndo(journal: Journal, step: string): Advice {
   const undo = journal.steps[step]!;
   const end = lastEnd(journal, undo);
-  const swallowed =
-    journal.outcome === 'compensated'
-      ? 'The workflow swallowed that error, and reported a rollback all the same.'
-      : 'The workflow then ended, and left nobody to finish the job.';
+  const swallowed = afterFailedUndo(journal, undo);
   const visibly =
     'If it cannot succeed, keep the workflow open for an operator. Never catch its error and report a rollback.';
   if (faultOf(journal, 'cancel')?.at.activity === undo) return CANCELLED;

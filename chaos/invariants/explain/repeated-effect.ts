@@ -84,7 +84,7 @@ export function repeatedRows(journal: Journal, activity: string): Advice | undef
     at.attempt > 1 || at.occurrence > 1 || at.nth! > usualCalls(journal, at);
   if (!written.some(again)) return undefined;
   const fix =
-    'Give the operation a unique key that is the same on every try, and write it in the same transaction, with ON CONFLICT DO NOTHING. Skip the other writes when the key is already there.';
+    'Give the operation a unique key that is the same on every try, and write it in the same transaction, so that a repeat finds it and writes nothing.';
   const lost = struck(journal).find(
     ({ at, side }) => at.activity === activity && at.call === 'commit' && side === 'reply',
   );
@@ -95,8 +95,8 @@ export function repeatedRows(journal: Journal, activity: string): Advice | undef
     );
   if (rewritten)
     return {
-      why: `${activity} takes an error at COMMIT for a rollback, and writes its rows again. But the transaction had committed: only the reply was lost.`,
-      fix: `Treat an error at COMMIT as an unknown outcome. ${fix}`,
+      why: `${activity} takes an error at COMMIT for a rollback and writes its rows again, although only the reply was lost and the transaction had committed.`,
+      fix: `Treat that error as an unknown outcome. ${fix}`,
     };
   return {
     why: `${activity} had already committed when it ran again, and nothing in the database stopped it from writing the same thing twice.`,

@@ -1,6 +1,7 @@
 import type { ExperimentResult, SagaSample } from '../../core/experiment.js';
 import { groupBy } from '../../core/group-by.js';
 import { plural } from '../../core/printable.js';
+import { experimentAdvice } from '../experiment-advice.js';
 import { experimentProblem, measureRows, milestones } from '../measures.js';
 import { listLink, trialLink } from './links.js';
 import { markup, table, type Markup } from './markup.js';
@@ -36,7 +37,7 @@ export function experimentCard(experiment: ExperimentResult, terms: Terms, sets:
       markup`<li><b>${fault}</b>, which hit ${plural(fired, 'call')}. <span class="note">${terms.meaning('fault', fault.split(' ')[0]!)}</span></li>`,
   );
   return markup`<article class="card ${verdict === 'violated' && 'finding'}"><h3><span class="badge ${verdict}">${verdict}</span> ${id}: ${plural(sagas.length, 'saga')}</h3>
-${verdict !== 'passed' && markup`<p>${verdict === 'violated' ? 'It missed a threshold' : 'It could not be judged'}: <b>${experimentProblem(experiment)}</b>.</p>`}
+${verdict !== 'passed' && markup`<p>${verdict === 'violated' ? 'It missed a threshold' : 'It could not be judged'}: <b>${experimentProblem(experiment)}</b>. ${experimentAdvice(experiment).join(' ')}</p>`}
 <dl><dt>Faults</dt><dd><ol class="faults">${faults}</ol></dd>
 <dt>When</dt><dd><ul aria-label="Times">${milestones(experiment).map(({ text }) => markup`<li>${text}</li>`)}</ul></dd>
 <dt>Sagas</dt><dd><ul>${endings(experiment, terms, sets)}</ul></dd></dl>

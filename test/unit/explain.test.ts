@@ -1,0 +1,242 @@
+import fc from 'fast-check';
+import { describe, expect, test } from 'vitest';
+import { commandsFor } from '../../dist/chaos/core/commands.js';
+import { FAULT_KINDS } from '../../dist/chaos/faults/kinds.js';
+import { narrate } from '../../dist/chaos/faults/narrate.js';
+import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
+import { judge } from '../../dist/chaos/invariants/judge.js';
+import { ownInvariant } from '../../dist/chaos/invariants/own.js';
+import { keyInHeaders } from '../../dist/chaos/protocols/http/idempotency-key.js';
+import { explainFindings } from '../../dist/chaos/run/explain-findings.js';
+import { findingsIn } from '../../dist/chaos/search/findings.js';
+import { keyRecord } from '../../dist/chaos/trial/key-record.js';
+import { at, attempt, attempts, journal } from '../support/journals.ts';
+import { report, trial } from '../support/reports.ts';
+import { modelJournal, sagas } from '../support/saga-model.ts';
+
+/** The findings of a run whose trials had these journals. */
+function findingsOf(journals, others = []) {
+  const trials = journals.map((each, index) =>
+    trial(`trial ${index}`, 'violated', {
+      ...{ plan: each.plan, faults: each.plan.faults.map(() => ({ fired: true })), journal: each },
+      violations: judge(each, [...INVARIANTS, ownInvariant('stock adds up')]).violations,
+    }),
+  );
+  const run = report({ trials: [...trials, ...others], findings: findingsIn(trials, commandsFor()) });
+  explainFindings(run, { journalOf: (each) => each.journal, log: (line) => expect.fail(line) });
+  return run.findings;
+}
+
+const hit = (point, fault = 0) => [
+  { type: 'fault-struck', ms: 0, at: point, fault },
+  { type: 'fault-fired', ms: 0, fault, symptom: '' },
+];
+const charge = (number) => at('pay', number, { call: 'POST /charges', nth: 1 });
+const LOST = { kind: 'reset-peer', at: charge(1), side: 'reply' };
+
+function paying(number, result, idempotency) {
+  const [started, ...ended] = attempt('pay', { number, result, follows: ['reserve'] });
+  const call = { type: 'call', ms: 0, at: charge(number), protocol: 'http', writes: true, idempotency };
+  return [started, call, ...(number === 1 ? hit(charge(1)) : []), ...ended];
+}
+
+const chargedTwice = (first, second) =>
+  journal({
+    faults: [LOST],
+    ledger: '+reserve +pay +pay +ship',
+    entries: [
+      ...attempt('reserve'),
+      ...paying(1, 'failed', first),
+      ...paying(2, 'ok', second),
+      ...attempt('ship'),
+    ],
+  });
+
+test("a story has the saga's steps, the fault, the ending and what was left, in that order", () => {
+  expect(findingsOf([chargedTwice(null, null)])[0].story).toEqual([
+    'reserve succeeded.',
+    'pay sent POST /charges. We let the request through, and reset the connection so that the reply was lost.',
+    'Temporal retried pay, and attempt 2 succeeded.',
+    'ship succeeded.',
+    'The saga reported that it had completed.',
+    'pay had its effect 2 times, where we expected 1 effect.',
+  ]);
+});
+
+test.each([
+  [null, null, 'no idempotency key in its headers'],
+  [{ hash: 'a' }, { hash: 'b', hasAttempt: true }, "the attempt's number"],
+  [{ hash: 'a', hasRunId: true }, { hash: 'b', hasRunId: true }, 'a random id or a time'],
+  [{ hash: 'a', hasRunId: true }, { hash: 'a', hasRunId: true }, 'the service did not honour it'],
+  [undefined, undefined, 'cannot tell whether the key is missing or changes'],
+])('a double charge under the keys %j and %j is put down to: %s', (first, second, words) => {
+  expect(findingsOf([chargedTwice(first, second)])[0].why).toContain(words);
+});
+
+test('a key is found in any form of headers, and only its hash and its make-up are kept', () => {
+  const forms = [
+    { 'Idempotency-Key': 'k' },
+    ['a', 'dedup', 'idempotency-key', 'k'],
+    new Headers({ 'idempotency-key': 'k' }),
+  ];
+  expect([...forms, { 'idempotency-key': undefined }, undefined].map(keyInHeaders)).toEqual([
+    'k',
+    'k',
+    'k',
+    null,
+    null,
+  ]);
+  const hash = expect.stringMatching(/^[\da-f]{16}$/);
+  const record = (key) => keyRecord(key, { scheduling: 'run-a/1' }, ['order-1-try-1']);
+  expect(['order-1-try-2', 'order-1-try-1709', 'order-1-run-a'].map(record)).toEqual([
+    { hash, hasAttempt: true },
+    { hash },
+    { hash, hasRunId: true },
+  ]);
+});
+
+describe('a step that failed, had its effect and was not undone', () => {
+  const left = (step, ledger) =>
+    journal({
+      ...{ ledger, outcome: 'compensated', faults: [{ kind: 'fail', at: at(step), side: 'after' }] },
+      entries: [...hit(at(step)), ...attempt(step, { result: 'failed' })],
+    });
+  const atPay = left('pay', '+reserve +pay -reserve');
+  const refused = (compensations) =>
+    trial('refused', 'passed', {
+      plan: { input: 'success', faults: [{ kind: 'refuse', at: at('ship') }] },
+      compensations,
+    });
+
+  test('names the missing undo, and both causes while one trial is all there is', () => {
+    expect(findingsOf([atPay], [refused(['refund', 'release'])])).toMatchObject([
+      { missingUndos: ['refund'], activity: 'pay', why: expect.stringContaining('cannot tell which') },
+    ]);
+  });
+
+  test('was registered late, if other steps are left too', () => {
+    expect(findingsOf([atPay, left('reserve', '+reserve')])[0].why).toContain('too late');
+  });
+
+  test('needs its result, if other steps are undone when they fail', () => {
+    expect(findingsOf([atPay], [refused(['cancel-label'])])[0].why).toContain("needs pay's result");
+  });
+});
+
+const failing = (activity, more) => [
+  ...hit(at(activity)),
+  ...attempt(activity, { result: 'failed', ...more }),
+];
+const failAt = (activity) => [{ kind: 'fail', at: at(activity), side: 'before' }];
+const shipFails = (entries, ledger, more) => ({
+  ...{ ledger, outcome: 'failed', faults: failAt('ship'), ...more },
+  entries: [
+    ...attempt('reserve'),
+    ...attempt('pay', { follows: ['reserve'] }),
+    ...failing('ship', { follows: ['reserve', 'pay'] }),
+    ...entries,
+  ],
+});
+const withEntry = (entry) => ({ entries: [...attempts('reserve pay ship'), { ms: 0, ...entry }] });
+
+test.each([
+  ['runs no compensation when ship fails', shipFails([], '+reserve +pay')],
+  ['leaves out refund', shipFails(attempt('release'), '+reserve +pay -reserve')],
+  ['refund undid less than pay had done', shipFails(attempts('refund release'), '+reserve +pay -reserve')],
+  ['refund failed by itself', shipFails(attempt('refund', { result: 'failed' }), '+reserve +pay')],
+  [
+    'cancel-label ended the rollback',
+    shipFails(attempt('cancel-label', { result: 'failed' }), '+reserve +pay'),
+  ],
+  ['assumes that ship had its effect', shipFails(attempts('cancel-label'), '-ship')],
+  ['runs no more of its code', shipFails([], '+reserve +pay', { outcome: 'terminated' })],
+  ['carried on as if it had succeeded', shipFails([], '+reserve +pay', { outcome: 'completed' })],
+  ['compensations all at once', shipFails(attempts('release refund'), '+reserve +pay -reserve -pay')],
+  [
+    'as it does with Promise.all',
+    {
+      faults: failAt('ship'),
+      outcome: 'failed',
+      ledger: '+pay',
+      entries: [...failing('ship'), ...attempt('pay')],
+    },
+  ],
+  [
+    'allow only one attempt',
+    {
+      faults: failAt('reserve'),
+      outcome: 'failed',
+      ledger: '',
+      entries: failing('reserve', { maximumAttempts: 1 }),
+    },
+  ],
+  [
+    'into a non-retryable one',
+    {
+      faults: failAt('reserve'),
+      outcome: 'failed',
+      ledger: '',
+      entries: failing('reserve', { result: 'refused' }),
+    },
+  ],
+  [
+    'in a finally block',
+    withEntry({ type: 'leak', activity: 'pay', what: 'a connection was never released to its pool' }),
+  ],
+  ['Move anything else into an activity', withEntry({ type: 'replay-failed', error: 'Nondeterminism' })],
+  [
+    'its retry policy has no limit',
+    withEntry({ type: 'stuck', cause: 'retrying/pay', reason: 'pay failed' }),
+  ],
+  [
+    'for a signal or a condition',
+    withEntry({ type: 'stuck', cause: 'silent/workflow', reason: 'nothing happened' }),
+  ],
+  [
+    'a promise that nothing awaits',
+    withEntry({ type: 'worker-crashed', error: 'an uncaught exception: no' }),
+  ],
+  [
+    'fails with no fault at all',
+    withEntry({ type: 'own-invariant-failed', invariant: 'stock adds up', message: '9' }),
+  ],
+])('advice from the evidence: %s', (words, given) => {
+  expect(findingsOf([journal(given)])[0].advice).toContain(words);
+});
+
+test('whatever is planted in whichever saga, its findings have a story and advice with no gap in them', () => {
+  const planted = fc.record({
+    kind: fc.constantFrom('duplicate', 'loss', 'no-undo', 'no-compensation'),
+    step: fc.nat(),
+  });
+  let explained = 0;
+  fc.assert(
+    fc.property(sagas, planted, fc.boolean(), (saga, flaw, inferred) => {
+      for (const { story, why, fix } of findingsOf([modelJournal(saga, flaw, { inferred }).journal])) {
+        for (const text of [...story, why, fix]) expect(text).toMatch(/^(?!.*(undefined|null|NaN)).+[.)]$/);
+        explained++;
+      }
+    }),
+    { seed: 1, numRuns: 400 },
+  );
+  expect(explained).toBeGreaterThan(100);
+});
+
+test('every kind of fault is told in words of its own', () => {
+  const told = FAULT_KINDS.map(({ name }) => narrate({ kind: name, at: at('pay'), side: 'reply' }, 1));
+  expect(told.filter((text) => /We injected|undefined/.test(text))).toEqual([]);
+  expect(new Set(told).size).toBe(FAULT_KINDS.length);
+});
+
+test('a finding whose journal is lost stays a finding', () => {
+  const run = report({
+    trials: [trial('a', 'violated')],
+    findings: [{ id: 'f', suite: 'shop', trial: 'a' }],
+  });
+  const logged = [];
+  explainFindings(run, { journalOf: () => JSON.parse(''), log: (line) => logged.push(line) });
+  expect([run.findings, logged]).toEqual([
+    [{ id: 'f', suite: 'shop', trial: 'a' }],
+    [expect.stringContaining('f could not')],
+  ]);
+});
