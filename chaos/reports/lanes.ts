@@ -1,5 +1,5 @@
 import { entriesOf, hasFired, type Effect, type Journal } from '../core/journal.js';
-import { attemptId, type Point } from '../core/plan.js';
+import { attemptId, sameAttempt, type Point } from '../core/plan.js';
 import type { Violation } from '../core/verdict.js';
 import { summariseEffects } from '../invariants/effect-summary.js';
 import { RESULTS } from './timeline.js';
@@ -9,7 +9,10 @@ export interface Bar {
   from: number;
   to: number;
   attempt: number;
-  state: 'ok' | 'failed' | 'open';
+  /** `late`: no attempt, but an effect that came after its compensation. */
+  state: 'ok' | 'failed' | 'open' | 'late';
+  /** On the lanes of events: which one. */
+  event?: string;
   result: string;
   /** The ledger's rows that it probably made. */
   effects: Effect['type'][];
@@ -52,8 +55,13 @@ function culprits(journal: Journal, { invariant, cause = '', step, expected }: V
       );
     case 'no-leak':
       return entriesOf(journal, 'leak').map(({ activity }) => activity);
+    case 'terminates': {
+      // If its last attempt went well, the saga is stuck in the workflow's own code.
+      const last = entriesOf(journal, 'attempt-started').at(-1)?.at;
+      const ended = entriesOf(journal, 'attempt-ended').find(({ at }) => last && sameAttempt(at, last));
+      return last && ended?.result !== 'ok' ? [last.activity] : [];
+    }
     case 'alive':
-    case 'terminates':
       return entriesOf(journal, 'fault-struck')
         .slice(-1)
         .flatMap(({ at }) => (at.event ? [] : at.activity));
@@ -124,6 +132,7 @@ export function lanesOf(
         result: 'did not end',
         effects: [],
       };
+      if (entry.at.event) bar.event = entry.at.activity;
       bars.set(attemptId(entry.at), bar);
       open.add(bar);
       laneOf(entry.at)?.bars.push(bar);
@@ -133,10 +142,24 @@ export function lanesOf(
       bar.to = advance(entry.at.event ? 2 * IDLE : BUSY);
       bar.state = entry.result === 'ok' || entry.result === 'accepted' ? 'ok' : 'failed';
       bar.result =
-        entry.type === 'attempt-ended' ? RESULTS[entry.result] : `${entry.result} (${entry.at.activity})`;
+        entry.type === 'attempt-ended'
+          ? RESULTS[entry.result]
+          : `was ${entry.result === 'failed' ? 'not accepted' : entry.result}`;
       open.delete(bar);
     } else if (entry.type === 'fault-struck' && hasFired(journal, entry.fault)) {
       laneOf(entry.at)?.faults.push({ place: advance(IDLE), fault: entry.fault });
+    } else if (entry.type === 'fault-fired') {
+      for (const { step } of (effects.get(index) ?? []).filter(({ type }) => type === 'done')) {
+        const from = advance(IDLE);
+        activities.get(step)?.bars.push({
+          from,
+          to: (place += BUSY),
+          attempt: 1,
+          state: 'late',
+          result: 'took effect late',
+          effects: ['done'],
+        });
+      }
     } else if (entry.type === 'attempt-ran') {
       const own = (effects.get(index) ?? []).map(({ type }) => type);
       bars.get(attemptId(entry.at))?.effects.push(...own);
@@ -145,6 +168,8 @@ export function lanesOf(
   for (const bar of open) bar.to = place + BUSY;
 
   for (const violation of violations.filter(({ followsFrom }) => !followsFrom)) {
+    // A workflow task that keeps failing is no activity's doing, whichever one led up to it.
+    if (violation.cause === 'workflow-task') continue;
     const named = blamed(violation);
     const lanes = isAboutEvents(violation)
       ? [eventLane('deliver')]

@@ -30,6 +30,7 @@ export function effectsByEntry(journal: Journal): Map<number, Effect[]> {
   const landed = effectiveAttempts(journal);
   const placed = new Map<number, Effect[]>();
   const seen = new Map<string | null | undefined, number>();
+  const lastUndone = new Map<string, number>();
   for (const effect of effects) {
     const activity = effect.type === 'done' ? effect.step : steps[effect.step];
     const nth = seen.get(activity) ?? 0;
@@ -39,7 +40,12 @@ export function effectsByEntry(journal: Journal): Map<number, Effect[]> {
       (entry) =>
         entry.type === 'attempt-ran' && entry.at.activity === activity && (!at || sameAttempt(entry.at, at)),
     );
-    const place = index < 0 ? entries.length - 1 : index;
+    // A request that a fault held back has its effect when it is let go, which may be after its own compensation.
+    const undoneAt = effect.type === 'done' ? (lastUndone.get(effect.step) ?? -1) : -1;
+    const late =
+      undoneAt > index ? entries.findIndex(({ type }, at) => at > undoneAt && type === 'fault-fired') : -1;
+    const place = late >= 0 ? late : index < 0 ? entries.length - 1 : index;
+    if (effect.type !== 'done') lastUndone.set(effect.step, place);
     placed.set(place, [...(placed.get(place) ?? []), effect]);
   }
   return placed;

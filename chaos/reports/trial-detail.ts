@@ -35,7 +35,7 @@ export function trialDetail(trial: Trial, journal: Journal, findings: Finding[])
   const { id, outcome, workflowId, violations, faults, plan } = trial;
   const effects = effectsByEntry(journal);
   const blamed = ({ invariant, title }: Violation): string | undefined =>
-    findings.find((each) => each.trial === id && each.invariant === invariant && each.title === title)
+    findings.find((each) => each.trials.includes(id) && each.invariant === invariant && each.title === title)
       ?.activity;
   const lanes = lanesOf(journal, effects, violations, blamed);
   const moments = timeline(journal, effects);

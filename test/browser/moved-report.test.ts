@@ -94,7 +94,7 @@ test("an experiment's failed saga opens in the page, and has its verdict in Temp
   const { page, copy } = await open(pageOf(folder));
   await page.locator('#experiments').getByRole('link', { name: 'saga-2' }).click();
   expect(await page.locator('#opened .lane.compensation .bar').first().textContent()).toContain('undone');
-  expect(await page.locator('#opened').innerText()).toContain('The saga ended as compensated');
+  expect(await page.locator('#opened').innerText()).toContain("The saga's outcome was compensated");
 
   const inspect = await copy('Temporal UI');
   const { url, find } = await openUi(() => paste(inspect));

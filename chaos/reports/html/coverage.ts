@@ -73,7 +73,10 @@ function matrix(
 
   function cell(point: PointRow, kind: string): Markup {
     const own = point.cells.get(kind);
-    const [state, sign, meaning] = stateOf(own);
+    // What applies at a point is known only once a trial has come to it.
+    const [state, sign, meaning] = stateOf(
+      point.reached ? own : { fired: [], missed: [], ...own, off: false },
+    );
     states.add(state);
     const ids = (own?.fired.length ? own.fired : (own?.missed ?? [])).map(({ id }) => id);
     const link = ids.length > 0 && listLink({ only: sets.add(`${kind} at ${point.name} in ${suite}`, ids) });

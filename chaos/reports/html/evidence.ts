@@ -25,7 +25,7 @@ function faultList({ faults }: TrialDetail, terms: Terms): Markup {
 }
 
 function ledgerTable({ ledger, outcome }: TrialDetail, terms: Terms): Markup {
-  const ending = markup`<p>The saga ended as <b>${outcome}</b>. <span class="note">${terms.meaning('outcome', outcome)}</span></p>`;
+  const ending = markup`<p>The saga's outcome was <b>${outcome}</b>. <span class="note">${terms.meaning('outcome', outcome)}</span></p>`;
   if (ledger.length === 0)
     return markup`${ending}<p class="note">What it left in the services was not read.</p>`;
   const rows = ledger.map(

@@ -18,7 +18,7 @@ function content(finding: Finding, { key, label, lines }: FindingRow): Markup {
       return markup`<ol>${lines.map((line) => markup`<li>${line}</li>`)}</ol>`;
     case 'source':
     case 'id':
-      return markup`<code>${text}</code>`;
+      return markup`${lines.map((line) => markup`<div><code>${line}</code></div>`)}`;
     case 'replay':
     case 'inspect':
       return commandBox(key, label, finding.trial, text);

@@ -2,7 +2,7 @@ import type { Bar, Lane } from '../lanes.js';
 import type { TrialDetail } from '../trial-detail.js';
 import { markup, type Markup } from './markup.js';
 
-const SIGNS: Record<Bar['state'], string> = { ok: '✓', failed: '✗', open: '…' };
+const SIGNS: Record<Bar['state'], string> = { ok: '✓', failed: '✗', open: '…', late: 'late' };
 const EFFECTS = { done: 'done', undone: 'undone', 'nothing-to-undo': 'nothing to undo' };
 const ROLES: Record<Lane['role'], string> = {
   step: 'step',
@@ -12,8 +12,8 @@ const ROLES: Record<Lane['role'], string> = {
   events: '',
 };
 
-/** The shares of a lane's width, in percent, that a bar needs for its words, and for its sign on a phone. */
-const [WORDS_FIT, SIGN_FITS] = [7, 3.5];
+/** The shares of a lane's width, in percent, that a bar needs for a letter, and for its sign on a phone. */
+const [LETTER, SIGN_FITS] = [0.9, 3.5];
 
 function effectsOf({ effects }: Bar): string {
   const counted = [...new Set(effects)].map((type) => {
@@ -24,7 +24,9 @@ function effectsOf({ effects }: Bar): string {
 }
 
 function describeBar(bar: Bar): string {
-  return `attempt ${bar.attempt} ${bar.result}${bar.effects.length > 0 ? `, ledger: ${effectsOf(bar)}` : ''}`;
+  const subject =
+    bar.state === 'late' ? 'a request' : `${bar.event ? `${bar.event}: ` : ''}attempt ${bar.attempt}`;
+  return `${subject} ${bar.result}${bar.effects.length > 0 ? `, ledger: ${effectsOf(bar)}` : ''}`;
 }
 
 /** Widths are percentages, so a lane fits any screen while its text keeps its size. */
@@ -36,9 +38,10 @@ function track(lane: Lane, faults: TrialDetail['faults'], percent: (place: numbe
     const text = (kind: string, y: number, words: string): Markup =>
       markup`<text class="${kind}" x="${x((from + to) / 2)}" y="${y}">${words}</text>`;
     const sign = SIGNS[bar.state];
+    const words = bar.event ?? (retried && bar.state !== 'late' && `try ${bar.attempt}`);
     const labels =
-      retried && to - from >= WORDS_FIT
-        ? [text('wide', 29, `${sign} try ${bar.attempt}`), text('narrow', 29, sign)]
+      words && to - from >= LETTER * (words.length + 3)
+        ? [text('wide', 29, `${sign} ${words}`), text('narrow', 29, sign)]
         : to - from >= SIGN_FITS / 2.5 && text(to - from >= SIGN_FITS ? '' : 'wide', 29, sign);
     const changed = bar.effects.some((type) => type !== 'nothing-to-undo');
     return markup`<g class="bar ${bar.state}"><title>${describeBar(bar)}</title><rect x="${x(from)}" y="15" width="${x(to - from)}" height="20" rx="4"/>${labels}${changed && markup`<rect class="effect" x="${x(from)}" y="37" width="${x(to - from)}" height="4" rx="2"/>`}</g>`;
@@ -61,7 +64,7 @@ function track(lane: Lane, faults: TrialDetail['faults'], percent: (place: numbe
 
 const LEGEND = markup`<p class="legend note"><span><i class="key ok"></i>attempt</span><span><i class="key undo"></i>compensation</span><span><i class="key failed"></i>failed attempt</span><span><i class="key pin"></i>injected fault</span><span><i class="key effect"></i>changed a service</span><span>Left to right in the order of events, not to scale.</span></p>`;
 
-export function lanesView({ lanes, faults, omitted }: TrialDetail): Markup {
+export function lanesView({ lanes, faults, violations, omitted }: TrialDetail): Markup {
   const places = lanes.flatMap((lane) => [
     ...lane.bars.map(({ to }) => to),
     ...lane.faults.map(({ place }) => place),
@@ -75,5 +78,6 @@ ${broke.length > 0 && markup`<span class="badge violated">✗ breaks ${broke.map
 ${bars.length > 0 ? track(lane, faults, (place) => (100 * place) / end) : markup`<p class="note">${role === 'events' ? 'none was seen' : 'never ran'}</p>`}</li>`;
   });
   return markup`<ul class="lanes" aria-label="Lanes">${rows}</ul>${LEGEND}
+${violations.length > 0 && lanes.every(({ broke }) => broke.length === 0) && markup`<p>No step is marked, because the saga as a whole broke the invariant.</p>`}
 ${omitted.bars > 0 && markup`<p class="note">${omitted.bars} attempts in the middle are not drawn.</p>`}`;
 }

@@ -43,7 +43,7 @@ const TABLES = `
 .scroll { overflow-x: auto; } table { border-collapse: collapse; width: 100%; }
 th, td { padding: .3rem .6rem; text-align: left; vertical-align: top; border-bottom: 1px solid var(--line); }
 thead th { color: var(--dim); font-size: .87rem; white-space: nowrap; vertical-align: bottom; } tbody th { font-weight: normal; }
-.stacked :is(th, td) { min-width: 8.5rem; } .trials tbody th { width: 58%; } .trials th a { font-size: .93rem; text-decoration: none; } .trials th a:hover { text-decoration: underline; } .trials tbody tr:hover { background: var(--page); }
+.stacked :is(th, td) { min-width: 8.5rem; } .trials tbody th { width: 52%; } .trials th a { font-size: .93rem; text-decoration: none; } .trials th a:hover { text-decoration: underline; } .trials tbody tr:hover { background: var(--page); }
 .filter { display: flex; flex-wrap: wrap; gap: .5rem 1rem; align-items: center; margin-bottom: .5rem; } #find { width: 17rem; } .pager { margin-left: auto; }
 .timeline { font-size: .87rem; } .timeline td { padding: .1rem .6rem; border: 0; } .timeline td:nth-child(2) { width: 28%; }
 .timeline :is(td, th):first-child:not([colspan]) { width: 1%; white-space: nowrap; text-align: right; font-variant-numeric: tabular-nums; }
@@ -66,7 +66,7 @@ svg { display: block; width: 100%; overflow: visible; font-size: 12px; fill: cur
 .lane.compensation { border-top-style: dashed; --ink: var(--violet); --fill: var(--violet-bg); } .lane.compensation > div { padding-left: 1rem; }
 .lane.broke { box-shadow: inset 4px 0 var(--red); background: color-mix(in srgb, var(--red-bg) 45%, transparent); }
 .lane text { text-anchor: middle; } .bar rect { fill: var(--fill); stroke: var(--ink); } .bar text { fill: var(--ink); font-weight: 600; }
-.bar.failed, .key.failed { --ink: var(--red); --fill: var(--red-bg); } .bar.open rect { stroke-dasharray: 3; } .bar rect.effect { fill: var(--green); stroke: none; }
+.bar.failed, .key.failed { --ink: var(--red); --fill: var(--red-bg); } .bar.late { --ink: var(--green); --fill: var(--green-bg); } .bar.open rect { stroke-dasharray: 3; } .bar rect.effect { fill: var(--green); stroke: none; }
 .pin circle { stroke: var(--amber); stroke-width: 1.5; fill: var(--amber-bg); } .pin text { font-size: 10px; font-weight: 700; } 
 .pin .before, .pin .after { font-size: 12px; fill: var(--amber); text-anchor: start; } .pin .before { text-anchor: end; } .narrow { display: none; }
 .key { width: 1.1rem; height: .7rem; border-radius: 3px; border: 1px solid var(--ink); background: var(--fill); }

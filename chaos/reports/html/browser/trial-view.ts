@@ -18,7 +18,7 @@ async function unpack({ chunks }: PageData, index: number): Promise<TrialDetail 
 function facts({ violations, workflowId }: TrialDetail, terms: Terms): Markup {
   const broken = violations.map(
     ({ invariant, title, expected, observed }) =>
-      markup`<dt>Breaks</dt><dd><b>${title}</b><br>Expected: ${expected}. Observed: ${observed}.<br><span class="note">${invariant}: ${terms.meaning('invariant', invariant)}</span></dd>`,
+      markup`<dt>Rule broken</dt><dd><b>${title}</b><br>Expected: ${expected}. Observed: ${observed}.<br><span class="note">${invariant}: ${terms.meaning('invariant', invariant)}</span></dd>`,
   );
   return markup`${broken}<dt>Workflow id</dt><dd><code>${workflowId}</code></dd>`;
 }
