@@ -5,7 +5,7 @@ export default {
     'chaos/worker/{main,event-main,inspect-main}.ts!',
     'chaos/servers/orphan-reaper.ts!',
     'chaos/run/scheduler/workflows.ts!',
-    'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes}.ts!',
+    'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless}.ts!',
     'workflows/{order/order-saga,lead/lead-workflow}.ts!',
     'suites/{,bugs/,bugs/workflows/}*.ts!',
     'suites/bugs/{agents/qualify,events/announcing}.ts!',

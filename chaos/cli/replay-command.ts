@@ -2,11 +2,13 @@ import { existsSync } from 'node:fs';
 import { normalize } from 'node:path';
 import { UsageError } from '../core/errors.js';
 import type { Trial } from '../core/trial.js';
+import { findSaga } from '../run/find-saga.js';
 import type { RunOptions } from '../run/options.js';
 import type { FileOptions } from '../run/replay-files.js';
-import { findTrial, latestRun, requireApart, sourceOf, type SavedRun } from '../run/saved-run.js';
+import { latestRun, requireApart, sourceOf, type SavedRun } from '../run/saved-run.js';
 
-export type ReplayOptions = RunOptions & FileOptions & { run?: string; lastFailed?: boolean };
+export type ReplayOptions = RunOptions &
+  FileOptions & { run?: string; lastFailed?: boolean; reproduce?: boolean; input?: string };
 
 const MOST_AT_ONCE = 8;
 
@@ -20,7 +22,9 @@ async function repeatExperiments(
 ): Promise<number> {
   const { suite } = chosen[0]!;
   if (chosen.some((each) => each.suite !== suite || each.experiment === undefined))
-    throw new UsageError("A suite's experiments are run again by themselves. Name one suite, or one trial.");
+    throw new UsageError(
+      'An experiment is run again as a whole, so it cannot be replayed with other suites or trials. Name one suite, or one trial.',
+    );
   const experiments = chosen.map(({ experiment }) => experiment!);
   const source = options.suite ?? sourceOf(report, suite);
   return (await runner()).runCommand([source], {
@@ -67,15 +71,28 @@ function replayLastFailed(suites: string[], options: ReplayOptions): Promise<num
 }
 
 export async function replayCommand(given: string[], options: ReplayOptions): Promise<number> {
-  if (options.lastFailed) return replayLastFailed(given, options);
-  if (given.length === 0) throw new UsageError('Name a trial or history files, or say --last-failed');
   const files = given.filter((each) => /\.json$/i.test(each) || existsSync(each));
+  if (options.reproduce && (options.lastFailed || given.length === 0 || files.length < given.length))
+    throw new UsageError('--reproduce needs a history file, as Temporal UI or the Temporal CLI exports it.');
+  if (options.input !== undefined && !options.reproduce)
+    throw new UsageError('--input chooses the input for --reproduce, and does nothing without it.');
+  if (options.reproduce) return (await import('./reproduce-command.js')).reproduceCommand(files, options);
+
+  if (options.lastFailed) return replayLastFailed(given, options);
+  if (given.length === 0)
+    throw new UsageError(
+      'Name a trial or history files to replay, or add --last-failed for all that failed in the newest run.',
+    );
   if (files.length === given.length)
     return (await import('../run/replay-files.js')).replayFiles(files, options);
-  if (files.length > 0) throw new UsageError('Name either trials or history files, not both');
+  if (files.length > 0)
+    throw new UsageError(`Name either trials or history files, not both. ${files[0]} is a file.`);
   if (options.inspect)
-    throw new UsageError("--inspect needs a history file. A trial's is named in report.json.");
-  const saved = given.map((id) => findTrial(id, options.run));
+    throw new UsageError(
+      "--inspect needs a history file. The run's report.json names the history of each trial that failed.",
+    );
+  const saved = given.map((id) => findSaga(id, options.run));
   requireApart(saved, options.output);
-  return replayTrials(saved, options);
+  // Two ids may stand for one trial.
+  return replayTrials([...new Map(saved.map((each) => [each.found.id, each])).values()], options);
 }

@@ -9,34 +9,68 @@ import type { ReplayOptions } from './replay-command.js';
 
 const SUITE_FLAG = '--suite <suite>';
 
+const REPLAY_EXAMPLES = `
+Examples:
+  npx saga-chaos replay trip/once/chargecard       run a finding's trial again
+  npx saga-chaos replay history.json               check a history for determinism
+  npx saga-chaos replay history.json --reproduce   make an incident into a test`;
+
+const UI_EXAMPLES = `
+Examples:
+  npx saga-chaos ui                        open the newest run at its first finding
+  npx saga-chaos ui trip/once/chargecard   open that finding's trial
+  npx saga-chaos ui t3f9a61c07b2e --live   open a workflow, with a worker to reset it on`;
+
 export function addSavedRunCommands(program: Command, exit: (code: number) => void): void {
   const replaying = program
     .command('replay')
-    .description("run saved trials' plans again, or check history files, on today's code")
-    .argument('[trial-or-file...]', "trials' ids, or histories as Temporal's UI or CLI exports them")
+    .summary("run a saved trial again, or a workflow's history, on today's code")
+    .description(
+      "Runs a saved trial again on today's code, and says whether its finding is still there.\n\n" +
+        "Given a history from Temporal UI or the Temporal CLI, it checks that today's workflow code is " +
+        'deterministic on that history. With --reproduce, it makes the history into a plan instead: ' +
+        'the same input and the same failures, judged by your suite.',
+    )
+    .argument(
+      '[id-or-file...]',
+      'the id of a trial, a finding or a workflow in a saved run, or a history file',
+    )
     .option(...RUN_FLAG)
-    .option('--last-failed', 'every trial that did not pass in that run')
+    .option('--last-failed', 'replay every trial that did not pass in that run')
     .option(...REPEAT_FLAG)
     .option(
       SUITE_FLAG,
-      "the suite, if it has moved; for files, the suite whose workflows to use (default: this folder's)",
+      "the suite to use (default: the saved run's or, for a history, the one in this folder)",
     )
-    .option('--workflows <path>', 'for files: a workflows module, in place of a suite')
-    .option('--workflow-id <id>', 'for files that do not name their workflow')
-    .option('--inspect', 'for files: wait for a debugger, as node --inspect-wait does');
+    .optionsGroup('For history files:')
+    .option('--reproduce', 'make the history into a plan that fails the same way, and run it')
+    .option('--input <name>', "with --reproduce, use this input of the suite in place of the history's")
+    .option('--workflows <path>', 'check determinism on this workflows module, with no suite')
+    .option('--workflow-id <id>', "the workflow's id, if the history does not have it")
+    .option('--inspect', 'wait for a debugger before the check, as node --inspect-wait does')
+    .optionsGroup('Options:')
+    .addHelpText('after', REPLAY_EXAMPLES);
   withCommonOptions(replaying).action(async (given: string[], options: ReplayOptions) =>
     exit(await (await import('./replay-command.js')).replayCommand(given, options)),
   );
 
   program
     .command('ui')
-    .description('open a saved run in Temporal UI')
-    .argument('[trial]', "a trial's id (default: the first finding's)")
+    .summary('open a saved run in Temporal UI')
+    .description(
+      "Opens a trial's workflow in Temporal UI, with its faults and compensations labelled on the timeline. " +
+        'It works on a copy, so the saved run does not change.',
+    )
+    .argument('[id]', "the id of a trial, a finding or a workflow (default: the first finding's trial)")
     .option(...RUN_FLAG)
-    .option('--live', "also start the suite's worker and services, for queries, resets and parked sagas")
-    .option(SUITE_FLAG, 'with --live: the suite, if it has moved')
-    .option('--port <n>', "the UI's port (default: a free one)", wholeNumber(1, 65_535))
-    .option('--no-open', 'do not open a browser')
+    .option(
+      '--live',
+      "also start the suite's worker and empty services, so that you can query and reset workflows",
+    )
+    .option(SUITE_FLAG, 'with --live, the suite to use if it has moved since the run')
+    .option('--port <n>', 'the port for Temporal UI (default: a free one)', wholeNumber(1, 65_535))
+    .option('--no-open', 'print the address, but do not open a browser')
+    .addHelpText('after', UI_EXAMPLES)
     .action(async (id: string | undefined, options: UiOptions) =>
       (await import('../ui/open-ui.js')).openUi(id, options),
     );

@@ -1,3 +1,4 @@
+import type { RecordedFailure } from './plan.js';
 import type { RealWaits } from './trial-memo.js';
 
 export interface AttemptInfo {
@@ -21,8 +22,11 @@ export interface AttemptInfo {
   waits?: RealWaits;
 }
 
-/** What a worker is to do with an attempt. `crowd`: run it with more callers than its pool has connections. */
-export type Directive = 'fail' | 'refuse' | 'run-twice' | 'crowd';
+/**
+ * What a worker is to do with an attempt. `crowd`: run it with more callers than its pool has connections.
+ * `time-out`: give no answer. A failure is to be thrown.
+ */
+export type Directive = 'fail' | 'refuse' | 'run-twice' | 'crowd' | 'time-out' | RecordedFailure;
 
 /** The type of the failures that the harness injects into an activity. */
 export const INJECTED = 'InjectedFault';

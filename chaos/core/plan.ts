@@ -15,6 +15,16 @@ const pointSchema = z.strictObject({
   nth: ordinal.optional(),
 });
 
+const failureSchema = z.strictObject({
+  type: z.string().optional(),
+  message: z.string(),
+  nonRetryable: z.literal(true).optional(),
+  details: z.array(z.unknown()).optional(),
+  get cause() {
+    return failureSchema.optional();
+  },
+});
+
 const faultSchema = z.strictObject({
   kind: z.string(),
   at: pointSchema,
@@ -25,13 +35,45 @@ const faultSchema = z.strictObject({
   ms: ordinal.optional(),
   /** It hits the later attempts too, for longer than a step's retries. */
   outage: z.literal(true).optional(),
+  /** It hits this many attempts in a row. */
+  times: ordinal.optional(),
+  /** For `fail` and `refuse`: the error that a history recorded, in place of the harness's own. */
+  failure: failureSchema.optional(),
 });
 
-export const planSchema = z.strictObject({ input: z.string(), faults: z.array(faultSchema) });
+/** As the payload converter reads it. Its data is in `text` if it is UTF-8. */
+const payloadSchema = z.strictObject({
+  metadata: z.record(z.string(), z.string()),
+  text: z.string().optional(),
+  base64: z.base64().optional(),
+});
+
+const recordedSchema = z.strictObject({
+  /** The suite's input that sets up the trial's data, and shows where the trial's identity belongs. */
+  like: z.string(),
+  workflowId: z.string().optional(),
+  /** Absent if that input stands in for the history's. */
+  args: z.array(payloadSchema).optional(),
+});
+
+export const planSchema = z.strictObject({
+  input: z.string(),
+  faults: z.array(faultSchema),
+  /** Set in a plan that was made from a history. `input` then names that history, and is none of the suite's. */
+  recorded: recordedSchema.optional(),
+});
 
 export type Point = z.infer<typeof pointSchema>;
 export type Fault = z.infer<typeof faultSchema>;
+export type RecordedFailure = z.infer<typeof failureSchema>;
+export type RecordedPayload = z.infer<typeof payloadSchema>;
+export type RecordedInput = z.infer<typeof recordedSchema>;
 export type Plan = z.infer<typeof planSchema>;
+
+/** A mode of `fail`: the attempt gives no answer, and Temporal times it out. */
+export const TIME_OUT = 'timeout';
+/** A mode of a fault on the workflow: it lands once the attempt's result has arrived. */
+export const WAITING = 'waiting';
 
 export function slug(text: string): string {
   return text
@@ -52,13 +94,18 @@ export function pointId(point: Point): string {
   return attemptId(point) + (point.call === undefined ? '' : `:${slug(point.call)}${suffix(',', point.nth)}`);
 }
 
-export function faultId({ kind, at, side, mode, ms, outage }: Fault): string {
-  return `${pointId(at)}:${[kind, side, mode, ms && `${ms}ms`, outage && 'outage'].filter(Boolean).join('.')}`;
+export function faultId({ kind, at, side, mode, ms, times, outage }: Fault): string {
+  return `${pointId(at)}:${[kind, side, mode, ms && `${ms}ms`, times && `${times}x`, outage && 'outage'].filter(Boolean).join('.')}`;
 }
 
 /** Stable across runs, and made of characters that a shell leaves alone. */
 export function trialId(suite: string, { input, faults }: Plan): string {
   return `${suite}/${encodeURIComponent(input)}/${faults.map(faultId).join('+') || 'clean'}`;
+}
+
+/** The suite's input that a plan runs, or that its recorded one is modelled on. */
+export function suiteInput({ input, recorded }: Plan): string {
+  return recorded?.like ?? input;
 }
 
 export function sameOccurrence(a: Point, b: Point): boolean {
@@ -70,9 +117,10 @@ export function sameAttempt(a: Point, b: Point): boolean {
 }
 
 /** Where a fault lands, for people: `pay > POST /charges, reply (attempt 1)`. */
-export function describePlace({ at, side, mode, outage }: Fault): string {
+export function describePlace({ at, side, mode, times, outage }: Fault): string {
   const activity = at.activity + suffix(' #', at.occurrence);
-  const attempt = outage ? `from attempt ${at.attempt} on` : `attempt ${at.attempt}`;
+  const counted = times ? `attempts ${at.attempt} to ${at.attempt + times - 1}` : `attempt ${at.attempt}`;
+  const attempt = outage ? `from attempt ${at.attempt} on` : counted;
   if (at.event) {
     const form = side ?? mode;
     return `${at.event === 'publish' ? 'publish' : 'delivery'} of ${activity}${form ? `, ${form}` : ''} (${attempt})`;
@@ -81,10 +129,19 @@ export function describePlace({ at, side, mode, outage }: Fault): string {
   return `${activity} > ${at.call}${suffix(' #', at.nth)}${(side ?? mode) ? `, ${side ?? mode}` : ''} (${attempt})`;
 }
 
+/** For a fault that comes from a history. */
+function describeForm({ at, mode, failure }: Fault): string {
+  if (failure)
+    return `, with ${failure.type ?? 'the error'} ${JSON.stringify(failure.message.slice(0, 120))}`;
+  if (at.call ?? at.event) return '';
+  return mode === TIME_OUT ? ', as a time-out' : mode === WAITING ? ', once the workflow waits' : '';
+}
+
 export function describePlan({ faults }: Plan): string[] {
   if (faults.length === 0) return ['no fault'];
   return faults.map(
-    (fault) => `${fault.kind}${(fault.at.call ?? fault.at.event) ? ' at' : ''} ${describePlace(fault)}`,
+    (fault) =>
+      `${fault.kind}${(fault.at.call ?? fault.at.event) ? ' at' : ''} ${describePlace(fault)}${describeForm(fault)}`,
   );
 }
 

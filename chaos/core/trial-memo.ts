@@ -11,6 +11,9 @@ export const SKIP_SIGNAL = 'sagaChaosSkip';
 /** In `follows`, this and a workflow type stand for the activities of a child that has ended. */
 export const CHILD = 'child:';
 
+/** In `labels`, the key of the faults on events, which belong to no activity. */
+export const EVENT_FAULTS = 'event faults';
+
 export interface TrialMemo {
   trial: string;
   /** The plan in words, for whoever opens the workflow in Temporal UI. */

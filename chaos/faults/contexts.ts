@@ -30,6 +30,8 @@ export interface InAttempt extends Injection {
   until(matches: (entry: Entry) => boolean): Promise<Entry | undefined>;
   /** This attempt's entry of that type, which may come after the saga's end. Nothing if it never does. */
   attemptEnds<Type extends 'attempt-ran' | 'attempt-ended'>(type: Type): Promise<EntryOf<Type> | undefined>;
+  /** Changes when the engine has the attempt's result, or gives up on it. Nothing if it already has. */
+  attemptState(): Promise<string | undefined>;
 }
 
 export interface AttemptContext extends InAttempt {
@@ -79,8 +81,6 @@ export interface Killable {
 /** The trial has this worker to itself. */
 export interface WorkerContext extends AttemptContext {
   worker: Killable & WorkerLinks & { engineLink?: Link };
-  /** Changes when the engine gives up on the attempt. Nothing if it already has. */
-  attemptState(): Promise<string | undefined>;
 }
 
 /** A request resolves to nothing if the workflow closed before it. */

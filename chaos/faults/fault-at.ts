@@ -27,7 +27,7 @@ export function faultAt(
     const { persists, endless, needs } = kindOf(fault);
     const sameCall = fault.at.activity === at.activity && fault.at.call === at.call;
     if (endless) return sameCall && (at.occurrence - fault.at.occurrence || since) >= 0;
-    const lasts = persists && at.event ? Infinity : (fault.outage ?? persists) ? outage : 1;
+    const lasts = persists && at.event ? Infinity : (fault.outage ?? persists) ? outage : (fault.times ?? 1);
     if (!sameOccurrence(fault.at, at) || since < 0 || since >= lasts) return false;
     // A service that is failing fails a client's own retries too.
     if (needs === 'intercept' && fault.outage) return sameCall && at.nth! >= (fault.at.nth ?? 1);

@@ -61,7 +61,7 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
       '--bail stopped the search at what turned out to be an accepted finding. Run it without.';
   // An accepted finding in a clean trial still keeps the search from starting.
   const broken = report.trials.find(
-    ({ plan, verdict }) => plan.faults.length === 0 && verdict === 'violated',
+    ({ plan, verdict }) => plan.faults.length === 0 && !plan.recorded && verdict === 'violated',
   );
   if (broken && !cleanOnly)
     report.error ??= `${broken.id} breaks an invariant with no fault at all, so no fault was tried.`;

@@ -1,6 +1,6 @@
 import { UsageError } from '../core/errors.js';
 import { nearest } from '../core/nearest.js';
-import { trialId, type Plan } from '../core/plan.js';
+import { suiteInput, trialId, type Plan } from '../core/plan.js';
 import { kindOf } from '../faults/kinds.js';
 import type { Known } from '../store/known-file.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
@@ -9,12 +9,13 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 export function namedPlans(saved: Known['pinned'], { name, source, inputs: given }: LoadedSuite): Plan[] {
   const plans = saved.flatMap(({ suite, plan }) => (suite === name ? plan : []));
   const inputs = Object.keys(given);
-  for (const { input, faults } of plans) {
+  for (const plan of plans) {
+    const input = suiteInput(plan);
     if (!inputs.includes(input))
       throw new UsageError(
         `${source} has no input "${input}", which a saved plan uses.${nearest(input, inputs)}`,
       );
-    faults.forEach(kindOf);
+    plan.faults.forEach(kindOf);
   }
   return [...new Map(plans.map((plan) => [trialId(name, plan), plan])).values()];
 }

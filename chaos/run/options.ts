@@ -1,3 +1,5 @@
+import type { Journal } from '../core/journal.js';
+import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import type { ServerOptions } from '../servers/servers.js';
 
@@ -28,6 +30,8 @@ export interface RunOptions extends ServerOptions {
   experiments?: string[];
   /** Run these saved trials' plans, and nothing else. */
   replay?: Pick<Trial, 'id' | 'suite' | 'plan' | 'verdict'>[];
+  /** Is shown the report before it is concluded, and may add notes or an error. */
+  review?: (report: Report, journalOf: (trial: Trial) => Journal) => void;
   /** How often a replayed plan has to pass, and how often a finding is run again. */
   repeat?: number;
 }

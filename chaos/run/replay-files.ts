@@ -1,5 +1,6 @@
 import { open as openInspector, url as inspectorUrl } from 'node:inspector';
 import { resolve } from 'node:path';
+import { command } from '../core/commands.js';
 import { explain, UsageError } from '../core/errors.js';
 import { printable } from '../core/printable.js';
 import { TRIAL_KEY } from '../core/trial-memo.js';
@@ -10,6 +11,7 @@ import { installRuntime } from '../engines/temporal/runtime.js';
 import { readHistory } from '../store/read-history.js';
 import { findModule } from '../suite/find-module.js';
 import { suiteFiles } from '../suite/read-suite.js';
+import { wentWrong } from './incident/read-incident.js';
 import { loadSuite } from './load-suite.js';
 
 export interface FileOptions {
@@ -22,12 +24,14 @@ export interface FileOptions {
 async function codeToReplay({ suite, workflows }: FileOptions): Promise<Bundled> {
   if (workflows !== undefined) {
     const workflowsPath = findModule(resolve(workflows));
-    if (!workflowsPath) throw new UsageError(`--workflows: there is no ${workflows}`);
+    if (!workflowsPath) throw new UsageError(`--workflows names ${workflows}, but there is no such module.`);
     return { workflowsPath, file: workflowsPath, definition: {} };
   }
   const [only, ...others] = suite === undefined ? suiteFiles(false) : [suite];
   if (!only || others.length > 0)
-    throw new UsageError('Say which code to replay on, with --suite or --workflows');
+    throw new UsageError(
+      `This folder has ${only ? 'several suites' : 'no *.suite.ts'}. Say which code to replay the history on, with --suite or --workflows.`,
+    );
   return loadSuite(only);
 }
 
@@ -36,10 +40,25 @@ function reasonOf(error: Error): string {
   return /message: "((?:[^"\\]|\\.)+)"/.exec(error.message)?.[1] ?? explain(error);
 }
 
+/** On stderr, so that stdout keeps to the files' results. */
+function suggestPlan(file: string, { suite }: FileOptions): void {
+  const words = [
+    file.startsWith('-') ? `./${file}` : file,
+    '--reproduce',
+    ...(suite ? ['--suite', suite] : []),
+  ];
+  const lines = [
+    '',
+    `That checked determinism only. Something failed in ${file}. To run those failures again and have a suite judge the saga:`,
+    `    ${command('replay', ...words)}`,
+  ];
+  console.error(lines.map(printable).join('\n'));
+}
+
 /** Checks history files against today's workflow code. Returns the exit code. */
 export async function replayFiles(files: string[], options: FileOptions): Promise<number> {
   // One bad file is better heard of before the others' results.
-  files.forEach(readHistory);
+  const failed = files.filter((file) => wentWrong(readHistory(file)));
   const source = await codeToReplay(options);
   installRuntime(() => {});
   if (options.inspect) openInspector(process.debugPort, '127.0.0.1', true);
@@ -54,7 +73,7 @@ export async function replayFiles(files: string[], options: FileOptions): Promis
     const ofTrial = Object.hasOwn(started.memo?.fields ?? {}, TRIAL_KEY);
     if (!replayers.has(ofTrial)) {
       const bundled = await bundleSuite(source, ofTrial ? 'real-waits' : 'none').catch((cause: unknown) => {
-        throw new UsageError('The workflows do not bundle', { cause });
+        throw new UsageError(`The workflows in ${source.workflowsPath} could not be bundled`, { cause });
       });
       replayers.set(ofTrial, new Replayer(bundled, source.definition.worker, debugging));
     }
@@ -64,7 +83,7 @@ export async function replayFiles(files: string[], options: FileOptions): Promis
     const error = await replay(history);
     if (error?.message.includes('no such function is exported'))
       throw new UsageError(
-        `${file} is of the workflow "${started.workflowType?.name}", which ${source.workflowsPath} does not export`,
+        `${file} is a history of the workflow "${started.workflowType?.name}", which ${source.workflowsPath} does not export. Name other code with --suite or --workflows.`,
       );
     if (!error) {
       console.log(printable(`ok ${file}: its ${history.events!.length} events replay`));
@@ -77,5 +96,6 @@ export async function replayFiles(files: string[], options: FileOptions): Promis
       [`x  ${file}: ${where} differs from today's code`, `   ${reasonOf(error)}`].map(printable).join('\n'),
     );
   }
+  if (failed[0]) suggestPlan(failed[0], options);
   return code;
 }

@@ -140,6 +140,7 @@ export class RunState {
     const { list, experiments, replay, join, output } = options;
     const cleanOnly = Boolean(list ?? experiments ?? replay ?? join);
     report.replayed = replay && compareWithSaved(report, replay);
+    options.review?.(report, (trial) => readJournal(folder.path, trial));
     conclude(report, { known, error, cleanOnly, commands: commandsFor(output) });
     explainFindings(report, {
       journalOf: (trial) => readJournal(folder.path, trial),

@@ -73,7 +73,7 @@ export function readRun(folder: string): SavedRun {
 }
 
 /** The given run, or else those in the default place, the newest first. */
-function candidates(given?: string): string[] {
+export function candidates(given?: string): string[] {
   const folders = given ? [given] : savedRuns().filter((folder) => existsSync(join(folder, 'report.json')));
   if (folders.length === 0) throw new UsageError(`There is no run in ${RUNS}. Name one with --run.`);
   return folders;

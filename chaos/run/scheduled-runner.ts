@@ -40,7 +40,9 @@ export function scheduledRunner(
     };
     // Clean trials are about this machine, and so is running alone.
     const shareable =
-      share && concurrency !== ONE_AT_A_TIME && jobs.every(({ plan }) => plan.faults.length > 0);
+      share &&
+      concurrency !== ONE_AT_A_TIME &&
+      jobs.every(({ plan }) => plan.faults.length > 0 && !plan.recorded);
     const own = shareable ? await share(jobs, stopped, heard) : jobs;
     await scheduler.run(own, concurrency, async ({ index, plan, alone }) => {
       if (stopped()) return false;

@@ -1,5 +1,5 @@
 import { commandsFor } from '../core/commands.js';
-import { trialId, type Plan } from '../core/plan.js';
+import { suiteInput, trialId, type Plan } from '../core/plan.js';
 import { addTrial, type SuiteCoverage } from '../core/report.js';
 import { faultSwitches } from '../faults/kinds.js';
 import { requireIsolation, runCleanTrials, unplannedEnding } from '../search/clean-trials.js';
@@ -21,6 +21,11 @@ type SearchedRun = Pick<
 async function runNamed(run: SearchedRun, runner: TrialRunner, search: Search, plans: Plan[]): Promise<void> {
   const { skipped } = run.report;
   const { replay, repeat = 1 } = run.options;
+  // A history's input is none of the suite's, so it has yet to have its clean trial.
+  const recorded = new Map(plans.flatMap((plan) => (plan.recorded ? [[plan.input, plan]] : [])));
+  const clean = [...recorded.values()].map((plan) => ({ ...plan, faults: [] }));
+  if (clean.length > 0) for (const trial of await runner.run('clean trials', clean)) search.remember(trial);
+
   let open = plans;
   for (let round = 0; round < repeat; round++) {
     // A plan with no fault has had its first round, as a clean trial.
@@ -51,7 +56,7 @@ export async function searchSuite(
   const { options, report } = run;
   const named = namedPlans(options.replay ?? run.known.pinned, suite);
   const searching = !options.replay && !options.pinned;
-  const inputs = searching ? Object.keys(suite.inputs) : [...new Set(named.map(({ input }) => input))];
+  const inputs = searching ? Object.keys(suite.inputs) : [...new Set(named.map(suiteInput))];
 
   const clean = await runCleanTrials(runner, suite, inputs);
   const search = new Search(

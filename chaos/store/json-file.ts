@@ -10,7 +10,9 @@ export function readJson<T>(file: string, schema: z.ZodType<T>): T {
   let json: unknown;
   try {
     if (statSync(file).size > MOST_BYTES) throw new Error(`it is over ${MOST_BYTES / 1e6} MB`);
-    json = JSON.parse(new TextDecoder().decode(readFileSync(file)));
+    const bytes = readFileSync(file);
+    // Windows PowerShell redirects a command's output as UTF-16.
+    json = JSON.parse(new TextDecoder(bytes[0] === 0xff ? 'utf-16le' : 'utf-8').decode(bytes));
   } catch (cause) {
     throw new UsageError(`Could not read ${file}`, { cause });
   }

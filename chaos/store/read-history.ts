@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
+import { isRecord } from '../core/garbage.js';
 import type { History } from '../core/history.js';
 import { historyFromJSON } from './history-json.js';
 import { readJson } from './json-file.js';
@@ -18,19 +19,40 @@ const historySchema = z.preprocess(
   z.object({ events }, NOT_A_HISTORY),
 );
 
+/** Temporal UI's "human readable" export has a payload's metadata as text, and its data as JSON. */
+function withPayloadsEncoded(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(withPayloadsEncoded);
+  if (!isRecord(value)) return value;
+  const { metadata, data } = value;
+  const mapped = (fields: object, change: (field: unknown) => unknown): object =>
+    Object.fromEntries(Object.entries(fields).map(([key, field]) => [key, change(field)]));
+  if (!isRecord(metadata) || !/^(json|binary)\//.test(String(metadata.encoding)))
+    return mapped(value, withPayloadsEncoded);
+  const base64 = (text: unknown): string => Buffer.from(String(text)).toString('base64');
+  const isJson = String(metadata.encoding).startsWith('json/');
+  return {
+    metadata: mapped(metadata, base64),
+    data: isJson ? base64(JSON.stringify(data ?? null)) : (data ?? undefined),
+  };
+}
+
 /** A history as Temporal's UI or command line exports it. */
 export function readHistory(file: string): History {
   // The UI can list them newest first.
   const events = readJson(file, historySchema).events.sort((a, b) => a.eventId - b.eventId);
   const gap = events.findIndex(({ eventId }, index) => eventId !== index + 1);
   if (gap >= 0)
-    throw new UsageError(`${file} is not a whole history: event ${gap + 1} is missing or repeated`);
+    throw new UsageError(
+      `${file} is not a whole history: event ${gap + 1} is missing or repeated. Export it again, with all its events.`,
+    );
   if (!events[0]!.workflowExecutionStartedEventAttributes)
-    throw new UsageError(`${file} does not begin with the start of a workflow`);
+    throw new UsageError(
+      `${file} does not begin with the start of a workflow. Export it again, with all its events.`,
+    );
   if (!events.some((event) => event.workflowTaskCompletedEventAttributes))
-    throw new UsageError(`${file} has no completed workflow task, so there is nothing to replay`);
+    throw new UsageError(`${file} has no completed workflow task, so there is nothing to replay.`);
   try {
-    return historyFromJSON({ events });
+    return historyFromJSON(withPayloadsEncoded({ events }));
   } catch (cause) {
     throw new UsageError(`${file} is not in Temporal's JSON format. Export it with its payloads encoded`, {
       cause,

@@ -1,4 +1,6 @@
 // Changes to the SQLite file of a Temporal server that has stopped.
+import { chmodSync, copyFileSync, existsSync } from 'node:fs';
+import { basename, join } from 'node:path';
 import sqlite from 'node-sqlite3-wasm';
 import type { Trial } from '../core/trial.js';
 import { keywords, UNKNOWN } from '../servers/search-attributes.js';
@@ -55,4 +57,35 @@ export function writeVerdicts(file: string, trials: Trial[]): void {
       'update executions_visibility set search_attributes = judged(workflow_id, cast(search_attributes as text))',
     );
   });
+}
+
+/** The id of the saga that a workflow is part of, and the values of that saga's search attributes. */
+export function sagaOfWorkflow(
+  file: string,
+  workflowId: string,
+): { workflowId: string; attributes: unknown[] } | undefined {
+  let saga: ReturnType<typeof sagaOfWorkflow>;
+  change(file, (db) => {
+    const row = db.get(
+      `select saga.workflow_id as id, cast(saga.search_attributes as text) as attributes
+       from executions_visibility own
+       join executions_visibility saga on saga.workflow_id = coalesce(nullif(own.root_workflow_id, ''), own.workflow_id)
+       where own.workflow_id = ?`,
+      [workflowId],
+    ) as { id: string; attributes: string | null } | null;
+    if (row)
+      saga = { workflowId: row.id, attributes: Object.values(JSON.parse(row.attributes ?? '{}') as object) };
+  });
+  return saga;
+}
+
+/** Temporal and SQLite write to whatever they open, so they get a copy. */
+export function copyDatabase(file: string, folder: string): string {
+  const copy = join(folder, basename(file));
+  // A run that was killed has its latest changes in the log.
+  for (const suffix of ['', '-wal'].filter((each) => existsSync(file + each))) {
+    copyFileSync(file + suffix, copy + suffix);
+    chmodSync(copy + suffix, 0o600);
+  }
+  return copy;
 }

@@ -71,13 +71,15 @@ export class Injector {
     attempt: LiveAttempt,
     at: Point,
     where: 'before' | 'after' | 'tcp' | LiveCall,
+    from = 0,
   ): Promise<Directive | undefined> {
     const { plan, steps, recorder, worker, saga, companion } = this.options;
     const call = where instanceof LiveCall ? where : undefined;
     const edge = where === 'before' || where === 'after' ? where : undefined;
     const limits = entriesOf(recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);
-    const index = faultAt(plan.faults, at, edge, outageLength(attempt.info.maximumAttempts, limits));
-    if (index < 0) return undefined;
+    const outage = outageLength(attempt.info.maximumAttempts, limits);
+    const index = from + faultAt(plan.faults.slice(from), at, edge, outage);
+    if (index < from) return undefined;
 
     attempt.faulted = true;
     let directive: Directive | undefined;
@@ -91,6 +93,7 @@ export class Injector {
           recorder.next((entry) => entry.type === type && sameAttempt(entry.at, at)),
           this.finished.promise,
         ]) as never,
+      attemptState: () => saga.attemptState(attempt.info),
     };
 
     async function inject(kind: FaultKind): Promise<void> {
@@ -98,12 +101,7 @@ export class Injector {
         case 'attempt':
           return kind.inject({ ...context, order });
         case 'worker':
-          return kind.inject({
-            ...context,
-            order,
-            worker,
-            attemptState: () => saga.attemptState(attempt.info),
-          });
+          return kind.inject({ ...context, order, worker });
         case 'workflow':
           return kind.inject({ ...context, workflow: saga, local: attempt.info.local });
         case 'call':
@@ -124,6 +122,9 @@ export class Injector {
     const injecting = inject(kindOf(context.fault));
     context.later(() => injecting);
     await injecting;
-    return directive;
+    // In a history, an attempt can both meet a cancellation and fail.
+    return plan.recorded && kindOf(context.fault).target === 'workflow'
+      ? this.inject(attempt, at, where, index + 1)
+      : directive;
   }
 }

@@ -1,6 +1,6 @@
 import type { History } from '../core/history.js';
 import type { Entry, Journal } from '../core/journal.js';
-import type { Plan } from '../core/plan.js';
+import { suiteInput, type Plan } from '../core/plan.js';
 import type { WorkflowLocation } from '../core/trial.js';
 import { deferred, poll } from '../core/wait.js';
 import type { CallContext } from '../faults/contexts.js';
@@ -10,6 +10,7 @@ import { readEvents } from './events/read-events.js';
 import { inferEffects } from './inferred-effects.js';
 import { Interactor } from './interactor.js';
 import { LiveTrial } from './live-trial.js';
+import { unreadEffects } from './recorded-input.js';
 import { sagaRequest } from './saga-request.js';
 import { stuck } from './stuck.js';
 import type { Load, TrialContext } from './trial-context.js';
@@ -96,7 +97,7 @@ export async function runOnce(
     reads,
     harmless,
     idempotent,
-    deadLetters: suite.loaded.inputs[plan.input]!.deadLetters ?? deadLetters,
+    deadLetters: suite.loaded.inputs[suiteInput(plan)]!.deadLetters ?? deadLetters,
     limits: intercept ? budget : undefined,
     baseline: baselines.get(plan.input),
     erratic: timings.erratic(plan.input, recorder.entries),
@@ -109,6 +110,8 @@ export async function runOnce(
     journal.effects = suite.definition.effects && (await suite.effects(id));
     journal.events = suite.definition.events && (await suite.events(id));
   }
+  const reason = plan.recorded && rest && unreadEffects(journal, baselines.get(plan.recorded.like));
+  if (reason) recorder.add({ type: 'disturbed', reason });
   path?.trials.delete(id);
   // Even a trial that cannot be judged must not leave the path broken for the next.
   await poll(suite.patienceMs, () => !trial.events?.working);

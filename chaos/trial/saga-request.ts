@@ -1,8 +1,11 @@
 import type { Steps } from '../core/journal.js';
-import { describePlan, trialId, type Plan } from '../core/plan.js';
+import { describePlan, TIME_OUT, trialId, type Plan } from '../core/plan.js';
+import { EVENT_FAULTS } from '../core/trial-memo.js';
+import { SHORT_TIMEOUT_MS } from '../faults/fault-kind.js';
 import { hitsWorker, kindOf } from '../faults/kinds.js';
 import type { SagaRequest } from './engine.js';
 import type { TrialOptions } from './live-trial.js';
+import { argsOf } from './recorded-input.js';
 
 /** Beyond the 10, 15 and 30 s that clients commonly allow a call. */
 const PATIENT_MS = 35_000;
@@ -26,7 +29,7 @@ function shortTimeouts({
   ];
   const timeouts: Record<string, number> = {};
   for (const fault of faults) {
-    const { timeoutMs, target } = kindOf(fault);
+    const { timeoutMs = fault.mode === TIME_OUT ? SHORT_TIMEOUT_MS : 0, target } = kindOf(fault);
     if (!timeoutMs) continue;
     // A fault that hits the whole worker hits the branches that run beside its point as well.
     for (const activity of [fault.at.activity, ...(target === 'worker' ? all : [])]) {
@@ -45,6 +48,8 @@ function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
     const key = `${at.activity} ${at.occurrence}`;
     labels.set(key, labels.has(key) ? `${labels.get(key)}, ${kind}` : `fault: ${kind}`);
   }
+  const onEvents = faults.flatMap(({ kind, at }) => (at.event ? `${kind} on ${at.activity}` : []));
+  if (onEvents.length > 0) labels.set(EVENT_FAULTS, `event fault: ${onEvents.join(', ')}`);
   return Object.fromEntries(labels);
 }
 
@@ -52,7 +57,7 @@ function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
 export async function sagaRequest(id: string, options: TrialOptions, tries: number): Promise<SagaRequest> {
   const { suite, plan, load } = options;
   return {
-    args: await suite.args(plan.input, id),
+    args: await argsOf(suite, plan, id),
     name: load?.name ?? trialId(suite.name, plan),
     faults: load?.faults ?? describePlan(plan),
     kinds: load ? undefined : plan.faults.map(({ kind }) => kind),

@@ -1,18 +1,16 @@
-import { existsSync } from 'node:fs';
-import { chmod, copyFile } from 'node:fs/promises';
-import { basename, join } from 'node:path';
 import { Connection } from '@temporalio/client';
+import { command, commandsFor } from '../core/commands.js';
 import { Interruption, UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { describePlan } from '../core/plan.js';
 import { printable } from '../core/printable.js';
-import type { Trial } from '../core/trial.js';
+import { findSaga, type FoundSaga } from '../run/find-saga.js';
 import { loadSuite } from '../run/load-suite.js';
-import { findTrial, latestRun, sourceOf, type SavedRun } from '../run/saved-run.js';
+import { latestRun, sourceOf } from '../run/saved-run.js';
 import { withTemporaryHost } from '../run/temporary-host.js';
 import { databaseFile, reopenTemporal } from '../servers/temporal.js';
 import { ownFiles } from '../store/run-folder.js';
-import { writeVerdicts } from '../store/temporal-database.js';
+import { copyDatabase, writeVerdicts } from '../store/temporal-database.js';
 import { goLive } from './live.js';
 
 export interface UiOptions {
@@ -24,8 +22,8 @@ export interface UiOptions {
 }
 
 /** With no id: the first finding's trial, or else the first that did not pass, or else the first. */
-function choose(id: string | undefined, folder?: string): SavedRun & { found: Trial } {
-  if (id !== undefined) return findTrial(id, folder);
+function choose(id: string | undefined, folder?: string): FoundSaga {
+  if (id !== undefined) return findSaga(id, folder);
   const run = latestRun(folder);
   const { findings, trials } = run.report;
   const found =
@@ -35,43 +33,45 @@ function choose(id: string | undefined, folder?: string): SavedRun & { found: Tr
   return { ...run, found };
 }
 
-/** Temporal writes to whatever it opens, so it gets a copy. */
-async function copyDatabase(
-  { folder, report }: SavedRun,
-  { namespace }: Trial,
-  scratch: string,
-): Promise<string> {
-  const saved = databaseFile(folder, namespace);
+/** A copy of the run's database, with the verdicts in it. */
+function judgedDatabase({ folder, report, found }: FoundSaga, scratch: string): string {
+  const saved = databaseFile(folder, found.namespace);
   if (!ownFiles(folder, 'temporal').includes(saved))
     throw new UsageError(
-      `There is no ${saved}. A run that was given --temporal left its workflows on that server.`,
+      `There is no ${saved}, so this run cannot be opened here. If it was run with --temporal, look on that ` +
+        `server for the workflow ${found.workflowId}. To run the trial again on a server of its own: ` +
+        commandsFor(folder)(found.id).replay,
     );
-  const copy = join(scratch, basename(saved));
-  // A run that was killed has its latest changes in the log.
-  for (const suffix of ['', '-wal'].filter((each) => existsSync(saved + each))) {
-    await copyFile(saved + suffix, copy + suffix);
-    await chmod(copy + suffix, 0o600);
-  }
   try {
+    const copy = copyDatabase(saved, scratch);
     writeVerdicts(copy, [...report.trials, ...report.skipped]);
+    return copy;
   } catch (cause) {
-    throw new UsageError(`${saved} could not be read`, { cause });
+    throw new UsageError(`The run's Temporal database, ${saved}, could not be read`, { cause });
   }
-  return copy;
 }
 
-async function serve(host: Host, run: SavedRun & { found: Trial }, options: UiOptions): Promise<void> {
+function advice({ found, folder }: FoundSaga, { live, suite }: UiOptions): string[] {
+  if (live)
+    return [
+      "The suite's worker and services are running, with no faults. The services started empty: they have",
+      'nothing of what the trial did. To run the saga again, reset it to its first workflow task.',
+    ];
+  const flags = ['--live', '--run', folder, ...(suite === undefined ? [] : ['--suite', suite])];
+  return [
+    'Queries and resets need a worker. To start one too:',
+    `    ${command('ui', found.workflowId, ...flags)}`,
+  ];
+}
+
+async function serve(host: Host, run: FoundSaga, options: UiOptions): Promise<void> {
   const { found: trial, report } = run;
   const { namespace } = trial;
   const suite = options.live && (await loadSuite(options.suite ?? sourceOf(report, trial.suite)));
-  const { address, ui } = await reopenTemporal(
-    host,
-    await copyDatabase(run, trial, host.logFolder),
-    options.port,
-  );
+  const { address, ui } = await reopenTemporal(host, judgedDatabase(run, host.logFolder), options.port);
   if (suite) await goLive(host, address, suite, report, trial);
 
-  const workflowId = (suite && trial.parked) || trial.workflowId;
+  const workflowId = run.relative ?? ((suite && trial.parked) || trial.workflowId);
   const { workflowService } = await Connection.connect({ address });
   const { workflowExecutionInfo } = await workflowService.describeWorkflowExecution({
     namespace,
@@ -89,9 +89,10 @@ async function serve(host: Host, run: SavedRun & { found: Trial }, options: UiOp
     ...(suite ? [['logs', host.logFolder]] : []),
   ];
   console.log(rows.map(([label, text]) => printable(`${label!.padEnd(10)}${text}`)).join('\n'));
-  host.say(
-    `${suite ? 'Its worker and services are up.' : 'Add --live for queries and resets.'} Ctrl-C stops it.`,
-  );
+  const aside = run.relative
+    ? [`${run.relative} is a child or another try of that trial. The verdict is that of ${trial.workflowId}.`]
+    : [];
+  host.say(['', ...aside, ...advice(run, options), 'Press Ctrl-C to stop.'].map(printable).join('\n'));
   if (options.open && process.stdout.isTTY) (await (await import('open')).default(url)).on('error', () => {});
 }
 

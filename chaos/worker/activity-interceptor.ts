@@ -1,10 +1,13 @@
 import { hash } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
+import { CompleteAsyncError } from '@temporalio/activity';
 import { ApplicationFailure, defaultPayloadConverter, msToNumber } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { INJECTED, type Directive } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
 import type { AttemptResult } from '../core/journal.js';
+import type { RecordedFailure } from '../core/plan.js';
 import {
   shortRetryMs,
   STACK_HEADER,
@@ -31,7 +34,16 @@ function resultOf(settled: Settled, finalTypes: string[] = []): AttemptResult {
     : 'failed';
 }
 
+/** The reason of an attempt that is to give no answer. */
+const UNANSWERED = Symbol();
+
+function errorOf({ cause, ...failure }: RecordedFailure): ApplicationFailure {
+  return ApplicationFailure.create({ ...failure, cause: cause && errorOf(cause) });
+}
+
 function injected(directive: Directive | undefined): Settled | undefined {
+  if (directive === 'time-out') return { status: 'rejected', reason: UNANSWERED };
+  if (typeof directive === 'object') return { status: 'rejected', reason: errorOf(directive) };
   if (directive !== 'fail' && directive !== 'refuse') return undefined;
   const nonRetryable = directive === 'refuse';
   const message = `${INJECTED}: ${nonRetryable ? 'refused for good' : 'a passing failure'}`;
@@ -114,6 +126,13 @@ export function activityInterceptor(
         if (settled.status === 'fulfilled') {
           void harness.attemptEnded.asEvent(ref, 'ok');
           return settled.value;
+        }
+        if (settled.reason === UNANSWERED) {
+          await harness.attemptEnded(ref, 'lost', 'it gave no answer');
+          if (!info.isLocal) throw new CompleteAsyncError();
+          // That would stop the worker, so a local activity outwaits its time-out, and answers when nobody listens.
+          await sleep(2 * (info.startToCloseTimeoutMs || info.scheduleToCloseTimeoutMs));
+          throw ApplicationFailure.retryable('It gave no answer', INJECTED);
         }
         const retryMs = ownBackOffMs(settled.reason);
         await harness.attemptEnded(

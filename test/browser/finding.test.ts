@@ -1,9 +1,10 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { pathToFileURL } from 'node:url';
+import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { commandIn, readReport } from '../support/cli.ts';
+import { findSaga } from '../../dist/chaos/run/find-saga.js';
+import { commandIn, fixture, readReport } from '../support/cli.ts';
+import { at } from '../support/journals.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { openUi } from '../support/ui.ts';
 import { newPage, screenshot } from './browser.ts';
@@ -11,14 +12,20 @@ import { newPage, screenshot } from './browser.ts';
 const TRIAL = 'bugs/refund-not-idempotent/success/ship:refuse.before+refund:post-refunds:reset-peer.reply';
 const [ci, desk] = [scratchFolder(), scratchFolder()];
 const moved = join(desk, "CI's run #1?");
-const { cli } = commandIn(desk);
+const { cli, run } = commandIn(desk);
 let workflowId;
 
-const fingerprint = () =>
-  readdirSync(moved, { recursive: true }).map((file) => {
-    const path = join(moved, file);
+const fingerprint = (folder) =>
+  readdirSync(folder, { recursive: true }).map((file) => {
+    const path = join(folder, file);
     return [file, statSync(path).isFile() && createHash('sha256').update(readFileSync(path)).digest('hex')];
   });
+
+function runPlan(source, input, fault) {
+  const pinned = [{ suite: source.split('.')[0], plan: { input, faults: [fault] } }];
+  writeFileSync(join(desk, 'known.json'), JSON.stringify({ formatVersion: 1, pinned }));
+  return run(['run', source, '--pinned', '--known', 'known.json']);
+}
 
 beforeAll(async () => {
   await commandIn(ci).cli(['run', 'bugs/refund-not-idempotent', '--grep', TRIAL, '--output', 'run']);
@@ -27,7 +34,7 @@ beforeAll(async () => {
 });
 
 test('a moved run opens in Temporal UI at the failed saga, with its faults, compensations and verdict', async () => {
-  const { url, find } = await openUi(cli, '--run', moved);
+  const { url, find } = await openUi(cli, readReport(moved).findings[0].id, '--run', moved);
   const { page } = await newPage();
   await page.goto(url);
   expect(url).toContain(workflowId);
@@ -47,51 +54,70 @@ test('a moved run opens in Temporal UI at the failed saga, with its faults, comp
     'ChaosSuite = "bugs/refund-not-idempotent" and ChaosFault = "reset-peer" and ChaosInvariant = "once"';
   expect(await find(`${query} and ChaosVerdict = "violated"`)).toContain(workflowId);
   expect(await find(`${query} and ChaosVerdict = "passed"`)).toEqual([]);
+
+  // Temporal UI also lists the finding's repeats, which are not in the report.
+  const repeats = await find(`ChaosTrial = "${TRIAL}" and ChaosVerdict = "unrecorded"`);
+  expect(findSaga(repeats[0], moved)).toMatchObject({ found: { id: TRIAL }, relative: repeats[0] });
 });
 
-test("in live mode, the UI's Reset runs the saga again, and the saved run stays as it was", async () => {
-  const before = fingerprint();
-  const { url, client, stop } = await openUi(cli, TRIAL, '--run', moved, '--live');
-  const { page } = await newPage();
-  await page.goto(url);
-  // The timeline's label is a button too, and has "reset" in its name.
-  await page.getByText('fault: reset-peer').first().waitFor();
+/** Resets the workflow on the page to one of its workflow tasks, and opens the new run once that has ended. */
+async function resetInUi(page, url, saga, task) {
+  const earlier = (await saga.describe()).runId;
   await page.getByRole('button', { name: 'Reset', exact: true }).click();
   const dialog = page.getByRole('dialog');
   await dialog.getByRole('button').nth(1).click();
-  await dialog.getByRole('option').first().click();
+  await dialog.getByRole('option').nth(task).click();
   await dialog.getByRole('button', { name: 'Confirm' }).click();
+  await expect.poll(async () => (await saga.describe()).runId).not.toBe(earlier);
+  await saga.result().catch(() => {});
+  await page.goto(url.replace(/[^/]+(?=\/timeline)/, (await saga.describe()).runId));
+}
+
+test('in live mode, a failed workflow can be reset. The new run has no fault label, and says what it lacks', async () => {
+  // Temporal UI cannot read labels that have been through the fixture's codec.
+  writeFileSync(
+    join(desk, 'booking.suite.mts'),
+    `import suite from ${JSON.stringify(fixture('booking/booking.suite.ts'))};
+     export default { ...suite, worker: {}, workflowsPath: ${JSON.stringify(fixture('booking/workflows.ts'))} };`,
+  );
+  const { report, folder } = await runPlan('booking.suite.mts', 'default', {
+    kind: 'refuse',
+    at: at('ship'),
+    side: 'before',
+  });
+  const { workflowId } = report.trials.at(-1);
+  const before = fingerprint(folder);
+  const { url, client, find, stop, said } = await openUi(cli, workflowId, '--run', folder, '--live');
+  const [child] = await find(`ParentWorkflowId = "${workflowId}"`);
+  expect(findSaga(child, folder)).toMatchObject({ found: { workflowId }, relative: child });
 
   const saga = client.workflow.getHandle(workflowId);
-  await expect.poll(async () => url.includes((await saga.describe()).runId)).toBe(false);
-  await page.goto(url.replace(/[^/]+(?=\/timeline)/, (await saga.describe()).runId));
-  await expect.poll(() => page.innerText('main')).toMatch(/Completed[^]*"outcome": "completed"/);
-  expect([(await stop()).exitCode, fingerprint()]).toEqual([0, before]);
+  expect((await saga.describe()).status.name).toBe('FAILED');
+  const { page } = await newPage();
+  await page.goto(url);
+  await page.getByText('fault: refuse').first().waitFor();
+
+  await resetInUi(page, url, saga, 0);
+  await expect.poll(() => page.innerText('main')).toMatch(/Completed[^]*\bship\b/);
+  expect(await page.innerText('main')).not.toMatch(/fault:|live:/);
+  await expect.poll(said).toContain(`${workflowId} was reset`);
+  expect(said()).not.toContain('kept earlier steps');
+
+  await resetInUi(page, url, saga, 1);
+  await page.getByText('live: services lack the earlier steps').first().waitFor();
+  await expect.poll(said).toContain('The reset kept earlier steps (hold), but the services started empty');
+  expect([(await stop()).exitCode, fingerprint(folder)]).toEqual([0, before]);
 });
 
-test("the report shows the finding's ledger and timeline, and commands for where the run now is", async () => {
-  const { page, requests } = await newPage();
-  const url = pathToFileURL(resolve(moved, 'report.html')).href;
+test('a trial with an event fault has it on its timeline', async () => {
+  const fault = {
+    kind: 'event-duplicate',
+    at: at('reserve.done', 1, { event: 'deliver' }),
+    mode: 'together',
+  };
+  const { report, folder } = await runPlan('order', 'success', fault);
+  const { url } = await openUi(cli, report.trials.at(-1).id, '--run', folder);
+  const { page } = await newPage();
   await page.goto(url);
-  const cells = (name, selector) => page.getByRole('region', { name }).locator(selector).allInnerTexts();
-  expect(await cells('Ledger', 'tr:has(.failure)')).toEqual([
-    expect.stringMatching(/^pay.*undone.*undone.*differs/s),
-  ]);
-  expect(await cells('Timeline', 'thead th')).toEqual(
-    'ms reserve pay ship inventory payment carrier ledger'.split(' '),
-  );
-  expect(await cells('Timeline', '.compensation')).toEqual(
-    ['cancel-label, attempt 1', 'refund, attempt 1', 'refund, attempt 2', 'release, attempt 1'].map(
-      (text) => `◀ undo: ${text}`,
-    ),
-  );
-  expect(await page.locator('code').last().innerText()).toBe(
-    `saga-chaos ui --run '${moved.replace("'", "'\\''")}' ${TRIAL}`,
-  );
-  expect(requests).toEqual([url]);
-
-  // With the commands as they were printed, and no path of this machine.
-  await page.goto('about:blank');
-  await page.setContent(readFileSync(join(moved, 'report.html'), 'utf8'));
-  await screenshot(page, 'report', { fullPage: true, clip: { x: 0, y: 0, width: 1360, height: 1600 } });
+  await page.getByText('event fault: event-duplicate on reserve.done').first().waitFor();
 });

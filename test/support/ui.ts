@@ -8,6 +8,8 @@ export async function openUi(cli, ...args) {
   onTestFinished(stop);
   let printed = '';
   child.stdout.on('data', (chunk) => (printed += chunk));
+  let said = '';
+  child.stderr.on('data', (chunk) => (said += chunk));
   const ended = child.then(
     ({ stderr }) => printed.includes('--namespace') || Promise.reject(new Error(stderr)),
   );
@@ -20,5 +22,5 @@ export async function openUi(cli, ...args) {
     for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
     return ids;
   }
-  return { url: /^saga +(\S+)/m.exec(printed)[1], client, find, stop };
+  return { url: /^saga +(\S+)/m.exec(printed)[1], client, find, stop, said: () => said };
 }

@@ -6,7 +6,7 @@ import {
   type LocalActivityInput,
   type WorkflowInterceptors,
 } from '@temporalio/workflow';
-import { CHILD, TRIAL_KEY, type TrialHeader } from '../../../core/trial-memo.js';
+import { CHILD, EVENT_FAULTS, TRIAL_KEY, type TrialHeader } from '../../../core/trial-memo.js';
 import { skippedMs } from './clock.js';
 import { readMemo } from './read-memo.js';
 import { mostAttempts } from './retry-policy.js';
@@ -14,19 +14,42 @@ import { mostAttempts } from './retry-policy.js';
 // Each workflow evaluates this module anew, so these are its own.
 const ended = new Set<string>();
 const scheduled = new Map<string, number>();
+let [hasRow, faultless, resumed] = [false, false, false];
 
 function endedActivities(): string[] {
   return [...new Set([...(readMemo()?.follows ?? []), ...ended])];
 }
 
+/** The worker injects no faults, so whatever it schedules meets none of those that the memo names. */
+export function dropFaultLabels(): void {
+  faultless = true;
+}
+
+/** Events have no row on the timeline, so their faults are named on that of the workflow's first activity. */
+function faultLabels(labels: Map<string, string>, activity: string, local: boolean): (string | undefined)[] {
+  const { unsafe, parent } = workflowInfo();
+  if (faultless) {
+    // Having replayed anything, it goes on from a state that the services no longer have.
+    if (unsafe.isReplaying) resumed = true;
+    return resumed && !unsafe.isReplaying ? ['live: services lack the earlier steps'] : [];
+  }
+  scheduled.set(activity, (scheduled.get(activity) ?? 0) + 1);
+  const isFirst = !local && !hasRow && !parent;
+  hasRow ||= !local;
+  return [
+    labels.get(`${activity} ${scheduled.get(activity)}`),
+    isFirst ? labels.get(EVENT_FAULTS) : undefined,
+  ];
+}
+
 /** Temporal refuses a summary of over 400 bytes. */
-function summaryOf({ activityType, options }: ActivityInput | LocalActivityInput): string | undefined {
+function summaryOf(
+  { activityType, options }: ActivityInput | LocalActivityInput,
+  local: boolean,
+): string | undefined {
   const labels = new Map(Object.entries(readMemo()?.labels ?? {}));
-  scheduled.set(activityType, (scheduled.get(activityType) ?? 0) + 1);
-  const fault = labels.get(`${activityType} ${scheduled.get(activityType)}`);
-  return (
-    [fault, options.summary ?? labels.get(activityType)].filter(Boolean).join('; ').slice(0, 90) || undefined
-  );
+  const parts = [...faultLabels(labels, activityType, local), options.summary ?? labels.get(activityType)];
+  return parts.filter(Boolean).join('; ').slice(0, 90) || undefined;
 }
 
 function inherit<Options extends { memo?: object }>(options: Options, memo = options.memo): Options {
@@ -44,6 +67,7 @@ export function interceptors(): WorkflowInterceptors {
   function schedule<Input extends ActivityInput | LocalActivityInput>(
     input: Input,
     next: (input: Input) => Promise<unknown>,
+    local = false,
   ): Promise<unknown> {
     const limit = mostAttempts(input.options);
     const header: TrialHeader = {
@@ -53,7 +77,7 @@ export function interceptors(): WorkflowInterceptors {
       nonRetryableErrorTypes: input.options.retry?.nonRetryableErrorTypes,
     };
     const headers = { ...input.headers, [TRIAL_KEY]: defaultPayloadConverter.toPayload(header) };
-    const options = { ...input.options, taskQueue: undefined, summary: summaryOf(input) };
+    const options = { ...input.options, taskQueue: undefined, summary: summaryOf(input, local) };
     const result = next({ ...input, options, headers });
     // Watched from the side: a further promise in the chain could change the order of the workflow's commands.
     const note = (): unknown => ended.add(input.activityType);
@@ -65,7 +89,7 @@ export function interceptors(): WorkflowInterceptors {
     outbound: [
       {
         scheduleActivity: schedule,
-        scheduleLocalActivity: schedule,
+        scheduleLocalActivity: (input, next) => schedule(input, next, true),
         startChildWorkflowExecution: (input, next) => {
           const starting = next({ ...input, options: inherit(input.options) });
           const note = (): unknown => ended.add(CHILD + input.workflowType);
