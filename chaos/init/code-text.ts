@@ -30,6 +30,19 @@ export function wrapped(line: string): string[] {
   const object = descendants(file, ts.isObjectLiteralExpression)[1];
   if (line.length <= WIDEST || !object) return [line];
   const indent = /^ */.exec(line)![0];
+  const list = object.parent;
+  if (
+    ts.isArrayLiteralExpression(list) &&
+    list.elements.length > 1 &&
+    list.elements.every(ts.isObjectLiteralExpression)
+  )
+    return [
+      line.slice(0, list.getStart() - 1),
+      ...list.elements.flatMap((each) =>
+        wrapped(`${indent}  _: ${each.getText()},`).map((part) => part.replace(/^( *)_: /, '$1')),
+      ),
+      indent + line.slice(list.getEnd() - 3),
+    ];
   return [
     line.slice(0, object.getStart() - 1),
     ...object.properties.flatMap((field) => wrapped(`${indent}  ${field.getText()},`)),

@@ -15,6 +15,7 @@ import { draftSuite, withEnvironment, workflowModules, type Session } from './dr
 import { problemOf } from './observe.js';
 import { Project } from './project.js';
 import { servicesOf } from './services.js';
+import { suiteText } from './suite-text.js';
 import { GITHUB_JOB, STARTER } from './templates.js';
 
 /** An activity may fail at random. */
@@ -23,7 +24,7 @@ const CLEAN_TRIES = 6;
 function write(files: Record<string, string>): void {
   for (const [file, text] of Object.entries(files)) {
     if (existsSync(file)) {
-      console.log(`TrialFiles ${file}, which is already there.`);
+      console.log(`Kept ${file}, which is already there.`);
       continue;
     }
     mkdirSync(dirname(file), { recursive: true });
@@ -89,16 +90,25 @@ async function writeSuite(host: Host, cleanUps: CleanUps): Promise<void> {
   const services = isEmpty ? {} : servicesOf(project);
   const session = { host, cleanUps, servers: await startServers(host, {}, services.postgres ?? false) };
   if (isEmpty) console.log('This project has no Temporal code, so here is a small saga to start from.');
-  const { name, text, problem } = isEmpty
-    ? { name: 'placeOrder', text: '', problem: undefined }
-    : await draftSuite(session, project, services);
-  const file = `${name}.suite.ts`;
-  write(isEmpty ? STARTER : { [file]: text });
-  if (problem)
+  const { draft, problem } = isEmpty ? {} : await draftSuite(session, project, services);
+  const [file, text] = draft
+    ? [`${draft.workflow.name}.suite.ts`, suiteText(draft)]
+    : ['placeOrder.suite.ts', ''];
+  write(draft ? { [file]: text } : STARTER);
+  if (problem && !draft?.stubs)
     throw new UsageError(
       `${problem}\nMend that in ${file}, whose steps are only guessed. Or start what the saga needs, delete that file, and run init again.`,
     );
   console.log(summary(await loadSuite(file), text, await tryClean(session, file)).join('\n'));
+  if (problem)
+    throw new UsageError(
+      [
+        `The saga could not be run with its own activities. ${problem}`,
+        `So ${file} has stubs in their place. A search on stubs finds mistakes in the workflow's logic, but never passes.`,
+        'To search now: npx saga-chaos run',
+        `To test the activities too, give them what they need, delete ${file}, and run: npx saga-chaos init`,
+      ].join('\n'),
+    );
 }
 
 /** Starts a suite in the current folder, and runs its clean trial. It overwrites nothing. */

@@ -31,6 +31,9 @@ export function likeness(step: string, undo: string): number {
 
 export const soundsLikeRead = (name: string): boolean => READS.test(words(name)[0]!);
 
+/** One that may also take what it asks for, as `getLock` does. */
+export const mayTake = (name: string): boolean => /^(get|fetch|load)$/.test(words(name)[0]!);
+
 export const soundsLikeUndo = (name: string): boolean => UNDOES.test(words(name)[0]!);
 
 /** A message, a log line or a status. */

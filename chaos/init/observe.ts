@@ -11,7 +11,7 @@ import type { Ending } from '../suite/suite.js';
 import { runOnce } from '../trial/run-once.js';
 import { inputCodes } from './inputs.js';
 import { soundsHarmless, soundsLikeUndo } from './names.js';
-import { outcomeCode } from './outcome.js';
+import { failedField, outcomeCode } from './outcome.js';
 import { pairSteps, type Failure } from './pair-steps.js';
 import type { Draft } from './suite-text.js';
 
@@ -50,8 +50,14 @@ export function problemOf({ journal, ending }: Run): string | undefined {
   if (stuck) return `the saga did not end: ${stuck.reason}`;
   if (crash || !ending) return `the saga did not end: ${crash?.error ?? journal.outcome}`;
   if (ending.error) return `the workflow failed: ${explain(ending.error)}`;
+  const key = failedField(ending.result);
+  if (key) return `the workflow returned ${key}: ${inspect((ending.result as Record<string, unknown>)[key])}`;
   return scheduledIn(journal.entries).length === 0 ? 'the workflow ran no activity' : undefined;
 }
+
+/** A failure that no other input would mend. */
+export const lacksService = (problem = ''): boolean =>
+  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|relation ".*" does not exist|table .* does not exist/.test(problem);
 
 export class Observer {
   private ending?: Ending;
@@ -114,7 +120,7 @@ export class Observer {
       ) {
         const run = await this.run([]);
         tried.push({ ...run, input });
-        if (!problemOf(run)) return run;
+        if (!problemOf(run) || lacksService(problemOf(run))) return run;
         problems = run.ending ? [...problems, failureIn(run.journal)?.at.activity] : [0, 0];
       }
     }
@@ -168,11 +174,13 @@ export class Observer {
     const outcome = outcomeCode(clean.ending, endings);
     const fails =
       clean.ending!.error ||
+      failedField(clean.ending!.result) ||
       (own && !failures.some((each) => each.activity === own.at.activity && each.tolerated));
     return {
       ...draft,
       outcome,
       pairing: pairSteps({ failures, calls, unseen }),
+      reached: activities.filter((name) => !soundsHarmless(name) && !soundsLikeUndo(name)).length,
       neverCompletes: fails ? problemOf(clean) : undefined,
     };
   }

@@ -3,6 +3,9 @@ import { withoutTrial } from '../core/journal.js';
 import type { Ending } from '../suite/suite.js';
 import { codeOf, quoted } from './code-text.js';
 
+const field = (name: string): string =>
+  `(result as Record<string, unknown>)?.${/^\w+$/.test(name) ? name : `[${quoted(name)}]`}`;
+
 /** The first field, or else the whole value, by which a good result differs from every one that follows a failure. */
 function tellTale(good: unknown, bad: unknown[]): string | undefined {
   const same = (value: unknown): boolean => typeof value !== 'string' || value === withoutTrial(value);
@@ -27,13 +30,26 @@ function tellTale(good: unknown, bad: unknown[]): string | undefined {
   const present = differing.find((each) =>
     bad.every((other) => !(other as Record<string, unknown> | undefined)?.[each]),
   );
-  const field = (name: string): string =>
-    `(result as Record<string, unknown>)?.${/^\w+$/.test(name) ? name : `[${quoted(name)}]`}`;
   return key ? `${field(key)} === ${codeOf(good[key])}` : present && field(present);
+}
+
+/** The field by which a result says that it is a failure. */
+export function failedField(result: unknown): string | undefined {
+  const says = ([key, value]: [string, unknown]): boolean =>
+    /^(success|ok)$/.test(key)
+      ? value === false
+      : /status$|state$|^(outcome|result)$/i.test(key) &&
+        /fail|error|cancel|reject|declin|roll|compensated/i.test(typeof value === 'string' ? value : '');
+  return isRecord(result) ? Object.entries(result).find(says)?.[0] : undefined;
 }
 
 /** Code for the suite's `outcome`, from how the clean trial ended and how those with a failed step did. */
 export function outcomeCode(clean: Ending | undefined, failed: Ending[]): { code: string; sure: boolean } {
+  const key = failedField(clean?.result);
+  if (key) {
+    const test = `${field(key)} === ${codeOf((clean!.result as Record<string, unknown>)[key])}`;
+    return { code: `({ result, error }) => (error || ${test} ? 'compensated' : 'completed')`, sure: true };
+  }
   const returned = failed.flatMap(({ error, result }) => (error ? [] : [result]));
   const test = returned.length > 0 && clean && !clean.error ? tellTale(clean.result, returned) : undefined;
   if (test)

@@ -1,5 +1,5 @@
 import type { Steps } from '../core/journal.js';
-import { likeness, soundsHarmless, soundsLikeRead, soundsLikeUndo } from './names.js';
+import { likeness, mayTake, soundsHarmless, soundsLikeRead, soundsLikeUndo } from './names.js';
 
 /** What happened when one activity of the clean trial was made to fail. */
 export interface Failure {
@@ -25,6 +25,8 @@ export interface Pairing {
   harmless: string[];
   /** Steps whose compensation never ran, and is taken from its name. */
   byName: string[];
+  /** What ran in response to a failure, and undoes no step that can be told. */
+  unpaired: string[];
 }
 
 interface Pair {
@@ -84,7 +86,20 @@ function pairsIf(early: boolean, failures: Failure[], observed: Observed): Pair[
 
 /** Pairs each step with what ran in response to a failure. */
 export function pairSteps(observed: Observed): Pairing {
+  const responses = [
+    ...new Set(observed.failures.flatMap(({ response, tolerated }) => (tolerated ? [] : response))),
+  ];
+  const others = observed.failures.map(({ activity }) => activity).filter((name) => !soundsLikeRead(name));
+  // What has an undo of its own is a step, whatever it is called.
+  const isUndone = (activity: string): boolean =>
+    responses.some(
+      (undo) =>
+        !soundsHarmless(undo) &&
+        !soundsLikeRead(undo) &&
+        likeness(activity, undo) > Math.max(0, ...others.map((step) => likeness(step, undo))),
+    );
   function isRead(activity: string): boolean {
+    if (mayTake(activity) && isUndone(activity) && !observed.calls.has(activity)) return false;
     const calls = observed.calls.get(activity) ?? [];
     if (calls.length === 0) return soundsLikeRead(activity);
     // Many questions are asked with POST, but none with a commit.
@@ -128,6 +143,9 @@ export function pairSteps(observed: Observed): Pairing {
       (name) => steps[name] === null && (soundsHarmless(name) || tolerated(name)),
     ),
     byName: named.map(({ step }) => step),
+    unpaired: responses.filter(
+      (name) => !Object.values(steps).includes(name) && !soundsHarmless(name) && !soundsLikeRead(name),
+    ),
   };
 }
 

@@ -2,6 +2,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import ts from 'typescript';
+import { parseJson } from '../core/parse-json.js';
 import { nearestTsconfig } from '../suite/find-module.js';
 
 const SKIPPED = ['**/{node_modules,dist,build,coverage}/**', '**/*.{d,suite}.*'];
@@ -22,6 +23,10 @@ export class Project {
     for (const file of this.texts.keys())
       if (file.startsWith('lib/') && this.texts.has(file.replace(/^lib/, 'src').replace(/js$/, 'ts')))
         this.texts.delete(file);
+  }
+
+  get manifest(): { scripts?: Record<string, string>; dependencies?: Record<string, string> } {
+    return parseJson(this.texts.get('package.json') ?? '') ?? {};
   }
 
   /** The files of code, other than tests, that have this text. */

@@ -1,109 +1,113 @@
 // What a project needs to have running, by what its code imports and reads from the environment.
-import { existsSync, readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
 import { globSync } from 'tinyglobby';
 import { shellWord } from '../core/printable.js';
 import type { Suite } from '../suite/suite.js';
 import type { Project } from './project.js';
+import { variablesOf, type Variable } from './variables.js';
+import { webServersOf } from './web-servers.js';
 
 const imports = (names: string): RegExp =>
   new RegExp(`(from |require\\(|import\\()['"](${names})(/[^'"]*)?['"]`);
-const POSTGRES = imports('pg|postgres|pg-promise|slonik|@prisma/client|@nestjs/typeorm|typeorm');
+const POSTGRES = imports(
+  'pg|postgres|pg-promise|slonik|@prisma/(client|adapter-pg)|@nestjs/typeorm|typeorm|@mikro-orm/postgresql|drizzle-orm/(node-postgres|postgres-js)',
+);
+/** These load their driver themselves. */
+const ANY_SQL = imports('knex|sequelize|sequelize-typescript|objection');
 const REDIS = imports('ioredis|redis|@redis/client|bullmq');
 
 const MIGRATIONS = [
   'drizzle/*.sql',
-  'prisma/migrations/*/migration.sql',
+  '**/prisma/migrations/*/migration.sql',
   '**/migrations/*.up.sql',
   '**/migrations/*.sql',
   '**/schema.sql',
   '**/init*.sql',
+  '{db,sql,database}/**/*.sql',
 ];
+const SEEDS = ['**/seed*.sql', '**/seeds/*.sql'];
+const MIGRATE_SCRIPT =
+  /^((db|knex|typeorm):)?(migrate(:(up|latest|run))?|migrations?:(run|up))$|^db:(push|setup|init)$/;
+const SEED_SCRIPT = /^((db|knex|prisma):)?seed(:run)?$/;
+/** These connect from outside Node, where they could not be kept from the user's own database. */
+const UNCONFINED = /docker|psql|ssh|kubectl|supabase|dbmate|flyway|\.sh\b|prisma (migrate|db push)/;
 
 const PARTS: [RegExp, string][] = [
   [/(URL|URI|DSN|STRING)$/, ''],
   [/HOST(NAME)?$/, '.hostname'],
   [/PORT$/, '.port'],
   [/USER(NAME)?$/, '.username'],
-  [/PASS(WORD)?$/, '.password'],
-  [/(NAME|DATABASE|POSTGRES_DB)$/, '.database'],
+  [/PASS(WORD)?$|PWD$/, '.password'],
+  [/(NAME|DATABASE|_DB)$/, '.database'],
 ];
 
-export type Services = Pick<Suite, 'postgres' | 'redis' | 'migrations' | 'env' | 'webServer'>;
+export type Services = Pick<Suite, 'postgres' | 'redis' | 'migrations' | 'prepare' | 'env' | 'webServer'>;
 
-/** The variables that its code reads, by `process.env.NAME` or through NestJS's settings. */
-function variablesOf(project: Project): string[] {
-  const code = project
-    .filesWith(/./)
-    .map((file) => project.texts.get(file))
-    .join('\n');
-  const read = code.matchAll(
-    /process\.env(?:\.|\[['"])(\w+)|\.get(?:OrThrow)?(?:<\w+>)?\(['"]([A-Z][A-Z\d]*_\w+)['"]/g,
-  );
-  return [...new Set([...read].map(([, plain, nest]) => (plain ?? nest)!))];
-}
+const oneOrMore = <T>(all: T[]): T | T[] | undefined => (all.length > 1 ? all : all[0]);
 
-/** The project's one HTTP server that is no part of its Temporal code, if its activities take a URL that nothing sets. */
-function standIn(project: Project, unset: string[]): Pick<Services, 'webServer' | 'env'> {
-  const [file, ...others] = project
-    .filesWith(/\.listen\(/)
-    .filter(
-      (each) =>
-        /env\.PORT\b/.test(project.texts.get(each)!) && !/temporal|@nestjs/i.test(project.texts.get(each)!),
-    );
-  const [urlVariable, ...more] = unset.filter((name) => /_(URL|ORIGIN|BASE|ENDPOINT)$/.test(name));
-  if (!file || others.length > 0 || !urlVariable) return {};
-  return {
-    webServer: { command: `${file.endsWith('ts') ? 'npx tsx' : 'node'} ${shellWord(file)}`, urlVariable },
-    env: Object.fromEntries(more.map((name) => [name, `\${${urlVariable}}`])),
-  };
-}
-
-/** The plain settings of the project's sample environment, if it has no real one. Addresses and secrets are left out. */
-function sampleSettings(variables: string[]): Record<string, string> {
-  const [file] = existsSync('.env') ? [] : globSync('.env{.,_,-}{example,sample,template}');
-  const settings = Object.entries(file ? parseEnv(readFileSync(file, 'utf8')) : {}) as [string, string][];
+/** The plain settings of the project's sample environment. Addresses and secrets are left out. */
+function sampleSettings(variables: Variable[]): Record<string, string> {
   const isPlain = (name: string): boolean =>
     !/(URL|URI|HOST|ADDRESS|PORT|NAMESPACE|PATH|KEY|TOKEN|SECRET|PASS(WORD)?)$/.test(name);
   return Object.fromEntries(
-    settings.filter(([name, value]) => value && variables.includes(name) && isPlain(name)),
+    variables.flatMap(({ name, sample, own }) => (sample && !own && isPlain(name) ? [[name, sample]] : [])),
   );
 }
 
-export function servicesOf(project: Project): Services {
-  const postgres = project.filesWith(POSTGRES).length > 0 || undefined;
-  const redis = project.filesWith(REDIS).length > 0 || undefined;
-  const variables = variablesOf(project).filter((name) => !/^TEMPORAL/.test(name));
-
-  // Set even if the shell has them, since those would lead to the user's own servers.
+/** Set even if the shell or `.env` has them, since those would lead to the user's own servers. */
+function serverSettings(variables: Variable[], { postgres, redis }: Services): Record<string, string> {
   const env: Record<string, string> = {};
-  for (const name of variables) {
+  for (const { name, sample, fallback, own } of variables) {
+    const looksLike = (scheme: RegExp): boolean =>
+      [sample, fallback, own].some((url) => scheme.test(url ?? ''));
     const url =
-      postgres && /^(DB_|PG|POSTGRES|DATABASE)/.test(name)
+      postgres && /(^|_)(DB_|PG|POSTGRES|DATABASE)/.test(name)
         ? 'DATABASE_URL'
-        : redis && /^REDIS/.test(name) && !/NAME$/.test(name) && 'REDIS_URL';
+        : redis && /(^|_)REDIS/.test(name) && !/(NAME|DB|DATABASE)$/.test(name) && 'REDIS_URL';
     const part = PARTS.find(([pattern]) => pattern.test(name))?.[1];
-    if (url && part !== undefined && name !== url) env[name] = `\${${url}${part}}`;
-    if (postgres && /^(DB|DATABASE)_(TYPE|DRIVER|DIALECT)$/.test(name)) env[name] = 'postgres';
-    // Stripe's client refuses to be made without one.
-    if (
-      /^STRIPE_(SECRET_|API_)?KEY$/.test(name) &&
-      project.filesWith(new RegExp(`Stripe\\(\\s*process\\.env\\.${name}`)).length > 0
-    )
-      env[name] = 'sk_test_example';
+    if (postgres && looksLike(/^postgres(ql)?:\/\//)) env[name] = '${DATABASE_URL}';
+    else if (redis && looksLike(/^rediss?:\/\//)) env[name] = '${REDIS_URL}';
+    else if (url && part !== undefined) env[name] = `\${${url}${part}}`;
+    else if (url === 'DATABASE_URL' && /_(TYPE|DRIVER|DIALECT|CLIENT|CONNECT(ION)?)$/.test(name))
+      env[name] = 'postgres';
+    if (env[name] === `\${${name}}`) delete env[name];
   }
-  const served = standIn(
+  return env;
+}
+
+/** SQL files if it has them, and otherwise its own scripts. */
+function databaseSetUp({ manifest }: Project): Pick<Services, 'migrations' | 'prepare'> {
+  const matches = (pattern: string): string[] => globSync(pattern, { ignore: ['**/node_modules/**'] });
+  const script = (name: RegExp): string[] =>
+    Object.entries(manifest.scripts ?? {})
+      .filter(([each, command]) => name.test(each) && !UNCONFINED.test(command))
+      .slice(0, 1)
+      .map(([each]) => `npm run ${shellWord(each)}`);
+  const schema = MIGRATIONS.find((pattern) => matches(pattern).length > 0);
+  const migrate = schema ? [] : script(MIGRATE_SCRIPT);
+  const seeds =
+    schema && SEEDS.find((pattern) => matches(pattern).some((file) => !matches(schema).includes(file)));
+  return {
+    migrations: oneOrMore([schema, seeds].filter((each) => each !== undefined)),
+    prepare: oneOrMore([...migrate, ...(seeds ? [] : script(SEED_SCRIPT))]),
+  };
+}
+
+export function servicesOf(project: Project): Services {
+  const uses = (pattern: RegExp): true | undefined => project.filesWith(pattern).length > 0 || undefined;
+  const postgres = uses(POSTGRES) ?? (project.manifest.dependencies?.pg ? uses(ANY_SQL) : undefined);
+  const redis = uses(REDIS);
+  const variables = variablesOf(project).filter(({ name }) => !/^TEMPORAL/.test(name));
+  const settings = serverSettings(variables, { postgres, redis });
+  const { webServers, env: urls } = webServersOf(
     project,
-    variables.filter((name) => !(name in env) && !/^(DATABASE|REDIS|AMQP)_URL$/.test(name)),
+    variables.filter(({ name }) => !(name in settings) && !/^(DATABASE|REDIS|AMQP)_URL$/.test(name)),
   );
-  const all = { ...sampleSettings(variables), ...env, ...served.env };
+  const env = { ...sampleSettings(variables), ...settings, ...urls };
   return {
     postgres,
-    migrations:
-      postgres &&
-      MIGRATIONS.find((pattern) => globSync(pattern, { ignore: ['**/node_modules/**'] }).length > 0),
+    ...(postgres && databaseSetUp(project)),
     redis,
-    webServer: served.webServer,
-    env: Object.keys(all).length > 0 ? all : undefined,
+    webServer: oneOrMore(webServers),
+    env: Object.keys(env).length > 0 ? env : undefined,
   };
 }

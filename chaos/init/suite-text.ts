@@ -11,14 +11,20 @@ import type { FoundWorkflow } from './workflows.js';
 export interface Draft {
   workflow: FoundWorkflow;
   /** The project's worker, or else the code for `activities`. */
-  worker?: { file: string; facts: WorkerFacts };
+  worker?: { files: string[]; facts: WorkerFacts };
   activities?: string;
+  /** A result for each activity, if the real ones cannot run. */
+  stubs?: Record<string, unknown>;
+  /** What the project seemed to need, and was left out since it failed. */
+  leftOut: string[];
   services: Services;
   /** The code of the arguments. */
   input: string;
   interacts: boolean;
   /** Why the saga does not complete, even with no fault. */
   neverCompletes?: string;
+  /** How many steps the clean trial came to. */
+  reached: number;
   outcome: { code: string; sure: boolean };
   pairing: Pairing;
 }
@@ -27,7 +33,19 @@ export const pathCode = (file: string): string => quoted(relative('', file).repl
 
 const comment = (text: string): string => `// ${printable(text).trim()}`;
 
-function workerLines({ worker, activities }: Draft): string[] {
+function stubLines({ stubs, worker }: Draft): string[] {
+  if (!stubs) return [];
+  const remedy = worker ? 'Delete stubs once they can.' : 'Give workerFile or activities in place of stubs.';
+  return [
+    comment(`QUESTION: what do the real activities need, to run here? ${remedy}`),
+    'stubs: {',
+    ...Object.entries(stubs).map(([name, result]) => `  ${keyText(name)}: ${codeOf(result)},`),
+    '},',
+  ];
+}
+
+function workerLines({ worker, activities, stubs }: Draft): string[] {
+  if (!worker && stubs) return [];
   if (!worker)
     return [
       comment('GUESS: no worker was found, so the activities are taken from their module.'),
@@ -45,7 +63,9 @@ function workerLines({ worker, activities }: Draft): string[] {
   ].filter(Boolean);
   return [
     comment('It is run as far as Worker.create, for its activities. It never reaches its own server.'),
-    `workerFile: ${pathCode(worker.file)},`,
+    ...(worker.files.length > 1
+      ? ['workerFile: [', ...worker.files.map((file) => `  ${pathCode(file)},`), '],']
+      : [`workerFile: ${pathCode(worker.files[0]!)},`]),
     ...asCode.map((name) =>
       comment(`QUESTION: your worker has ${name}. If the workflows need it, add it under worker.`),
     ),
@@ -78,7 +98,7 @@ function inputLines({ workflow, input, neverCompletes, interacts }: Draft): stri
   ];
 }
 
-function stepLines({ steps, reads, harmless, byName }: Pairing): string[] {
+function stepLines({ steps, reads, harmless, byName, unpaired }: Pairing): string[] {
   const remark = (step: string): string => {
     if (byName.includes(step))
       return ` ${comment(`GUESS: ${steps[step]} never ran. By its name, it undoes ${step}.`)}`;
@@ -91,6 +111,7 @@ function stepLines({ steps, reads, harmless, byName }: Pairing): string[] {
     'steps: {',
     ...Object.entries(steps).map(([step, undo]) => `  ${keyText(step)}: ${codeOf(undo)},${remark(step)}`),
     '},',
+    ...unpaired.map((name) => comment(`QUESTION: ${name} ran after a failure. Does it undo a step?`)),
     ...(harmless.length > 0
       ? [
           comment(`GUESS: the effects of ${harmless.join(', ')} may stay when the saga is undone.`),
@@ -111,12 +132,18 @@ export function suiteText(draft: Draft): string {
     `workflow: ${quoted(workflow.name)},`,
     ...workerLines(draft),
     ...Object.entries(services).flatMap(([key, value]) => (value ? `${key}: ${codeOf(value)},` : [])),
+    ...draft.leftOut.map((what) =>
+      comment(`QUESTION: does the saga need ${what}? It failed, and is left out.`),
+    ),
     ...inputLines(draft),
     ...(outcome.sure
       ? []
       : [comment('GUESS: a workflow that throws has undone its steps, and one that returns has completed.')]),
-    `outcome: ${outcome.code},`,
+    ...(outcome.code.length > 90
+      ? `outcome: ${outcome.code.replace(/ => \((.*)\)$/, ' =>\n  $1')},`.split('\n')
+      : [`outcome: ${outcome.code},`]),
     ...stepLines(draft.pairing),
+    ...stubLines(draft),
   ];
   const usesHere = lines.some((line) => line.startsWith('worker:') && line.includes('here('));
   const folder = isEsModule(resolve('x.ts')) ? 'import.meta.dirname' : '__dirname';

@@ -8,6 +8,10 @@ const DEEPEST = 8;
 /** A value that the code makes at run time. A string of that kind takes its place. */
 export const MADE_UP = 'example';
 
+const GOOD_NEWS = /true|succe|complet|approv|confirm|captur|accept|\b(ok|paid|done|reserved)\b/i;
+const BAD_NEWS =
+  /false|fail|error|fraud|block|declin|reject|cancel|duplicate|already|invalid|risk|review|timeout/i;
+
 const STRINGS: [RegExp, string][] = [
   [/mail/i, 'customer@example.com'],
   [/url$/i, 'https://example.com/'],
@@ -51,20 +55,37 @@ export function evaluate(project: Project, node: ts.Node | undefined, depth = 0)
 
 export const isOptional = ({ flags }: ts.Symbol): boolean => (flags & ts.SymbolFlags.Optional) !== 0;
 
-/** The sample, with whatever it lacks filled in from the type. `name` is that of its field or parameter. */
+/** The member of a union that is likeliest to let a saga go on. */
+function happiest(checker: ts.TypeChecker, types: ts.Type[]): ts.Type {
+  function rank(type: ts.Type): number {
+    const fields = type.flags & ts.TypeFlags.Object ? type.getProperties() : [];
+    const literals = [type, ...fields.map((field) => checker.getTypeOfSymbol(field))].filter(
+      (each) => each.flags & ts.TypeFlags.Literal,
+    );
+    const text = literals.map((each) => checker.typeToString(each)).join();
+    return Number(GOOD_NEWS.test(text)) - Number(BAD_NEWS.test(text));
+  }
+  return types.toSorted((a, b) => rank(b) - rank(a))[0]!;
+}
+
+/**
+ * The sample, with whatever it lacks filled in from the type. `name` is that of its field or parameter.
+ * `result`: it is what an activity returns, where a flag is mostly good news.
+ */
 export function complete(
   checker: ts.TypeChecker,
   given: ts.Type,
   name: string,
   sample?: unknown,
-  depth = 0,
+  { depth = 0, result = false } = {},
 ): unknown {
   const whole = checker.getNonNullableType(given);
-  const [type] = (whole.isUnion() ? whole.types : [whole]) as [ts.Type];
+  const type = whole.isUnion() ? happiest(checker, whole.types) : whole;
+  const inner = { depth: depth + 1, result };
   if (checker.isArrayType(type)) {
     const [item] = checker.getTypeArguments(type as ts.TypeReference);
     return ((Array.isArray(sample) ? sample : depth < DEEPEST ? [undefined] : []) as unknown[]).map((each) =>
-      complete(checker, item!, name, each, depth + 1),
+      complete(checker, item!, name, each, inner),
     );
   }
   if (
@@ -80,14 +101,15 @@ export function complete(
         fieldType.getCallSignatures().length === 0 &&
         (!isOptional(field) || own[field.name] !== undefined || (field.name in own && isId(field.name)));
       return needed
-        ? [[field.name, complete(checker, fieldType, field.name, own[field.name], depth + 1)] as const]
+        ? [[field.name, complete(checker, fieldType, field.name, own[field.name], inner)] as const]
         : [];
     });
     return { ...own, ...Object.fromEntries(filled) };
   }
   if (sample !== undefined) return sample;
   if (type.isStringLiteral() || type.isNumberLiteral()) return type.value;
-  if (type.flags & ts.TypeFlags.BooleanLike) return /approv|accept|confirm|success|^ok$/i.test(name);
+  if (type.flags & ts.TypeFlags.BooleanLike)
+    return result ? !BAD_NEWS.test(name) : /approv|accept|confirm|success|^ok$/i.test(name);
   if (type.flags & ts.TypeFlags.NumberLike) return /amount|price|total|cost|cents/i.test(name) ? 100 : 1;
   return (
     STRINGS.find(([pattern]) => pattern.test(type.symbol?.name === 'Date' ? 'date' : name))?.[1] ?? MADE_UP

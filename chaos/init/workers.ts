@@ -1,37 +1,38 @@
 // Finds where a project's activities come from.
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { createBirpc } from 'birpc';
 import { explain } from '../core/errors.js';
 import type { Host } from '../core/host.js';
-import { parseJson } from '../core/parse-json.js';
 import { logTail } from '../servers/log-tail.js';
 import { forkChild, howItEnded } from '../worker/fork-child.js';
 import type { InspectSetup, InspectSide, WorkerFacts } from '../worker/inspect-main.js';
 import type { Project } from './project.js';
 import { pathCode } from './suite-text.js';
+import { valuesFor } from './variables.js';
 
-const MOST_TRIED = 3;
+const MOST_FAILED = 3;
+/** A file may complain of one missing variable at a time. */
+const MOST_ROUNDS = 6;
 
 /** The files that may start a worker, the likeliest first. */
 function workerFiles(project: Project): string[] {
-  const scripts = Object.values(
-    (parseJson(project.texts.get('package.json') ?? '') as { scripts?: object } | undefined)?.scripts ?? {},
-  ).join(' ');
+  const scripts = Object.values(project.manifest.scripts ?? {}).join(' ');
   const makes = project.filesWith(/^(?!\s*(\*|\/\/)).*\b(Worker\.create\(|workflowsPath\b)/m);
   const applications = makes.length > 0 ? project.filesWith(/NestFactory\.create/) : [];
-  // A provider or a module starts nothing by itself.
-  const starts = makes.filter((file) => !/@(Injectable|Module)\(/.test(project.texts.get(file)!));
+  // A provider or a module starts nothing by itself, and nor does a script that only bundles or replays.
+  const starts = makes.filter((file) => {
+    const text = project.texts.get(file)!;
+    const onlyBundles = /bundleWorkflowCode|runReplayHistor/.test(text) && !text.includes('Worker.create(');
+    return !/@(Injectable|Module)\(/.test(text) && !onlyBundles;
+  });
   const rank = (file: string): number =>
     2 * Number(/worker/i.test(file)) + Number(scripts.includes(file.replace(/^src\/|\.\w+$/g, '')));
   const entries = project
     .filesWith(/./)
     .filter((file) => makes.length > 0 && /^(src\/)?(index|main)\.\w+$/.test(file));
-  return [...new Set([...[...starts, ...applications].sort((a, b) => rank(b) - rank(a)), ...entries])].slice(
-    0,
-    MOST_TRIED,
-  );
+  return [...new Set([...[...starts, ...applications].sort((a, b) => rank(b) - rank(a)), ...entries])];
 }
 
 async function inspect(host: Host, setup: InspectSetup): Promise<WorkerFacts[]> {
@@ -44,22 +45,66 @@ async function inspect(host: Host, setup: InspectSetup): Promise<WorkerFacts[]> 
   return Promise.race([rpc.inspect(setup), ended]).finally(() => child.kill('SIGKILL'));
 }
 
-/** The first file that gets as far as `Worker.create`, with what it gives that. `problems` are those of the others. */
-export async function findWorker(
+export interface FoundWorkers {
+  files: string[];
+  workers: WorkerFacts[];
+  /** Made-up values for the variables that those files do not start without. */
+  env: Record<string, string>;
+  /** Why other files did not start one. */
+  problems: string[];
+}
+
+/** Whether a file, or another below its folder, has a function with one of these names. */
+function defines(project: Project, entry: string, names: string[]): boolean {
+  const folder = dirname(entry).replace(/(^|\/)(workers?|bin)$|^\.$/, '');
+  const pattern = new RegExp(`\\b(${names.join('|').replaceAll('$', '\\$')})\\b`);
+  return project.filesWith(pattern).some((file) => file.startsWith(folder));
+}
+
+/** The first file that gets as far as `Worker.create`, and further ones for as long as workflows or `needed` activities are missing. */
+export async function findWorkers(
   host: Host,
   project: Project,
   setup: Omit<InspectSetup, 'workerFile'>,
-): Promise<{ file?: string; workers: WorkerFacts[]; problems: string[] }> {
-  const problems: string[] = [];
-  for (const file of workerFiles(project)) {
-    host.say(`Running ${file} as far as Worker.create`);
-    try {
-      return { file, problems, workers: await inspect(host, { ...setup, workerFile: resolve(file) }) };
-    } catch (error) {
-      problems.push(`${file} did not start a worker: ${explain(error)}`);
+  needed: string[],
+): Promise<FoundWorkers> {
+  const found: FoundWorkers = { files: [], workers: [], env: {}, problems: [] };
+  async function start(file: string): Promise<WorkerFacts[]> {
+    for (let round = 1; ; round++) {
+      const env = { ...setup.env, ...found.env };
+      try {
+        return await inspect(host, { ...setup, env, workerFile: resolve(file) });
+      } catch (error) {
+        const more = valuesFor(explain(error), project, env);
+        if (round === MOST_ROUNDS || Object.keys(more).length === 0) throw error;
+        Object.assign(found.env, more);
+      }
     }
   }
-  return { workers: [], problems };
+
+  for (const file of workerFiles(project)) {
+    const missing = needed.filter(
+      (name) => !found.workers.some(({ activities }) => activities.includes(name)),
+    );
+    const lacksWorkflows = !found.workers.some(({ hasWorkflows }) => hasWorkflows);
+    if (found.problems.length === MOST_FAILED) break;
+    if (!lacksWorkflows && (missing.length === 0 || !defines(project, file, missing))) continue;
+    host.say(`Running ${file} as far as Worker.create`);
+    try {
+      const workers = await start(file);
+      const adds = workers.some(
+        ({ activities, hasWorkflows }) =>
+          (lacksWorkflows && hasWorkflows) || missing.some((name) => activities.includes(name)),
+      );
+      if (adds || found.files.length === 0) {
+        found.files.push(file);
+        found.workers.push(...workers);
+      }
+    } catch (error) {
+      found.problems.push(`${file} did not start a worker: ${explain(error)}`);
+    }
+  }
+  return found;
 }
 
 /** For a project with no worker: code that imports the modules named after activities, once the servers are up. */

@@ -77,7 +77,7 @@ export async function startEnvironment(
   const { databaseUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
     suiteFile: suite.file,
-    workerFile: suite.workerFile,
+    workerFiles: suite.workerFiles,
     bundleFile,
     temporal,
     env,

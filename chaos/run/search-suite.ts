@@ -2,7 +2,7 @@ import { commandsFor } from '../core/commands.js';
 import { suiteInput, trialId, type Plan } from '../core/plan.js';
 import { addTrial, type SuiteCoverage } from '../core/report.js';
 import { faultSwitches } from '../faults/kinds.js';
-import { requireIsolation, runCleanTrials, unplannedEnding } from '../search/clean-trials.js';
+import { requireIsolation, runCleanTrials, stubbed, unplannedEnding } from '../search/clean-trials.js';
 import { confirm } from '../search/confirm.js';
 import { groupFindings } from '../search/findings.js';
 import { Search } from '../search/search.js';
@@ -79,7 +79,7 @@ export async function searchSuite(
       coverage.notes.push(...blindSpots(suite, journals));
     }
     // The plans are still worth running.
-    report.error ??= unplannedEnding(clean, suite);
+    report.error ??= unplannedEnding(clean, suite) ?? (options.replay ? undefined : stubbed(suite));
     if (options.list) return void run.listed.push(...search.list().map((plan) => trialId(suite.name, plan)));
     const fullest = clean.find(({ outcome }) => outcome === 'completed') ?? clean[0]!;
     const violated = searching && (await requireIsolation(runner, suite, fullest));

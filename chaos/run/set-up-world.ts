@@ -5,6 +5,7 @@ import { UsageError } from '../core/errors.js';
 import { START_MS, type Host } from '../core/host.js';
 import { inTime } from '../core/wait.js';
 import { runMigrations } from '../servers/migrations.js';
+import { runPrepare } from '../servers/prepare.js';
 import { startRabbitmq } from '../servers/rabbitmq.js';
 import { startRedis } from '../servers/redis.js';
 import type { RunServers } from '../servers/servers.js';
@@ -51,6 +52,8 @@ export async function setUpWorld(
   const env = Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
   if (definition.migrations) await runMigrations(databaseUrl, [definition.migrations].flat(), dirname(file));
   const withOwn = (): Record<string, string> => ({ ...env, ...expand(definition.env ?? {}, env) });
+  for (const command of [definition.prepare ?? []].flat())
+    await runPrepare(command, dirname(file), withOwn(), [databaseUrl, brokerUrl, redisUrl].filter(Boolean));
   for (const [index, server] of [definition.webServer ?? []].flat().entries()) {
     const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), withOwn());
     if (server.urlVariable) env[server.urlVariable] = origin;

@@ -132,3 +132,11 @@ export function unplannedEnding(clean: Trial[], { inputs }: LoadedSuite): string
     broken && `${broken.id} ends as "${broken.outcome}". If it is meant to, give it that outcome in inputs.`
   );
 }
+
+/** Why a suite with stubs cannot pass: a double charge inside an activity would never show. */
+export function stubbed({ source, definition: { stubs = {} } }: LoadedSuite): string | undefined {
+  return Object.keys(stubs).length > 0
+    ? `${source} has stubs in place of activities, so only the workflow's own logic was tested. ` +
+        'Remove `stubs` once the activities can run.'
+    : undefined;
+}

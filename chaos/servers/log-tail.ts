@@ -1,6 +1,16 @@
 import { readFileSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
 
-/** The end of a process's log, for the message about its death. */
-export function logTail(file: string): string {
-  return readFileSync(file, 'utf8').trim().split('\n').slice(-8).join('\n');
+const LINES = 8;
+const LIBRARY_FRAME = /^\s+at .*(node_modules|node:|\(index \d+\)|<anonymous>\))/;
+
+/** The end of a process's output, for the message about its death. A long stack would push the cause out of it. */
+export function tailOf(output: string): string {
+  const lines = stripVTControlCharacters(output).split('\n');
+  return lines
+    .filter((line) => line.trim() && !LIBRARY_FRAME.test(line))
+    .slice(-LINES)
+    .join('\n');
 }
+
+export const logTail = (file: string): string => tailOf(readFileSync(file, 'utf8'));

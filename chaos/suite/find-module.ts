@@ -15,6 +15,8 @@ export function nearestTsconfig(file: string): ReturnType<typeof getTsconfig> {
   try {
     return getTsconfig(dirname(file));
   } catch (cause) {
+    // One that extends a package which is not installed. tsx and webpack do without it too.
+    if (/^File '.*' not found/.test((cause as Error).message)) return null;
     throw new UsageError(`The tsconfig.json nearest to ${file} could not be read`, { cause });
   }
 }

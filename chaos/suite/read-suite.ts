@@ -15,7 +15,7 @@ export interface LoadedSuite {
   source: string;
   file: string;
   workflowsPath: string;
-  workerFile?: string;
+  workerFiles: string[];
   definition: Suite;
   inputs: Record<string, Input>;
 }
@@ -62,9 +62,9 @@ export async function readSuite(given: string, catalogue: Catalogue): Promise<Lo
     throw new UsageError(`${source}: ${key}: there is no ${named}.${nearest(basename(named), beside)}`);
   }
   const workflowsPath = moduleAt('workflowsPath', definition.workflowsPath);
-  const workerFile = definition.workerFile && moduleAt('workerFile', definition.workerFile);
+  const workerFiles = [definition.workerFile ?? []].flat().map((each) => moduleAt('workerFile', each));
   const inputs = definition.inputs ?? { default: { args: definition.input! } };
-  return { name, source, file, workflowsPath, workerFile, definition, inputs };
+  return { name, source, file, workflowsPath, workerFiles, definition, inputs };
 }
 
 /** The suite files of the current folder. */

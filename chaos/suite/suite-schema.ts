@@ -36,6 +36,7 @@ const eventPath = closed({
 } satisfies Record<keyof EventPathOptions<unknown>, z.ZodType>);
 
 const names = z.array(z.string()).optional();
+const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).optional();
 const input = closed({ args: func, deadLetters: names, outcome: z.enum(OUTCOMES).optional() });
 
 /** What a suite may name. */
@@ -49,7 +50,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
   closed({
     workflowsPath: z.union([z.string(), z.instanceof(URL)]),
     workflow: z.string(),
-    workerFile: z.string().optional(),
+    workerFile: oneOrMore,
+    stubs: z.record(z.string(), z.unknown()).optional(),
     activities: z
       .custom((value) => Object(value) === value, 'Expected an object, or a function that returns one')
       .optional(),
@@ -70,7 +72,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     ),
     client: optionalKeys(['interceptors'], z.unknown()),
     postgres: z.boolean().optional(),
-    migrations: z.union([z.string(), z.array(z.string())]).optional(),
+    migrations: oneOrMore,
+    prepare: oneOrMore,
     env: z.record(z.string(), z.string()).optional(),
     rabbitmq: z.boolean().optional(),
     redis: z.boolean().optional(),
@@ -112,7 +115,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       ({ harmless = [], steps }) => harmless.every((step) => steps[step] === null),
       'harmless takes only steps whose compensation is null',
     )
-    .refine((suite) => suite.activities ?? suite.workerFile, 'Give activities or workerFile')
+    .refine((suite) => suite.activities ?? suite.workerFile ?? suite.stubs, 'Give activities or workerFile')
+    .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(

@@ -95,10 +95,12 @@ export interface Suite<W extends World = World> {
   /** Relative to the suite's file. */
   workflowsPath: string | URL;
   workflow: string;
-  /** Your worker's own file, relative to the suite's. It is run as far as `Worker.create`, for what that is given. */
-  workerFile?: string;
+  /** Your worker's own file, or several, relative to the suite's. Each is run as far as `Worker.create`, for what that is given. */
+  workerFile?: string | string[];
   /** Give this, or `workerFile`, or both. A function is called once in each worker process. */
   activities?: ((context: ActivityContext<W['config']>) => object | Promise<object>) | Activities;
+  /** Activities that cannot run yet, each with the result to return in its place. A search with stubs never passes. */
+  stubs?: Record<string, unknown>;
   /** Give this, or else `inputs`. */
   input?: Args<W>;
   inputs?: Record<string, Input<W>>;
@@ -123,6 +125,8 @@ export interface Suite<W extends World = World> {
   postgres?: boolean;
   /** SQL files to run on that database first, as globs relative to the suite's file. */
   migrations?: string | string[];
+  /** Shell commands that fill the database after that, such as an ORM's migrations. Node can reach only the suite's servers. */
+  prepare?: string | string[];
   /** Starts RabbitMQ, and sets `AMQP_URL` likewise. */
   rabbitmq?: boolean;
   /** Starts Redis, and sets `REDIS_URL` likewise. */

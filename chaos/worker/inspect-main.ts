@@ -14,6 +14,8 @@ export interface InspectSetup {
 
 /** The part of a worker's options that can be written into a suite. */
 export interface WorkerFacts {
+  activities: string[];
+  hasWorkflows: boolean;
   workflowsPath?: string;
   payloadConverterPath?: string;
   failureConverterPath?: string;
@@ -33,6 +35,8 @@ async function factsOf(given: WorkerOptions): Promise<WorkerFacts> {
   const { workflowsPath, dataConverter, interceptors, bundlerOptions } = options;
   const { payloadConverterPath, failureConverterPath } = dataConverter ?? {};
   return {
+    activities: Object.keys(options.activities ?? {}),
+    hasWorkflows: Boolean(workflowsPath ?? options.workflowBundle),
     ...{ workflowsPath, payloadConverterPath, failureConverterPath },
     workflowModules: interceptors?.workflowModules,
     ignoreModules: bundlerOptions?.ignoreModules,
@@ -45,7 +49,7 @@ const harness: SocketsHarness = createBirpc<SocketsHarness, InspectSide>(
     async inspect({ workerFile, temporal, env }) {
       Object.assign(process.env, env);
       new Sockets(harness, { hosts: [], proxies: {} });
-      return Promise.all((await projectWorkers(workerFile, temporal)).map(factsOf));
+      return Promise.all((await projectWorkers([workerFile], temporal)).map(factsOf));
     },
   },
   joinHarness(),

@@ -42,13 +42,14 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
   const suite = await importSuite(suiteFile);
   const create = Worker.create.bind(Worker);
-  const own = setup.workerFile ? await projectWorkers(setup.workerFile, temporal) : [];
+  const own = await projectWorkers(setup.workerFiles, temporal);
   const given =
     typeof suite.activities === 'function'
       ? await suite.activities({ ...context, temporal })
       : suite.activities;
+  const stubs = Object.entries(suite.stubs ?? {}).map(([name, result]) => ({ [name]: () => result }));
   const activities = Object.fromEntries(
-    [...own.map((each) => each.activities), given]
+    [...own.map((each) => each.activities), given, ...stubs]
       .flatMap((each) => Object.entries(each ?? {}))
       .filter(([, value]) => typeof value === 'function'),
   );

@@ -17,6 +17,13 @@ const SETTLE_MS = 300;
 const UNCALLED_MS = 1500;
 const LONGEST_MS = 60_000;
 
+/** An application that serves and has been idle for this long has finished starting. */
+const IDLE_MS = 5000;
+
+let listens = 0;
+
+const never = (): Promise<never> => new Promise(() => {});
+
 /** Whatever address the file names, its connections go to the run's server. */
 function redirectConnections(file: string, { address, namespace, security }: TemporalServer): void {
   Object.assign(process.env, { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace });
@@ -41,6 +48,7 @@ function confineServers(): void {
   prototype.listen = function (...args) {
     const port = Number(isRecord(args[0]) ? args[0].port : args[0]);
     if (!port) return listen.apply(this, args);
+    listens++;
     const emit = this.emit.bind(this) as (event: string, ...rest: unknown[]) => boolean;
     this.emit = (event: string, ...rest: unknown[]) =>
       (rest[0] as NodeJS.ErrnoException | undefined)?.code === 'EADDRINUSE'
@@ -62,31 +70,46 @@ async function runAsMain(file: string): Promise<object> {
   );
 }
 
-/** The options of each worker that the file makes. None of them runs. */
-export async function projectWorkers(file: string, temporal: TemporalServer): Promise<WorkerOptions[]> {
-  const made: WorkerOptions[] = [];
-  const never = (): Promise<never> => new Promise(() => {});
-  for (const { Worker, Runtime } of copiesOf<Sdk>('@temporalio/worker', file)) {
-    Runtime.install = () => Runtime.instance();
-    Worker.create = (options) => {
-      made.push(options);
-      const getState = (): string => 'RUNNING';
-      return Promise.resolve({ options, getState, run: never, runUntil: never, shutdown() {} } as never);
-    };
-  }
-  redirectConnections(file, temporal);
-  confineServers();
-
+/** Resolves once the file has added to `made`. */
+async function runUntilWorker(file: string, made: WorkerOptions[]): Promise<void> {
+  const [before, listened] = [made.length, listens];
+  const hasMade = (): boolean => made.length > before;
   const running = runAsMain(file).then(async (exported) => {
-    if (await poll(UNCALLED_MS, () => made.length > 0)) return;
+    if (await poll(UNCALLED_MS, hasMade)) return;
     // Some files leave the start to another.
     const functions = Object.values(exported).filter(
       (each) => typeof each === 'function',
     ) as (() => unknown)[];
     await functions.find((each) => /^(?!class)[^]*Worker\.create\(/.test(String(each)))?.();
   });
-  if (!(await Promise.race([poll(LONGEST_MS, () => made.length > 0), running.then(never)])))
-    throw new Error(`${file} did not call Worker.create within ${LONGEST_MS / 1000} s`);
-  for (let known = 0; known < made.length; await sleep(SETTLE_MS)) known = made.length;
+  const { eventLoopUtilization } = performance;
+  let busy = eventLoopUtilization();
+  function onlyServes(): boolean {
+    const { active, idle } = eventLoopUtilization(busy);
+    if (active > IDLE_MS / 10 || listens === listened) busy = eventLoopUtilization();
+    return idle > IDLE_MS;
+  }
+  const idle = await Promise.race([poll(LONGEST_MS, () => hasMade() || onlyServes()), running.then(never)]);
+  if (!hasMade())
+    throw new Error(`${file} did not call Worker.create${idle ? '' : ` within ${LONGEST_MS / 1000} s`}`);
+  for (let known = before; known < made.length; await sleep(SETTLE_MS)) known = made.length;
+}
+
+/** The options of each worker that the files make. None of them runs. */
+export async function projectWorkers(files: string[], temporal: TemporalServer): Promise<WorkerOptions[]> {
+  const made: WorkerOptions[] = [];
+  if (files.length > 0) confineServers();
+  for (const file of files) {
+    for (const { Worker, Runtime } of copiesOf<Sdk>('@temporalio/worker', file)) {
+      Runtime.install = () => Runtime.instance();
+      Worker.create = (options) => {
+        made.push(options);
+        const getState = (): string => 'RUNNING';
+        return Promise.resolve({ options, getState, run: never, runUntil: never, shutdown() {} } as never);
+      };
+    }
+    redirectConnections(file, temporal);
+    await runUntilWorker(file, made);
+  }
   return made;
 }

@@ -11,7 +11,7 @@ import type { ActivityContext } from '../suite/suite.js';
 
 export interface WorkerSetup {
   suiteFile: string;
-  workerFile?: string;
+  workerFiles: string[];
   bundleFile: string;
   temporal: TemporalServer;
   taskQueue: string;

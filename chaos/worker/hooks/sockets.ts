@@ -1,23 +1,13 @@
 import { Socket } from 'node:net';
 import type { Traffic } from '../../core/attempt.js';
 import { addressOf, isLoopback, type Address } from '../../network/address.js';
+import { connectOptions } from '../../network/connect-options.js';
 import { currentAttempt, type Harness } from '../attempt.js';
 import type { WorkerSetup } from '../rpc.js';
 
 export type SocketsHarness = Pick<Harness, 'refused' | 'openLink' | 'closeLink'>;
 
 type Connect = (this: Socket, ...args: unknown[]) => Socket;
-type Options = Partial<Address> & { path?: string | null };
-
-/** `connect` takes options, a port and a host, or a path, and inside Node an array of those. */
-function optionsOf(given: unknown[]): [Options, ...unknown[]] {
-  const args = Array.isArray(given[0]) ? (given[0] as unknown[]) : given;
-  const [first, second] = args;
-  const listener = args.filter((arg) => typeof arg === 'function');
-  if (typeof first === 'object') return [first as Options, ...listener];
-  if (Number.isNaN(Number(first))) return [{ path: first as string }, ...listener];
-  return [{ port: Number(first), host: typeof second === 'string' ? second : undefined }, ...listener];
-}
 
 const keyOf = ({ host, port }: Address): string => `${isLoopback(host) ? '' : host.toLowerCase()}:${port}`;
 
@@ -74,7 +64,7 @@ export class Sockets {
   }
 
   private connect(socket: Socket, connect: Connect, args: unknown[]): Socket {
-    const [options, ...listener] = optionsOf(args);
+    const [options, ...listener] = connectOptions(args);
     if (options.path) return (this.onOther?.(socket, options.path), connect.apply(socket, args));
     const target = { host: (options.host ?? 'localhost').toLowerCase(), port: Number(options.port) };
     const [proxy] =
