@@ -1,15 +1,9 @@
+import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import { Connection } from '@temporalio/client';
 import { explain, UsageError } from '../core/errors.js';
-import type { Host } from '../core/host.js';
-import type { CleanUps } from '../run/clean-ups.js';
-import { startEnvironment, type SuiteEnvironment } from '../run/environment.js';
 import { loadSuite } from '../run/load-suite.js';
-import { setUpWorld } from '../run/set-up-world.js';
-import type { RunServers } from '../servers/servers.js';
 import { findModule } from '../suite/find-module.js';
-import type { LoadedSuite } from '../suite/read-suite.js';
 import { activityResults, ANY_RESULT } from './activities.js';
 import { inputCodes } from './inputs.js';
 import { lacksService, Observer } from './observe.js';
@@ -17,17 +11,11 @@ import { outcomeCode } from './outcome.js';
 import { pairByName } from './pair-steps.js';
 import type { Project } from './project.js';
 import type { Services } from './services.js';
+import { inspectWorkers, withEnvironment, type Session } from './start-project.js';
 import { suiteText, type Draft } from './suite-text.js';
-import { activitiesCode, findWorkers, type FoundWorkers } from './workers.js';
+import { valuesFor } from './variables.js';
+import { activitiesCode } from './workers.js';
 import { findWorkflows } from './workflows.js';
-
-const DRAFT_FILE = `.saga-chaos-draft-${process.pid}.ts`;
-
-export interface Session {
-  host: Host;
-  servers: RunServers;
-  cleanUps: CleanUps;
-}
 
 export interface Drafted {
   draft: Draft;
@@ -48,71 +36,11 @@ export function workflowModules(project: Project): string[] {
   return [...new Set([...files, ...wrapped])];
 }
 
-/** Starts a suite's services and its worker, and stops them once `work` is done. */
-export async function withEnvironment<T>(
-  { host, servers, cleanUps }: Session,
-  suite: LoadedSuite,
-  work: (environment: SuiteEnvironment) => Promise<T>,
-): Promise<T> {
-  const mark = cleanUps.mark();
-  const connection = await Connection.connect({ address: servers.temporal.address });
-  try {
-    return await work(
-      await startEnvironment(host, servers, suite, { connection, mostAlone: 1, realWaits: false }),
-    );
-  } finally {
-    await cleanUps.run(mark);
-  }
-}
-
-/** Takes from `services` the part that an error is about, and returns its name. */
-function dropFailed(services: Services, error: string): string | undefined {
-  if (error.startsWith('migrations:') && services.migrations) {
-    const patterns = [services.migrations].flat();
-    services.migrations = patterns.length > 1 ? patterns[0] : undefined;
-    return patterns.at(-1);
-  }
-  const [commands, servers] = [[services.prepare ?? []].flat(), [services.webServer ?? []].flat()];
-  const failed = [...commands, ...servers.map(({ command }) => command)].find((each) =>
-    error.includes(`\`${each}\``),
-  );
-  const without = <T>(all: T[]): T[] | undefined => (all.length > 0 ? all : undefined);
-  if (!failed) return undefined;
-  services.prepare = without(commands.filter((command) => command !== failed));
-  services.webServer = without(servers.filter(({ command }) => command !== failed));
-  return `\`${failed}\``;
-}
-
-/** Starts the services, less any that fail, and runs the project's worker against them. */
-async function inspectWorkers(
-  { host, servers, cleanUps }: Session,
-  project: Project,
-  services: Services,
-  needed: string[],
-): Promise<FoundWorkers & { leftOut: string[] }> {
-  const connection = await Connection.connect({ address: servers.temporal.address });
-  const suite = { definition: services, source: 'init', file: resolve(DRAFT_FILE) };
-  for (const leftOut: string[] = []; ;) {
-    const mark = cleanUps.mark();
-    try {
-      const { env } = await setUpWorld(host, servers, connection, suite);
-      return { leftOut, ...(await findWorkers(host, project, { env, temporal: servers.temporal }, needed)) };
-    } catch (error) {
-      const failed = dropFailed(services, explain(error));
-      if (!failed) throw error;
-      host.say(explain(error));
-      leftOut.push(failed);
-    } finally {
-      await cleanUps.run(mark);
-    }
-  }
-}
-
 /** Runs the first draft's suite, and learns from the best of the drafts. `problem` says why that could not be done. */
 async function observe(session: Session, drafts: Draft[]): Promise<Drafted> {
   let draft = drafts[0]!;
   // A module is imported only once, so each draft needs a name of its own.
-  const file = draft.stubs ? DRAFT_FILE.replace('.ts', '-stubs.ts') : DRAFT_FILE;
+  const file = `.saga-chaos-draft-${randomUUID()}.ts`;
   session.host.onClose(() => rmSync(file, { force: true }));
   writeFileSync(file, suiteText(draft));
   try {
@@ -126,6 +54,9 @@ async function observe(session: Session, drafts: Draft[]): Promise<Drafted> {
     return { draft, problem: explain(error).replaceAll(`${file}: `, '') };
   }
 }
+
+const failureOf = ({ problem, draft }: Drafted): string | undefined =>
+  problem ?? (draft.neverCompletes && `With no fault, ${draft.neverCompletes}`);
 
 /** Takes what it can from the project's worker, its types and its samples, and the rest from running its saga. */
 export async function draftSuite(session: Session, project: Project, services: Services): Promise<Drafted> {
@@ -163,9 +94,14 @@ export async function draftSuite(session: Session, project: Project, services: S
     }));
 
   session.host.say(`Running ${workflows[0].name}, and then making each of its activities fail`);
-  const real = await observe(session, drafts);
-  const failure =
-    real.problem ?? (real.draft.neverCompletes && `With no fault, ${real.draft.neverCompletes}`);
+  let real = await observe(session, drafts);
+  // An activity may ask for its key only when it runs.
+  const more = valuesFor(failureOf(real) ?? '', project, services.env);
+  if (Object.keys(more).length > 0) {
+    services.env = { ...services.env, ...more };
+    real = await observe(session, drafts);
+  }
+  const failure = failureOf(real);
   if (!failure) return real;
   const problem = (facts || problems.length === 0 ? [failure, ...problems] : problems).join('\n');
 

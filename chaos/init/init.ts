@@ -11,10 +11,11 @@ import { withTemporaryHost } from '../run/temporary-host.js';
 import { startServers } from '../servers/servers.js';
 import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
 import { runTrial } from '../trial/run-trial.js';
-import { draftSuite, withEnvironment, workflowModules, type Session } from './draft-suite.js';
+import { draftSuite, workflowModules } from './draft-suite.js';
 import { problemOf } from './observe.js';
 import { Project } from './project.js';
 import { servicesOf } from './services.js';
+import { withEnvironment, type Session } from './start-project.js';
 import { suiteText } from './suite-text.js';
 import { GITHUB_JOB, STARTER } from './templates.js';
 

@@ -57,7 +57,9 @@ export function problemOf({ journal, ending }: Run): string | undefined {
 
 /** A failure that no other input would mend. */
 export const lacksService = (problem = ''): boolean =>
-  /ECONNREFUSED|ENOTFOUND|EAI_AGAIN|relation ".*" does not exist|table .* does not exist/.test(problem);
+  /ECONNREFUSED|Invalid URL|Failed to parse URL|ENOTFOUND|EAI_AGAIN|relation ".*" does not exist|table .* does not exist/.test(
+    problem,
+  );
 
 export class Observer {
   private ending?: Ending;

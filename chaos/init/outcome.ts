@@ -43,8 +43,8 @@ export function failedField(result: unknown): string | undefined {
   return isRecord(result) ? Object.entries(result).find(says)?.[0] : undefined;
 }
 
-/** Code for the suite's `outcome`, from how the clean trial ended and how those with a failed step did. */
-export function outcomeCode(clean: Ending | undefined, failed: Ending[]): { code: string; sure: boolean } {
+/** Code for the suite's `outcome`, from how the clean trial ended and how those with a failed step did. None if they end alike. */
+export function outcomeCode(clean: Ending | undefined, failed: Ending[]): { code?: string; sure: boolean } {
   const key = failedField(clean?.result);
   if (key) {
     const test = `${field(key)} === ${codeOf((clean!.result as Record<string, unknown>)[key])}`;
@@ -54,6 +54,9 @@ export function outcomeCode(clean: Ending | undefined, failed: Ending[]): { code
   const test = returned.length > 0 && clean && !clean.error ? tellTale(clean.result, returned) : undefined;
   if (test)
     return { code: `({ result, error }) => (!error && ${test} ? 'completed' : 'compensated')`, sure: true };
+  // One that says "success" after it has undone its steps is to be taken at its word.
+  if (returned.length > 0 && !/success|complet|true/i.test(JSON.stringify(clean?.result ?? '')))
+    return { sure: true };
   return {
     code: "({ error }) => (error ? 'compensated' : 'completed')",
     sure: returned.length === 0 && failed.length > 0,

@@ -51,7 +51,7 @@ export class Project {
     };
     const modules = { module: ts.ModuleKind.Preserve, moduleResolution: ts.ModuleResolutionKind.Bundler };
     const roots = [...this.texts].filter(
-      ([file, text]) => !file.endsWith('.json') && /temporal|workflow/i.test(text),
+      ([file, text]) => !file.endsWith('.json') && /temporal|workflow/i.test(file + text),
     );
     return (this.made ??= ts.createProgram(
       roots.map(([file]) => resolve(file)),

@@ -49,7 +49,9 @@ function sampleSettings(variables: Variable[]): Record<string, string> {
   const isPlain = (name: string): boolean =>
     !/(URL|URI|HOST|ADDRESS|PORT|NAMESPACE|PATH|KEY|TOKEN|SECRET|PASS(WORD)?)$/.test(name);
   return Object.fromEntries(
-    variables.flatMap(({ name, sample, own }) => (sample && !own && isPlain(name) ? [[name, sample]] : [])),
+    variables.flatMap(({ name, sample, own }) =>
+      sample && !own && isPlain(name) && !/:\/\/|localhost/.test(sample) ? [[name, sample]] : [],
+    ),
   );
 }
 
@@ -96,7 +98,7 @@ export function servicesOf(project: Project): Services {
   const uses = (pattern: RegExp): true | undefined => project.filesWith(pattern).length > 0 || undefined;
   const postgres = uses(POSTGRES) ?? (project.manifest.dependencies?.pg ? uses(ANY_SQL) : undefined);
   const redis = uses(REDIS);
-  const variables = variablesOf(project).filter(({ name }) => !/^TEMPORAL/.test(name));
+  const variables = variablesOf(project).filter(({ name }) => !/^TEMPORAL(?!.*QUEUE)/.test(name));
   const settings = serverSettings(variables, { postgres, redis });
   const { webServers, env: urls } = webServersOf(
     project,

@@ -25,7 +25,7 @@ export interface Draft {
   neverCompletes?: string;
   /** How many steps the clean trial came to. */
   reached: number;
-  outcome: { code: string; sure: boolean };
+  outcome: { code?: string; sure: boolean };
   pairing: Pairing;
 }
 
@@ -98,6 +98,17 @@ function inputLines({ workflow, input, neverCompletes, interacts }: Draft): stri
   ];
 }
 
+function outcomeLines({ code, sure }: Draft['outcome']): string[] {
+  if (!code)
+    return [comment('GUESS: the result does not say how the saga ended, so that is inferred from what ran.')];
+  return [
+    ...(sure
+      ? []
+      : [comment('GUESS: a workflow that throws has undone its steps, and one that returns has completed.')]),
+    ...`outcome: ${code.length > 90 ? code.replace(/ => \((.*)\)$/, ' =>\n  $1') : code},`.split('\n'),
+  ];
+}
+
 function stepLines({ steps, reads, harmless, byName, unpaired }: Pairing): string[] {
   const remark = (step: string): string => {
     if (byName.includes(step))
@@ -117,7 +128,12 @@ function stepLines({ steps, reads, harmless, byName, unpaired }: Pairing): strin
           comment(`GUESS: the effects of ${harmless.join(', ')} may stay when the saga is undone.`),
           `harmless: ${codeOf(harmless)},`,
         ]
-      : []),
+      : Object.values(steps).includes(null)
+        ? [
+            comment('The steps that may stay when the saga is undone, or be missing when it completes.'),
+            'harmless: [],',
+          ]
+        : []),
     ...(reads.length > 0
       ? [comment(`GUESS: ${reads.join(', ')} can change nothing.`), `reads: ${codeOf(reads)},`]
       : []),
@@ -136,12 +152,7 @@ export function suiteText(draft: Draft): string {
       comment(`QUESTION: does the saga need ${what}? It failed, and is left out.`),
     ),
     ...inputLines(draft),
-    ...(outcome.sure
-      ? []
-      : [comment('GUESS: a workflow that throws has undone its steps, and one that returns has completed.')]),
-    ...(outcome.code.length > 90
-      ? `outcome: ${outcome.code.replace(/ => \((.*)\)$/, ' =>\n  $1')},`.split('\n')
-      : [`outcome: ${outcome.code},`]),
+    ...outcomeLines(outcome),
     ...stepLines(draft.pairing),
     ...stubLines(draft),
   ];

@@ -1,6 +1,7 @@
 // Makes sample data from the project's expressions and types, without running anything.
 import ts from 'typescript';
 import { isRecord } from '../core/garbage.js';
+import type { Examples } from './examples.js';
 import type { Project } from './project.js';
 
 const DEEPEST = 8;
@@ -68,20 +69,24 @@ function happiest(checker: ts.TypeChecker, types: ts.Type[]): ts.Type {
   return types.toSorted((a, b) => rank(b) - rank(a))[0]!;
 }
 
-/**
- * The sample, with whatever it lacks filled in from the type. `name` is that of its field or parameter.
- * `result`: it is what an activity returns, where a flag is mostly good news.
- */
+interface Hints {
+  depth?: number;
+  /** It is what an activity returns, where a flag is mostly good news. */
+  result?: boolean;
+  examples?: Examples;
+}
+
+/** The sample, with whatever it lacks filled in from the type. `name` is that of its field or parameter. */
 export function complete(
   checker: ts.TypeChecker,
   given: ts.Type,
   name: string,
   sample?: unknown,
-  { depth = 0, result = false } = {},
+  { depth = 0, result, examples }: Hints = {},
 ): unknown {
   const whole = checker.getNonNullableType(given);
   const type = whole.isUnion() ? happiest(checker, whole.types) : whole;
-  const inner = { depth: depth + 1, result };
+  const inner = { depth: depth + 1, result, examples };
   if (checker.isArrayType(type)) {
     const [item] = checker.getTypeArguments(type as ts.TypeReference);
     return ((Array.isArray(sample) ? sample : depth < DEEPEST ? [undefined] : []) as unknown[]).map((each) =>
@@ -110,6 +115,15 @@ export function complete(
   if (type.isStringLiteral() || type.isNumberLiteral()) return type.value;
   if (type.flags & ts.TypeFlags.BooleanLike)
     return result ? !BAD_NEWS.test(name) : /approv|accept|confirm|success|^ok$/i.test(name);
+  // A lone string is left to become the trial's identity.
+  const shown = depth > 0 || isId(name) ? examples?.get(name) : undefined;
+  // A large amount may be shown for the sake of its approval, so of numbers only ids are taken.
+  if (
+    typeof shown === 'number'
+      ? type.flags & ts.TypeFlags.Number && isId(name)
+      : shown && type.flags & ts.TypeFlags.String
+  )
+    return shown;
   if (type.flags & ts.TypeFlags.NumberLike) return /amount|price|total|cost|cents/i.test(name) ? 100 : 1;
   return (
     STRINGS.find(([pattern]) => pattern.test(type.symbol?.name === 'Date' ? 'date' : name))?.[1] ?? MADE_UP

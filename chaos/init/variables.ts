@@ -58,7 +58,7 @@ export function variablesOf(project: Project): Variable[] {
 }
 
 const PLACEHOLDERS: [RegExp, string][] = [
-  [/^TEMPORAL.*(HOST|ADDRESS|URL|ENDPOINT)$/, 'localhost:7233'],
+  [/^TEMPORAL.*(HOST|ADDRESS|URL|ENDPOINT)$/, 'temporal.invalid:7233'],
   [/NAMESPACE$/, 'default'],
   [/(URL|URI|ENDPOINT|ORIGIN)$/, 'https://service.invalid'],
   [/PORT$/, '0'],

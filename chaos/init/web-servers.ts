@@ -47,11 +47,11 @@ export function webServersOf(project: Project, variables: Variable[]): Served {
     if (!file || started.has(file)) continue;
     started.add(file);
     const own = urls.filter((url) => url.port === port);
-    const first = own.find(({ path }) => !path);
+    const first = own.find(({ path }) => !path) ?? own[0];
     const free = first && takesPort(file) && !written.some((each) => each.port === port && each.fixed);
     const where = free ? { urlVariable: first.name } : { port: Number(port), reuseExistingServer: true };
     served.webServers.push({ command: commandFor(file), ...where });
-    for (const { name, path } of own.filter((url) => !free || url !== first))
+    for (const { name, path } of own.filter((url) => !free || url !== first || url.path))
       served.env[name] = (free ? `\${${first.name}}` : `http://127.0.0.1:${port}`) + path;
   }
   if (started.size > 0) return served;

@@ -3,6 +3,7 @@ import ts from 'typescript';
 import { isRecord } from '../core/garbage.js';
 import { parseJson } from '../core/parse-json.js';
 import { codeOf, quoted } from './code-text.js';
+import { examplesIn, type Examples } from './examples.js';
 import { descendants, type Project } from './project.js';
 import { complete, evaluate, isOptional } from './values.js';
 
@@ -103,7 +104,12 @@ function messagesOf(project: Project, declaration: ts.Node): string[] {
   });
 }
 
-function describe(project: Project, file: string, exported: ts.Symbol): FoundWorkflow | [] {
+function describe(
+  project: Project,
+  file: string,
+  exported: ts.Symbol,
+  examples: Examples,
+): FoundWorkflow | [] {
   const { checker } = project;
   const symbol = project.original(exported);
   const declaration = symbol.valueDeclaration;
@@ -144,7 +150,10 @@ function describe(project: Project, file: string, exported: ts.Symbol): FoundWor
     name: exported.name,
     file,
     args: signature
-      ? used.map(({ name, type }, index) => [name, complete(checker, type, name, values[index])])
+      ? used.map(({ name, type }, index) => [
+          name,
+          complete(checker, type, name, values[index], { examples }),
+        ])
       : values.map((value) => ['input', value]),
     sampleFrom: sample?.file,
     messages: messagesOf(project, declaration),
@@ -158,13 +167,14 @@ function describe(project: Project, file: string, exported: ts.Symbol): FoundWor
 /** The workflows that these modules export, the most saga-like first. */
 export function findWorkflows(project: Project, files: string[]): FoundWorkflow[] {
   const { program, checker } = project;
+  const examples = examplesIn(project);
   return files
     .flatMap((file) => {
       const source = program.getSourceFile(resolve(file));
       const module =
         source && (checker.getSymbolAtLocation(source) ?? (source as { symbol?: ts.Symbol }).symbol);
       return module
-        ? checker.getExportsOfModule(module).flatMap((each) => describe(project, file, each))
+        ? checker.getExportsOfModule(module).flatMap((each) => describe(project, file, each, examples))
         : [];
     })
     .sort((a, b) => b.score - a.score);

@@ -75,6 +75,7 @@ export class RunningSuite {
   }
 
   outcome(ending: Ending): Outcome {
+    if (!this.definition.outcome) return ending.error ? 'compensated' : 'completed';
     const outcome = this.definition.outcome(ending);
     if (OUTCOMES.includes(outcome)) return outcome;
     // `honest` would have no claim to check.

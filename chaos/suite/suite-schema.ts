@@ -60,7 +60,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       .record(z.string(), input)
       .refine(...notEmpty)
       .optional(),
-    outcome: func,
+    outcome: func.optional(),
     steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
     harmless: names,
     idempotent: names,

@@ -104,7 +104,8 @@ export interface Suite<W extends World = World> {
   /** Give this, or else `inputs`. */
   input?: Args<W>;
   inputs?: Record<string, Input<W>>;
-  outcome(ending: Ending): Outcome;
+  /** What the workflow's result or error claims. Without it, that is inferred from which steps succeeded and were undone. */
+  outcome?(ending: Ending): Outcome;
   /** Each step's activity and the activity that undoes it, or `null` if none does. */
   steps: Steps;
   /** Steps with no compensation that may stay when the saga is undone, or be missing when it completes. */

@@ -8,6 +8,7 @@ import type { WorkerProcess } from '../worker/worker-process.js';
 import { drainAttempts } from './drain.js';
 import { readEvents } from './events/read-events.js';
 import { inferEffects } from './inferred-effects.js';
+import { inferOutcome } from './inferred-outcome.js';
 import { Interactor } from './interactor.js';
 import { LiveTrial } from './live-trial.js';
 import { unreadEffects } from './recorded-input.js';
@@ -104,6 +105,7 @@ export async function runOnce(
     entries: recorder.entries,
     ...(rest ?? { outcome: 'unfinished', left: [] }),
   };
+  if (!suite.definition.outcome && journal.outcome === 'completed') journal.outcome = inferOutcome(journal);
   if (rest) await readWorld(trial, journal);
   else {
     // What is there twice stays so, however the saga would have ended.

@@ -1,5 +1,5 @@
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
 import getPort from 'get-port';
 import { expect, test } from 'vitest';
 import { commandIn } from '../support/cli.ts';
@@ -31,14 +31,57 @@ test("init learns a saga whose names say nothing from its own worker, and the se
   expect(report.findings).toMatchObject([{ id: 'sellTicket/atomic/unfinished-step', steps: ['beta'] }]);
 });
 
-test('a saga whose service is missing gets exit code 2, the call that failed, and a suite to mend', async () => {
+test("init starts a project's two workers, its mocks and its migrations, and judges a saga that returns nothing", async () => {
+  const folder = project(parent);
+  cpSync('test/sagas/depot', folder, { recursive: true });
+  symlinkSync(resolve('node_modules/pg'), join(folder, 'node_modules/pg'));
+  const { cli, run } = commandIn(folder);
+
+  const { exitCode, all } = await cli(['init'], { all: true });
+  expect([exitCode, all]).toEqual([0, expect.stringContaining('getSlot is undone by returnSlot')]);
+  const suite = readFileSync(join(folder, 'sendParcel.suite.ts'), 'utf8').replace(/\s+/g, ' ');
+  for (const part of [
+    "workerFile: [ './src/road-worker.ts', './src/shelves.ts', ]",
+    "prepare: 'npm run db:migrate'",
+    "VAN_API_KEY: 'example'",
+    'harmless: []',
+  ])
+    expect(suite).toContain(part);
+  expect(suite).not.toContain('outcome:');
+
+  const { report } = await run([
+    'run',
+    '--depth',
+    '1',
+    '--grep',
+    'refuse|bookVan:fail.after',
+    '--repeat',
+    '1',
+  ]);
+  expect(report.findings).toMatchObject([{ id: 'sendParcel/atomic/unfinished-step', steps: ['bookVan'] }]);
+  const refused = report.trials.filter(({ id }) => id.includes('refuse'));
+  expect(refused.map(({ outcome, verdict }) => `${outcome} ${verdict}`)).toEqual(
+    Array(3).fill('compensated passed'),
+  );
+});
+
+test('a saga whose service is missing gets exit code 2 and stubs, on which a search finds its bug and never passes', async () => {
   const folder = tutorialProject(parent, { fixed: false });
   rmSync(join(folder, 'trip.suite.ts'));
   writeFileSync(join(folder, 'travel-service.mjs'), '');
   const address = `127.0.0.1:${await getPort({ host: '127.0.0.1' })}`;
-  const { exitCode, stderr } = await commandIn(folder).cli(['init'], {
-    env: { TRAVEL_URL: `http://${address}` },
-  });
+  const { cli, run } = commandIn(folder);
+  const { exitCode, stderr } = await cli(['init'], { env: { TRAVEL_URL: `http://${address}` } });
   expect([exitCode, stderr]).toEqual([2, expect.stringContaining(`POST /hotel/do/:id to ${address}`)]);
-  expect(readFileSync(join(folder, 'trip.suite.ts'), 'utf8')).toContain("chargeCard: 'refundCard'");
+  expect(readFileSync(join(folder, 'trip.suite.ts'), 'utf8')).toMatch(/chargeCard: 'refundCard'.*stubs: \{/s);
+
+  const search = (grep) => run(['run', '--depth', '1', '--grep', grep, '--repeat', '1']);
+  const flawed = await search('bookHotel:fail.after');
+  expect([flawed.exitCode, flawed.report.findings[0].id]).toEqual([1, 'trip/atomic/unfinished-step']);
+  const quiet = await search('refuse');
+  expect([quiet.exitCode, quiet.report.findings, quiet.report.error]).toEqual([
+    3,
+    [],
+    expect.stringContaining('has stubs'),
+  ]);
 });

@@ -37,6 +37,7 @@ test.each([
 test('a saga that cannot be run is paired by name', () => {
   expect(pairByName(['getQuote', 'reserveStock', 'pay', 'refund', 'releaseStock', 'sendEmail'])).toEqual({
     steps: { reserveStock: 'releaseStock', pay: 'refund', sendEmail: null },
+    unpaired: [],
     reads: ['getQuote'],
     harmless: ['sendEmail'],
     byName: ['reserveStock', 'pay'],
@@ -74,4 +75,31 @@ test("an input gets the trial's identity in its own ids, then in its main id, an
     { ...order, orderId },
     order,
   ]);
+});
+
+test('what sounds like a read is a step if it has an undo of its own', () => {
+  const { steps, reads } = pairSteps(observed({ getMenu: '', getBowl: '', pour: 'putBowlAway' }));
+  expect([steps, reads]).toEqual([{ getBowl: 'putBowlAway', pour: null }, ['getMenu']]);
+});
+
+test('what ran after a failure and fits no step is put to the user', () => {
+  expect(pairSteps(observed({ a: 'x y' })).unpaired).toEqual(['y']);
+});
+
+test.each([
+  ['nothing either way', undefined, undefined, undefined],
+  [
+    'a success either way',
+    { success: true },
+    { success: true },
+    "({ error }) => (error ? 'compensated' : 'completed')",
+  ],
+  [
+    'a failure with no fault',
+    { status: 'FAILED' },
+    {},
+    expect.stringContaining("status === 'FAILED' ? 'compensated'"),
+  ],
+])('the outcome of a workflow that returns %s', (_, clean, failed, code) => {
+  expect(outcomeCode({ result: clean }, [{ result: failed }]).code).toEqual(code);
 });

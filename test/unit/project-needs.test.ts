@@ -1,0 +1,125 @@
+// What init reads from a project's files, without running any.
+import { afterEach, expect, test } from 'vitest';
+import { activityResults } from '../../dist/chaos/init/activities.js';
+import { Project } from '../../dist/chaos/init/project.js';
+import { servicesOf } from '../../dist/chaos/init/services.js';
+import { valuesFor } from '../../dist/chaos/init/variables.js';
+import { findWorkflows } from '../../dist/chaos/init/workflows.js';
+import { project } from '../support/project.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const [parent, checkout] = [scratchFolder(), process.cwd()];
+afterEach(() => process.chdir(checkout));
+
+function open(files) {
+  process.chdir(project(parent, files));
+  return new Project();
+}
+const scripts = (scripts) => ({
+  'package.json': JSON.stringify({ scripts }),
+  'db.ts': "import pg from 'pg';",
+});
+
+test.each([
+  [
+    'a mock on a port that its callers have written out',
+    { 'a.ts': "fetch('http://localhost:4001/pay');", 'mock.js': 'app.listen(process.env.PORT || 4001);' },
+    { webServer: { command: 'node mock.js', port: 4001, reuseExistingServer: true } },
+  ],
+  [
+    'a mock behind a variable with a path',
+    {
+      'a.ts': "process.env.PAY ?? 'http://localhost:4001/v1';",
+      'mock.js': 'app.listen(process.env.PORT || 4001);',
+    },
+    { webServer: { command: 'node mock.js', urlVariable: 'PAY' }, env: { PAY: '${PAY}/v1' } },
+  ],
+  [
+    'a server that is only mentioned in a log line',
+    { 'a.ts': "console.log('see http://localhost:4001');", 'site.js': 'app.listen(4001);' },
+    {},
+  ],
+  [
+    "a variable that leads to the user's own database",
+    {
+      ...scripts({}),
+      'a.ts': 'const { STORE } = process.env;',
+      '.env': '\ufeffSTORE="postgres://me:secret@localhost/real"\r\n',
+    },
+    { postgres: true, env: { STORE: '${DATABASE_URL}' } },
+  ],
+  [
+    "Prisma's own variables",
+    {
+      'a.ts': "import { PrismaClient } from '@prisma/client';",
+      'prisma/schema.prisma': 'provider = "postgresql"\n url = env("POOLED")\n directUrl = env("DIRECT")',
+    },
+    { postgres: true, env: { POOLED: '${DATABASE_URL}', DIRECT: '${DATABASE_URL}' } },
+  ],
+  [
+    'scripts that migrate and seed',
+    scripts({ migrate: 'knex migrate:latest', 'db:seed': 'knex seed:run' }),
+    { postgres: true, prepare: ['npm run migrate', 'npm run db:seed'] },
+  ],
+  [
+    'scripts that connect from outside Node',
+    scripts({ migrate: 'psql -f x', seed: 'docker exec db x' }),
+    { postgres: true },
+  ],
+  [
+    'SQL files',
+    { ...scripts({ migrate: 'x' }), 'db/migrations/1.sql': '', 'db/seed.sql': '' },
+    { postgres: true, migrations: ['**/migrations/*.sql', '**/seed*.sql'] },
+  ],
+])('the services for %s', (_, files, services) => {
+  expect(servicesOf(open(files))).toEqual(services);
+});
+
+test('a variable that a worker demands gets a made-up value, and never the address of a server', () => {
+  const found = open({
+    'a.ts': 'need(process.env.PAY_KEY, process.env.PAY_URL, process.env.OTHER_KEY);',
+    '.env.example': 'PAY_KEY=pk_sample\nPAY_URL=http://localhost:9000',
+  });
+  expect(valuesFor('ERR_BAD: PAY_KEY and PAY_URL are missing', found)).toEqual({
+    PAY_KEY: 'pk_sample',
+    PAY_URL: 'https://service.invalid',
+  });
+  expect(valuesFor('x is not a function', found)).toEqual({});
+});
+
+test("a stub's result comes from the activity's type and its last return, and is good news", () => {
+  const found = open({
+    'tsconfig.json': '{ "extends": "@tsconfig/not-installed" }',
+    'activities.ts': `
+      export async function screen(): Promise<{ passed: boolean; isFraud: boolean }> { return call(); }
+      export async function pay(): Promise<{ ok: false; why: string } | { ok: true; state: 'declined' | 'paid' }> { return call(); }
+      export async function ship(): Promise<{ status: string }> { return { status: 'SENT' }; return { status: 'FAILED' }; }
+      export async function tell(): Promise<void> {}
+      export async function unused(): Promise<void> {}`,
+    'workflows.ts': `
+      import { proxyActivities } from '@temporalio/workflow';
+      import type * as activities from './activities';
+      const { screen, pay, ship, tell } = proxyActivities<typeof activities>({});
+      const untyped = proxyActivities({});
+      untyped.other();`,
+  });
+  expect(activityResults(found)).toEqual({
+    screen: { passed: true, isFraud: false },
+    pay: { ok: true, state: 'paid' },
+    ship: { status: 'SENT' },
+    tell: null,
+    other: { id: 'example', success: true },
+  });
+});
+
+test("with no sample, an input's fields come from the README and from API examples", () => {
+  const found = open({
+    'README.md': `curl -d '{"sku": "FAIL-1"}'\ncurl -d '{"sku": "MUG-1", "shopId": 7, "amount": 90000}'`,
+    'dto.ts': "class Dto { @ApiProperty({ example: 'card' }) @IsString() method: string; }",
+    'workflows.ts':
+      'export async function buy(order: { sku: string; shopId: number; amount: number; method: string }) {}',
+  });
+  expect(findWorkflows(found, ['workflows.ts'])[0].args).toEqual([
+    ['order', { sku: 'MUG-1', shopId: 7, amount: 100, method: 'card' }],
+  ]);
+});
