@@ -49,17 +49,10 @@ test("init starts a project's two workers, its mocks and its migrations, and jud
     expect(suite).toContain(part);
   expect(suite).not.toContain('outcome:');
 
-  const { report } = await run([
-    'run',
-    '--depth',
-    '1',
-    '--grep',
-    'refuse|bookVan:fail.after',
-    '--repeat',
-    '1',
-  ]);
-  expect(report.findings).toMatchObject([{ id: 'sendParcel/atomic/unfinished-step', steps: ['bookVan'] }]);
-  const refused = report.trials.filter(({ id }) => id.includes('refuse'));
+  const search = async (grep) => (await run(['run', '--depth', '1', '--grep', grep, '--repeat', '1'])).report;
+  const { findings } = await search('bookVan:fail.after');
+  expect(findings).toMatchObject([{ id: 'sendParcel/atomic/unfinished-step', steps: ['bookVan'] }]);
+  const refused = (await search(':refuse')).trials.filter(({ faults }) => faults.length > 0);
   expect(refused.map(({ outcome, verdict }) => `${outcome} ${verdict}`)).toEqual(
     Array(3).fill('compensated passed'),
   );
