@@ -39,6 +39,8 @@ export interface CallTraits {
   commits?: boolean;
   /** The tables to which it adds rows, upserts aside. */
   inserts?: string[];
+  /** The statements or commands in it that add to an amount or take from it, such as `update stock`. */
+  increments?: string[];
   /** It was read from the bytes of a connection that other trials may use. */
   onWire?: boolean;
 }

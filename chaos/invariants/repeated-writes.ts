@@ -48,21 +48,43 @@ function repeatedRequests(scheduling: Scheduling, { baseline, steps }: Journal):
   });
 }
 
-function repeatedInserts(scheduling: Scheduling, { baseline, plan }: Journal): Repeat[] {
-  const calls = entriesOf(scheduling, 'call');
-  const committed = calls.flatMap(({ at, inserts = [] }) => {
+/** What the calls that were surely committed name under `trait`. */
+function committed(
+  scheduling: Scheduling,
+  { faults }: Journal['plan'],
+  trait: 'inserts' | 'increments',
+): { at: Point; name: string }[] {
+  return entriesOf(scheduling, 'call').flatMap(({ at, [trait]: names = [] }) => {
     const own = {
       entries: scheduling.entries.filter((entry) => 'at' in entry && pointId(entry.at) === pointId(at)),
     };
-    // A later insert whose reply was lost may have met a unique key.
+    // A later statement whose reply was lost may have met a unique key, or a condition.
     const lostReply =
       (at.attempt === 1 || at.call === 'commit') &&
-      entriesOf(own, 'fault-struck').some(({ fault }) => plan.faults[fault]!.side === 'reply');
-    return lostReply || entriesOf(own, 'call-ended')[0]?.applied
-      ? inserts.map((table) => ({ at, table }))
-      : [];
+      entriesOf(own, 'fault-struck').some(({ fault }) => faults[fault]!.side === 'reply');
+    return lostReply || entriesOf(own, 'call-ended')[0]?.applied ? names.map((name) => ({ at, name })) : [];
   });
-  return [...groupBy(committed, ({ table }) => table)].flatMap(([table, made]) => {
+}
+
+function repeatedIncrements(scheduling: Scheduling, { baseline, plan }: Journal): Repeat[] {
+  return [...groupBy(committed(scheduling, plan, 'increments'), ({ name }) => name)].flatMap(
+    ([call, made]) => {
+      const clean = baseline?.calls?.[`${made[0].at.activity} ${call}`];
+      const usual = usualCount(scheduling, made, clean);
+      // An attempt that makes more of them than usual is putting back what it took.
+      const putsBack = clean !== undefined && usual > clean;
+      const remedy =
+        'Record the operation under a unique key in the same transaction, and change the amount only if that key is new.';
+      return made.length > usual && !putsBack
+        ? { call, usual, remedy, seen: `${call} changed an amount ${made.length} times` }
+        : [];
+    },
+  );
+}
+
+function repeatedInserts(scheduling: Scheduling, { baseline, plan }: Journal): Repeat[] {
+  const calls = entriesOf(scheduling, 'call');
+  return [...groupBy(committed(scheduling, plan, 'inserts'), ({ name }) => name)].flatMap(([table, made]) => {
     const call = `insert ${table}`;
     const usual = usualCount(scheduling, made, baseline?.calls?.[`${made[0].at.activity} ${call}`]);
     const replaces = calls.some(({ at }) => at.call === `delete ${table}`);
@@ -77,7 +99,8 @@ function repeatedInserts(scheduling: Scheduling, { baseline, plan }: Journal): R
 /** Whether the journal has a write that this could judge. */
 export function hasWrites(journal: Journal): boolean {
   return journal.entries.some(
-    (entry) => ('write' in entry && entry.write) || ('inserts' in entry && entry.inserts),
+    (entry) =>
+      ('write' in entry && entry.write) || (entry.type === 'call' && (entry.inserts ?? entry.increments)),
   );
 }
 
@@ -90,7 +113,8 @@ export function repeatedWrites(journal: Journal): Breach[] {
   ) as (Entry & { at: Point })[];
   return [...groupBy(own, ({ at }) => attemptId({ ...at, attempt: 1 })).values()].flatMap((entries) => {
     const { activity } = entries[0].at;
-    return [...repeatedRequests({ entries }, journal), ...repeatedInserts({ entries }, journal)]
+    return [repeatedRequests, repeatedInserts, repeatedIncrements]
+      .flatMap((find) => find({ entries }, journal))
       .filter(({ call }) => !matchesAny(idempotent, call))
       .slice(0, 1)
       .map(({ call, usual, seen, remedy }) => ({

@@ -21,6 +21,10 @@ export interface WireConversation {
   reply(bytes: Buffer): boolean;
 }
 
+/** Names of counters that are expected to run on when work is repeated. */
+export const BOOKKEEPING =
+  /attempt|retr(y|ies)|tries|version|revision|seq|hits|views|rate|metric|stats|calls/i;
+
 /** Of calls that are sent together, the first that writes stands for all. */
 export function together(calls: Call[]): Call | undefined {
   return calls.find(({ writes }) => writes) ?? calls[0];

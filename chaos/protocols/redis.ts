@@ -1,9 +1,19 @@
-import { splitter, together, type Call, type Protocol, type WireConversation } from './protocol.js';
+import {
+  BOOKKEEPING,
+  splitter,
+  together,
+  type Call,
+  type Protocol,
+  type WireConversation,
+} from './protocol.js';
 
 /** What a client sends by itself. */
 const HOUSEKEEPING = /^(auth|hello|select|client|info|ping|quit|readonly|command|cluster|script|config)$/;
 const READS =
   /^(m?get|getrange|strlen|exists|type|p?ttl|keys|[hsz]?scan|dbsize|time|h(m?get|getall|keys|vals|len|exists)|l(range|len|index|pos)|s(members|m?ismember|card|inter|union|diff|randmember)|z((rev)?(range(by\w+)?|rank)|m?score|card|count)|x((rev)?range|read|len|info|pending)|json\.m?get|\w+_ro|(un)?watch|multi|discard)$/;
+
+/** A plain INCR is mostly an id or a rate limit. */
+const INCREMENTS = /^(decr|(h?incr|decr)by(float)?)$/;
 
 /** Where the RESP value that starts at `at` ends. Nothing if it has yet to arrive whole. */
 function valueEnd(bytes: Buffer, at = 0): number | undefined {
@@ -60,7 +70,9 @@ class RedisWire implements WireConversation {
     // A script is sent by its text once, and from then on by its hash.
     if (command.startsWith('eval')) return { name: 'eval', writes, commits: writes };
     const prefix = /^[a-z_-]+(?=:)/i.exec(key)?.[0];
-    return { name: prefix ? `${command} ${prefix}` : command, writes, commits: writes };
+    const name = prefix ? `${command} ${prefix}` : command;
+    const adds = writes && INCREMENTS.test(command) && !BOOKKEEPING.test(key);
+    return { name, writes, commits: writes, increments: adds ? [name] : undefined };
   }
 }
 

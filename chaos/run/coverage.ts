@@ -87,7 +87,7 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
       `With no effects to read, one compensation counts for every run of: ${looped.join(', ')}.`,
     definition.events &&
       !definition.effects &&
-      'With no effects, once judged only events, POST requests and inserts.',
+      'With no effects, once judged only events, POST requests, inserts and increments.',
     definition.events && !definition.eventPath && 'With no eventPath, events were judged but not faulted.',
     definition.events &&
       !readings.some(({ state }) => state) &&

@@ -54,6 +54,25 @@ export function effectiveAttempts(journal: Observed): { at: Point; runs?: number
   return journal.entries.flatMap((entry) => (effective.has(entry) && 'at' in entry ? entry : []));
 }
 
+/** Whether an undo put back an amount that its step, which wrote nothing in this trial, had never taken. */
+function putsBackUntaken({ entries, baseline }: Observed, undo: Point, step: string): boolean {
+  const calls = entriesOf({ entries }, 'call');
+  const isApplied = (at: Point): boolean =>
+    entriesOf({ entries }, 'call-ended').some((ended) => ended.applied && pointId(ended.at) === pointId(at));
+  // Redis has one command to add and another to take.
+  const target = (call: string): string => call.replace(/ (h?incr|decr)\w*/, ' add');
+  const taken = Object.keys(baseline?.calls ?? {}).map(target);
+  return (
+    !calls.some(({ at, writes }) => at.activity === step && writes) &&
+    calls.some(
+      ({ at, increments = [] }) =>
+        attemptId(at) === attemptId(undo) &&
+        increments.some((name) => taken.includes(target(`${step} ${name}`))) &&
+        isApplied(at),
+    )
+  );
+}
+
 /**
  * Stands in for a ledger when the suite reads none. Only a ledger can tell whether a repeat was harmless, so
  * each step counts once and its repeats are returned apart. A compensation is taken to undo all of its step.
@@ -77,8 +96,10 @@ export function inferEffects(journal: Observed): { effects: Effect[]; repeated: 
       standing.add(activity);
       effects.push({ step: activity, type: 'done' });
     }
-    for (const step of undone)
-      effects.push({ step, type: standing.delete(step) ? 'undone' : 'nothing-to-undo' });
+    for (const step of undone) {
+      const changed = standing.delete(step) || (undone.length === 1 && putsBackUntaken(journal, at, step));
+      effects.push({ step, type: changed ? 'undone' : 'nothing-to-undo' });
+    }
   }
   return { effects, repeated: [...repeated] };
 }

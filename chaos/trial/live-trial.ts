@@ -149,7 +149,7 @@ export class LiveTrial implements SagaObserver {
 
   async callStarted(ref: AttemptRef, info: CallInfo): Promise<CallOrders> {
     const attempt = this.attempts[ref.id]!;
-    const { protocol, name, writes, commits, inserts, onWire, pooled } = info;
+    const { protocol, name, writes, commits, inserts, increments, onWire, pooled } = info;
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
@@ -171,6 +171,7 @@ export class LiveTrial implements SagaObserver {
       writes,
       commits,
       inserts,
+      increments,
       onWire,
       pooled,
       idempotency: typeof info.key === 'string' ? keyRecord(info.key, attempt.info, earlierKeys) : info.key,

@@ -17,7 +17,7 @@ const faults = [
   ...Object.entries(CALLS).flatMap(([activity, call]) =>
     ['reset-peer', 'timeout'].map((kind) => ({ kind, at: at(activity, 1, { call, nth: 1 }), side: 'reply' })),
   ),
-  { kind: 'fail', at: at('charge'), side: 'after' },
+  ...['charge', 'spend'].map((activity) => ({ kind: 'fail', at: at(activity), side: 'after' })),
 ];
 
 function runCheckout(FLAWED) {
@@ -29,18 +29,19 @@ function runCheckout(FLAWED) {
   });
 }
 
-test('with no effects to read, a charge with no key and a row with none are found on the wire', async () => {
+test('with no effects to read, a charge, a row and an increment with no key are found on the wire', async () => {
   const { exitCode, report } = await runCheckout('1');
-  expect(report.findings).toMatchObject([
+  expect(report.findings.toSorted((a, b) => a.id.localeCompare(b.id))).toMatchObject([
+    {
+      id: 'checkout/once/charge',
+      observed: expect.stringContaining('2 times, under different idempotency keys'),
+    },
     {
       id: 'checkout/once/record',
       title: expect.stringContaining('inferred'),
       observed: '2 inserts into orders were committed',
     },
-    {
-      id: 'checkout/once/charge',
-      observed: expect.stringContaining('2 times, under different idempotency keys'),
-    },
+    { id: 'checkout/once/spend', observed: 'insert points changed an amount 2 times' },
   ]);
   expect(exitCode).toBe(1);
 });

@@ -125,3 +125,37 @@ test('another protocol is taken for neither', () => {
     undefined,
   ]);
 });
+
+test.each([
+  ['update stock set n = n - $1 where sku = $2', true],
+  ['UPDATE "public"."Stock" SET "n" = ("public"."Stock"."n" - $1) WHERE id = 1', true],
+  ['update stock set n = coalesce(n, 0) + 1', true],
+  ['insert into stock values (1) on conflict (sku) do update set n = stock.n + excluded.n', true],
+  ['insert into stock values (1) on conflict (sku) do update set n = excluded.n + 1', false],
+  ['update stock set n = $1 where n = n + 0', false],
+  ['update orders set state = $1, version = version + 1', false],
+])('Postgres: whether %s adds to an amount', (statement, adds) => {
+  expect(Boolean(PROTOCOLS.postgres.open().request(statement).increments)).toBe(adds);
+});
+
+test.each([
+  ['UPDATE 1', ['update a']],
+  ['UPDATE 0', undefined],
+])('Postgres: the commit after an increment that is tagged %s', (tag, increments) => {
+  const conversation = PROTOCOLS.postgres.open();
+  for (const [statement, each] of [BEGIN, ['update a set n = n + 1', tag]]) {
+    conversation.request(statement);
+    conversation.reply({ tag: each });
+    conversation.reply({ status: 'T' });
+  }
+  expect(conversation.request('commit').increments).toEqual(increments);
+});
+
+test.each([
+  ['DECRBY', 'stock:7', ['decrby stock']],
+  ['INCR', 'orders:next', undefined],
+  ['INCRBY', 'metrics:sold', undefined],
+])('Redis: whether %s %s adds to an amount', (command, key, increments) => {
+  const bytes = Buffer.from(`*2\r\n$${command.length}\r\n${command}\r\n$${key.length}\r\n${key}\r\n`);
+  expect(PROTOCOLS.redis.openWire(bytes).request(bytes).increments).toEqual(increments);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { once } from '../../dist/chaos/invariants/once.js';
+import { inferEffects } from '../../dist/chaos/trial/inferred-effects.js';
 import { measure } from '../../dist/chaos/trial/measure-exchange.js';
 import { at, attempt, journal } from '../support/journals.ts';
 
@@ -70,4 +71,49 @@ test.each([
     ];
   });
   expect(causes([...entries, ...more])).toEqual(expected);
+});
+
+const incrementing = (activity, number, { applied = true, nth = 1, call = 'update stock' } = {}) => {
+  const point = at(activity, number, { call, nth });
+  return [
+    { type: 'call', at: point, writes: true, increments: [call] },
+    { type: 'call-ended', at: point, applied },
+  ];
+};
+const baseline = {
+  done: [],
+  durationsMs: {},
+  calls: { 'reserve update stock': 1, 'reserve decrby stock': 1 },
+};
+
+test.each([
+  ['is taken twice', [incrementing('reserve', 1), incrementing('reserve', 2)], ['reserve']],
+  ['is put back twice', [incrementing('release', 1), incrementing('release', 2)], ['release']],
+  [
+    'is guarded by a condition',
+    [incrementing('reserve', 1), incrementing('reserve', 2, { applied: false })],
+    [],
+  ],
+  [
+    'is put back by the attempt that failed',
+    [incrementing('reserve', 1), incrementing('reserve', 1, { nth: 2 }), incrementing('reserve', 2)],
+    [],
+  ],
+])('with no ledger, an amount that %s', (_, entries, expected) => {
+  expect(causes(entries.flat(), { baseline })).toEqual(expected);
+});
+
+test.each([
+  ['adds to what its step never took from', incrementing('release', 1), 'undone'],
+  ['does so in Redis', incrementing('release', 1, { call: 'incrby stock' }), 'undone'],
+  ['finds no row to change', incrementing('release', 1, { applied: false }), 'nothing-to-undo'],
+  ['counts something else', incrementing('release', 1, { call: 'update refusals' }), 'nothing-to-undo'],
+  [
+    'follows a step that may have written',
+    [incrementing('reserve', 1)[0], ...incrementing('release', 1)],
+    'nothing-to-undo',
+  ],
+])('with no ledger, an undo that %s', (_, calls, type) => {
+  const { effects } = inferEffects(journal({ entries: [...calls, ...attempt('release')], baseline }));
+  expect(effects).toEqual([{ step: 'reserve', type }]);
 });

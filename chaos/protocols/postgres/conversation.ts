@@ -1,4 +1,4 @@
-import type { Call, Conversation } from '../protocol.js';
+import { BOOKKEEPING, type Call, type Conversation } from '../protocol.js';
 
 /** With no strings, comments or quotes. */
 function bare(statement: string): string {
@@ -19,6 +19,15 @@ export function commits(name: string, inTransaction: boolean): boolean {
   return inTransaction ? /^(commit|end)$/.test(name) : /^(insert|update|delete|merge|with|call)\b/.test(name);
 }
 
+/** Whether it sets a column to its own value plus or minus something, so that a repeat changes it again. */
+function isIncrement(text: string): boolean {
+  const assignments = /\bset\b([^]*?)(?:\bwhere\b|$)/.exec(text)?.[1] ?? '';
+  const own = assignments.matchAll(
+    /\b(\w+)\s*=\s*(?:coalesce)?\(?\s*(?:(?!excluded\.)\w+\.)*\1(?:,\s*0\))?\s*[-+]/g,
+  );
+  return [...own].some(([, column]) => !BOOKKEEPING.test(column!));
+}
+
 /** CommandComplete with its tag, ErrorResponse, or ReadyForQuery with the transaction's status. */
 export type PostgresReply = { tag: string } | { error: true } | { status: string };
 
@@ -32,6 +41,9 @@ export class PostgresConversation implements Conversation<string, PostgresReply>
   /** The table that the latest statement inserts into, and those that the transaction has. */
   private inserting: string[] = [];
   private inserted: string[] = [];
+  /** Likewise, the statements that add to an amount. */
+  private incrementing: string[] = [];
+  private incremented: string[] = [];
 
   request(statement: string): Call {
     const name = sqlCallName(statement);
@@ -44,8 +56,11 @@ export class PostgresConversation implements Conversation<string, PostgresReply>
         ? [name.slice('insert '.length)]
         : [];
     const inserts = final ? [...this.inserted, ...this.inserting] : [];
+    this.incrementing = this.modifying && isIncrement(bare(statement)) ? [name] : [];
+    const increments = final ? [...this.incremented, ...this.incrementing] : [];
     return {
       name,
+      increments: increments.length > 0 ? increments : undefined,
       inserts: inserts.length > 0 ? inserts : undefined,
       commits: final,
       writes: final && (this.changed || this.modifying),
@@ -57,6 +72,7 @@ export class PostgresConversation implements Conversation<string, PostgresReply>
       // A SELECT whose WITH clause writes is tagged as any other.
       const rows = /^(INSERT|UPDATE|DELETE|MERGE)\b/.test(reply.tag) || this.modifying;
       if (/^INSERT \d+ [1-9]/.test(reply.tag)) this.inserted.push(...this.inserting);
+      if (/^(INSERT \d+|UPDATE) [1-9]/.test(reply.tag)) this.incremented.push(...this.incrementing);
       this.changed ||= rows && !reply.tag.endsWith(' 0');
     }
     if (!('status' in reply)) {
@@ -68,6 +84,7 @@ export class PostgresConversation implements Conversation<string, PostgresReply>
     const applied = !this.inTransaction && this.changed && !this.failed;
     this.changed &&= this.inTransaction;
     [this.modifying, this.inserting, this.inserted] = [false, [], this.inTransaction ? this.inserted : []];
+    [this.incrementing, this.incremented] = [[], this.inTransaction ? this.incremented : []];
     return applied;
   }
 }

@@ -2,7 +2,7 @@
 import { connect } from 'node:net';
 import { promisify } from 'node:util';
 import { credentials, makeGenericClientConstructor } from '@grpc/grpc-js';
-import { eq } from 'drizzle-orm';
+import { eq, sql } from 'drizzle-orm';
 import { pgTable, text } from 'drizzle-orm/pg-core';
 import { drizzle } from 'drizzle-orm/postgres-js';
 import { Redis } from 'ioredis';
@@ -54,6 +54,13 @@ function activities({ databaseUrl, redisUrl, config }) {
         .delete(orders)
         .where(eq(orders.reference, order))
         .then(() => {}),
+    async spend(order) {
+      const spent = flawed ? sql`points.spent + 5` : sql`5`;
+      await db.execute(
+        sql`insert into points values (${order}, 5) on conflict (reference) do update set spent = ${spent}`,
+      );
+    },
+    restore: async (order) => void (await db.execute(sql`delete from points where reference = ${order}`)),
     reserve: ask('reserve'),
     free: ask('free'),
   };
@@ -65,7 +72,7 @@ export default defineSuite({
   activities,
   input: (trial) => [trial],
   outcome: ({ error }) => (error ? 'compensated' : 'completed'),
-  steps: { lockCart: 'unlockCart', charge: 'refund', record: 'erase', reserve: 'free' },
+  steps: { lockCart: 'unlockCart', charge: 'refund', record: 'erase', spend: 'restore', reserve: 'free' },
   postgres: true,
   migrations: '*.sql',
   redis: true,

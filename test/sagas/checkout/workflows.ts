@@ -1,8 +1,11 @@
 import { CancellationScope, proxyActivities, upsertSearchAttributes } from '@temporalio/workflow';
 
 const options = { startToCloseTimeout: '5m', cancellationType: 'WAIT_CANCELLATION_COMPLETED' };
-const { lockCart, charge, record, reserve } = proxyActivities({ ...options, retry: { maximumAttempts: 3 } });
-const { unlockCart, refund, erase, free } = proxyActivities(options);
+const { lockCart, charge, record, spend, reserve } = proxyActivities({
+  ...options,
+  retry: { maximumAttempts: 3 },
+});
+const { unlockCart, refund, erase, restore, free } = proxyActivities(options);
 
 export async function checkout(order) {
   upsertSearchAttributes({ OrderId: [order], Attempts: [1] });
@@ -12,6 +15,7 @@ export async function checkout(order) {
       [lockCart, unlockCart],
       [charge, refund],
       [record, erase],
+      [spend, restore],
       [reserve, free],
     ]) {
       undos.unshift(undo);
