@@ -132,10 +132,13 @@ export function createProgram(exit: (code: number) => void): Command {
 
   program
     .command('init')
-    .description("start a suite for this project's saga")
+    .description("run this project's saga, see what undoes what, and write a suite for it")
+    .option('--workflow <name>', 'the workflow to test (default: the one that looks most like a saga)')
     .option('--github', 'also write a GitHub Actions job')
     .option('--no-github', 'do not offer one')
-    .action(async (options: { github?: boolean }) => (await import('../init/init.js')).init(options));
+    .action(async (options: { github?: boolean; workflow?: string }) =>
+      (await import('../init/init.js')).init(options),
+    );
 
   addProxyCommand(program);
   addEventCommands(program);

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { explain, UsageError } from '../core/errors.js';
+import { nearest } from '../core/nearest.js';
 import { loadSuite } from '../run/load-suite.js';
 import { findModule } from '../suite/find-module.js';
 import { activityResults, ANY_RESULT } from './activities.js';
@@ -59,7 +60,12 @@ const failureOf = ({ problem, draft }: Drafted): string | undefined =>
   problem ?? (draft.neverCompletes && `With no fault, ${draft.neverCompletes}`);
 
 /** Takes what it can from the project's worker, its types and its samples, and the rest from running its saga. */
-export async function draftSuite(session: Session, project: Project, services: Services): Promise<Drafted> {
+export async function draftSuite(
+  session: Session,
+  project: Project,
+  services: Services,
+  wanted?: string,
+): Promise<Drafted> {
   const results = activityResults(project);
   const { files, workers, env, problems, leftOut } = await inspectWorkers(
     session,
@@ -72,7 +78,11 @@ export async function draftSuite(session: Session, project: Project, services: S
     .flatMap(({ workflowsPath }) => (workflowsPath && findModule(workflowsPath)) || [])
     .map((each) => relative('', each));
   const own = findWorkflows(project, [...new Set(bundled)]);
-  const workflows = own.length > 0 ? own : findWorkflows(project, workflowModules(project));
+  const all = own.length > 0 ? own : findWorkflows(project, workflowModules(project));
+  const workflows = all.filter(({ name }) => name === (wanted ?? name));
+  const names = [...new Set(all.map(({ name }) => name))];
+  if (wanted && !workflows[0])
+    throw new UsageError(`--workflow: there is no workflow "${wanted}".${nearest(wanted, names)}`);
   if (!workflows[0])
     throw new UsageError(
       ['No workflow was found. Run init in the package that has your worker.', ...problems].join('\n'),
@@ -86,6 +96,7 @@ export async function draftSuite(session: Session, project: Project, services: S
     .filter((workflow) => workflow.file === workflows[0]!.file)
     .map((workflow): Draft => ({
       ...{ workflow, services, leftOut, reached: 0 },
+      others: names.filter((name) => name !== workflow.name),
       ...(facts ? { worker: { files, facts } } : { activities: activitiesCode(project) }),
       input: inputCodes(workflow.args, false)[0]!,
       interacts: workflow.messages.length > 0,
@@ -106,8 +117,8 @@ export async function draftSuite(session: Session, project: Project, services: S
   const problem = (facts || problems.length === 0 ? [failure, ...problems] : problems).join('\n');
 
   // The workflow's own logic can be tested even so.
-  const names = Object.keys(results).length > 0 ? [] : workers.flatMap(({ activities }) => activities);
-  const stubs = { ...results, ...Object.fromEntries(names.map((name) => [name, ANY_RESULT])) };
+  const untyped = Object.keys(results).length > 0 ? [] : workers.flatMap(({ activities }) => activities);
+  const stubs = { ...results, ...Object.fromEntries(untyped.map((name) => [name, ANY_RESULT])) };
   if (Object.keys(stubs).length > 0) {
     session.host.say('It did not complete. Running it with stubs in place of its activities');
     const stubbed = await observe(

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { createInterface } from 'node:readline/promises';
+import { command } from '../core/commands.js';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { printable } from '../core/printable.js';
@@ -79,9 +80,10 @@ function summary({ definition: { workflow, steps } }: LoadedSuite, text: string,
   );
 }
 
-async function writeSuite(host: Host, cleanUps: CleanUps): Promise<void> {
+async function writeSuite(host: Host, cleanUps: CleanUps, workflow?: string): Promise<void> {
   const project = new Project();
   const isEmpty =
+    !workflow &&
     project.filesWith(/temporal/i).length === 0 &&
     !workflowModules(project).some((file) => project.filesWith(/\basync\b/).includes(file));
   const inTheWay = Object.keys(STARTER).find((file) => existsSync(file));
@@ -91,7 +93,7 @@ async function writeSuite(host: Host, cleanUps: CleanUps): Promise<void> {
   const services = isEmpty ? {} : servicesOf(project);
   const session = { host, cleanUps, servers: await startServers(host, {}, services.postgres ?? false) };
   if (isEmpty) console.log('This project has no Temporal code, so here is a small saga to start from.');
-  const { draft, problem } = isEmpty ? {} : await draftSuite(session, project, services);
+  const { draft, problem } = isEmpty ? {} : await draftSuite(session, project, services, workflow);
   const [file, text] = draft
     ? [`${draft.workflow.name}.suite.ts`, suiteText(draft)]
     : ['placeOrder.suite.ts', ''];
@@ -101,6 +103,11 @@ async function writeSuite(host: Host, cleanUps: CleanUps): Promise<void> {
       `${problem}\nMend that in ${file}, whose steps are only guessed. Or start what the saga needs, delete that file, and run init again.`,
     );
   console.log(summary(await loadSuite(file), text, await tryClean(session, file)).join('\n'));
+  if (draft?.others[0])
+    console.log(
+      `\nOther workflows, which this suite does not start: ${printable(draft.others.join(', '))}.` +
+        `\nTo write a suite for one: ${command('init', '--workflow', draft.others[0])}`,
+    );
   if (problem)
     throw new UsageError(
       [
@@ -113,14 +120,14 @@ async function writeSuite(host: Host, cleanUps: CleanUps): Promise<void> {
 }
 
 /** Starts a suite in the current folder, and runs its clean trial. It overwrites nothing. */
-export async function init({ github }: { github?: boolean }): Promise<void> {
-  const [existing] = suiteFiles(false);
+export async function init({ github, workflow }: { github?: boolean; workflow?: string }): Promise<void> {
+  const existing = suiteFiles(false).find((file) => !workflow || file.startsWith(`${workflow}.suite.`));
   if (existing)
     console.log(`Kept ${existing}, which is already there. Move it away to have another written.`);
   else
     await withTemporaryHost(async (host, cleanUps) => {
       installRuntime(() => {});
-      await writeSuite(host, cleanUps);
+      await writeSuite(host, cleanUps, workflow);
     });
 
   if (github ?? (await wantsGithubJob())) write(GITHUB_JOB);

@@ -162,7 +162,10 @@ export class Observer {
         !response.some(soundsLikeUndo) &&
         (wentOn || (sameResult && response.length === 0 && later.every((name) => after.includes(name)))),
       );
-      failures.push({ activity, response, tolerated });
+      const succeeded = entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
+        result === 'ok' ? at.activity : [],
+      );
+      failures.push({ activity, response, tolerated, succeeded });
       if (ending && !tolerated) endings.push(ending);
       journals.push(journal);
     }
@@ -178,10 +181,11 @@ export class Observer {
       clean.ending!.error ||
       failedField(clean.ending!.result) ||
       (own && !failures.some((each) => each.activity === own.at.activity && each.tolerated));
+    const pairing = pairSteps({ failures, calls, unseen });
+    const undos = Object.values(pairing.steps);
     return {
-      ...draft,
-      outcome,
-      pairing: pairSteps({ failures, calls, unseen }),
+      ...{ ...draft, outcome, pairing },
+      unreached: unseen.filter((name) => draft.workflow.words.has(name) && !undos.includes(name)),
       reached: activities.filter((name) => !soundsHarmless(name) && !soundsLikeUndo(name)).length,
       neverCompletes: fails ? problemOf(clean) : undefined,
     };

@@ -6,6 +6,8 @@ export interface Failure {
   activity: string;
   /** What then ran and is no part of the clean trial, once for each time. */
   response: string[];
+  /** The activities of the clean trial that had succeeded by then, which in branches need not be those before it. */
+  succeeded?: string[];
   /** The saga went on as if nothing had happened. */
   tolerated: boolean;
 }
@@ -53,6 +55,12 @@ function chooseBest(candidates: Pair[]): Pair[] {
   return chosen;
 }
 
+/** Whether the undo ran in just those trials in which the step had succeeded. */
+function follows(step: string, undo: string, { failures }: Observed): boolean {
+  const undone = failures.filter(({ tolerated }) => !tolerated);
+  return undone.every(({ response, succeeded }) => response.includes(undo) === succeeded?.includes(step));
+}
+
 /**
  * An undo that first runs when a step fails belongs to that step, if the saga notes its undos early, or else to the
  * step before.
@@ -71,12 +79,13 @@ function pairsIf(early: boolean, failures: Failure[], observed: Observed): Pair[
       seen.add(run);
       return failures.map(({ activity: step }) => {
         const hint = likeness(step, undo) + Number(shareTarget(observed, step, undo));
-        const fits = step === activity || step === before;
+        const seenToFit = !early && follows(step, undo, observed);
+        const fits = seenToFit || step === activity || step === before;
         return {
           step,
           undo,
           run,
-          score: Number(step === likely && !soundsHarmless(step)) + (fits ? 1.5 : 0.6) * hint,
+          score: Number((seenToFit || step === likely) && !soundsHarmless(step)) + (fits ? 1.5 : 0.6) * hint,
         };
       });
     });

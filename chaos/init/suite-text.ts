@@ -10,6 +10,8 @@ import type { FoundWorkflow } from './workflows.js';
 /** What is known of a suite so far. */
 export interface Draft {
   workflow: FoundWorkflow;
+  /** The project's other workflows. */
+  others: string[];
   /** The project's worker, or else the code for `activities`. */
   worker?: { files: string[]; facts: WorkerFacts };
   activities?: string;
@@ -23,6 +25,8 @@ export interface Draft {
   interacts: boolean;
   /** Why the saga does not complete, even with no fault. */
   neverCompletes?: string;
+  /** The activities that its workflow names, and that never ran. */
+  unreached?: string[];
   /** How many steps the clean trial came to. */
   reached: number;
   outcome: { code?: string; sure: boolean };
@@ -73,7 +77,7 @@ function workerLines({ worker, activities, stubs }: Draft): string[] {
   ];
 }
 
-function inputLines({ workflow, input, neverCompletes, interacts }: Draft): string[] {
+function inputLines({ workflow, input, neverCompletes, interacts, unreached = [] }: Draft): string[] {
   const { sampleFrom, args, messages } = workflow;
   const source = sampleFrom
     ? `From the sample in ${sampleFrom}.`
@@ -87,6 +91,13 @@ function inputLines({ workflow, input, neverCompletes, interacts }: Draft): stri
           `inputs: { default: { outcome: 'compensated', args: ${code} } },`,
         ]
       : [`input: ${code},`]),
+    ...(unreached.length > 0
+      ? [
+          comment(
+            `QUESTION: which input leads to ${unreached.join(', ')}? Until one does, that part is not tested.`,
+          ),
+        ]
+      : []),
     ...(interacts
       ? [
           comment('GUESS: the workflow waits for the signals and updates in interact.'),

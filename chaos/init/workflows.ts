@@ -17,6 +17,8 @@ export interface FoundWorkflow {
   sampleFrom?: string;
   /** A statement for each signal and update that it seems to wait for. */
   messages: string[];
+  /** The names in its code. */
+  words: Set<string>;
   /** How much its code looks like a saga's. */
   score: number;
 }
@@ -157,6 +159,7 @@ function describe(
       : values.map((value) => ['input', value]),
     sampleFrom: sample?.file,
     messages: messagesOf(project, declaration),
+    words: new Set(descendants(declaration, ts.isIdentifier).map(({ text }) => text)),
     score:
       (declaration.getText().match(SAGA_WORDS)?.length ?? 0) +
       3 * Math.min(1, starters.length) +

@@ -23,6 +23,15 @@ export function scheduledRunner(
   share?: Share,
 ): TrialRunner {
   const { folder } = run;
+  const announced = new Set<string>();
+
+  /** A search can take minutes, and its first findings need not wait for its end. */
+  function announce({ violations }: Trial): void {
+    const first = violations.find(({ followsFrom }) => !followsFrom);
+    if (!first || announced.has(`${first.invariant}/${first.cause}`)) return;
+    announced.add(`${first.invariant}/${first.cause}`);
+    run.progress.say(`${context.suite.name}: seen in a trial: ${first.title}`);
+  }
 
   async function schedule(
     jobs: Job[],
@@ -68,6 +77,7 @@ export function scheduledRunner(
           if (trial.plan.faults.length === 0)
             context.baselines.set(trial.plan.input, baselineOf(kept.journal));
           run.file(trial, kept);
+          announce(trial);
         }
         trials[index] = trial;
         each?.(trial, kept.journal);

@@ -56,6 +56,12 @@ test("init starts a project's two workers, its mocks and its migrations, and jud
   expect(refused.map(({ outcome, verdict }) => `${outcome} ${verdict}`)).toEqual(
     Array(3).fill('compensated passed'),
   );
+
+  const other = await cli(/npx saga-chaos (init --workflow .*)/.exec(all)[1].split(' '));
+  expect([other.exitCode, other.stdout]).toEqual([
+    0,
+    expect.stringMatching(/Wrote returnParcel.*which input leads to declare/s),
+  ]);
 });
 
 test('a saga whose service is missing gets exit code 2 and stubs, on which a search finds its bug and never passes', async () => {
@@ -71,6 +77,7 @@ test('a saga whose service is missing gets exit code 2 and stubs, on which a sea
   const search = (grep) => run(['run', '--depth', '1', '--grep', grep, '--repeat', '1']);
   const flawed = await search('bookHotel:fail.after');
   expect([flawed.exitCode, flawed.report.findings[0].id]).toEqual([1, 'trip/atomic/unfinished-step']);
+  expect(flawed.stderr).toContain('trip: seen in a trial: bookHotel had its effect but did not report it');
   const quiet = await search('refuse');
   expect([quiet.exitCode, quiet.report.findings, quiet.report.error]).toEqual([
     3,

@@ -103,3 +103,10 @@ test.each([
 ])('the outcome of a workflow that returns %s', (_, clean, failed, code) => {
   expect(outcomeCode({ result: clean }, [{ result: failed }]).code).toEqual(code);
 });
+
+test('steps in parallel branches are paired by which of them had succeeded', () => {
+  const { failures, ...rest } = observed({ a: 'y', b: 'x', c: 'x y' });
+  const succeeded = [['b'], ['a'], ['a', 'b']];
+  const seen = failures.map((failure, index) => ({ ...failure, succeeded: succeeded[index] }));
+  expect(pairSteps({ ...rest, failures: seen }).steps).toEqual({ a: 'x', b: 'y', c: null });
+});

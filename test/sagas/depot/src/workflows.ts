@@ -25,3 +25,8 @@ export async function sendParcel(parcelId: string): Promise<void> {
     });
   }
 }
+
+export async function returnParcel(parcelId: string): Promise<void> {
+  if (parcelId.startsWith('abroad')) await declare(parcelId);
+  await bookVan(parcelId);
+}
