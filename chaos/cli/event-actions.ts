@@ -2,13 +2,14 @@ import { once } from 'node:events';
 import type { Kysely } from 'kysely';
 import * as library from '../../activities/index.js';
 import type { DeadLetter, DeadLetterFilter } from '../../activities/index.js';
+import { command } from '../core/commands.js';
 import { explain, UsageError } from '../core/errors.js';
 import { plural, printable } from '../core/printable.js';
 
 /** The flags of all these commands. */
 export interface EventOptions extends DeadLetterFilter {
-  postgres: string;
-  to: string;
+  postgres?: string;
+  to?: string;
   exchange?: string;
   concurrency?: number;
   timeout?: number;
@@ -22,15 +23,24 @@ const REPORT_MS = 60_000;
 const MISSING = ['42P01', '3F000'];
 
 async function using<T>({ postgres }: EventOptions, work: (db: Kysely<unknown>) => Promise<T>): Promise<T> {
+  if (!postgres)
+    throw new UsageError(
+      "Give the URL of your application's database in --postgres or in SAGA_CHAOS_POSTGRES.",
+    );
   // Checked here, since the parser would echo the URL, password and all.
-  if (!/^postgres(ql)?:\/\//.test(postgres)) throw new UsageError('--postgres: expected a postgres:// URL');
+  if (!/^postgres(ql)?:\/\//.test(postgres))
+    throw new UsageError(
+      '--postgres: expected a postgres:// URL, such as postgres://user:password@host/orders.',
+    );
   const db = library.createDatabase({ connectionString: postgres, deadlineMs: 60_000 });
   try {
     return await work(db);
   } catch (cause) {
     if (cause instanceof UsageError) throw cause;
     throw MISSING.includes((cause as { code?: string }).code ?? '')
-      ? new UsageError('That database has no outbox. Have your application call migrate(db) first.')
+      ? new UsageError(
+          'That database has no outbox. Check that it is the right one, and that your application has called migrate(db) on it.',
+        )
       : new Error('Could not use the database that --postgres names', { cause });
   } finally {
     await db.destroy();
@@ -38,9 +48,10 @@ async function using<T>({ postgres }: EventOptions, work: (db: Kysely<unknown>) 
 }
 
 export async function relay(options: EventOptions): Promise<void> {
-  const { postgres: database, to: url, exchange, concurrency, timeout: timeoutMs } = options;
+  const { postgres, to: url, exchange, concurrency, timeout: timeoutMs } = options;
+  if (!url) throw new UsageError('Say where to send the events, in --to or in SAGA_CHAOS_TO.');
   if (!/^(https?|amqps?):$/.test(URL.parse(url)?.protocol ?? ''))
-    throw new UsageError('--to: expected an http, https, amqp or amqps URL');
+    throw new UsageError("--to: expected a consumer's http or https URL, or RabbitMQ's amqp or amqps URL.");
   const onError = (error: unknown): void => console.error(printable(explain(error)));
   const report = async (): Promise<void> => {
     const { waiting, deadLetters, oldestMs } = (await using(options, library.backlog))[0]!;
@@ -50,7 +61,7 @@ export async function relay(options: EventOptions): Promise<void> {
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   await report();
   const to = url.startsWith('amqp') ? library.rabbitPublisher({ url, exchange }) : url;
-  const running = library.startRelay({ database, to, concurrency, timeoutMs, onError });
+  const running = library.startRelay({ database: postgres!, to, concurrency, timeoutMs, onError });
   setInterval(() => void report().catch(onError), REPORT_MS);
   await stopped;
   await running.stop();
@@ -88,13 +99,19 @@ export async function list(options: EventOptions): Promise<void> {
   const letters = await using(options, (db) => library.listDeadLetters(db, options, options.limit));
   if (options.json) return console.log(JSON.stringify(letters));
   for (const letter of letters) console.log(describe(letter, 100));
-  const more = letters.length === options.limit ? '; --limit may be hiding more' : '';
+  const more = letters.length === options.limit ? '. There may be more: raise --limit to see them.' : '';
   console.log(`${plural(letters.length, 'dead letter')}${more}`);
+}
+
+function noSuchLetter(ids: string[]): UsageError {
+  return new UsageError(
+    `No dead letter has the id ${printable(ids.join(' or '))}. To see the ids, run: ${command('dead-letters', 'list')}`,
+  );
 }
 
 export async function show(id: string, options: EventOptions): Promise<void> {
   const letters = await using(options, (db) => library.listDeadLetters(db, { ids: [id] }));
-  if (letters.length === 0) throw new UsageError(`No dead letter has the id ${printable(id)}`);
+  if (letters.length === 0) throw noSuchLetter([id]);
   for (const letter of letters)
     console.log(`${describe(letter, Infinity)}\n    message  ${printable(letter.body)}`);
 }
@@ -106,10 +123,12 @@ export async function revive(
 ): Promise<void> {
   const { subject, consumer, all } = options;
   if (ids.length === 0 && !all && subject === undefined && consumer === undefined)
-    throw new UsageError('Name the dead letters by id, --subject or --consumer, or pass --all');
+    throw new UsageError(
+      'Say which dead letters to redrive: give their ids, --subject, --consumer or --all.',
+    );
   const filter = { subject, consumer, ids: ids.length > 0 ? ids : undefined };
   const done = await using(options, (db) => library[action](db, filter));
   console.log(`${action === 'redrive' ? 'Redrove' : 'Discarded'} ${plural(done.length, 'event')}.`);
   const unknown = ids.filter((id) => !done.includes(id));
-  if (unknown.length > 0) throw new UsageError(`No dead letter has the id ${printable(unknown.join(', '))}`);
+  if (unknown.length > 0) throw noSuchLetter(unknown);
 }

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import type { AddressInfo } from 'node:net';
 import type { Command } from 'commander';
 import { UsageError } from '../core/errors.js';
-import { REPLY_FORMS } from '../faults/reply/reply-faults.js';
+import { REPLY_FAULTS } from '../faults/reply/reply-faults.js';
 import { wholeNumber } from './parse.js';
 
 interface Options {
@@ -16,7 +16,9 @@ interface Options {
 async function proxy(url: string, { fault: faults = [], path, seed, port, host }: Options): Promise<void> {
   const target = URL.parse(url);
   if (!target || !/^https?:$/.test(target.protocol))
-    throw new UsageError('Expected an http or https URL to stand in front of');
+    throw new UsageError(
+      'The proxy needs the http or https URL of the real service, such as https://api.openai.com/v1.',
+    );
   const { createSidecar } = await import('../run/sidecar.js');
   const server = createSidecar(target, {
     faults,
@@ -27,7 +29,7 @@ async function proxy(url: string, { fault: faults = [], path, seed, port, host }
 
   const stopped = Promise.race([once(process, 'SIGINT'), once(process, 'SIGTERM')]);
   await once(server.listen(port, host), 'listening').catch((cause: unknown) => {
-    throw new UsageError(`Could not listen on port ${port} of ${host}`, { cause });
+    throw new UsageError(`The proxy could not listen on port ${port} of ${host}`, { cause });
   });
   const own = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
   console.error(`Use ${own}${target.pathname} in place of ${target.origin}${target.pathname}`);
@@ -35,20 +37,38 @@ async function proxy(url: string, { fault: faults = [], path, seed, port, host }
   server.close().closeAllConnections();
 }
 
+function faultsHelp(): string {
+  const entries = REPLY_FAULTS.map(({ name, modes = [], description }) => {
+    const forms = modes.map((mode) => `${name}.${mode}`).join(', ');
+    return `  ${name}${forms && ` (or one of ${forms})`}\n      ${description}`;
+  });
+  return `
+Example:
+  npx saga-chaos proxy https://api.openai.com/v1 --port 8400 --fault http-429=10%
+
+Faults:
+${entries.join('\n')}`;
+}
+
 export function addProxyCommand(program: Command): void {
   program
     .command('proxy')
-    .description('stand in front of a model or a tool, and put faults into its replies')
-    .argument('<url>', 'the real endpoint')
+    .summary("put faults into a model's or a tool's replies, for an agent in any language")
+    .description(
+      'Passes HTTP requests on to a model or a tool, and puts faults into the replies. ' +
+        'Give your agent the URL that it prints, in place of the real one. ' +
+        'It logs each request as a line of JSON, and does not judge what the agent does.',
+    )
+    .argument('<url>', 'the URL of the real service')
     .option(
       '--fault <name[=n%]>',
-      'a fault, and the share of requests that it hits; can be repeated',
+      'a fault from the list below, and the share of requests to hit (default: all); can be given more than once',
       (name, names: string[] = []) => [...names, name],
     )
-    .option('--path <text>', 'fault only requests whose path contains the text')
+    .option('--path <text>', 'hit only the requests whose path contains this text')
     .option('--seed <n>', 'decides which requests are hit', wholeNumber(0, 2 ** 32 - 1), 1)
-    .option('--port <n>', 'where to listen; 0 takes a free port', wholeNumber(0, 65_535), 0)
-    .option('--host <address>', 'likewise', '127.0.0.1')
-    .addHelpText('after', `\nFaults:\n  ${[...REPLY_FORMS.keys()].join('\n  ')}`)
+    .option('--port <n>', 'the port to listen on; 0 takes a free one', wholeNumber(0, 65_535), 0)
+    .option('--host <address>', 'the address to listen on', '127.0.0.1')
+    .addHelpText('after', faultsHelp())
     .action(proxy);
 }

@@ -50,6 +50,8 @@ test('each mistake is named', async () => {
     [['dead-letters', 'redrive'], url, '--all'],
     [['dead-letters', 'redrive', 'nothing'], url, 'No dead letter has the id nothing'],
     [['relay', '--to', 'localhost:80'], url, '--to'],
+    [['relay'], url, 'SAGA_CHAOS_TO'],
+    [['backlog'], '', 'SAGA_CHAOS_POSTGRES'],
     [['backlog'], Object.assign(new URL(url), { pathname: '/postgres' }).href, 'migrate(db)'],
   ]) {
     const { exitCode, stderr } = await cli([...args, '--postgres', database]);
