@@ -1,6 +1,6 @@
 // A fault in the past tense, for a finding's story.
 import type { ProtocolName } from '../core/journal.js';
-import type { Fault } from '../core/plan.js';
+import { TIME_OUT, WAITING, type Fault } from '../core/plan.js';
 import { FAULT_KINDS } from './kinds.js';
 
 type Telling = (fault: Fault, name: string) => string;
@@ -10,12 +10,14 @@ const bySide =
   ({ side }) =>
     side === 'reply' ? reply : request;
 
-const when = ({ side, at }: Fault, name: string): string =>
-  at.call
-    ? 'at that moment'
-    : side === 'before'
-      ? `just as ${name} began`
-      : `just after ${name} had done its work`;
+const when = ({ side, at, mode }: Fault, name: string): string =>
+  mode === WAITING
+    ? `as it waited after ${name}`
+    : at.call
+      ? 'at that moment'
+      : side === 'before'
+        ? `just as ${name} began`
+        : `just after ${name} had done its work`;
 
 const DRIFTS: Record<string, string> = {
   type: 'gave the values in the reply other types',
@@ -58,8 +60,8 @@ const TELLINGS: Record<string, Telling> = {
   'endless-rejection': () => "turned the model's yes into a no",
   'dead-session': () => 'answered that the MCP session was not found',
   'late-commit': () => "held it up, to let a later saga's transaction commit and publish first",
-  fail: ({ side }, name) =>
-    `made ${name} fail ${side === 'before' ? 'before its code ran' : 'after it had done its work'}`,
+  fail: ({ side, mode }, name) =>
+    `made ${name} ${mode === TIME_OUT ? 'time out' : 'fail'} ${side === 'before' ? 'before its code ran' : 'after it had done its work'}`,
   refuse: (_, name) => `made ${name} fail for good, before its code ran`,
   'run-twice': (_, name) => `ran ${name} twice, as Temporal does when it never hears of the first run`,
   overlap: (_, name) => `held ${name} past its time-out, so that it ran side by side with its own retry`,

@@ -40,7 +40,7 @@ function activityEnd(
   const failed = at.attempt > 1 ? `${name} failed after ${plural(at.attempt, 'attempt')}` : `${name} failed`;
   // The fault's own sentence has said it.
   if (result === 'refused' && error?.startsWith(INJECTED)) return undefined;
-  if (result === 'lost') return `${name} was lost with its worker.`;
+  if (result === 'lost') return error ? `${name} timed out.` : `${name} was lost with its worker.`;
   return error && !error.startsWith(INJECTED) ? `${failed}, with ${quoted(error)}.` : `${failed}.`;
 }
 

@@ -103,8 +103,10 @@ test('in live mode, a failed workflow can be reset. The new run has no fault lab
   await expect.poll(said).toContain(`${workflowId} was reset`);
   expect(said()).not.toContain('kept earlier steps');
 
-  await resetInUi(page, url, saga, 1);
+  // The dialog also offers the task that the first reset failed.
+  await resetInUi(page, url, saga, 2);
   await page.getByText('live: services lack the earlier steps').first().waitFor();
+  await screenshot(page, 'SCRATCH');
   await expect.poll(said).toContain('The reset kept earlier steps (hold), but the services started empty');
   expect([(await stop()).exitCode, fingerprint(folder)]).toEqual([0, before]);
 });
