@@ -38,7 +38,7 @@ export const ordered: Invariant = {
     result: `The events were committed in the order ${expected}, but applied in the order ${observed}.`,
     why: entriesOf(journal, 'event-answered').some(({ result }) => result !== 'accepted')
       ? 'An event that waits for its retry does not hold back the later events of its key, so they overtake it.'
-      : 'Events of one key are sent or handled side by side, so a slow one is overtaken.',
+      : 'Events of one key are sent or handled side by side, or one counts as sent before it is acknowledged, so a slow one is overtaken.',
     fix: 'Send an event only when every earlier event of its key has been acknowledged, including one that is waiting for a retry. Events of other keys need not wait.',
   }),
 };

@@ -61,6 +61,7 @@ export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
 /** What was and was not checked, for a reader who has no table of faults. */
 export function checkedLines(suite: SuiteCoverage, report: Report): string[] {
   const trials = report.trials.filter((trial) => trial.suite === suite.name);
+  if (trials.length === 0) return ['Nothing was checked, as no trial ran.', ...suite.notes.map(printable)];
   // An experiment keeps few of its trials, so those do not show what it faulted.
   if (trials.some(({ experiment }) => experiment !== undefined))
     return coverageLines({ ...suite, unusedFaultKinds: [], compensationsNeverRun: [] }, report);
