@@ -125,7 +125,11 @@ export async function incidentPlans(files: string[], options: IncidentOptions): 
     incident.closing &&
     (await decoder
       .ending(incident.closing)
-      .then((ending) => (typeof ending === 'string' ? ending : definition.outcome(ending)))
+      .then((ending) => {
+        if (typeof ending === 'string') return ending;
+        // Without the suite's `outcome`, a workflow that returned may or may not have gone through.
+        return definition.outcome?.(ending) ?? (ending.error ? 'compensated' : undefined);
+      })
       .catch(
         () =>
           void notes.push("The suite could not read the workflow's result, so outcomes are not compared."),
