@@ -34,6 +34,24 @@ Exit codes:
   3    the run came to no verdict
   130  the run was interrupted`;
 
+const WORKER_HELP = `
+Example, beside a run that was given the same --temporal and --share:
+  npx saga-chaos worker trip.suite.ts --temporal temporal.internal:7233 --share build-42`;
+
+const EXPERIMENT_HELP = `
+Examples:
+  npx saga-chaos experiment trip.suite.ts   run every experiment of that suite
+  npx saga-chaos experiment order outage    run one of the bundled suite's`;
+
+const INIT_HELP = `
+Examples:
+  npx saga-chaos init                     write a suite for this project's saga
+  npx saga-chaos init --workflow refund   write one for another workflow
+
+Exit codes:
+  0  the suite is ready
+  2  no workflow was found, or the saga could not be run with its own activities`;
+
 // Imported on demand, so that --help does not wait for the Temporal SDK.
 const runner = (): Promise<typeof import('./run-command.js')> => import('./run-command.js');
 
@@ -97,11 +115,17 @@ export function createProgram(exit: (code: number) => void): Command {
 
   const worker = program
     .command('worker')
-    .description("take trials from another machine's run, until it ends")
-    .argument('<suite>', 'a bundled name or a file, as that run has it')
-    .requiredOption('--share <name>', "that run's --share")
-    .option('--wait <seconds>', 'for it to come to this suite', wholeNumber(1), 600)
-    .option(...CONCURRENCY_FLAG);
+    .summary("help another machine's run with its trials")
+    .description(
+      'Joins a run that another machine started with --share, and takes trials from it until the search of this suite is over. ' +
+        'Both machines need the same code, and the same Temporal server in --temporal. ' +
+        'The verdict and the report come from the machine that started the run.',
+    )
+    .argument('<suite>', 'the suite file or bundled suite that the run is searching')
+    .requiredOption('--share <name>', 'the name that the run was given with --share')
+    .option('--wait <seconds>', 'how long to wait for the run to reach this suite', wholeNumber(1), 600)
+    .option(...CONCURRENCY_FLAG)
+    .addHelpText('after', WORKER_HELP);
   withCommonOptions(worker).action(
     async (suite: string, { share, wait, ...options }: Options & { wait: number }) =>
       exit(
@@ -113,10 +137,16 @@ export function createProgram(exit: (code: number) => void): Command {
 
   const experiment = program
     .command('experiment')
-    .description("run a suite's sagas under load and faults, and hold them to thresholds")
-    .argument('<suite>', 'a bundled name or a file')
-    .argument('[name...]', "some of the suite's experiments (default: all)")
-    .option('--seed <n>', 'decides which calls are hit', wholeNumber(0, 2 ** 32 - 1), 1);
+    .summary('see how a saga copes with faults under load')
+    .description(
+      'Runs many sagas side by side, with their real waits, while a fault hits a share of their calls. ' +
+        'The suite declares each such experiment under `experiments`, with thresholds such as the share of sagas that must complete. ' +
+        'It exits with 1 if a threshold is missed, or if a saga breaks a check.',
+    )
+    .argument('<suite>', 'a suite file, or a bundled suite such as order')
+    .argument('[name...]', "the experiments to run (default: all of the suite's)")
+    .option('--seed <n>', 'decides which calls are hit', wholeNumber(0, 2 ** 32 - 1), 1)
+    .addHelpText('after', EXPERIMENT_HELP);
   withCommonOptions(experiment).action(async (suite: string, experiments: string[], options: Options) =>
     exit(
       await (
@@ -132,10 +162,16 @@ export function createProgram(exit: (code: number) => void): Command {
 
   program
     .command('init')
-    .description("run this project's saga, see what undoes what, and write a suite for it")
+    .summary("write a suite for this project's saga")
+    .description(
+      'Writes a suite, which is the file that tells saga-chaos about your saga. ' +
+        'To do so it runs your worker and your activities, makes each activity fail, and watches what runs in response. ' +
+        'Check the lines that it marks GUESS or QUESTION. It overwrites none of your files.',
+    )
     .option('--workflow <name>', 'the workflow to test (default: the one that looks most like a saga)')
-    .option('--github', 'also write a GitHub Actions job')
-    .option('--no-github', 'do not offer one')
+    .option('--github', 'also write a GitHub Actions job that runs the suite')
+    .option('--no-github', 'do not ask whether to write that job')
+    .addHelpText('after', INIT_HELP)
     .action(async (options: { github?: boolean; workflow?: string }) =>
       (await import('../init/init.js')).init(options),
     );

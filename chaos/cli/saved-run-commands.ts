@@ -77,8 +77,14 @@ export function addSavedRunCommands(program: Command, exit: (code: number) => vo
 
   const merging = program
     .command('merge')
-    .description("make one run of several, such as a search's shards")
-    .argument('<dir...>', "the runs' folders");
+    .summary('combine several saved runs into one')
+    .description(
+      'Combines saved runs into one run with one report, such as the parts of a search that you split with --shard. ' +
+        'It exits with the code that the whole search would have had. ' +
+        'Given the folder of a run that was killed, it makes the reports of the trials that had ended.',
+    )
+    .argument('<dir...>', "the runs' folders")
+    .addHelpText('after', '\nExample:\n  npx saga-chaos merge run-1 run-2 run-3 --output run');
   withOutputOptions(merging).action(async (folders: string[], { output, reporter, table }: ReplayOptions) => {
     const { report, folder } = (await import('../run/merge.js')).mergeRuns(folders, output);
     process.stdout.write(runReporters(reporter, report, folder, { table }));
