@@ -33,7 +33,9 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
 
   const stray = options.replay?.find((trial) => !suites.some(({ name }) => name === trial.suite));
   if (stray)
-    throw new UsageError(`${stray.id} is of a suite named "${stray.suite}", not "${suites[0]!.name}"`);
+    throw new UsageError(
+      `${stray.id} is of a suite named "${stray.suite}", not "${suites[0]!.name}". A suite is named after its file, so name that file, or give it its old name.`,
+    );
 
   const progress = new Progress();
   const run = new RunState(suites, options, progress);

@@ -1,4 +1,5 @@
 import { UsageError } from '../core/errors.js';
+import { nearest } from '../core/nearest.js';
 import type { Plan } from '../core/plan.js';
 import type { Suite } from '../suite/suite.js';
 import { fail } from './attempt/fail.js';
@@ -74,8 +75,9 @@ export const FAULT_KINDS: FaultKind[] = [
 
 export function kindOf({ kind: name }: { kind: string }): FaultKind {
   const kind = FAULT_KINDS.find((each) => each.name === name);
-  if (!kind) throw new UsageError(`There is no fault kind "${name}"`);
-  return kind;
+  if (kind) return kind;
+  const names = FAULT_KINDS.map((each) => each.name);
+  throw new UsageError(`There is no fault kind "${name}".${nearest(name, names)}`);
 }
 
 /** A fault on the worker cannot be confined to one of its trials, so such a trial gets a worker to itself. */

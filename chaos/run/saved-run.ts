@@ -127,5 +127,7 @@ export function requireApart(runs: SavedRun[], output?: string): void {
     existsSync(output) &&
     runs.some(({ folder }) => realpathSync(folder) === realpathSync(output))
   )
-    throw new UsageError(`--output would overwrite ${output}, which is to be read`);
+    throw new UsageError(
+      `--output would overwrite ${output}, which this command has to read. Name another folder.`,
+    );
 }

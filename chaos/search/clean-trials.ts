@@ -120,7 +120,7 @@ export async function requireIsolation(
     if (tries < TRIES) continue;
     throw new UsageError(
       `${source}: trials disturb each other. Alone, the input "${clean.plan.input}" ended ${expected}; beside ` +
-        `another trial, ${other}. Make each trial's data from its identity, and read only that trial's effects.`,
+        `another trial, ${other}. Make every id in the input from \`trial\`, and have \`effects\` read only that trial's rows.`,
     );
   }
 }

@@ -8,7 +8,7 @@ import { execute } from './postgres.js';
 export async function runMigrations(databaseUrl: string, patterns: string[], cwd: string): Promise<void> {
   for (const pattern of patterns) {
     const files = globSync(pattern, { cwd }).sort((a, b) => a.localeCompare(b, 'en', { numeric: true }));
-    if (files.length === 0) throw new UsageError(`migrations: no file matches ${pattern}`);
+    if (files.length === 0) throw new UsageError(`migrations: no file matches ${pattern} in ${cwd}`);
     for (const file of files) {
       await execute(databaseUrl, new TextDecoder().decode(readFileSync(join(cwd, file)))).catch(
         (cause: unknown) => {

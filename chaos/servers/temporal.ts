@@ -141,7 +141,10 @@ export async function reopenTemporal(
   uiPort?: number,
 ): Promise<{ address: string; ui: string }> {
   const port = await getPort({ host: '127.0.0.1', port: uiPort });
-  if (uiPort && port !== uiPort) throw new UsageError(`Port ${uiPort} is taken`);
+  if (uiPort && port !== uiPort)
+    throw new UsageError(
+      `Port ${uiPort} is taken. Choose another with --port, or leave that out for a free one.`,
+    );
   const address = await launch(host, {
     marker: `${newNamespace()}-idle`,
     file,

@@ -7,6 +7,7 @@ import { scratchFolder } from '../support/servers.ts';
 const folder = scratchFolder();
 const { cli } = commandIn(folder);
 const HISTORY = resolve('test/histories/order-success.json');
+const PAY = { activity: 'pay.charge', occurrence: 1, attempt: 1 };
 const SUITE = `export { default } from ${JSON.stringify(fixture('sound.ts'))};`;
 
 beforeAll(async () => {
@@ -19,6 +20,10 @@ beforeAll(async () => {
     'stale.json': JSON.stringify({
       formatVersion: 1,
       pinned: [{ suite: 'order', plan: { input: 'sucess', faults: [] } }],
+    }),
+    'misspelt.json': JSON.stringify({
+      formatVersion: 1,
+      pinned: [{ suite: 'order', plan: { input: 'success', faults: [{ kind: 'refuze', at: PAY }] } }],
     }),
     'saga/workflows.ts': 'export const unrelated = 1;',
   };
@@ -39,6 +44,7 @@ describe.concurrent('exit code 2 and the cause come of', () => {
     [['run', 'order', '--known', 'missing.json'], 'Could not read missing.json'],
     [['run', 'order', '--known', 'odd.json'], 'odd.json is not as expected'],
     [['run', 'order', '--pinned', '--known', 'stale.json'], 'a saved plan uses. Did you mean "success"?'],
+    [['run', 'order', '--pinned', '--known', 'misspelt.json'], 'kind "refuze". Did you mean "refuse"?'],
     [['run', 'order', '--share', 'ci-1'], 'Name it with --temporal'],
     [['run', 'order', '--output', 'typo.mjs'], 'Could not write to typo.mjs'],
     [['run', 'order', 'other/order.ts'], 'are both named "order"'],
@@ -47,7 +53,7 @@ describe.concurrent('exit code 2 and the cause come of', () => {
     [['run', 'nameless.mjs'], 'has no default export'],
     [['run', '--last-failed', '--run', 'green'], 'Nothing failed in'],
     [['experiment', 'order', 'outrage'], 'Did you mean "outage"?'],
-    [['experiment', 'bugs/no-fence'], 'declares no experiments'],
+    [['experiment', 'bugs/no-fence'], 'search it with: npx saga-chaos run bugs/no-fence'],
     [['ui', '--run', 'nowhere'], 'There is no run in nowhere'],
     [['accept', 'order/once/pay', '--reason', ' '], '--reason must not be empty'],
     [['merge', 'green', '--output', 'green'], '--output would overwrite green'],

@@ -40,10 +40,14 @@ export async function joinRun(
 
   run.progress.say(`Waiting for the run "${name}" to come to ${suite.name}`);
   if (!(await poll(1000 * waitSeconds, async () => (await look(client, id)) !== undefined)))
-    throw new UsageError(`No run with --share ${name} came to ${suite.name} within ${waitSeconds} s`);
+    throw new UsageError(
+      `No run with --share ${name} came to ${suite.name} within ${waitSeconds} s. Check that the run has the same --share, --temporal and --namespace, or raise --wait.`,
+    );
   const { fingerprint, realWaits } = (await look(client, id))!.memo as unknown as Terms;
   if (fingerprint !== fingerprintOf(suite))
-    throw new UsageError(`The run has another version of saga-chaos, of ${suite.source} or of its workflows`);
+    throw new UsageError(
+      `The run has another version of saga-chaos, of ${suite.source} or of its workflows. Check out the same commit on both machines, and install its packages.`,
+    );
   if (realWaits !== environment.realWaits)
     throw new UsageError('Give --real-waits to both the run and its workers, or to neither');
 

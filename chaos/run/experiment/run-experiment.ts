@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import { command } from '../../core/commands.js';
 import { UsageError } from '../../core/errors.js';
 import { entriesOf, hasFired, tokensIn, type Journal } from '../../core/journal.js';
 import { nearest } from '../../core/nearest.js';
@@ -22,7 +23,10 @@ const MOST_UNEVENTFUL = 1000;
 export function chooseExperiments({ source, definition, inputs }: LoadedSuite, names: string[]): string[] {
   const { experiments = {} } = definition;
   const all = Object.keys(experiments);
-  if (all.length === 0) throw new UsageError(`${source} declares no experiments`);
+  if (all.length === 0)
+    throw new UsageError(
+      `${source} declares no experiments. Add one under \`experiments\`, or search it with: ${command('run', source)}`,
+    );
   for (const name of names.length > 0 ? names : all) {
     if (!all.includes(name))
       throw new UsageError(`${source} has no experiment "${name}".${nearest(name, all)}`);
