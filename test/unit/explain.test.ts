@@ -204,6 +204,34 @@ test.each([
   expect(findingsOf([journal(given)])[0].advice).toContain(words);
 });
 
+describe('an event that was lost', () => {
+  const DROP = { kind: 'event-drop', at: at('reserve.done', 1, { event: 'deliver' }), side: 'request' };
+  /** The entries of one try by a relay at an HTTP consumer. */
+  const sending = (name, number, result) =>
+    ['publish', 'deliver'].flatMap((event) => [
+      { type: 'event', ms: 0, at: at(name, number, { event }), relays: event === 'publish' ? 1 : undefined },
+      { type: 'event-answered', ms: 0, at: at(name, number, { event }), result },
+    ]);
+  const [dropped, retried] = [sending('reserve.done', 1, 'lost'), sending('reserve.done', 2, 'accepted')];
+  const paid = sending('pay.done', 1, 'accepted');
+  const lateCommit = trial('late', 'violated', {
+    plan: { input: 'success', faults: [{ kind: 'late-commit', at: at('pay') }] },
+  });
+
+  test.each([
+    ['marks a row as sent before it publishes it', [...dropped, ...paid], 'pay.done'],
+    ["records an event's id before the effect", [...dropped, ...retried, ...paid], 'pay.done'],
+    ['reads on from the highest id', [...dropped, ...retried], 'reserve.done'],
+  ])('is put down to what became of it, and not to the fault: %s', (words, entries, applied) => {
+    const lost = journal({
+      faults: [DROP],
+      entries: [...hit(DROP.at), ...entries],
+      events: [{ committed: ['reserve.done', 'pay.done'], applied: [applied] }],
+    });
+    expect(findingsOf([lost], [lateCommit])[0].why).toContain(words);
+  });
+});
+
 test('whatever is planted in whichever saga, its findings have a story and advice with no gap in them', () => {
   const planted = fc.record({
     kind: fc.constantFrom('duplicate', 'loss', 'no-undo', 'no-compensation'),

@@ -53,6 +53,13 @@ function lostEvent({ journal, trials }: Evidence): Advice & { activity?: string 
           why: `Sending ${givenUp.activity} failed, and nothing sent it again. Its sender ignores the error, or skips the event on a retry because the state is already changed.`,
           fix: dualWrite(journal).fix,
         };
+  // Sagas that merely run side by side can commit out of turn too, whatever fault the trial has.
+  const sent = new Set(tries.map(([{ at }]) => `${at.activity} ${at.occurrence}`)).size;
+  if (
+    journal.events?.some(({ committed }) => committed.length > sent) &&
+    trials.some(({ plan, verdict }) => verdict === 'violated' && plan.faults[0]?.kind === 'late-commit')
+  )
+    return CURSOR;
   if (tries.some((own) => own[0].at.event === 'deliver' && own.some(({ result }) => result !== 'accepted')))
     return {
       why: "The consumer acknowledged the second delivery without applying it. It records an event's id before the effect has committed, so after a failure it takes the retry for a duplicate.",
@@ -63,9 +70,6 @@ function lostEvent({ journal, trials }: Evidence): Advice & { activity?: string 
       why: 'The consumer acknowledged the event without having applied it. It answers before its handler has committed, or swallows the error.',
       fix: 'Acknowledge an event only after its effect has committed. Fail the delivery otherwise, so that the event is retried or becomes a dead letter.',
     };
-  // Sagas that merely run side by side can commit out of turn too.
-  if (trials.some(({ plan, verdict }) => verdict === 'violated' && plan.faults[0]?.kind === 'late-commit'))
-    return CURSOR;
   const activity = faultedActivity(journal);
   if (activity) return { activity, ...dualWrite(journal) };
   return {
