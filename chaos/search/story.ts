@@ -1,10 +1,11 @@
 import { groupBy } from '../core/group-by.js';
 import { INJECTED } from '../core/attempt.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
-import { attemptId, pointId, type Point } from '../core/plan.js';
+import { attemptId, pointId, sameAttempt, WAITING, type Point } from '../core/plan.js';
 import { inWords, plural } from '../core/printable.js';
+import { FAULT_KINDS } from '../faults/kinds.js';
 import { narrate } from '../faults/narrate.js';
-import { quoted } from '../invariants/explain/explanation.js';
+import { quoted, struck } from '../invariants/explain/explanation.js';
 
 /** An activity that simply succeeded. Those are told together. */
 interface Success {
@@ -53,6 +54,21 @@ function eventEnd(answers: EntryOf<'event-answered'>[]): Moment | undefined {
   return `The event ${at.activity} was ${result === 'rejected' ? 'rejected' : 'not acknowledged'}, and was not ${sent} again.`;
 }
 
+/** A fault on the workflow says that the attempt had done its work. Told again after it, that reads as a second run. */
+function toldByItsFault(journal: Journal, { at, result }: EntryOf<'attempt-ended'>): boolean {
+  return (
+    result === 'ok' &&
+    struck(journal).some(
+      (fault) =>
+        FAULT_KINDS.some(({ name, target }) => name === fault.kind && target === 'workflow') &&
+        fault.side === 'after' &&
+        fault.mode !== WAITING &&
+        !fault.at.call &&
+        sameAttempt(fault.at, at),
+    )
+  );
+}
+
 function moments(journal: Journal): Moment[] {
   const { entries, plan } = journal;
   const hits = groupBy(entriesOf(journal, 'fault-struck'), ({ fault }) => `${fault}`);
@@ -74,7 +90,7 @@ function moments(journal: Journal): Moment[] {
           ? 'We let the request that we had held back reach the service.'
           : undefined;
       case 'attempt-ended':
-        return newest.get(schedulingOf(entry.at)) === entry.at.attempt
+        return newest.get(schedulingOf(entry.at)) === entry.at.attempt && !toldByItsFault(journal, entry)
           ? activityEnd(journal, entry)
           : undefined;
       case 'event-answered': {

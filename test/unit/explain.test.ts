@@ -63,6 +63,25 @@ test("a story has the saga's steps, the fault, the ending and what was left, in 
   ]);
 });
 
+test('a step that a reset overtook is told once for each time that it ran', () => {
+  const again = (activity) =>
+    attempt(activity).map((entry) => ({ ...entry, at: { ...entry.at, occurrence: 2 } }));
+  const reset = journal({
+    faults: [{ kind: 'reset', at: at('pay'), side: 'after' }],
+    ledger: '+reserve +pay +pay +ship',
+    entries: [
+      ...attempt('reserve'),
+      ...attempt('pay').toSpliced(2, 0, ...hit(at('pay'))),
+      ...['reserve', 'pay'].flatMap(again),
+      ...attempt('ship'),
+    ],
+  });
+  expect(findingsOf([reset])[0].story.slice(1, 3)).toEqual([
+    'We reset the workflow to its start just after pay had done its work, which began a new run.',
+    'reserve (again), pay (again) and ship succeeded.',
+  ]);
+});
+
 test.each([
   [null, null, 'no idempotency key in its headers'],
   [{ hash: 'a' }, { hash: 'b', hasAttempt: true }, "the attempt's number"],
