@@ -23,6 +23,11 @@ export interface SagaOptions {
   fail: (error: unknown) => void;
 }
 
+/** A reset copies the start event, so the new run's summary cannot be changed. */
+const AFTER_RESET =
+  'If you reset this workflow, the new run meets no faults. Temporal still copies this text and the ' +
+  'Chaos search attributes to it, and they describe only the trial.';
+
 /** One trial's saga on a Temporal server. */
 export class TemporalSaga extends TemporalWorkflow implements Saga {
   readonly clock: Clock;
@@ -58,6 +63,7 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
       staticDetails: [
         `**Trial** ${markdownText(name)}`,
         ...faults.map((fault) => `- ${markdownText(fault)}`),
+        AFTER_RESET,
       ].join('\n\n'),
       searchAttributes: server.own ? searchAttributesOf(suite.name, name, kinds) : undefined,
       // A workflow task that dies with its worker is given up on only after this.

@@ -25,16 +25,16 @@ export function dropFaultLabels(): void {
   faultless = true;
 }
 
-/** Events have no row on the timeline, so their faults are named on that of the workflow's first activity. */
+/** Events have no row on the timeline, so each workflow names their faults on that of its first activity. */
 function faultLabels(labels: Map<string, string>, activity: string, local: boolean): (string | undefined)[] {
-  const { unsafe, parent } = workflowInfo();
+  const { unsafe } = workflowInfo();
   if (faultless) {
     // Having replayed anything, it goes on from a state that the services no longer have.
     if (unsafe.isReplaying) resumed = true;
     return resumed && !unsafe.isReplaying ? ['live: services lack the earlier steps'] : [];
   }
   scheduled.set(activity, (scheduled.get(activity) ?? 0) + 1);
-  const isFirst = !local && !hasRow && !parent;
+  const isFirst = !local && !hasRow;
   hasRow ||= !local;
   return [
     labels.get(`${activity} ${scheduled.get(activity)}`),
