@@ -1,6 +1,7 @@
 import { createHash } from 'node:crypto';
 import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { defaultPayloadConverter } from '@temporalio/common';
 import { beforeAll, expect, test } from 'vitest';
 import { findSaga } from '../../dist/chaos/run/find-saga.js';
 import { commandIn, fixture, readReport } from '../support/cli.ts';
@@ -10,6 +11,7 @@ import { openUi } from '../support/ui.ts';
 import { newPage, screenshot } from './browser.ts';
 
 const TRIAL = 'bugs/refund-not-idempotent/success/ship:refuse.before+refund:post-refunds:reset-peer.reply';
+const LACKING = 'live: services lack the earlier steps';
 const [ci, desk] = [scratchFolder(), scratchFolder()];
 const moved = join(desk, "CI's run #1?");
 const { cli, run } = commandIn(desk);
@@ -25,6 +27,13 @@ function runPlan(source, input, fault) {
   const pinned = [{ suite: source.split('.')[0], plan: { input, faults: [fault] } }];
   writeFileSync(join(desk, 'known.json'), JSON.stringify({ formatVersion: 1, pinned }));
   return run(['run', source, '--pinned', '--known', 'known.json']);
+}
+
+/** Temporal UI shows a workflow's summary and details in frames. */
+async function expectInDetails(page, text) {
+  await page.getByRole('tab', { name: 'User Metadata' }).click();
+  const texts = () => Promise.all(page.frames().map((frame) => frame.innerText('body').catch(() => '')));
+  await expect.poll(async () => (await texts()).join()).toContain(text);
 }
 
 beforeAll(async () => {
@@ -46,9 +55,7 @@ test('a moved run opens in Temporal UI at the failed saga, with its faults, comp
   await expect
     .poll(() => page.innerText('main'))
     .toMatch(/ChaosInvariant[^\]]*"once"[^]*"ChaosVerdict": "violated"/);
-  await page.getByRole('tab', { name: 'User Metadata' }).click();
-  const texts = () => Promise.all(page.frames().map((frame) => frame.innerText('body').catch(() => '')));
-  await expect.poll(async () => (await texts()).join()).toContain('reset-peer at refund > POST /refunds');
+  await expectInDetails(page, 'reset-peer at refund > POST /refunds');
 
   const query =
     'ChaosSuite = "bugs/refund-not-idempotent" and ChaosFault = "reset-peer" and ChaosInvariant = "once"';
@@ -60,17 +67,29 @@ test('a moved run opens in Temporal UI at the failed saga, with its faults, comp
   expect(findSaga(repeats[0], moved)).toMatchObject({ found: { id: TRIAL }, relative: repeats[0] });
 });
 
-/** Resets the workflow on the page to one of its workflow tasks, and opens the new run once that has ended. */
-async function resetInUi(page, url, saga, task) {
+/**
+ * Resets the workflow on the page to the first task after `kept` of its activities, and opens the new run once that
+ * has ended. Returns that run's labels.
+ */
+async function resetInUi(page, url, saga, kept) {
   const earlier = (await saga.describe()).runId;
+  const { events } = await saga.fetchHistory();
+  const last = events.filter((event) => event.activityTaskCompletedEventAttributes)[kept - 1];
+  // The dialog also offers tasks that failed or timed out, so a task's place in it varies.
+  const task = events
+    .slice(events.indexOf(last) + 1)
+    .find((event) => event.workflowTaskCompletedEventAttributes);
   await page.getByRole('button', { name: 'Reset', exact: true }).click();
   const dialog = page.getByRole('dialog');
   await dialog.getByRole('button').nth(1).click();
-  await dialog.getByRole('option').nth(task).click();
+  await dialog.getByRole('option', { name: new RegExp(`^\\s*${task.eventId}\\b`) }).click();
   await dialog.getByRole('button', { name: 'Confirm' }).click();
   await expect.poll(async () => (await saga.describe()).runId).not.toBe(earlier);
   await saga.result().catch(() => {});
   await page.goto(url.replace(/[^/]+(?=\/timeline)/, (await saga.describe()).runId));
+  return (await saga.fetchHistory()).events.flatMap(({ userMetadata }) =>
+    userMetadata?.summary ? defaultPayloadConverter.fromPayload(userMetadata.summary) : [],
+  );
 }
 
 test('in live mode, a failed workflow can be reset. The new run has no fault label, and says what it lacks', async () => {
@@ -97,29 +116,33 @@ test('in live mode, a failed workflow can be reset. The new run has no fault lab
   await page.goto(url);
   await page.getByText('fault: refuse').first().waitFor();
 
-  await resetInUi(page, url, saga, 0);
+  expect((await resetInUi(page, url, saga, 0)).join()).not.toMatch(/fault:|live:/);
   await expect.poll(() => page.innerText('main')).toMatch(/Completed[^]*\bship\b/);
-  expect(await page.innerText('main')).not.toMatch(/fault:|live:/);
   await expect.poll(said).toContain(`${workflowId} was reset`);
   expect(said()).not.toContain('kept earlier steps');
 
-  // The dialog also offers the task that the first reset failed.
-  await resetInUi(page, url, saga, 2);
-  await page.getByText('live: services lack the earlier steps').first().waitFor();
-  await screenshot(page, 'SCRATCH');
+  expect(await resetInUi(page, url, saga, 1)).toContain(LACKING);
+  await page.getByText(LACKING).first().waitFor();
   await expect.poll(said).toContain('The reset kept earlier steps (hold), but the services started empty');
+  await expectInDetails(page, 'the new run meets no faults');
   expect([(await stop()).exitCode, fingerprint(folder)]).toEqual([0, before]);
 });
 
-test('a trial with an event fault has it on its timeline', async () => {
+test('a trial with an event fault has it on its timeline, and the order saga says what it lacks after a reset in mid-saga', async () => {
   const fault = {
     kind: 'event-duplicate',
     at: at('reserve.done', 1, { event: 'deliver' }),
     mode: 'together',
   };
   const { report, folder } = await runPlan('order', 'success', fault);
-  const { url } = await openUi(cli, report.trials.at(-1).id, '--run', folder);
+  const { id, workflowId } = report.trials.at(-1);
+  const { url, client, said } = await openUi(cli, id, '--run', folder, '--live');
   const { page } = await newPage();
   await page.goto(url);
   await page.getByText('event fault: event-duplicate on reserve.done').first().waitFor();
+
+  const labels = await resetInUi(page, url, client.workflow.getHandle(workflowId), 2);
+  expect(labels.join()).toContain(LACKING);
+  await page.getByText(LACKING).first().waitFor();
+  await expect.poll(said).toContain('the services started empty and have none of their effects');
 });

@@ -1,11 +1,12 @@
 // The report of a real run, whose folder has moved from CI to a developer's machine.
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, renameSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { execa } from 'execa';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
+import { command } from '../../dist/chaos/core/commands.js';
 import { commandIn, fixture, readReport } from '../support/cli.ts';
 import { project } from '../support/project.ts';
 import { scratchFolder } from '../support/servers.ts';
@@ -13,22 +14,25 @@ import { openUi } from '../support/ui.ts';
 import { cutOff, newPage, screenshot } from './browser.ts';
 
 const TRIAL = 'bugs/refund-not-idempotent/success/ship:refuse.before+refund:post-refunds:reset-peer.reply';
+const OUTPUT = '.saga-chaos/ci';
 const [ci, downloads] = [scratchFolder(), scratchFolder()];
 const moved = join(downloads, "CI's run #1? 100% $HOME");
 let desk;
 
 beforeAll(async () => {
-  await commandIn(ci).cli(['run', 'bugs/refund-not-idempotent', '--grep', TRIAL, '--output', 'chaos-run']);
-  renameSync(join(ci, 'chaos-run'), moved);
+  // In the checkout, so that the README's picture has no path of this machine.
+  await commandIn('.').cli(['run', 'bugs/refund-not-idempotent', '--grep', TRIAL, '--output', OUTPUT]);
+  cpSync(OUTPUT, moved, { recursive: true });
+  rmSync(OUTPUT, { recursive: true });
   desk = project(downloads);
   mkdirSync(join(desk, 'node_modules/.bin'));
   symlinkSync('../saga-chaos/dist/chaos/cli/main.js', join(desk, 'node_modules/.bin/saga-chaos'));
 });
 
 /** As in a terminal, Ctrl-C goes to the shell and to all that it started. */
-function paste(command) {
+function paste(line) {
   const env = { npm_config_offline: 'true', npm_config_yes: 'false' };
-  const shell = execa('sh', ['-c', command], { cwd: desk, env, reject: false, detached: true });
+  const shell = execa('sh', ['-c', line], { cwd: desk, env, reject: false, detached: true });
   shell.kill = (signal) => process.kill(-shell.pid, signal);
   return shell;
 }
@@ -48,16 +52,18 @@ async function open(url) {
 
 const pageOf = (folder) => pathToFileURL(join(folder, 'report.html')).href;
 
-test("the page shows the finding's evidence, and its copied commands work in a shell", async () => {
+test("the page shows the finding's evidence, and its commands, which are the terminal's too, work in a shell", async () => {
   const { page, requests, copy } = await open(pageOf(moved));
   expect(await page.locator('.lane.broke').innerText()).toMatch(/^refund\s+undoes pay\s+✗ breaks “once”/);
   expect(await page.getByRole('region', { name: 'Ledger' }).locator('tr:has(.violated)').innerText()).toMatch(
     /^pay.*undone.*undone.*differs/s,
   );
 
-  const { exitCode, stdout } = await paste(await copy('Run it again'));
+  const [replay, inspect] = [await copy('Run it again'), await copy('Temporal UI')];
+  const printed = await paste(command('report', moved));
+  expect(printed.stdout.match(/npx saga-chaos .*/g)).toEqual([replay, inspect, replay]);
+  const { exitCode, stdout } = await paste(replay);
   expect([exitCode, stdout]).toEqual([1, expect.stringMatching(/still there/i)]);
-  const inspect = await copy('Temporal UI');
   const { url } = await openUi(() => paste(inspect));
   expect(url).toContain(readReport(moved).trials.find(({ id }) => id === TRIAL).workflowId);
 
@@ -79,7 +85,7 @@ test('over HTTP the page asks where the folder is, and its commands follow the a
     fullPage: true,
     clip: { x: 0, y: 0, width: 1360, height: y + height + 16 },
   });
-  expect(await copy('Run it again')).toBe(`npx saga-chaos replay ${TRIAL} --run chaos-run`);
+  expect(await copy('Run it again')).toBe(`npx saga-chaos replay ${TRIAL} --run ${OUTPUT}`);
 
   await page.getByLabel('Run folder').fill('../my run');
   await page.getByRole('link', { name: 'bugs/refund-not-idempotent/success/clean' }).click();
