@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { createProgram } from '../../dist/chaos/cli/program.js';
+import { GITHUB_JOB } from '../../dist/chaos/init/templates.js';
 import { scratchFolder } from '../support/servers.ts';
 
 const folder = scratchFolder();
@@ -63,4 +65,40 @@ test('a missing file or heading is found, and code is not taken for a link or a 
     'lost.png',
     'missing.md',
   ]);
+});
+
+test('the CI guide shows the job that init writes', () => {
+  const [[file, job]] = Object.entries(GITHUB_JOB);
+  const guide = readFileSync('docs/ci.md', 'utf8');
+  expect([guide.includes(file), /```yaml\n(.*?)```/s.exec(guide)[1]]).toEqual([true, job]);
+});
+
+/** The subcommands and flags, in a text's `npx saga-chaos` commands, that the program does not have. */
+function unknownWords(text) {
+  const program = createProgram(() => {});
+  const lines = text.replaceAll('\\\n', '').matchAll(/npx saga-chaos ([a-z][^`#|\n]*)/g);
+  return [...lines].flatMap(([, line]) => {
+    const words = line.trim().split(/ +/);
+    let command = program;
+    while (command.commands.length > 0 && /^[a-z]/.test(words[0] ?? '')) {
+      const name = words.shift();
+      command = command.commands.find((each) => each.name() === name);
+      if (!command) return name;
+    }
+    const flags = ['--help', ...command.options.map(({ long }) => long)];
+    return words.filter((word) => /^--\w/.test(word) && !flags.includes(word.split('=')[0]));
+  });
+}
+
+test.each(pages)('the commands in %s exist, and have the flags that they are given', (page) => {
+  expect(unknownWords(readFileSync(page, 'utf8'))).toEqual([]);
+});
+
+test('a command or a flag that does not exist is found', () => {
+  const text = [
+    '`npx saga-chaos run --bail --reason x` takes `--other`',
+    'npx saga-chaos search',
+    'npx saga-chaos dead-letters list \\\n  --everything   # not --this',
+  ].join('\n');
+  expect(unknownWords(text)).toEqual(['--reason', 'search', '--everything']);
 });
