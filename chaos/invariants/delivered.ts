@@ -47,7 +47,7 @@ function check(reading: Events, journal: Journal): Breach[] {
   const invented = applied.filter((event) => !committed.includes(event));
 
   const breaches = [
-    lost.length > 0 && { title: `${list(lost)} never reached ${who}`, cause: cause('lost'), ...compared },
+    lost.length > 0 && { title: `${who} never applied ${list(lost)}`, cause: cause('lost'), ...compared },
     invented.length > 0 && {
       title: `${list(invented)} was applied but never committed`,
       cause: cause('uncommitted'),
@@ -119,7 +119,7 @@ function neverCommitted(journal: Journal): Breach[] {
 export const delivered: Invariant = {
   name: 'delivered',
   description:
-    'Every committed event reaches its consumer or becomes a visible dead letter, and no other event is applied.',
+    'Every committed event is applied by its consumer or becomes a visible dead letter, and no uncommitted event is applied.',
   evidence: ({ events = [] }) => ({
     delivered: events.some(({ committed }) => committed.length > 0) || 'no event was committed',
   }),

@@ -24,6 +24,10 @@ export interface FindingRow {
   lines: string[];
 }
 
+/** These are mostly broken by an activity's own code, while `source` is always a line of the workflow. */
+const IN_THE_ACTIVITY = ['once', 'no-leak', 'alive'];
+const STARTED_THERE = "The workflow starts the activity there. Look in the activity's own code too.";
+
 export function findingHeading({ suite, title }: Finding): string {
   return `${suite}: ${title}`;
 }
@@ -53,7 +57,13 @@ export function findingText(finding: Finding): FindingRow[] {
     row('undo', 'Missing undo', finding.missingUndos?.join(', ')),
     row('why', 'Why', finding.why),
     row('fix', 'Fix', finding.fix ?? finding.advice),
-    row('source', 'Where', finding.source, ...callers.map((place) => `called from ${place}`)),
+    row(
+      'source',
+      'Where',
+      finding.source,
+      ...callers.map((place) => `called from ${place}`),
+      finding.source && IN_THE_ACTIVITY.includes(invariant) ? STARTED_THERE : undefined,
+    ),
     row(
       'breaks',
       'Rules broken',

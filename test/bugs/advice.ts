@@ -18,7 +18,7 @@ export const ADVICE = {
   'ambiguous-commit': [/takes an error at COMMIT for a rollback/, 'bounded.pay('],
   'dual-write': [/commits its change and produces the event in two separate steps/, 'activities.'],
   'mark-before-publish': [/marks a row as sent before it publishes it/],
-  'cursor-skips-row': [/reads on from the highest id/],
+  'cursor-skips-row': [/only rows above the highest id/],
   'backoff-reorders': [/waits for its retry does not hold back the later events/],
   'dedupe-before-handler': [/records an event's id before the effect has committed/],
   'no-inbox': [/keeps no lasting record of those that it has applied/],

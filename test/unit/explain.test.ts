@@ -7,6 +7,7 @@ import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
 import { ownInvariant } from '../../dist/chaos/invariants/own.js';
 import { keyInHeaders } from '../../dist/chaos/protocols/http/idempotency-key.js';
+import { findingText } from '../../dist/chaos/reports/finding-text.js';
 import { explainFindings } from '../../dist/chaos/run/explain-findings.js';
 import { findingsIn } from '../../dist/chaos/search/findings.js';
 import { keyRecord } from '../../dist/chaos/trial/key-record.js';
@@ -240,7 +241,7 @@ describe('an event that was lost', () => {
   test.each([
     ['marks a row as sent before it publishes it', [...dropped, ...paid], 'pay.done'],
     ["records an event's id before the effect", [...dropped, ...retried, ...paid], 'pay.done'],
-    ['reads on from the highest id', [...dropped, ...retried], 'reserve.done'],
+    ['only rows above the highest id', [...dropped, ...retried], 'reserve.done'],
   ])('is put down to what became of it, and not to the fault: %s', (words, entries, applied) => {
     const lost = journal({
       faults: [DROP],
@@ -285,5 +286,35 @@ test('a finding whose journal is lost stays a finding', () => {
   expect([run.findings, logged]).toEqual([
     [{ id: 'f', suite: 'shop', trial: 'a' }],
     [expect.stringContaining('f could not')],
+  ]);
+});
+
+test("a duplicate's details are quoted as the suite's, and its line is said to start the activity", () => {
+  const twice = chargedTwice(null, null);
+  twice.effects = twice.effects.map((row) => ({ ...row, detail: '19.99' }));
+  const [finding] = findingsOf([twice]);
+  expect(finding.story.at(-1)).toBe(
+    `pay had its effect 2 times, where we expected 1 effect. The suite's effects describes them as "19.99 + 19.99".`,
+  );
+  const where = (invariant) =>
+    findingText({ ...finding, invariant, source: 'saga.ts:7' }).find(({ key }) => key === 'source').lines;
+  expect(where('once')).toEqual(['saga.ts:7', expect.stringContaining("the activity's own code")]);
+  expect(where('atomic')).toEqual(['saga.ts:7']);
+});
+
+test('a rollback that is reported after a cancellation, with nothing undone, is put down to the scope', () => {
+  const cancelled = journal({
+    faults: [{ kind: 'cancel', at: at('ship'), side: 'after' }],
+    outcome: 'compensated',
+    ledger: '+reserve +pay +ship',
+    entries: [
+      ...attempt('reserve'),
+      ...attempt('pay'),
+      ...attempt('ship'),
+      ...hit(at('ship')).map((entry) => ({ ...entry, decisive: true })),
+    ],
+  });
+  expect(findingsOf([cancelled])).toMatchObject([
+    { invariant: 'honest', fix: expect.stringContaining('nonCancellable') },
   ]);
 });

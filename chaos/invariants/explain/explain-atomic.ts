@@ -1,7 +1,15 @@
 import { entriesOf, type Journal } from '../../core/journal.js';
 import { inWords } from '../../core/printable.js';
 import { summariseEffects } from '../effect-summary.js';
-import { causeOf, lastEnd, wasFaulted, type Advice, type Evidence, type Explanation } from './explanation.js';
+import {
+  causeOf,
+  faultOf,
+  lastEnd,
+  wasFaulted,
+  type Advice,
+  type Evidence,
+  type Explanation,
+} from './explanation.js';
 import {
   CANCELLED,
   failedUndo,
@@ -129,6 +137,7 @@ export function explainHonest({ journal }: Evidence): Explanation {
     };
   const unreported = left.find((step) => lastEnd(journal, step)?.result !== 'ok');
   const undone = left.some((step) => lastEnd(journal, journal.steps[step] ?? ''));
+  if (!undone && faultOf(journal, 'cancel')) return { ...common, ...CANCELLED };
   return {
     ...common,
     why: unreported

@@ -12,8 +12,8 @@ import {
 } from './explanation.js';
 
 const CURSOR: Advice = {
-  why: 'The relay reads on from the highest id or time that it has seen. Ids are handed out before the commit, so a row that commits late is behind that cursor for good.',
-  fix: 'Drop the cursor. Keep a state on each outbox row, and have the relay read every row that is not yet sent.',
+  why: 'The relay probably picks up only rows above the highest id or time that it has seen. Ids are handed out before the commit, so a row that commits late is never picked up.',
+  fix: `In the relay's queries, remove every condition such as "id > the highest so far". Read every row that is not yet sent, and give rows a state for that if they have none.`,
 };
 
 function dualWrite(journal: Journal): Advice {
@@ -130,11 +130,11 @@ function advice(evidence: Evidence): Advice & { activity?: string } {
 export function explainDelivered(evidence: Evidence): Explanation {
   const { title, expected, observed, cause } = evidence.breach;
   const kind = causeOf(evidence.breach)[0];
-  const sentence = `${title.replace('never reached', 'was never applied by').replace(/^(the|a|with) /, (word) => word[0]!.toUpperCase() + word.slice(1))}.`;
+  const sentence = `${title.replace(/^(the|a|with) /, (word) => word[0]!.toUpperCase() + word.slice(1))}.`;
   if (kind === 'poison')
     return { ...advice(evidence), result: 'The corrupt event never became a dead letter.' };
   const compared = ['lost', 'uncommitted', 'left-dead'].includes(kind)
-    ? `Committed: ${expected}. Applied: ${observed}.`
+    ? `The producer committed: ${expected}. The consumer applied: ${observed}.`
     : `We expected ${expected}, and saw ${observed}.`;
   return { ...advice(evidence), result: cause === 'dead-letter' ? sentence : `${sentence} ${compared}` };
 }

@@ -2,6 +2,7 @@ import { entriesOf, type Journal } from '../../core/journal.js';
 import {
   faultedActivity,
   faultOf,
+  quoted,
   struck,
   type Advice,
   type Evidence,
@@ -72,9 +73,11 @@ export function explainOnce(evidence: Evidence): Explanation {
     const result = `Going by its calls, ${activity} had its effect more than once: ${breach.observed}.`;
     return { result, activity, why, fix: optOut ? `${fix} ${optOut}` : fix };
   }
-  const times = breach.observed.replace(/^\d+/, '$& times');
+  const times = parseInt(breach.observed);
+  const details = /\((.*)\)$/s.exec(breach.observed)?.[1];
+  const described = details ? ` The suite's effects describes them as ${quoted(details)}.` : '';
   return {
-    result: `${activity} had its effect ${times}, where we expected ${breach.expected}.`,
+    result: `${activity} had its effect ${times} times, where we expected ${breach.expected}.${described}`,
     activity,
     why,
     fix,

@@ -57,8 +57,8 @@ export function unreportedStep({ journal, breach, steps, trials }: Evidence, ste
   const premise = 'A step that fails may still have had its effect.';
   if (undoneThoughFailed.length > 0)
     return {
-      why: `${premise} The saga does undo ${inWords(undoneThoughFailed)} after a failure, but it runs ${undo} only when ${step} has returned, most likely because it needs ${step}'s result.`,
-      fix: `Run ${undo} whenever ${step} was started, with or without a result. ${byOwnId}`,
+      why: `${premise} The workflow runs ${undo} only when ${step} has returned, most likely because it needs ${step}'s result or tests for it. In other trials, it did undo ${inWords(undoneThoughFailed)} after a failure of that step.`,
+      fix: `Run ${undo} whenever ${step} was started, with or without a result. If it cannot do without one: ${byOwnId.replace(/^H/, 'h')}`,
     };
   if (steps.length > 1)
     return {

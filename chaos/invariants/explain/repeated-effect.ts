@@ -45,7 +45,7 @@ function changingKey(journal: Journal, activity: string, requests: Request[]): A
     };
   if (requests.some(({ idempotency }) => idempotency?.hasRunId))
     return {
-      why: `${key} contains the workflow's run id, which changes when the workflow is reset or retried. The service took the new run's request for a new one.`,
+      why: `${key} contains the workflow's run id, which changes when the whole workflow is reset or started again by its retry policy. The service took the new run's request for a new one.`,
       fix: `Leave the run id out. ${fix}`,
     };
   if (faultOf(journal, 'reset'))
@@ -56,7 +56,7 @@ function changingKey(journal: Journal, activity: string, requests: Request[]): A
   if (entriesOf(journal, 'exchange').some(({ model }) => model))
     return {
       why: `The model asked for ${activity} again, and the second request had another idempotency key. The key is probably the id of the model's tool call, which is new each time.`,
-      fix: `Key the request on the business operation, such as the record's id plus "${activity}", and never on anything that the model makes up.`,
+      fix: `Key the request on the business operation, such as ${STABLE} plus "${activity}", and never on anything that the model makes up. If one saga may rightly do it twice, add what tells the two apart.`,
     };
   return {
     why: `The workflow scheduled ${activity} again, and the second request had another idempotency key. The first had already had its effect.`,

@@ -17,8 +17,9 @@ function content(finding: Finding, { key, label, lines }: FindingRow): Markup {
     case 'story':
       return markup`<ol>${lines.map((line) => markup`<li>${line}</li>`)}</ol>`;
     case 'source':
+      return markup`${lines.map((line) => (/:\d+$/.test(line) ? markup`<div><code>${line}</code></div>` : markup`<div>${line}</div>`))}`;
     case 'id':
-      return markup`${lines.map((line) => markup`<div><code>${line}</code></div>`)}`;
+      return markup`<div><code>${text}</code></div>`;
     case 'replay':
     case 'inspect':
       return commandBox(key, label, finding.trial, text);
