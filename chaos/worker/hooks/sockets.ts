@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { Socket } from 'node:net';
 import type { Traffic } from '../../core/attempt.js';
 import { addressOf, isLoopback, type Address } from '../../network/address.js';
@@ -17,6 +18,7 @@ export class Sockets {
   onOther?: (socket: Socket, address: string) => (link: number) => void;
   /** Where no link is wanted: HTTP servers, whose calls get links of their own, and Temporal. */
   private readonly direct = new Set<string>();
+  private readonly listening = new Set<string>();
   private readonly routed = new WeakMap<Socket, (link: number) => void>();
   private readonly proxies: [name: string, target: Address][];
   private readonly hosts: string[];
@@ -91,12 +93,28 @@ export class Sockets {
     }
 
     if (proxy) this.proxied.push([proxy, socket]);
-    void this.harness.openLink(target, proxy).then(({ id, address }) => {
+    void (async () => {
+      // A link accepts every connection, and would turn "connection refused" into a reset that names no address.
+      if (unclaimed && !(await this.listens(target, connect)))
+        return socket.destroyed || connect.apply(socket, args);
+      const { id, address } = await this.harness.openLink(target, proxy);
       if (socket.destroyed) return this.harness.closeLink(id);
       this.routed.get(socket)?.(id);
       socket.on('close', () => void this.harness.closeLink(id));
       connect.call(socket, { ...options, ...address, lookup: undefined }, ...listener);
-    });
+    })();
     return socket;
+  }
+
+  private async listens(target: Address, connect: Connect): Promise<boolean> {
+    if (!this.listening.has(keyOf(target))) {
+      const probe = connect.call(new Socket(), target);
+      await once(probe, 'connect').then(
+        () => this.listening.add(keyOf(target)),
+        () => {},
+      );
+      probe.destroy();
+    }
+    return this.listening.has(keyOf(target));
   }
 }
