@@ -6,7 +6,7 @@ import { Random } from '../core/random.js';
 import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { extend, type Candidate } from './candidates.js';
-import { failsStep, failuresByStep, mix, PAIRS, SINGLES } from './default-order.js';
+import { failsStep, failuresByStep, filledWave, mix, PAIRS, SINGLES } from './default-order.js';
 import { prioritise, type Order } from './prioritise.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -31,6 +31,8 @@ const MOST_PLANS = 2_000_000;
 const SAMPLE_WAVE = 50;
 /** How many steps may fail ahead of all other plans, in search of one that sets off a compensation. */
 const MOST_FIRST_STEPS = 3;
+/** With trials longer than this, to run a step's failures by themselves would leave the machine idle. */
+const SLOW_MS = 2000;
 
 /** A plan that is due, with the level that counts it. */
 interface Due extends Candidate {
@@ -96,15 +98,18 @@ export class Search {
     const due = this.plansOf(SINGLES, singles);
     const failures = due.filter(failsStep);
     const fullest = this.clean.find(({ outcome }) => outcome === 'completed') ?? this.clean[0];
+    const byStep = failuresByStep(failures, singles, fullest?.plan.input).slice(0, MOST_FIRST_STEPS);
+    const mostlyWaits = (fullest?.durationMs ?? 0) > SLOW_MS && this.options.trialsLeft() === Infinity;
     const [first, trials] = [[] as Due[], [] as Trial[]];
-    for (const ofStep of failuresByStep(failures, singles, fullest?.plan.input).slice(0, MOST_FIRST_STEPS)) {
-      first.push(...ofStep);
-      trials.push(...(await this.runPlans(ofStep)));
-      if (this.pairs(first).length > 0) break;
+    for (const wave of mostlyWaits ? [filledWave(byStep.flat(), due)] : byStep) {
+      first.push(...wave);
+      trials.push(...(await this.runPlans(wave)));
+      if (this.pairs(first.filter(failsStep)).length > 0) break;
     }
 
     const others = due.filter((each) => !first.includes(each));
-    trials.push(...(await this.runPlans(mix(others, this.plansOf(PAIRS, this.pairs(first))))));
+    const pairs = this.plansOf(PAIRS, this.pairs(first.filter(failsStep)));
+    trials.push(...(await this.runPlans(mix(others, pairs))));
     const rest = this.pairs(failures.filter((each) => !first.includes(each)));
     return [...trials, ...(await this.runPlans(this.plansOf(PAIRS, rest)))];
   }

@@ -111,10 +111,10 @@ function moments(journal: Journal): Moment[] {
   return entries.flatMap((entry) => momentOf(entry) ?? []);
 }
 
-/** In their order while they are few, and counted when they are many. */
+/** In their order while they are few, and counted when they are many or come in a row. */
 function successes(run: Success[]): string {
   const names =
-    run.length > MOST_NAMED
+    run.length > MOST_NAMED || run.some(({ succeeded }, index) => succeeded === run[index + 1]?.succeeded)
       ? [...groupBy(run, ({ succeeded }) => succeeded)].map(([name, { length }]) =>
           length > 1 ? `${name} (${length} times)` : name,
         )

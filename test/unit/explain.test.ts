@@ -318,3 +318,21 @@ test('a rollback that is reported after a cancellation, with nothing undone, is 
     { invariant: 'honest', fix: expect.stringContaining('nonCancellable') },
   ]);
 });
+
+test('a rollback that is reported with a failure outside the try block names that, and counts steps in a row', () => {
+  const item = (occurrence, result) =>
+    attempt('ship', { result }).map((entry) => ({ ...entry, at: { ...entry.at, occurrence } }));
+  const failed = journal({
+    faults: [{ kind: 'refuse', at: at('ship'), side: 'before' }],
+    steps: { reserve: 'release', pay: 'refund', ship: null },
+    outcome: 'compensated',
+    entries: [
+      ...attempts('reserve pay'),
+      ...hit(at('ship')).map((entry) => ({ ...entry, decisive: true })),
+      ...[item(1, 'refused'), item(2, 'ok'), item(3, 'ok')].flat(),
+    ],
+  });
+  const [{ invariant, why, story }] = findingsOf([failed]);
+  expect([invariant, why]).toEqual(['honest', expect.stringContaining('outside the try block')]);
+  expect(story).toContain('ship (2 times) succeeded.');
+});

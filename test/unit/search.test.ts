@@ -42,6 +42,21 @@ describe('the search', () => {
     expect(ids).toContain('pay:refuse.before+refund:fail.before.outage');
   });
 
+  test("runs a slow saga's first failures beside other plans, and in the end the same plans", async () => {
+    const wavesAt = async (durationMs) => {
+      const [runner, waves] = [modelRunner(), []];
+      const run = (title, plans, options) => (waves.push(plans.length), runner.run(title, plans, options));
+      const limits = { trialsLeft: () => Infinity, stop: () => false };
+      await new Search({ ...runner, run }, { suite: 'model', seed: 1, faults: MODEL_FAULTS, ...limits }, [
+        { ...runner.clean, durationMs },
+      ]).run();
+      return { first: waves[0], ids: runner.ran.map(({ id }) => id).sort() };
+    };
+    const [quick, slow] = [await wavesAt(300), await wavesAt(8000)];
+    expect([quick.first, slow.first]).toEqual([2, 15]);
+    expect(slow.ids).toEqual(quick.ids);
+  });
+
   test('goes by rising number of faults, into points that exist only under a fault, and repeats no plan', async () => {
     const { runner, ids } = await search({ depth: 3 });
     const sizes = runner.ran.map(({ plan }) => plan.faults.length);

@@ -118,7 +118,8 @@ export function explainAtomic(evidence: Evidence): Explanation {
   };
 }
 
-export function explainHonest({ journal }: Evidence): Explanation {
+export function explainHonest(evidence: Evidence): Explanation {
+  const { journal } = evidence;
   const { present, missing, stranded } = summariseEffects(journal);
   const result = `That is not what the services hold. ${whatWasLeft(journal)}`;
   if (journal.outcome === 'completed')
@@ -138,6 +139,9 @@ export function explainHonest({ journal }: Evidence): Explanation {
   const unreported = left.find((step) => lastEnd(journal, step)?.result !== 'ok');
   const undone = left.some((step) => lastEnd(journal, journal.steps[step] ?? ''));
   if (!undone && faultOf(journal, 'cancel')) return { ...common, ...CANCELLED };
+  const undoable = left.find((step) => journal.steps[step]);
+  if (!undone && !unreported && undoable && journal.plan.faults.length > 0)
+    return { ...common, ...forgottenUndo(evidence, undoable) };
   return {
     ...common,
     why: unreported
