@@ -3,12 +3,8 @@ import { normalize } from 'node:path';
 import { UsageError } from '../core/errors.js';
 import type { Trial } from '../core/trial.js';
 import { findSaga } from '../run/find-saga.js';
-import type { RunOptions } from '../run/options.js';
-import type { FileOptions } from '../run/replay-files.js';
 import { latestRun, requireApart, sourceOf, type SavedRun } from '../run/saved-run.js';
-
-export type ReplayOptions = RunOptions &
-  FileOptions & { run?: string; lastFailed?: boolean; reproduce?: boolean; input?: string };
+import type { ReplayOptions } from './replay-options.js';
 
 const MOST_AT_ONCE = 8;
 

@@ -7,7 +7,7 @@ import type { Trial } from '../core/trial.js';
 import { compareTrial, type Comparison } from '../run/incident/compare-trial.js';
 import { incidentPlans, type IncidentPlans } from '../run/incident/incident-plans.js';
 import type { RunOptions } from '../run/options.js';
-import type { ReplayOptions } from './replay-command.js';
+import type { ReplayOptions } from './replay-options.js';
 import { runCommand } from './run-command.js';
 
 type Tried = Comparison & { trial: Trial };

@@ -5,7 +5,7 @@ import { runReporters } from '../reports/reporters.js';
 import type { UiOptions } from '../ui/open-ui.js';
 import { REPEAT_FLAG, RUN_FLAG, withCommonOptions, withOutputOptions } from './common-options.js';
 import { wholeNumber } from './parse.js';
-import type { ReplayOptions } from './replay-command.js';
+import type { ReplayOptions } from './replay-options.js';
 
 const SUITE_FLAG = '--suite <suite>';
 

@@ -2,7 +2,7 @@ import { styleText } from 'node:util';
 
 export type Paint = (style: 'bold' | 'dim' | 'red' | 'green' | 'yellow' | 'cyan', text: string) => string;
 
-export const plain: Paint = (_, text) => text;
+const plain: Paint = (_, text) => text;
 
 /** Colours only a terminal, and none whose user has set NO_COLOR. */
 export function paintFor(stream: NodeJS.WriteStream): Paint {

@@ -79,7 +79,7 @@ function rebuilt(like: object, fields: (readonly [string, unknown])[]): unknown 
   return Object.setPrototypeOf(Object.fromEntries(fields), Object.getPrototypeOf(like) as object | null);
 }
 
-export function payloadOf({ metadata, text, base64 = '' }: RecordedPayload): Payload {
+function payloadOf({ metadata, text, base64 = '' }: RecordedPayload): Payload {
   return {
     metadata: Object.fromEntries(Object.entries(metadata).map(([key, value]) => [key, Buffer.from(value)])),
     data: text === undefined ? Buffer.from(base64, 'base64') : Buffer.from(text),

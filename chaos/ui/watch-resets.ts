@@ -7,7 +7,7 @@ import { printable } from '../core/printable.js';
 const EVERY_MS = 1000;
 
 /** What to tell the user of a run that came of a reset, or nothing if it did not. */
-export function resetNotice(workflowId: string, runId: string, { events }: History): string | undefined {
+function resetNotice(workflowId: string, runId: string, { events }: History): string | undefined {
   const reset = events!.findIndex((event) => event.workflowTaskFailedEventAttributes?.newRunId === runId);
   if (reset < 0) return undefined;
   const kept = events!.slice(0, reset).flatMap((event) => {

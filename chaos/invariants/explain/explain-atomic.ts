@@ -20,7 +20,7 @@ import {
 } from './missing-undo.js';
 
 /** The saga completed without the step's effect. */
-export function missingEffect(journal: Journal, step: string): Advice {
+function missingEffect(journal: Journal, step: string): Advice {
   const end = lastEnd(journal, step);
   if (!end)
     return {
@@ -86,7 +86,7 @@ function advice(evidence: Evidence, kind: string, step: string): Advice {
 }
 
 /** What the services hold, in the names of the steps. */
-export function whatWasLeft(journal: Journal): string {
+function whatWasLeft(journal: Journal): string {
   const { present, missing, stranded } = summariseEffects(journal);
   const wasUndone = (step: string): boolean =>
     journal.effects?.some((row) => row.step === step && row.type === 'undone') ?? false;

@@ -1,0 +1,5 @@
+import type { RunOptions } from '../run/options.js';
+import type { FileOptions } from '../run/replay-files.js';
+
+export type ReplayOptions = RunOptions &
+  FileOptions & { run?: string; lastFailed?: boolean; reproduce?: boolean; input?: string };
