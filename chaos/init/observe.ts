@@ -1,6 +1,8 @@
 // Runs a draft's saga, and fails each of its activities, to see what the project does.
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { inspect } from 'node:util';
 import { runInThisContext } from 'node:vm';
+import pLimit from 'p-limit';
 import { explain, UsageError } from '../core/errors.js';
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, hasFired, type Entry, type EntryOf, type Journal } from '../core/journal.js';
@@ -19,6 +21,9 @@ import type { Draft } from './suite-text.js';
 const TRIES = 4;
 const MOST_WORKFLOWS = 3;
 const PATIENCE_MS = 15_000;
+/** A saga that takes longer mostly waits, so its failures are run side by side. */
+const SLOW_MS = 2000;
+const MOST_AT_ONCE = 8;
 
 interface Run {
   journal: Journal;
@@ -62,12 +67,13 @@ export const lacksService = (problem = ''): boolean =>
   );
 
 export class Observer {
-  private ending?: Ending;
+  /** The suite's `outcome` is not told whose ending it sees. */
+  private readonly current = new AsyncLocalStorage<{ ending?: Ending }>();
 
   /** The suite is changed between trials, which is safe since its worker has read all that it needs. */
   constructor(private readonly environment: SuiteEnvironment) {
     environment.suite.definition.outcome = (ending) =>
-      (this.ending = ending).error ? 'failed' : 'completed';
+      (this.current.getStore()!.ending = ending).error ? 'failed' : 'completed';
   }
 
   static prepare({ definition }: LoadedSuite): void {
@@ -93,11 +99,18 @@ export class Observer {
 
   private async run(faults: Fault[]): Promise<Run> {
     const { environment } = this;
-    this.ending = undefined;
+    const seen: { ending?: Ending } = {};
     const { journal } = await environment.engine.withWorker(false, (worker) =>
-      runOnce(environment, worker, { input: 'default', faults }),
+      this.current.run(seen, () => runOnce(environment, worker, { input: 'default', faults })),
     );
-    return { journal, ending: this.ending };
+    return { journal, ...seen };
+  }
+
+  private async runFailing(activity: string): Promise<Run & { activity: string }> {
+    const fault: Fault = { kind: 'refuse', at: { activity, occurrence: 1, attempt: 1 }, side: 'before' };
+    let run = await this.run([fault]);
+    for (let tries = 1; tries < TRIES && !hasFired(run.journal, 0); tries++) run = await this.run([fault]);
+    return { ...run, activity };
   }
 
   private use({ workflow, input, interacts }: Draft): void {
@@ -141,11 +154,10 @@ export class Observer {
     const activities = [...new Set(forward)];
     const [failures, endings, journals] = [[] as Failure[], [] as Ending[], [clean.journal]];
 
-    for (const activity of activities) {
-      const fault: Fault = { kind: 'refuse', at: { activity, occurrence: 1, attempt: 1 }, side: 'before' };
-      let run = await this.run([fault]);
-      for (let tries = 1; tries < TRIES && !hasFired(run.journal, 0); tries++) run = await this.run([fault]);
-      const { journal, ending } = run;
+    // Runs with the same ids would disturb each other.
+    const together = entries.at(-1)!.ms > SLOW_MS && /\btrial\b/.test(draft.input);
+    const runs = await pLimit(together ? MOST_AT_ONCE : 1).map(activities, (each) => this.runFailing(each));
+    for (const { activity, journal, ending } of runs) {
       const after = scheduledIn(
         journal.entries.slice(journal.entries.findIndex(({ type }) => type === 'fault-struck')),
       );

@@ -1,4 +1,4 @@
-import { cpSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import getPort from 'get-port';
 import { expect, test } from 'vitest';
@@ -84,4 +84,38 @@ test('a saga whose service is missing gets exit code 2 and stubs, on which a sea
     [],
     expect.stringContaining('has stubs'),
   ]);
+});
+
+test("init fails a slow saga's steps side by side, and keeps each run's ending with that run", async () => {
+  const folder = project(parent, {
+    'workflows.ts': `
+      import { proxyActivities } from '@temporalio/workflow';
+      const { seat, fare, unseat, unfare, greet } = proxyActivities({ startToCloseTimeout: '1m' });
+      export async function board(input: { orderId: string }) {
+        try {
+          await seat(input);
+          await fare(input);
+        } catch {
+          await unfare(input);
+          await unseat(input);
+          return { status: 'cancelled' };
+        }
+        await greet(input).catch(() => {});
+        return { status: 'boarded' };
+      }`,
+    'activities.ts': `
+      import { writeFileSync } from 'node:fs';
+      import { setTimeout } from 'node:timers/promises';
+      let running = 0;
+      export async function seat() {
+        if (++running > 1) writeFileSync('overlapped', '');
+        await setTimeout(2500);
+        running--;
+      }
+      ${['fare', 'unseat', 'unfare', 'greet'].map((name) => `export async function ${name}() {}`).join('\n')}`,
+  });
+  expect((await commandIn(folder).cli(['init'])).exitCode).toBe(0);
+  const suite = readFileSync(join(folder, 'board.suite.ts'), 'utf8');
+  expect(suite).toMatch(/status === 'boarded'.*seat: 'unseat'.*fare: 'unfare'.*harmless: \['greet'\]/s);
+  expect(existsSync(join(folder, 'overlapped'))).toBe(true);
 });
