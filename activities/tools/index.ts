@@ -1,0 +1,8 @@
+export type { Budget } from '../../workflows/agent/allowance.js';
+export { toolFailureOf } from '../../workflows/agent/tool-failure.js';
+export type { ToolFailure } from '../../workflows/agent/tool-failure.js';
+export { agentActivities } from '../agent/agent-activities.js';
+export type { AgentActivitiesOptions } from '../agent/agent-activities.js';
+export type { ModelOptions } from '../agent/call-model.js';
+export { createInvoker } from './invoker.js';
+export type { Invocation, Invoker, InvokerOptions } from './invoker.js';
