@@ -1,5 +1,5 @@
 import { request } from 'undici';
-import { httpUrl } from '../check-options.js';
+import { requireUrl } from '../check-options.js';
 import { CONTENT_TYPE } from '../events/cloud-event.js';
 import { refusal } from '../saga/refusal.js';
 import type { Publisher } from './publisher.js';
@@ -9,7 +9,7 @@ const REJECTIONS = new Set([400, 413, 415, 422]);
 
 /** Posts each event in CloudEvents' structured mode. A 2xx acknowledges it. */
 export function httpPublisher(url: string, headers: Record<string, string> = {}): Publisher {
-  httpUrl(url);
+  requireUrl(url, 'http', 'an http or https URL');
   return {
     async publish(event, signal) {
       const { statusCode, body } = await request(url, {

@@ -1,6 +1,6 @@
 import { InvalidArgumentError, Option, type Command } from 'commander';
 import { REPORTERS } from '../reports/reporters.js';
-import { matching, pair, wholeNumber } from './parse.js';
+import { matching, pair, url, wholeNumber } from './parse.js';
 
 export const RUN_FLAG = [
   '--run <dir>',
@@ -54,13 +54,9 @@ export function withCommonOptions(command: Command): Command {
     .option(
       '--postgres <url>',
       'a Postgres URL whose user may create databases',
-      matching(/^postgres(ql)?:\/\//, 'postgres://user:password@host/postgres'),
+      url(/^postgres(ql)?$/, 'postgres://user:password@host/postgres'),
     )
-    .option(
-      '--toxiproxy <url>',
-      "the URL of Toxiproxy's API",
-      matching(/^https?:\/\/./, 'http://127.0.0.1:8474'),
-    )
+    .option('--toxiproxy <url>', "the URL of Toxiproxy's API", url(/^https?$/, 'http://127.0.0.1:8474'))
     .option(
       '--proxy-ports <first-last>',
       "the ports on which Toxiproxy's proxies can be reached",

@@ -5,6 +5,7 @@ import type { DeadLetter, DeadLetterFilter } from '../../activities/index.js';
 import { command } from '../core/commands.js';
 import { explain, UsageError } from '../core/errors.js';
 import { plural, printable } from '../core/printable.js';
+import { isUrl } from './parse.js';
 
 /** The flags of all these commands. */
 export interface EventOptions extends DeadLetterFilter {
@@ -27,8 +28,7 @@ async function using<T>({ postgres }: EventOptions, work: (db: Kysely<unknown>) 
     throw new UsageError(
       "Give the URL of your application's database in --postgres or in SAGA_CHAOS_POSTGRES.",
     );
-  // Checked here, since the parser would echo the URL, password and all.
-  if (!/^postgres(ql)?:\/\//.test(postgres))
+  if (!isUrl(postgres, /^postgres(ql)?$/))
     throw new UsageError(
       '--postgres: expected a postgres:// URL, such as postgres://user:password@host/orders.',
     );
@@ -50,7 +50,7 @@ async function using<T>({ postgres }: EventOptions, work: (db: Kysely<unknown>) 
 export async function relay(options: EventOptions): Promise<void> {
   const { postgres, to: url, exchange, concurrency, timeout: timeoutMs } = options;
   if (!url) throw new UsageError('Say where to send the events, in --to or in SAGA_CHAOS_TO.');
-  if (!/^(https?|amqps?):$/.test(URL.parse(url)?.protocol ?? ''))
+  if (!isUrl(url, /^(https?|amqps?)$/))
     throw new UsageError("--to: expected a consumer's http or https URL, or RabbitMQ's amqp or amqps URL.");
   const onError = (error: unknown): void => console.error(printable(explain(error)));
   const report = async (): Promise<void> => {

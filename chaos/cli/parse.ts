@@ -18,6 +18,26 @@ export function pair(separator: string, example: string, most: number): (text: s
   };
 }
 
+/** A user with no host is allowed, as Postgres's URLs have it for a socket. */
+export function isUrl(text: string, scheme: RegExp): boolean {
+  const { href, protocol = '' } = URL.parse(text.replace('@/', '@localhost/')) ?? {};
+  return scheme.test(protocol.slice(0, -1)) && href!.startsWith(`${protocol}//`);
+}
+
+export function url(scheme: RegExp, example: string): (text: string) => string {
+  return (text) => {
+    if (isUrl(text, scheme)) return text;
+    throw new InvalidArgumentError(`Expected something like ${example}.`);
+  };
+}
+
+/** Commander quotes an argument that it refuses. In a malformed URL, anything before the `@` may be the password. */
+export function withoutPasswords(message: string, args: string[]): string {
+  return args
+    .map((argument) => /^(?:--[\w-]+=)?(.*:.*)@/s.exec(argument)?.[1])
+    .reduce<string>((text, secret) => (secret ? text.replaceAll(`${secret}@`, '***@') : text), message);
+}
+
 export function matching(pattern: RegExp, example: string): (text: string) => string {
   return (text) => {
     if (pattern.test(text)) return text;

@@ -6,7 +6,7 @@ import { VERSION } from '../store/versions.js';
 import { REPEAT_FLAG, RUN_FLAG, withCommonOptions } from './common-options.js';
 import { addEventCommands } from './event-commands.js';
 import { addKnownCommands, KNOWN_FLAG } from './known-commands.js';
-import { pair, wholeNumber } from './parse.js';
+import { pair, wholeNumber, withoutPasswords } from './parse.js';
 import { addProxyCommand } from './proxy-command.js';
 import { addReportCommand } from './report-command.js';
 import { addSavedRunCommands } from './saved-run-commands.js';
@@ -60,6 +60,7 @@ export function createProgram(exit: (code: number) => void): Command {
   const program = new Command('saga-chaos')
     .description('Fails every step of a Temporal saga, and checks that nothing is lost or duplicated.')
     .version(VERSION)
+    .configureOutput({ outputError: (message, write) => write(withoutPasswords(message, process.argv)) })
     .exitOverride();
 
   const run = program

@@ -55,7 +55,7 @@ export class ToxiproxyApi {
     })
       .then(async (response) => [response.statusCode, await response.body.text()] as const)
       .catch((cause: unknown) => {
-        throw new Error(`Toxiproxy at ${this.url} did not answer`, { cause });
+        throw new Error(`Toxiproxy at ${new URL(this.url).origin} did not answer`, { cause });
       });
     if (status >= 300)
       throw new ToxiproxyError(`Toxiproxy answered ${status} to ${method} ${path}: ${text.trim()}`);
