@@ -1,5 +1,8 @@
 import { Kysely, PostgresDialect } from 'kysely';
+import type { PostgresPoolClient } from 'kysely';
 import pg from 'pg';
+import { checkConnectionString } from '../check-options.js';
+import { cancelStatement } from './cancel-statement.js';
 import { guardClient } from './guarded-client.js';
 
 export interface DatabaseOptions extends pg.PoolConfig {
@@ -7,17 +10,40 @@ export interface DatabaseOptions extends pg.PoolConfig {
   deadlineMs?: number;
 }
 
+interface Limits {
+  poolSize: number;
+  deadlineMs: number;
+}
+
+const DEFAULTS: Limits = { poolSize: 10, deadlineMs: 5000 };
+const created = new WeakMap<object, Limits>();
+
+/** What a database was created with, or the defaults if it was made elsewhere. */
+export const limitsOf = (db: object): Limits => created.get(db) ?? DEFAULTS;
+
+/**
+ * The server's own limits free the locks of a session whose client it can no longer hear. They are set for each
+ * transaction, since a pooler refuses them at start-up, and would pass a session's settings on to its other clients.
+ */
+function transactionLimits(deadlineMs: number, config: pg.PoolConfig): string[] {
+  const inUrl = URL.parse(config.connectionString ?? '')?.searchParams;
+  return Object.entries({
+    statement_timeout: deadlineMs,
+    idle_in_transaction_session_timeout: 2 * deadlineMs,
+  })
+    .filter(([name]) => !(name in config || inUrl?.has(name)))
+    .map(([name, ms]) => `set local ${name} = ${Math.trunc(ms)}`);
+}
+
 /** Kysely on a pool that never waits for ever and survives dead sockets. */
 export function createDatabase<Tables = unknown>({
-  deadlineMs = 5000,
+  deadlineMs = DEFAULTS.deadlineMs,
   ...config
 }: DatabaseOptions): Kysely<Tables> {
+  checkConnectionString('connectionString', config.connectionString);
   const pool = new pg.Pool({
     connectionTimeoutMillis: deadlineMs,
     query_timeout: deadlineMs,
-    // The server's own limits free the locks of a session whose client it can no longer hear.
-    statement_timeout: deadlineMs,
-    idle_in_transaction_session_timeout: 2 * deadlineMs,
     keepAlive: true,
     ...config,
   });
@@ -26,6 +52,14 @@ export function createDatabase<Tables = unknown>({
   pool.on('error', () => {});
   pool.on('connect', (client) => client.on('error', () => {}));
 
-  const guarded = { connect: async () => guardClient(await pool.connect()), end: () => pool.end() };
-  return new Kysely<Tables>({ dialect: new PostgresDialect({ pool: guarded }) });
+  const onBegin = transactionLimits(deadlineMs, config);
+  async function connect(): Promise<PostgresPoolClient> {
+    const client = await pool.connect();
+    return guardClient(client, { onBegin, cancel: () => cancelStatement(client, config) });
+  }
+  const db = new Kysely<Tables>({
+    dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }),
+  });
+  created.set(db, { poolSize: Math.min(pool.options.max, Number.MAX_SAFE_INTEGER), deadlineMs });
+  return db;
 }

@@ -10,22 +10,55 @@ export class CommitUnknownError extends Error {
   }
 }
 
+/** How the server is made to give up when its client has. */
+export interface ServerLimits {
+  /** Statements to send with each BEGIN. */
+  onBegin: string[];
+  /** Stops a statement that is outside any transaction. */
+  cancel(): Promise<void>;
+}
+
+const BEGIN = /^(begin|start transaction[a-z ]*)$/;
+const OWN_DEADLINE = /^set local statement_timeout = (\d+)$/;
+
 /** An ordinary SQL error leaves the session usable. A broken connection, a shutdown or an idle time-out does not. */
 function isAnswer(error: unknown): boolean {
   return error instanceof pg.DatabaseError && !/^(08|57P|25P03)/.test(error.code ?? '');
 }
 
 /** A checked-out client that tells the truth about COMMIT, and never goes back to the pool broken. */
-export function guardClient(client: pg.PoolClient): PostgresPoolClient {
+export function guardClient(client: pg.PoolClient, limits?: ServerLimits): PostgresPoolClient {
   let broken = false;
+  let transaction: { deadlineMs?: number } | undefined;
+
+  async function send(sql: string, values: unknown[]): Promise<Partial<pg.QueryResult>> {
+    if (BEGIN.test(sql)) {
+      transaction = {};
+      await client.query([sql, ...(limits?.onBegin ?? [])].join('; '));
+      return { rows: [] };
+    }
+    const statement = { text: sql, values, query_timeout: transaction?.deadlineMs };
+    const own = OWN_DEADLINE.exec(sql);
+    if (own && transaction) transaction.deadlineMs = Number(own[1]);
+    try {
+      return await client.query(statement);
+    } catch (error) {
+      // It would otherwise go on waiting for a lock, and each retry would take another session.
+      if (!transaction && (error as Error).message === 'Query read timeout') await limits?.cancel();
+      throw error;
+    } finally {
+      if (sql === 'commit' || sql === 'rollback') transaction = undefined;
+    }
+  }
 
   async function query(sql: string, parameters: unknown[]): Promise<Partial<pg.QueryResult>> {
     // Closing the connection rolls back, and a failing ROLLBACK would hide the error that led to it.
     if (broken && sql === 'rollback') return { rows: [] };
     if (broken) throw new Error('The database connection was lost earlier in this transaction');
 
-    const result = await client.query(sql, parameters).catch((error: unknown) => {
-      if (isAnswer(error)) throw error;
+    const result = await send(sql, parameters).catch((error: unknown) => {
+      // A BEGIN whose settings failed leaves a transaction that nobody rolls back.
+      if (isAnswer(error) && !BEGIN.test(sql)) throw error;
       broken = true;
       throw sql === 'commit' ? new CommitUnknownError(error) : error;
     });

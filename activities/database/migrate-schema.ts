@@ -1,20 +1,56 @@
-import { Migrator, sql } from 'kysely';
-import type { Kysely, Migration } from 'kysely';
+import { sql } from 'kysely';
+import type { Kysely } from 'kysely';
 
-/** Applies the migrations that a schema lacks, in name order. Safe to call from several processes. */
+/** The lock that Kysely's migrator takes, which the first release migrates with. */
+const LOCK = sql.raw('3853314791062309107');
+const DEADLINE_MS = sql.lit(600_000);
+
+async function applyMissing<Tables>(
+  transaction: Kysely<Tables>,
+  schema: string,
+  table: string,
+  statements: Record<string, string>,
+): Promise<void> {
+  // Building an index, or waiting for the process that does, can outlast an ordinary statement's deadline.
+  await sql`set local statement_timeout = ${DEADLINE_MS}`.execute(transaction);
+  await sql`select pg_advisory_xact_lock(${LOCK})`.execute(transaction);
+  // Everyone else queues behind a statement that waits to alter a table.
+  await sql`set local lock_timeout = '5s'`.execute(transaction);
+
+  // Asked first, since even `if not exists` needs the right to create.
+  const record = sql.id(schema, table);
+  const { rows: found } = await sql<{ tablename: string | null }>`
+    select tablename from pg_namespace left join pg_tables on (schemaname, tablename) = (nspname, ${table})
+    where nspname = ${schema}`.execute(transaction);
+  if (!found[0]) await sql`create schema ${sql.id(schema)}`.execute(transaction);
+  if (!found[0]?.tablename)
+    await sql`create table ${record} (name varchar(255) primary key, timestamp varchar(255) not null)`.execute(
+      transaction,
+    );
+
+  const { rows: applied } = await sql<{ name: string }>`select name from ${record}`.execute(transaction);
+  for (const name of Object.keys(statements).sort()) {
+    if (applied.some((each) => each.name === name)) continue;
+    await sql.raw(statements[name]!).execute(transaction);
+    await sql`insert into ${record} values (${name}, ${new Date().toISOString()})`.execute(transaction);
+  }
+}
+
+/**
+ * Applies the migrations that a schema lacks, in name order, and records them in `table`. Safe to call from several
+ * processes. It is not Kysely's migrator, whose lock belongs to a session, and so is left behind in a pooler.
+ */
 export async function migrateSchema<Tables>(
   db: Kysely<Tables>,
   schema: string,
   statements: Record<string, string>,
+  table = 'kysely_migration',
 ): Promise<void> {
-  const migrations = Object.entries(statements).map(([name, text]): [string, Migration] => [
-    name,
-    { up: async (transaction) => void (await sql.raw(text).execute(transaction)) },
-  ]);
-  const { error } = await new Migrator({
-    db,
-    migrationTableSchema: schema,
-    provider: { getMigrations: () => Promise.resolve(Object.fromEntries(migrations)) },
-  }).migrateToLatest();
-  if (error) throw new Error(`Could not migrate the schema ${schema}`, { cause: error });
+  await db
+    .transaction()
+    .setIsolationLevel('read committed')
+    .execute((transaction) => applyMissing(transaction, schema, table, statements))
+    .catch((cause: unknown) => {
+      throw new Error(`Could not migrate the schema ${schema}`, { cause });
+    });
 }

@@ -71,6 +71,8 @@ test('every row survives `migrate`', async () => {
 test('it migrates to the schema of a new database, so no released migration has changed', async () => {
   async function schema({ db }) {
     await migrate(db);
+    // Only the release's migrator uses this table, and makes it if it is missing.
+    await select(db, 'drop table if exists saga_chaos.kysely_migration_lock');
     return select(
       db,
       `select concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default, generation_expression) as part
