@@ -1,5 +1,5 @@
 import { sql } from 'kysely';
-import type { Kysely } from 'kysely';
+import type { Kysely, RawBuilder } from 'kysely';
 
 export interface Backlog {
   /** A consumer's name, or `null` for the outbox. */
@@ -11,17 +11,32 @@ export interface Backlog {
   oldestMs: number;
 }
 
-/** What waits in the outbox, and then in each inbox that has anything waiting. */
-export async function backlog<Tables>(db: Kysely<Tables>): Promise<Backlog[]> {
-  const { rows } = await sql<Backlog>`
+const OUTBOX = sql`
+  select null, waiting, dead, (select added_at from saga_chaos.outbox where position = first)
+  from (select count(*), count(dead_at), min(position) from saga_chaos.outbox_queue) q (waiting, dead, first)`;
+const WAITING = sql`count(*), count(dead_at), min(received_at) from saga_chaos.inbox_waiting`;
+
+function described(counts: RawBuilder<unknown>): RawBuilder<Backlog> {
+  return sql`
     select consumer, waiting::integer, dead::integer as "deadLetters",
       coalesce(round(extract(epoch from now() - oldest) * 1000), 0)::float8 as "oldestMs"
-    from (
-      select null, waiting, dead, (select added_at from saga_chaos.outbox where position = first)
-      from (select count(*), count(dead_at), min(position) from saga_chaos.outbox_queue) q (waiting, dead, first)
-      union all
-      select consumer, count(*), count(dead_at), min(received_at) from saga_chaos.inbox_waiting group by consumer
-    ) as counts (consumer, waiting, dead, oldest)
-    order by consumer nulls first`.execute(db);
-  return rows;
+    from (${counts}) as counts (consumer, waiting, dead, oldest)
+    order by consumer nulls first`;
+}
+
+/** What waits in the outbox, and then in each inbox that has anything waiting. */
+export async function backlog<Tables>(db: Kysely<Tables>): Promise<Backlog[]> {
+  const all = described(sql`${OUTBOX} union all select consumer, ${WAITING} group by consumer`);
+  return (await all.execute(db)).rows;
+}
+
+/** What waits in one consumer's inbox or, with `null`, in the outbox. */
+export async function backlogOf<Tables>(
+  db: Kysely<Tables>,
+  consumer: string | null,
+): Promise<Backlog & { database: string }> {
+  const counts = consumer === null ? OUTBOX : sql`select null, ${WAITING} where consumer = ${consumer}`;
+  const { rows } = await sql<Backlog & { database: string }>`
+    select *, current_database() as database from (${described(counts)}) as own`.execute(db);
+  return { ...rows[0]!, consumer };
 }

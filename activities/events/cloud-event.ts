@@ -47,4 +47,7 @@ export interface CloudEvent<Type extends string = string, Data = unknown> {
   budgettokens?: number;
   budgetcalls?: number;
   budgetdeadline?: string;
+  /** The trace in which it was added to the outbox, as W3C Trace Context writes it. */
+  traceparent?: string;
+  tracestate?: string;
 }

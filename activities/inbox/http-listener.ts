@@ -1,5 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { getStreamAsBuffer, MaxBufferError } from 'get-stream';
+import { structured } from '../events/binary-mode.js';
 import { MOST_EVENT_BYTES } from '../events/cloud-event.js';
 import type { Inbox } from './inbox.js';
 
@@ -14,7 +15,8 @@ export function httpListener(
       // Keeping the empty rest as a dead letter would acknowledge an event that was never seen.
       if (request.readableEnded) throw new Error('Mount httpListener ahead of any body parser');
       const chunks = request.iterator({ destroyOnReturn: false });
-      return [200, await inbox.receive(await getStreamAsBuffer(chunks, { maxBuffer: MOST_EVENT_BYTES }))];
+      const body = await getStreamAsBuffer(chunks, { maxBuffer: MOST_EVENT_BYTES });
+      return [200, await inbox.receive(structured(body, request.headers))];
     } catch (error) {
       request.resume();
       if (error instanceof MaxBufferError) return [413, 'An event is at most 1 MB'];

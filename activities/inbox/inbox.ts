@@ -1,157 +1,135 @@
-import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { sql } from 'kysely';
-import type { Kysely, Transaction } from 'kysely';
+import type { Transaction } from 'kysely';
 import { Misfit, parse } from '../../workflows/agent/schema.js';
+import { requireUrl, requireWholeNumbers } from '../check-options.js';
+import { limitsOf } from '../database/create-database.js';
+import { structured } from '../events/binary-mode.js';
+import type { MessageHeaders } from '../events/binary-mode.js';
 import { causeOf } from '../events/cause.js';
-import type { Cause } from '../events/cause.js';
 import { DISCARDED } from '../events/cloud-event.js';
 import type { CloudEvent } from '../events/cloud-event.js';
-import { failureOf } from '../events/failure.js';
-import { startLoop } from '../loop.js';
-import type { Loop, LoopOptions } from '../loop.js';
+import { observeBacklog, outcomeCounter } from '../events/metrics.js';
+import { traceProcessing } from '../events/tracing.js';
+import type { Loop } from '../loop.js';
 import { refusal } from '../saga/refusal.js';
-import { advance, dueMessages, keep, takeTurn } from './inbox-store.js';
-import { readMessage } from './message.js';
+import { HandlerDeadlines } from './handler-deadlines.js';
+import type { InboxOptions, Schemas } from './inbox-options.js';
+import { setAside } from './inbox-store.js';
+import { readMessage, turnOf } from './message.js';
 import type { Message } from './message.js';
+import { startPruning } from './pruning.js';
+import { startRetries } from './retries.js';
 import { seenCache } from './seen-cache.js';
-import type { CacheOptions } from './seen-cache.js';
-
-type Schemas = Record<string, StandardSchemaV1>;
-type EventOf<Given extends Schemas> = {
-  [Type in keyof Given & string]: CloudEvent<Type, StandardSchemaV1.InferOutput<Given[Type]>>;
-}[keyof Given & string];
-
-export interface InboxOptions<Tables, Given extends Schemas> extends LoopOptions {
-  db: Kysely<Tables>;
-  /** Processes with one name share the work. Keep it: what was applied is recorded under it. */
-  consumer: string;
-  /** The schema of each type's `data`: Zod, Valibot, or any other Standard Schema. */
-  schemas: Given;
-  /** Write through `transaction`. Throw `refusal()` for a dead letter; any other error is retried. */
-  handle(event: EventOf<Given>, transaction: Transaction<Tables>, cause: Cause): Promise<unknown>;
-  /** Passes over types that have no schema, which otherwise become dead letters. @default false */
-  ignoreOtherTypes?: boolean;
-  /** Begins each subject at the first event that arrives, for a consumer added to a running system. @default false */
-  joinMidway?: boolean;
-  /** The first wait after a handler's failure. It doubles, up to 30 s. @default 500 */
-  retryDelayMs?: number;
-  /** A Redis that turns duplicates away before they reach Postgres. */
-  cache?: CacheOptions;
-}
-
-/** `waiting`: it is kept, for its turn or for a retry. */
-export type Receipt = 'applied' | 'duplicate' | 'waiting' | 'dead-letter';
+import { settle } from './settle.js';
+import type { Receipt, Settled } from './settle.js';
+import { Turns } from './turns.js';
 
 export interface Inbox extends Loop {
-  /** Resolves once the message is applied or safely kept. Acknowledge it then, and never after a rejection. */
-  receive(body: Uint8Array | string): Promise<Receipt>;
+  /**
+   * Resolves once the message is applied or safely kept. Acknowledge it then, and never after a rejection.
+   * `headers` are needed for an event in binary mode.
+   */
+  receive(body: Uint8Array | string, headers?: MessageHeaders): Promise<Receipt>;
 }
 
-interface Settled {
-  receipt: Receipt;
-  freedNext?: boolean;
-  error?: Error;
-}
-
-class SessionLost extends Error {}
-
-const AT_ONCE = 8;
+const MONTH_MS = 30 * 24 * 3_600_000;
+const STOP_MS = 10_000;
+/** A longer timer would fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 /** Applies each event once and in its subject's order, in one transaction with the record of it. */
 export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<Tables, Given>): Inbox {
   const { db, consumer, schemas, joinMidway, retryDelayMs = 500, onError = console.error } = options;
-  if (options.cache && !/^rediss?:$/.test(URL.parse(options.cache.url)?.protocol ?? ''))
-    throw new TypeError('cache: expected a redis or rediss URL');
-  const cache = options.cache && seenCache(options.cache, onError);
+  const { poolSize, deadlineMs } = limitsOf(db);
+  const { timeoutMs = Math.max(30_000, Math.ceil(2 * deadlineMs)) } = options;
+  const { concurrency = Math.ceil(0.8 * poolSize), keepMs = MONTH_MS, keepUnorderedMs = Infinity } = options;
+  requireWholeNumbers({ timeoutMs, concurrency });
+  for (const [name, ms] of Object.entries({ keepMs, keepUnorderedMs }))
+    if (ms !== Infinity) requireWholeNumbers({ [name]: ms });
+  if (options.cache) requireUrl(options.cache.url, 'redis', 'a redis or rediss URL for the cache');
 
-  async function apply(event: Message['event'], transaction: Transaction<Tables>): Promise<void> {
-    if (typeof event === 'string') throw refusal(event);
-    if (Object.hasOwn(schemas, event.type)) {
-      const data = await parse(schemas[event.type]!, event.data).catch((error: unknown) => {
-        throw error instanceof Misfit
-          ? refusal(`Its data does not fit the schema of ${event.type}. ${error.message}`)
-          : error;
-      });
-      await options.handle({ ...event, data }, transaction, causeOf(consumer, event));
-    } else if (event.type !== DISCARDED && !options.ignoreOtherTypes) {
-      throw refusal(`There is no schema for the type ${event.type}`);
-    }
+  const cache = options.cache && seenCache(options.cache, onError);
+  const deadlines = new HandlerDeadlines(Math.min(timeoutMs, LONGEST_TIMER_MS));
+  const patienceMs = Math.min(Math.ceil(timeoutMs / 10), LONGEST_TIMER_MS);
+  const turns = new Turns(concurrency, patienceMs);
+  // The wait for another process is one statement, so it has to end before that statement's deadline.
+  const waitMs = Math.min(patienceMs, Math.ceil(deadlineMs / 2) || Infinity);
+  const rules = { joinMidway, retryDelayMs, waitMs };
+  const underWay = new Set<Promise<unknown>>();
+  const count = outcomeCounter('saga_chaos.inbox.events', 'What became of each try at an event', consumer);
+
+  async function handle(
+    event: CloudEvent,
+    transaction: Transaction<Tables>,
+    signal: AbortSignal,
+  ): Promise<void> {
+    const data = await parse(schemas[event.type]!, event.data).catch((error: unknown) => {
+      throw error instanceof Misfit
+        ? refusal(`Its data does not fit the schema of ${event.type}. ${error.message}`)
+        : error;
+    });
+    await options.handle({ ...event, data }, transaction, causeOf(consumer, event), signal);
   }
 
-  async function settle(
-    message: Message,
-    transaction: Transaction<Tables>,
-    work: typeof apply,
-  ): Promise<Settled> {
-    const { sequence, id } = message;
-    const { last, firstKept, applied, attempts, discarded, resting } = await takeTurn(transaction, message);
-    const next = last === null ? (joinMidway ? Math.min(sequence, firstKept ?? sequence) : 1) : last + 1;
-    if (sequence > next) return keep(transaction, message).then(() => ({ receipt: 'waiting' }));
-    if (applied || discarded) return { receipt: 'duplicate', freedNext: await advance(transaction, message) };
-    if (resting) return { receipt: resting };
+  async function apply({ event }: Message, transaction: Transaction<Tables>): Promise<void> {
+    if (typeof event === 'string') throw refusal(event);
+    if (Object.hasOwn(schemas, event.type))
+      await traceProcessing(consumer, event, () =>
+        deadlines.run((signal) => handle(event, transaction, signal)),
+      );
+    else if (event.type !== DISCARDED && !options.ignoreOtherTypes)
+      throw refusal(`There is no schema for the type ${event.type}`);
+  }
 
-    await sql`savepoint saga_chaos_inbox`.execute(transaction);
-    try {
-      // Dropping it as a duplicate would lose every event of a producer whose database was restored.
-      if (sequence > 0 && sequence < next)
-        throw refusal(`It is number ${sequence} of its subject, but other events were applied up to ${last}`);
-      await work(message.event, transaction);
-      // A deferred constraint would fail at COMMIT, where the event could no longer be kept.
-      await sql`set constraints all immediate`.execute(transaction);
-      return { receipt: 'applied', freedNext: await advance(transaction, message) };
-    } catch (cause) {
-      await sql`rollback to savepoint saga_chaos_inbox`.execute(transaction).catch(() => {
-        throw new SessionLost('The connection was lost in the handler', { cause });
-      });
-      const failure = failureOf(cause, attempts ?? 0, retryDelayMs);
-      await keep(transaction, message, failure);
-      const dead = failure.retryMs === null;
-      const fate = dead ? 'is now a dead letter' : 'will be tried again';
-      const error = new Error(`${consumer}: the event ${id} ${fate}: ${failure.error}`, { cause });
-      return { receipt: dead ? 'dead-letter' : 'waiting', error };
-    }
+  async function inTurn(message: Message): Promise<Settled> {
+    const turn = turnOf(message);
+    if (!(await turns.enter(turn))) return setAside(db, message).then(() => ({ receipt: 'waiting' }));
+    return settle(db, message, (transaction) => apply(message, transaction), rules).finally(() =>
+      turns.leave(turn),
+    );
   }
 
   async function commit(message: Message): Promise<Receipt> {
-    const attempt = (work: typeof apply): Promise<Settled> =>
-      db
-        .transaction()
-        .setIsolationLevel('read committed')
-        .execute((transaction) => settle(message, transaction, work));
-    const { receipt, freedNext, error } = await attempt(apply).catch((lost: unknown) => {
-      if (!(lost instanceof SessionLost)) throw lost;
-      // A handler that outlasts its session each time would otherwise never be kept, nor back off.
-      return attempt(() => Promise.reject(lost.cause as Error));
-    });
-    if (freedNext) loop.wake();
+    const settling = inTurn(message);
+    underWay.add(settling);
+    const { receipt, freedNext, error } = await settling.finally(() => underWay.delete(settling));
+    count(error && receipt === 'waiting' ? 'failed' : receipt);
+    if (freedNext) retries.wake();
     if (error) onError(error);
     if (receipt === 'applied' || receipt === 'duplicate') (await cache)?.add(message);
     return receipt;
   }
 
-  const loop = startLoop(options, async () => {
-    const due = await dueMessages(db, consumer, AT_ONCE);
-    const results = await Promise.allSettled(due.map((body) => commit(readMessage(consumer, body))));
-    for (const result of results) if (result.status === 'rejected') throw result.reason;
-    return due.length === AT_ONCE;
-  });
+  async function take(message: Message): Promise<Receipt> {
+    if (!(await (await cache)?.has(message))) return commit(message);
+    count('duplicate');
+    return 'duplicate';
+  }
+
+  // Half, so that retries which hang leave room for new events.
+  const atOnce = Math.ceil(concurrency / 2);
+  const retries = startRetries({ ...options, atOnce, stalled: () => turns.stalled(), take: commit });
+  const pruning = startPruning({ db, consumer, keepMs, keepUnorderedMs, onError });
+  const stopObserving = observeBacklog(db, consumer, onError);
 
   const latest = new Map<string, Promise<unknown>>();
   return {
-    async receive(body) {
-      const message = readMessage(consumer, Buffer.from(body));
-      const take = async (): Promise<Receipt> =>
-        (await (await cache)?.has(message)) ? 'duplicate' : commit(message);
-      if (!joinMidway || message.sequence === 0) return take();
+    async receive(body, headers = {}) {
+      const message = readMessage(consumer, structured(Buffer.from(body), headers));
+      if (!joinMidway || message.sequence === 0) return take(message);
 
       // The first to reach Postgres sets where its subject begins, so they go in the order they came.
-      const subject = JSON.stringify([message.source, message.subject]);
-      const taking = (latest.get(subject) ?? Promise.resolve()).then(take);
-      latest.set(subject, taking);
-      return taking.finally(() => latest.get(subject) === taking && latest.delete(subject));
+      const turn = turnOf(message);
+      const taking = (latest.get(turn) ?? Promise.resolve()).then(() => take(message));
+      latest.set(turn, taking);
+      return taking.finally(() => latest.get(turn) === taking && latest.delete(turn));
     },
     async stop() {
-      await loop.stop();
+      stopObserving();
+      // Repeated, since a message that was waiting for its turn begins its handler later.
+      const timer = setInterval(() => deadlines.giveUpOnAll('The inbox was stopped'), STOP_MS);
+      await Promise.all([retries.stop(), pruning.stop()]);
+      await Promise.allSettled(underWay);
+      clearInterval(timer);
       (await cache)?.close();
     },
   };

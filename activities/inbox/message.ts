@@ -18,9 +18,22 @@ export interface Message {
 
 const decoder = new TextDecoder('utf-8', { fatal: true });
 
+function eventIn(body: Buffer): CloudEvent {
+  const event = envelope.parse(JSON.parse(decoder.decode(body)));
+  // Left by the reading of binary mode. No attribute can have such a name.
+  if (typeof event.saga_chaos_error === 'string') throw new Error(event.saga_chaos_error);
+  if (typeof event.data_base64 === 'string') event.data ??= Buffer.from(event.data_base64, 'base64');
+  return event as unknown as CloudEvent;
+}
+
+/** Messages with the same turn are handled one at a time: a subject's events, or an event's copies. */
+export function turnOf({ consumer, source, subject, id }: Message): string {
+  return JSON.stringify([consumer, source, subject ?? id]);
+}
+
 export function readMessage(consumer: string, body: Buffer): Message {
   try {
-    const event = envelope.parse(JSON.parse(decoder.decode(body))) as unknown as CloudEvent;
+    const event = eventIn(body);
     const { source, id, subject = null, subjectsequence = 0 } = event;
     return { consumer, source, id, subject, sequence: subject === null ? 0 : subjectsequence, body, event };
   } catch (error) {

@@ -4,6 +4,7 @@ import { hashChain } from '../../workflows/saga/keys.js';
 import { carry } from '../events/cause.js';
 import type { Cause } from '../events/cause.js';
 import { attribute, envelope, MOST_EVENT_BYTES } from '../events/cloud-event.js';
+import { traceCreating } from '../events/tracing.js';
 import { refusal } from '../saga/refusal.js';
 
 export interface NewEvent {
@@ -52,11 +53,13 @@ export async function addToOutbox(
   const event = { specversion: '1.0', id, source, type, subject, time, ...carry(cause), data };
   const { error } = outgoing.safeParse(event);
   if (error) throw refusal(`This is not a valid event:\n${z.prettifyError(error)}`);
-  const body = JSON.stringify(event);
-  if (Buffer.byteLength(body) > MOST_BYTES)
-    throw refusal(`The event ${type} is over 1 MB. Store its data, and send a reference`);
 
-  const { rows } = await add(transaction, [id, source, subject, body]);
+  const { rows } = await traceCreating(event, (trace) => {
+    const body = JSON.stringify({ ...event, ...trace });
+    if (Buffer.byteLength(body) > MOST_BYTES)
+      throw refusal(`The event ${type} is over 1 MB. Store its data, and send a reference`);
+    return add(transaction, [id, source, subject, body]);
+  });
   if ((rows[0] as { result: string }).result === 'twice')
     throw refusal(`This transaction already has a ${type} for ${subject} from this cause. Give each a name`);
   return id;

@@ -1,12 +1,14 @@
 import pg from 'pg';
 import { DISCARDED } from '../events/cloud-event.js';
 import type { CloudEvent } from '../events/cloud-event.js';
+import type { Lane, Wanted } from './slots.js';
 
 /** The next events of one subject, which one relay may send until its lease ends. */
 export interface Run {
   stream: string;
   lease: string;
   first: number;
+  lane: Lane;
   /** Empty if the others took all the bytes of one fetch. */
   entries: { event: CloudEvent & { subjectsequence: number }; attempts: number }[];
 }
@@ -23,8 +25,11 @@ interface Row extends Pick<Run, 'stream' | 'lease'> {
   attempts: number;
   discarded: boolean;
   position: string;
+  recent: boolean;
 }
 
+const REPORTED = ['stream', 'lease', 'first', 'next', 'error', 'retry_ms'] as const;
+const LEASE = 'select * from saga_chaos.relay_lease($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)';
 const DEADLINE_MS = 5000;
 const RUN_LENGTH = 16;
 const FETCH_BYTES = 4_000_000;
@@ -33,8 +38,9 @@ const PRUNE_BATCH = 1000;
 /** `rows` are in the order of their sequence. */
 function runsOf(rows: Row[], events: Map<string, CloudEvent>): Run[] {
   const runs = new Map<string, Run>();
-  for (const { stream, lease, sequence, attempts, discarded, position } of rows) {
-    const run = runs.get(stream) ?? { stream, lease, first: sequence, entries: [] };
+  for (const { stream, lease, sequence, attempts, discarded, position, recent } of rows) {
+    const lane = recent ? 'newest' : attempts > 0 ? 'retry' : 'first-try';
+    const run = runs.get(stream) ?? { stream, lease, first: sequence, lane, entries: [] };
     runs.set(stream, run);
     const stored = events.get(position);
     // A gap follows an event that is being sent again. What lies past it has a state of its own.
@@ -60,11 +66,19 @@ export class RelaySession {
   /** `more`: it is worth asking again at once. */
   async exchange(
     reports: RunReport[],
-    wanted: number,
+    { oldest, retries, newest, newestMs }: Wanted,
     leaseMs: number,
   ): Promise<{ runs: Run[]; more: boolean }> {
-    const values = [JSON.stringify(reports), wanted, RUN_LENGTH, leaseMs];
-    const { rows } = await this.query<Row>('select * from saga_chaos.relay_exchange($1, $2, $3, $4)', values);
+    const columns = REPORTED.map((name) => reports.map((report) => report[name]));
+    const { rows } = await this.query<Row>(LEASE, [
+      ...columns,
+      oldest,
+      retries,
+      newest,
+      newestMs,
+      RUN_LENGTH,
+      leaseMs,
+    ]);
     const leased = rows.filter(({ stream }) => stream !== null).sort((a, b) => a.sequence - b.sequence);
     return { runs: runsOf(leased, await this.events(leased)), more: leased.length < rows.length };
   }

@@ -1,14 +1,19 @@
 import type pg from 'pg';
-import { requireWholeNumbers } from '../check-options.js';
+import { checkConnectionString, requireWholeNumbers } from '../check-options.js';
+import { createDatabase } from '../database/create-database.js';
 import { DISCARDED } from '../events/cloud-event.js';
 import type { CloudEvent } from '../events/cloud-event.js';
 import { failureOf } from '../events/failure.js';
+import { observeBacklog, outcomeCounter } from '../events/metrics.js';
+import { traceSending } from '../events/tracing.js';
 import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
 import { httpPublisher } from './http-publisher.js';
 import type { Publisher } from './publisher.js';
 import { RelaySession } from './relay-session.js';
 import type { Run, RunReport } from './relay-session.js';
+import { NOTHING, Slots } from './slots.js';
+import type { Wanted } from './slots.js';
 
 export interface RelayOptions extends LoopOptions {
   /** A connection string, or pg's options. The relay keeps one connection of its own. */
@@ -36,10 +41,16 @@ export function startRelay(options: RelayOptions): Loop {
 
   const publisher = typeof to === 'string' ? httpPublisher(to) : to;
   const config = typeof database === 'string' ? { connectionString: database } : database;
+  checkConnectionString('database', config.connectionString);
   const session = new RelaySession(config, () => loop.wake());
   const underWay = new Set<Promise<void>>();
   const reports: RunReport[] = [];
-  let [failuresInARow, restUntil, pruneAt] = [0, 0, 0];
+  const slots = new Slots({ concurrency, timeoutMs, intervalMs });
+  const count = outcomeCounter('saga_chaos.outbox.events', 'What became of each try at an event');
+  // It connects only if metrics are collected. Counting a large backlog on the session would hold up delivery.
+  const observed = createDatabase({ ...config, max: 1 });
+  const stopObserving = observeBacklog(observed, null, onError);
+  let pruneAt = 0;
   let stopping: Promise<void> | undefined;
 
   function publish(event: CloudEvent): Promise<unknown> {
@@ -60,15 +71,17 @@ export function startRelay(options: RelayOptions): Loop {
   async function send({ stream, lease, first, entries }: Run, lastStart: number): Promise<RunReport> {
     const report: RunReport = { stream, lease, first, next: first, retry_ms: 0 };
     for (const { event, attempts } of entries) {
-      if (stopping || performance.now() > lastStart) break;
+      const began = performance.now();
+      if (stopping || began > lastStart) break;
       try {
-        await publish(event);
-        failuresInARow = 0;
+        await traceSending(event, () => publish(event));
+        slots.delivered();
+        count('delivered');
       } catch (cause) {
         const { error, retryMs } = failureOf(cause, attempts, retryDelayMs);
         if (retryMs !== null || event.type !== DISCARDED) {
-          // In an outage, a large backlog would otherwise be thrown at the receiver as fast as it can fail.
-          if (retryMs !== null && ++failuresInARow >= concurrency) restUntil = performance.now() + intervalMs;
+          if (retryMs !== null) slots.failed(began, performance.now());
+          count(retryMs === null ? 'dead-letter' : 'failed');
           const fate = retryMs === null ? 'is now a dead letter' : 'will be sent again';
           onError(new Error(`The event ${event.id} (${event.type}) ${fate}: ${error}`, { cause }));
           return { ...report, error, retry_ms: retryMs };
@@ -79,13 +92,16 @@ export function startRelay(options: RelayOptions): Loop {
     return report;
   }
 
-  async function exchange(wanted: number): Promise<boolean> {
+  async function exchange(wanted: Wanted): Promise<boolean> {
     const lastStart = performance.now() + timeoutMs;
     const told = reports.length;
     const { runs, more } = await session.exchange(reports, wanted, 2 * timeoutMs);
     reports.splice(0, told);
+    const now = performance.now();
     for (const run of runs) {
+      slots.take(run.lane, now);
       const sending = send(run, lastStart).then((report) => {
+        slots.free(run.lane);
         reports.push(report);
         underWay.delete(sending);
         loop.wake();
@@ -96,8 +112,7 @@ export function startRelay(options: RelayOptions): Loop {
   }
 
   const loop = startLoop(options, async () => {
-    const resting = failuresInARow >= concurrency && performance.now() < restUntil;
-    const more = await exchange(resting ? 0 : concurrency - underWay.size);
+    const more = await exchange(slots.wanted(performance.now()));
     if (performance.now() < pruneAt) return more;
     // Set first, so that pruning that fails does not hold up delivery.
     pruneAt = performance.now() + Math.min(keepMs, PRUNE_EVERY_MS);
@@ -106,10 +121,12 @@ export function startRelay(options: RelayOptions): Loop {
   });
 
   async function stop(): Promise<void> {
+    stopObserving();
     await loop.stop();
     await Promise.all(underWay);
-    if (reports.length > 0) await exchange(0).catch(onError);
+    if (reports.length > 0) await exchange(NOTHING).catch(onError);
     session.close();
+    await observed.destroy();
     await publisher.close?.();
   }
   return { stop: () => (stopping ??= stop()) };

@@ -9,8 +9,10 @@ import {
   listDeadLetters,
   redrive,
   refusal,
+  startInbox,
 } from 'saga-chaos/activity';
 import { describe, expect, onTestFinished, test } from 'vitest';
+import { deferred } from '../../dist/chaos/core/wait.js';
 import { startRedis } from '../../dist/chaos/servers/redis.js';
 import { eventBeds, HALF_OPEN, message } from '../support/event-bed.ts';
 import { listen } from '../support/listen.ts';
@@ -228,6 +230,153 @@ test('an event that a body parser has taken is not acknowledged', async () => {
   onTestFinished(() => server.close().closeAllConnections());
   const { status } = await fetch(url, { method: 'POST', body: message('a', 1) });
   expect([status, errors]).toEqual([503, [expect.stringContaining('ahead of any body parser')]]);
+});
+
+describe('a handler that hangs', () => {
+  /** An inbox on a pool of its own, whose handler hangs on the first events of the `sick` subjects. */
+  async function hanging(sick, options, max = 5) {
+    const { url, inbox, note, applied } = await bed();
+    const db = createDatabase({ connectionString: url, deadlineMs: 60_000, max });
+    onTestFinished(() => db.destroy());
+    const [hung, over] = [[], deferred()];
+    const start = () =>
+      inbox({
+        db,
+        async handle(event, transaction, _, signal) {
+          await note(transaction, event);
+          if (!sick.has(event.subject) || event.data.n > 1) return;
+          hung.push({ transaction, signal });
+          await over.promise;
+        },
+        ...options,
+      });
+    const inboxes = [start(), start()];
+    onTestFinished(over.resolve);
+    return { url, inbox, inboxes, hung, over, applied };
+  }
+
+  test('holds one connection, however many of its copies and later events come', async () => {
+    const { inboxes, hung, over, applied } = await hanging(new Set('a'), { timeoutMs: 3_600_000 }, 2);
+    const [inbox] = inboxes;
+    const waiting = [1, 1, 1, 2, 3, 4].map((n) => inbox.receive(message('a', n)));
+    await expect.poll(() => hung).toHaveLength(1);
+    expect(await inbox.receive(message('b', 1))).toBe('applied');
+    over.resolve();
+    await Promise.all(waiting);
+    expect(await applied()).toEqual(['a1', 'b1', 'a2', 'a3', 'a4']);
+  });
+
+  test("has its subject's later events stored and acknowledged, in any process, and then applied in order", async () => {
+    const { inboxes, hung, over, applied } = await hanging(new Set('a'), { timeoutMs: 10_000 });
+    const first = inboxes[0].receive(message('a', 1));
+    await expect.poll(() => hung).toHaveLength(1);
+    const later = inboxes.map((inbox, index) => inbox.receive(message('a', 3 - index)));
+    expect([await Promise.all(later), hung[0].signal.aborted]).toEqual([['waiting', 'waiting'], false]);
+    over.resolve();
+    await first;
+    await expect.poll(applied).toEqual(['a1', 'a2', 'a3']);
+  });
+
+  test("in another process is waited for no longer than the database's deadline allows", async () => {
+    const { url, inbox, inboxes, hung } = await hanging(new Set('a'), { timeoutMs: 3_600_000 });
+    void inboxes[0].receive(message('a', 1));
+    await expect.poll(() => hung).toHaveLength(1);
+    const db = createDatabase({ connectionString: url, deadlineMs: 2000, connectionTimeoutMillis: 60_000 });
+    const other = inbox({ db, timeoutMs: 3_600_000 });
+    expect(await other.receive(message('a', 2))).toBe('waiting');
+    await other.stop().then(() => db.destroy());
+  });
+
+  test('is given up at its deadline, rolled back, cut off from the database, and tried again', async () => {
+    const [sick, errors] = [new Set('abcdefg'), []];
+    const onError = ({ message }) => errors.push(message);
+    const { inboxes, hung, applied } = await hanging(sick, { timeoutMs: 500, onError });
+    const receipts = await Promise.all([...sick].map((subject) => inboxes[0].receive(message(subject, 1))));
+    expect([new Set(receipts), await applied()]).toEqual([new Set(['waiting']), []]);
+    expect([errors[0], hung[0].signal.aborted]).toEqual([expect.stringContaining('timeoutMs of 500'), true]);
+    await expect(sql`select`.execute(hung[0].transaction)).rejects.toThrow('rolled back');
+    sick.clear();
+    await expect.poll(async () => (await applied()).sort()).toEqual([...'abcdefg'].map((each) => `${each}1`));
+  });
+
+  test('on a retry, holds up neither other retries nor `stop`', async () => {
+    const { db, inbox, note, applied } = await bed();
+    const hung = deferred();
+    const stuck = inbox({
+      timeoutMs: 3_600_000,
+      handle: (event, transaction) =>
+        event.id === 'a2' ? new Promise(() => hung.resolve()) : note(transaction, event),
+    });
+    await receiveAll(stuck, message('b', 3), message('b', 2), message('a', 2), message('a', 1));
+    await hung.promise;
+    await stuck.receive(message('b', 1));
+    await expect.poll(applied).toEqual(['a1', 'b1', 'b2', 'b3']);
+    await stuck.stop();
+    expect(
+      await db.selectFrom('saga_chaos.inbox_waiting').select('error').where('id', '=', 'a2').execute(),
+    ).toEqual([{ error: 'The inbox was stopped' }]);
+  });
+});
+
+test('catching up after a gap reads a few rows for each event', async () => {
+  const { url, db, inbox, applied } = await bed();
+  const EVENTS = 300;
+  const own = createDatabase({ connectionString: url, deadlineMs: 60_000, application_name: 'counted' });
+  const consumer = inbox({ db: own, intervalMs: 1000 });
+  for (let n = EVENTS; n > 0; n--) await consumer.receive(message('a', n));
+  await expect.poll(applied).toHaveLength(EVENTS);
+  await consumer.stop();
+  // A session reports its statistics as it ends.
+  await own.destroy();
+  const count = async (query) => Number((await query.execute(db)).rows[0].count);
+  await expect
+    .poll(() => count(sql`select count(*) from pg_stat_activity where application_name = 'counted'`))
+    .toBe(0);
+  const read = await count(sql`
+    select seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes i where i.relid = t.relid) as count
+    from pg_stat_user_tables t where relname = 'inbox_waiting'`);
+  expect(read).toBeGreaterThan(EVENTS);
+  expect(read).toBeLessThan(30 * EVENTS);
+});
+
+describe('applied ids', () => {
+  const unordered = message('x', 1, { subject: undefined, subjectsequence: undefined });
+  const ids = async (db) =>
+    (await db.selectFrom('saga_chaos.inbox').select('id').orderBy('id').execute()).map(({ id }) => id);
+  async function aged(options) {
+    const { db, inbox, applied } = await bed();
+    const earlier = [inbox(), inbox({ consumer: 'other' })];
+    await receiveAll(earlier[0], message('a', 1), message('a', 2), unordered);
+    await earlier[1].receive(message('o', 1));
+    for (const each of earlier) await each.stop();
+    await sql`update saga_chaos.inbox set applied_at = now() - '31 days'::interval where id <> 'a2'`.execute(
+      db,
+    );
+    return { db, applied, pruning: inbox(options) };
+  }
+
+  test('are pruned after 30 days if their events are numbered, and a late copy is still a duplicate', async () => {
+    const { db, pruning, applied } = await aged();
+    await expect.poll(() => ids(db)).toEqual(['a2', 'o1', 'x1']);
+    const old = message('a', 1, { time: '2020-01-01T00:00:00Z' });
+    expect(await receiveAll(pruning, old, unordered)).toEqual(['duplicate', 'duplicate']);
+    expect(await applied()).toHaveLength(4);
+  });
+
+  test("that are gone do not hide a restored producer's new event", async () => {
+    const { db, pruning } = await aged();
+    await expect.poll(() => ids(db)).not.toContain('a1');
+    const time = new Date(Date.now() + 1000).toISOString();
+    expect(
+      await receiveAll(pruning, message('a', 1, { id: 'new', time }), message('a', 2, { id: 'newer' })),
+    ).toEqual(['dead-letter', 'dead-letter']);
+  });
+
+  test('of other events are pruned only on request', async () => {
+    const { db } = await aged({ keepMs: Infinity, keepUnorderedMs: 86_400_000 });
+    await expect.poll(() => ids(db)).toEqual(['a1', 'a2', 'o1']);
+    expect(() => startInbox({ db, keepMs: -1 })).toThrow('keepMs');
+  });
 });
 
 describe('the cache', () => {

@@ -13,6 +13,7 @@ import {
 } from 'saga-chaos/activity';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { RelaySession } from '../../dist/activities/outbox/relay-session.js';
+import { NOTHING } from '../../dist/activities/outbox/slots.js';
 import { deferred } from '../../dist/chaos/core/wait.js';
 import { eventBeds, HALF_OPEN, recording } from '../support/event-bed.ts';
 import { listen } from '../support/listen.ts';
@@ -144,6 +145,62 @@ describe('the relay', () => {
     );
   });
 
+  test('keeps half of its slots from retries that hang', async () => {
+    const { db, add, relay } = await bed();
+    await add(...[...'abcdefghijkl'].map((subject) => `${subject}1`));
+    await sql`update saga_chaos.outbox_queue set attempts = 1`.execute(db);
+    const over = deferred();
+    const to = recording((name) => name < 'x' && over.promise);
+    relay(to, { concurrency: 8, timeoutMs: 600_000 });
+    onTestFinished(over.resolve);
+    await expect.poll(() => to.sent).toHaveLength(4);
+    await add('x1', 'y1', 'x2');
+    await expect.poll(() => waiting(db)).toBe(12);
+    expect(to.sent.slice(4).sort()).toEqual(['x1', 'x2', 'y1']);
+  });
+
+  const addSubjects = (db, count) =>
+    db.transaction().execute(async (transaction) => {
+      for (let n = 0; n < count; n++)
+        await addToOutbox(transaction, CAUSE, { ...EVENT, subject: `sick${n}-` });
+    });
+
+  test('lets a new event pass a backlog that hangs, before any of it has failed', async () => {
+    const { db, add, relay } = await bed();
+    await addSubjects(db, 50);
+    await sql`update saga_chaos.outbox_queue set due_at = now() - '1 hour'::interval`.execute(db);
+    const over = deferred();
+    const to = recording((name) => name !== 'x1' && over.promise);
+    relay(to, { concurrency: 20, timeoutMs: 600_000 });
+    onTestFinished(over.resolve);
+    await expect.poll(() => to.sent).toHaveLength(19);
+    await add('x1');
+    await expect.poll(() => to.sent.slice(19)).toEqual(['x1']);
+  });
+
+  test('lets a new event pass a backlog whose first tries time out', async () => {
+    const { db, add, relay } = await bed();
+    await addSubjects(db, 200);
+    await sql`update saga_chaos.outbox_queue set due_at = now() - '1 hour'::interval`.execute(db);
+    const to = recording((name) => name !== 'x1' && new Promise(() => {}));
+    relay(to, { concurrency: 4, timeoutMs: 1000 });
+    await expect.poll(() => to.sent.length).toBeGreaterThan(4);
+    await add('x1');
+    await expect.poll(() => to.sent).toContain('x1');
+    expect(to.sent.indexOf('x1')).toBeLessThan(200);
+  });
+
+  test('rests its backlog after a row of failures, and still sends a new event', async () => {
+    const { db, add, relay } = await bed();
+    await add(...[...'abcdefghijklmnopqrst'].map((subject) => `${subject}1`));
+    await sql`update saga_chaos.outbox_queue set due_at = now() - '1 hour'::interval`.execute(db);
+    const to = recording(() => Promise.reject(new Error('down')));
+    relay(to, { concurrency: 4, intervalMs: 3_600_000 });
+    await expect.poll(() => to.sent).toHaveLength(4);
+    await add('x1');
+    await expect.poll(() => to.sent.slice(4)).toEqual(['x1']);
+  });
+
   test('three of them beside live producers deliver each event once, in order', async () => {
     const { db, add, relay } = await bed();
     const to = recording(() => new Promise(setImmediate));
@@ -200,7 +257,7 @@ describe('the relay', () => {
       await db.transaction().execute((transaction) => addToOutbox(transaction, { key }, event));
     }
     const session = new RelaySession({ connectionString: url, query_timeout: 60_000 }, () => {});
-    const { runs } = await session.exchange([], 100, 1);
+    const { runs } = await session.exchange([], { ...NOTHING, oldest: 100 }, 1);
     session.close();
     expect(runs.map(({ entries }) => entries.length).sort()).toEqual([0, 1, 1, 1, 1, 1]);
 
