@@ -1,5 +1,6 @@
 import { connect } from 'amqplib';
-import type { ConfirmChannel } from 'amqplib';
+import type { Channel, ChannelModel, ConfirmChannel } from 'amqplib';
+import { requireUrl } from '../check-options.js';
 
 export interface RabbitOptions {
   /** Such as `amqp://user:password@host/vhost`. */
@@ -19,15 +20,30 @@ export interface Connection {
   end(reason: Error): void;
 }
 
+export type Declare = (declaration: (channel: Channel) => Promise<unknown>) => Promise<void>;
+
 const OPEN_MS = 10_000;
+/** The broker compares durability first, so what differs only in these is still durable. */
+const OTHER_ARGUMENTS = /inequivalent arg '(x-|alternate-exchange)/;
+
+/** Accepts what exists with arguments of its own, such as a quorum queue. That answer closes the channel. */
+async function declare(connection: ChannelModel, declaration: Parameters<Declare>[0]): Promise<void> {
+  const channel = (await connection.createChannel()).on('error', () => {});
+  try {
+    await declaration(channel);
+    await channel.close();
+  } catch (error) {
+    if (!OTHER_ARGUMENTS.test((error as Error).message)) throw error;
+  }
+}
 
 export function checkUrl({ url }: RabbitOptions): void {
-  if (!/^amqps?:$/.test(URL.parse(url)?.protocol ?? '')) throw new TypeError('Expected an amqp or amqps URL');
+  requireUrl(url, 'amqp', 'an amqp or amqps URL');
 }
 
 export function openConnection(
   { url, exchange = EXCHANGE }: RabbitOptions,
-  setUp: (channel: ConfirmChannel) => unknown,
+  setUp: (channel: ConfirmChannel, declare: Declare) => unknown,
 ): Connection {
   const life = new AbortController();
   const end = (reason: Error): void => life.abort(reason);
@@ -42,8 +58,8 @@ export function openConnection(
     const closed = (error = new Error('The connection to RabbitMQ closed')): void => end(error);
     connection.on('error', end).on('close', closed);
     const channel = (await connection.createConfirmChannel()).on('error', end);
-    await channel.assertExchange(exchange, 'topic', { durable: true });
-    await setUp(channel);
+    await declare(connection, (on) => on.assertExchange(exchange, 'topic', { durable: true }));
+    await setUp(channel, (declaration) => declare(connection, declaration));
     return channel;
   }
 

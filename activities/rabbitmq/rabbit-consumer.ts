@@ -1,50 +1,81 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Channel, ConsumeMessage } from 'amqplib';
+import { structured } from '../events/binary-mode.js';
 import type { Inbox } from '../inbox/inbox.js';
 import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
 import { checkUrl, EXCHANGE, openConnection } from './connection.js';
-import type { Connection, RabbitOptions } from './connection.js';
+import type { Connection, Declare, RabbitOptions } from './connection.js';
+import { NO_DELIVERY_LIMIT, renew, wasCounted } from './delivery-limit.js';
 
 export interface RabbitConsumerOptions extends RabbitOptions, LoopOptions {
   inbox: Pick<Inbox, 'receive'>;
   /** A durable queue, declared if it is missing. One for each consumer. */
   queue: string;
+  /** The type to declare it with. A queue that exists is used as it is. @default the broker's default */
+  queueType?: 'classic' | 'quorum';
   /** The sources to bind it to, as routing patterns. @default all */
   sources?: string[];
   /** How many messages are under way at once. @default 8 */
   prefetch?: number;
 }
 
+const ARGUMENTS = {
+  classic: { 'x-queue-type': 'classic' },
+  quorum: { 'x-queue-type': 'quorum', ...NO_DELIVERY_LIMIT },
+};
+
 /** Feeds a queue to an inbox, and acknowledges each message after its commit. Reconnects without limit. */
 export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
   checkUrl(options);
-  const { inbox, queue, exchange = EXCHANGE, sources = ['#'], prefetch = 8 } = options;
+  const { inbox, queue, queueType, exchange = EXCHANGE, sources = ['#'], prefetch = 8 } = options;
   const { intervalMs = 1000, onError = console.error } = options;
+  if (queueType !== undefined && !Object.hasOwn(ARGUMENTS, queueType))
+    throw new TypeError("queueType must be 'classic' or 'quorum'");
   const underWay = new Set<Promise<void>>();
   let connection: Connection | undefined;
   let stopping = false;
 
-  async function take(channel: Channel, message: ConsumeMessage): Promise<void> {
-    const kept = await inbox.receive(message.content).catch((error: unknown) => void onError(error));
-    // The database is away, and the message would come straight back.
-    if (!kept) await sleep(intervalMs);
+  const succeeds = (work: Promise<unknown>): Promise<boolean> =>
+    work.then(
+      () => true,
+      (error: unknown) => (onError(error), false),
+    );
+
+  /** While the database is away, the message is held. Giving it back would count towards a delivery limit. */
+  async function take(channel: Channel, message: ConsumeMessage, isOpen: () => boolean): Promise<void> {
+    const { content, properties } = message;
+    const body = structured(content, {
+      ...properties.headers,
+      'content-type': properties.contentType as unknown,
+    });
+    let safe = await succeeds(inbox.receive(body));
+    if (!safe && isOpen() && wasCounted(message)) safe = await succeeds(renew(options, queue, message));
+    while (!safe) {
+      if (!stopping) await sleep(intervalMs);
+      if (stopping || !isOpen()) return;
+      safe = await succeeds(inbox.receive(body));
+    }
     try {
-      if (kept) channel.ack(message);
-      else channel.nack(message);
+      channel.ack(message);
     } catch {
       // The channel has closed, so the broker delivers the message again.
     }
   }
 
-  async function subscribe(channel: Channel): Promise<void> {
-    await channel.assertQueue(queue, { durable: true });
+  async function subscribe(channel: Channel, declare: Declare): Promise<void> {
+    const own = connection!;
+    let open = true;
+    void own.ended.then(() => (open = false));
+    await declare((on) =>
+      on.assertQueue(queue, { durable: true, arguments: queueType && ARGUMENTS[queueType] }),
+    );
     for (const source of sources) await channel.bindQueue(queue, exchange, source);
     await channel.prefetch(prefetch);
     await channel.consume(queue, (message) => {
-      if (!message) return connection!.end(new Error(`RabbitMQ cancelled the consumer of ${queue}`));
+      if (!message) return own.end(new Error(`RabbitMQ cancelled the consumer of ${queue}`));
       if (stopping) return;
-      const taking = take(channel, message).finally(() => underWay.delete(taking));
+      const taking = take(channel, message, () => open).finally(() => underWay.delete(taking));
       underWay.add(taking);
     });
   }

@@ -10,6 +10,7 @@ export function rabbitPublisher(options: RabbitOptions): Publisher {
   // The broker confirms a message that no queue takes, but returns it first.
   const returned = new Set<unknown>();
   let current: Connection | undefined;
+  let answers = 0;
 
   function open(): Connection {
     const connection = openConnection(options, (channel) =>
@@ -22,8 +23,9 @@ export function rabbitPublisher(options: RabbitOptions): Publisher {
   return {
     async publish(event, signal) {
       const connection = (current ??= open());
-      // A confirm that does not come is the only sign of a half-open connection.
-      signal.addEventListener('abort', () => connection.end(signal.reason as Error));
+      // Silence is the only sign of a half-open connection. If others were confirmed, only a queue is at fault.
+      const before = answers;
+      signal.addEventListener('abort', () => answers === before && connection.end(signal.reason as Error));
       const channel = await connection.channel;
       const properties = {
         persistent: true,
@@ -38,8 +40,9 @@ export function rabbitPublisher(options: RabbitOptions): Publisher {
           Buffer.from(JSON.stringify(event)),
           properties,
           (error?: Error) => {
-            const unrouted = new Error(`No queue is bound to ${exchange} for ${event.source}`);
-            if (returned.delete(event.id)) reject(unrouted);
+            answers++;
+            if (returned.delete(event.id))
+              reject(new Error(`No queue is bound to ${exchange} for ${event.source}`));
             else if (error) reject(error);
             else resolve();
           },

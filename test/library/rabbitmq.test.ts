@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'amqplib';
-import { backlog, rabbitPublisher, startRabbitConsumer } from 'saga-chaos/activity';
+import { backlog, createDatabase, rabbitPublisher, startRabbitConsumer } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { amqpInterceptor } from '../../dist/chaos/protocols/amqp/interceptor.js';
 import { untouched } from '../../dist/chaos/protocols/delivery.js';
 import { startRabbitmq } from '../../dist/chaos/servers/rabbitmq.js';
-import { deferred } from '../../dist/chaos/core/wait.js';
+import { deferred, succeeds } from '../../dist/chaos/core/wait.js';
 import { addressOf } from '../../dist/chaos/network/address.js';
-import { BRISK, eventBeds, HALF_OPEN, stopping } from '../support/event-bed.ts';
+import { BRISK, eventBeds, HALF_OPEN, message, stopping } from '../support/event-bed.ts';
 import { serverHost } from '../support/servers.ts';
 
 const host = serverHost();
@@ -75,6 +75,146 @@ test('the consumer acknowledges only what the inbox has kept, and outlives its q
   await (await channelAt(url)).deleteQueue(broker.queue);
   await add('a2');
   await expect.poll(applied).toEqual(['a1', 'a2']);
+});
+
+test('an event in binary mode is applied', async () => {
+  const { inbox, applied } = await bed();
+  const [broker, channel] = [names(), await channelAt(url)];
+  await channel.assertQueue(broker.queue);
+  stopping(startRabbitConsumer({ ...broker, inbox: inbox() }));
+  for (const [n, prefix] of [
+    [1, 'cloudEvents_'],
+    [2, 'cloudEvents:'],
+  ]) {
+    const { data, ...attributes } = JSON.parse(message('a', n));
+    const headers = Object.fromEntries(
+      Object.entries(attributes).map(([name, value]) => [prefix + name, value]),
+    );
+    channel.sendToQueue(broker.queue, Buffer.from(JSON.stringify(data)), {
+      headers,
+      contentType: 'application/json',
+    });
+  }
+  await expect.poll(applied).toEqual(['a1', 'a2']);
+});
+
+test('a publish that times out leaves alone a connection on which others are confirmed', async () => {
+  const [broker, channel] = [names(), await channelAt(url)];
+  await channel.assertExchange(broker.exchange, 'topic');
+  await channel.assertQueue(broker.queue);
+  await channel.bindQueue(broker.queue, broker.exchange, '#');
+  const [slow, seen] = [deferred(), []];
+  const publish = async (delivery) => {
+    seen.push(delivery.transportId);
+    if (delivery.transportId.endsWith('2')) await slow.promise;
+    return delivery.forward();
+  };
+  const gate = amqpInterceptor(addressOf(new URL(url)), { publish, deliver: untouched });
+  await once(gate.listen(0, '127.0.0.1'), 'listening');
+  const publisher = rabbitPublisher({
+    ...broker,
+    url: Object.assign(new URL(url), { port: gate.address().port }).href,
+  });
+  onTestFinished(() => void (publisher.close(), gate.close()));
+  const send = (subject, n, { signal } = new AbortController()) =>
+    publisher.publish(JSON.parse(message(subject, n)), signal);
+
+  const deadline = new AbortController();
+  const [, healthy] = [send('a', 2, deadline).catch(() => {}), send('b', 2)];
+  await send('c', 1);
+  deadline.abort(new Error('late'));
+  slow.resolve();
+  await expect(healthy).resolves.toBeUndefined();
+  expect(seen).toEqual(['a2', 'b2', 'c1']);
+});
+
+describe('a quorum queue', () => {
+  /** One that exists already, as does its exchange, and that holds one event. */
+  async function existing(args) {
+    const [broker, channel] = [names(), await channelAt(url)];
+    await channel.assertExchange(broker.exchange, 'topic', { alternateExchange: 'elsewhere' });
+    await channel.assertQueue(broker.queue, { arguments: { 'x-queue-type': 'quorum', ...args } });
+    channel.sendToQueue(broker.queue, Buffer.from(message('a', 1)), { persistent: true });
+    await channel.waitForConfirms();
+    return { broker, channel };
+  }
+
+  /** An inbox whose database can be taken away. */
+  async function inOutage() {
+    const { url: direct, inbox, applied, proxied } = await bed();
+    const postgres = await proxied(direct);
+    const db = createDatabase({ connectionString: postgres.url, deadlineMs: 60_000 });
+    onTestFinished(() => db.destroy());
+    await postgres.link.disable();
+    const real = inbox({ db });
+    const outage = { applied, proxied, failures: 0, end: () => postgres.link.enable() };
+    const receive = (body) => real.receive(body).catch((error) => (outage.failures++, Promise.reject(error)));
+    return Object.assign(outage, { options: { ...BRISK, inbox: { receive } } });
+  }
+
+  async function giveBack(channel, queue, times) {
+    for (let n = 0; n < times; n++) {
+      let got;
+      await expect.poll(async () => (got = await channel.get(queue)), { interval: 1 }).toBeTruthy();
+      channel.nack(got);
+    }
+  }
+
+  test('drops a message that comes back more than 20 times, unless the consumer declared it', async () => {
+    const { broker, channel } = await existing({
+      'x-dead-letter-exchange': '',
+      'x-dead-letter-routing-key': 'dropped',
+    });
+    await channel.assertQueue('dropped');
+    await giveBack(channel, broker.queue, 21);
+    await expect.poll(async () => (await channel.checkQueue('dropped')).messageCount).toBe(1);
+
+    const [own, arrived] = [names(), deferred()];
+    const receive = async () => arrived.resolve();
+    const consumer = stopping(startRabbitConsumer({ ...own, queueType: 'quorum', inbox: { receive } }));
+    const publisher = rabbitPublisher(own);
+    onTestFinished(publisher.close);
+    await expect
+      .poll(() => succeeds(publisher.publish(JSON.parse(message('a', 1)), new AbortController().signal)))
+      .toBe(true);
+    await arrived.promise;
+    await consumer.stop();
+    await expect.poll(async () => (await channel.checkQueue(own.queue)).consumerCount).toBe(0);
+    channel.sendToQueue(own.queue, Buffer.from('kept'));
+    await giveBack(channel, own.queue, 25);
+    await expect
+      .poll(async () => (await channel.get(own.queue)).properties?.headers['x-delivery-count'])
+      .toBeGreaterThan(0);
+  });
+
+  test('loses nothing while the database is away for many tries', async () => {
+    const [{ broker }, outage] = [await existing(), await inOutage()];
+    stopping(startRabbitConsumer({ ...broker, ...outage.options }));
+    await expect.poll(() => outage.failures).toBeGreaterThan(30);
+    await outage.end();
+    await expect.poll(outage.applied).toEqual(['a1']);
+  });
+
+  test('loses nothing when the consumer is restarted past the delivery limit meanwhile', async () => {
+    const [{ broker }, outage] = [await existing({ 'x-delivery-limit': 2 }), await inOutage()];
+    for (let restart = 0; restart < 6; restart++) {
+      const before = outage.failures;
+      const consumer = stopping(startRabbitConsumer({ ...broker, ...outage.options }));
+      await expect.poll(() => outage.failures).toBeGreaterThan(before + 1);
+      await consumer.stop();
+    }
+    await outage.end();
+    stopping(startRabbitConsumer({ ...broker, ...outage.options }));
+    await expect.poll(outage.applied).toEqual(['a1']);
+  });
+});
+
+test('a queue that would not outlast the broker is refused', async () => {
+  const [broker, failed] = [names(), deferred()];
+  await (await channelAt(url)).assertQueue(broker.queue, { autoDelete: true });
+  stopping(startRabbitConsumer({ ...broker, inbox: {}, onError: failed.resolve }));
+  expect((await failed.promise).message).toContain("inequivalent arg 'auto_delete'");
+  expect(() => startRabbitConsumer({ ...broker, queueType: 'stream' })).toThrow('queueType');
 });
 
 describe("the harness's gate", () => {
