@@ -1,12 +1,15 @@
 // The relay beside Graphile Worker, on one Postgres, with events that do nothing when delivered.
 // Contenders take turns in each round, so that a change in the machine's load hits them alike.
 import { setTimeout as sleep } from 'node:timers/promises';
+import { parseArgs } from 'node:util';
 import { Logger, run, runMigrations } from 'graphile-worker';
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
 import { createDatabase, migrate, startRelay } from '../activities/index.js';
 import { createScratchDatabase, startPostgres } from '../chaos/servers/postgres.js';
+import type { Host } from '../chaos/core/host.js';
 import { deferred, within } from '../chaos/core/wait.js';
+import { delayTable } from './relay-delay.js';
 import { withServers } from './servers.js';
 
 interface Contender {
@@ -140,8 +143,7 @@ async function measure(contender: Contender, url: string): Promise<number> {
 
 const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
 
-await withServers(async (host) => {
-  const server = await startPostgres(host);
+async function printRates(host: Host, server: string): Promise<void> {
   const admin = createDatabase({ connectionString: server, deadlineMs: 600_000 });
   const templates: string[] = [];
   for (const contender of CONTENDERS) {
@@ -159,7 +161,7 @@ await withServers(async (host) => {
     for (const [index, contender] of CONTENDERS.entries()) {
       await sql`create database copy template ${sql.id(templates[index]!)}`.execute(admin);
       // Otherwise the writing of the copy would be charged to the contender.
-      await sql`handler`.execute(admin);
+      await sql`checkpoint`.execute(admin);
       await sleep(1000);
       rates[index]!.push(
         await measure(contender, Object.assign(new URL(server), { pathname: '/copy' }).href),
@@ -184,5 +186,12 @@ await withServers(async (host) => {
       `| ${name} | ${middle} (${least} to ${most}) | ${against(index, 0)} | ${against(index, 4)} |`,
     );
   }
+}
+
+const { only } = parseArgs({ options: { only: { type: 'string', default: 'rate,delay' } } }).values;
+await withServers(async (host) => {
+  const server = await startPostgres(host);
+  if (only.includes('rate')) await printRates(host, server);
+  if (only.includes('delay')) console.log(`\n${await delayTable(host, server)}`);
   return 0;
 });
