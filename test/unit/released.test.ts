@@ -1,10 +1,11 @@
 // The histories and the public surface of a release, on today's code.
 import { readFileSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import * as activity from 'saga-chaos/activity';
 import * as harness from 'saga-chaos/harness';
 import * as workflow from 'saga-chaos/workflow';
+import { globSync } from 'tinyglobby';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { commandIn } from '../support/cli.ts';
@@ -48,7 +49,9 @@ test.each(Object.entries({ workflow, activity, harness }))(
     expect(missing(values, Object.keys(today))).toEqual([]);
 
     const file = resolve(JSON.parse(readFileSync('package.json', 'utf8')).exports[`./${name}`].types);
-    const program = ts.createProgram([file], { noLib: true, types: [], noResolve: true });
+    // Only the files that `export *` leads to are read, since following every import takes seconds.
+    const groups = globSync('*/index.d.ts', { cwd: dirname(file), absolute: true });
+    const program = ts.createProgram([file, ...groups], { noLib: true, types: [], noResolve: true });
     const checker = program.getTypeChecker();
     const declared = checker.getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(file)));
     expect(
