@@ -1,16 +1,15 @@
 import { toolError, toolFailureOf } from '../../workflows/agent/tool-failure.js';
+import type { ToolFailure } from '../../workflows/agent/tool-failure.js';
 import { requireWholeNumbers } from '../check-options.js';
 import { boundedFetch } from './bounded-fetch.js';
 import { Breakers } from './breakers.js';
+import type { BreakerOptions, Report } from './breakers.js';
+import { countCall } from './metrics.js';
 import { Slots } from './slots.js';
 
-export interface GatewayOptions {
+export interface GatewayOptions extends BreakerOptions {
   /** Calls under way to one origin. @default 64 */
   concurrency?: number;
-  /** Failures in a row after which an origin's breaker opens. @default 5 */
-  failuresToOpen?: number;
-  /** How long it stays open before the first probe. @default 5000 */
-  coolDownMs?: number;
   /** Gives each name that it returns, such as the current tenant's, breakers of its own. */
   partition?: () => string;
 }
@@ -31,34 +30,49 @@ export class Gateway {
   private readonly slots: Slots;
 
   constructor(private readonly options: GatewayOptions) {
-    const { concurrency = 64, failuresToOpen = 5, coolDownMs = 5000 } = options;
-    requireWholeNumbers({ concurrency, failuresToOpen, coolDownMs });
-    this.breakers = new Breakers(failuresToOpen, coolDownMs);
+    const { concurrency = 64 } = options;
+    requireWholeNumbers({ concurrency });
+    this.breakers = new Breakers(options);
     this.slots = new Slots(concurrency);
   }
 
-  attempt<T>({ origin }: URL, limits: Limits, exchange: Exchange<T>): Promise<T> {
-    const circuit = [origin, this.options.partition?.()].filter(Boolean).join(' ');
-    return this.slots.use(origin, limits.caller, limits.deadlineMs, async () => {
-      const report = this.breakers.admit(circuit);
-      const signal = AbortSignal.timeout(limits.deadlineMs);
-      try {
-        const result = await exchange(boundedFetch(signal, limits.maxBytes), signal);
-        report(true);
-        return result;
-      } catch (thrown) {
-        // Clients wrap our errors in theirs. What is not ours came of reading the reply.
-        const known = toolFailureOf(thrown);
-        const detail = String(rootOf(thrown)).slice(0, 300);
-        const error = known
-          ? rootOf(thrown)
-          : toolError({ error: signal.aborted ? 'timeout' : 'malformed' }, detail);
-        // A final answer shows a service that works.
-        report(known?.error === 'refused' || known?.error === 'too-large');
-        throw error;
-      }
-    });
+  async attempt<T>({ origin }: URL, limits: Limits, exchange: Exchange<T>): Promise<T> {
+    const partition = this.options.partition?.();
+    try {
+      const result = await this.slots.use(origin, limits.caller, limits.deadlineMs, () =>
+        send(limits, exchange, () => this.breakers.admit(origin, partition)),
+      );
+      countCall(origin);
+      return result;
+    } catch (error) {
+      countCall(origin, toolFailureOf(error)?.error);
+      throw error;
+    }
   }
+}
+
+async function send<T>(limits: Limits, exchange: Exchange<T>, admit: () => Report): Promise<T> {
+  const signal = AbortSignal.timeout(limits.deadlineMs);
+  const report = admit();
+  let healthy = true;
+  try {
+    return await exchange(boundedFetch(signal, limits.maxBytes), signal);
+  } catch (thrown) {
+    // Clients wrap our errors in theirs. What is not ours came of reading the reply.
+    const root = rootOf(thrown);
+    const error = toolFailureOf(thrown)
+      ? root
+      : toolError({ error: signal.aborted ? 'timeout' : 'malformed' }, String(root).slice(0, 300));
+    healthy = !showsSickService(toolFailureOf(error)!);
+    throw error;
+  } finally {
+    report(healthy);
+  }
+}
+
+/** Any other failure is about one request, caller or tool, and must not stop the calls of the rest. */
+function showsSickService({ error, status = 500 }: ToolFailure): boolean {
+  return error === 'timeout' || error === 'unreachable' || (error === 'unavailable' && status >= 500);
 }
 
 function rootOf(error: unknown): unknown {

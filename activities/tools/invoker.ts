@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { context, propagation } from '@opentelemetry/api';
 import { asyncLocalStorage } from '@temporalio/activity';
 import { TOOL_DEADLINE_MS } from '../../workflows/agent/calls.js';
 import { parse } from '../../workflows/agent/schema.js';
@@ -9,6 +10,7 @@ import type { BreakerState } from './breakers.js';
 import { Gateway } from './gateway.js';
 import type { GatewayOptions } from './gateway.js';
 import { httpTool } from './http-tool.js';
+import type { IsRefusal } from './mcp-errors.js';
 
 export interface InvokerOptions extends GatewayOptions {
   /** For one attempt, to the last byte. @default 1500 */
@@ -19,6 +21,11 @@ export interface InvokerOptions extends GatewayOptions {
   attempts?: number;
   /** The first wait outside an activity. It doubles, less up to half as jitter. @default 200 */
   retryDelayMs?: number;
+  /**
+   * Sends the active OpenTelemetry context with each tool call. Leave it off if `fetch` is instrumented, which
+   * would add a second `traceparent`. @default false
+   */
+  propagateTrace?: boolean;
 }
 
 export interface Invocation<Result = unknown> extends Pick<InvokerOptions, 'deadlineMs' | 'maxBytes'> {
@@ -27,6 +34,8 @@ export interface Invocation<Result = unknown> extends Pick<InvokerOptions, 'dead
   method?: string;
   /** The name of a tool of the MCP server at `url`. */
   mcp?: string;
+  /** Tells which of an MCP tool's errors are a final no. @default whether `_meta.refused` is true */
+  isRefusal?: IsRefusal;
   body?: unknown;
   headers?: Record<string, string>;
   /** It changes nothing. @default whether the method is GET */
@@ -57,12 +66,18 @@ export function createInvoker(options: InvokerOptions = {}): Invoker {
   const gateway = new Gateway(options);
 
   async function ask<Result>(address: string, call: Invocation<Result>): Promise<Result> {
-    const { method = 'POST', mcp, body, key, schema, caller } = call;
+    const { method = 'POST', mcp, isRefusal, body, key, schema, caller } = call;
     const url = httpUrl(address);
-    const headers = new Headers({ ...call.headers, ...(key && { 'idempotency-key': key }) });
+    // An MCP tool's handler may not see the headers, so it is sent these with its arguments too.
+    const meta: Record<string, string> = {};
+    const headers = new Headers(call.headers);
+    const sentKey = key || headers.get('idempotency-key');
+    if (sentKey) meta['idempotency-key'] = sentKey;
+    if (options.propagateTrace) propagation.inject(context.active(), meta);
+    for (const [name, value] of Object.entries(meta)) headers.set(name, value);
     // Loaded on demand, and before the deadline starts: the SDK takes a while.
     const exchange = mcp
-      ? (await import('./mcp-tool.js')).mcpTool(url, mcp, headers, body)
+      ? (await import('./mcp-tool.js')).mcpTool(url, headers, { name: mcp, body, meta, isRefusal })
       : httpTool(url, method.toUpperCase(), headers, body, schema !== undefined);
     const limits = { deadlineMs: call.deadlineMs ?? deadlineMs, maxBytes: call.maxBytes ?? maxBytes, caller };
     return gateway.attempt(url, limits, async (fetch, signal) => {

@@ -1,20 +1,27 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
+import { McpError } from '@modelcontextprotocol/sdk/types.js';
 import type { CallToolResult } from '@modelcontextprotocol/sdk/types.js';
-import { toolError } from '../../workflows/agent/tool-failure.js';
 import type { Exchange } from './gateway.js';
-import { plainLine } from './sanitize.js';
+import { errorOfProtocol, errorOfResult } from './mcp-errors.js';
+import type { IsRefusal } from './mcp-errors.js';
 
-function dataOf({ isError, structuredContent, content }: CallToolResult): unknown {
+interface McpCall {
+  name: string;
+  body: unknown;
+  meta: Record<string, string>;
+  isRefusal?: IsRefusal;
+}
+
+function dataOf({ isError, structuredContent, content, _meta }: CallToolResult, call: McpCall): unknown {
   const text = content.flatMap((part) => (part.type === 'text' ? part.text : [])).join('\n');
-  if (isError) throw toolError({ error: 'refused', reason: plainLine(text) });
+  if (isError) throw errorOfResult(call.name, { text, structuredContent, _meta }, call.isRefusal);
   // Many servers have no `structuredContent`, and put their JSON in the text.
   return structuredContent ?? (/^\s*(\{\s*["}]|\[\s*[[{"\]])/.test(text) ? JSON.parse(text) : text);
 }
 
 /** Each attempt has a session of its own: the next may run on another worker, or after the session's death. */
-export function mcpTool(url: URL, name: string, headers: Headers, body: unknown): Exchange<unknown> {
+export function mcpTool(url: URL, headers: Headers, call: McpCall): Exchange<unknown> {
   return async (bounded, signal) => {
     const transport = new StreamableHTTPClientTransport(url, {
       requestInit: { headers },
@@ -25,19 +32,12 @@ export function mcpTool(url: URL, name: string, headers: Headers, body: unknown)
     const client = new Client({ name: 'saga-chaos', version: '1' });
     // The SDK's own time-out of a minute would otherwise cut a longer deadline short.
     const options = { signal, timeout: 2 ** 31 - 1 };
-    const key = headers.get('idempotency-key');
     try {
       await client.connect(transport, options);
-      const call = {
-        name,
-        arguments: body as Record<string, unknown>,
-        ...(key && { _meta: { 'idempotency-key': key } }),
-      };
-      return dataOf((await client.callTool(call, undefined, options)) as CallToolResult);
+      const params = { name: call.name, arguments: call.body as Record<string, unknown>, _meta: call.meta };
+      return dataOf((await client.callTool(params, undefined, options)) as CallToolResult, call);
     } catch (error) {
-      if (!(error instanceof McpError) || signal.aborted) throw error;
-      const final = [ErrorCode.InvalidParams, ErrorCode.MethodNotFound].includes(error.code);
-      throw toolError({ error: final ? 'refused' : 'unavailable' }, error.message.slice(0, 300));
+      throw error instanceof McpError && !signal.aborted ? errorOfProtocol(error) : error;
     } finally {
       await transport.terminateSession().catch(() => {});
       await client.close();

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import type { Service } from '../shop/http.js';
-import { serveMcp } from '../shop/mcp.js';
+import { answering, refusing, serveMcp } from '../shop/mcp.js';
 
 const FIRMS = new Map([['Analytical Engines', { employees: 120, fit: 0.9 }]]);
 
@@ -8,7 +8,6 @@ const FIRMS = new Map([['Analytical Engines', { employees: 120, fit: 0.9 }]]);
 export function startDirectory(): Promise<Service> {
   return serveMcp('lookup', z.object({ company: z.string() }), ({ company }) => {
     const firm = FIRMS.get(company);
-    if (!firm) throw new Error('no such company');
-    return firm;
+    return firm ? answering(firm) : refusing('no such company');
   });
 }

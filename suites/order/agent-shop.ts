@@ -4,7 +4,7 @@ import { startScriptedModel } from '../../chaos/index.js';
 import type { Servers } from '../../chaos/index.js';
 import { carrier } from '../shop/businesses.js';
 import { ledgerService } from '../shop/ledger-service.js';
-import { serveMcp } from '../shop/mcp.js';
+import { answering, refusing, serveMcp } from '../shop/mcp.js';
 import { startShop } from '../shop/shop.js';
 import type { Shop } from '../shop/shop.js';
 
@@ -19,8 +19,7 @@ export async function startAgentShop(servers: Servers): Promise<AgentShop> {
   const buy = ledgerService(shop.db, carrier, true);
   const tools = await serveMcp('label', z.looseObject({}), async (args, key) => {
     const { status, body } = await buy({ url: carrier.doPath, headers: { 'idempotency-key': key } }, args);
-    if (status >= 400) throw new Error((body as { error: string }).error);
-    return body;
+    return status < 400 ? answering(body) : refusing((body as { error: string }).error);
   });
   return {
     db: shop.db,

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
+import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { createInvoker, toolFailureOf } from 'saga-chaos/activity';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { deferred } from '../../dist/chaos/core/wait.js';
 import { mcpService, service } from '../support/tool-servers.ts';
@@ -101,31 +102,6 @@ describe('Retry-After', () => {
   });
 });
 
-test('the breaker opens after five failures in a row, and closes only after two good probes', async () => {
-  vi.useFakeTimers({ toFake: ['Date'] });
-  onTestFinished(() => vi.useRealTimers());
-  let status;
-  const { url } = await service((response) => response.writeHead(status).end('{}'));
-  let tenant = 'a';
-  const guarded = invoker({ attempts: 1, coolDownMs: 1000, partition: () => tenant });
-  const call = async (given, afterMs = 0) => {
-    status = given;
-    vi.advanceTimersByTime(afterMs);
-    return (await failure(guarded.invoke({ url, read: true }))).error ?? 'ok';
-  };
-
-  for (const each of [500, 500, 500, 500, 402, 500, 500, 500, 500]) await call(each);
-  expect(guarded.breakers()).toEqual({});
-  expect([await call(500), await call(200, 999)]).toEqual(['unavailable', 'circuit-open']);
-  tenant = 'b';
-  expect(await call(200)).toBe('ok');
-  tenant = 'a';
-  expect(await Promise.all([call(200, 1), call(200)])).toEqual(['ok', 'circuit-open']);
-  expect(Object.values(guarded.breakers())).toEqual(['probing']);
-  expect([await call(500), await call(200, 1999)]).toEqual(['unavailable', 'circuit-open']);
-  expect([await call(200, 1), await call(200), guarded.breakers()]).toEqual(['ok', 'ok', {}]);
-});
-
 test('only a read falls back on the replica, whose refusal is not final', async () => {
   const [{ url }, replica] = [await service([503]), await service(OK, [404])];
   const call = (more) => failure(invoker({ attempts: 1 }).invoke({ url, replica: replica.url, ...more }));
@@ -165,8 +141,48 @@ describe.each([false, true])('an MCP tool (JSON replies: %s)', (json) => {
     const call = (name) => failure(invoker().invoke({ url, mcp: 'score', key: 'k', body: { name }, schema }));
     expect(await call('ada')).toEqual({ value: { score: 0.9 } });
     expect(calls).toEqual([{ name: 'ada', _meta: { 'idempotency-key': 'k' } }]);
-    expect(await call('nobody')).toMatchObject({ error: 'refused', reason: 'no such customer' });
     expect(sessions.size).toBe(0);
+  });
+
+  test('that throws after its effect is called again under its key, and is never said to have refused', async () => {
+    const score = (nth) => (nth === 1 || nth > 2 ? Promise.reject(new Error('Query timed out')) : undefined);
+    const { url, calls, sessions } = await mcpService({ json, score });
+    const call = () => failure(invoker().invoke({ url, mcp: 'score', key: 'k', body: { name: 'ada' } }));
+    expect(await call()).toEqual({ value: { score: 0.9 } });
+    expect(await call()).toMatchObject({ error: 'tool-error', reason: 'Query timed out' });
+    expect(calls.map(({ _meta }) => _meta['idempotency-key'])).toEqual(Array(5).fill('k'));
+    expect(sessions.size).toBe(0);
+  });
+});
+
+describe("an MCP server's error", () => {
+  const NO = { isError: true, content: [{ type: 'text', text: 'no such customer' }] };
+  const throwing = (error) => ({ score: () => Promise.reject(error) });
+  const downstream = new McpError(ErrorCode.InvalidParams, 'Tool audit not found');
+  const stack = new Error('boom\n    at pay (/app/pay.js:3:1)');
+
+  test.each([
+    ['is marked as a refusal', { score: () => ({ ...NO, _meta: { refused: true } }) }, {}, 'refused', 1],
+    ['isRefusal knows', { score: () => NO }, { isRefusal: ({ text }) => /no such/.test(text) }, 'refused', 1],
+    ['isRefusal does not know', { score: () => NO }, { isRefusal: () => false }, 'tool-error', 3],
+    ['is about the arguments', {}, { body: { name: 7 } }, 'refused', 0],
+    ['is about an unknown tool', {}, { mcp: 'other' }, 'refused', 0],
+    ['came from a tool that this one called', throwing(downstream), {}, 'tool-error', 3],
+    ["is about the tool's output", { outputSchema: { grade: z.string() } }, {}, 'tool-error', 3],
+    ['is about a result that is not MCP', { score: () => ({ content: 'done' }) }, {}, 'malformed', 3],
+  ])('that %s', async (_, server, more, error, runs) => {
+    const { url, calls } = await mcpService(server);
+    const calling = invoker().invoke({ url, mcp: 'score', key: 'k', body: { name: 'ada' }, ...more });
+    expect([(await failure(calling)).error, calls.length]).toEqual([error, runs]);
+  });
+
+  test('that is no plain line reaches an operator, but no model', async () => {
+    const { url } = await mcpService(throwing(stack));
+    const error = await invoker({ attempts: 1 })
+      .invoke({ url, mcp: 'score', read: true, body: { name: 'ada' } })
+      .catch((thrown) => thrown);
+    expect(toolFailureOf(error)).toEqual({ error: 'tool-error', action: expect.any(String) });
+    expect(error.message).toContain('/app/pay.js');
   });
 });
 

@@ -27,8 +27,11 @@ export async function service(...replies) {
   return { url, requests };
 }
 
-/** A real MCP server with sessions, and the tool `score`. `before` hears of each request first. */
-export async function mcpService({ json = false, before = () => {} } = {}) {
+/**
+ * A real MCP server with sessions, and the tool `score`. `before` hears of each request first. `score` may return
+ * the tool's result, given how often it has been called, or throw.
+ */
+export async function mcpService({ json = false, before = () => {}, score, outputSchema } = {}) {
   const [sessions, calls] = [new Map(), []];
   const url = await serving(async (request, response) => {
     const body = JSON.parse((await text(request)) || 'null') ?? undefined;
@@ -44,14 +47,19 @@ export async function mcpService({ json = false, before = () => {} } = {}) {
       onsessionclosed: (closed) => sessions.delete(closed),
     });
     const server = new McpServer({ name: 'test', version: '1' });
-    server.registerTool('score', { inputSchema: { name: z.string() } }, ({ name }, { _meta }) => {
-      calls.push({ name, _meta });
-      if (name === 'nobody') throw new Error('no such customer');
-      return {
-        content: [{ type: 'text', text: '{"score":0.9}' }],
-        ...(json && { structuredContent: { score: 0.9 } }),
-      };
-    });
+    server.registerTool(
+      'score',
+      { inputSchema: { name: z.string() }, outputSchema },
+      ({ name }, { _meta }) => {
+        calls.push({ name, _meta });
+        return (
+          score?.(calls.length) ?? {
+            content: [{ type: 'text', text: '{"score":0.9}' }],
+            ...(json && { structuredContent: { score: 0.9 } }),
+          }
+        );
+      },
+    );
     await server.connect(transport);
     await transport.handleRequest(request, response, body);
   });

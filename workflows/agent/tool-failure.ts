@@ -2,6 +2,7 @@ import { ApplicationFailure } from '@temporalio/common';
 
 const ACTIONS = {
   refused: 'The answer is final. Do not send the same request again.',
+  'tool-error': 'The tool reported an error, and may have acted first. Go on without it, if you can.',
   timeout: 'The service did not answer in time. Go on without it, if you can.',
   unreachable: 'The connection failed. Go on without it, if you can.',
   unavailable: 'The service is not working. Go on without it, if you can.',
@@ -17,7 +18,7 @@ export interface ToolFailure {
   error: keyof typeof ACTIONS;
   action: string;
   status?: number;
-  /** Why it was refused, if that is one short line of plain text. */
+  /** Why it was refused, or what an MCP tool reported, if that is one short line of plain text. */
   reason?: string;
   retryAfterMs?: number;
 }
