@@ -9,13 +9,18 @@ import type { Cause } from '../events/cause.js';
 import { Gateway } from '../tools/gateway.js';
 import type { GatewayOptions } from '../tools/gateway.js';
 import { createInvoker } from '../tools/invoker.js';
-import type { ModelOptions } from './call-model.js';
+import type { InvokerOptions } from '../tools/invoker.js';
+import type { IsRefusal } from '../tools/mcp-errors.js';
+import { modelCaller } from './model-caller.js';
+import type { ModelOptions } from './model-api.js';
 
 export interface ServiceOptions {
   url: string;
   headers?: Record<string, string>;
   /** Where tools that only read go when `url` fails. */
   replica?: string;
+  /** Tells which of an MCP server's errors are a final no. @default whether `_meta.refused` is true */
+  isRefusal?: IsRefusal;
 }
 
 /** A tool's call that has had its effect. `tool` is `undo` for an agent's compensation. */
@@ -26,7 +31,7 @@ export interface Write {
   result: unknown;
 }
 
-export interface AgentActivitiesOptions extends GatewayOptions {
+export interface AgentActivitiesOptions extends GatewayOptions, Pick<InvokerOptions, 'propagateTrace'> {
   /** By the names that agents give in `model`. The usual one is `default`. */
   models: Record<string, ModelOptions>;
   /** By the names that tools give in `service`. */
@@ -34,9 +39,6 @@ export interface AgentActivitiesOptions extends GatewayOptions {
   /** Records an effect in your own tables and outbox. It is part of the tool's activity, and is retried with it. */
   afterWrite?(write: Write, cause: Cause): Promise<unknown>;
 }
-
-/** A stream takes some hundreds of bytes for each token. */
-const MODEL_BYTES_PER_TOKEN = 2000;
 
 function fitting(schema: JsonSchema): StandardSchemaV1 {
   const validator = new Validator(schema, '2020-12');
@@ -61,7 +63,10 @@ function named<T>(key: string, all: Record<string, T>, name: string): T {
 export function agentActivities(options: AgentActivitiesOptions): {
   default: (request?: ModelRequest | ToolRequest, context?: Cause) => Promise<unknown>;
 } {
-  const { models } = options;
+  const gateway = new Gateway(options);
+  const models = Object.fromEntries(
+    Object.entries(options.models).map(([name, model]) => [name, modelCaller(model, gateway)]),
+  );
   const invoker = createInvoker(options);
   const services = Object.fromEntries(
     Object.entries(options.services ?? {}).map(([name, given]): [string, ServiceOptions] => [
@@ -69,21 +74,10 @@ export function agentActivities(options: AgentActivitiesOptions): {
       typeof given === 'string' ? { url: given } : given,
     ]),
   );
-  for (const { baseUrl } of Object.values(models)) httpUrl(baseUrl);
   for (const { url, replica = url } of Object.values(services)) [url, replica].forEach(httpUrl);
-  const gateway = new Gateway(options);
-  // Imported here, so that a worker with no agents does not load the client.
-  const loading = import('./call-model.js');
 
   async function callModel(request: ModelRequest): Promise<ModelReply> {
-    const { deadlineMs, maxTokens, agent: caller } = request;
-    const model = named('models', models, request.model);
-    const limits = { deadlineMs, caller, maxBytes: 65_536 + MODEL_BYTES_PER_TOKEN * maxTokens };
-    const reply = await gateway.attempt(
-      httpUrl(model.baseUrl),
-      limits,
-      (await loading).modelCall(model, request),
-    );
+    const reply = await named('models', models, request.model)(request);
     return { ...reply, attempts: activityInfo().attempt };
   }
 
@@ -98,7 +92,7 @@ export function agentActivities(options: AgentActivitiesOptions): {
       result,
       agent: caller,
     } = request;
-    const { url, replica, headers } = named('services', services, request.service);
+    const { url, replica, headers, isRefusal } = named('services', services, request.service);
     const at = (base: string): string =>
       path ? `${base.replace(/\/$/, '')}/${path.replace(/^\//, '')}` : base;
     const data = await invoker.invoke({
@@ -106,6 +100,7 @@ export function agentActivities(options: AgentActivitiesOptions): {
       replica: replica && at(replica),
       method,
       mcp,
+      isRefusal,
       headers,
       body,
       deadlineMs,

@@ -6,9 +6,11 @@ import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { listen } from '../support/listen.ts';
 import { gate, sagaBed } from '../support/saga-bed.ts';
 import { serverHost } from '../support/servers.ts';
+import { startStrictModel, STRICT_MODELS } from '../support/strict-models.ts';
+import { mcpService, service } from '../support/tool-servers.ts';
 
 const host = serverHost();
-let bed, current;
+let bed, current, settings;
 
 beforeAll(async () => {
   const model = await startScriptedModel((request, usual) =>
@@ -27,14 +29,16 @@ beforeAll(async () => {
     response.writeHead(status, headers).end(typeof body === 'string' ? body : JSON.stringify(body));
   });
   host.onClose(() => (model.close(), bank.server.close().closeAllConnections()));
-  const { default: agents } = agentActivities({
+  settings = {
     models: { default: model, streamed: { ...model, stream: true } },
     services: { bank: bank.url },
     failuresToOpen: 1000,
     afterWrite: async (...given) => current.afterWrite?.(...given),
-  });
+  };
+  const usual = agentActivities(settings);
   // No test is about the tools' deadline, which a busy machine could miss.
-  const patient = (request, context) => agents({ ...request, deadlineMs: 60_000 }, context);
+  const patient = (request, context) =>
+    (current.agents ?? usual).default({ ...request, deadlineMs: 60_000 }, context);
   bed = await sagaBed(host, { workflows: 'agent-workflows.ts', activities: { default: patient } });
 });
 
@@ -87,6 +91,59 @@ test.each([
   expect([result.outcome, called()]).toEqual(['completed', ['rate', 'charge']]);
   expect(asked[1].messages.at(-1).content).toContain('Your reply was not used');
   expect(JSON.stringify([asked, tools])).not.toContain('garbage');
+});
+
+describe('a reasoning model', () => {
+  const agentsOn = (model) => agentActivities({ ...settings, models: { default: model } });
+  const moves = [
+    calling(['garbage', {}]),
+    calling(['rate', {}], CHARGE),
+    { answer: { id: 'garbage' } },
+    { answer: { id: 'ch_1' } },
+  ];
+
+  test.each(STRICT_MODELS.flatMap((kind) => [false, true].map((stream) => [kind, stream])))(
+    'on %s (streamed: %s) gets its valid turns back as it gave them, and no others',
+    async (kind, stream) => {
+      const { model, requests, refused } = await startStrictModel(kind, (turn) => moves[turn - 1]);
+      const { result, called } = await run({ agents: agentsOn({ ...model, stream }) });
+      expect([refused, called()]).toEqual([[], ['rate', 'charge']]);
+      expect(result.results.pay).toMatchObject({ output: { id: 'ch_1' }, spent: { calls: 6, tokens: 480 } });
+      expect(JSON.stringify(requests)).not.toContain('garbage');
+    },
+  );
+
+  test('that repeats an id or gives none has new ones, and keeps its reasoning', async () => {
+    const reply = (message) => [200, { choices: [{ finish_reason: 'stop', message }] }];
+    const call = (id, [name, args]) => ({ id, function: { name, arguments: JSON.stringify(args) } });
+    const { url, requests } = await service(
+      reply({ reasoning: 'first', tool_calls: [call('call00001', ['rate', {}])] }),
+      reply({ reasoning: 'then', tool_calls: [call('call00001', CHARGE), call(undefined, ['rate', {}])] }),
+      reply({ content: '{"id":"ch_1"}' }),
+    );
+    await run({ agents: agentsOn({ baseUrl: url, name: 'small' }) });
+    const turns = JSON.parse(requests[2].body).messages.slice(2);
+    expect(
+      turns.map((turn) => turn.tool_call_id ?? [turn.reasoning, ...turn.tool_calls.map(({ id }) => id)]),
+    ).toEqual([
+      ...[['first', 'call00001'], 'call00001'],
+      ...[['then', 'call00002', 'call00003'], 'call00002', 'call00003'],
+    ]);
+  });
+});
+
+test.each([
+  ['fails, after all its attempts', undefined, 'failed', 3],
+  ["is refused, if the service's isRefusal says so", ({ text }) => text === 'Timed out', 'refused', 1],
+])('a write whose MCP tool throws %s', async (_, isRefusal, cause, runs) => {
+  const { url, calls } = await mcpService({ score: () => Promise.reject(new Error('Timed out')) });
+  const agents = agentActivities({
+    ...settings,
+    services: { ...settings.services, mcp: { url, isRefusal } },
+  });
+  const endpoint = { service: 'mcp', path: '', mcp: 'score', fixed: { name: 'ada' } };
+  const { result, called } = await run({ agents }, { agent: { endpoint } });
+  expect([result.failure.cause, calls.length, called()]).toEqual([cause, runs, ['rate', 'refund']]);
 });
 
 test('a tool that the model calls again, with other arguments, has no second effect', async () => {

@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { json } from 'node:stream/consumers';
 import { listen } from './listen.ts';
 
-const halves = (text) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
-const textOf = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
+export const halves = (text) => [text.slice(0, text.length >> 1), text.slice(text.length >> 1)];
+export const textOf = (value) => (typeof value === 'string' ? value : JSON.stringify(value));
 const id = (prefix) => `${prefix}_${randomUUID()}`;
 
 export const THINKING = { type: 'thinking', thinking: 'Let me see.', signature: 'c2lnbmF0dXJl' };
@@ -34,7 +34,7 @@ function message({ model }, { answer, calls }, { usage }) {
   };
 }
 
-function* messageEvents({ content, stop_reason, usage, ...head }) {
+export function* messageEvents({ content, stop_reason, usage, ...head }) {
   const begun = {
     ...head,
     content: [],
@@ -46,10 +46,11 @@ function* messageEvents({ content, stop_reason, usage, ...head }) {
   for (const [index, block] of content.entries()) {
     const [empty, type, field, text] = {
       thinking: [{ thinking: '', signature: '' }, 'thinking_delta', 'thinking', block.thinking],
+      redacted_thinking: [{}],
       text: [{ text: '' }, 'text_delta', 'text', block.text],
       tool_use: [{ input: {} }, 'input_json_delta', 'partial_json', JSON.stringify(block.input)],
     }[block.type];
-    const deltas = halves(text).map((piece) => ({ type, [field]: piece }));
+    const deltas = (type ? halves(text) : []).map((piece) => ({ type, [field]: piece }));
     if (block.signature) deltas.push({ type: 'signature_delta', signature: block.signature });
     yield { type: 'content_block_start', index, content_block: { ...block, ...empty } };
     for (const delta of deltas) yield { type: 'content_block_delta', index, delta };
@@ -86,7 +87,7 @@ function response({ model }, { answer, calls }, { usage, status = 'completed' })
   return { id: id('resp'), object: 'response', created_at: 1, model, status, output, usage };
 }
 
-function* responseEvents(whole) {
+export function* responseEvents(whole) {
   let sequence_number = 0;
   const event = (type, data) => ({ type: `response.${type}`, sequence_number: sequence_number++, ...data });
   yield event('created', { response: { ...whole, status: 'in_progress', output: [], usage: null } });

@@ -35,9 +35,16 @@ export interface ToolCall {
   function: { name: string; arguments: string };
 }
 
+/** A model's turn in its API's own form, with the reasoning and signatures that its server wants back unchanged. */
+export interface NativeTurn {
+  /** The API and the model. Any other would refuse it, and a worker's settings can change in mid-run. */
+  from: string;
+  data: unknown;
+}
+
 export type Message =
   | { role: 'system' | 'user'; content: string }
-  | { role: 'assistant'; content: string | null; tool_calls?: ToolCall[] }
+  | { role: 'assistant'; content: string | null; tool_calls?: ToolCall[]; native?: NativeTurn }
   | { role: 'tool'; content: string; tool_call_id: string };
 
 export interface ModelRequest {
@@ -53,7 +60,11 @@ export interface ModelRequest {
 
 export interface ModelReply {
   content: string | null;
-  toolCalls: ToolCall['function'][];
+  toolCalls: (ToolCall['function'] & { id?: string })[];
+  /** Goes into the transcript with the tool calls, if they are valid. */
+  native?: NativeTurn;
+  /** Goes into the transcript if the reply is withdrawn. It has nothing of the reply's. */
+  placeholder?: NativeTurn;
   /** It was stopped before it had finished. */
   cut: boolean;
   /** Absent if the server does not count them. */

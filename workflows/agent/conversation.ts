@@ -25,9 +25,10 @@ function causeOf(error: Error): string {
   return [kind, status, reason].filter(Boolean).join(' ');
 }
 
-/** The reason-and-act loop. A reply enters the transcript only as far as it was found valid. */
+/** The reason-and-act loop. A reply enters the transcript only once it has been found valid. */
 export class Conversation<Output> {
   private readonly messages: Message[];
+  private readonly callIds = new Set<string>();
   private mistakes = 0;
   private calls = 0;
 
@@ -52,13 +53,13 @@ export class Conversation<Output> {
       try {
         if (reply.cut) throw new Misfit('it was cut off; be brief');
         if (reply.toolCalls.length === 0) return await this.answer(reply);
-        await this.act(reply.toolCalls);
+        await this.act(reply);
       } catch (error) {
         if (!(error instanceof Misfit)) throw error;
         this.noteMistake(error.message);
         // Some chat templates insist that the roles alternate.
         this.messages.push(
-          { role: 'assistant', content: '(withdrawn)' },
+          { role: 'assistant', content: '(withdrawn)', native: reply.placeholder },
           {
             role: 'user',
             content: `Your reply was not used: ${error.message}. Try again.`,
@@ -85,15 +86,14 @@ export class Conversation<Output> {
   }
 
   /** All of a turn's calls are checked before any is made. */
-  private async act(calls: ModelReply['toolCalls']): Promise<void> {
+  private async act({ toolCalls, native }: ModelReply): Promise<void> {
     const { tools } = this.toolbox;
     const checked: { name: string; args: object; id: string }[] = [];
-    for (const { name, arguments: text } of calls) {
+    for (const { id, name, arguments: text } of toolCalls) {
       if (!Object.hasOwn(tools, name))
         throw new Misfit(`there is no such tool; there are: ${Object.keys(tools).join(', ') || 'none'}`);
       const args = await parseJson(tools[name]!.arguments, text || '{}').catch(withoutValues);
-      // Ids of our own, since a model's may repeat. Some servers insist on nine letters and digits.
-      checked.push({ name, args, id: `call${String(++this.calls).padStart(5, '0')}` });
+      checked.push({ name, args, id: this.uniqueId(id) });
     }
 
     this.messages.push({
@@ -104,6 +104,7 @@ export class Conversation<Output> {
         type: 'function',
         function: { name, arguments: JSON.stringify(args) },
       })),
+      native,
     });
     for (const { id, name, args } of checked)
       this.messages.push({
@@ -111,6 +112,14 @@ export class Conversation<Output> {
         tool_call_id: id,
         content: JSON.stringify(await this.use(name, args)),
       });
+  }
+
+  /** The model's own id, which its server may check, unless it gave none or repeats itself. */
+  private uniqueId(id?: string): string {
+    // Some servers insist on nine letters and digits.
+    while (!id || this.callIds.has(id)) id = `call${String(++this.calls).padStart(5, '0')}`;
+    this.callIds.add(id);
+    return id;
   }
 
   private async use(name: string, args: object): Promise<unknown> {
