@@ -5,6 +5,7 @@ import type { Kysely } from 'kysely';
 import type { SagaIdentity } from '../../workflows/saga/record.js';
 import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
+import { observeParkedSagas } from './parked-metric.js';
 
 export interface ReconcilerOptions<Tables> extends LoopOptions {
   db: Kysely<Tables>;
@@ -17,6 +18,9 @@ export interface ReconcilerOptions<Tables> extends LoopOptions {
 type OpenSaga = SagaIdentity & { workflowId: string; taskQueue: string };
 
 const PAGE = 200;
+
+/** Any other status may belong to a live workflow: a paused one, or one that this SDK has no name for. */
+const FINAL = new Set(['COMPLETED', 'FAILED', 'CANCELLED', 'TERMINATED', 'TIMED_OUT', 'DELETED']);
 
 async function latestStatus(client: Client, workflowId: string): Promise<string> {
   try {
@@ -34,7 +38,7 @@ export function startReconciler<Tables>(options: ReconcilerOptions<Tables>): Loo
 
   async function reconcile({ workflowId, taskQueue, ...saga }: OpenSaga): Promise<void> {
     const status = await latestStatus(client, workflowId);
-    if (status === 'RUNNING' || status === 'CONTINUED_AS_NEW') return;
+    if (!FINAL.has(status)) return;
     // Decided here, not when a worker gets to it: by then a reset might have brought the saga back to life.
     const open = await sql`
       update saga_chaos.sagas set direction = coalesce(direction, 'back')
@@ -49,7 +53,7 @@ export function startReconciler<Tables>(options: ReconcilerOptions<Tables>): Loo
   }
 
   let after = '';
-  return startLoop(options, async (onError) => {
+  const loop = startLoop(options, async (onError) => {
     const { rows } = await sql<OpenSaga>`
       select id, name, input_hash as "inputHash", workflow_id as "workflowId", task_queue as "taskQueue"
       from saga_chaos.sagas
@@ -60,4 +64,11 @@ export function startReconciler<Tables>(options: ReconcilerOptions<Tables>): Loo
     after = rows[PAGE - 1]?.id ?? '';
     return after !== '';
   });
+  const stopObserving = observeParkedSagas(db, client.options.namespace, options.onError ?? console.error);
+  return {
+    stop() {
+      stopObserving();
+      return loop.stop();
+    },
+  };
 }
