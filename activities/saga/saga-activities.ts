@@ -7,17 +7,35 @@ import type {
   RecordActivities,
   SagaIdentity,
   SagaRecord,
+  Seen,
 } from '../../workflows/saga/record.js';
+import { earlierRunWentFurther } from './earlier-runs.js';
 
 interface Row {
   direction: SagaRecord['direction'];
   status: string;
   compensations: Record<string, string>;
   forward_steps: string[];
+  kept_steps: string[] | null;
+  restored: boolean;
+}
+
+/** To be undone, a saga reads all of its compensations in one payload, and Temporal refuses one over 2 MiB. */
+const MOST_BYTES = 2_000_000;
+
+const UNDECIDED = { direction: null, status: 'open', forward_steps: [], kept_steps: null };
+
+function byStep(list: Compensation[]): Row['compensations'] {
+  return Object.fromEntries(list.map((entry) => [entry.step, JSON.stringify(entry)]));
+}
+
+/** Whether the row has ever lacked something that a run had seen in it. */
+function wasLost(recorded: Compensation[] = []): RawBuilder<boolean> {
+  return sql`(saga.restored or not saga.compensations ?& ${recorded.map(({ step }) => step)}::text[])`;
 }
 
 /**
- * The activities that keep each saga's record; register them on the workflow's worker. Each is one
+ * The activities that keep each saga's record; register them on the workflow's worker. Each writes with one
  * statement that can be repeated, so a lost reply does no harm and the row's lock settles every race.
  */
 export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
@@ -25,13 +43,14 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
     const { workflowNamespace: namespace, workflowExecution, taskQueue } = activityInfo();
     const { workflowId } = workflowExecution!;
     const { rows } = await sql<Row>`
-      insert into saga_chaos.sagas as saga
-        (id, name, input_hash, namespace, workflow_id, task_queue, direction, status, compensations, forward_steps)
+      insert into saga_chaos.sagas as saga (id, name, input_hash, namespace, workflow_id, task_queue,
+        direction, status, compensations, forward_steps, kept_steps, restored)
       values (${saga.id}, ${saga.name}, ${saga.inputHash}, ${namespace}, ${workflowId}, ${taskQueue},
-        ${first.direction}, ${first.status}, ${JSON.stringify(first.compensations)}, ${first.forward_steps})
+        ${first.direction}, ${first.status}, ${JSON.stringify(first.compensations)}, ${first.forward_steps},
+        ${first.kept_steps}, ${first.restored})
       on conflict (id) do update set updated_at = now(), ${change}
       where saga.input_hash = excluded.input_hash
-      returning direction, status, compensations, forward_steps`.execute(db);
+      returning direction, status, compensations, forward_steps, kept_steps, restored`.execute(db);
     if (rows[0]) return rows[0];
     throw ApplicationFailure.nonRetryable(
       `The workflow id "${workflowId}" has already run the saga "${saga.name}" with another input. ` +
@@ -40,33 +59,70 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
     );
   }
 
+  /** What the row should already hold, or nothing if it need not exist yet. */
+  async function expected(
+    saga: SagaIdentity,
+    { recorded, reset }: Seen,
+  ): Promise<Compensation[] | undefined> {
+    if (recorded || !reset) return recorded;
+    const { rows } = await sql`select 1 from saga_chaos.sagas where id = ${saga.id}`.execute(db);
+    return rows.length === 0 && (await earlierRunWentFurther()) ? [] : undefined;
+  }
+
   return {
-    async recordCompensations(saga, list) {
-      const compensations = Object.fromEntries(list.map((entry) => [entry.step, JSON.stringify(entry)]));
-      const row = await upsert(
+    async recordCompensations(saga, added, seen = {}) {
+      const recorded = await expected(saga, seen);
+      const all = [...(recorded ?? []), ...added];
+      if (Buffer.byteLength(JSON.stringify(all)) > MOST_BYTES) return 'too-large';
+      const { direction, kept_steps: kept } = await upsert(
         saga,
-        { direction: null, status: 'open', compensations, forward_steps: [] },
-        sql`compensations = case when saga.direction is null
+        { ...UNDECIDED, compensations: byStep(all), restored: recorded !== undefined },
+        sql`restored = case when saga.direction is null then ${wasLost(recorded)} else saga.restored end,
+            compensations = case when saga.direction is null
               then excluded.compensations || saga.compensations else saga.compensations end`,
       );
-      return row.direction;
+      return kept && added.some(({ step }) => !kept.includes(step)) ? 'excluded' : direction;
     },
 
-    async decideSaga(saga, direction, forwardSteps) {
-      const status = direction === 'forward' && forwardSteps.length === 0 ? 'closed' : 'open';
+    async decideSaga(saga, direction, forwardSteps, { kept = null, confirmed, ...seen } = {}) {
+      const recorded = await expected(saga, seen);
+      const forward = direction === 'forward';
+      const decided = {
+        direction,
+        status: 'open',
+        forward_steps: forward ? forwardSteps : [],
+        kept_steps: forward ? kept : null,
+      };
+      const sure = !forward || confirmed === true;
+      const decides = sql`(saga.direction is null and (${sure} or not ${wasLost(recorded)}))`;
+      const finishes = forward && forwardSteps.length === 0;
+      const noStrays = sql`coalesce(
+        (excluded.compensations || saga.compensations)
+          - case when saga.direction is null then ${kept}::text[] else saga.kept_steps end = '{}', true)`;
       const row = await upsert(
         saga,
-        { direction, status, compensations: {}, forward_steps: direction === 'forward' ? forwardSteps : [] },
-        sql`direction = coalesce(saga.direction, excluded.direction),
-            forward_steps = case when saga.direction is null then excluded.forward_steps else saga.forward_steps end,
-            status = case when excluded.status = 'closed' and saga.direction is distinct from 'back'
+        recorded === undefined
+          ? { ...decided, status: finishes ? 'closed' : 'open', compensations: {}, restored: false }
+          : { ...(sure ? decided : UNDECIDED), compensations: byStep(recorded), restored: true },
+        sql`restored = ${wasLost(recorded)},
+            compensations = excluded.compensations || saga.compensations,
+            direction = case when ${decides} then ${direction} else saga.direction end,
+            forward_steps = case when ${decides} then ${decided.forward_steps} else saga.forward_steps end,
+            kept_steps = case when ${decides} then ${decided.kept_steps} else saga.kept_steps end,
+            status = case when ${finishes} and (${decides} or saga.direction = 'forward')
+                           and ${noStrays}
                           then 'closed' else saga.status end`,
       );
+      const all = Object.values(row.compensations).map((text) => JSON.parse(text) as Compensation);
+      const stay = row.kept_steps && new Set(row.kept_steps);
       return {
         direction: row.direction,
         closed: row.status === 'closed',
-        compensations: Object.values(row.compensations).map((text) => JSON.parse(text) as Compensation),
+        compensations: row.direction === 'back' ? all : [],
         forwardSteps: row.forward_steps,
+        kept: row.kept_steps,
+        strays: stay ? all.filter(({ step }) => !stay.has(step)) : [],
+        restored: row.restored,
       };
     },
 

@@ -1,18 +1,16 @@
 import { createHash } from 'node:crypto';
-import { refusal } from 'saga-chaos/activity';
 import { resolveSaga, saga, sagaStatus } from 'saga-chaos/workflow';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { gate, sagaBed } from '../support/saga-bed.ts';
+import { gate, refuse, sagaBed } from '../support/saga-bed.ts';
 import { serverHost } from '../support/servers.ts';
 
 const host = serverHost();
 let start;
 beforeAll(async () => void ({ start } = await sagaBed(host)));
 
-const refuse = () => Promise.reject(refusal('no'));
 const fail = () => Promise.reject(new Error('down'));
 const failUntil = (last) => (count) => (count < last ? fail() : undefined);
-const parked = ({ record }) => expect.poll(async () => (await record())?.status).toBe('needs-attention');
+const parked = (run) => run.status().toBe('needs-attention');
 
 test('steps run in order, and can use earlier results', async () => {
   const { handle, calls, record } = await start('inTurn');
@@ -200,6 +198,18 @@ test.each([
   [(begun, step) => begun.pointOfNoReturn().step('a', step), 'point of no return'],
   [(begun, step) => begun.step('a', { ...step, attempts: 0 }), '`attempts`'],
   [(begun, step) => begun.step('a', { ...step, timeout: 0 }), 'durations'],
+  [(begun, step) => begun.step('a', { ...step, run: undefined }), '`run`'],
+  [(begun, step) => begun.each('a', { ...step, items: () => [] }), '`key`'],
+  [
+    (begun, step) => begun.each('a', { ...step, items: () => [], key: String, concurrency: 0 }),
+    '`concurrency`',
+  ],
+  [(begun) => begun.approval('a', {}), '`deadline`'],
+  [(begun) => begun.pointOfNoReturn().approval('a', { deadline: '1d' }), 'before the point of no return'],
+  [(begun) => begun.step('a', { run: begun.pointOfNoReturn() }), 'child saga cannot have a point'],
+  [(begun) => begun.step('a', { run: begun, attempts: 2 }), "`attempts` belongs in the child saga's"],
+  [(begun, step) => begun.step('a/b', step).step('a', { run: begun }), 'confused with "a/b"'],
+  [(begun, step) => begun.step('a', step).define(async () => {}), 'not both'],
 ])('a mistake in a definition is named: %#', (define, message) => {
   expect(() => define(saga('test'), { run: 'act', undo: 'undo', input: () => ({}) })).toThrow(message);
 });

@@ -3,10 +3,11 @@ import { activityInfo } from '@temporalio/activity';
 import { TestWorkflowEnvironment } from '@temporalio/testing';
 import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { sql } from 'kysely';
-import { createDatabase, migrate, sagaActivities } from 'saga-chaos/activity';
+import { createDatabase, migrate, refusal, sagaActivities } from 'saga-chaos/activity';
 import { findProgram } from '../../dist/chaos/servers/install.js';
 import { startPostgres } from '../../dist/chaos/servers/postgres.js';
 import { TEMPORAL, TEMPORAL_TUNING } from '../../dist/chaos/servers/temporal.js';
+import { expect } from 'vitest';
 import { fixture } from './cli.ts';
 
 /** A real worker for the sagas of the fixture, with activities that each test scripts. */
@@ -14,7 +15,10 @@ export async function sagaBed(host, { workflows = 'library-workflows.ts', activi
   Runtime.install({ logger: new DefaultLogger('ERROR') });
   const executable = { type: 'existing-path', path: await findProgram(TEMPORAL, host.say) };
   const env = await TestWorkflowEnvironment.createLocal({
-    server: { executable, extraArgs: TEMPORAL_TUNING },
+    server: {
+      executable,
+      extraArgs: [...TEMPORAL_TUNING, '--dynamic-config-value=frontend.WorkflowPauseEnabled=true'],
+    },
   });
   host.onClose(() => env.teardown());
   const db = createDatabase({ connectionString: await startPostgres(host), deadlineMs: 60_000 });
@@ -53,16 +57,42 @@ export async function sagaBed(host, { workflows = 'library-workflows.ts', activi
         ...startOptions,
       });
     await submit();
+    const handle = client.workflow.getHandle(id);
+    const record = async () =>
+      (await sql`select * from saga_chaos.sagas where workflow_id = ${id}`.execute(db)).rows[0];
     return {
-      ...{ id, calls, submit },
-      handle: client.workflow.getHandle(id),
+      ...{ id, calls, submit, handle, record },
       names: () => calls.map(({ name }) => name),
-      record: async () =>
-        (await sql`select * from saga_chaos.sagas where workflow_id = ${id}`.execute(db)).rows[0],
+      status: () => expect.poll(async () => (await record())?.status),
+      loseRecord: () => sql`delete from saga_chaos.sagas where workflow_id = ${id}`.execute(db),
+      resetPoints: () => resetPoints(client, handle),
     };
   }
   return { client, db, start };
 }
+
+/** Functions that each reset the saga to one workflow task of its current run. */
+async function resetPoints(client, handle) {
+  const { workflowId, runId } = await handle.describe();
+  const tasks = (await handle.fetchHistory()).events.filter(
+    (event) => event.workflowTaskCompletedEventAttributes,
+  );
+  return tasks.map(
+    ({ eventId }) =>
+      () =>
+        client.workflowService.resetWorkflowExecution({
+          namespace: 'default',
+          workflowExecution: { workflowId, runId },
+          workflowTaskFinishEventId: eventId,
+          requestId: randomUUID(),
+        }),
+  );
+}
+
+export const refuse = () => Promise.reject(refusal('no'));
+
+/** A script that acts on the first call only. */
+export const first = (act) => (count) => (count === 1 ? act() : undefined);
 
 /** A call that waits until the test lets it go. */
 export function gate() {

@@ -15,6 +15,8 @@ export type Resolution = 'retry' | 'dismiss';
 export interface SagaStatus {
   status: 'running' | 'compensating' | 'needs-attention' | 'ended';
   left: LeftStep[];
+  /** The approvals that it is waiting for, if there are any. */
+  awaiting?: string[];
 }
 
 export const sagaStatus = defineQuery<SagaStatus>('sagaStatus');
@@ -25,11 +27,16 @@ export const resolveSaga = defineUpdate<void, [Resolution]>('resolveSaga');
 /** The saga as an operator sees and steers it. */
 export class Operator {
   status: SagaStatus['status'] = 'running';
+  readonly awaiting = new Set<string>();
   private left: LeftStep[] = [];
   private resolution?: Resolution;
 
   constructor(private readonly saga: SagaIdentity) {
-    setHandler(sagaStatus, () => ({ status: this.status, left: this.left }));
+    setHandler(sagaStatus, () => ({
+      status: this.status,
+      left: this.left,
+      ...(this.awaiting.size > 0 && { awaiting: [...this.awaiting] }),
+    }));
     setHandler(resolveSaga, (resolution) => void (this.resolution = resolution), {
       validator: (resolution) => {
         if (resolution !== 'retry' && resolution !== 'dismiss') {

@@ -3,7 +3,7 @@ import { Operator } from './operator.js';
 import { write } from './record.js';
 import type { SagaIdentity } from './record.js';
 import type { SagaResult } from './result.js';
-import { unwind } from './unwind.js';
+import { compensate, decideBack, unwind } from './unwind.js';
 
 /** Undoes a saga whose workflow died. The reconciler starts it; export it beside your own workflows. */
 export function reconcileSaga(saga: SagaIdentity, workflowStatus: string): Promise<SagaResult<undefined>> {
@@ -11,11 +11,19 @@ export function reconcileSaga(saga: SagaIdentity, workflowStatus: string): Promi
   const message = `The saga's workflow ended as ${workflowStatus}`;
   return CancellationScope.nonCancellable(async () => {
     for (;;) {
-      const decided = await write((record) => record.decideSaga(saga, 'back', []));
+      const decided = await decideBack(saga, []);
       if (decided.direction === 'back') {
-        return unwind(saga, operator, decided.compensations, { cause: 'abandoned', message });
+        const failure = { cause: 'abandoned', message } as const;
+        return unwind({ saga, operator, failure, unaccounted: () => [saga.name] }, decided);
       }
       if (decided.closed) return { outcome: 'completed', results: undefined };
+
+      const strays = await operator.insist(decided.strays ?? [], compensate);
+      if (strays.length > 0) return { outcome: 'dismissed', left: strays };
+      if (decided.forwardSteps.length === 0) {
+        await write((record) => record.markSaga(saga, 'closed', []));
+        return { outcome: 'completed', results: undefined };
+      }
 
       // Only the saga's own code can work out the inputs of the steps that are left.
       const left = decided.forwardSteps.map((step) => ({

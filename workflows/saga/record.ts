@@ -23,8 +23,10 @@ export interface Call {
 }
 
 export interface Compensation extends Call {
-  /** Steps that run in parallel share a stage. */
+  /** The place in the saga's list. Steps that run in parallel share a stage. */
   stage: number;
+  /** The order within a stage, of items and of a child's steps. Those that were recorded together share it. */
+  order?: number;
 }
 
 /**
@@ -34,16 +36,50 @@ export interface Compensation extends Call {
 export interface SagaRecord {
   direction: Direction | null;
   closed: boolean;
+  /** What to undo, if the saga goes back. */
   compensations: Compensation[];
   /** The steps past the point of no return. */
   forwardSteps: string[];
+  // Histories from before these three existed lack them.
+  /** The steps with a compensation that it went forward with. With no list, that is all of them. */
+  kept?: string[] | null;
+  /** What to undo although it goes forward: steps that some run began, and that are not kept. */
+  strays?: Compensation[];
+  /** The record was lost, and written again from one run's history. */
+  restored?: boolean;
 }
+
+/** What a run knows of the record from its own history, by which a lost one is noticed and written again. */
+export interface Seen {
+  /** The compensations that it has seen recorded. Absent until it has seen the record at all. */
+  recorded?: Compensation[];
+  /** The run began with a reset, so a record may be due even before its first write. */
+  reset?: boolean;
+}
+
+export interface Decision extends Seen {
+  /** The steps with a compensation to go forward with. @default all that are recorded */
+  kept?: string[];
+  /** The kept steps have been repeated, so they are in effect whatever a lost record said. */
+  confirmed?: boolean;
+}
+
+/** `excluded`: the saga went forward without one of these steps. `too-large`: nothing was written. */
+export type Recording = Direction | null | 'excluded' | 'too-large';
 
 export interface RecordActivities {
   /** Adds compensations, unless the direction has been decided. */
-  recordCompensations(saga: SagaIdentity, compensations: Compensation[]): Promise<Direction | null>;
-  /** The first decision stands for ever. Going forward with no steps left closes the saga. */
-  decideSaga(saga: SagaIdentity, direction: Direction, forwardSteps: string[]): Promise<SagaRecord>;
+  recordCompensations(saga: SagaIdentity, added: Compensation[], seen?: Seen): Promise<Recording>;
+  /**
+   * The first decision stands for ever. Going forward with nothing left to do closes the saga. A restored record
+   * stays undecided until a decision to go forward is confirmed.
+   */
+  decideSaga(
+    saga: SagaIdentity,
+    direction: Direction,
+    forwardSteps: string[],
+    decision?: Decision,
+  ): Promise<SagaRecord>;
   markSaga(
     saga: SagaIdentity,
     status: 'open' | 'needs-attention' | 'closed',

@@ -1,0 +1,81 @@
+import { condition, defineSignal, defineUpdate, log, setHandler } from '@temporalio/workflow';
+import type { Duration } from '@temporalio/common';
+import type { Operator } from './operator.js';
+import { StepError } from './result.js';
+
+/** An answer to an approval. A yes is also that step's result. */
+export interface Approval {
+  /** The approval's name, as `sagaStatus` lists it under `awaiting`. */
+  step: string;
+  approved: boolean;
+  by?: string;
+  comment?: string;
+}
+
+/** Answers an approval. An answer that cannot count is logged and dropped. */
+export const approvalSignal = defineSignal<[Approval]>('sagaApproval');
+
+/** Answers an approval. It is rejected, with the reason, if the answer cannot count. */
+export const approvalUpdate = defineUpdate<void, [Approval]>('sagaApproval');
+
+/** Takes answers from the saga's start: after a reset, Temporal delivers the earlier ones before they are asked for. */
+export class Approvals {
+  private readonly answers = new Map<string, Approval | 'expired'>();
+
+  constructor(
+    private readonly operator: Operator,
+    private readonly mayAsk: (step: string) => boolean,
+  ) {
+    const take = (answer: Approval): void => {
+      const problem = this.problemWith(answer);
+      if (problem) return log.warn('Dropped an answer to an approval', { problem });
+      const { step, approved, by, comment } = answer;
+      this.answers.set(step, { step, approved, by, comment });
+    };
+    setHandler(approvalSignal, take);
+    setHandler(approvalUpdate, take, {
+      validator: (answer: Approval) => {
+        const problem = this.problemWith(answer);
+        if (problem) throw new Error(problem);
+      },
+    });
+  }
+
+  /** Resolves with a yes. It stops waiting once `halted`, since a yes would then be of no use. */
+  async wait(step: string, deadline: Duration, halted: () => boolean): Promise<Approval> {
+    if (!this.answers.has(step)) {
+      this.operator.awaiting.add(step);
+      try {
+        await condition(() => this.answers.has(step) || halted(), deadline);
+      } finally {
+        this.operator.awaiting.delete(step);
+      }
+    }
+    if (halted()) throw new StepError([{ cause: 'cancelled', step, message: 'The approval was called off' }]);
+    const answer = this.answers.get(step) ?? 'expired';
+    this.answers.set(step, answer);
+    if (answer === 'expired')
+      throw new StepError([{ cause: 'deadline', step, message: 'No answer came before the deadline' }], true);
+    if (answer.approved) return answer;
+    const message = `Rejected${answer.by ? ` by ${answer.by}` : ''}${answer.comment ? `: ${answer.comment}` : ''}`;
+    throw new StepError([{ cause: 'refused', step, message }], true);
+  }
+
+  /** For an operator's retry: an approval that got no yes can be answered again. */
+  reopen(step: string): void {
+    const answer = this.answers.get(step);
+    if (answer === 'expired' || !answer?.approved) this.answers.delete(step);
+  }
+
+  private problemWith(answer: Partial<Approval> | undefined): string | undefined {
+    const { step, approved, by = '', comment = '' } = answer ?? {};
+    if (typeof approved !== 'boolean' || [step, by, comment].some((text) => typeof text !== 'string'))
+      return 'Expected { step: string, approved: boolean, by?: string, comment?: string }';
+    if (!this.mayAsk(step!)) return `This saga has no approval "${step}"`;
+    const earlier = this.answers.get(step!);
+    if (earlier === 'expired') return `The approval "${step}" is no longer open`;
+    if (earlier) return `The approval "${step}" has already been answered`;
+    if (this.operator.status !== 'running')
+      return `This saga takes no answers: its status is ${this.operator.status}`;
+  }
+}

@@ -1,0 +1,147 @@
+import { workflowInfo } from '@temporalio/workflow';
+import type { Allowance } from '../agent/allowance.js';
+import { attemptTimeoutMs } from '../agent/caller.js';
+import type { Writes } from '../agent/toolbox.js';
+import type { CallAction } from './definition.js';
+import { stepContext } from './keys.js';
+import type { Direction } from './keys.js';
+import { isWithin } from './names.js';
+import { write } from './record.js';
+import type { Call, Compensation, Recording, SagaIdentity, Seen } from './record.js';
+import { StepError } from './result.js';
+import type { SagaFailure } from './result.js';
+import { scheduleCall } from './schedule-call.js';
+
+/** A step that runs an activity or an agent, with its full name and its input. */
+export interface StepCall {
+  name: string;
+  action: CallAction;
+  input: unknown;
+}
+
+export interface Spending {
+  allowance: Allowance;
+  /** Activities are told what is left only if some saga set a budget. */
+  budgeted: boolean;
+}
+
+export const ALREADY_UNDONE: SagaFailure = {
+  cause: 'already-undone',
+  message: 'An earlier run with this workflow id had begun to undo this saga',
+};
+
+export const EXCLUDED = 'An earlier run went forward without this step';
+const TOO_LARGE = "The inputs of the saga's compensations would come to over 2 MB";
+
+/** The calls of one run of a saga. Each has its compensation on record before it starts. */
+export class Calls {
+  /** Set once the saga only goes forward. */
+  forward?: { kept?: string[] | null };
+  /** Why the record refused a write. This fails the workflow, whatever the saga's code catches. */
+  refused?: Error;
+  private readonly done = new Map<string, { call: StepCall; result: unknown }>();
+  private readonly abandoned: string[] = [];
+  private readonly writes = new Map<string, Writes>();
+  private recorded?: Compensation[];
+  private order = 0;
+
+  constructor(private readonly saga: SagaIdentity) {}
+
+  get seen(): Seen {
+    const { runId, firstExecutionRunId, originalExecutionRunId } = workflowInfo();
+    // Older SDKs have only the first of the two.
+    const reset = runId !== firstExecutionRunId && runId !== originalExecutionRunId;
+    return { recorded: this.recorded, reset };
+  }
+
+  /** The steps that have a compensation, and that a saga which went forward now would rest on. */
+  get kept(): StepCall[] {
+    return [...this.done.values()]
+      .map(({ call }) => call)
+      .filter(
+        ({ name, action }) => action.undo !== null && !this.abandoned.some((step) => isWithin(name, step)),
+      );
+  }
+
+  /** A step failed as a whole, so those of its items or its child's steps that succeeded are not kept either. */
+  abandon(step: string): void {
+    this.abandoned.push(step);
+  }
+
+  async record(calls: StepCall[], stage: number): Promise<void> {
+    if (this.forward) return;
+    // The workflow's time, unlike a count, also orders the steps of runs that went different ways.
+    const order = (this.order = Math.max(this.order + 1, Date.now()));
+    const added = calls
+      .filter(({ action }) => action.undo !== null)
+      .map((call): Compensation => ({ ...this.undoing(call), stage, order }));
+    let answer: Recording;
+    try {
+      answer = await write((record) => record.recordCompensations(this.saga, added, this.seen));
+    } catch (error) {
+      throw (this.refused = error as Error);
+    }
+    if (answer === 'back') throw new StepError([ALREADY_UNDONE]);
+    if (answer === 'excluded' || answer === 'too-large') {
+      const message = answer === 'excluded' ? EXCLUDED : TOO_LARGE;
+      throw new StepError([{ cause: 'failed', step: added[0]?.step, message }]);
+    }
+    this.recorded = [...(this.recorded ?? []), ...(answer === null ? added : [])];
+  }
+
+  /** A call that has succeeded in this run is not made again. */
+  async perform(call: StepCall, spending: Spending): Promise<unknown> {
+    const { name, action } = call;
+    if (action.undo !== null && this.forward?.kept?.includes(name) === false)
+      throw new StepError([{ cause: 'failed', step: name, message: EXCLUDED }], true);
+    if (!this.done.has(name)) {
+      if (!this.writes.has(name)) this.writes.set(name, new Map());
+      this.done.set(name, { call, result: await this.send(call, spending, this.writes.get(name)) });
+    }
+    return this.done.get(name)!.result;
+  }
+
+  /** Makes the kept calls again. A service refuses one that another run has undone. */
+  async confirm(spending: Spending): Promise<SagaFailure | undefined> {
+    for (const call of this.kept) {
+      try {
+        await this.send(call, spending);
+      } catch (error) {
+        return StepError.from(call.name, error).failure;
+      }
+    }
+  }
+
+  /** Going forward, an activity is retried without limit. An agent always has its budget. */
+  private send(step: StepCall, { allowance, budgeted }: Spending, writes?: Writes): Promise<unknown> {
+    const { action, input } = step;
+    const call = this.call(step, 'forward');
+    if (typeof action.run !== 'string')
+      return action.run.perform(input, {
+        stepKey: call.context.stepKey,
+        chain: allowance,
+        retrying: action,
+        writes,
+      });
+    if (budgeted) call.context.budget = allowance.rest();
+    return scheduleCall({ ...call, activity: action.run }, this.forward ? undefined : action.attempts);
+  }
+
+  private undoing(step: StepCall): Call {
+    const { run, undo } = step.action;
+    const call = { ...this.call(step, 'back'), activity: undo! };
+    if (typeof run === 'string') return call;
+    try {
+      const request = run.compensation(step.input, call.context.stepKey);
+      return { ...call, input: request, timeout: attemptTimeoutMs(request) };
+    } catch (error) {
+      throw StepError.from(step.name, error);
+    }
+  }
+
+  private call({ name, action, input }: StepCall, direction: Direction): Omit<Call, 'activity'> {
+    const { agent, timeout, retryDelay, taskQueue } = action;
+    const context = stepContext(this.saga.id, agent, name, direction);
+    return { step: name, input, context, timeout, retryDelay, taskQueue };
+  }
+}

@@ -1,0 +1,37 @@
+import { Allowance } from '../agent/allowance.js';
+import type { Definition } from './definition.js';
+import { untilInterrupted } from './frame.js';
+import type { Frame } from './frame.js';
+import { FunctionCall } from './function-call.js';
+import { StepError } from './result.js';
+import { StepList } from './step-list.js';
+
+/**
+ * Takes a child's steps as part of its parent, in the same workflow and the same record. As a workflow of its own it
+ * would have a direction of its own, which a reset or a termination of the parent could leave at odds with the parent's.
+ */
+export async function runChild(
+  saga: Definition,
+  input: unknown,
+  name: string,
+  around: Frame,
+): Promise<unknown> {
+  const frame = { ...around, parent: name };
+  if (saga.budget) {
+    // The child's steps pass on only the limits that its budget names, so it has to name the parent's too.
+    frame.allowance = new Allowance({ ...around.allowance.rest(), ...saga.budget }, around.allowance);
+    frame.budgeted = true;
+  }
+
+  let results: unknown;
+  async function run(): Promise<unknown> {
+    if (saga.body) return (results = await new FunctionCall(saga, () => frame).run(input));
+    const list = new StepList(saga, input);
+    await list.runReversible(() => frame);
+    return (results = list.results);
+  }
+  if (frame.calls.forward) return run();
+  const failure = await untilInterrupted(saga.deadline, name, run);
+  if (failure) throw new StepError([failure]);
+  return results;
+}
