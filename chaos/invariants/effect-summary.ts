@@ -106,7 +106,15 @@ export function namesWhatIsLeft(
   { present, missing, stranded }: EffectSummary,
 ): boolean {
   // An agent's name, `pay`, stands for its tools, such as `pay.charge`.
-  const named = (step: string): boolean => left.some((name) => step === name || step.startsWith(`${name}.`));
+  // An item, `pay[2]`, and a child saga's step, `bill/pay`, stand for `pay`.
+  const names = left.flatMap((name) => [
+    name,
+    name
+      .replace(/\[("(\\.|[^"\\])*"|[^\]]*)\]/g, '')
+      .split('/')
+      .at(-1),
+  ]);
+  const named = (step: string): boolean => names.some((name) => step === name || step.startsWith(`${name}.`));
   const heldUp = missing.every((step) => steps[step] === null) && missing.some(named);
   return (
     stranded.every(({ step }) => named(step)) && (heldUp || missing.length === 0 || present.every(named))

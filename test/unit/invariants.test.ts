@@ -52,6 +52,17 @@ describe('atomic', () => {
     expect(check('atomic', { ...parked, left: ['pay'] })).toHaveLength(1);
   });
 
+  test.each([
+    ['reserve[north]', 0],
+    ['order["a]/b"]/reserve', 0],
+    ['reserve/pay', 1],
+    ['pay["x/reserve"]', 1],
+  ])("a parked saga names a step by its items and its child's steps: %s", (name, breaches) => {
+    expect(check('atomic', { outcome: 'needs-attention', ledger: '+reserve', left: [name] })).toHaveLength(
+      breaches,
+    );
+  });
+
   test("a parked saga names an agent's tools by the agent", () => {
     const given = {
       outcome: 'needs-attention',
