@@ -6,20 +6,13 @@ import type { AgentShop } from './order/agent-shop.js';
 import { experiments } from './order/experiments.js';
 import { DECLINED_CARD, UNDELIVERABLE_ADDRESS } from './shop/businesses.js';
 import { libraryEvents } from './shop/library-events.js';
-import { effectsReader } from './shop/readings.js';
+import { effectsReader, libraryRecord } from './shop/readings.js';
 import { connect, orderInput, shopSuite } from './shop/shop-suite.js';
-
-async function sagaRecord(
-  trial: string,
-  { db }: AgentShop,
-): Promise<{ status: string; left_steps: { step: string }[] } | undefined> {
-  const sagas = db.selectFrom('saga_chaos.sagas').select(['status', 'left_steps']);
-  return sagas.where('workflow_id', '=', trial).executeTakeFirst();
-}
 
 export default defineSuite<AgentShop>({
   ...shopSuite,
   ...libraryEvents,
+  ...libraryRecord,
   workflowsPath: new URL('../workflows/order/order-saga.js', import.meta.url),
   activities: ({ databaseUrl, config, experiment }) =>
     orderActivities(connect(databaseUrl), {
@@ -37,11 +30,6 @@ export default defineSuite<AgentShop>({
   },
   setup: async (servers) => (await import('./order/agent-shop.js')).startAgentShop(servers),
   effects: effectsReader({ inventory: 'reserve.hold', payment: 'pay.charge', carrier: 'ship.label' }),
-  async parked(trial, shop) {
-    const record = await sagaRecord(trial, shop);
-    return record?.status === 'needs-attention' ? record.left_steps.map(({ step }) => step) : undefined;
-  },
-  atRest: async (trial, shop) => ((await sagaRecord(trial, shop))?.status ?? 'closed') === 'closed',
   outboxLagMs: async ({ db }) => (await backlog(db))[0]!.oldestMs,
   intercept: true,
   budget: { calls: 80, tokens: 20_000, bytes: 10_000, tries: 3, callMs: 1500 },

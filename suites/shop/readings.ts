@@ -1,9 +1,10 @@
 import type { Effect, Events } from '../../chaos/index.js';
 import type { Shop } from './shop.js';
 
-/** `steps` names each service's step. */
+/** `steps` names each service's step. With `byReference`, a step may have an effect for each reference. */
 export function effectsReader(
   steps: Record<string, string>,
+  { byReference = false } = {},
 ): (orderId: string, shop: Pick<Shop, 'db'>) => Promise<Effect[]> {
   return async (orderId, { db }) => {
     const rows = await db
@@ -12,13 +13,32 @@ export function effectsReader(
       .where('order_id', '=', orderId)
       .orderBy('position')
       .execute();
-    return rows.map(({ service, entry, amount_minor }) => ({
+    return rows.map(({ service, entry, amount_minor, reference }) => ({
       step: steps[service]!,
       type: entry,
+      ...(byReference && { operation: reference.slice(0, 8) }),
       detail: amount_minor?.toLocaleString('en'),
     }));
   };
 }
+
+async function sagaRecord(
+  trial: string,
+  { db }: Pick<Shop, 'db'>,
+): Promise<{ status: string; left_steps: { step: string }[] } | undefined> {
+  const sagas = db.selectFrom('saga_chaos.sagas').select(['status', 'left_steps']);
+  return sagas.where('workflow_id', '=', trial).executeTakeFirst();
+}
+
+/** For a saga on the library, whose record also tells of the reconciler's work. */
+export const libraryRecord = {
+  async parked(trial: string, shop: Pick<Shop, 'db'>) {
+    const record = await sagaRecord(trial, shop);
+    return record?.status === 'needs-attention' ? record.left_steps.map(({ step }) => step) : undefined;
+  },
+  atRest: async (trial: string, shop: Pick<Shop, 'db'>) =>
+    ((await sagaRecord(trial, shop))?.status ?? 'closed') === 'closed',
+};
 
 /** An order's events, as its outbox knows them, in their order. */
 export type ReadOutbox = (

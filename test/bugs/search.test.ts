@@ -35,6 +35,11 @@ test.each(PLANTED)(
   },
 );
 
+test('the wholesale saga passes its whole default search', async () => {
+  const { exitCode, report } = await run(['run', 'wholesale']);
+  expect([exitCode, report.trials.filter(({ verdict }) => verdict !== 'passed')]).toEqual([0, []]);
+});
+
 test.each(['sound.ts', 'sound-events.ts', 'sound-agent.ts'])(
   '%s, which bugs are planted in, is clean',
   async (file) => {
