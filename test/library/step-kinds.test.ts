@@ -173,6 +173,19 @@ describe('a step for each item', () => {
     expect(new Set([key, ...keysOf(run, 'q'), ...keysOf(run, 'r')]).size).toBe(3);
   });
 
+  test("is named as left if the record is lost, since another run's items are then unknown", async () => {
+    const run = await start('perItem', {
+      a: (count) => (count > 1 ? ['p'] : ['p', 'q']),
+      z: (count) => (count > 1 ? refuse() : undefined),
+    });
+    await run.handle.result();
+    await run.loseRecord();
+    await resetToStart(run);
+    await resolve(run, 'dismiss');
+    expect(await run.handle.result()).toMatchObject({ outcome: 'dismissed', left: [{ step: 'item' }] });
+    expect(undone(run)).toEqual(['z', 'p', 'a']);
+  });
+
   test('parks with only the item that could not be undone, whatever its key holds', async () => {
     const odd = 'x]/\0\ud800';
     const run = await start('perItem', { a: () => ['p', odd], z: refuse, [`undo ${odd}`]: first(refuse) });

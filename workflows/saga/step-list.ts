@@ -47,10 +47,10 @@ export class StepList implements Program {
 
   unaccounted(recorded: string[]): string[] {
     const { stages, noReturn = stages.length } = this.definition;
-    const unreached = ({ name, action }: Step): boolean =>
-      undoes(action) && !recorded.includes(name) && this.results[name] === undefined;
+    // Items and children are never on record under their step's name, and another run may have had other ones.
+    const unknown = ({ name, action }: Step): boolean => undoes(action) && !recorded.includes(name);
     // Another run may also have gone forward, and taken steps that nothing undoes.
-    const steps = [...stages.slice(0, noReturn).flat().filter(unreached), ...stages.slice(noReturn).flat()];
+    const steps = [...stages.slice(0, noReturn).flat().filter(unknown), ...stages.slice(noReturn).flat()];
     return steps.map(({ name }) => name);
   }
 
