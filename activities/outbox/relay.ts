@@ -99,9 +99,9 @@ export function startRelay(options: RelayOptions): Loop {
     reports.splice(0, told);
     const now = performance.now();
     for (const run of runs) {
-      slots.take(run.lane, now);
-      const sending = send(run, lastStart).then((report) => {
-        slots.free(run.lane);
+      const sending = slots.take(run.lane, now).then(async () => {
+        const report = await send(run, lastStart);
+        slots.free(run.lane, report.next > report.first, performance.now());
         reports.push(report);
         underWay.delete(sending);
         loop.wake();

@@ -14,32 +14,44 @@ export type Lane = 'first-try' | 'retry' | 'newest';
 
 export const NOTHING: Wanted = { oldest: 0, retries: 0, newest: 0, newestMs: 0 };
 
+/** The pace is the number of subjects that were delivered in about this long. */
+const PACE_MS = 50;
+/** One lease reads ahead by no more than this many times the concurrency. */
+const MOST_AHEAD = 3;
+
 /**
  * Shares a relay's concurrency out, so that subjects which fail cannot take all of it. Retries get at most half.
  * A subject is not known to fail until it is tried, so some slots are also kept for events that are newer than the
  * backlog: a twentieth, or a quarter while failures are slow.
+ *
+ * A quick receiver would stand idle during each lease. So more subjects are leased than there are slots, as many as
+ * its pace will soon have cleared, and those queue here.
  */
 export class Slots {
-  private readonly taken: Record<Lane, number> = { 'first-try': 0, retry: 0, newest: 0 };
+  /** The queued ones included. */
+  private readonly leased: Record<Lane, number> = { 'first-try': 0, retry: 0, newest: 0 };
+  private readonly queue: (() => void)[] = [];
+  private kept = 0;
   private failuresInARow = 0;
   private restUntil = 0;
   private slowUntil = 0;
   private backlogMovedAt = Infinity;
+  private pace = 0;
+  private paceAt = 0;
 
   constructor(private readonly options: { concurrency: number; timeoutMs: number; intervalMs: number }) {}
 
   wanted(now: number): Wanted {
     const { concurrency, timeoutMs } = this.options;
-    const { 'first-try': firstTries, retry, newest } = this.taken;
     // In an outage, a large backlog would otherwise be thrown at the receiver as fast as it can fail.
     const resting = this.failuresInARow >= concurrency && now < this.restUntil;
     const troubled = resting || now < this.slowUntil;
-    const kept = Math.floor(concurrency / (troubled ? 4 : 20));
-    const free = concurrency - firstTries - retry - newest;
-    const forNewest = Math.max(0, Math.min(kept - newest, free));
+    this.kept = Math.floor(concurrency / (troubled ? 4 : 20));
+    const free = concurrency - this.sendingBacklog() - this.leased.newest;
+    const forNewest = Math.max(0, Math.min(this.kept - this.leased.newest, free));
     return {
-      oldest: resting ? 0 : free - forNewest,
-      retries: Math.ceil(concurrency / 2) - retry,
+      oldest: resting ? 0 : free - forNewest + (troubled ? 0 : this.ahead(now)),
+      retries: Math.ceil(concurrency / 2) - this.leased.retry,
       newest: forNewest,
       newestMs: troubled
         ? timeoutMs
@@ -47,13 +59,21 @@ export class Slots {
     };
   }
 
-  take(lane: Lane, now: number): void {
-    if (lane !== 'newest') this.backlogMovedAt = now;
-    this.taken[lane]++;
+  /** Resolves when a leased subject has a slot. Call `free` when it is done. */
+  take(lane: Lane, now: number): Promise<void> {
+    this.leased[lane]++;
+    if (lane === 'newest') return Promise.resolve();
+    this.backlogMovedAt = now;
+    return new Promise((resolve) => {
+      this.queue.push(resolve);
+      this.admit();
+    });
   }
 
-  free(lane: Lane): void {
-    this.taken[lane]--;
+  free(lane: Lane, delivered: boolean, now: number): void {
+    this.leased[lane]--;
+    if (delivered && lane !== 'newest') [this.pace, this.paceAt] = [this.paceBy(now) + 1, now];
+    this.admit();
   }
 
   delivered(): void {
@@ -65,5 +85,24 @@ export class Slots {
     this.failuresInARow++;
     this.restUntil = now + intervalMs;
     if (now - began >= timeoutMs / 10) this.slowUntil = now + 2 * timeoutMs;
+  }
+
+  private sendingBacklog(): number {
+    return this.leased['first-try'] + this.leased.retry - this.queue.length;
+  }
+
+  private admit(): void {
+    const room = this.options.concurrency - Math.max(this.kept, this.leased.newest);
+    while (this.queue.length > 0 && this.sendingBacklog() < room) this.queue.shift()!();
+  }
+
+  private paceBy(now: number): number {
+    return this.pace * Math.exp((this.paceAt - now) / PACE_MS);
+  }
+
+  /** The queue has room for two leases, so that Postgres prepares one while the other is sent. */
+  private ahead(now: number): number {
+    const most = Math.min(Math.floor(this.paceBy(now)), MOST_AHEAD * this.options.concurrency);
+    return Math.max(0, Math.min(most, 2 * most - this.queue.length));
   }
 }

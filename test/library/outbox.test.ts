@@ -190,6 +190,20 @@ describe('the relay', () => {
     expect(to.sent.indexOf('x1')).toBeLessThan(200);
   });
 
+  test('keeps to its concurrency when a quick receiver stalls, and gives back what it had read ahead', async () => {
+    const { db, relay } = await bed();
+    await addSubjects(db, 60);
+    const over = deferred();
+    const to = recording(() => to.sent.length > 20 && over.promise);
+    const running = relay(to, { concurrency: 4, timeoutMs: 600_000 });
+    await expect.poll(() => to.sent).toHaveLength(24);
+    const stopped = running.stop();
+    over.resolve();
+    await stopped;
+    const leased = db.selectFrom('saga_chaos.outbox_queue').select('stream').where('lease', 'is not', null);
+    expect([to.sent.length, await waiting(db), await leased.execute()]).toEqual([24, 36, []]);
+  });
+
   test('rests its backlog after a row of failures, and still sends a new event', async () => {
     const { db, add, relay } = await bed();
     await add(...[...'abcdefghijklmnopqrst'].map((subject) => `${subject}1`));

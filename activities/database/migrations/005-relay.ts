@@ -78,7 +78,8 @@ export const relayLanes = `
     with seen as (
       update saga_chaos.outbox_queue q set (due_at, lease) = (
         select now() + lease_ms * interval '1 millisecond', granted
-        where not exists (select from saga_chaos.outbox_queue h where h.stream = q.stream and h.sequence < q.sequence))
+        where q.sequence = 1
+          or not exists (select from saga_chaos.outbox_queue h where h.stream = q.stream and h.sequence < q.sequence))
       from unnest(old_rows || new_rows) with ordinality as picked (at, place) where q.ctid = picked.at
       returning q.stream, q.sequence, q.lease, picked.place > cardinality(old_rows) as recent
     )
