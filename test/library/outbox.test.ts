@@ -204,6 +204,21 @@ describe('the relay', () => {
     expect([to.sent.length, await waiting(db), await leased.execute()]).toEqual([24, 36, []]);
   });
 
+  test('reads a few pages for a lease, however long the backlog of first tries and of retries', async () => {
+    const { db } = await bed();
+    await sql`insert into saga_chaos.outbox_queue (stream, sequence, position, attempts, due_at)
+      select n, 1, n, n % 2, now() - n * '1 s'::interval from generate_series(60, 60000) as n`.execute(db);
+    const lease = sql`explain (analyze, buffers, format json)
+      select * from saga_chaos.relay_lease('{}', '{}', '{}', '{}', '{}', '{}', 1, 1, 1, 5000, 16, 60000)`;
+    // A session's first call also reads the catalog.
+    const { rows } = await db
+      .connection()
+      .execute((own) => lease.execute(own).then(() => lease.execute(own)));
+    const [{ Plan }] = rows[0]['QUERY PLAN'];
+    expect(Plan['Actual Rows']).toBe(1);
+    expect(Plan['Shared Hit Blocks'] + Plan['Shared Read Blocks']).toBeLessThan(50);
+  });
+
   test('rests its backlog after a row of failures, and still sends a new event', async () => {
     const { db, add, relay } = await bed();
     await add(...[...'abcdefghijklmnopqrst'].map((subject) => `${subject}1`));

@@ -2,7 +2,8 @@
 export const relayLanes = `
   -- First tries and retries lie apart, so that neither is searched for among the other.
   drop index saga_chaos.outbox_queue_due;
-  create index outbox_queue_due on saga_chaos.outbox_queue ((attempts > 0), due_at) where due_at is not null;
+  create index outbox_queue_due on saga_chaos.outbox_queue (due_at) where due_at is not null and attempts = 0;
+  create index outbox_queue_retries on saga_chaos.outbox_queue (due_at) where due_at is not null and attempts > 0;
 
   -- Takes a relay's reports. One counts only under the lease that is in force, so a late one cannot overwrite its
   -- successor's. The events from "first" up to "next" were delivered, and an error is that of "next".
@@ -27,12 +28,12 @@ export const relayLanes = `
       from (select * from r where next = first union all select * from advanced where error is not null) as s
       where (q.stream, q.sequence) = (s.stream, s.next) and (s.next > s.first or q.lease = s.lease)
     )
-    select array_agg(stream) into streams from advanced;
+    select array_agg(stream), array_agg(next) into streams, nexts from advanced;
 
     update saga_chaos.outbox_queue set due_at = now() where ctid = any(array(
-      select head.ctid from unnest(streams) as s (stream), lateral (
+      select head.ctid from unnest(streams, nexts) as s (stream, next), lateral (
         select h.ctid, h.due_at, h.dead_at from saga_chaos.outbox_queue h
-        where h.stream = s.stream order by h.sequence limit 1) as head
+        where h.stream = s.stream and h.sequence >= s.next order by h.sequence limit 1) as head
       where head.due_at is null and head.dead_at is null));
   end $$;
 
@@ -60,17 +61,17 @@ export const relayLanes = `
     old_rows := array(
       select due.ctid from (
         (select d.ctid, d.due_at from saga_chaos.outbox_queue d
-         where (d.attempts > 0) = false and d.due_at <= now() order by (d.attempts > 0), d.due_at limit oldest)
+         where d.attempts = 0 and d.due_at <= now() order by d.due_at limit oldest)
         union all
         (select d.ctid, d.due_at from saga_chaos.outbox_queue d
-         where (d.attempts > 0) = true and d.due_at <= now() order by (d.attempts > 0), d.due_at limit retries)
+         where d.attempts > 0 and d.due_at <= now() order by d.due_at limit retries)
       ) as due order by due.due_at limit oldest);
     if newest > 0 then
       new_rows := array(
         select d.ctid from saga_chaos.outbox_queue d
-        where (d.attempts > 0) = false and d.ctid <> all(old_rows)
+        where d.attempts = 0 and d.ctid <> all(old_rows)
           and d.due_at between now() - newest_ms * interval '1 millisecond' and now()
-        order by (d.attempts > 0) desc, d.due_at desc limit newest);
+        order by d.due_at desc limit newest);
     end if;
 
     -- An event behind another is set aside once, so a stuck subject costs nothing however long it grows.
@@ -81,12 +82,15 @@ export const relayLanes = `
         where q.sequence = 1
           or not exists (select from saga_chaos.outbox_queue h where h.stream = q.stream and h.sequence < q.sequence))
       from unnest(old_rows || new_rows) with ordinality as picked (at, place) where q.ctid = picked.at
-      returning q.stream, q.sequence, q.lease, picked.place > cardinality(old_rows) as recent
+      returning q.stream, q.sequence, q.lease, q.attempts, q.discarded, q.position,
+        picked.place > cardinality(old_rows) as recent
     )
+    select * from seen where seen.lease is not null
+    union all
     select q.stream, q.sequence, granted, q.attempts, q.discarded, q.position, seen.recent
     from seen
     join saga_chaos.outbox_queue q
-      on q.stream = seen.stream and q.sequence >= seen.sequence and q.sequence < seen.sequence::bigint + run_length
+      on q.stream = seen.stream and q.sequence > seen.sequence and q.sequence < seen.sequence::bigint + run_length
     where seen.lease is not null and q.dead_at is null
     union all
     -- A row of nulls says that some were set aside, so that there may be more to lease at once.
