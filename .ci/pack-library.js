@@ -24,7 +24,12 @@ const manifest = {
   exports: keep(whole.exports, isLibrary),
   typesVersions: { '*': keep(whole.typesVersions['*'], isLibrary) },
   dependencies: keep(whole.dependencies, isImported),
-  peerDependencies: keep(whole.peerDependencies, isImported),
+  // The optional ones are brokers' clients, which the user hands in.
+  peerDependencies: keep(
+    whole.peerDependencies,
+    (name) => isImported(name) || name in whole.peerDependenciesMeta,
+  ),
+  peerDependenciesMeta: whole.peerDependenciesMeta,
 };
 
 const folder = mkdtempSync(join(tmpdir(), 'saga-chaos-library-'));

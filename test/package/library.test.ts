@@ -17,6 +17,7 @@ test("the library's own package has the same exports and types, and none of the 
   expect(['kysely', 'typescript', 'tsx', '@temporalio/testing', 'commander'].filter(installed)).toEqual([
     'kysely',
   ]);
+  expect(['@aws-sdk/client-kinesis', '@confluentinc/kafka-javascript'].filter(installed)).toEqual([]);
   for (const entry of ['workflow', 'activity']) {
     const script = `console.log(Object.keys(await import('saga-chaos-library/${entry}')).sort().join())`;
     const theirs = await sh(process.execPath, '--input-type=module', '-e', script);

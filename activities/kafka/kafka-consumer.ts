@@ -1,0 +1,83 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { requireWholeNumbers } from '../check-options.js';
+import type { Inbox } from '../inbox/inbox.js';
+import { startLoop } from '../loop.js';
+import type { Loop, LoopOptions } from '../loop.js';
+import { checkKafka } from './client.js';
+import type { KafkaBatch, KafkaConsumer, KafkaMessage, KafkaOptions } from './client.js';
+
+export interface KafkaConsumerOptions extends KafkaOptions, LoopOptions {
+  inbox: Pick<Inbox, 'receive'>;
+  /** The consumer group. One for each consumer: processes with one group share the partitions. */
+  group: string;
+  /** How many partitions are under way at once. @default 8 */
+  concurrency?: number;
+}
+
+/** With the client's own default, a new group would pass over what was published before it joined. */
+const DEFAULTS = { 'auto.offset.reset': 'earliest' };
+
+/** Feeds a topic to an inbox, each partition in order. An offset is committed only after the inbox's commit. */
+export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
+  const topic = checkKafka(options);
+  const { kafka, inbox, group, concurrency = 8, intervalMs = 1000, onError = console.error } = options;
+  requireWholeNumbers({ concurrency, intervalMs });
+  if (!group) throw new TypeError('group: expected the name of a consumer group');
+  // The client commits only the offsets that have been resolved.
+  const settings = { ...DEFAULTS, ...options.settings, 'group.id': group, 'enable.auto.commit': true };
+  const stopping = new AbortController();
+  const { signal } = stopping;
+  let consumer: KafkaConsumer | undefined;
+  let running = false;
+
+  /** It waits for the database here. Throwing would have the client seek back, and go on even if that failed. */
+  async function keep({ value, headers }: KafkaMessage): Promise<boolean> {
+    while (!signal.aborted) {
+      try {
+        await inbox.receive(value ?? '', headers);
+        return true;
+      } catch (error) {
+        onError(error);
+        await sleep(intervalMs, undefined, { signal }).catch(() => {});
+      }
+    }
+    return false;
+  }
+
+  async function eachBatch(given: KafkaBatch): Promise<void> {
+    for (const message of given.batch.messages) {
+      if (!(await keep(message))) return;
+      given.resolveOffset(message.offset);
+    }
+  }
+
+  // Once it is running, the client reconnects by itself.
+  const loop = startLoop(options, async () => {
+    if (running) return false;
+    consumer = kafka.consumer(settings);
+    try {
+      await consumer.connect();
+      await consumer.subscribe({ topics: [topic] });
+      await consumer.run({
+        partitionsConsumedConcurrently: concurrency,
+        eachBatchAutoResolve: false,
+        eachBatch,
+      });
+      running = true;
+    } catch (cause) {
+      await consumer.disconnect();
+      if (!signal.aborted)
+        throw new Error(`Could not read the topic ${topic}: ${(cause as Error).message}`, { cause });
+    }
+    return false;
+  });
+
+  async function stop(): Promise<void> {
+    stopping.abort();
+    // This also cuts short an attempt to connect.
+    await Promise.all([loop.stop(), consumer?.disconnect().catch(onError)]);
+    await consumer?.disconnect().catch(onError);
+  }
+  let stopped: Promise<void> | undefined;
+  return { stop: () => (stopped ??= stop()) };
+}
