@@ -1,6 +1,6 @@
 // Runs one server for as long as its own stdin stays open. The kernel closes that pipe however the harness
-// ends, SIGKILL included, so no server outlives a run.
-import { spawn } from 'node:child_process';
+// ends, SIGKILL included, so no server outlives a run. Anything written to it has the server killed and started again.
+import { spawn, type ChildProcess } from 'node:child_process';
 import { rmSync } from 'node:fs';
 
 export interface ServerCommand {
@@ -16,8 +16,16 @@ export interface ServerCommand {
 }
 
 const { command, args, cwd = '/', user, stopSignal, folder } = JSON.parse(process.argv[2]!) as ServerCommand;
-// In a process group of its own, so that whatever a shell command starts ends with it.
-const server = spawn(command, args, { stdio: ['ignore', 1, 2], cwd, detached: true, ...user });
+let restarting = false;
+let server = start();
+
+/** In a process group of its own, so that whatever a shell command starts ends with it. */
+function start(): ChildProcess {
+  restarting = false;
+  return spawn(command, args, { stdio: ['ignore', 1, 2], cwd, detached: true, ...user })
+    .on('error', leave)
+    .on('exit', (code, by) => (restarting ? (server = start()) : leave(by ?? `exit code ${code}`)));
+}
 
 function signal(name: NodeJS.Signals): void {
   try {
@@ -34,11 +42,16 @@ function leave(reason: unknown): void {
   process.exit();
 }
 
+function restart(): void {
+  restarting = true;
+  signal('SIGKILL');
+}
+
 function stop(): void {
+  restarting = false;
   signal(stopSignal);
   setTimeout(signal, 5000, 'SIGKILL');
 }
 
-server.on('error', leave).on('exit', (code, by) => leave(by ?? `exit code ${code}`));
-process.stdin.on('close', stop).resume();
+process.stdin.on('close', stop).on('data', restart);
 process.on('SIGTERM', stop);

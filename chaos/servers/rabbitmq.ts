@@ -9,7 +9,7 @@ import type { Host } from '../core/host.js';
 import { condaForge } from './conda-forge.js';
 import { findProgram, packageCommand, type Program } from './install.js';
 import type { ServerCommand } from './orphan-reaper.js';
-import { startServer } from './server.js';
+import { startServer, type OnUp } from './server.js';
 
 /** What Debian has on PATH is a wrapper that changes user, and writes to the system's folders. */
 const DEBIAN = '/usr/lib/rabbitmq/bin/rabbitmq-server';
@@ -70,7 +70,7 @@ async function prepare(
 }
 
 /** Returns its URL. */
-export async function startRabbitmq(host: Host): Promise<string> {
+export async function startRabbitmq(host: Host, onUp?: OnUp): Promise<string> {
   const command = existsSync(DEBIAN) ? DEBIAN : await findProgram(RABBITMQ, host.say);
   const base = { PATH: `${dirname(command)}:${process.env.PATH}`, LC_ALL: 'C.UTF-8' };
   // Erlang would otherwise start an epmd of its own, as a daemon that outlives the run.
@@ -91,6 +91,7 @@ export async function startRabbitmq(host: Host): Promise<string> {
   return url(
     await startServer(host, {
       name: 'RabbitMQ',
+      onUp,
       launch: (port) => prepare(command, { ...base, ERL_EPMD_PORT: String(epmdPort) }, password, port),
       probe: async (port) => (await connect(url(port), { timeout: 5000 })).on('error', () => {}).close(),
     }),

@@ -8,6 +8,9 @@ import { poll, succeeds } from '../core/wait.js';
 import { logTail } from './log-tail.js';
 import type { ServerCommand } from './orphan-reaper.js';
 
+/** Is given a function that kills the server with SIGKILL, and resolves when it is back on the same port and data. */
+export type OnUp = (crash: () => Promise<void>) => void;
+
 export interface ServerSpec {
   name: string;
   /** @default a free one */
@@ -16,6 +19,7 @@ export interface ServerSpec {
   launch(port: number): ServerCommand | Promise<ServerCommand>;
   /** Rejects until this very server answers; another run's may have taken the port. */
   probe(port: number): Promise<unknown>;
+  onUp?: OnUp;
 }
 
 const STARTS = 3;
@@ -62,6 +66,12 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
     );
     if (answered && state === 'starting') {
       state = 'up';
+      spec.onUp?.(async () => {
+        const answers = (): Promise<boolean> => succeeds(spec.probe(port));
+        reaper.stdin!.write('.');
+        if (!(await poll(START_MS, async () => !(await answers()))) || !(await poll(START_MS, answers)))
+          throw new Error(`${spec.name} did not start again. From ${log}:\n${logTail(log)}`);
+      });
       return port;
     }
     await stop();
