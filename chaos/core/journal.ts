@@ -94,8 +94,8 @@ export type Observation =
   /** `applied`: the caller heard that its write had been made final. */
   | { type: 'call-ended'; at: Point; error?: string; applied?: boolean }
   | ({ type: 'exchange'; at: Point } & ExchangeRecord)
-  /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. */
-  | { type: 'event'; at: Point; relays?: number; drifts?: string[] }
+  /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. `log`: on Kafka or Kinesis. */
+  | { type: 'event'; at: Point; relays?: number; drifts?: string[]; log?: true }
   /** What its sender heard. */
   | { type: 'event-answered'; at: Point; result: 'accepted' | 'failed' | 'rejected' | 'lost' }
   | { type: 'event-stuck'; event: string; deliveries: number }

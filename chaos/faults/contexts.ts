@@ -110,6 +110,8 @@ export interface DeliveryContext extends Injection {
   consumer: Killable & {
     dieAtCommit(side: string): Promise<{ died: Promise<void>; spare: () => Promise<boolean> }>;
   };
+  /** The event goes through Kafka or Kinesis. */
+  log?: true;
   /** The body as each kind of drift leaves it. */
   drifts?: Map<string, Buffer>;
   /** Lets the event's later deliveries through. */

@@ -31,6 +31,8 @@ export interface Place {
   followed?: boolean;
   relays?: number;
   drifts?: string[];
+  /** The event goes through Kafka or Kinesis, where none is acknowledged by itself. */
+  log?: true;
   /** The interceptor's faults that have something to hit in this call. */
   fits?: string[];
 }

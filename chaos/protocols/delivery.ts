@@ -2,6 +2,8 @@
 export interface Answer {
   result: 'accepted' | 'failed' | 'rejected';
   http?: { status: number; headers: Record<string, string | string[] | undefined>; body: Buffer };
+  /** For a publish to Kafka or Kinesis: resolves when the consumer has moved past the record. */
+  consumed?: Promise<void>;
 }
 
 /** One message on its way, over HTTP or through a broker. */

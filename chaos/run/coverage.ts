@@ -92,6 +92,9 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
     definition.events &&
       !readings.some(({ state }) => state) &&
       'With no state in events, convergence was not checked.',
+    entriesOf({ entries }, 'event').some(({ log }) => log) &&
+      'Kafka and Kinesis acknowledge no single event, so event-drop lost only deliveries. They keep a partition in order, so event-reorder let only other partitions overtake.',
+    definition.kinesis && "Kinesis was an emulator, with none of AWS's limits or throttling.",
     definition.eventPath && !definition.redrive && 'With no redrive, dead letters were not followed up.',
   ].filter((note) => typeof note === 'string');
 }

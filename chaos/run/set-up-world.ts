@@ -6,19 +6,19 @@ import { START_MS, type Host } from '../core/host.js';
 import { inTime } from '../core/wait.js';
 import { runMigrations } from '../servers/migrations.js';
 import { runPrepare } from '../servers/prepare.js';
-import { startRabbitmq } from '../servers/rabbitmq.js';
 import { startRedis } from '../servers/redis.js';
 import type { RunServers } from '../servers/servers.js';
 import { startWebServer } from '../servers/web-server.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, Suite, World } from '../suite/suite.js';
+import { startBroker } from './start-broker.js';
 
 /** `${NAME}` is that variable's value, and `${NAME.port}` a part of that URL: `hostname`, `port`, `username`, `password` or `database`. */
 function expand(own: Record<string, string>, known: Record<string, string>): Record<string, string> {
   function valueOf(whole: string, name: string, part?: string): string {
     if (!part || !known[name]) return known[name] ?? whole;
-    const url = new URL(known[name]);
+    const url = new URL(known[name].includes('://') ? known[name] : `tcp://${known[name]}`);
     return part === 'database' ? url.pathname.slice(1) : decodeURIComponent(url[part as 'port']);
   }
   const pattern = /\$\{(\w+)(?:\.(hostname|port|username|password|database))?\}/g;
@@ -43,12 +43,12 @@ export async function setUpWorld(
     dataConverter: definition.worker?.dataConverter,
   });
 
-  const [databaseUrl, brokerUrl, redisUrl] = await Promise.all([
+  const [databaseUrl, { url: brokerUrl, env: brokerEnv }, redisUrl] = await Promise.all([
     definition.postgres ? started.createDatabase() : '',
-    definition.rabbitmq ? startRabbitmq(host) : '',
+    startBroker(host, definition),
     definition.redis ? startRedis(host) : '',
   ]);
-  const urls = { DATABASE_URL: databaseUrl, AMQP_URL: brokerUrl, REDIS_URL: redisUrl };
+  const urls = { DATABASE_URL: databaseUrl, ...brokerEnv, REDIS_URL: redisUrl };
   const env = Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
   if (definition.migrations) await runMigrations(databaseUrl, [definition.migrations].flat(), dirname(file));
   const withOwn = (): Record<string, string> => ({ ...env, ...expand(definition.env ?? {}, env) });

@@ -62,7 +62,7 @@ export function placesOf(journal: Journal): Place[] {
   }
 
   /** Events run beside the saga, so all of them count as still to come after a fault in an attempt. */
-  function eventPlace({ at, relays, drifts }: EntryOf<'event'>, index: number): Place | [] {
+  function eventPlace({ at, relays, drifts, log }: EntryOf<'event'>, index: number): Place | [] {
     if ((last?.at.event && index < since) || injected.some((entry) => pointId(entry.at) === pointId(at)))
       return [];
     const lastFirst = entriesOf(journal, 'event').findLast(
@@ -79,6 +79,7 @@ export function placesOf(journal: Journal): Place[] {
       followed,
       relays,
       drifts,
+      log,
     };
   }
 

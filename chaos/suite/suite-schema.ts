@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Limits } from '../core/exchange-record.js';
 import type { WebServer } from '../core/web-server.js';
+import { brokersOf } from './brokers.js';
 import { closed } from './closed.js';
 import { experimentSchema, type LoadKinds } from './experiment-schema.js';
 import { OUTCOMES, type EventPathOptions, type Suite } from './suite.js';
@@ -76,6 +77,14 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     prepare: oneOrMore,
     env: z.record(z.string(), z.string()).optional(),
     rabbitmq: z.boolean().optional(),
+    kafka: z.boolean().optional(),
+    kinesis: z
+      .record(
+        z.string().regex(/^[\w.-]{1,128}$/),
+        z.int().min(1).max(32),
+        "Expected each stream's name and shards, such as { events: 2 }",
+      )
+      .optional(),
     redis: z.boolean().optional(),
     webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
     hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
@@ -117,6 +126,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     )
     .refine((suite) => suite.activities ?? suite.workerFile ?? suite.stubs, 'Give activities or workerFile')
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
+    .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
     .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(

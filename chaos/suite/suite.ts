@@ -10,7 +10,7 @@ export interface Servers {
   client: Client;
   /** An empty database of this suite's own. Set if the suite says `postgres: true`. */
   databaseUrl: string;
-  /** An empty RabbitMQ of this suite's own. Set if the suite says `rabbitmq: true`. */
+  /** An empty broker of this suite's own, if it asks for one. Kafka's is `kafka://host:port`. */
   brokerUrl: string;
   /** Likewise, for `redis: true`. */
   redisUrl: string;
@@ -130,6 +130,10 @@ export interface Suite<W extends World = World> {
   prepare?: string | string[];
   /** Starts RabbitMQ, and sets `AMQP_URL` likewise. */
   rabbitmq?: boolean;
+  /** Starts Kafka, and sets `KAFKA_BROKERS` likewise. */
+  kafka?: boolean;
+  /** Starts a Kinesis emulator with these streams, each with its number of shards, and sets `AWS_ENDPOINT_URL_KINESIS` and made-up credentials. */
+  kinesis?: Record<string, number>;
   /** Starts Redis, and sets `REDIS_URL` likewise. */
   redis?: boolean;
   /** Further environment variables for the worker and the web servers. `${DATABASE_URL}` stands for one that the harness sets. */

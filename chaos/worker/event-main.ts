@@ -1,5 +1,6 @@
 // A process that runs one of the suite's relays, or its consumer.
 import { readSync } from 'node:fs';
+import { inspect } from 'node:util';
 import { createBirpc } from 'birpc';
 import type pg from 'pg';
 import type { PostgresConversation } from '../protocols/postgres/conversation.js';
@@ -22,14 +23,22 @@ export interface ProcessSetup {
 export interface ProcessSide {
   /** Returns an HTTP consumer's URL. */
   start(setup: ProcessSetup): Promise<string | undefined>;
-  /** Has the process kill itself at its next commit, or no longer. */
-  dieAtCommit(side: string | undefined): void;
+  /** Has the process kill itself at its next commit, or no longer. With `naming`, the transaction has to name that. */
+  dieAtCommit(side: string | undefined, naming?: string): void;
   /** Once it has answered, it runs no code until a byte arrives on the spare pipe. */
   pause(): void;
 }
 
 const SPARE_PIPE = 4;
-let dieAt: string | undefined;
+let dieAt: { side?: string; naming?: string } = {};
+
+/** Whether a query's text or values hold `text`. */
+function names([query, values]: unknown[], text: string): boolean {
+  const given = Array.isArray(values) ? values : (query as pg.QueryConfig).values;
+  return [statementText(query), ...((given ?? []) as unknown[])].some((part) =>
+    (typeof part === 'string' || Buffer.isBuffer(part) ? part : inspect(part, { depth: 8 })).includes(text),
+  );
+}
 
 function watchCommits({ Client }: typeof pg): void {
   const prototype = Client.prototype as unknown as {
@@ -37,6 +46,8 @@ function watchCommits({ Client }: typeof pg): void {
   };
   const { query } = prototype;
   const conversations = new WeakMap<pg.Client, PostgresConversation>();
+  /** The clients whose open transaction has named what it has to. */
+  const marked = new WeakSet<pg.Client>();
   const die = (): boolean => process.kill(process.pid, 'SIGKILL');
 
   prototype.query = function (...args) {
@@ -44,9 +55,19 @@ function watchCommits({ Client }: typeof pg): void {
       const opened = postgres.open();
       conversations.set(this, opened);
       follow(this.connection, (reply) => opened.reply(reply));
+      this.connection.prependListener(
+        'readyForQuery',
+        ({ status }: { status: string }) => status === 'I' && marked.delete(this),
+      );
     }
-    if (conversations.get(this)!.request(statementText(args[0])).commits && dieAt) {
-      if (dieAt === 'before') die();
+    const { side, naming } = dieAt;
+    if (naming && names(args, naming)) marked.add(this);
+    if (
+      conversations.get(this)!.request(statementText(args[0])).commits &&
+      side &&
+      (!naming || marked.has(this))
+    ) {
+      if (side === 'before') die();
       else this.connection.prependOnceListener('readyForQuery', die);
     }
     return query.apply(this, args);
@@ -62,7 +83,7 @@ const harness: SocketsHarness = createBirpc<SocketsHarness, ProcessSide>(
       const result = await (await importSuite(suiteFile)).eventPath![role]!(context);
       return typeof result === 'string' ? result : undefined;
     },
-    dieAtCommit: (side) => void (dieAt = side),
+    dieAtCommit: (side, naming) => void (dieAt = { side, naming }),
     // Not SIGSTOP: a stopped process would outlive a harness that is killed.
     pause: () => void setImmediate(() => readSync(SPARE_PIPE, Buffer.alloc(1))),
   },

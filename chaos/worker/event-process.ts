@@ -60,13 +60,19 @@ export class EventProcess {
     return () => (child.stdio[4] as Writable).on('error', () => {}).write('.');
   }
 
-  /** Has it die at its next commit through pg. `spare` takes that back, and resolves to whether it was in time. */
-  async dieAtCommit(side: string): Promise<{ died: Promise<void>; spare: () => Promise<boolean> }> {
+  /**
+   * Has it die at its next commit through pg or, given `naming`, at the next of a transaction that names that.
+   * `spare` takes that back, and resolves to whether it was in time.
+   */
+  async dieAtCommit(
+    side: string,
+    naming?: string,
+  ): Promise<{ died: Promise<void>; spare: () => Promise<boolean> }> {
     await this.start();
     const life = this.life!;
     life.doomed = true;
     // A commit of earlier work may kill it before it has answered.
-    await life.rpc.dieAtCommit(side).catch(() => {});
+    await life.rpc.dieAtCommit(side, naming).catch(() => {});
     const spare = (): Promise<boolean> =>
       life.rpc.dieAtCommit(undefined).then(
         () => !(life.doomed = false),

@@ -15,8 +15,10 @@ export const consumerKill: FaultKind = {
   async inject(context) {
     const { consumer } = context;
     const { died, spare } = await consumer.dieAtCommit(context.fault.side!);
-    const answer = await context.delivery.forward();
+    const answer = context.delivery.forward();
     context.later(async () => {
+      // A log's record is not answered until the next consumer has come to it.
+      await Promise.race([answer, died]);
       if (!(await within(COMMIT_MS, died)) && (await spare())) return context.unreachable();
       context.fired(`the consumer died of SIGKILL ${context.fault.side} its commit`);
       await consumer.start();

@@ -1,17 +1,19 @@
 import { join } from 'node:path';
 import { UsageError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
-import { addressOf } from '../../network/address.js';
+import type { Address } from '../../network/address.js';
 import type { Link } from '../../network/link.js';
 import { listen } from '../../network/listen.js';
 import type { Network } from '../../network/network.js';
-import { amqpInterceptor } from '../../protocols/amqp/interceptor.js';
 import { untouched, type DeliveryHandler } from '../../protocols/delivery.js';
 import { httpEventInterceptor } from '../../protocols/http/event-interceptor.js';
+import { Partitions } from '../../protocols/log/partitions.js';
+import { brokersOf } from '../../suite/brokers.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { Servers, World } from '../../suite/suite.js';
 import type { ProcessSetup } from '../../worker/event-main.js';
 import { EventProcess } from '../../worker/event-process.js';
+import { BROKERS, type Broker } from './brokers.js';
 import { trialsNamed } from './identify.js';
 import type { EventParts, LiveEvents } from './live-events.js';
 
@@ -34,9 +36,13 @@ export class EventPath implements EventParts {
   readonly relays: EventProcess[] = [];
   readonly links: Link[] = [];
   readonly subscribed = new Set<string>();
+  readonly broker?: Broker;
   consumer!: EventProcess;
+  private readonly partitions = new Partitions();
 
-  constructor(private readonly options: PathOptions) {}
+  constructor(private readonly options: PathOptions) {
+    this.broker = brokersOf(options.suite.definition).map((name) => BROKERS[name])[0];
+  }
 
   /** Starts the consumer. Returns the URL at which activities can publish for themselves. */
   async start(): Promise<string> {
@@ -48,7 +54,7 @@ export class EventPath implements EventParts {
     await this.consumer.start();
     if (!world.brokerUrl && !/^https?:$/.test(URL.parse(this.consumer.url ?? '')?.protocol ?? ''))
       throw new UsageError(
-        `${suite.source}: eventPath: consumer has to return its URL, unless the suite says rabbitmq: true`,
+        `${suite.source}: eventPath: consumer has to return its URL, unless the suite has a broker: rabbitmq, kafka or kinesis`,
       );
     return this.openInterceptor(this.handler('publish'), false);
   }
@@ -75,10 +81,17 @@ export class EventPath implements EventParts {
   private async openInterceptor(publish: DeliveryHandler, proxied: boolean): Promise<string> {
     const { host, network, world } = this.options;
     const handlers = { publish, deliver: this.handler('deliver') };
-    const interceptor = world.brokerUrl
-      ? amqpInterceptor(addressOf(new URL(world.brokerUrl)), handlers)
+    const { broker, partitions } = this;
+    const interceptor = broker
+      ? broker.interceptor({
+          url: world.brokerUrl,
+          handlers,
+          partitions,
+          advertised: () => address,
+          fail: host.fail,
+        })
       : httpEventInterceptor(() => new URL(this.consumer.url!).origin, handlers);
-    let address = await listen(interceptor);
+    let address: Address = await listen(interceptor);
     host.onClose(() => void interceptor.close());
 
     if (proxied) {

@@ -7,11 +7,14 @@ import { kindOf } from '../../faults/kinds.js';
 import type { Answer, Delivery } from '../../protocols/delivery.js';
 import type { EventPathOptions } from '../../suite/suite.js';
 import type { EventProcess } from '../../worker/event-process.js';
+import type { Broker } from './brokers.js';
 import { driftsOf } from './drift.js';
 import { identify } from './identify.js';
 
 /** What a trial needs of the event path. */
-export interface EventParts extends Pick<DeliveryContext, 'links' | 'consumer'> {
+export interface EventParts extends Pick<DeliveryContext, 'links'> {
+  consumer: EventProcess;
+  broker?: Broker;
   relays: unknown[];
   /** The names of the events that the consumer has ever been given. */
   subscribed: Set<string>;
@@ -86,6 +89,7 @@ export class LiveEvents {
     relay?: EventProcess,
   ): Promise<Answer | undefined> {
     const { id: trial, recorder, plan, path, invalidData } = this.options;
+    const log = path.broker?.log;
     const { name, ids } = identify(delivery, trial);
     const occurrence = [...new Set(this.seen.values())].filter((other) => other.name === name).length + 1;
     const seen = ids.map((id) => this.seen.get(id)).find(Boolean) ?? {
@@ -103,7 +107,7 @@ export class LiveEvents {
       (async () => {
         const drifts = where === 'deliver' ? driftsOf(delivery.body, invalidData) : undefined;
         const relays = relay && path.relays.length;
-        recorder.add({ type: 'event', at, relays, drifts: drifts && [...drifts.keys()] });
+        recorder.add({ type: 'event', at, relays, drifts: drifts && [...drifts.keys()], log });
         const index = faultAt(plan.faults, at, undefined, outageLength(undefined, []));
         return index < 0 || this.healed.has(index)
           ? delivery.forward()
@@ -111,7 +115,8 @@ export class LiveEvents {
       })(),
     );
     if (where === 'publish' && answer?.result === 'accepted') seen.queued++;
-    if (where === 'deliver' && answer && answer.result !== 'failed') seen.queued--;
+    if (where === 'deliver' && !log && answer && answer.result !== 'failed') seen.queued--;
+    void answer?.consumed?.then(() => seen.queued--);
     recorder.add({ type: 'event-answered', at, result: answer?.result ?? 'lost' });
     return answer;
   }
@@ -121,7 +126,8 @@ export class LiveEvents {
     at: Point,
     given: Pick<DeliveryContext, 'delivery' | 'drifts' | 'relay'>,
   ): Promise<Answer | undefined> {
-    const { recorder, path, plan } = this.options;
+    const { id, recorder, path, plan } = this.options;
+    const { consumer, broker } = path;
     const injection = this.options.injection(index, at);
     const suspect = async <T>(work: Promise<T>): Promise<T> => {
       this.openFaults++;
@@ -137,7 +143,12 @@ export class LiveEvents {
       ...injection,
       ...given,
       links: path.links,
-      consumer: path.consumer,
+      log: broker?.log,
+      consumer: {
+        kill: () => consumer.kill(),
+        start: () => consumer.start(),
+        dieAtCommit: (side) => consumer.dieAtCommit(side, broker?.checkpoints && id),
+      },
       journal: recorder,
       stuck: (deliveries) => recorder.add({ type: 'event-stuck', event: at.activity, deliveries }),
       delivery: { ...given.delivery, forward },
