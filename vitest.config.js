@@ -31,6 +31,7 @@ export default defineConfig({
       project('default', ['test/{unit,library,harness}/**/*.test.ts'], 20),
       project('flaws', ['test/flaws/*.test.ts'], 20),
       project('browser', ['test/browser/*.test.ts'], 10),
+      project('brokers', ['test/brokers/*.test.ts'], 10),
       project('bugs', ['test/bugs/*.test.ts'], 30),
       project('sagas', ['test/sagas/*.test.ts'], 30),
       project('model', ['test/model/*.test.ts'], 120),

@@ -1,6 +1,7 @@
-// The shop's events on the library's outbox, relay and inbox: over HTTP or, if the suite has a broker, RabbitMQ.
+// The shop's events on the library's outbox, relay and inbox.
 import { createServer } from 'node:http';
 import { sql } from 'kysely';
+import type { Kysely } from 'kysely';
 import {
   createDatabase,
   httpListener,
@@ -10,6 +11,7 @@ import {
   startRabbitConsumer,
   startRelay,
 } from '../../activities/index.js';
+import type { Inbox, Publisher } from '../../activities/index.js';
 import type { Suite } from '../../chaos/index.js';
 import { listen } from './http.js';
 import { notify, SCHEMAS, withInvalidStatus } from './notifications.js';
@@ -18,7 +20,7 @@ import type { ReadOutbox } from './readings.js';
 import type { Shop } from './shop.js';
 import type { ShopTables } from './tables.js';
 
-const BRISK = {
+export const BRISK = {
   intervalMs: 100,
   retryDelayMs: 20,
   onError: (error: unknown) => console.error(String(error)),
@@ -39,18 +41,23 @@ const readOutbox: ReadOutbox = async (snapshot, orderId) => {
   return rows;
 };
 
-export const libraryEvents: Pick<Suite<Omit<Shop, 'config'>>, 'events' | 'eventPath' | 'redrive'> = {
-  events: eventsReader(readOutbox),
-  redrive: (orderId, { db }) => redrive(db, { subject: orderId }),
-  eventPath: {
+/** How events get from the relay to the inbox. `url` leads through the harness's interceptor. */
+export interface Transport {
+  publisher(url: string): Publisher | string;
+  /** With no broker, it returns its own URL. */
+  consume(url: string, inbox: Inbox, db: Kysely<ShopTables>): unknown;
+}
+
+export function eventPathOver(transport: Transport): Suite<Omit<Shop, 'config'>>['eventPath'] {
+  return {
     relays: 2,
     relay({ databaseUrl, url }) {
-      const to = url.startsWith('amqp') ? rabbitPublisher({ url }) : url;
-      startRelay({ database: databaseUrl, to, timeoutMs: 1000, ...BRISK });
+      startRelay({ database: databaseUrl, to: transport.publisher(url), timeoutMs: 1000, ...BRISK });
     },
     consumer({ databaseUrl, redisUrl, url }) {
+      const db = createDatabase<ShopTables>({ connectionString: databaseUrl });
       const inbox = startInbox({
-        db: createDatabase<ShopTables>({ connectionString: databaseUrl }),
+        db,
         consumer: 'notifications',
         schemas: SCHEMAS,
         handle: (event, transaction) => notify(transaction, event),
@@ -58,9 +65,20 @@ export const libraryEvents: Pick<Suite<Omit<Shop, 'config'>>, 'events' | 'eventP
         cache: redisUrl ? { url: redisUrl, ttlMs: 500 } : undefined,
         ...BRISK,
       });
-      if (url) return startRabbitConsumer({ url, queue: 'notifications', inbox, ...BRISK });
-      return listen(createServer(httpListener(inbox)));
+      return transport.consume(url, inbox, db);
     },
     invalidData: withInvalidStatus,
-  },
+  };
+}
+
+export const libraryEvents: Pick<Suite<Omit<Shop, 'config'>>, 'events' | 'eventPath' | 'redrive'> = {
+  events: eventsReader(readOutbox),
+  redrive: (orderId, { db }) => redrive(db, { subject: orderId }),
+  eventPath: eventPathOver({
+    publisher: (url) => (url.startsWith('amqp') ? rabbitPublisher({ url }) : url),
+    consume: (url, inbox) =>
+      url
+        ? startRabbitConsumer({ url, queue: 'notifications', inbox, ...BRISK })
+        : listen(createServer(httpListener(inbox))),
+  }),
 };
