@@ -2,7 +2,13 @@
 import { createServer } from 'node:http';
 import { sql } from 'kysely';
 import { z } from 'zod';
-import { createDatabase, httpListener, startInbox, startRabbitConsumer } from '../activities/index.js';
+import {
+  createDatabase,
+  httpListener,
+  startInbox,
+  startKafkaConsumer,
+  startRabbitConsumer,
+} from '../activities/index.js';
 
 const [connectionString, from] = process.argv.slice(2) as [string, string];
 const inbox = startInbox({
@@ -13,4 +19,14 @@ const inbox = startInbox({
     sql`insert into applied (subject, number) values (${subject}, ${data.number})`.execute(transaction),
 });
 if (from.startsWith('amqp')) startRabbitConsumer({ url: from, queue: 'soak', inbox, intervalMs: 200 });
-else createServer(httpListener(inbox)).listen(Number(new URL(from).port), '127.0.0.1');
+else if (from.startsWith('kafka')) {
+  // Only this way needs Confluent's client.
+  const { BRISK_CONSUMER, kafkaAt } = await import('../suites/shop/kafka-client.js');
+  startKafkaConsumer({
+    kafka: kafkaAt(from),
+    group: 'soak',
+    inbox,
+    intervalMs: 200,
+    settings: BRISK_CONSUMER,
+  });
+} else createServer(httpListener(inbox)).listen(Number(new URL(from).port), '127.0.0.1');

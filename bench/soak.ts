@@ -1,4 +1,4 @@
-// Moves events through three `saga-chaos relay` processes and a consumer, while those are killed and paused
+// Moves events through three relay processes and a consumer, while those and the broker are killed,
 // and their connections broken. Judged from the producer's counters and the consumer's rows alone.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
@@ -10,18 +10,26 @@ import { addToOutbox, backlog, createDatabase, migrate } from '../activities/ind
 import type { Host } from '../chaos/core/host.js';
 import { Random } from '../chaos/core/random.js';
 import { ToxiproxyApi, type Stream, type Toxic } from '../chaos/network/toxiproxy-api.js';
+import { startKafka } from '../chaos/servers/kafka.js';
 import { createScratchDatabase, startPostgres } from '../chaos/servers/postgres.js';
+import type { OnUp } from '../chaos/servers/server.js';
 import { startRabbitmq } from '../chaos/servers/rabbitmq.js';
 import { startToxiproxy } from '../chaos/servers/toxiproxy.js';
 import { withServers } from './servers.js';
+import { readdressing } from './soak-kafka.js';
 
 const { values } = parseArgs({
   options: {
     events: { type: 'string', default: '100000' },
     seed: { type: 'string', default: '1' },
     rabbitmq: { type: 'boolean' },
+    kafka: { type: 'boolean' },
   },
 });
+if (values.rabbitmq && values.kafka) throw new Error('Give --rabbitmq or --kafka, not both');
+// The relays and the consumer are restarted in silence, so a missing client has to be reported here.
+if (values.kafka) await import('../suites/shop/kafka-client.js');
+const startBroker = values.kafka ? startKafka : values.rabbitmq && startRabbitmq;
 const EVENTS = Number(values.events);
 const random = new Random(Number(values.seed));
 const SUBJECTS = Array.from({ length: 1000 }, (_, index) => `s${index}`);
@@ -29,6 +37,8 @@ const PRODUCERS = 4;
 const FAULT_MS = 400;
 /** Not by the clock: on a busy machine, processes would be killed faster than they start. */
 const EVENTS_PER_FAULT = 400;
+/** They are spread evenly over the events. */
+const BROKER_KILLS = 5;
 /** With no progress for this long, whatever is missing counts as lost. */
 const PATIENCE_MS = 60_000;
 
@@ -95,10 +105,13 @@ async function judge(db: Kysely<unknown>): Promise<Record<string, number>> {
 }
 
 await withServers(async (host) => {
+  let killBroker: Parameters<OnUp>[0] | undefined;
   const [server, toxiproxy, target] = await Promise.all([
     startPostgres(host),
     startToxiproxy(host),
-    values.rabbitmq ? startRabbitmq(host) : getPort().then((port) => `http://127.0.0.1:${port}`),
+    startBroker
+      ? startBroker(host, (crash) => (killBroker = crash))
+      : getPort().then((port) => `http://127.0.0.1:${port}`),
   ]);
   const database = await createScratchDatabase(host, server);
   const db = createDatabase({ connectionString: database, deadlineMs: 60_000 });
@@ -113,12 +126,13 @@ await withServers(async (host) => {
   const api = new ToxiproxyApi(toxiproxy);
   const proxies: string[] = [];
   async function proxied(name: string, url: string): Promise<string> {
-    const port = await api.createProxy(name, '127.0.0.1:0', new URL(url).host);
+    const kafka = url.startsWith('kafka') && (await readdressing(host, url, () => port));
+    const port: number = await api.createProxy(name, '127.0.0.1:0', kafka || new URL(url).host);
     proxies.push(name);
     return Object.assign(new URL(url), { port }).href;
   }
 
-  const from = values.rabbitmq ? await proxied('consumer-broker', target) : target;
+  const from = startBroker ? await proxied('consumer-broker', target) : target;
   const consumer = keepRunning(host, 'soak-consumer.js', [
     await proxied('consumer-postgres', database),
     from,
@@ -130,7 +144,11 @@ await withServers(async (host) => {
       await proxied(`${name}-out`, target),
     ];
     const flags = ['--postgres', postgres, '--to', to, '--timeout', '1000', '--concurrency', '20'];
-    relays.push(keepRunning(host, '../chaos/cli/main.js', ['relay', ...flags]));
+    relays.push(
+      values.kafka
+        ? keepRunning(host, 'soak-relay.js', [postgres, to])
+        : keepRunning(host, '../chaos/cli/main.js', ['relay', ...flags]),
+    );
   }
 
   const faults: Record<string, () => unknown> = {
@@ -158,6 +176,7 @@ await withServers(async (host) => {
     Array<string>(weight).fill(Object.keys(faults)[index]!),
   );
   const injected = Object.fromEntries(Object.keys(faults).map((name) => [name, 0]));
+  let brokerKills = 0;
 
   const startedAt = performance.now();
   const producing = produce(db).catch(host.fail);
@@ -171,6 +190,13 @@ await withServers(async (host) => {
     const now = await count();
     if (Math.floor(now / 10_000) > Math.floor(applied / 10_000)) console.error(`${now} applied`);
     if (now > applied) [applied, movedAt] = [now, performance.now()];
+    if (
+      killBroker &&
+      brokerKills < Math.min(BROKER_KILLS, Math.floor((applied * (BROKER_KILLS + 1)) / EVENTS))
+    ) {
+      await killBroker();
+      [brokerKills, movedAt] = [brokerKills + 1, performance.now()];
+    }
     if (applied < faultAt) continue;
     faultAt = applied + EVENTS_PER_FAULT;
     const name = random.pick(odds)!;
@@ -190,6 +216,17 @@ await withServers(async (host) => {
   const { committed, ...wrong } = await judge(db);
   const waiting = (await backlog(db)).reduce((sum, each) => sum + each.waiting, 0);
   const seconds = Math.round((performance.now() - startedAt) / 1000);
-  console.table({ committed, ...wrong, 'left waiting': waiting, ...injected, seconds });
-  return committed === EVENTS && [...Object.values(wrong), waiting].every((count) => count === 0) ? 0 : 1;
+  console.table({
+    committed,
+    ...wrong,
+    'left waiting': waiting,
+    ...injected,
+    'broker kills': brokerKills,
+    seconds,
+  });
+  return committed === EVENTS &&
+    brokerKills === (killBroker ? BROKER_KILLS : 0) &&
+    [...Object.values(wrong), waiting].every((count) => count === 0)
+    ? 0
+    : 1;
 });
