@@ -12,8 +12,8 @@ function textOf(value: unknown): unknown {
   if (Array.isArray(value)) return textOf(value.at(-1));
   if (value instanceof Uint8Array) return Buffer.from(value).toString();
   // As amqplib decodes a timestamp, which is in seconds.
-  const { '!': type, value: seconds } = Object(value) as { '!'?: string; value: number };
-  return type === 'timestamp' ? new Date(1000 * seconds).toJSON() : value;
+  const { '!': type, value: seconds } = Object(value) as { '!'?: string; value?: unknown };
+  return type === 'timestamp' && typeof seconds === 'number' ? new Date(1000 * seconds).toJSON() : value;
 }
 
 /** The official SDKs do not all percent-encode, so a lone `%` and raw UTF-8 are taken as they are. */

@@ -46,8 +46,8 @@ export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
   async function take(channel: Channel, message: ConsumeMessage, isOpen: () => boolean): Promise<void> {
     const { content, properties } = message;
     const body = structured(content, {
-      ...properties.headers,
       'content-type': properties.contentType as unknown,
+      ...properties.headers,
     });
     let safe = await succeeds(inbox.receive(body));
     if (!safe && isOpen() && wasCounted(message)) safe = await succeeds(renew(options, queue, message));

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'amqplib';
+import { CloudEvent, HTTP } from 'cloudevents';
 import { backlog, createDatabase, rabbitPublisher, startRabbitConsumer } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { amqpInterceptor } from '../../dist/chaos/protocols/amqp/interceptor.js';
@@ -96,6 +97,16 @@ test('an event in binary mode is applied', async () => {
     });
   }
   await expect.poll(applied).toEqual(['a1', 'a2']);
+});
+
+test("the SDK's headers are enough to read an event, with no AMQP properties", async () => {
+  const [broker, channel, arrived] = [names(), await channelAt(url), deferred()];
+  await channel.assertQueue(broker.queue);
+  stopping(startRabbitConsumer({ ...broker, inbox: { receive: async (body) => arrived.resolve(body) } }));
+  const event = new CloudEvent({ source: 'test', type: 'any', data: '12', datacontenttype: 'text/plain' });
+  const { headers, body } = HTTP.binary(event);
+  channel.sendToQueue(broker.queue, Buffer.from(body), { headers });
+  expect(JSON.parse(await arrived.promise)).toEqual(JSON.parse(event.toString()));
 });
 
 test('a publish that times out leaves alone a connection on which others are confirmed', async () => {
