@@ -10,6 +10,11 @@ import { unlessGone } from './unless-gone.js';
 
 const STATUSES = { RUNNING: 'running', TERMINATED: 'terminated', TIMED_OUT: 'timed-out' } as const;
 
+/** Such a task's events are stored with the previous task's, and Temporal cannot reset to it while it is open. */
+function startedInline(task: HistoryEvent): boolean {
+  return task.workflowTaskStartedEventAttributes?.requestId === 'request-from-RespondWorkflowTaskCompleted';
+}
+
 export async function resetTo(
   workflow: WorkflowHandle,
   client: Client,
@@ -58,6 +63,7 @@ export class TemporalWorkflow implements Omit<WorkflowControl, 'closed'> {
   async reset(which: 'first' | 'latest'): ReturnType<WorkflowControl['reset']> {
     const { events } = await this.handle.fetchHistory();
     const tasks = events!.filter((event) => event.workflowTaskStartedEventAttributes);
+    if (tasks.at(-1) === events!.at(-1) && startedInline(tasks.at(-1)!)) tasks.pop();
     const task = tasks.at(which === 'first' ? 0 : -1)!;
     // Temporal takes the event after the task's start or, while there is none, that start itself.
     const eventId = task === events!.at(-1) ? task.eventId : task.eventId!.add(1);
