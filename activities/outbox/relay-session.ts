@@ -3,6 +3,11 @@ import { DISCARDED } from '../events/cloud-event.js';
 import type { CloudEvent } from '../events/cloud-event.js';
 import type { Lane, Wanted } from './slots.js';
 
+/** An event as it is stored. It is parsed when its turn comes, by when Postgres is busy with the next lease. */
+interface Entry extends Pick<Row, 'sequence' | 'attempts' | 'discarded'> {
+  json: string;
+}
+
 /** The next events of one subject, which one relay may send until its lease ends. */
 export interface Run {
   stream: string;
@@ -10,7 +15,7 @@ export interface Run {
   first: number;
   lane: Lane;
   /** Empty if the others took all the bytes of one fetch. */
-  entries: { event: CloudEvent & { subjectsequence: number }; attempts: number }[];
+  entries: Entry[];
 }
 
 /** The events from `first` up to `next` were delivered. An error is that of `next`. */
@@ -35,18 +40,23 @@ const RUN_LENGTH = 16;
 const FETCH_BYTES = 4_000_000;
 const PRUNE_BATCH = 1000;
 
+export function eventOf({ json, sequence, discarded }: Entry): CloudEvent {
+  const event = JSON.parse(json) as CloudEvent;
+  event.subjectsequence = sequence;
+  return discarded ? { ...event, type: DISCARDED, data: null } : event;
+}
+
 /** `rows` are in the order of their sequence. */
-function runsOf(rows: Row[], events: Map<string, CloudEvent>): Run[] {
+function runsOf(rows: Row[], events: Map<string, string>): Run[] {
   const runs = new Map<string, Run>();
   for (const { stream, lease, sequence, attempts, discarded, position, recent } of rows) {
     const lane = recent ? 'newest' : attempts > 0 ? 'retry' : 'first-try';
     const run = runs.get(stream) ?? { stream, lease, first: sequence, lane, entries: [] };
     runs.set(stream, run);
-    const stored = events.get(position);
+    const json = events.get(position);
     // A gap follows an event that is being sent again. What lies past it has a state of its own.
-    if (!stored || sequence !== run.first + run.entries.length) continue;
-    const event = { ...stored, subjectsequence: sequence, ...(discarded && { type: DISCARDED, data: null }) };
-    run.entries.push({ event, attempts });
+    if (json && sequence === run.first + run.entries.length)
+      run.entries.push({ json, sequence, attempts, discarded });
   }
   return [...runs.values()];
 }
@@ -111,10 +121,10 @@ export class RelaySession {
     this.client = undefined;
   }
 
-  private async events(leased: Row[]): Promise<Map<string, CloudEvent>> {
+  private async events(leased: Row[]): Promise<Map<string, string>> {
     if (leased.length === 0) return new Map();
-    const { rows } = await this.query<{ position: string; event: CloudEvent }>(
-      'select * from saga_chaos.relay_events($1, $2)',
+    const { rows } = await this.query<{ position: string; event: string }>(
+      'select position, event::text from saga_chaos.relay_events($1, $2)',
       [leased.map(({ position }) => position), FETCH_BYTES],
     );
     return new Map(rows.map(({ position, event }) => [position, event]));

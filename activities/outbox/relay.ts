@@ -10,7 +10,7 @@ import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
 import { httpPublisher } from './http-publisher.js';
 import type { Publisher } from './publisher.js';
-import { RelaySession } from './relay-session.js';
+import { eventOf, RelaySession } from './relay-session.js';
 import type { Run, RunReport } from './relay-session.js';
 import { NOTHING, Slots } from './slots.js';
 import type { Wanted } from './slots.js';
@@ -70,15 +70,16 @@ export function startRelay(options: RelayOptions): Loop {
   /** `lastStart` leaves the last publish its whole deadline within the lease. */
   async function send({ stream, lease, first, entries }: Run, lastStart: number): Promise<RunReport> {
     const report: RunReport = { stream, lease, first, next: first, retry_ms: 0 };
-    for (const { event, attempts } of entries) {
+    for (const entry of entries) {
       const began = performance.now();
       if (stopping || began > lastStart) break;
+      const event = eventOf(entry);
       try {
         await traceSending(event, () => publish(event));
         slots.delivered();
         count('delivered');
       } catch (cause) {
-        const { error, retryMs } = failureOf(cause, attempts, retryDelayMs);
+        const { error, retryMs } = failureOf(cause, entry.attempts, retryDelayMs);
         if (retryMs !== null || event.type !== DISCARDED) {
           if (retryMs !== null) slots.failed(began, performance.now());
           count(retryMs === null ? 'dead-letter' : 'failed');

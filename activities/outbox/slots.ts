@@ -17,7 +17,7 @@ export const NOTHING: Wanted = { oldest: 0, retries: 0, newest: 0, newestMs: 0 }
 /** The pace is the number of subjects that were delivered in about this long. */
 const PACE_MS = 50;
 /** One lease reads ahead by no more than this many times the concurrency. */
-const MOST_AHEAD = 3;
+const MOST_AHEAD = 5;
 
 /**
  * Shares a relay's concurrency out, so that subjects which fail cannot take all of it. Retries get at most half.

@@ -11,8 +11,8 @@ function afterDelivering(count, lane = 'first-try') {
   return slots;
 }
 
-test('a relay reads ahead by what it has just delivered, up to three times its concurrency', () => {
-  expect([0, 40, 9000].map((count) => afterDelivering(count).wanted(0).oldest)).toEqual([95, 135, 395]);
+test('a relay reads ahead by what it has just delivered, up to five times its concurrency', () => {
+  expect([0, 40, 9000].map((count) => afterDelivering(count).wanted(0).oldest)).toEqual([95, 135, 595]);
 });
 
 test('it does not read ahead after a pause, while publishes time out, or for events that passed the backlog', () => {
@@ -33,7 +33,7 @@ test('what was read ahead is bounded, and waits for a slot that is not kept for 
       void slots.take('first-try', 0).then(() => begun.push(number));
     }
   await new Promise(setImmediate);
-  expect([leased, begun.length, slots.wanted(0).newest]).toEqual([695, 95, 5]);
+  expect([leased, begun.length, slots.wanted(0).newest]).toEqual([1095, 95, 5]);
 
   slots.free('first-try', true, 0);
   await slots.take('newest', 0);
