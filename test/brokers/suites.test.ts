@@ -18,9 +18,9 @@ function pinning(suite, faults) {
 const on = (event, kind, more) => ({ kind, at: at('reserve.done', 1, { event }), ...more });
 
 test.each([
-  ['order-kafka', 'kafka.Kafka', 'acknowledge no single event'],
-  ['order-kinesis', 'kinesis-main', 'Kinesis was an emulator'],
-])('%s survives each kind of event fault, and no server is left', async (suite, server, note) => {
+  ['order-kafka', 'kafka.Kafka'],
+  ['order-kinesis', 'kinesis-main'],
+])('%s survives each kind of event fault, and no server is left', async (suite, server) => {
   const faults = FAULT_KINDS.filter(({ target }) => target === 'event').flatMap(({ name, variants }) =>
     ['publish', 'deliver'].flatMap((type) =>
       variants({ type, log: true, followed: true, relays: 2, drifts: type === 'deliver' ? ['value'] : [] })
@@ -39,7 +39,6 @@ test.each([
   expect(report.trials.map(({ faults }) => faults[0]?.symptom).join()).toMatch(
     /later events waited.*took over/,
   );
-  expect(report.suites[0].notes.join()).toContain(note);
   await expect.poll(() => survivorsOf(processes)).toEqual([]);
 });
 

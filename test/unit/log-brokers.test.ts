@@ -11,6 +11,7 @@ import { listen } from '../../dist/chaos/network/listen.js';
 import { untouched } from '../../dist/chaos/protocols/delivery.js';
 import { Reader, varint } from '../../dist/chaos/protocols/kafka/encoding.js';
 import { Partitions } from '../../dist/chaos/protocols/log/partitions.js';
+import { blindSpots } from '../../dist/chaos/run/coverage.js';
 import { extend } from '../../dist/chaos/search/candidates.js';
 import { downloadJars } from '../../dist/chaos/servers/maven-central.js';
 import { suiteSchema } from '../../dist/chaos/suite/suite-schema.js';
@@ -61,6 +62,18 @@ test.each([
   const entries = [{ type: 'event', at: at('paid', 1, { event: 'deliver' }), log }];
   const faults = extend({ entries, steps: {}, plan: { faults: [] } }).map(({ plan }) => plan.faults[0]);
   expect(faults.flatMap(({ kind, side }) => (kind === 'event-drop' ? side : []))).toEqual(sides);
+});
+
+test.each([
+  [{ rabbitmq: true }, undefined, [false, false]],
+  [{ kafka: true }, true, [true, false]],
+  [{ kinesis: { events: 1 } }, true, [true, true]],
+])('with %o, the summary says what a log and an emulator leave out', (keys, log, said) => {
+  const entries = [{ type: 'event', at: at('paid', 1, { event: 'deliver' }), log }];
+  const notes = blindSpots({ definition: { steps: {}, ...keys } }, [{ entries }]).join();
+  expect(['acknowledge no single event', 'was an emulator'].map((each) => notes.includes(each))).toEqual(
+    said,
+  );
 });
 
 test.each([
