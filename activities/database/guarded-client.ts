@@ -19,7 +19,11 @@ export interface ServerLimits {
 }
 
 const BEGIN = /^(begin|start transaction[a-z ]*)$/;
-const OWN_DEADLINE = /^set local statement_timeout = (\d+)$/;
+const OWN_DEADLINE = /^set local statement_timeout = (\d+) -- saga-chaos: for the client too$/;
+
+/** The statement that replaces the deadline for the rest of a transaction. A plain `set` moves only the server's. */
+export const setDeadline = (ms: number): string =>
+  `set local statement_timeout = ${ms} -- saga-chaos: for the client too`;
 
 /** An ordinary SQL error leaves the session usable. A broken connection, a shutdown or an idle time-out does not. */
 function isAnswer(error: unknown): boolean {

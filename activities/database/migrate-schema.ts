@@ -1,9 +1,10 @@
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
+import { setDeadline } from './guarded-client.js';
 
 /** The lock that Kysely's migrator takes, which the first release migrates with. */
 const LOCK = sql.raw('3853314791062309107');
-const DEADLINE_MS = sql.lit(600_000);
+const DEADLINE_MS = 600_000;
 
 async function applyMissing<Tables>(
   transaction: Kysely<Tables>,
@@ -12,7 +13,7 @@ async function applyMissing<Tables>(
   statements: Record<string, string>,
 ): Promise<void> {
   // Building an index, or waiting for the process that does, can outlast an ordinary statement's deadline.
-  await sql`set local statement_timeout = ${DEADLINE_MS}`.execute(transaction);
+  await sql.raw(setDeadline(DEADLINE_MS)).execute(transaction);
   await sql`select pg_advisory_xact_lock(${LOCK})`.execute(transaction);
   // Everyone else queues behind a statement that waits to alter a table.
   await sql`set local lock_timeout = '5s'`.execute(transaction);

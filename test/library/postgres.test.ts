@@ -81,6 +81,19 @@ describe('the database', () => {
     expect(await noted('lost')).toBe(false);
   });
 
+  test("leaves a transaction's own statement_timeout to the server, so that the session goes on", async () => {
+    const { proxied, link } = await behindProxy();
+    await proxied.transaction().execute(async (transaction) => {
+      await sql`savepoint before`.execute(transaction);
+      await link.addToxic('downstream', { type: 'latency', attributes: { latency: 100 } });
+      await sql`set local statement_timeout = 50`.execute(transaction);
+      await expect(sql`select pg_sleep(60)`.execute(transaction)).rejects.toHaveProperty('code', '57014');
+      await sql`rollback to savepoint before`.execute(transaction);
+      await note(transaction, 'went on');
+    });
+    expect(await noted('went on')).toBe(true);
+  });
+
   test('does not let COMMIT roll back in silence', async () => {
     const writing = db.transaction().execute(async (transaction) => {
       await note(transaction, 'swallowed');
