@@ -16,10 +16,12 @@ interface Limits {
 }
 
 const DEFAULTS: Limits = { poolSize: 10, deadlineMs: 5000 };
+/** By adapter, which a database shares with those derived from it, as by `withPlugin` or `withSchema`. */
 const created = new WeakMap<object, Limits>();
 
 /** What a database was created with, or the defaults if it was made elsewhere. */
-export const limitsOf = (db: object): Limits => created.get(db) ?? DEFAULTS;
+export const limitsOf = <Tables>(db: Kysely<Tables>): Limits =>
+  created.get(db.getExecutor().adapter) ?? DEFAULTS;
 
 /**
  * The server's own limits free the locks of a session whose client it can no longer hear. They are set for each
@@ -60,6 +62,7 @@ export function createDatabase<Tables = unknown>({
   const db = new Kysely<Tables>({
     dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }),
   });
-  created.set(db, { poolSize: Math.min(pool.options.max, Number.MAX_SAFE_INTEGER), deadlineMs });
+  const poolSize = Math.min(pool.options.max, Number.MAX_SAFE_INTEGER);
+  created.set(db.getExecutor().adapter, { poolSize, deadlineMs });
   return db;
 }

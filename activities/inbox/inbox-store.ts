@@ -9,9 +9,9 @@ export interface Standing {
   last: number | null;
   /** If there is none, the number of the first one that is kept. */
   firstKept: number | null;
-  /** The highest number whose id has been pruned, and when that was. */
+  /** The highest number whose id has been pruned, and a time before which all such events were made. */
   prunedThrough: number | null;
-  prunedAt: number | null;
+  prunedBefore: number | null;
   failed: boolean;
   applied: boolean;
   attempts: number | null;
@@ -40,7 +40,7 @@ export async function takeTurn<Tables>(
   // A statement of its own, so that it sees what the turn before committed.
   const { rows } = await sql<Standing>`
     select last_sequence as last, pruned_through as "prunedThrough", error is not null as failed,
-      (1000 * extract(epoch from pruned_at))::float8 as "prunedAt",
+      (1000 * extract(epoch from pruned_before))::float8 as "prunedBefore",
       case when last_sequence is null then (
         select sequence from saga_chaos.inbox_waiting where ${itsSubject(message)} and sequence > 0
         order by sequence limit 1) end as "firstKept",
@@ -96,7 +96,7 @@ export async function keep<Tables>(
 }
 
 /**
- * Keeps a message whose turn did not come in time. Without the turn, nothing can be decided about it, so it is due at
+ * Keeps a message that cannot be settled in time. Without the turn, nothing can be decided about it, so it is due at
  * once. One that was due already goes behind the others.
  */
 export async function setAside<Tables>(db: Kysely<Tables>, message: Message): Promise<void> {

@@ -26,9 +26,14 @@ import { Turns } from './turns.js';
 export interface Inbox extends Loop {
   /**
    * Resolves once the message is applied or safely kept. Acknowledge it then, and never after a rejection.
-   * `headers` are needed for an event in binary mode.
+   * `headers` are needed for an event in binary mode. With `storeIfSlow`, it waits for the handler only for a tenth of
+   * `timeoutMs`, and then stores the event.
    */
-  receive(body: Uint8Array | string, headers?: MessageHeaders): Promise<Receipt>;
+  receive(
+    body: Uint8Array | string,
+    headers?: MessageHeaders,
+    options?: { storeIfSlow?: boolean },
+  ): Promise<Receipt>;
 }
 
 const MONTH_MS = 30 * 24 * 3_600_000;
@@ -39,13 +44,15 @@ const LONGEST_TIMER_MS = 2 ** 31 - 1;
 /** Applies each event once and in its subject's order, in one transaction with the record of it. */
 export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<Tables, Given>): Inbox {
   const { db, consumer, schemas, joinMidway, retryDelayMs = 500, onError = console.error } = options;
+  if (options.cache) requireUrl(options.cache.url, 'redis', 'a redis or rediss URL for the cache');
+  if (typeof db?.transaction !== 'function')
+    throw new TypeError('db: expected a database from createDatabase');
   const { poolSize, deadlineMs } = limitsOf(db);
   const { timeoutMs = Math.max(30_000, Math.ceil(2 * deadlineMs)) } = options;
   const { concurrency = Math.ceil(0.8 * poolSize), keepMs = MONTH_MS, keepUnorderedMs = Infinity } = options;
   requireWholeNumbers({ timeoutMs, concurrency });
   for (const [name, ms] of Object.entries({ keepMs, keepUnorderedMs }))
     if (ms !== Infinity) requireWholeNumbers({ [name]: ms });
-  if (options.cache) requireUrl(options.cache.url, 'redis', 'a redis or rediss URL for the cache');
 
   const cache = options.cache && seenCache(options.cache, onError);
   const deadlines = new HandlerDeadlines(Math.min(timeoutMs, LONGEST_TIMER_MS));
@@ -88,10 +95,13 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
     );
   }
 
+  function track<Result>(work: Promise<Result>): Promise<Result> {
+    underWay.add(work);
+    return work.finally(() => underWay.delete(work));
+  }
+
   async function commit(message: Message): Promise<Receipt> {
-    const settling = inTurn(message);
-    underWay.add(settling);
-    const { receipt, freedNext, error } = await settling.finally(() => underWay.delete(settling));
+    const { receipt, freedNext, error } = await track(inTurn(message));
     count(error && receipt === 'waiting' ? 'failed' : receipt);
     if (freedNext) retries.wake();
     if (error) onError(error);
@@ -105,6 +115,18 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
     return 'duplicate';
   }
 
+  /** Ends as `taking` does, or sooner if that is slow and the message could be stored. The handler goes on. */
+  function takenOrStored(message: Message, taking: Promise<Receipt>): Promise<Receipt> {
+    return new Promise((resolve, reject) => {
+      const stored = (): void => {
+        resolve('waiting');
+        taking.catch(onError);
+      };
+      const timer = setTimeout(() => void track(setAside(db, message)).then(stored, onError), patienceMs);
+      void taking.then(resolve, reject).finally(() => clearTimeout(timer));
+    });
+  }
+
   // Half, so that retries which hang leave room for new events.
   const atOnce = Math.ceil(concurrency / 2);
   const retries = startRetries({ ...options, atOnce, stalled: () => turns.stalled(), take: commit });
@@ -112,16 +134,25 @@ export function startInbox<Tables, Given extends Schemas>(options: InboxOptions<
   const stopObserving = observeBacklog(db, consumer, onError);
 
   const latest = new Map<string, Promise<unknown>>();
-  return {
-    async receive(body, headers = {}) {
-      const message = readMessage(consumer, structured(Buffer.from(body), headers));
-      if (!joinMidway || message.sequence === 0) return take(message);
 
-      // The first to reach Postgres sets where its subject begins, so they go in the order they came.
-      const turn = turnOf(message);
-      const taking = (latest.get(turn) ?? Promise.resolve()).then(() => take(message));
-      latest.set(turn, taking);
-      return taking.finally(() => latest.get(turn) === taking && latest.delete(turn));
+  /** The first to reach Postgres sets where its subject begins, so each waits until the one before it is there. */
+  function inArrivalOrder(message: Message, storeIfSlow: boolean): Promise<Receipt> {
+    const turn = turnOf(message);
+    const before = latest.get(turn) ?? Promise.resolve();
+    const taking = track(before.then(() => take(message)));
+    const safe = Promise.race([taking, before.then(() => takenOrStored(message, taking))]);
+    const forget = (): boolean => latest.get(turn) === safe && latest.delete(turn);
+    latest.set(turn, safe);
+    void safe.then(forget, forget);
+    return storeIfSlow ? safe : taking;
+  }
+
+  return {
+    async receive(body, headers = {}, { storeIfSlow = false } = {}) {
+      const message = readMessage(consumer, structured(Buffer.from(body), headers));
+      if (joinMidway && message.sequence > 0) return inArrivalOrder(message, storeIfSlow);
+      const taking = track(take(message));
+      return storeIfSlow ? takenOrStored(message, taking) : taking;
     },
     async stop() {
       stopObserving();

@@ -27,13 +27,13 @@ type Work<Tables> = (transaction: Transaction<Tables>) => Promise<void>;
 /** The handler's transaction cannot be used to record its failure, which is the `cause`. */
 export class TransactionLost extends Error {}
 
-/** An event that was made after its number's id was pruned is no copy, but comes from a restored producer. */
+/** An event that was made after all those whose ids were pruned is no copy, but comes from a restored producer. */
 function isForgottenCopy(
   { sequence, event }: Message,
-  { prunedThrough, prunedAt, failed }: Standing,
+  { prunedThrough, prunedBefore, failed }: Standing,
 ): boolean {
   if (typeof event === 'string' || failed || sequence === 0 || sequence > (prunedThrough ?? 0)) return false;
-  return !(typeof event.time === 'string' && Date.parse(event.time) > prunedAt!);
+  return !(typeof event.time === 'string' && Date.parse(event.time) > prunedBefore!);
 }
 
 async function settleIn<Tables>(

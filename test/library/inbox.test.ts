@@ -156,6 +156,31 @@ test('one that joins midway keeps the order in which events were handed to it', 
   expect(await applied()).toHaveLength(27);
 });
 
+test('one that joins midway has finished with all that it was handed when it has stopped', async () => {
+  const { inbox, applied } = await bed();
+  const late = inbox({ joinMidway: true, timeoutMs: 3_600_000 });
+  const receipts = [];
+  for (let n = 4; n < 24; n++) void late.receive(message('a', n)).then((each) => receipts.push(each));
+  await late.stop();
+  expect(await applied()).toHaveLength(20);
+  expect(receipts).toEqual(Array(20).fill('applied'));
+});
+
+test('a database that is derived from another keeps its limits', async () => {
+  const { url, inbox } = await bed();
+  const db = createDatabase({ connectionString: url, deadlineMs: 60_000, max: 20 });
+  onTestFinished(() => db.destroy());
+  const [together, begun] = [deferred(), new Set()];
+  const wide = inbox({
+    db: db.withSchema('public').withoutPlugins(),
+    handle: ({ id }) => (begun.add(id).size === 9 && together.resolve(), together.promise),
+  });
+  // The default pool allows for eight at once.
+  const receipts = [...'abcdefghi'].map((subject) => wide.receive(message(subject, 1)));
+  expect(await Promise.race(receipts)).toBe('applied');
+  expect(await Promise.all(receipts)).toEqual(Array(9).fill('applied'));
+});
+
 test('a copy of a dead letter, or of an event that is backing off, does not reach the handler', async () => {
   const { inbox } = await bed();
   const handled = [];
@@ -252,7 +277,7 @@ describe('a handler that hangs', () => {
       });
     const inboxes = [start(), start()];
     onTestFinished(over.resolve);
-    return { url, inbox, inboxes, hung, over, applied };
+    return { url, db, inbox, inboxes, hung, over, applied };
   }
 
   test('holds one connection, however many of its copies and later events come', async () => {
@@ -274,6 +299,17 @@ describe('a handler that hangs', () => {
     expect([await Promise.all(later), hung[0].signal.aborted]).toEqual([['waiting', 'waiting'], false]);
     over.resolve();
     await first;
+    await expect.poll(applied).toEqual(['a1', 'a2', 'a3']);
+  });
+
+  test('in an inbox that joins midway is stored too, ahead of the later events of its subject', async () => {
+    const options = { timeoutMs: 10_000, joinMidway: true };
+    const { db, inboxes, hung, over, applied } = await hanging(new Set('a'), options);
+    const [first, ...later] = [1, 2, 3].map((n) => inboxes[0].receive(message('a', n)));
+    expect([await Promise.all(later), hung[0].signal.aborted]).toEqual([['waiting', 'waiting'], false]);
+    expect((await backlog(db))[1].waiting).toBe(3);
+    over.resolve();
+    expect(await first).toBe('applied');
     await expect.poll(applied).toEqual(['a1', 'a2', 'a3']);
   });
 
@@ -370,6 +406,20 @@ describe('applied ids', () => {
     expect(
       await receiveAll(pruning, message('a', 1, { id: 'new', time }), message('a', 2, { id: 'newer' })),
     ).toEqual(['dead-letter', 'dead-letter']);
+  });
+
+  test('that go while such an event is on its way do not hide it either', async () => {
+    const time = new Date(Date.now() - 20 * 86_400_000).toISOString();
+    const { db, pruning } = await aged();
+    await expect.poll(() => ids(db)).not.toContain('a1');
+    const aheadOfOurClock = new Date(Date.now() - 31 * 86_400_000 + 600_000).toISOString();
+    expect(
+      await receiveAll(
+        pruning,
+        message('a', 1, { time: aheadOfOurClock }),
+        message('a', 1, { id: 'new', time }),
+      ),
+    ).toEqual(['duplicate', 'dead-letter']);
   });
 
   test('of other events are pruned only on request', async () => {

@@ -1,7 +1,7 @@
 export const inboxPruning = `
   -- What tells a late copy of an event from a new one, once its id has gone. This table is altered first, since a
   -- running inbox locks it first.
-  alter table saga_chaos.inbox_subjects add pruned_through integer, add pruned_at timestamptz;
+  alter table saga_chaos.inbox_subjects add pruned_through integer, add pruned_before timestamptz;
 
   -- Null for an event that has no place in an order, and in the rows of an inbox that is older than this migration.
   alter table saga_chaos.inbox add subject text, add sequence integer;
@@ -20,10 +20,14 @@ export const inboxPruning = `
         select ctid from saga_chaos.inbox
         where consumer = whose and (sequence is not null) = ordered and applied_at < now() - keep
         order by applied_at limit most))
-      returning source, subject, sequence
+      returning source, subject, sequence, applied_at
     ), noted as (
-      update saga_chaos.inbox_subjects s set pruned_through = greatest(pruned_through, g.sequence), pruned_at = now()
-      from (select source, subject, max(sequence) as sequence from gone where ordered group by source, subject) g
+      -- An event was made before it was applied. The margin is for a producer whose clock is ahead.
+      update saga_chaos.inbox_subjects s set pruned_through = greatest(pruned_through, g.sequence),
+        pruned_before = greatest(pruned_before, g.applied_at + least(keep / 2, interval '1 hour'))
+      from (
+        select source, subject, max(sequence) as sequence, max(applied_at) as applied_at
+        from gone where ordered group by source, subject) g
       where (s.consumer, s.source, s.subject) = (whose, g.source, g.subject)
     )
     select count(*) into pruned from gone;
