@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Channel, ConsumeMessage } from 'amqplib';
 import { structured } from '../events/binary-mode.js';
 import type { Inbox } from '../inbox/inbox.js';
@@ -7,6 +6,7 @@ import type { Loop, LoopOptions } from '../loop.js';
 import { checkUrl, EXCHANGE, openConnection } from './connection.js';
 import type { Connection, Declare, RabbitOptions } from './connection.js';
 import { NO_DELIVERY_LIMIT, renew, wasCounted } from './delivery-limit.js';
+import { HeldMessages } from './held-messages.js';
 
 export interface RabbitConsumerOptions extends RabbitOptions, LoopOptions {
   inbox: Pick<Inbox, 'receive'>;
@@ -33,6 +33,8 @@ export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
   if (queueType !== undefined && !Object.hasOwn(ARGUMENTS, queueType))
     throw new TypeError("queueType must be 'classic' or 'quorum'");
   const underWay = new Set<Promise<void>>();
+  const held = new HeldMessages(intervalMs);
+  let deliveries = 0;
   let connection: Connection | undefined;
   let stopping = false;
 
@@ -49,12 +51,15 @@ export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
       'content-type': properties.contentType as unknown,
       ...properties.headers,
     });
-    let safe = await succeeds(inbox.receive(body));
-    if (!safe && isOpen() && wasCounted(message)) safe = await succeeds(renew(options, queue, message));
-    while (!safe) {
-      if (!stopping) await sleep(intervalMs);
-      if (stopping || !isOpen()) return;
-      safe = await succeeds(inbox.receive(body));
+    const position = deliveries++;
+    for (let tries = 0; ; tries++) {
+      if (tries > 0 || !held.isEmpty) {
+        if (!stopping) await held.hold(position);
+        if (stopping || !isOpen()) return;
+      }
+      if (await succeeds(inbox.receive(body))) break;
+      const needsRenewal = tries === 0 && isOpen() && wasCounted(message);
+      if (needsRenewal && (await succeeds(renew(options, queue, message)))) break;
     }
     try {
       channel.ack(message);
@@ -89,6 +94,7 @@ export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
   return {
     async stop() {
       stopping = true;
+      held.release();
       const stopped = loop.stop();
       await Promise.all(underWay);
       connection?.end(new Error('The consumer has stopped'));

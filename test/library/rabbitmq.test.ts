@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { connect } from 'amqplib';
 import { CloudEvent, HTTP } from 'cloudevents';
 import { backlog, createDatabase, rabbitPublisher, startRabbitConsumer } from 'saga-chaos/activity';
-import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { amqpInterceptor } from '../../dist/chaos/protocols/amqp/interceptor.js';
 import { untouched } from '../../dist/chaos/protocols/delivery.js';
 import { startRabbitmq } from '../../dist/chaos/servers/rabbitmq.js';
@@ -76,6 +76,26 @@ test('the consumer acknowledges only what the inbox has kept, and outlives its q
   await (await channelAt(url)).deleteQueue(broker.queue);
   await add('a2');
   await expect.poll(applied).toEqual(['a1', 'a2']);
+});
+
+test('after an outage, held messages reach the inbox in their order, and new ones behind them', async () => {
+  const { db, inbox, applied } = await bed();
+  const [broker, channel, real] = [names(), await channelAt(url), inbox({ joinMidway: true })];
+  await channel.assertQueue(broker.queue);
+  const send = (n) => channel.sendToQueue(broker.queue, Buffer.from(message('a', n)));
+  // The outage ends as soon as 6 has failed, and 7 is sent then.
+  let away = true;
+  const sendSix = vi.fn().mockImplementationOnce(() => send(6));
+  async function receive(body) {
+    if (!away) return real.receive(body);
+    sendSix();
+    if (JSON.parse(body).id === 'a6') setImmediate(() => ((away = false), send(7)));
+    throw new Error('down');
+  }
+  stopping(startRabbitConsumer({ ...broker, inbox: { receive }, ...BRISK, intervalMs: 300 }));
+  send(5);
+  await expect.poll(applied).toContain('a7');
+  expect([await applied(), await backlog(db)]).toMatchObject([['a5', 'a6', 'a7'], [{ consumer: null }]]);
 });
 
 test('an event in binary mode is applied', async () => {
