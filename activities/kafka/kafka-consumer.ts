@@ -1,3 +1,4 @@
+import { AsyncResource } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { requireWholeNumbers } from '../check-options.js';
 import type { Inbox } from '../inbox/inbox.js';
@@ -5,6 +6,7 @@ import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
 import { checkKafka } from './client.js';
 import type { KafkaBatch, KafkaConsumer, KafkaMessage, KafkaOptions } from './client.js';
+import { FetchClock } from './fetch-clock.js';
 
 export interface KafkaConsumerOptions extends KafkaOptions, LoopOptions {
   inbox: Pick<Inbox, 'receive'>;
@@ -14,8 +16,12 @@ export interface KafkaConsumerOptions extends KafkaOptions, LoopOptions {
   concurrency?: number;
 }
 
-/** With the client's own default, a new group would pass over what was published before it joined. */
-const DEFAULTS = { 'auto.offset.reset': 'earliest' };
+const DEFAULTS = {
+  // With the client's own default, a new group would pass over what was published before it joined.
+  'auto.offset.reset': 'earliest',
+  // The client's own default. It is set here since the consumer has to know it.
+  'max.poll.interval.ms': 300_000,
+};
 
 /** Feeds a topic to an inbox, each partition in order. An offset is committed only after the inbox's commit. */
 export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
@@ -25,16 +31,23 @@ export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
   if (!group) throw new TypeError('group: expected the name of a consumer group');
   // The client commits only the offsets that have been resolved.
   const settings = { ...DEFAULTS, ...options.settings, 'group.id': group, 'enable.auto.commit': true };
+  const maxPollMs = Number(settings['max.poll.interval.ms']);
+  requireWholeNumbers({ 'max.poll.interval.ms': maxPollMs });
+  // Called from within a batch, the client's `disconnect` takes its lock for held, and does not wait for the batches.
+  const outsideBatch = AsyncResource.bind((work: () => Promise<void>) => work());
+  const clock = new FetchClock();
   const stopping = new AbortController();
   const { signal } = stopping;
   let consumer: KafkaConsumer | undefined;
   let running = false;
+  let leaving: Promise<void> | undefined;
 
   /** It waits for the database here. Throwing would have the client seek back, and go on even if that failed. */
   async function keep({ value, headers }: KafkaMessage): Promise<boolean> {
     while (!signal.aborted) {
       try {
-        await inbox.receive(value ?? '', headers);
+        // The client fetches for no partition while one of them is waiting.
+        await inbox.receive(value ?? '', headers, { storeIfSlow: true });
         return true;
       } catch (error) {
         onError(error);
@@ -44,16 +57,36 @@ export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
     return false;
   }
 
+  /**
+   * After `maxPollMs` without a fetch, the client drops what it has read ahead. It goes back for that only in partitions
+   * that it has handed over before, and skips it in the others. A new client begins at the group's commits.
+   */
+  function replaceClient(): void {
+    if (signal.aborted) return;
+    // At once, since the client would otherwise fetch again, and could commit past what it has dropped.
+    leaving ??= outsideBatch(() => consumer!.disconnect()).catch(onError);
+    loop.wake();
+  }
+
   async function eachBatch(given: KafkaBatch): Promise<void> {
-    for (const message of given.batch.messages) {
-      if (!(await keep(message))) return;
-      given.resolveOffset(message.offset);
+    clock.batchBegan();
+    try {
+      for (const message of given.batch.messages) {
+        if (!(await keep(message))) return;
+        given.resolveOffset(message.offset);
+      }
+    } finally {
+      if (clock.batchEnded() > maxPollMs / 2) replaceClient();
     }
   }
 
   // Once it is running, the client reconnects by itself.
   const loop = startLoop(options, async () => {
-    if (running) return false;
+    if (leaving) {
+      await leaving;
+      [leaving, consumer, running] = [undefined, undefined, false];
+    }
+    if (running || signal.aborted) return false;
     consumer = kafka.consumer(settings);
     try {
       await consumer.connect();
@@ -75,9 +108,9 @@ export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
   async function stop(): Promise<void> {
     stopping.abort();
     // This also cuts short an attempt to connect.
-    await Promise.all([loop.stop(), consumer?.disconnect().catch(onError)]);
+    await Promise.all([loop.stop(), leaving ?? consumer?.disconnect().catch(onError)]);
     await consumer?.disconnect().catch(onError);
   }
   let stopped: Promise<void> | undefined;
-  return { stop: () => (stopped ??= stop()) };
+  return { stop: () => (stopped ??= outsideBatch(stop)) };
 }

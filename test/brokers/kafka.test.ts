@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createRequire } from 'node:module';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { CloudEvent, Kafka } from 'cloudevents';
 import { backlog, kafkaPublisher, listDeadLetters, startKafkaConsumer } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
@@ -158,6 +159,51 @@ test('while the database is away nothing is committed or passed over, even once 
   expect([await committed(), seen.of('a')]).toEqual([1, ['a1']]);
   away = false;
   await expect.poll(() => seen.of('a')).toEqual(['a1', 'a2', 'a3']);
+});
+
+test('a stall that outlasts what the client has read ahead passes over no partition', async () => {
+  const { topic, consumer, committed } = await topicWith(3);
+  const producer = await connected(client().producer());
+  const send = (partition, subject, n) =>
+    producer.send({ topic, messages: [{ partition, value: message(subject, n) }] });
+  const MAX_POLL_MS = 3000;
+  const stall = vi.fn().mockImplementationOnce(() => sleep(1.4 * MAX_POLL_MS));
+  const seen = arrivals(async (name) => {
+    // The client reads both while it waits here. One of them stalls, and the other is left in its cache.
+    if (name === 'a4') await Promise.all([send(1, 'b', 1), send(2, 'c', 1)]).then(() => sleep(700));
+    if (name[0] !== 'a') await stall();
+  });
+  consumer(seen, { concurrency: 1, settings: { ...BRISK_CONSUMER, 'max.poll.interval.ms': MAX_POLL_MS } });
+  // It reads further ahead once it knows the pace.
+  for (const n of [1, 2, 3, 4]) {
+    await send(0, 'a', n);
+    await expect.poll(() => seen.names).toContain(`a${n}`);
+  }
+  await Promise.all([send(1, 'b', 2), send(2, 'c', 2)]);
+  await expect.poll(committed).toBe(8);
+  expect([seen.of('b'), seen.of('c')]).toEqual([numbered('b', 1, 2), numbered('c', 1, 2)]);
+});
+
+test('a handler that hangs has its event stored, and the other events go on', async () => {
+  const [{ add, relay, inbox, note, applied }, { publisher, consumer }] = [await bed(), await topicWith(2)];
+  const [hung, over] = [deferred(), deferred()];
+  const slow = inbox({
+    timeoutMs: 20_000,
+    async handle(event, transaction, _, signal) {
+      if (event.subject === 'a') await (hung.resolve(signal), over.promise);
+      await note(transaction, event);
+    },
+  });
+  relay(publisher());
+  consumer(slow);
+  onTestFinished(over.resolve);
+  await add('a1');
+  const signal = await hung.promise;
+  await add('a2', 'b1', 'c1', 'd1');
+  await expect.poll(async () => (await applied()).sort()).toEqual(['b1', 'c1', 'd1']);
+  expect(signal.aborted).toBe(false);
+  over.resolve();
+  await expect.poll(async () => (await applied()).slice(3)).toEqual(['a1', 'a2']);
 });
 
 test('a consumer that is stopped in an outage leaves its event to the next', async () => {
