@@ -68,7 +68,7 @@ export function startRelay(options: RelayOptions): Loop {
   }
 
   /** `lastStart` leaves the last publish its whole deadline within the lease. */
-  async function send({ stream, lease, first, entries }: Run, lastStart: number): Promise<RunReport> {
+  async function send({ stream, lease, first, entries, lane }: Run, lastStart: number): Promise<RunReport> {
     const report: RunReport = { stream, lease, first, next: first, retry_ms: 0 };
     for (const entry of entries) {
       const began = performance.now();
@@ -81,7 +81,7 @@ export function startRelay(options: RelayOptions): Loop {
       } catch (cause) {
         const { error, retryMs } = failureOf(cause, entry.attempts, retryDelayMs);
         if (retryMs !== null || event.type !== DISCARDED) {
-          if (retryMs !== null) slots.failed(began, performance.now());
+          if (retryMs !== null) slots.failed(lane, began, performance.now());
           count(retryMs === null ? 'dead-letter' : 'failed');
           const fate = retryMs === null ? 'is now a dead letter' : 'will be sent again';
           onError(new Error(`The event ${event.id} (${event.type}) ${fate}: ${error}`, { cause }));

@@ -48,7 +48,8 @@ export class Slots {
     const troubled = resting || now < this.slowUntil;
     this.kept = Math.floor(concurrency / (troubled ? 4 : 20));
     const free = concurrency - this.sendingBacklog() - this.leased.newest;
-    const forNewest = Math.max(0, Math.min(this.kept - this.leased.newest, free));
+    const mostNewest = resting ? Math.max(1, this.kept) : this.kept;
+    const forNewest = Math.max(0, Math.min(mostNewest - this.leased.newest, free));
     return {
       oldest: resting ? 0 : free - forNewest + (troubled ? 0 : this.ahead(now)),
       retries: Math.ceil(concurrency / 2) - this.leased.retry,
@@ -80,10 +81,11 @@ export class Slots {
     this.failuresInARow = 0;
   }
 
-  failed(began: number, now: number): void {
+  failed(lane: Lane, began: number, now: number): void {
     const { timeoutMs, intervalMs } = this.options;
     this.failuresInARow++;
-    this.restUntil = now + intervalMs;
+    // New events are tried during a rest, so their failures could prolong it for ever.
+    if (lane !== 'newest') this.restUntil = now + intervalMs;
     if (now - began >= timeoutMs / 10) this.slowUntil = now + 2 * timeoutMs;
   }
 

@@ -219,15 +219,37 @@ describe('the relay', () => {
     expect(Plan['Shared Hit Blocks'] + Plan['Shared Read Blocks']).toBeLessThan(50);
   });
 
-  test('rests its backlog after a row of failures, and still sends a new event', async () => {
+  test.each([1, 4])(
+    'rests its backlog after %i failures in a row, and still sends a new event',
+    async (concurrency) => {
+      const { db, add, relay } = await bed();
+      await add(...[...'abcdefghijklmnopqrst'].map((subject) => `${subject}1`));
+      await sql`update saga_chaos.outbox_queue set due_at = now() - '1 hour'::interval`.execute(db);
+      const to = recording(() => Promise.reject(new Error('down')));
+      relay(to, { concurrency, intervalMs: 3_600_000 });
+      await expect.poll(() => to.sent).toHaveLength(concurrency);
+      await add('x1');
+      await expect.poll(() => to.sent.slice(concurrency)).toEqual(['x1']);
+    },
+  );
+
+  test('goes back to its backlog, although new subjects keep failing', async () => {
     const { db, add, relay } = await bed();
-    await add(...[...'abcdefghijklmnopqrst'].map((subject) => `${subject}1`));
+    await add(...[...'abcdefgh'].map((subject) => `${subject}1`));
     await sql`update saga_chaos.outbox_queue set due_at = now() - '1 hour'::interval`.execute(db);
-    const to = recording(() => Promise.reject(new Error('down')));
-    relay(to, { concurrency: 4, intervalMs: 3_600_000 });
-    await expect.poll(() => to.sent).toHaveLength(4);
-    await add('x1');
-    await expect.poll(() => to.sent.slice(4)).toEqual(['x1']);
+    const [delivered, sick] = [[], new Set()];
+    const addSick = () => add(`${String.fromCodePoint(0x4e00 + sick.size)}1`);
+    // The outage ends at the third sick subject. Each of those brings the next.
+    const to = recording(async (name) => {
+      const healthy = /^[a-h]/.test(name);
+      if (healthy && sick.size >= 3) return delivered.push(name);
+      if (!healthy && !sick.has(name) && delivered.length === 0) await (sick.add(name), addSick());
+      throw new Error('down');
+    });
+    relay(to, { concurrency: 4, intervalMs: 500 });
+    await expect.poll(() => to.sent.length).toBeGreaterThanOrEqual(4);
+    await addSick();
+    await expect.poll(() => delivered).toHaveLength(8);
   });
 
   test('three of them beside live producers deliver each event once, in order', async () => {

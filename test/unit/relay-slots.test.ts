@@ -17,7 +17,7 @@ test('a relay reads ahead by what it has just delivered, up to five times its co
 
 test('it does not read ahead after a pause, while publishes time out, or for events that passed the backlog', () => {
   const failing = afterDelivering(9000);
-  failing.failed(-5000, 0);
+  failing.failed('first-try', -5000, 0);
   expect(afterDelivering(9000).wanted(1000).oldest).toBe(95);
   expect(failing.wanted(0).oldest).toBe(75);
   expect(afterDelivering(9000, 'newest').wanted(0).oldest).toBe(95);
