@@ -2,13 +2,18 @@ import { activityInfo } from '@temporalio/activity';
 import { ApplicationFailure } from '@temporalio/common';
 import { sql } from 'kysely';
 import type { Kysely, RawBuilder } from 'kysely';
+import { isSameCall } from '../../workflows/saga/call-identity.js';
+import type { CallIdentity } from '../../workflows/saga/call-identity.js';
+import { isPartOf } from '../../workflows/saga/names.js';
 import type {
   Compensation,
   RecordActivities,
+  Refusal,
   SagaIdentity,
   SagaRecord,
   Seen,
 } from '../../workflows/saga/record.js';
+import { reorder } from '../../workflows/saga/step-order.js';
 import { earlierRunWentFurther } from './earlier-runs.js';
 
 interface Row {
@@ -29,14 +34,40 @@ function byStep(list: Compensation[]): Row['compensations'] {
   return Object.fromEntries(list.map((entry) => [entry.step, JSON.stringify(entry)]));
 }
 
+function parse({ compensations }: Row): Map<string, Compensation> {
+  return new Map(
+    Object.entries(compensations).map(([step, text]) => [step, JSON.parse(text) as Compensation]),
+  );
+}
+
+function identity({ run, context }: Compensation): CallIdentity {
+  return { run, stepKey: context.stepKey };
+}
+
+/** Why the added steps may not start, given the row as the write left it. */
+function refusalOf(row: Row, added: Compensation[], failed: string[]): Refusal | undefined {
+  const { direction, compensations, kept_steps: kept } = row;
+  if (direction === 'back') return undefined;
+  const needed = kept?.find((name) => failed.some((step) => isPartOf(name, step)));
+  if (needed !== undefined) return { step: needed, reason: 'kept-failed' };
+  for (const entry of added) {
+    const { step } = entry;
+    if (kept && !kept.includes(step)) return { step, reason: 'excluded' };
+    if (!Object.hasOwn(compensations, step)) {
+      if (direction === null) return { step, reason: 'too-large' };
+    } else if (!isSameCall(identity(JSON.parse(compensations[step]!) as Compensation), identity(entry)))
+      return { step, reason: 'name-taken' };
+  }
+}
+
 /** Whether the row has ever lacked something that a run had seen in it. */
 function wasLost(recorded: Compensation[] = []): RawBuilder<boolean> {
   return sql`(saga.restored or not saga.compensations ?& ${recorded.map(({ step }) => step)}::text[])`;
 }
 
 /**
- * The activities that keep each saga's record; register them on the workflow's worker. Each writes with one
- * statement that can be repeated, so a lost reply does no harm and the row's lock settles every race.
+ * The activities that keep each saga's record; register them on the workflow's worker. Each decides with one
+ * statement and can be repeated, so a lost reply does no harm and the row's lock settles every race.
  */
 export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
   async function upsert(saga: SagaIdentity, first: Row, change: RawBuilder<unknown>): Promise<Row> {
@@ -70,18 +101,30 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
   }
 
   return {
-    async recordCompensations(saga, added, seen = {}) {
+    async recordCompensations(saga, added, { failed = [], ...seen } = {}) {
       const recorded = await expected(saga, seen);
       const all = [...(recorded ?? []), ...added];
-      if (Buffer.byteLength(JSON.stringify(all)) > MOST_BYTES) return 'too-large';
-      const { direction, kept_steps: kept } = await upsert(
+      if (added[0] && Buffer.byteLength(JSON.stringify(all)) > MOST_BYTES)
+        return { step: added[0].step, reason: 'too-large' };
+      // The row also holds what other runs, and steps beside these, have added.
+      const merged = sql`(excluded.compensations || saga.compensations)`;
+      const fits = sql`(select coalesce(sum(octet_length(value)), 0) from jsonb_each_text(${merged})) <= ${MOST_BYTES}`;
+      const row = await upsert(
         saga,
         { ...UNDECIDED, compensations: byStep(all), restored: recorded !== undefined },
         sql`restored = case when saga.direction is null then ${wasLost(recorded)} else saga.restored end,
-            compensations = case when saga.direction is null
-              then excluded.compensations || saga.compensations else saga.compensations end`,
+            compensations = case when saga.direction is null and ${fits} then ${merged} else saga.compensations end`,
       );
-      return kept && added.some(({ step }) => !kept.includes(step)) ? 'excluded' : direction;
+      const refusal = refusalOf(row, added, failed);
+      if (refusal || row.direction) return refusal ?? row.direction;
+
+      const repeats = added.some((entry) => row.compensations[entry.step] !== JSON.stringify(entry));
+      const moved = repeats ? reorder(parse(row), recorded ?? [], added) : [];
+      if (moved.length > 0)
+        await sql`
+          update saga_chaos.sagas set compensations = compensations || ${JSON.stringify(byStep(moved))}::jsonb
+          where id = ${saga.id} and direction is null`.execute(db);
+      return null;
     },
 
     async decideSaga(saga, direction, forwardSteps, { kept = null, confirmed, ...seen } = {}) {
@@ -99,6 +142,8 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
       const noStrays = sql`coalesce(
         (excluded.compensations || saga.compensations)
           - case when saga.direction is null then ${kept}::text[] else saga.kept_steps end = '{}', true)`;
+      // A run that took another path than the saga did has not finished it.
+      const samePath = sql`coalesce(saga.kept_steps @> ${kept}::text[] and saga.kept_steps <@ ${kept}::text[], true)`;
       const row = await upsert(
         saga,
         recorded === undefined
@@ -110,10 +155,11 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
             forward_steps = case when ${decides} then ${decided.forward_steps} else saga.forward_steps end,
             kept_steps = case when ${decides} then ${decided.kept_steps} else saga.kept_steps end,
             status = case when ${finishes} and (${decides} or saga.direction = 'forward')
-                           and ${noStrays}
+                           and ${noStrays} and ${samePath}
                           then 'closed' else saga.status end`,
       );
-      const all = Object.values(row.compensations).map((text) => JSON.parse(text) as Compensation);
+      const stored = parse(row);
+      const all = [...stored.values()];
       const stay = row.kept_steps && new Set(row.kept_steps);
       return {
         direction: row.direction,
@@ -121,6 +167,7 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
         compensations: row.direction === 'back' ? all : [],
         forwardSteps: row.forward_steps,
         kept: row.kept_steps,
+        keptAs: row.kept_steps?.map((step) => (stored.has(step) ? identity(stored.get(step)!) : null)),
         strays: stay ? all.filter(({ step }) => !stay.has(step)) : [],
         restored: row.restored,
       };

@@ -6,13 +6,20 @@ import { serverHost } from '../support/servers.ts';
 
 const host = serverHost();
 const agentUndos = [];
-let start;
+const model = gate();
+const bills = [];
+let start, client;
 beforeAll(async () => {
-  const activities = { 'check.undo': async (request) => void agentUndos.push(request) };
+  const activities = {
+    'check.undo': async (request) => void agentUndos.push(request),
+    'check.model': () =>
+      model.wait().then(() => ({ content: '"fine"', toolCalls: [], cut: false, tokens: 7, attempts: 1 })),
+    bill: async (input) => void bills.push(input),
+  };
   const bed = await sagaBed(host, { workflows: 'step-kinds-workflows.ts', activities });
   const reconciler = startReconciler({ db: bed.db, client: bed.client, intervalMs: 100, idleMs: 0 });
   host.onClose(() => reconciler.stop());
-  ({ start } = bed);
+  ({ start, client } = bed);
 });
 
 const resolve = async (run, resolution) => {
@@ -23,6 +30,22 @@ const resetToStart = async (run) => (await run.resetPoints())[0]();
 const undone = (run) => run.names().flatMap((name) => (name.startsWith('undo ') ? name.slice(5) : []));
 const keysOf = (run, call) => run.calls.flatMap(({ name, context }) => (name === call ? context.key : []));
 const awaiting = ({ handle }) => expect.poll(async () => (await handle.query(sagaStatus)).awaiting?.sort());
+
+/** Waits until the run has parked or ended, and returns the names of the steps that are left. */
+async function leftBy({ handle }) {
+  await expect.poll(async () => (await handle.query(sagaStatus)).status).toMatch(/needs-attention|ended/);
+  return (await handle.query(sagaStatus)).left.map(({ step }) => step);
+}
+const tell = ({ handle }, resolution) => handle.executeUpdate(resolveSaga, { args: [resolution] });
+/** A script that gives these answers in turn, and then the last one. */
+const inTurn =
+  (...answers) =>
+  (count) =>
+    answers[Math.min(count, answers.length) - 1];
+const refuseOn =
+  (...counts) =>
+  (count) =>
+    counts.includes(count) ? refuse() : undefined;
 
 /** Waits until the workflow has heard that a step failed, and has reacted. */
 async function heardOfFailure({ handle }) {
@@ -301,6 +324,38 @@ describe('an approval', () => {
     expect((await run.handle.result()).outcome).toBe('compensated');
   });
 
+  test('refuses an answer once it has been called off', async () => {
+    const b = gate();
+    const script = { a: () => b.reached.then(refuse), b: b.wait };
+    const run = await start('asFunction', script, { options: 'approvalBeside' });
+    await heardOfFailure(run);
+    await awaiting(run).toBeUndefined();
+    const answer = await rejection(run, yes);
+    b.open();
+    expect([answer, (await run.handle.result()).failure.step]).toEqual([
+      'The approval "manager" is no longer open',
+      'a',
+    ]);
+  });
+
+  test.each([
+    ['signal', undefined],
+    ['update', ['manager']],
+  ])('by %s, after a reset to before the saga began, leaves it awaiting %j', async (way, asked) => {
+    const lookup = gate();
+    const run = await start('approvingLater', { lookup: (count) => (count > 1 ? lookup.wait() : undefined) });
+    await awaiting(run).toEqual(['manager']);
+    await send[way](run, yes);
+    await run.handle.result();
+    await resetToStart(run);
+    await lookup.reached;
+    lookup.open();
+    await expect.poll(() => keysOf(run, 'a')).toHaveLength(2);
+    await awaiting(run).toEqual(asked);
+    if (asked) await send.update(run, yes);
+    expect((await run.handle.result()).outcome).toBe('completed');
+  });
+
   test('is not waited for once an item beside it has failed', async () => {
     const run = await start('approvingEach');
     await awaiting(run).toEqual(['item[p]/manager', 'item[q]/manager']);
@@ -338,6 +393,20 @@ describe('a child saga', () => {
     const run = await start('budgeted');
     await run.handle.result();
     expect(run.calls[0].context.budget).toEqual({ tokens: 100, calls: 3, hops: 2 });
+  });
+
+  test('can spend what an agent beside it gives back, and passes on the earlier of the deadlines', async () => {
+    const run = await start('besideAgent', { a: () => model.reached });
+    await awaiting(run).toEqual(['child/manager']);
+    model.open();
+    await expect.poll(run.names).toContain('b');
+    await run.handle.signal(approvalSignal, { step: 'child/manager', approved: true });
+    await run.handle.result();
+    expect(run.calls.at(-1).context.budget).toEqual({
+      tokens: 9993,
+      hops: 2,
+      deadline: '2998-01-01T00:00:00Z',
+    });
   });
 
   test('has a deadline of its own', async () => {
@@ -432,6 +501,25 @@ describe('a saga that is a function', () => {
     expect([(await run.handle.result()).results, run.names()]).toEqual(['c done', ['a', 'b', 'c']]);
   });
 
+  test('that is called again meets the failures that it had caught, in a child too', async () => {
+    const script = {
+      sms: first(refuse),
+      card: first(refuse),
+      push: first(refuse),
+      lookup: inTurn('bad', 'good'),
+    };
+    const run = await call('catchesThenThrows', script);
+    await resolve(run, 'retry');
+    expect((await run.handle.result()).results).toEqual(['refused', 'refused', 'refused']);
+    expect(run.names().join()).toBe('sms,email,card,invoice,push,letter,undo card,lookup,lookup');
+  });
+
+  test('turns back when steps side by side would record more than it could read again', async () => {
+    const run = await call('bulkyTogether');
+    expect((await run.handle.result()).failure?.message).toContain('over 2 MB');
+    expect(undone(run)).toHaveLength(2);
+  });
+
   test('can be dismissed there', async () => {
     const run = await call('commit', { b: refuse });
     await resolve(run, 'dismiss');
@@ -460,5 +548,186 @@ describe('a saga that is a function', () => {
     const run = await call(name, script);
     expect((await run.handle.result()).failure.message).toContain(message);
     expect(run.names()).toEqual(['a', 'undo a']);
+  });
+});
+
+describe('a reset run of a saga that went forward', () => {
+  async function completedThenReset(workflow, script, options) {
+    const run = await start(workflow, script, { options });
+    await run.handle.result();
+    await resetToStart(run);
+    return run;
+  }
+
+  test.each(['cardOrInvoice', 'cardOrNothing', 'cardOrInvoiceInChild'])(
+    'repeats a kept step whose failure %s catches',
+    async (name) => {
+      const run = await completedThenReset('asFunction', { card: refuseOn(2, 3) }, name);
+      expect(await leftBy(run)).toEqual([expect.stringMatching(/card$/)]);
+      await tell(run, 'retry');
+      expect((await run.handle.result()).results).toBe('card done');
+      expect(run.names()).toEqual(['card', 'card', 'card', 'card']);
+    },
+  );
+
+  test("repeats a kept step whose failure a list's child catches", async () => {
+    const run = await completedThenReset('withFunctionChild', { card: refuseOn(2) }, 'cardOrNothing');
+    expect(await leftBy(run)).toEqual([]);
+    expect((await run.handle.result()).results).toEqual({ child: 'card done' });
+  });
+
+  test('takes no fallback when its history holds the failure of a step that another run kept', async () => {
+    const invoice = gate();
+    const script = { card: first(refuse), invoice: first(invoice.wait) };
+    const run = await start('asFunction', script, { options: 'cardOrInvoice' });
+    await invoice.reached;
+    const points = await run.resetPoints();
+    const { events } = await run.handle.fetchHistory();
+    const before = events.slice(
+      0,
+      events.findIndex((event) => event.activityTaskFailedEventAttributes),
+    );
+    await points[0]();
+    invoice.open();
+    await run.handle.result();
+    await points[before.filter((event) => event.workflowTaskCompletedEventAttributes).length]();
+    expect((await run.handle.result()).results).toBe('card done');
+    expect(run.names()).toEqual(['card', 'invoice', 'card', 'card']);
+  });
+
+  test('does not repeat a failed step with no compensation once it has taken the fallback', async () => {
+    const run = await completedThenReset(
+      'asFunction',
+      { sms: refuseOn(1, 2), card: refuseOn(2) },
+      'smsOrEmailThenCard',
+    );
+    expect((await run.handle.result()).results).toBe('card done');
+    expect(run.names().slice(3)).toEqual(['sms', 'email', 'card', 'card']);
+  });
+
+  test('can still catch the failure of such a step when it is called again', async () => {
+    const run = await completedThenReset(
+      'asFunction',
+      { sms: refuse, card: refuseOn(2) },
+      'cardThenSmsOrEmail',
+    );
+    expect([await leftBy(run), run.names().slice(3)]).toEqual([[], ['card', 'card', 'sms', 'email']]);
+  });
+
+  test('parks with a kept item that it no longer has', async () => {
+    const run = await completedThenReset('perItem', { a: inTurn(['p', 'q'], ['p']) });
+    expect(await leftBy(run)).toEqual(['item[q]']);
+    await tell(run, 'dismiss');
+    expect([(await run.handle.result()).outcome, undone(run)]).toEqual(['dismissed', []]);
+  });
+
+  test.each([
+    ['a list', 'perItemThenCommit', undefined, {}, ['item[q]', 'z']],
+    ['a list that fails first', 'perItemThenCommit', undefined, { p: refuseOn(2) }, ['item[q]', 'z']],
+    ['a function', 'asFunction', 'itemsThenCommit', {}, ['q', 'test']],
+    ['a function that fails first', 'asFunction', 'itemsThenCommit', { p: refuseOn(2) }, ['q', 'test']],
+  ])(
+    'as %s, stops at its point of no return without a kept step',
+    async (_, workflow, options, more, left) => {
+      const z = gate();
+      const items = inTurn(['p', 'q'], ['p']);
+      const run = await start(workflow, { a: items, lookup: items, z: first(z.wait), ...more }, { options });
+      await z.reached;
+      await resetToStart(run);
+      z.open();
+      expect(await leftBy(run)).toEqual(left);
+      await resolve(run, 'dismiss');
+      expect([(await run.handle.result()).outcome, keysOf(run, 'z').length]).toEqual(['dismissed', 1]);
+    },
+  );
+
+  test('parks rather than run another activity under the name of a kept step', async () => {
+    const run = await completedThenReset('asFunction', { lookup: inTurn('card', 'invoice') }, 'sharesName');
+    expect([await leftBy(run), bills.filter(({ id }) => id === run.id)]).toEqual([['pay'], []]);
+    await tell(run, 'dismiss');
+  });
+});
+
+describe('a reset run of a saga that is not decided', () => {
+  async function resetAt(call, workflow, script, options) {
+    const held = gate();
+    const run = await start(
+      workflow,
+      { ...script, [call]: (count) => (count === 1 ? held.wait() : refuse()) },
+      { options },
+    );
+    await held.reached;
+    await resetToStart(run);
+    held.open();
+    return run;
+  }
+
+  test('turns back rather than run another activity under a recorded name', async () => {
+    const run = await resetAt('z', 'asFunction', { lookup: inTurn('card', 'invoice') }, 'sharesName');
+    expect((await run.handle.result()).failure).toMatchObject({
+      step: 'pay',
+      message: expect.stringContaining('another activity'),
+    });
+    expect([undone(run), bills.filter(({ id }) => id === run.id)]).toEqual([['z', 'card'], []]);
+  });
+
+  test('takes a step whose compensation has been renamed', async () => {
+    const run = await resetAt('z', 'asFunction', { lookup: inTurn('undo', 'bill') }, 'renamesUndo');
+    expect([(await run.handle.result()).failure.step, undone(run)]).toEqual(['z', ['z', 'a']]);
+  });
+
+  test.each([
+    ['function', 'acz', 'abcz', 'z', 'zcba'],
+    ['function', 'acz', 'abcz', 'c', 'zcba'],
+    ['function', 'abcz', 'abcz', 'a', 'zcba'],
+    ['function', 'abcz', 'acz', 'z', 'zcba'],
+    ['list', 'acz', 'abcz', 'c', 'zcba'],
+  ])('as a %s of %s and then %s, where %s fails, undoes %s', async (form, before, after, fails, order) => {
+    const script = { lookup: inTurn([...before], [...after]), [fails]: refuseOn(2) };
+    const run = await resetAt('z', 'listed', script, form);
+    await run.handle.result();
+    expect(undone(run).join('')).toBe(order);
+  });
+});
+
+describe('a caught step that cannot be undone', () => {
+  const options = 'cardOrInvoiceThenShip';
+  const card = { step: 'card', message: 'no' };
+
+  test('is dismissed, and the steps past the point of no return still run', async () => {
+    const run = await start('asFunction', { card: refuse, 'undo card': refuse }, { options });
+    await resolve(run, 'dismiss');
+    expect(await run.handle.result()).toEqual({ outcome: 'dismissed', left: [card] });
+    expect(run.names()).toEqual(['card', 'invoice', 'undo card', 'ship']);
+    expect(await run.record()).toMatchObject({ status: 'closed', left_steps: [card] });
+  });
+
+  test('stays on record when one of those steps is dismissed too', async () => {
+    const run = await start('asFunction', { card: refuse, 'undo card': refuse, ship: refuse }, { options });
+    await resolve(run, 'dismiss');
+    expect(await leftBy(run)).toEqual(['ship']);
+    await resolve(run, 'dismiss');
+    const left = [card, { step: 'ship', message: 'no' }];
+    expect([(await run.handle.result()).left, (await run.record()).left_steps]).toEqual([left, left]);
+  });
+
+  test('is dismissed in the reconciler, which then parks with the rest of the saga', async () => {
+    const undo = gate();
+    const script = { card: refuse, 'undo card': (count) => (count === 1 ? undo.wait() : refuse()) };
+    const run = await start('asFunction', script, { options });
+    await undo.reached;
+    await run.handle.terminate();
+    undo.open();
+    await run.status().toBe('needs-attention');
+    const reconciling = {
+      handle: client.workflow.getHandle(`${run.id}/reconcile/${(await run.record()).id.slice(0, 12)}`),
+    };
+    await tell(reconciling, 'dismiss');
+    await expect
+      .poll(async () => (await reconciling.handle.query(sagaStatus)).left)
+      .toMatchObject([{ step: 'test' }]);
+    await tell(reconciling, 'dismiss');
+    expect((await reconciling.handle.result()).left).toMatchObject([card, { step: 'test' }]);
+    expect(await run.record()).toMatchObject({ status: 'closed', left_steps: [card, { step: 'test' }] });
   });
 });

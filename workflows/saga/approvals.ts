@@ -21,6 +21,8 @@ export const approvalUpdate = defineUpdate<void, [Approval]>('sagaApproval');
 /** Takes answers from the saga's start: after a reset, Temporal delivers the earlier ones before they are asked for. */
 export class Approvals {
   private readonly answers = new Map<string, Approval | 'expired'>();
+  /** Not expired: a saga that then goes forward after all asks again. */
+  private readonly calledOff = new Set<string>();
 
   constructor(
     private readonly operator: Operator,
@@ -44,11 +46,13 @@ export class Approvals {
   /** Resolves with a yes. It stops waiting once `halted`, since a yes would then be of no use. */
   async wait(step: string, deadline: Duration, halted: () => boolean): Promise<Approval> {
     if (!this.answers.has(step)) {
+      this.calledOff.delete(step);
       this.operator.awaiting.add(step);
       try {
         await condition(() => this.answers.has(step) || halted(), deadline);
       } finally {
         this.operator.awaiting.delete(step);
+        if (!this.answers.has(step)) this.calledOff.add(step);
       }
     }
     if (halted()) throw new StepError([{ cause: 'cancelled', step, message: 'The approval was called off' }]);
@@ -65,6 +69,7 @@ export class Approvals {
   reopen(step: string): void {
     const answer = this.answers.get(step);
     if (answer === 'expired' || !answer?.approved) this.answers.delete(step);
+    this.calledOff.delete(step);
   }
 
   private problemWith(answer: Partial<Approval> | undefined): string | undefined {
@@ -73,7 +78,7 @@ export class Approvals {
       return 'Expected { step: string, approved: boolean, by?: string, comment?: string }';
     if (!this.mayAsk(step!)) return `This saga has no approval "${step}"`;
     const earlier = this.answers.get(step!);
-    if (earlier === 'expired') return `The approval "${step}" is no longer open`;
+    if (earlier === 'expired' || this.calledOff.has(step!)) return `The approval "${step}" is no longer open`;
     if (earlier) return `The approval "${step}" has already been answered`;
     if (this.operator.status !== 'running')
       return `This saga takes no answers: its status is ${this.operator.status}`;

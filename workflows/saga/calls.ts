@@ -2,12 +2,15 @@ import { workflowInfo } from '@temporalio/workflow';
 import type { Allowance } from '../agent/allowance.js';
 import { attemptTimeoutMs } from '../agent/caller.js';
 import type { Writes } from '../agent/toolbox.js';
+import type { CallIdentity } from './call-identity.js';
+import { CaughtFailures } from './caught-failures.js';
 import type { CallAction } from './definition.js';
+import type { KeptSteps } from './kept-steps.js';
 import { stepContext } from './keys.js';
 import type { Direction } from './keys.js';
 import { isWithin } from './names.js';
 import { write } from './record.js';
-import type { Call, Compensation, Recording, SagaIdentity, Seen } from './record.js';
+import type { Call, Compensation, Recording, Refusal, SagaIdentity, Seen } from './record.js';
 import { StepError } from './result.js';
 import type { SagaFailure } from './result.js';
 import { scheduleCall } from './schedule-call.js';
@@ -30,17 +33,30 @@ export const ALREADY_UNDONE: SagaFailure = {
   message: 'An earlier run with this workflow id had begun to undo this saga',
 };
 
-export const EXCLUDED = 'An earlier run went forward without this step';
-const TOO_LARGE = "The inputs of the saga's compensations would come to over 2 MB";
+export const REFUSALS: Record<Refusal['reason'], string> = {
+  excluded: 'An earlier run went forward without this step',
+  'kept-failed': 'An earlier run went forward with this step, so the saga cannot go on without it',
+  'name-taken':
+    'An earlier run gave this name to another activity or agent. Give each branch its own step name',
+  'too-large': "The inputs of the saga's compensations would come to over 2 MB",
+};
+
+function refusing({ step, reason }: Refusal, final?: boolean): StepError {
+  return new StepError([{ cause: 'failed', step, message: REFUSALS[reason] }], final);
+}
 
 /** The calls of one run of a saga. Each has its compensation on record before it starts. */
 export class Calls {
   /** Set once the saga only goes forward. */
-  forward?: { kept?: string[] | null };
+  forward?: KeptSteps;
   /** Why the record refused a write. This fails the workflow, whatever the saga's code catches. */
   refused?: Error;
+  readonly caught = new CaughtFailures();
+  /** The steps that last ended in failure. Those of their items or child's steps that succeeded are not kept. */
+  readonly failed = new Set<string>();
   private readonly done = new Map<string, { call: StepCall; result: unknown }>();
-  private readonly abandoned: string[] = [];
+  /** Those of `done` that the latest call of the saga's function has come to. */
+  private readonly reached = new Set<string>();
   private readonly writes = new Map<string, Writes>();
   private recorded?: Compensation[];
   private order = 0;
@@ -56,16 +72,26 @@ export class Calls {
 
   /** The steps that have a compensation, and that a saga which went forward now would rest on. */
   get kept(): StepCall[] {
+    const failed = [...this.failed];
     return [...this.done.values()]
       .map(({ call }) => call)
-      .filter(
-        ({ name, action }) => action.undo !== null && !this.abandoned.some((step) => isWithin(name, step)),
-      );
+      .filter(({ name, action }) => action.undo !== null && !failed.some((step) => isWithin(name, step)));
   }
 
-  /** A step failed as a whole, so those of its items or its child's steps that succeeded are not kept either. */
-  abandon(step: string): void {
-    this.abandoned.push(step);
+  /** The steps that the saga went forward with, and that this run has not taken. */
+  get missing(): string[] {
+    const taken = new Set(this.kept.map(({ name }) => name));
+    return (this.forward?.names ?? []).filter((name) => !taken.has(name) || !this.reached.has(name));
+  }
+
+  /** The steps that have failed in this run, although the saga went forward with them or with parts of them. */
+  get failedKept(): string[] {
+    return [...this.failed].filter((step) => this.forward?.restOn(step));
+  }
+
+  /** The saga's function is about to be called again. */
+  restart(): void {
+    this.reached.clear();
   }
 
   async record(calls: StepCall[], stage: number): Promise<void> {
@@ -74,17 +100,18 @@ export class Calls {
     const order = (this.order = Math.max(this.order + 1, Date.now()));
     const added = calls
       .filter(({ action }) => action.undo !== null)
-      .map((call): Compensation => ({ ...this.undoing(call), stage, order }));
+      .map((call): Compensation => ({ ...this.undoing(call), run: this.identity(call).run, stage, order }));
     let answer: Recording;
     try {
-      answer = await write((record) => record.recordCompensations(this.saga, added, this.seen));
+      const progress = { ...this.seen, failed: [...this.failed] };
+      answer = await write((record) => record.recordCompensations(this.saga, added, progress));
     } catch (error) {
       throw (this.refused = error as Error);
     }
     if (answer === 'back') throw new StepError([ALREADY_UNDONE]);
-    if (answer === 'excluded' || answer === 'too-large') {
-      const message = answer === 'excluded' ? EXCLUDED : TOO_LARGE;
-      throw new StepError([{ cause: 'failed', step: added[0]?.step, message }]);
+    if (answer !== null && answer !== 'forward') {
+      if (answer.reason === 'kept-failed') this.caught.suspended = true;
+      throw refusing(answer);
     }
     this.recorded = [...(this.recorded ?? []), ...(answer === null ? added : [])];
   }
@@ -92,12 +119,13 @@ export class Calls {
   /** A call that has succeeded in this run is not made again. */
   async perform(call: StepCall, spending: Spending): Promise<unknown> {
     const { name, action } = call;
-    if (action.undo !== null && this.forward?.kept?.includes(name) === false)
-      throw new StepError([{ cause: 'failed', step: name, message: EXCLUDED }], true);
+    const refusal = action.undo !== null && this.forward?.refusal(name, this.identity(call));
+    if (refusal) throw refusing(refusal, true);
     if (!this.done.has(name)) {
       if (!this.writes.has(name)) this.writes.set(name, new Map());
       this.done.set(name, { call, result: await this.send(call, spending, this.writes.get(name)) });
     }
+    this.reached.add(name);
     return this.done.get(name)!.result;
   }
 
@@ -125,6 +153,14 @@ export class Calls {
       });
     if (budgeted) call.context.budget = allowance.rest();
     return scheduleCall({ ...call, activity: action.run }, this.forward ? undefined : action.attempts);
+  }
+
+  private identity(step: StepCall): CallIdentity {
+    const { run } = step.action;
+    return {
+      run: typeof run === 'string' ? run : run.name,
+      stepKey: this.call(step, 'forward').context.stepKey,
+    };
   }
 
   private undoing(step: StepCall): Call {

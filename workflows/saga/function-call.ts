@@ -33,6 +33,10 @@ export class FunctionCall {
   private readonly names = new Set<string>();
   /** The failures that the function has had no chance to catch, or may not. */
   private readonly uncaught = new Set<StepError>();
+  /** The steps that have failed since the function last went on. */
+  private readonly failed = new Map<string, StepError>();
+  /** In a child: the failure of a step that the saga went forward with. Catching it changes nothing. */
+  private keptFailure?: StepError;
   private halted = false;
   private noReturn?: Promise<void>;
 
@@ -58,8 +62,12 @@ export class FunctionCall {
     } catch (error) {
       this.halted = true;
       await this.drain().catch(() => {});
-      throw StepError.from(this.frame().parent, error);
+      const { calls, parent } = this.frame();
+      const failure = this.keptFailure ?? StepError.from(parent, error);
+      calls.caught.forget(failure);
+      throw failure;
     }
+    this.goOn();
     await this.drain();
     return result;
   }
@@ -72,11 +80,23 @@ export class FunctionCall {
   }
 
   private async pointOfNoReturn(): Promise<void> {
+    this.goOn();
     if (this.outermost) return this.outermost.noReturn();
     const error = new TypeError(
       `Saga "${this.definition.name}": a child saga cannot have a point of no return`,
     );
     throw this.mistake(this.frame().parent, error);
+  }
+
+  /** The function goes on in spite of the failures so far, so it has caught them. */
+  private goOn(): void {
+    const { calls, halted } = this.frame();
+    if (this.halted || halted() || CancellationScope.current().consideredCancelled) return;
+    for (const [step, error] of this.failed) {
+      if (this.uncaught.has(error)) continue;
+      calls.caught.add(step, error);
+      this.failed.delete(step);
+    }
   }
 
   private mistake(step: string | undefined, cause: unknown): StepError {
@@ -123,23 +143,39 @@ export class FunctionCall {
       throw this.mistake(fullName, error);
     }
     if (!task) return undefined;
-    return calls.forward && this.outermost ? this.insist(task, this.outermost) : this.attempt(task);
+    const caught = calls.caught.get(fullName);
+    if (caught && !calls.forward?.restOn(fullName)) throw caught;
+    try {
+      return await (calls.forward && this.outermost ? this.insist(task, this.outermost) : this.attempt(task));
+    } catch (error) {
+      const failure = StepError.from(fullName, error);
+      calls.failed.add(fullName);
+      if (calls.forward?.restOn(fullName)) this.keptFailure ??= this.mistake(fullName, failure);
+      else this.failed.set(fullName, failure);
+      throw failure;
+    }
   }
 
   private async attempt(task: Task): Promise<unknown> {
     const around = this.frame();
-    const frame = { ...around, halted: () => around.halted() || (this.halted && !around.calls.forward) };
-    await record([task], frame).catch((error: unknown) => Promise.reject(StepError.from(task.name, error)));
+    const halted = (): boolean =>
+      around.halted() || (around.calls.forward ? Boolean(this.keptFailure) : this.halted);
+    const frame = { ...around, halted };
+    await record([task], frame);
+    this.goOn();
     return take(task, frame);
   }
 
+  /** The function hears only of a failure that the saga can go forward without. */
   private async insist(task: Task, outermost: Outermost): Promise<unknown> {
     for (;;) {
       try {
         return await CancellationScope.nonCancellable(() => this.attempt(task));
       } catch (error) {
-        if (!(error instanceof StepError) || error.final) throw error;
-        await outermost.stuck(error);
+        const failure = StepError.from(task.name, error);
+        const needed = this.noReturn && !failure.final;
+        if (!needed && !this.frame().calls.forward!.restOn(task.name)) throw failure;
+        await outermost.stuck(failure);
       }
     }
   }

@@ -17,3 +17,7 @@ export function itemName(step: string, key: string): string {
 export function isWithin(name: string, step: string): boolean {
   return name.startsWith(`${step}/`) || name.startsWith(`${step}[`);
 }
+
+export function isPartOf(name: string, step: string): boolean {
+  return name === step || isWithin(name, step);
+}

@@ -28,6 +28,8 @@ export const resolveSaga = defineUpdate<void, [Resolution]>('resolveSaga');
 export class Operator {
   status: SagaStatus['status'] = 'running';
   readonly awaiting = new Set<string>();
+  /** What an operator has given up on so far. The record keeps it. */
+  readonly dismissed: LeftStep[] = [];
   private left: LeftStep[] = [];
   private resolution?: Resolution;
 
@@ -49,8 +51,8 @@ export class Operator {
     });
   }
 
-  /** Waits for an operator. A dismissal closes the saga, and its record keeps what was left. */
-  async park(left: LeftStep[]): Promise<Resolution> {
+  /** Waits for an operator. A dismissal closes the saga, unless it `goesOn` without those steps. */
+  async park(left: LeftStep[], { goesOn = false } = {}): Promise<Resolution> {
     const before = this.status;
     this.status = 'needs-attention';
     this.left = left;
@@ -65,21 +67,25 @@ export class Operator {
     this.resolution = undefined;
     this.status = before;
     setCurrentDetails('');
-    if (resolution === 'retry') this.left = [];
-    await write((record) =>
-      record.markSaga(this.saga, resolution === 'retry' ? 'open' : 'closed', this.left),
-    );
+    if (resolution === 'dismiss') this.dismissed.push(...left);
+    this.left = this.dismissed;
+    await this.mark(resolution === 'retry' || goesOn ? 'open' : 'closed');
     return resolution;
+  }
+
+  mark(status: 'open' | 'closed'): Promise<void> {
+    return write((record) => record.markSaga(this.saga, status, this.dismissed));
   }
 
   /** Attempts the tasks, and parks with those that were refused. Returns what an operator dismissed. */
   async insist<Task extends { step: string }>(
     tasks: Task[],
     attempt: (tasks: Task[]) => Promise<LeftStep[]>,
+    options?: { goesOn: boolean },
   ): Promise<LeftStep[]> {
     for (;;) {
       const left = await attempt(tasks);
-      if (left.length === 0 || (await this.park(left)) === 'dismiss') return left;
+      if (left.length === 0 || (await this.park(left, options)) === 'dismiss') return left;
       tasks = tasks.filter((task) => left.some(({ step }) => step === task.step));
     }
   }

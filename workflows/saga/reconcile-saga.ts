@@ -1,6 +1,5 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { Operator } from './operator.js';
-import { write } from './record.js';
 import type { SagaIdentity } from './record.js';
 import type { SagaResult } from './result.js';
 import { compensate, decideBack, unwind } from './unwind.js';
@@ -9,6 +8,11 @@ import { compensate, decideBack, unwind } from './unwind.js';
 export function reconcileSaga(saga: SagaIdentity, workflowStatus: string): Promise<SagaResult<undefined>> {
   const operator = new Operator(saga);
   const message = `The saga's workflow ended as ${workflowStatus}`;
+  const { dismissed } = operator;
+  const ended = (): SagaResult<undefined> =>
+    dismissed.length > 0
+      ? { outcome: 'dismissed', left: dismissed }
+      : { outcome: 'completed', results: undefined };
   return CancellationScope.nonCancellable(async () => {
     for (;;) {
       const decided = await decideBack(saga, []);
@@ -16,13 +20,16 @@ export function reconcileSaga(saga: SagaIdentity, workflowStatus: string): Promi
         const failure = { cause: 'abandoned', message } as const;
         return unwind({ saga, operator, failure, unaccounted: () => [saga.name] }, decided);
       }
-      if (decided.closed) return { outcome: 'completed', results: undefined };
+      if (decided.closed) return ended();
 
-      const strays = await operator.insist(decided.strays ?? [], compensate);
-      if (strays.length > 0) return { outcome: 'dismissed', left: strays };
+      const strays = (decided.strays ?? []).filter(
+        ({ step }) => !dismissed.some((left) => left.step === step),
+      );
+      // A reset may have finished the saga while this waited for an operator.
+      if ((await operator.insist(strays, compensate, { goesOn: true })).length > 0) continue;
       if (decided.forwardSteps.length === 0) {
-        await write((record) => record.markSaga(saga, 'closed', []));
-        return { outcome: 'completed', results: undefined };
+        await operator.mark('closed');
+        return ended();
       }
 
       // Only the saga's own code can work out the inputs of the steps that are left.
@@ -30,7 +37,7 @@ export function reconcileSaga(saga: SagaIdentity, workflowStatus: string): Promi
         step,
         message: `${message} past the point of no return; reset it to go on`,
       }));
-      if ((await operator.park(left)) === 'dismiss') return { outcome: 'dismissed', left };
+      if ((await operator.park(left)) === 'dismiss') return ended();
     }
   });
 }

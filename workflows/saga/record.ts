@@ -1,5 +1,6 @@
 import { CancellationScope, proxyLocalActivities } from '@temporalio/workflow';
 import type { Duration } from '@temporalio/common';
+import type { CallIdentity } from './call-identity.js';
 import type { Direction, StepContext } from './keys.js';
 import type { LeftStep } from './result.js';
 import { backOff } from './retry.js';
@@ -22,7 +23,7 @@ export interface Call {
   taskQueue?: string;
 }
 
-export interface Compensation extends Call {
+export interface Compensation extends Call, Pick<CallIdentity, 'run'> {
   /** The place in the saga's list. Steps that run in parallel share a stage. */
   stage: number;
   /** The order within a stage, of items and of a child's steps. Those that were recorded together share it. */
@@ -40,9 +41,11 @@ export interface SagaRecord {
   compensations: Compensation[];
   /** The steps past the point of no return. */
   forwardSteps: string[];
-  // Histories from before these three existed lack them.
+  // Histories from before these four existed lack them.
   /** The steps with a compensation that it went forward with. With no list, that is all of them. */
   kept?: string[] | null;
+  /** What each of those ran, in the same order. */
+  keptAs?: (CallIdentity | null)[];
   /** What to undo although it goes forward: steps that some run began, and that are not kept. */
   strays?: Compensation[];
   /** The record was lost, and written again from one run's history. */
@@ -57,6 +60,11 @@ export interface Seen {
   reset?: boolean;
 }
 
+export interface Progress extends Seen {
+  /** The steps that have failed in this run. */
+  failed?: string[];
+}
+
 export interface Decision extends Seen {
   /** The steps with a compensation to go forward with. @default all that are recorded */
   kept?: string[];
@@ -64,12 +72,21 @@ export interface Decision extends Seen {
   confirmed?: boolean;
 }
 
-/** `excluded`: the saga went forward without one of these steps. `too-large`: nothing was written. */
-export type Recording = Direction | null | 'excluded' | 'too-large';
+/** Why the steps of a write may not start. */
+export interface Refusal {
+  step: string;
+  /**
+   * `excluded`: the saga went forward without the step. `kept-failed`: it went forward with one that has failed in
+   * this run. `name-taken`: another call is on record under the name. `too-large`: nothing was written.
+   */
+  reason: 'excluded' | 'kept-failed' | 'name-taken' | 'too-large';
+}
+
+export type Recording = Direction | null | Refusal;
 
 export interface RecordActivities {
   /** Adds compensations, unless the direction has been decided. */
-  recordCompensations(saga: SagaIdentity, added: Compensation[], seen?: Seen): Promise<Recording>;
+  recordCompensations(saga: SagaIdentity, added: Compensation[], progress?: Progress): Promise<Recording>;
   /**
    * The first decision stands for ever. Going forward with nothing left to do closes the saga. A restored record
    * stays undecided until a decision to go forward is confirmed.

@@ -1,10 +1,25 @@
 import { Allowance } from '../agent/allowance.js';
+import type { Budget } from '../agent/allowance.js';
 import type { Definition } from './definition.js';
 import { untilInterrupted } from './frame.js';
 import type { Frame } from './frame.js';
 import { FunctionCall } from './function-call.js';
 import { StepError } from './result.js';
 import { StepList } from './step-list.js';
+
+/**
+ * A child's steps pass on only the limits that its budget names, so it has to name its parent's too. The amounts are
+ * left to the parent, whose rest grows when an agent gives back what it had set aside.
+ */
+function childBudget(own: Budget, parent: Budget): Budget {
+  const budget = { ...own };
+  for (const what of ['hops', 'tokens', 'calls'] as const)
+    if (parent[what] !== undefined) budget[what] ??= Number.MAX_SAFE_INTEGER;
+  const { deadline } = parent;
+  if (deadline && (!own.deadline || Date.parse(deadline) < Date.parse(own.deadline)))
+    budget.deadline = deadline;
+  return budget;
+}
 
 /**
  * Takes a child's steps as part of its parent, in the same workflow and the same record. As a workflow of its own it
@@ -18,8 +33,7 @@ export async function runChild(
 ): Promise<unknown> {
   const frame = { ...around, parent: name };
   if (saga.budget) {
-    // The child's steps pass on only the limits that its budget names, so it has to name the parent's too.
-    frame.allowance = new Allowance({ ...around.allowance.rest(), ...saga.budget }, around.allowance);
+    frame.allowance = new Allowance(childBudget(saga.budget, around.allowance.rest()), around.allowance);
     frame.budgeted = true;
   }
 

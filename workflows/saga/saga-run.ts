@@ -1,21 +1,26 @@
 import { CancellationScope } from '@temporalio/workflow';
 import { Allowance } from '../agent/allowance.js';
 import { Approvals } from './approvals.js';
-import { ALREADY_UNDONE, Calls, EXCLUDED } from './calls.js';
+import { ALREADY_UNDONE, Calls, REFUSALS } from './calls.js';
 import type { Definition } from './definition.js';
 import { untilInterrupted } from './frame.js';
 import type { Frame } from './frame.js';
+import { KeptSteps } from './kept-steps.js';
 import { hashChain } from './keys.js';
 import { Operator } from './operator.js';
 import type { Park, Program } from './program.js';
 import { write } from './record.js';
 import type { SagaIdentity, SagaRecord } from './record.js';
+import { StepError } from './result.js';
 import type { SagaFailure, SagaResult } from './result.js';
 import { runChild } from './run-child.js';
 import { sagaId } from './saga-id.js';
 import { StepFunction } from './step-function.js';
 import { StepList } from './step-list.js';
 import { compensate, unwind } from './unwind.js';
+
+const MISSING = 'An earlier run went forward with this step, and this run has not taken it';
+const HELD_UP = 'It may be unfinished, and this run cannot go past the point of no return';
 
 /** One execution of a saga, inside a workflow: its reversible steps, its decision, and what follows from that. */
 export class SagaRun {
@@ -75,22 +80,33 @@ export class SagaRun {
     }
     const result = await this.goForward(decided);
     if (result.outcome === 'completed' && (forwardSteps.length > 0 || !decided.closed))
-      await write((record) => record.markSaga(saga, 'closed', []));
-    return result;
+      await operator.mark('closed');
+    return operator.dismissed.length > 0 ? { outcome: 'dismissed', left: operator.dismissed } : result;
   }
 
-  private async goForward({ kept, strays = [] }: SagaRecord): Promise<SagaResult<unknown>> {
+  private async goForward(decided: SagaRecord): Promise<SagaResult<unknown>> {
     const { operator, program, calls } = this;
-    calls.forward = { kept };
-    const left = await operator.insist(strays, compensate);
-    if (left.length > 0) return { outcome: 'dismissed', left };
+    const { kept, strays = [], closed, forwardSteps } = decided;
+    calls.forward = new KeptSteps(decided);
+    calls.caught.suspended = false;
+    await operator.insist(strays, compensate, { goesOn: true });
 
+    // A dismissal ends the saga here, so the operator also has to hear of the steps that would have followed.
+    const otherPath = (steps: string[], message: string): StepError | undefined => {
+      if (steps.length === 0) return undefined;
+      const heldUp = closed ? [] : forwardSteps.filter((step) => !steps.includes(step));
+      return new StepError([
+        ...steps.map((step) => ({ cause: 'failed' as const, step, message })),
+        ...heldUp.map((step) => ({ cause: 'failed' as const, step, message: HELD_UP })),
+      ]);
+    };
     // This run's results would tell of steps that the saga went on without.
-    const excluded = calls.kept.filter(({ name }) => kept?.includes(name) === false);
-    const dropped = excluded.map(({ name }) => ({ step: name, message: EXCLUDED }));
-    while (dropped.length > 0)
-      if ((await operator.park(dropped)) === 'dismiss') return { outcome: 'dismissed', left: dropped };
-    return program.finish(this.frame, this.park);
+    const excluded = calls.kept.map(({ name }) => name).filter((name) => kept?.includes(name) === false);
+    for (const error = otherPath(excluded, REFUSALS.excluded); error;) {
+      const left = await this.park(error);
+      if (left) return { outcome: 'dismissed', left };
+    }
+    return program.finish(this.frame, this.park, () => otherPath(calls.missing, MISSING));
   }
 
   private readonly park: Park = async ({ failures }) => {

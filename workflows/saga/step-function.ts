@@ -2,7 +2,7 @@ import { CancellationScope, condition } from '@temporalio/workflow';
 import type { Definition } from './definition.js';
 import type { Frame } from './frame.js';
 import { FunctionCall } from './function-call.js';
-import type { Park, Program } from './program.js';
+import type { Missing, Park, Program } from './program.js';
 import { StepError } from './result.js';
 import type { SagaResult } from './result.js';
 
@@ -48,22 +48,36 @@ export class StepFunction implements Program {
     return this.ending && 'results' in this.ending ? [] : [this.definition.name];
   }
 
-  async finish(frame: () => Frame, park: Park): Promise<SagaResult<unknown>> {
+  async finish(frame: () => Frame, park: Park, missing: Missing): Promise<SagaResult<unknown>> {
     const { stuck, resume } = this;
-    // Steps that have succeeded give their results again, so the function comes back to where it was.
-    const again = (): void => void this.start(frame, () => Promise.resolve());
-    if (resume) {
-      this.call!.open = true;
-      resume();
-    } else if (this.forwardSteps().length > 0) again();
+    const { calls } = frame();
+    const passNoReturn = async (): Promise<void> => {
+      const call = this.call!;
+      const problem = await call.drain().then(missing, (error: StepError) => error);
+      call.open = !problem;
+      if (!problem) return;
+      this.ending = problem;
+      return new Promise(() => {});
+    };
+    // Steps give their results and their caught failures again, so the function comes back to where it was.
+    const again = (): void => {
+      calls.restart();
+      void this.start(frame, passNoReturn);
+    };
+    // What the function did after it caught the failure of a kept step does not count.
+    if (calls.failedKept.length > 0) again();
+    else if (resume) void passNoReturn().then(resume);
+    else if (this.forwardSteps().length > 0) again();
 
     for (;;) {
       await condition(
         () => Boolean(this.ending) || (stuck.length > 0 && stuck.length === this.call!.underWay.size),
       );
       const { ending } = this;
-      if (ending && 'results' in ending) return { outcome: 'completed', results: ending.results };
-      const left = await park(ending ?? StepError.all(stuck.map(({ error }) => error)));
+      let error = ending instanceof StepError ? ending : undefined;
+      if (ending && 'results' in ending && !(error = missing()))
+        return { outcome: 'completed', results: ending.results };
+      const left = await park(error ?? StepError.all(stuck.map((step) => step.error)));
       if (left) {
         this.call!.open = false;
         return { outcome: 'dismissed', left };

@@ -4,8 +4,8 @@ import type { Definition, Results, Step } from './definition.js';
 import { sideBySide } from './frame.js';
 import type { Frame } from './frame.js';
 import { isWithin, stepName } from './names.js';
-import type { Park, Program } from './program.js';
-import type { SagaResult, StepError } from './result.js';
+import type { Missing, Park, Program } from './program.js';
+import type { LeftStep, SagaResult, StepError } from './result.js';
 import { bind, record, take } from './take-steps.js';
 
 /** Runs a saga that is a list of steps. */
@@ -33,16 +33,13 @@ export class StepList implements Program {
     return this.unfinished(stages.flat()).map(({ name }) => name);
   }
 
-  async finish(frame: () => Frame, park: Park): Promise<SagaResult<Results>> {
-    for (const stage of this.definition.stages) {
-      for (let steps; (steps = this.unfinished(stage)).length > 0;) {
-        // Each on its own, so that one whose input cannot be worked out does not hold up the others.
-        const branches = steps.map((step) => (branch: Frame) => this.runStage([step], branch));
-        const left = await sideBySide(frame(), branches).catch((error: StepError) => park(error));
-        if (left) return { outcome: 'dismissed', left };
-      }
-    }
-    return { outcome: 'completed', results: this.results };
+  async finish(frame: () => Frame, park: Park, missing: Missing): Promise<SagaResult<Results>> {
+    const { stages, noReturn = stages.length } = this.definition;
+    this.forgetResults(frame().calls.failedKept);
+    let left = await this.finishStages(stages.slice(0, noReturn), frame, park);
+    for (let error; !left && (error = missing());) left = await park(error);
+    left ??= await this.finishStages(stages.slice(noReturn), frame, park);
+    return left ? { outcome: 'dismissed', left } : { outcome: 'completed', results: this.results };
   }
 
   unaccounted(recorded: string[]): string[] {
@@ -60,6 +57,31 @@ export class StepList implements Program {
       .some(({ name, action: { kind } }) =>
         kind === 'approval' ? step === name : kind === 'child' && isWithin(step, name),
       );
+  }
+
+  /** A child that caught the failure of a kept step has to run again, and so has all that used its result. */
+  private forgetResults(failed: string[]): void {
+    const { stages } = this.definition;
+    const first = stages.findIndex((stage) =>
+      stage.some(
+        ({ name, action }) => action.kind === 'child' && failed.some((step) => isWithin(step, name)),
+      ),
+    );
+    if (first < 0) return;
+    for (const stage of stages.slice(first))
+      for (const { name } of this.stepsToTake(stage)) delete this.results[name];
+  }
+
+  /** Returns what an operator dismissed. */
+  private async finishStages(stages: Step[][], frame: () => Frame, park: Park): Promise<LeftStep[] | void> {
+    for (const stage of stages) {
+      for (let steps; (steps = this.unfinished(stage)).length > 0;) {
+        // Each on its own, so that one whose input cannot be worked out does not hold up the others.
+        const branches = steps.map((step) => (branch: Frame) => this.runStage([step], branch));
+        const left = await sideBySide(frame(), branches).catch((error: StepError) => park(error));
+        if (left) return left;
+      }
+    }
   }
 
   private async runStage(steps: Step[], frame: Frame): Promise<void> {

@@ -92,16 +92,22 @@ async function takeItems(items: Single[], concurrency: number, frame: Frame): Pr
   return results;
 }
 
+function perform(task: Task, frame: Frame): Promise<unknown> {
+  if ('items' in task) return takeItems(task.items, task.concurrency, frame);
+  const { name, action, input } = task;
+  if (action.kind === 'call') return frame.calls.perform({ name, action, input }, frame);
+  if (action.kind === 'child') return frame.runChild(action.saga, input, name, frame);
+  return frame.approvals.wait(name, action.deadline, frame.halted);
+}
+
 /** Takes a task that has been recorded. */
 export async function take(task: Task, frame: Frame): Promise<unknown> {
   try {
-    if ('items' in task) return await takeItems(task.items, task.concurrency, frame);
-    const { name, action, input } = task;
-    if (action.kind === 'call') return await frame.calls.perform({ name, action, input }, frame);
-    if (action.kind === 'child') return await frame.runChild(action.saga, input, name, frame);
-    return await frame.approvals.wait(name, action.deadline, frame.halted);
+    const result = await perform(task, frame);
+    frame.calls.failed.delete(task.name);
+    return result;
   } catch (error) {
-    frame.calls.abandon(task.name);
+    frame.calls.failed.add(task.name);
     throw StepError.from(task.name, error);
   }
 }

@@ -4,11 +4,11 @@ import type { Compensation, SagaIdentity, SagaRecord } from './record.js';
 import { stepFailure } from './result.js';
 import type { LeftStep, SagaFailure, SagaResult } from './result.js';
 import { scheduleCall } from './schedule-call.js';
+import { byStepOrder } from './step-order.js';
 
 const MAY_STAND = "The saga's record was lost, so what an earlier run did here may still be in effect";
 
-const lastFirst = (a: Compensation, b: Compensation): number =>
-  b.stage - a.stage || (b.order ?? 0) - (a.order ?? 0);
+const lastFirst = (a: Compensation, b: Compensation): number => byStepOrder(b, a);
 
 /** Runs side by side only those that were recorded together, so an item's bound holds for its undoing too. */
 export async function compensate(compensations: Compensation[]): Promise<LeftStep[]> {
