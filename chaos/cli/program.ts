@@ -75,7 +75,7 @@ export function createProgram(exit: (code: number) => void): Command {
     )
     .argument(
       '[suite...]',
-      'a suite file, or a bundled suite: order, order-rabbitmq, order-kafka, order-kinesis, lead or bugs/<name> (default: every *.suite.ts in this folder)',
+      'a suite file, or a bundled suite: order, order-rabbitmq, order-kafka, order-kinesis, lead, wholesale or bugs/<name> (default: every *.suite.ts in this folder)',
     )
     .optionsGroup('What to try:')
     .option('--depth <n>', 'try every plan of up to n faults, instead of the default', wholeNumber(1, 10))
