@@ -17,6 +17,7 @@ export interface KafkaProducer extends Connectable {
 
 export interface KafkaMessage {
   offset: string;
+  key?: Buffer | null;
   value: Buffer | null;
   headers?: Record<string, Buffer | string | (Buffer | string)[] | undefined>;
 }

@@ -1,5 +1,6 @@
 import { AsyncResource } from 'node:async_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { requireWholeNumbers } from '../check-options.js';
 import type { Inbox } from '../inbox/inbox.js';
 import { startLoop } from '../loop.js';
@@ -12,7 +13,7 @@ export interface KafkaConsumerOptions extends KafkaOptions, LoopOptions {
   inbox: Pick<Inbox, 'receive'>;
   /** The consumer group. One for each consumer: processes with one group share the partitions. */
   group: string;
-  /** How many partitions are under way at once. @default 8 */
+  /** How many messages are under way at once. @default 8 */
   concurrency?: number;
 }
 
@@ -23,7 +24,7 @@ const DEFAULTS = {
   'max.poll.interval.ms': 300_000,
 };
 
-/** Feeds a topic to an inbox, each partition in order. An offset is committed only after the inbox's commit. */
+/** Feeds a topic to an inbox, each key in order. An offset is committed only after the inbox's commit. */
 export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
   const topic = checkKafka(options);
   const { kafka, inbox, group, concurrency = 8, intervalMs = 1000, onError = console.error } = options;
@@ -36,6 +37,7 @@ export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
   // Called from within a batch, the client's `disconnect` takes its lock for held, and does not wait for the batches.
   const outsideBatch = AsyncResource.bind((work: () => Promise<void>) => work());
   const clock = new FetchClock();
+  const limit = pLimit(concurrency);
   const stopping = new AbortController();
   const { signal } = stopping;
   let consumer: KafkaConsumer | undefined;
@@ -57,6 +59,25 @@ export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
     return false;
   }
 
+  /** Keys go side by side, since the client hands over a backlog one partition at a time. */
+  async function keepAll(given: KafkaBatch): Promise<void> {
+    const { messages } = given.batch;
+    const latest = new Map<string | undefined, Promise<boolean>>();
+    const kept = messages.map((message) => {
+      const key = message.key?.toString('hex');
+      const before = latest.get(key) ?? Promise.resolve(true);
+      const keeping = before.then((safe) => safe && limit(keep, message));
+      latest.set(key, keeping);
+      return keeping;
+    });
+    // An offset stands for every message before it.
+    for (const [index, { offset }] of messages.entries()) {
+      if (!(await kept[index])) break;
+      given.resolveOffset(offset);
+    }
+    await Promise.all(kept);
+  }
+
   /**
    * After `maxPollMs` without a fetch, the client drops what it has read ahead. It goes back for that only in partitions
    * that it has handed over before, and skips it in the others. A new client begins at the group's commits.
@@ -71,10 +92,7 @@ export function startKafkaConsumer(options: KafkaConsumerOptions): Loop {
   async function eachBatch(given: KafkaBatch): Promise<void> {
     clock.batchBegan();
     try {
-      for (const message of given.batch.messages) {
-        if (!(await keep(message))) return;
-        given.resolveOffset(message.offset);
-      }
+      await keepAll(given);
     } finally {
       if (clock.batchEnded() > maxPollMs / 2) replaceClient();
     }

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { connect } from 'node:http2';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
+import { startKafkaConsumer } from 'saga-chaos/activity';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { deferred } from '../../dist/chaos/core/wait.js';
 import { cleartextServer } from '../../dist/chaos/network/cleartext-server.js';
@@ -21,6 +22,27 @@ import { scratchFolder } from '../support/servers.ts';
 
 const folder = scratchFolder();
 const records = (...positions) => positions.map((each) => ({ position: BigInt(each), body: String(each) }));
+
+// The real client sizes its batches by the consumer's pace, so this one stands in for it.
+test('in a Kafka batch, other keys pass a message that waits, but its own key and the offset do not', async () => {
+  const [taken, resolved, running] = [[], [], deferred()];
+  const nothing = async () => {};
+  const client = { connect: nothing, subscribe: nothing, disconnect: nothing, run: running.resolve };
+  const consumer = startKafkaConsumer({
+    kafka: { producer: nothing, consumer: () => client },
+    group: 'g',
+    inbox: {
+      receive: async (name) => (name === 'a2' ? Promise.reject(new Error('away')) : taken.push(name)),
+    },
+    onError() {},
+  });
+  const messages = ['a1', 'a2', 'a3', 'b1', 'b2'].map((value, offset) => ({ key: value[0], value, offset }));
+  const { eachBatch } = await running.promise;
+  const handled = eachBatch({ batch: { messages }, resolveOffset: (offset) => resolved.push(offset) });
+  await expect.poll(() => taken).toContain('b2');
+  await Promise.all([consumer.stop(), handled]);
+  expect([taken, resolved]).toEqual([['a1', 'b1', 'b2'], [0]]);
+});
 
 test('a held record keeps back those behind it, and no other partition', async () => {
   const [log, released] = [new Partitions(), deferred()];
