@@ -82,7 +82,7 @@ test("JUnit and GitHub's annotation have the same story, and the annotation has 
     /^::error file=services\/shop\/src\/flow\.ts,line=18,title=.*::What happened:%0A {2}1\. pay ran\..*Fix: Send one\./,
   );
   expect(readFileSync(join(folder, 'junit.xml'), 'utf8')).toMatch(
-    /1\. pay ran\.[^]*Why: No key\.\nFix: Send one\.\nWhere: src/,
+    /1\. pay ran\.[^]*Why: No key\.\nFix: Send one\.\nWhere:\n {2}src/,
   );
 });
 
