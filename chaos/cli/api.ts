@@ -1,8 +1,10 @@
 import { fileURLToPath } from 'node:url';
 import type { Report } from '../core/report.js';
+import type { EngineName } from '../core/trial.js';
 
 /** The flags of `saga-chaos run`, by the same names. */
 export interface SearchOptions {
+  engine?: EngineName;
   depth?: number;
   sample?: number;
   seed?: number;

@@ -1,5 +1,6 @@
 import { availableParallelism } from 'node:os';
-import { Command } from 'commander';
+import { Command, Option } from 'commander';
+import { ENGINES } from '../core/trial.js';
 import type { RunOptions } from '../run/options.js';
 import { KNOWN_FILE } from '../store/known-file.js';
 import { VERSION } from '../store/versions.js';
@@ -102,6 +103,12 @@ export function createProgram(exit: (code: number) => void): Command {
     )
     .option('--bail', 'stop searching at the first finding that you have not accepted')
     .optionsGroup('Options:')
+    .addOption(
+      new Option(
+        '--engine <name>',
+        "simulated searches in virtual time, and Temporal confirms (default: the suite's engine, or temporal)",
+      ).choices(ENGINES),
+    )
     .option(...CONCURRENCY_FLAG)
     .option('--share <name>', 'let other machines take trials with the worker command; needs --temporal')
     .option(...REPEAT_FLAG)
@@ -110,7 +117,10 @@ export function createProgram(exit: (code: number) => void): Command {
     exit(
       await (options.lastFailed
         ? (await import('./replay-command.js')).replayCommand(suites, options)
-        : (await runner()).runCommand(suites, options)),
+        : (await runner()).runCommand(suites, {
+            ...options,
+            fixedConcurrency: run.getOptionValueSource('concurrency') !== 'default',
+          })),
     ),
   );
 

@@ -11,6 +11,8 @@ export interface AttemptInfo {
   local: boolean;
   temporalAttempt: number;
   timeoutMs: number;
+  /** How much shorter that is than its real one. */
+  timeoutSavedMs?: number;
   maximumAttempts?: number;
   follows: string[];
   workflowType: string;

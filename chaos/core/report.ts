@@ -62,9 +62,14 @@ export interface Report {
   replayed?: { trial: string; result: 'still there' | 'fixed' | 'passes' | 'now fails' | 'undecided' }[];
 }
 
+const idsIn = new WeakMap<Trial[], Set<string>>();
+
 /** Of a plan that is run again, the later trial counts. */
 export function addTrial({ trials, skipped }: Report, trial: Trial): void {
-  const earlier = trials.findIndex(({ id }) => id === trial.id);
+  // Looking through the list each time would make a long search quadratic.
+  const ids = idsIn.get(trials) ?? new Set(trials.map(({ id }) => id));
+  const earlier = ids.has(trial.id) ? trials.findIndex(({ id }) => id === trial.id) : -1;
   if (earlier >= 0) trials.splice(earlier, 1);
+  idsIn.set(trials, ids.add(trial.id));
   (trial.verdict === 'skipped' ? skipped : trials).push(trial);
 }

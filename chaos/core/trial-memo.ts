@@ -24,6 +24,8 @@ export interface TrialMemo {
   timeoutsMs: Record<string, number>;
   /** The activities that an outage is to wear out. */
   outages: string[];
+  /** The clock is virtual, so no wait has to be shortened. */
+  simulated?: true;
   /** How far the clock had been skipped when this workflow or run began. */
   skippedMs?: number;
   /** The activities that had ended by then. */

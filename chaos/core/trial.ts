@@ -10,9 +10,14 @@ export interface WorkflowLocation {
   parked?: string;
 }
 
+export const ENGINES = ['temporal', 'simulated'] as const;
+export type EngineName = (typeof ENGINES)[number];
+
 export interface Trial extends Verdict, WorkflowLocation {
   id: string;
   suite: string;
+  /** The engine whose verdict this is. A run from before the simulator has none. */
+  engine?: EngineName;
   outcome: string;
   faults: { kind: string; at: string; fired: boolean; symptom?: string }[];
   compensations: string[];

@@ -32,6 +32,8 @@ export interface InAttempt extends Injection {
   attemptEnds<Type extends 'attempt-ran' | 'attempt-ended'>(type: Type): Promise<EntryOf<Type> | undefined>;
   /** Changes when the engine has the attempt's result, or gives up on it. Nothing if it already has. */
   attemptState(): Promise<string | undefined>;
+  /** The attempt is held until the engine gives up on it, which a virtual clock does at once. */
+  stall(): void;
 }
 
 export interface AttemptContext extends InAttempt {
@@ -78,9 +80,15 @@ export interface Killable {
   start(): Promise<unknown>;
 }
 
-/** The trial has this worker to itself. */
+export interface CutOff {
+  /** Whether anything that the worker sent since has reached the engine. */
+  heard(): boolean;
+  heal(): Promise<void>;
+}
+
+/** What is done to this worker hits no other trial. */
 export interface WorkerContext extends AttemptContext {
-  worker: Killable & WorkerLinks & { engineLink?: Link };
+  worker: Killable & WorkerLinks & { cutOff(): Promise<CutOff> };
 }
 
 /** A request resolves to nothing if the workflow closed before it. */
@@ -90,6 +98,8 @@ export interface WorkflowControl {
   /** With `reacted`, it waits for the workflow's reaction. `pending` are the activities then under way. */
   cancel(reacted: boolean): Promise<{ recorded: boolean; pending: string[] } | undefined>;
   terminate(): Promise<unknown>;
+  /** With a virtual clock, the execution time-out comes when it is wanted. */
+  timeOutNow?(): void;
   /** Goes back to a workflow task, and gives the id of its event. */
   reset(task: 'first' | 'latest'): Promise<{ event: string; newRun: boolean } | undefined>;
 }

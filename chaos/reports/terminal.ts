@@ -33,6 +33,15 @@ function levelLine(level: Level, { stoppedBy = 'the end of the run' }: Report): 
 const listed = (title: string, names: string[], separator = ', '): string[] =>
   names.length > 0 ? [`${title}: ${printable(names.join(separator))}.`] : [];
 
+function engineLine({ name }: SuiteCoverage, { trials }: Report): string[] {
+  const own = trials.filter(({ suite }) => suite === name);
+  const simulated = own.filter(({ engine }) => engine === 'simulated').length;
+  const real = (own.length - simulated).toLocaleString('en');
+  return simulated > 0
+    ? [`Engines: ${plural(simulated, 'trial')} ran in the simulator, and ${real} on Temporal.`]
+    : [];
+}
+
 export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   const cutOff = suite.levels.reduce((sum, { notRun }) => sum + notRun, 0);
   const partial = suite.levels.slice(0, -1).some(({ notRun, filtered }) => notRun + filtered > 0);
@@ -41,6 +50,7 @@ export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   );
   return [
     ...suite.levels.map((level) => levelLine(level, report)),
+    ...engineLine(suite, report),
     ...(partial ? ['Deeper plans come from trials that ran, so a full run has more of them.'] : []),
     ...(cutOff > 0 && report.stoppedBy
       ? [`Without ${report.stoppedBy}, a run adds at least ${plural(cutOff, 'plan')}.`]

@@ -5,6 +5,8 @@ import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
+import { Router } from '../engines/simulated/router.js';
+import { Dispatchers, simulatedEngine, type Simulator } from '../engines/simulated/simulated-engine.js';
 import { bundleSuite } from '../engines/temporal/bundle.js';
 import { Replayer } from '../engines/temporal/replayer.js';
 import { temporalEngine } from '../engines/temporal/temporal-engine.js';
@@ -24,6 +26,8 @@ import { setUpWorld } from './set-up-world.js';
 
 /** Everything that a suite's trials need, up and running. */
 export interface SuiteEnvironment extends TrialContext {
+  /** Set if it was asked for. `engine` is Temporal's either way. */
+  simulator?: Simulator;
   temporal: TemporalServer;
   realWaits: boolean;
   /** The names of those that its worker has. */
@@ -38,6 +42,7 @@ export interface EnvironmentOptions {
   /** How many workers may run a trial of their own at once. */
   mostAlone: number;
   realWaits: boolean;
+  simulated?: boolean;
   experiment?: string;
   /** Further task queues for the shared worker. */
   moreQueues?: string[];
@@ -47,7 +52,7 @@ export async function startEnvironment(
   host: Host,
   servers: RunServers,
   suite: LoadedSuite,
-  { connection, mostAlone, realWaits, experiment, moreQueues }: EnvironmentOptions,
+  { connection, mostAlone, realWaits, simulated, experiment, moreQueues }: EnvironmentOptions,
 ): Promise<SuiteEnvironment> {
   const { definition, source } = suite;
   const { network, temporal } = servers;
@@ -55,9 +60,10 @@ export async function startEnvironment(
   const notes = new Set<string>();
   const refused = (name: string): void =>
     void notes.add(`Connections to ${name} were refused, as it is not in hosts.`);
+  const router = simulated ? new Router() : undefined;
 
   async function startServices(): Promise<{ world: Servers & World; path?: EventPath; eventsUrl: string }> {
-    const world = await setUpWorld(host, servers, connection, suite);
+    const world = await setUpWorld(host, servers, router?.wrap(connection) ?? connection, suite);
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
     const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refused });
     return { world, path, eventsUrl: (await path?.start()) ?? '' };
@@ -87,15 +93,21 @@ export async function startEnvironment(
     context: { databaseUrl, redisUrl, eventsUrl, config, experiment },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
   };
-  const workers = new WorkerPool(host, network, setup, mostAlone, {
+  const listener = {
     refused,
-    unfaulted: (address) =>
+    unfaulted: (address: string) =>
       void notes.add(
         `Connections to ${address} got no network fault, as their protocol is not known. Add that address to proxies.`,
       ),
     searchAttributes: attributeRegistrar(connection, temporal),
-  });
-  const starting = Promise.all([workers.shared.start(), path?.startRelays()]);
+  };
+  const workers = new WorkerPool(host, network, setup, mostAlone, listener);
+  const { taskQueue } = workers.shared;
+  const dispatchers = new Dispatchers();
+  const simulatedSetup = { ...setup, taskQueue: `${setup.taskQueue}-simulated`, simulatedAs: taskQueue };
+  const pool =
+    router && new WorkerPool(host, network, simulatedSetup, mostAlone, listener, dispatchers.listener);
+  const starting = Promise.all([workers.shared.start(), path?.startRelays(), pool?.shared.start()]);
   const replayer = new Replayer(code, definition.worker);
   host.onClose(() => replayer.close());
   const running = new RunningSuite(suite, world);
@@ -109,6 +121,9 @@ export async function startEnvironment(
     workflowSources: () => new WorkflowSources(code, definition.workflow),
     invariants: invariantsFor(definition),
     engine: temporalEngine(host, workers, { suite: running, server: temporal, replayer, realWaits, fail }),
+    simulator:
+      router &&
+      simulatedEngine(pool!, taskQueue, { suite: running, router, dispatcherOf: dispatchers.of, fail }),
     baselines: new Map(),
     timings: new ObservedTimings(),
   };

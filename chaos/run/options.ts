@@ -1,11 +1,15 @@
 import type { Journal } from '../core/journal.js';
 import type { Report } from '../core/report.js';
-import type { Trial } from '../core/trial.js';
+import type { EngineName, Trial } from '../core/trial.js';
 import type { ServerOptions } from '../servers/servers.js';
 
 export interface RunOptions extends ServerOptions {
   seed: number;
   concurrency: number;
+  /** The user has named that number, so the simulator keeps to it. */
+  fixedConcurrency?: boolean;
+  /** In place of each suite's own. */
+  engine?: EngineName;
   depth?: number;
   sample?: number;
   grep?: string;

@@ -42,7 +42,7 @@ export class RunState {
 
   private readonly startedAt = performance.now();
   private readonly countChecks = new Map<string, ReturnType<typeof checkCounter>>();
-  private readonly lateNotes: [SuiteCoverage, Set<string>][] = [];
+  private readonly lateNotes: [SuiteCoverage, () => Iterable<string>][] = [];
   private readonly stopped = deferred<unknown>();
   readonly cleanUps: CleanUps;
 
@@ -132,7 +132,7 @@ export class RunState {
     this.ended = true;
     const { report, known, options, folder } = this;
     report.durationMs = Math.round(performance.now() - this.startedAt);
-    for (const [coverage, notes] of this.lateNotes) coverage.notes.push(...notes);
+    for (const [coverage, notes] of this.lateNotes) coverage.notes.push(...notes());
     const cut = report.suites.some(({ levels }) => levels.some(({ notRun }) => notRun > 0));
     if (cut && error === undefined && options.maxTrials) {
       report.stoppedBy ??= '--max-trials';
@@ -170,7 +170,7 @@ export class RunState {
   }
 
   /** For notes that may come at any time until then. */
-  noteAtEnd(coverage: SuiteCoverage, notes: Set<string>): void {
+  noteAtEnd(coverage: SuiteCoverage, notes: () => Iterable<string>): void {
     this.lateNotes.push([coverage, notes]);
   }
 

@@ -1,4 +1,5 @@
 import type { SuiteCoverage } from '../core/report.js';
+import { installRuntime } from '../engines/temporal/runtime.js';
 import { startServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { coordinateRun } from './distributed/coordinator.js';
@@ -9,6 +10,7 @@ import type { RunState } from './run-state.js';
 import { scheduledRunner } from './scheduled-runner.js';
 import { TrialScheduler } from './scheduler/trial-scheduler.js';
 import { searchSuite } from './search-suite.js';
+import { chooseEngine, simulatedSearch } from './simulation/simulated-search.js';
 
 export type SuiteWork = (
   run: RunState,
@@ -20,11 +22,14 @@ export type SuiteWork = (
 const search: SuiteWork = async (run, scheduler, environment, coverage) => {
   const { join, share } = run.options;
   if (join) return joinRun(run, scheduler, environment);
+  if (environment.simulator && (await simulatedSearch(run, scheduler.concurrency, environment, coverage)))
+    return;
+  await scheduler.startWorker();
   const sharing = share === undefined ? undefined : await coordinateRun(run, scheduler, environment, share);
   return searchSuite(
     run,
     environment.suite.loaded,
-    scheduledRunner(run, scheduler, environment, sharing),
+    scheduledRunner(run, scheduler, environment, { share: sharing }),
     coverage,
   );
 };
@@ -36,11 +41,14 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
   const needsPostgres = suites.some(({ definition }) => definition.postgres);
   const servers = await startServers(host, options, needsPostgres, folder.path);
   const scheduler = await TrialScheduler.connect(host, servers.temporal, options.concurrency);
-  const working = scheduler.startWorker(host, servers.temporal, (line) => folder.log(line)).catch(fail);
+  installRuntime((line) => folder.log(line));
 
   for (const [index, suite] of suites.entries()) {
     const coverage = report.suites[index]!;
     run.time.beginSuite(suites.length - index);
+    const { simulated, note } = chooseEngine(options, suite);
+    if (note) coverage.notes.push(note);
+    const working = !simulated && scheduler.startWorker().catch(fail);
     // Each experiment starts from empty tables and closed breakers.
     for (const experiment of options.experiments ?? [undefined]) {
       progress.show(`${suite.name}: starting its services and worker`);
@@ -49,9 +57,10 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
         connection: scheduler.client.connection,
         mostAlone: scheduler.concurrency.alone,
         realWaits: options.realWaits ?? false,
+        simulated,
         experiment,
       });
-      run.noteAtEnd(coverage, environment.notes);
+      run.noteAtEnd(coverage, () => environment.notes);
       run.workflows.set(suite.name, environment.workflowSources);
       await working;
       await (experiment === undefined

@@ -1,10 +1,11 @@
+import type { Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { isExclusive } from '../faults/kinds.js';
 import { timeLeft } from '../reports/progress.js';
 import { baselineOf } from '../search/clean-trials.js';
 import type { TrialRunner } from '../search/trial-runner.js';
 import { readJournal, type EndedTrial } from '../store/run-folder.js';
-import { needsOwnWorker, runTrial } from '../trial/run-trial.js';
+import { needsOwnWorker, runTrial, type Tried } from '../trial/run-trial.js';
 import type { TrialContext } from '../trial/trial-context.js';
 import type { Share } from './distributed/coordinator.js';
 import type { RunState } from './run-state.js';
@@ -15,12 +16,18 @@ const ONE_AT_A_TIME: Concurrency = { shared: 1, alone: 1 };
 /** If this many stay inconclusive on a quiet machine, load was not the cause. */
 const MOST_IN_VAIN = 2;
 
+export interface RunnerOptions {
+  share?: Share;
+  /** Takes the place of Temporal, except for the plans that are to run one at a time. */
+  runPlan?: (plan: Plan) => Promise<Tried>;
+}
+
 /** Runs a suite's plans through the scheduler, and files each trial as it ends. */
 export function scheduledRunner(
   run: Pick<RunState, 'folder' | 'progress' | 'ended' | 'time' | 'file' | 'fail' | 'trialFailed'>,
-  scheduler: TrialScheduler,
+  scheduler: Pick<TrialScheduler, 'run' | 'concurrency'>,
   context: TrialContext,
-  share?: Share,
+  { share, runPlan }: RunnerOptions = {},
 ): TrialRunner {
   const { folder } = run;
   const announced = new Set<string>();
@@ -55,7 +62,7 @@ export function scheduledRunner(
     const own = shareable ? await share(jobs, stopped, heard) : jobs;
     await scheduler.run(own, concurrency, async ({ index, plan, alone }) => {
       if (stopped()) return false;
-      await runTrial(context, plan, alone)
+      await (runPlan && concurrency !== ONE_AT_A_TIME ? runPlan(plan) : runTrial(context, plan, alone))
         .then(({ trial, execution }) => heard(index, { trial, ...folder.keep(trial, execution) }))
         .catch(run.trialFailed);
       return !run.ended;

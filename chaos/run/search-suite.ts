@@ -71,6 +71,8 @@ export async function searchSuite(
     clean,
   );
   coverage.levels = search.levels;
+  // What Temporal has decided in a search that the simulator began.
+  for (const trial of report.trials.filter((each) => each.suite === suite.name)) search.remember(trial);
 
   // With a clean trial that fails, every plan would, and the cause would drown.
   if (clean.length > 0 && clean.every(({ verdict }) => verdict === 'passed')) {

@@ -1,6 +1,7 @@
 import type { Commands } from '../core/commands.js';
 import type { Finding } from '../core/finding.js';
 import type { Plan } from '../core/plan.js';
+import type { Trial } from '../core/trial.js';
 import { isExclusive } from '../faults/kinds.js';
 import { groupFindings } from './findings.js';
 import type { FailingTrial } from './shrink.js';
@@ -15,12 +16,15 @@ async function repeat(
   failingTrials: FailingTrial[],
   repeats: number,
 ): Promise<number> {
-  const { plan } = failingTrials.find(({ smallest }) => smallest.id === finding.trial)!.smallest;
-  const plans = Array<Plan>(repeats).fill(plan);
-  const trials = await runner.run('running a finding again', plans, { alone: true, reported: () => false });
-  const again = trials.filter(({ violations }) =>
-    violations.some(({ invariant }) => invariant === finding.invariant),
-  );
+  let example = failingTrials.find(({ smallest }) => smallest.id === finding.trial)!.smallest;
+  const shows = ({ violations }: Trial): boolean =>
+    violations.some(({ invariant }) => invariant === finding.invariant);
+  // Temporal's trial takes the place of a simulated one, as it has a history to open.
+  const reported = (trial: Trial): boolean =>
+    example.engine === 'simulated' && shows(trial) && Boolean((example = trial));
+  const plans = Array<Plan>(repeats).fill(example.plan);
+  const trials = await runner.run('running a finding again', plans, { alone: true, reported });
+  const again = trials.filter(shows);
   // The run's time may have ended first.
   if (trials.length > 0) finding.reproduced = { times: again.length, of: trials.length };
   return again.length + repeats - trials.length;

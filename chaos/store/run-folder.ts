@@ -94,13 +94,14 @@ export class RunFolder {
   /** What is kept of an execution: its journal, and its history if that is `wanted`. */
   keep(
     { verdict, plan }: Trial,
-    { journal, history }: { journal: Journal; history: History },
+    { journal, history }: { journal: Journal; history?: History },
     wanted = verdict !== 'passed' || plan.faults.length === 0,
   ): TrialFiles {
     const { secrets } = this;
     secrets.readEnvironment();
     return {
-      history: wanted ? secrets.maskedHistory(JSON.parse(historyToJSON(history)) as object) : undefined,
+      history:
+        wanted && history ? secrets.maskedHistory(JSON.parse(historyToJSON(history)) as object) : undefined,
       journal: secrets.masked(journal),
     };
   }

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Limits } from '../core/exchange-record.js';
+import { ENGINES } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
 import { brokersOf } from './brokers.js';
 import { closed } from './closed.js';
@@ -110,6 +111,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     checks: optionalKeys(builtIn, z.boolean()),
     experiments: z.record(z.string(), experimentSchema(loadKinds)).optional(),
     outboxLagMs: func.optional(),
+    engine: z.enum(ENGINES).optional(),
     patienceMs: z.number().positive().optional(),
   } satisfies Record<keyof Suite, z.ZodType>)
     .refine(

@@ -3,6 +3,7 @@ import type { WorkerOptions } from '@temporalio/worker';
 import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
 import type { Effect, Events, Steps } from '../core/journal.js';
+import type { EngineName } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
 
 export interface Servers {
@@ -166,6 +167,8 @@ export interface Suite<W extends World = World> {
   /** Whether work that outlives the workflow, such as a reconciler's, is done. */
   atRest?(trial: string, world: Servers & W): Promise<boolean>;
 
+  /** `simulated` searches in virtual time, and has Temporal confirm what it finds. @default 'temporal' */
+  engine?: EngineName;
   /** Turns fault kinds off, or those on that are off by default. */
   faults?: Record<string, boolean>;
   /** Likewise for the built-in invariants. */

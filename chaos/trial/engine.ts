@@ -6,16 +6,21 @@ import type { Journal } from '../core/journal.js';
 import type { Point } from '../core/plan.js';
 import type { Recorder } from '../core/recorder.js';
 import type { TrialMemo } from '../core/trial-memo.js';
-import type { WorkflowLocation } from '../core/trial.js';
-import type { WorkflowControl } from '../faults/contexts.js';
+import type { EngineName, WorkflowLocation } from '../core/trial.js';
+import type { WorkerContext, WorkflowControl } from '../faults/contexts.js';
 import type { TrialSide } from '../worker/rpc.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
 
-export interface Engine {
+/** What a trial needs of its worker. */
+export type TrialWorker = WorkerContext['worker'] &
+  Pick<WorkerProcess, 'alone' | 'taskQueue' | 'links' | 'kill' | 'heldResources' | 'health'>;
+
+export interface Engine<Worker extends TrialWorker = TrialWorker> {
+  readonly name: EngineName;
   /** Lends the worker that trials share, or one that runs nothing else. */
-  withWorker<T>(alone: boolean, work: (worker: WorkerProcess) => Promise<T>): Promise<T>;
+  withWorker<T>(alone: boolean, work: (worker: Worker) => Promise<T>): Promise<T>;
   /** A saga that has yet to start. `id` is the trial's identity, and its workflow's id. */
-  saga(id: string, worker: WorkerProcess, observer: SagaObserver): Saga;
+  saga(id: string, worker: Worker, observer: SagaObserver): Saga;
 }
 
 export interface SagaRequest extends Pick<TrialMemo, 'labels' | 'timeoutsMs' | 'outages'> {
@@ -85,11 +90,13 @@ export interface Saga extends WorkflowControl {
   start(request: SagaRequest): Promise<void>;
   /** Changes when the engine gives up on the attempt. */
   attemptState(attempt: AttemptInfo): Promise<string | undefined>;
+  /** The attempt will give no answer, so an engine that owns the clock need not wait for its time-out. */
+  stall?(attempt: AttemptInfo): void;
   /**
    * Waits until the saga has ended or is parked, and skips the time in which it only waits for timers.
    * Resolves to nothing if it never will, or if its worker crashed; the journal then says why.
    */
   awaitRest(checks: RestChecks): Promise<Rest | undefined>;
-  /** Replays its histories, and ends the workflows that are still open. */
-  close(rest?: Rest): Promise<{ history: History; workflow: WorkflowLocation }>;
+  /** Replays its histories, and ends the workflows that are still open. Only Temporal has a history to give. */
+  close(rest?: Rest): Promise<{ history?: History; workflow: WorkflowLocation }>;
 }

@@ -20,7 +20,7 @@ export interface InjectorOptions {
   plan: Plan;
   steps: Steps;
   recorder: Recorder;
-  saga: WorkflowControl & Pick<Saga, 'attemptState'>;
+  saga: WorkflowControl & Pick<Saga, 'attemptState' | 'stall'>;
   worker: WorkerContext['worker'];
   companion: CallContext['companion'];
   fail: (error: unknown) => void;
@@ -94,6 +94,7 @@ export class Injector {
           this.finished.promise,
         ]) as never,
       attemptState: () => saga.attemptState(attempt.info),
+      stall: () => saga.stall?.(attempt.info),
     };
 
     async function inject(kind: FaultKind): Promise<void> {

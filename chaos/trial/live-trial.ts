@@ -11,8 +11,7 @@ import { kindOf } from '../faults/kinds.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
 import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
-import type { WorkerProcess } from '../worker/worker-process.js';
-import type { LiveAttempt, Saga, SagaObserver } from './engine.js';
+import type { LiveAttempt, Saga, SagaObserver, TrialWorker } from './engine.js';
 import { LiveEvents } from './events/live-events.js';
 import { Injector } from './injector.js';
 import { keyRecord } from './key-record.js';
@@ -22,7 +21,7 @@ import type { Load, TrialContext } from './trial-context.js';
 
 export interface TrialOptions extends TrialContext {
   plan: Plan;
-  worker: WorkerProcess;
+  worker: TrialWorker;
   load?: Load;
   companion: CallContext['companion'];
   /** Activities that get the time to reach a deadline of their own. */
@@ -68,7 +67,7 @@ export class LiveTrial implements SagaObserver {
       ({ at, fault }) => at.call && kindOf(plan.faults[fault]!).timeoutMs === HANG_TIMEOUT_MS,
     );
     return this.attempts.flatMap(({ at, info, ranMs = Infinity }) =>
-      info.waits?.timeoutSavedMs && ranMs >= info.timeoutMs && hung.some((entry) => sameAttempt(entry.at, at))
+      info.timeoutSavedMs && ranMs >= info.timeoutMs && hung.some((entry) => sameAttempt(entry.at, at))
         ? at.activity
         : [],
     );
@@ -232,7 +231,7 @@ export class LiveTrial implements SagaObserver {
       );
     }
     const tookMs = this.recorder.ms - startedMs;
-    if (!info.waits?.timeoutSavedMs || tookMs < info.timeoutMs) return;
+    if (!info.timeoutSavedMs || tookMs < info.timeoutMs) return;
     this.options.timings.slowMs[at.activity] = tookMs;
     this.recorder.add({ type: 'disturbed', reason: `${at.activity} outlasted its shortened time-out` });
   }

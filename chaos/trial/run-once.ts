@@ -1,11 +1,11 @@
 import type { History } from '../core/history.js';
 import type { Entry, Journal } from '../core/journal.js';
 import { suiteInput, type Plan } from '../core/plan.js';
-import type { WorkflowLocation } from '../core/trial.js';
+import type { EngineName, WorkflowLocation } from '../core/trial.js';
 import { deferred, poll } from '../core/wait.js';
 import type { CallContext } from '../faults/contexts.js';
-import type { WorkerProcess } from '../worker/worker-process.js';
 import { drainAttempts } from './drain.js';
+import type { TrialWorker } from './engine.js';
 import { readEvents } from './events/read-events.js';
 import { inferEffects } from './inferred-effects.js';
 import { inferOutcome } from './inferred-outcome.js';
@@ -17,11 +17,12 @@ import { stuck } from './stuck.js';
 import type { Load, TrialContext } from './trial-context.js';
 
 export interface Execution {
+  engine: EngineName;
   journal: Journal;
   workflow: WorkflowLocation;
   /** When the saga ended or was parked, from the start of the trial. */
   restMs: number;
-  history: History;
+  history?: History;
   /** The activities whose shortened time-out may have come before a deadline of their own. */
   cutShort: string[];
 }
@@ -55,7 +56,7 @@ async function readWorld(trial: LiveTrial, journal: Journal): Promise<void> {
 /** One execution of the saga under a plan: start, wait, heal, drain, read. */
 export async function runOnce(
   context: TrialContext,
-  worker: WorkerProcess,
+  worker: TrialWorker,
   plan: Plan,
   { tries = 0, load, patient, watch }: OnceOptions = {},
 ): Promise<Execution> {
@@ -117,5 +118,5 @@ export async function runOnce(
   path?.trials.delete(id);
   // Even a trial that cannot be judged must not leave the path broken for the next.
   await poll(suite.patienceMs, () => !trial.events?.working);
-  return { journal, restMs, cutShort, ...(await saga.close(rest)) };
+  return { engine: context.engine.name, journal, restMs, cutShort, ...(await saga.close(rest)) };
 }

@@ -16,8 +16,10 @@ export interface Tried {
 const TRIES = 3;
 
 /** Traffic to a declared proxy, or on a connection that is read on the wire, can be told from another trial's only by keeping trials apart. */
-export function needsOwnWorker({ suite, timings }: TrialContext, plan: Plan): boolean {
-  return Object.keys(suite.world.proxies ?? {}).length > 0 || timings.sharesConnections || hitsWorker(plan);
+export function needsOwnWorker({ suite, timings, engine }: TrialContext, plan: Plan): boolean {
+  if (Object.keys(suite.world.proxies ?? {}).length > 0 || timings.sharesConnections) return true;
+  // The simulator confines a fault on the worker to one trial.
+  return engine.name === 'temporal' && hitsWorker(plan);
 }
 
 function tolerated(journal: Journal): Pick<Trial, 'leftInEffect' | 'completedWithout'> {
@@ -36,11 +38,15 @@ function tolerated(journal: Journal): Pick<Trial, 'leftInEffect' | 'completedWit
 }
 
 /** What the report says of an execution, less its verdict. */
-export function trialOf(suite: string, { journal, workflow, restMs }: Execution): Omit<Trial, keyof Verdict> {
+export function trialOf(
+  suite: string,
+  { engine, journal, workflow, restMs }: Execution,
+): Omit<Trial, keyof Verdict> {
   const { plan, outcome, repeated } = journal;
   return {
     id: trialId(suite, plan),
     suite,
+    engine,
     outcome,
     faults: plan.faults.map((fault, index) => ({
       kind: fault.kind,
@@ -58,8 +64,13 @@ export function trialOf(suite: string, { journal, workflow, restMs }: Execution)
   };
 }
 
-/** Runs a plan until it gives a verdict. After a miss, it gets a worker to itself. */
-export async function runTrial(context: TrialContext, plan: Plan, alone: boolean): Promise<Tried> {
+/** Runs a plan until it gives a verdict, at most `mostTries` times. After a miss, it gets a worker to itself. */
+export async function runTrial(
+  context: TrialContext,
+  plan: Plan,
+  alone: boolean,
+  mostTries = TRIES,
+): Promise<Tried> {
   const { suite, invariants, engine, network, timings } = context;
   const startedAt = performance.now();
   let inconclusive: Tried | undefined;
@@ -88,6 +99,6 @@ export async function runTrial(context: TrialContext, plan: Plan, alone: boolean
     for (const activity of trial.verdict === 'violated' ? doubted : []) timings.waitedFor.add(activity);
     if (trial.verdict === 'passed' || trial.verdict === 'violated') return { trial, execution };
     if (trial.verdict === 'inconclusive') inconclusive = { trial, execution };
-    if (tries === TRIES) return inconclusive ?? { trial, execution };
+    if (tries === mostTries) return inconclusive ?? { trial, execution };
   }
 }

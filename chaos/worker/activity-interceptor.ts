@@ -16,7 +16,7 @@ import {
   type RealWaits,
   type TrialHeader,
 } from '../core/trial-memo.js';
-import { currentAttempt, runningAttempts, type Attempt, type Harness } from './attempt.js';
+import { abandonedTrials, currentAttempt, runningAttempts, type Attempt, type Harness } from './attempt.js';
 import type { PgSessions } from './hooks/pg-sessions.js';
 import type { Sockets } from './hooks/sockets.js';
 
@@ -106,6 +106,7 @@ export function activityInterceptor(
         const started = await harness.attemptStarted({
           ...header,
           waits,
+          timeoutSavedMs: waits?.timeoutSavedMs,
           stack: read<string[]>(STACK_HEADER),
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
@@ -117,6 +118,8 @@ export function activityInterceptor(
           temporalAttempt: info.attempt,
           timeoutMs: info.startToCloseTimeoutMs,
         });
+        if (abandonedTrials.has(started?.ref.trial ?? header.trial ?? ''))
+          throw new Error('Its worker has died');
         if (!started) return next(input);
 
         const { ref, directive } = started;

@@ -19,6 +19,9 @@ export const currentAttempt = new AsyncLocalStorage<Attempt>();
 
 export const runningAttempts = new Set<Attempt>();
 
+/** To these trials, this process has died. Their attempts run on, but no call of theirs gets out. */
+export const abandonedTrials = new Set<string>();
+
 /**
  * A client that keeps its own queue may send a call from a timer, or from an earlier attempt's connection. It is then
  * the newest attempt's, if the worker runs only one trial.

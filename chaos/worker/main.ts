@@ -7,7 +7,7 @@ import { TRIAL_KEY } from '../core/trial-memo.js';
 import { addressOf } from '../network/address.js';
 import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
-import { currentAttempt, type Harness } from './attempt.js';
+import { abandonedTrials, currentAttempt, type Harness } from './attempt.js';
 import { joinHarness } from './fork-child.js';
 import { copiesOf } from './hooks/copies-of.js';
 import { watchCredentials } from './hooks/credentials.js';
@@ -22,15 +22,16 @@ import { hookUndici } from './hooks/undici.js';
 import { hookWire } from './hooks/wire.js';
 import { projectWorkers } from './project-worker.js';
 import type { HarnessSide, WorkerSetup, WorkerSide } from './rpc.js';
+import { addTask, connectToSimulator, usedTemporal } from './simulated-core.js';
 
 async function start(setup: WorkerSetup): Promise<string[]> {
-  const { suiteFile, temporal, context } = setup;
+  const { suiteFile, temporal, context, simulatedAs } = setup;
   // Before the suite is imported, since its modules may connect as they load.
   sockets = new Sockets(harness, setup);
   sockets.leaveDirect(addressOf(temporal.address));
   await relayNativeClients(setup, sockets);
   Object.assign(process.env, setup.env);
-  hookHttp2(harness, hookWire(harness, sockets));
+  hookHttp2(harness, hookWire(harness, sockets), simulatedAs ? () => usedTemporal(harness) : undefined);
   watchCredentials((value) => void harness.secret.asEvent(value));
   const startCall = callStarter(harness, sockets);
   hookHttp(startCall);
@@ -39,7 +40,8 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   for (const copy of copiesOf<Parameters<typeof hookPg>[0]>('pg', suiteFile))
     hookPg(copy, sessions, sockets, harness);
 
-  Runtime.install({ logger: new DefaultLogger('WARN'), shutdownSignals: [] });
+  // Writing out each failure that a fault causes would take a large share of a simulated trial.
+  Runtime.install({ logger: new DefaultLogger(simulatedAs ? 'ERROR' : 'WARN'), shutdownSignals: [] });
   const suite = await importSuite(suiteFile);
   const create = Worker.create.bind(Worker);
   const own = await projectWorkers(setup.workerFiles, temporal);
@@ -81,7 +83,9 @@ async function start(setup: WorkerSetup): Promise<string[]> {
       maxCachedWorkflows: 200,
       // A killed worker's workflows would otherwise wait 10 s for it.
       stickyQueueScheduleToStartTimeout: setup.alone ? '1s' : '10s',
+      debugMode: simulatedAs !== undefined,
     });
+    if (simulatedAs) connectToSimulator(worker, simulatedAs, harness);
     // A plugin may have added some.
     names = [...worker.options.activities.keys()];
     worker.run().catch((error: unknown) => {
@@ -96,6 +100,11 @@ const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
   {
     start,
     heldResources: (trial, reclaim) => sessions.heldResources(trial, reclaim),
+    task: addTask,
+    abandon(trial) {
+      abandonedTrials.add(trial);
+      sessions.hangUp(trial);
+    },
     traffic: () => sockets.traffic(),
     health: () => [...breakers.values()],
   },

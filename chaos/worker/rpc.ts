@@ -18,11 +18,16 @@ export interface WorkerSetup {
   moreQueues?: string[];
   /** It runs one trial at a time, and may be killed. */
   alone?: boolean;
+  /** It takes its tasks from the simulator, and gives this as its task queue's name. */
+  simulatedAs?: string;
   context: Omit<ActivityContext<unknown>, 'temporal'>;
   env: Record<string, string>;
   hosts: string[];
   proxies: Record<string, string>;
 }
+
+export type SimulatedTask = 'activation' | 'activity';
+export type SimulatedReport = SimulatedTask | 'heartbeat';
 
 export interface Ran {
   result: AttemptResult;
@@ -94,6 +99,9 @@ export interface HarnessSide extends TrialSide {
   unfaulted(address: string): void;
   /** The value of a header, to be kept out of the run's folder. */
   secret(value: string): void;
+  /** An attempt of a simulated trial has called Temporal. */
+  usedTemporal(ref: AttemptRef): void;
+  taskReport(kind: SimulatedReport, bytes: Uint8Array): void;
   crashed(ref: AttemptRef | undefined, error: string): void;
 }
 
@@ -102,6 +110,9 @@ export interface WorkerSide {
   start(setup: WorkerSetup): Promise<string[]>;
   /** What a trial's attempts still hold or wait for. With `reclaim`, it is taken from them. */
   heldResources(trial: string, reclaim: boolean): HeldResource[];
+  task(kind: SimulatedTask, bytes: Uint8Array): void;
+  /** Cuts a trial's attempts off from the outside, as the process's death would. */
+  abandon(trial: string): void;
   traffic(): Record<string, Traffic>;
   /** The states of the breakers that are not closed. */
   health(): string[];

@@ -10,7 +10,7 @@ import type { Link } from '../network/link.js';
 import type { Network } from '../network/network.js';
 import { logTail } from '../servers/log-tail.js';
 import { forkChild, howItEnded } from './fork-child.js';
-import type { HarnessSide, HeldResource, WorkerSetup, WorkerSide } from './rpc.js';
+import type { HarnessSide, HeldResource, SimulatedTask, WorkerSetup, WorkerSide } from './rpc.js';
 
 export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
   /** The process is gone. `crash` says how, unless the harness killed it. */
@@ -40,8 +40,8 @@ interface Life {
 export class WorkerProcess {
   /** The links of its open connections to Postgres and to declared proxies. */
   readonly links = new Map<number, { link: Link; proxy?: string }>();
-  engineLink?: Link;
 
+  private engineLink?: Link;
   private readonly watchers = new Set<LinkWatcher>();
   private life?: Promise<Life>;
   private child?: ChildProcess;
@@ -70,6 +70,25 @@ export class WorkerProcess {
     life.killed = { crash };
     const exited = once(life.child, 'exit');
     if (life.child.kill('SIGKILL')) await exited;
+  }
+
+  /** Cuts it off from Temporal. `heard`: whether anything has got through since. */
+  async cutOff(): Promise<{ heard(): boolean; heal(): Promise<void> }> {
+    const link = this.engineLink!;
+    const heal = await link.addToxic('upstream', { type: 'reset_peer', attributes: { timeout: 0 } });
+    // The toxic spares idle connections, and Temporal would hand the retry to their polls.
+    link.tap.hangUp();
+    const received = link.tap.trace.received.bytes;
+    return { heal, heard: () => link.tap.trace.received.bytes > received };
+  }
+
+  /** Gives it a task of the simulator's. One that meets the process's end is lost, as it would be. */
+  send(kind: SimulatedTask, bytes: Uint8Array): void {
+    (this.life ??= this.spawn()).then(({ rpc }) => rpc.task.asEvent(kind, bytes)).catch(() => {});
+  }
+
+  async abandon(trial: string): Promise<void> {
+    await (await this.life)?.rpc.abandon(trial).catch(() => {});
   }
 
   stop(): void {
@@ -102,7 +121,7 @@ export class WorkerProcess {
   private async spawn(): Promise<Life> {
     const { setup, network, logFile, fail } = this.options;
     let { address } = setup.temporal;
-    if (this.alone) {
+    if (this.alone && !setup.simulatedAs) {
       this.engineLink ??= await network.openLink(addressOf(address));
       address = `${this.engineLink.address.host}:${this.engineLink.address.port}`;
     }

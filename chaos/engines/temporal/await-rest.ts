@@ -4,14 +4,13 @@ import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, Stuck } from '../../trial/engine.js';
 import type { Clock } from './clock.js';
+import { askIfParked, TIMERS_THAT_RECUR } from './parked.js';
 import { failingTask, undelivered } from './stuck.js';
 import type { PooledSaga } from './worker-pool.js';
 
 /** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
 const QUIET_MS = { busy: 1000, usual: 400, skipping: 40 };
 const MOST_SLACK = 8;
-/** Past this many, timers may be meant never to end: a child's that was left to run on, or a parked saga's reminders. */
-const TIMERS_THAT_RECUR = 20;
 
 /** Also adds their children to the trial's workflows. */
 async function openWorkflows(
@@ -34,22 +33,6 @@ function isIdle({ raw }: WorkflowExecutionDescription): boolean {
     !raw.pendingActivities?.length &&
     (raw.pendingChildren ?? []).every(({ runId }) => runId)
   );
-}
-
-/** Any workflow can say that it is parked by answering this query, as the library's sagas do. */
-async function askIfParked(client: Client, workflowIds: string[]): Promise<Rest | undefined> {
-  type Status = { status?: string; left?: { step: string }[] } | null;
-  const answers = await Promise.all(
-    workflowIds.map((id) =>
-      client.workflow
-        .getHandle(id)
-        .query<Status>('sagaStatus')
-        .catch(() => null),
-    ),
-  );
-  const parked = answers.filter((answer) => answer?.status === 'needs-attention');
-  const left = parked.flatMap((answer) => answer!.left ?? []).map(({ step }) => step);
-  return parked.length > 0 ? { outcome: 'needs-attention', left } : undefined;
 }
 
 interface Watched extends PooledSaga {

@@ -1,10 +1,11 @@
 import { join } from 'node:path';
 import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
+import type { AttemptInfo } from '../../core/attempt.js';
 import type { Host } from '../../core/host.js';
 import type { Network } from '../../network/network.js';
 import type { SagaObserver } from '../../trial/engine.js';
-import type { AttemptRef, WorkerSetup } from '../../worker/rpc.js';
+import type { AttemptRef, SimulatedReport, WorkerSetup } from '../../worker/rpc.js';
 import { WorkerProcess, type Listener } from '../../worker/worker-process.js';
 
 export interface PooledSaga {
@@ -13,6 +14,15 @@ export interface PooledSaga {
   observer: SagaObserver;
   /** The ids of its workflows, the saga's own first. */
   workflows: Set<string>;
+  /** Adds what only the engine knows of an attempt. */
+  describe?(info: AttemptInfo): AttemptInfo;
+  workerExited?(): void;
+}
+
+/** For workers that take their tasks from the simulator. */
+export interface TaskListener {
+  taskReport(worker: WorkerProcess, kind: SimulatedReport, bytes: Uint8Array): void;
+  exited(worker: WorkerProcess): void;
 }
 
 /** One worker that most trials share, and a few that each run one trial at a time. */
@@ -21,6 +31,7 @@ export class WorkerPool {
   /** The sagas under way, by their trials' identities. */
   readonly sagas = new Map<string, PooledSaga>();
 
+  private readonly allShared: WorkerProcess[] = [];
   private readonly idle: WorkerProcess[] = [];
   private readonly limit: LimitFunction;
   private created = 0;
@@ -31,9 +42,19 @@ export class WorkerPool {
     private readonly setup: WorkerSetup,
     mostAlone: number,
     private readonly others: Pick<Listener, 'refused' | 'unfaulted' | 'searchAttributes'>,
+    private readonly tasks?: TaskListener,
   ) {
     this.limit = pLimit(mostAlone);
-    this.shared = this.create(false);
+    this.shared = this.sharedAt(0);
+  }
+
+  /** Further shared workers come about as they are asked for. */
+  sharedAt(index: number): WorkerProcess {
+    return (this.allShared[index] ??= this.create(false));
+  }
+
+  sharedAfter(worker: WorkerProcess): WorkerProcess {
+    return this.sharedAt(this.allShared.indexOf(worker) + 1);
   }
 
   async use<T>(alone: boolean, work: (worker: WorkerProcess) => Promise<T>): Promise<T> {
@@ -59,13 +80,19 @@ export class WorkerPool {
     return worker;
   }
 
-  /** Routes a worker's reports to their trials. Those of a trial that is over are dropped. */
+  /** Routes a worker's reports to their trials. Those of a trial that is over, or has left it, are dropped. */
   private listener(worker: WorkerProcess): Listener {
-    const of = (ref?: AttemptRef): SagaObserver | undefined => ref && this.sagas.get(ref.trial)?.observer;
+    const sagaOf = (trial = ''): PooledSaga | undefined => {
+      const saga = this.sagas.get(trial);
+      return saga?.worker === worker ? saga : undefined;
+    };
+    const of = (ref?: AttemptRef): SagaObserver | undefined => sagaOf(ref?.trial)?.observer;
     const own = (): PooledSaga[] => [...this.sagas.values()].filter((saga) => saga.worker === worker);
     const crashed = (ref: AttemptRef | undefined, error: string): void => {
       const culprit = of(ref) ?? (worker.alone && !ref ? own()[0]?.observer : undefined);
       if (culprit) return culprit.recorder.add({ type: 'worker-crashed', error });
+      // It comes of an attempt that was cut off when its trial left.
+      if (ref && this.sagas.has(ref.trial)) return;
       // Any of them may be to blame. Each is tried again on a worker of its own.
       for (const { observer } of own())
         observer.recorder.add({ type: 'disturbed', reason: `its worker crashed: ${error}` });
@@ -74,9 +101,9 @@ export class WorkerPool {
     return {
       attemptStarted: async (info) => {
         // A workflow that something else starts for a trial, as a reconciler does, is known by its id.
-        const saga = own().find(({ id }) => (info.trial ? id === info.trial : info.workflowId.includes(id)));
+        const saga = info.trial ? sagaOf(info.trial) : own().find(({ id }) => info.workflowId.includes(id));
         saga?.workflows.add(info.workflowId);
-        return saga ? await saga.observer.attemptStarted(info) : null;
+        return saga ? await saga.observer.attemptStarted(saga.describe?.(info) ?? info) : null;
       },
       attemptRan: async (...report) => await of(report[0])?.attemptRan(...report),
       attemptEnded: async (...report) => await of(report[0])?.attemptEnded(...report),
@@ -87,10 +114,17 @@ export class WorkerPool {
       ...this.others,
       secret: (value) => this.host.secret?.(value),
       leaked: (ref, { activity, what }) => of(ref)?.recorder.add({ type: 'leak', activity, what }),
+      usedTemporal: (ref) =>
+        of(ref)?.recorder.add({ type: 'disturbed', reason: 'an activity calls Temporal' }),
+      taskReport: (kind, bytes) => this.tasks?.taskReport(worker, kind, bytes),
       crashed,
-      exited(crash) {
+      exited: (crash) => {
         if (crash) crashed(undefined, crash);
-        for (const { observer } of own()) observer.workerExited();
+        this.tasks?.exited(worker);
+        for (const saga of own()) {
+          saga.workerExited?.();
+          saga.observer.workerExited();
+        }
       },
     };
   }

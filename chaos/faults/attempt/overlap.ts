@@ -8,7 +8,9 @@ export const overlap: FaultKind = {
   unknownOutcome: () => true,
   timeoutMs: SHORT_TIMEOUT_MS,
   async inject(context) {
-    const retry = await nextAttempt(context);
+    const retrying = nextAttempt(context);
+    context.stall();
+    const retry = await retrying;
     if (retry) context.fired('it ran beside its retry');
     else context.unreachable();
   },

@@ -12,17 +12,11 @@ export const workerCutoff: FaultKind = {
     const before = await context.attemptState();
     if (!before) return context.unreachable();
 
-    const link = context.worker.engineLink!;
-    const heal = await link.addToxic('upstream', { type: 'reset_peer', attributes: { timeout: 0 } });
-    // The toxic spares idle connections, and Temporal would hand the retry to their polls.
-    link.tap.hangUp();
-    const received = link.tap.trace.received.bytes;
-
+    const cut = await context.worker.cutOff();
     context.later(async () => {
       const gaveUp = await poll(60_000, async () => (await context.attemptState()) !== before);
-      if (gaveUp && link.tap.trace.received.bytes === received)
-        context.fired('Temporal gave up on the attempt, unheard');
-      await heal();
+      if (gaveUp && !cut.heard()) context.fired('Temporal gave up on the attempt, unheard');
+      await cut.heal();
     });
   },
 };

@@ -10,6 +10,7 @@ export const executionTimeout = workflowKind({
   // A time-out cannot be set later, so it is a guess at when the point is reached, and grows with each try.
   executionTimeoutMs: (tries) => 3000 * 3 ** tries,
   async inject(context) {
+    context.workflow.timeOutNow?.();
     await Promise.race([context.workflow.closed, context.over]);
     if ((await context.workflow.status()) === 'timed-out') return context.fired('the workflow timed out');
     // The activity's own time-outs ran out first, and the saga ended some other way.

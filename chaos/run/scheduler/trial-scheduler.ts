@@ -4,7 +4,6 @@ import { Client, Connection } from '@temporalio/client';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Host } from '../../core/host.js';
 import { bundle } from '../../engines/temporal/bundle.js';
-import { installRuntime } from '../../engines/temporal/runtime.js';
 import type { TemporalServer } from '../../servers/temporal.js';
 import { withHeartbeat } from '../distributed/heartbeat.js';
 import type { CoordinatorActivities } from '../distributed/workflows.js';
@@ -59,19 +58,19 @@ export class TrialScheduler {
   readonly taskQueue = `saga-chaos-trials-${randomUUID()}`;
   private handle: ChaosActivities['runTrial'] = () => Promise.resolve(false);
   private running?: string;
+  private working?: Promise<void>;
 
   private constructor(
+    private readonly host: Host,
+    private readonly server: TemporalServer,
     readonly client: Client,
     readonly concurrency: Concurrency,
   ) {}
 
-  static async connect(
-    host: Host,
-    { address, namespace, security }: TemporalServer,
-    shared: number,
-  ): Promise<TrialScheduler> {
+  static async connect(host: Host, server: TemporalServer, shared: number): Promise<TrialScheduler> {
+    const { address, namespace, security } = server;
     const connection = await Connection.connect({ address, ...security });
-    const scheduler = new TrialScheduler(new Client({ connection, namespace }), {
+    const scheduler = new TrialScheduler(host, server, new Client({ connection, namespace }), {
       shared,
       alone: Math.ceil(shared / 2),
     });
@@ -81,13 +80,13 @@ export class TrialScheduler {
     return scheduler;
   }
 
-  /** The worker ends with the process. */
-  async startWorker(
-    host: Host,
-    { address, namespace, security }: TemporalServer,
-    log: (line: string) => void,
-  ): Promise<void> {
-    installRuntime(log);
+  /** The worker starts once, and ends with the process. */
+  startWorker(): Promise<void> {
+    return (this.working ??= this.createWorker());
+  }
+
+  private async createWorker(): Promise<void> {
+    const { address, namespace, security } = this.server;
     const worker = await Worker.create({
       connection: await NativeConnection.connect({ address, ...security }),
       namespace,
@@ -103,7 +102,7 @@ export class TrialScheduler {
       maxHeartbeatThrottleInterval: '5s',
       maxConcurrentActivityTaskExecutions: 2000,
     });
-    worker.run().catch(host.fail);
+    worker.run().catch(this.host.fail);
   }
 
   /** Has `handle` called for each job, in order, until it resolves to `false`. */

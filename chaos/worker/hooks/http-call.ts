@@ -8,7 +8,7 @@ import { traceSocket } from '../../network/trace-socket.js';
 import { emptyTrace, now } from '../../network/trace.js';
 import { http } from '../../protocols/http/http.js';
 import { keyInHeaders } from '../../protocols/http/idempotency-key.js';
-import { currentAttempt, type Attempt, type Harness } from '../attempt.js';
+import { abandonedTrials, currentAttempt, type Attempt, type Harness } from '../attempt.js';
 import type { CallOrders } from '../rpc.js';
 import type { Sockets } from './sockets.js';
 
@@ -27,12 +27,13 @@ export class HttpCall {
 
   /** Whether it must use `dial`, rather than its client's own connections. */
   get diverted(): boolean {
-    return this.orders.dial !== undefined;
+    return this.orders.dial !== undefined || abandonedTrials.has(this.attempt.ref.trial);
   }
 
   /** Connects to Toxiproxy or the interceptor. The URL is left alone, so `secure` can check the certificate as ever. */
   async dial(secure?: (socket: Socket) => Promise<TLSSocket>): Promise<Socket> {
     const { ref } = this.attempt;
+    if (abandonedTrials.has(ref.trial)) throw new Error('Its worker has died');
     let socket = connect({ ...this.orders.dial!, noDelay: true });
     try {
       await once(socket, 'connect');
@@ -93,6 +94,8 @@ export function callStarter(harness: Harness, sockets: Sockets): StartCall {
     const info = { protocol: 'http', ...call, target, secure, key: keyInHeaders(headers) } as const;
     return harness.callStarted(attempt.ref, info).then((orders) => {
       if (orders?.dial) sockets.leaveDirect(orders.dial);
+      if (abandonedTrials.has(attempt.ref.trial))
+        return new HttpCall(harness, attempt, { id: -1 }, conversation);
       return orders && new HttpCall(harness, attempt, orders, conversation);
     });
   };

@@ -43,13 +43,14 @@ async function report(
 }
 
 /** Sees the requests of `node:http2`, and so of gRPC. The headers leave at once, so it is the body that is held back. */
-export function hookHttp2(harness: Harness, findLink: FindLink): void {
+export function hookHttp2(harness: Harness, findLink: FindLink, onTemporal?: () => void): void {
   const { connect } = nodeHttp2;
   nodeHttp2.connect = ((...args: Parameters<typeof connect>) => {
     const session = connect(...args);
     const request = session.request.bind(session);
     session.request = (...given) => {
       const stream = request(...given);
+      if (String(given[0]?.[':path']).startsWith('/temporal.api.')) onTemporal?.();
       const attempt = likelyAttempt();
       if (attempt && stream.writableEnded)
         void harness.unfaulted.asEvent(`${new URL(args[0]).host} (HTTP/2 requests with no body)`);

@@ -59,6 +59,12 @@ export class PgSessions {
     else client.once('drain', check);
   }
 
+  /** Ends the sessions that a trial holds, which rolls their transactions back. */
+  hangUp(trial: string): void {
+    for (const [client, { holder }] of this.open)
+      if (holder?.ref.trial === trial) client.connection.stream.destroy();
+  }
+
   heldResources(trial: string, reclaim: boolean): HeldResource[] {
     const heldResources: HeldResource[] = [...this.waiting]
       .filter(({ attempt }) => attempt.ref.trial === trial)

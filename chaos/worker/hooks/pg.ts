@@ -4,7 +4,7 @@ import { explain } from '../../core/errors.js';
 import { traceSocket } from '../../network/trace-socket.js';
 import type { PostgresReply } from '../../protocols/postgres/conversation.js';
 import { postgres } from '../../protocols/postgres/postgres.js';
-import { currentAttempt, type Attempt, type Harness } from '../attempt.js';
+import { abandonedTrials, currentAttempt, type Attempt, type Harness } from '../attempt.js';
 import type { PgClient, PgSessions, Session } from './pg-sessions.js';
 import type { Sockets } from './sockets.js';
 
@@ -53,7 +53,8 @@ async function reportStatement(
   });
   if (orders?.faulted) session.faultedBy = attempt;
   const trace = orders?.faulted ? traceSocket(stream) : undefined;
-  stream.uncork();
+  if (abandonedTrials.has(attempt.ref.trial)) stream.destroy();
+  else stream.uncork();
 
   const { error, applied } = await answered;
   if (!orders) return;

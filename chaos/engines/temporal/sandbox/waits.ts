@@ -9,11 +9,21 @@ import { backOffOf, mostAttempts } from './retry-policy.js';
 /** An outage would use up a longer policy just the same. */
 const MOST_IN_AN_OUTAGE = 8;
 
+/** The simulator keeps the real waits. Its outages are as long as Temporal's, so that both meet the same points. */
+function withFewerAttempts<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
+  const limit = mostAttempts(input.options);
+  if (limit <= MOST_IN_AN_OUTAGE || !Number.isFinite(limit)) return input;
+  const retry = { ...input.options.retry, maximumAttempts: MOST_IN_AN_OUTAGE };
+  return { ...input, options: { ...input.options, retry } };
+}
+
 function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
   const { retry = {}, scheduleToCloseTimeout } = input.options;
   const totalMs = scheduleToCloseTimeout ? msToNumber(scheduleToCloseTimeout) : Infinity;
   const attemptMs = Math.min(msToNumber(input.options.startToCloseTimeout ?? 0) || Infinity, totalMs);
   const memo = readMemo();
+  const outage = memo?.outages.includes(input.activityType);
+  if (memo?.simulated) return outage ? withFewerAttempts(input) : input;
   const hurriedMs = memo?.timeoutsMs[input.activityType];
   const startToCloseTimeout = Math.min(attemptMs, hurriedMs ?? Infinity);
 
@@ -25,7 +35,7 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
   // Quicker retries would fit more attempts into a total time-out, so that is turned into a count. An attempt
   // that is to hang would have spent its whole time-out first.
   const limit = mostAttempts(input.options, hurriedMs ? attemptMs : 0);
-  const wornOut = Number.isFinite(limit) && memo?.outages.includes(input.activityType);
+  const wornOut = Number.isFinite(limit) && outage;
   const options = {
     ...input.options,
     startToCloseTimeout,

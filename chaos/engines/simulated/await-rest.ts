@@ -1,0 +1,98 @@
+import { setImmediate } from 'node:timers/promises';
+import type { Recorder } from '../../core/recorder.js';
+import { within } from '../../core/wait.js';
+import type { RunningSuite } from '../../suite/running-suite.js';
+import type { Rest, RestChecks, TrialWorker } from '../../trial/engine.js';
+import { askIfParked, TIMERS_THAT_RECUR } from '../temporal/parked.js';
+import type { VirtualClock } from './virtual-clock.js';
+import type { Workflows } from './workflows.js';
+
+/** How often something that has to be asked is asked: at first, and at the least. */
+const PAUSE_MS = { first: 10, longest: 200, busy: 1000 };
+/** The real time that the Temporal engine gives the outside world to send a message, before it passes time. */
+const QUIET_MS = 400;
+/** A saga that keeps setting timers may be waiting for something that takes real time. */
+const RECURRING_TIMER_MS = 50;
+/** The SDK allows an activation 5 s. */
+const BLOCKED_MS = 15_000;
+
+export interface Watched {
+  id: string;
+  suite: RunningSuite;
+  recorder: Recorder;
+  worker: TrialWorker;
+  clock: VirtualClock;
+  workflows: Workflows;
+  closed: Promise<string>;
+  /** Resolves when the server may have become idle. */
+  changed(): Promise<unknown>;
+  activationMs(): number;
+}
+
+/** Skips the clock ahead whenever nothing runs, until the saga has ended or is parked. */
+export async function awaitRest(watched: Watched, checks: RestChecks): Promise<Rest | undefined> {
+  const { id, suite, recorder, worker, clock, workflows } = watched;
+  let outcome: string | undefined;
+  let timersAtTheEnd = 0;
+  /** Whether nothing has happened since the look began. */
+  let isStill = (): boolean => true;
+
+  async function skip(): Promise<'skipped'> {
+    await worker.start();
+    if (isStill()) clock.skip();
+    recorder.touch();
+    return 'skipped';
+  }
+
+  async function look(): Promise<Rest | 'skipped' | undefined> {
+    const entries = recorder.entries.length;
+    const [wait, timer] = [clock.first('wait'), clock.first('timer')];
+    isStill = () =>
+      !workflows.busy &&
+      recorder.entries.length === entries &&
+      clock.first('wait') === wait &&
+      clock.first('timer') === timer;
+    if (!outcome && !workflows.find(id)!.open)
+      [outcome, timersAtTheEnd] = [await watched.closed, clock.timersPassed];
+
+    const mayPassTime = outcome !== undefined || (await checks.mayPassTime());
+    if (!mayPassTime && recorder.quietMs < QUIET_MS) return undefined;
+    if (wait) return performance.now() >= (wait.notBefore ?? 0) ? skip() : undefined;
+
+    const atRest = outcome && (await suite.atRest(id));
+    const left = (!atRest || outcome === 'needs-attention') && (await suite.parked(id));
+    if (left && left.length > 0 && isStill()) return { outcome: 'needs-attention', left };
+
+    const open = workflows.open.map(({ workflowId }) => workflowId);
+    const mayBeParked = !atRest && !suite.definition.parked;
+    const recurring = clock.timersPassed >= TIMERS_THAT_RECUR;
+    const reminding = mayBeParked && recurring && (await askIfParked(suite.world.client, open));
+    if (reminding) return reminding;
+    if (timer && mayPassTime && !(outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR)) {
+      // Only what `setup` has started can send a message unasked.
+      const listens = suite.definition.setup && !outcome && clock.timersPassed === 0;
+      return recorder.quietMs >= (listens ? QUIET_MS : recurring ? RECURRING_TIMER_MS : 0)
+        ? skip()
+        : undefined;
+    }
+    if (!isStill()) return undefined;
+    if (atRest) return { outcome: outcome!, left: [] };
+    return mayBeParked && recorder.quietMs >= QUIET_MS ? askIfParked(suite.world.client, open) : undefined;
+  }
+
+  let pauseMs = PAUSE_MS.first;
+  while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
+    const changed = watched.changed();
+    const seen = workflows.busy ? undefined : await look();
+    if (typeof seen === 'object') return seen;
+    const stuck = checks.stuck();
+    if (stuck) return void recorder.add({ type: 'stuck', cause: stuck.cause, reason: stuck.reason });
+    if (watched.activationMs() > BLOCKED_MS)
+      await worker.kill('a workflow or an activity blocked its event loop');
+
+    const quiet = !seen && !(await within(workflows.busy ? PAUSE_MS.busy : pauseMs, changed));
+    pauseMs = quiet ? Math.min(2 * pauseMs, PAUSE_MS.longest) : PAUSE_MS.first;
+    // One change may set off others, with no wait between them.
+    await setImmediate();
+  }
+}

@@ -1,0 +1,189 @@
+import type { AttemptInfo } from '../../core/attempt.js';
+import { TRIAL_KEY, type TrialMemo } from '../../core/trial-memo.js';
+import { deferred } from '../../core/wait.js';
+import type { RunningSuite } from '../../suite/running-suite.js';
+import type { Rest, RestChecks, Saga, SagaClock, SagaObserver, SagaRequest } from '../../trial/engine.js';
+import type { WorkerProcess } from '../../worker/worker-process.js';
+import type { PooledSaga, WorkerPool } from '../temporal/worker-pool.js';
+import { TemporalWorkflow } from '../temporal/workflow-control.js';
+import { awaitRest } from './await-rest.js';
+import type { Dispatcher } from './dispatcher.js';
+import { pathOf } from './replay.js';
+import type { Route, Router } from './router.js';
+import type { SimulatedWorker, WorkerUser } from './simulated-worker.js';
+import type { TrialServer } from './trial-server.js';
+import { TrialTasks } from './trial-tasks.js';
+import { VirtualClock } from './virtual-clock.js';
+import { WorkflowService } from './workflow-service.js';
+import { Workflows } from './workflows.js';
+
+export interface SimulatorParts {
+  suite: RunningSuite;
+  router: Router;
+  pool: WorkerPool;
+  dispatcherOf(process: WorkerProcess): Dispatcher;
+  /** Whether a run that took this way through its workflow is to be replayed. */
+  shouldReplay(path: string): boolean;
+  fail: (error: unknown) => void;
+}
+
+/** One trial's saga, on a server of its own in this process. The suite's client reaches it as it would Temporal. */
+export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser {
+  readonly clock: SagaClock;
+  private readonly outcome = deferred<string>();
+  readonly closed = this.outcome.promise;
+  private change = deferred();
+  private timeoutsMs: Record<string, number> = {};
+  private readonly time = new VirtualClock(() => this.changed());
+  private readonly tasks: TrialTasks;
+  private readonly workflows: Workflows;
+  private readonly route: Route;
+  private readonly pooled: PooledSaga;
+
+  constructor(
+    private readonly parts: SimulatorParts,
+    id: string,
+    private readonly worker: SimulatedWorker,
+    private readonly observer: SagaObserver,
+  ) {
+    super(parts.suite.world.client, id);
+    const { time } = this;
+    const decline = (reason: string): void => {
+      observer.recorder.add({ type: 'disturbed', reason });
+      this.change.resolve();
+    };
+    this.tasks = new TrialTasks(parts.dispatcherOf(worker.process), (runId, bytes) => {
+      this.workflows.runs.find((run) => run.runId === runId)!.history.bytes += bytes;
+    });
+    const server: TrialServer = {
+      namespace: this.client.options.namespace,
+      clock: time,
+      tasks: this.tasks,
+      patienceMs: (activity) => this.timeoutsMs[activity],
+      wasFaulted: (scheduling) => {
+        const attempt = observer.attempts.findLast(({ info }) => info.scheduling === scheduling);
+        return attempt?.faulted ?? false;
+      },
+      changed: () => this.changed(),
+      decline,
+    };
+    this.workflows = new Workflows(server, ({ workflowId }) => parts.router.add(workflowId, this.route));
+    this.route = {
+      taskQueue: worker.taskQueue,
+      service: new WorkflowService(this.workflows, worker.taskQueue),
+      decline,
+    };
+    this.clock = {
+      get timersPassed() {
+        return time.timersPassed;
+      },
+      get savedMs() {
+        return time.skippedMs;
+      },
+      // The virtual clock passes through these waits by itself.
+      afterFailure: () => Promise.resolve(),
+      afterTimeout: () => Promise.resolve(),
+    };
+    this.pooled = {
+      id,
+      observer,
+      worker: worker.process,
+      workflows: new Set(),
+      describe: (info) => this.withPatience(info),
+      workerExited: () => this.moveTo(worker.process),
+    };
+    parts.pool.sagas.set(id, this.pooled);
+    parts.router.add(id, this.route);
+    worker.users.add(this);
+  }
+
+  async start({ args, faults, timeoutsMs, outages, labels }: SagaRequest): Promise<void> {
+    const { suite, fail } = this.parts;
+    this.timeoutsMs = timeoutsMs;
+    const memo: TrialMemo = { trial: this.id, plan: faults, labels, timeoutsMs, outages, simulated: true };
+    const { taskQueue } = this.worker;
+    await this.client.workflow.start(suite.definition.workflow, {
+      workflowId: this.id,
+      taskQueue,
+      args,
+      memo: { [TRIAL_KEY]: memo },
+    });
+    this.ending()
+      .then((ending) => (typeof ending === 'string' ? ending : suite.outcome(ending)))
+      // Once the trial is over, its workflows are gone.
+      .then(this.outcome.resolve, (error: unknown) => this.parts.pool.sagas.has(this.id) && fail(error));
+  }
+
+  awaitRest(checks: RestChecks): Promise<Rest | undefined> {
+    const { id, worker, workflows, closed } = this;
+    return awaitRest(
+      {
+        ...{ id, worker, workflows, closed, clock: this.time },
+        suite: this.parts.suite,
+        recorder: this.observer.recorder,
+        changed: () => (this.change = deferred()).promise,
+        activationMs: () => this.tasks.waitedMs,
+      },
+      checks,
+    );
+  }
+
+  stall({ scheduling }: AttemptInfo): void {
+    this.workflows.attempts.find((each) => each.scheduling === scheduling)?.attempt.stall();
+  }
+
+  timeOutNow(): void {
+    this.workflows.find(this.id)!.timeOut();
+  }
+
+  moveTo(process: WorkerProcess): void {
+    const moved = process !== this.pooled.worker;
+    this.pooled.worker = process;
+    this.tasks.loseWorker(this.parts.dispatcherOf(process));
+    for (const { attempt } of this.workflows.attempts) attempt.lose();
+    for (const { tasks } of this.workflows.runs) tasks.workerLost();
+    if (moved) this.observer.workerExited();
+  }
+
+  cutOff(): void {
+    for (const run of this.workflows.runs) {
+      if (run.tasks.task) run.tasks.task.unheard = true;
+      for (const { attempt } of run.activities.values()) if (attempt) attempt.unheard = true;
+    }
+  }
+
+  async close(rest?: Rest): ReturnType<Saga['close']> {
+    const { id, workflows, parts, route, worker } = this;
+    const parked = rest?.outcome === 'needs-attention' ? workflows.open.at(-1)?.workflowId : undefined;
+    for (const run of workflows.open.toReversed()) run.terminate('The saga-chaos trial is over');
+    this.time.stop();
+    for (const { tasks } of rest ? workflows.runs : [])
+      if (parts.shouldReplay(pathOf(tasks.steps))) await tasks.checkReplay();
+
+    this.tasks.close();
+    for (const { tasks, workflowId } of workflows.runs) {
+      tasks.dropLocalActivities();
+      parts.router.remove(workflowId, route);
+    }
+    parts.pool.sagas.delete(id);
+    worker.users.delete(this);
+    return {
+      workflow: {
+        namespace: this.client.options.namespace,
+        workflowId: id,
+        taskQueue: worker.taskQueue,
+        parked,
+      },
+    };
+  }
+
+  private changed(): void {
+    if (!this.workflows.busy) this.change.resolve();
+  }
+
+  /** To the trial, an attempt that is given up on early looks like one whose time-out was shortened. */
+  private withPatience(info: AttemptInfo): AttemptInfo {
+    const timeoutMs = Math.min(info.timeoutMs, this.timeoutsMs[info.activity] ?? Infinity);
+    return { ...info, timeoutMs, timeoutSavedMs: info.timeoutMs - timeoutMs };
+  }
+}

@@ -1,0 +1,31 @@
+import { schedulingsOf, withoutTrial } from '../../core/journal.js';
+import type { Tried } from '../../trial/run-trial.js';
+
+/** How often a polling loop goes round depends on the machine. */
+const MANY = 3;
+
+const counted = (count: number): string => (count < MANY ? String(count) : `${MANY} or more`);
+const listed = (names: string[]): string => names.sort().join(', ') || 'none';
+
+/** What two engines have to agree on. Each part is in words, as a difference is shown to the user. */
+export function behaviourOf({ trial, execution: { journal } }: Tried): Record<string, string> {
+  const ran = Object.entries(schedulingsOf(journal));
+  const causes = trial.violations.flatMap(({ invariant, cause, followsFrom }) =>
+    followsFrom ? [] : `${invariant}/${cause}`,
+  );
+  return {
+    'the outcome': journal.outcome,
+    'what ran': listed(
+      ran.map(([activity, { all, ok }]) => `${activity} (${counted(ok)} of ${counted(all)} succeeded)`),
+    ),
+    'the effects': listed((journal.effects ?? []).map(({ step, type }) => `${step} ${type}`)),
+    'the events applied': listed((journal.events ?? []).flatMap(({ applied }) => applied.map(withoutTrial))),
+    'the rules broken': listed([...new Set(causes)]),
+  };
+}
+
+export function difference(simulated: Tried, real: Tried): string | undefined {
+  const [ours, theirs] = [behaviourOf(simulated), behaviourOf(real)];
+  const part = Object.keys(ours).find((name) => ours[name] !== theirs[name]);
+  return part && `${part}. Simulated: ${ours[part]}. On Temporal: ${theirs[part]}`;
+}

@@ -1,0 +1,122 @@
+import { hash } from 'node:crypto';
+import pLimit, { type LimitFunction } from 'p-limit';
+import { entriesOf } from '../../core/journal.js';
+import type { Plan } from '../../core/plan.js';
+import { canSimulate } from '../../engines/simulated/simulated-engine.js';
+import type { Engine } from '../../trial/engine.js';
+import { needsOwnWorker, runTrial, type Tried } from '../../trial/run-trial.js';
+import type { TrialContext } from '../../trial/trial-context.js';
+import { behaviourOf, difference } from './behaviour.js';
+
+/** One plan in this many is repeated on Temporal, whatever it did. */
+const SAMPLE = 200;
+/** A saga may go either of two ways by chance, so the engines disagree only if this many tries at each never match. */
+const TRIES = 3;
+/** Each costs a process. */
+const MOST_ALONE = 2;
+
+export interface CheckOptions {
+  seed: number;
+  /** How many trials may run on Temporal at once. */
+  concurrency: number;
+  /** The simulator is of no further use for this suite, and none of its verdicts may stand. */
+  giveUp(reason: string): void;
+}
+
+const decided = ({ trial }: Tried): boolean => trial.verdict === 'passed' || trial.verdict === 'violated';
+const reasonOf = ({ trial, execution }: Tried): string =>
+  entriesOf(execution.journal, 'disturbed')[0]?.reason ?? trial.reason ?? '';
+
+/**
+ * Runs plans on the simulator, and believes it only where Temporal has agreed. The first trial to behave in a new
+ * way is repeated there, and so is a sample. Temporal also gets whatever the simulator cannot decide.
+ */
+export class CheckedSimulator {
+  /** How many trials have run on both engines. */
+  compared = 0;
+  /** Why trials went to Temporal for want of a verdict, with how many did. */
+  readonly declined = new Map<string, number>();
+  private gaveUp = false;
+  private readonly behaviours = new Map<string, Promise<unknown>>();
+  private readonly cleanInputs = new Set<string>();
+  private readonly simulated: TrialContext;
+  private readonly limits: Record<'shared' | 'alone', LimitFunction>;
+
+  constructor(
+    private readonly temporal: TrialContext,
+    simulator: Engine,
+    private readonly options: CheckOptions,
+  ) {
+    this.simulated = { ...temporal, engine: simulator };
+    this.limits = { shared: pLimit(options.concurrency), alone: pLimit(MOST_ALONE) };
+  }
+
+  async run(plan: Plan): Promise<Tried> {
+    if (!canSimulate(plan) || this.gaveUp) return this.onTemporal(plan);
+    if (plan.faults.length === 0) return this.runClean(plan);
+
+    const tried = await this.simulate(plan);
+    if (!decided(tried)) {
+      const reason = tried.trial.verdict === 'skipped' ? 'a fault had nothing to hit' : reasonOf(tried);
+      this.declined.set(reason, (this.declined.get(reason) ?? 0) + 1);
+      return this.onTemporal(plan);
+    }
+    const behaviour = JSON.stringify(behaviourOf(tried));
+    // A pass can be taken back later, but a violation is shown at once.
+    for (let check; tried.trial.verdict === 'violated' && check !== this.behaviours.get(behaviour);)
+      await (check = this.behaviours.get(behaviour));
+    if (this.gaveUp) return this.onTemporal(plan);
+    const isNew = !this.behaviours.has(behaviour);
+    if (!isNew && !this.isSampled(tried)) return tried;
+
+    const checking = this.compare(plan, tried).then((real) => {
+      if (isNew && (!decided(real) || difference(tried, real))) this.behaviours.delete(behaviour);
+      return real;
+    });
+    if (isNew) this.behaviours.set(behaviour, checking);
+    return checking;
+  }
+
+  private async runClean(plan: Plan): Promise<Tried> {
+    const real = await this.onTemporal(plan);
+    if (real.trial.verdict !== 'passed' || this.cleanInputs.has(plan.input)) return real;
+    this.cleanInputs.add(plan.input);
+    const tried = await this.simulate(plan);
+    if (decided(tried)) await this.compare(plan, tried, real);
+    else this.giveUp(`it came to no verdict on ${real.trial.id}: ${reasonOf(tried)}`);
+    return real;
+  }
+
+  /** Returns Temporal's trial: one that was violated, if any was. */
+  private async compare(plan: Plan, first: Tried, given?: Tried): Promise<Tried> {
+    const [simulated, real] = [[first], [given ?? (await this.onTemporal(plan))]];
+    const agree = (): boolean =>
+      simulated.some((one) => real.some((other) => decided(one) && !difference(one, other)));
+    while (real.every(decided) && !agree() && !this.gaveUp) {
+      if (real.length === TRIES)
+        this.giveUp(`on ${first.trial.id}, it and Temporal differ in ${difference(first, real[0]!)}`);
+      else simulated.push(await this.simulate(plan));
+      if (!agree() && !this.gaveUp) real.push(await this.onTemporal(plan));
+    }
+    if (real.every(decided)) this.compared++;
+    return real.find(({ trial }) => trial.verdict === 'violated') ?? real[0]!;
+  }
+
+  private simulate(plan: Plan): Promise<Tried> {
+    return runTrial(this.simulated, plan, false, 1);
+  }
+
+  private onTemporal(plan: Plan): Promise<Tried> {
+    const limit = this.limits[needsOwnWorker(this.temporal, plan) ? 'alone' : 'shared'];
+    return limit(() => runTrial(this.temporal, plan, false));
+  }
+
+  private isSampled({ trial }: Tried): boolean {
+    return hash('sha1', `${this.options.seed}/${trial.id}`, 'buffer').readUInt32BE() % SAMPLE === 0;
+  }
+
+  private giveUp(reason: string): void {
+    if (!this.gaveUp) this.options.giveUp(reason);
+    this.gaveUp = true;
+  }
+}

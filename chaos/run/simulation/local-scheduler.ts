@@ -1,0 +1,55 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ChaosActivities, Job } from '../scheduler/batch-workflow.js';
+import { BATCH, type Concurrency } from '../scheduler/trial-scheduler.js';
+
+/** While the workers answer within this, the machine has room for a further trial. */
+const PROMPT_MS = 10;
+
+/**
+ * Runs trials from this process, with no workflow around them. Many wait in real time for a call's own deadline,
+ * so it starts more than `concurrency` for as long as the machine keeps up.
+ */
+export class LocalScheduler {
+  constructor(
+    readonly concurrency: Concurrency,
+    private readonly mostAtOnce: number,
+    private readonly ping: () => Promise<unknown>,
+  ) {}
+
+  async run(jobs: Job[], { shared }: Concurrency, handle: ChaosActivities['runTrial']): Promise<void> {
+    const most = shared === 1 ? 1 : this.mostAtOnce;
+    const running = new Set<Promise<unknown>>();
+    const exclusive: Job[] = [];
+    let going = true;
+    let ended = (): void => {};
+
+    async function runExclusive(): Promise<void> {
+      await Promise.all(running);
+      for (const job of exclusive.splice(0)) going &&= await handle(job);
+    }
+
+    for (const [index, job] of jobs.entries()) {
+      while (running.size >= most) await new Promise<void>((resolve) => (ended = resolve));
+      while (running.size >= shared && !(await this.hasRoom()));
+      if (!going) break;
+      if (job.exclusive && most > 1) exclusive.push(job);
+      else {
+        const trial = handle(job).then((goOn) => {
+          going &&= goOn;
+          running.delete(trial);
+          ended();
+        });
+        running.add(trial);
+      }
+      if (index % BATCH === BATCH - 1 && exclusive.length > 0) await runExclusive();
+    }
+    await runExclusive();
+  }
+
+  private async hasRoom(): Promise<boolean> {
+    const since = performance.now();
+    await sleep(1);
+    await this.ping();
+    return performance.now() - since < PROMPT_MS;
+  }
+}
