@@ -12,6 +12,7 @@ import { extend } from '../chaos/search/candidates.js';
 import { readJournal } from '../chaos/store/run-folder.js';
 import { withServers } from './servers.js';
 import { startStockTemporal } from './speed/stock-temporal.js';
+import { writeTutorial } from './speed/tutorial.js';
 import { watch, type Watched } from './speed/watch.js';
 
 const { json, only } = parseArgs({ options: { json: { type: 'string' }, only: { type: 'string' } } }).values;
@@ -20,6 +21,7 @@ const SAMPLE = 100;
 const SAGAS = 200;
 /** Of an input with 111 plans. */
 const COPIES = [3, 30];
+const SIMULATED_TRIALS = [380, 3800];
 
 const here = (path: string): URL => new URL(path, import.meta.url);
 const round = (value: number): number => Number(value.toPrecision(3));
@@ -126,8 +128,59 @@ async function growth(host: Host): Promise<object> {
   };
 }
 
+/** The same search on each engine. Its time is the whole command's, with start-up and Temporal's confirmations. */
+async function bothEngines(folder: string, args: string[]): Promise<{ speedup: number; engines: object }> {
+  const engines: Record<string, { plans: number; seconds: number; [figure: string]: unknown }> = {};
+  for (const engine of ['simulated', 'temporal']) {
+    const startedAt = Date.now();
+    const { report, endedAt, peakMb, cpuSeconds } = await search(folder, [...args, `--engine=${engine}`]);
+    const plans = report.trials.length + report.skipped.length;
+    const simulated = report.trials.filter((trial) => trial.engine === 'simulated').length;
+    engines[engine] = { plans, simulated, seconds: round((endedAt - startedAt) / 1000), peakMb, cpuSeconds };
+  }
+  const [ours, theirs] = Object.values(engines).map(({ plans, seconds }) => plans / seconds);
+  return { speedup: round(ours! / theirs!), engines };
+}
+
+async function tutorial(host: Host): Promise<object> {
+  const [suite, folder] = [writeTutorial(join(host.logFolder, 'trip')), join(host.logFolder, 'trip-run')];
+  // Fills the caches of servers and bundles.
+  await search(folder, [suite, '--list']);
+  const byDefault = await bothEngines(folder, [suite]);
+  const { speedup, engines } = await bothEngines(folder, [suite, '--depth=2']);
+  return {
+    simulatedSpeedup: speedup,
+    tutorial: engines,
+    simulatedDefaultSearchSpeedup: byDefault.speedup,
+    tutorialDefaultSearch: byDefault.engines,
+  };
+}
+
+async function order(host: Host): Promise<object> {
+  const folder = join(host.logFolder, 'order');
+  await search(folder, ['order', '--list']);
+  const { speedup, engines } = await bothEngines(folder, ['order']);
+  return { simulatedOrderSpeedup: speedup, order: engines };
+}
+
+async function simulatedGrowth(host: Host): Promise<object> {
+  const suite = writeTutorial(join(host.logFolder, 'growing-trip'));
+  const runs = [];
+  for (const trials of SIMULATED_TRIALS) {
+    const args = [suite, '--engine=simulated', '--depth=2', `--max-trials=${trials}`];
+    const { ms, count, peakMb } = await search(join(host.logFolder, 'growing'), args);
+    runs.push({ trials: count, msPerTrial: round(ms / count), peakMb });
+  }
+  const [small, large] = runs as [(typeof runs)[0], (typeof runs)[0]];
+  return {
+    simulatedTimeAt10x: round(large.msPerTrial / small.msPerTrial),
+    simulatedMemoryAt10x: round(large.peakMb / small.peakMb),
+    simulatedGrowth: runs,
+  };
+}
+
 await withServers(async (host) => {
-  const parts = Object.entries({ speedup, ceiling, library, growth });
+  const parts = Object.entries({ speedup, ceiling, library, growth, tutorial, order, simulatedGrowth });
   const chosen = parts.filter(([name]) => only?.split(',').includes(name) ?? true);
   if (chosen.length === 0) throw new Error(`--only takes some of: ${parts.map(([name]) => name).join()}`);
   const results = {};

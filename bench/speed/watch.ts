@@ -15,7 +15,7 @@ const ROLES = {
   Toxiproxy: /toxiproxy/,
   Postgres: /postgres/,
   workers: /worker\/main/,
-  'relays and consumer': /process-main/,
+  'relays and consumer': /event-main/,
 };
 
 async function family(

@@ -55,6 +55,8 @@ export interface RealWaits extends BackOff {
 export interface Timers {
   /** The earliest first. */
   pending: { seq: number; at: number }[];
+  /** A signal of its own is on its way to another workflow, which the server does not show. */
+  sending: boolean;
   /** Changes with the timers, so that a signal that is late, or that a reset delivers again, does nothing. */
   version: string;
 }

@@ -166,6 +166,8 @@ export function suiteText(draft: Draft): string {
     ...outcomeLines(outcome),
     ...stepLines(draft.pairing),
     ...stubLines(draft),
+    comment('Searches in virtual time, and has real Temporal confirm what it finds.'),
+    "engine: 'simulated',",
   ];
   const usesHere = lines.some((line) => line.startsWith('worker:') && line.includes('here('));
   const folder = isEsModule(resolve('x.ts')) ? 'import.meta.dirname' : '__dirname';

@@ -51,7 +51,8 @@ export class ToxiproxyApi {
     const [status, text] = await request(new URL(path, this.url), {
       method,
       body: body && JSON.stringify(body),
-      signal: AbortSignal.timeout(30_000),
+      headersTimeout: 30_000,
+      bodyTimeout: 30_000,
     })
       .then(async (response) => [response.statusCode, await response.body.text()] as const)
       .catch((cause: unknown) => {

@@ -12,6 +12,7 @@ import { databaseFile, reopenTemporal } from '../servers/temporal.js';
 import { ownFiles } from '../store/run-folder.js';
 import { copyDatabase, writeVerdicts } from '../store/temporal-database.js';
 import { goLive } from './live.js';
+import { onTemporal } from './on-temporal.js';
 
 export interface UiOptions {
   run?: string;
@@ -44,7 +45,7 @@ function judgedDatabase({ folder, report, found }: FoundSaga, scratch: string): 
     );
   try {
     const copy = copyDatabase(saved, scratch);
-    writeVerdicts(copy, [...report.trials, ...report.skipped]);
+    writeVerdicts(copy, [...report.trials, ...report.skipped].filter(({ engine }) => engine !== 'simulated'));
     return copy;
   } catch (cause) {
     throw new UsageError(`The run's Temporal database, ${saved}, could not be read`, { cause });
@@ -98,7 +99,8 @@ async function serve(host: Host, run: FoundSaga, options: UiOptions): Promise<vo
 
 /** Shows a saved run in Temporal UI, until it is interrupted. */
 export async function openUi(id: string | undefined, options: UiOptions): Promise<void> {
-  const run = choose(id, options.run);
+  const chosen = choose(id, options.run);
+  const run = chosen.found.engine === 'simulated' ? await onTemporal(chosen, options.suite) : chosen;
   await withTemporaryHost((host) => serve(host, run, options).then(() => new Promise(() => {}))).catch(
     (error: unknown) => {
       if (!(error instanceof Interruption)) throw error;

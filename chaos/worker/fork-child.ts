@@ -44,6 +44,16 @@ export function joinHarness(): ChannelOptions & { timeout: number } {
   };
 }
 
+/** Sends the messages of one turn of the event loop as one, since a write costs more than most messages. */
+export function batched(channel: ChannelOptions & { timeout: number }): ChannelOptions & { timeout: number } {
+  const waiting: unknown[] = [];
+  return {
+    ...channel,
+    post: (message) => waiting.push(message) === 1 && setImmediate(() => void channel.post(waiting.splice(0))),
+    on: (hear) => channel.on((messages: unknown[]) => messages.forEach((message) => hear(message))) as unknown,
+  };
+}
+
 export function howItEnded(code: number | null, signal: string | null): string {
   return `ended with ${signal ?? `exit code ${code}`}`;
 }

@@ -8,7 +8,7 @@ import { addressOf } from '../network/address.js';
 import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
 import { abandonedTrials, currentAttempt, type Harness } from './attempt.js';
-import { joinHarness } from './fork-child.js';
+import { batched, joinHarness } from './fork-child.js';
 import { copiesOf } from './hooks/copies-of.js';
 import { watchCredentials } from './hooks/credentials.js';
 import { callStarter } from './hooks/http-call.js';
@@ -108,7 +108,7 @@ const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
     traffic: () => sockets.traffic(),
     health: () => [...breakers.values()],
   },
-  joinHarness(),
+  batched(joinHarness()),
 );
 const sessions = new PgSessions(harness);
 let sockets: Sockets;

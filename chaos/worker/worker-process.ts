@@ -9,7 +9,7 @@ import { addressOf, type Address } from '../network/address.js';
 import type { Link } from '../network/link.js';
 import type { Network } from '../network/network.js';
 import { logTail } from '../servers/log-tail.js';
-import { forkChild, howItEnded } from './fork-child.js';
+import { batched, forkChild, howItEnded } from './fork-child.js';
 import type { HarnessSide, HeldResource, SimulatedTask, WorkerSetup, WorkerSide } from './rpc.js';
 
 export type Listener = Omit<HarnessSide, 'openLink' | 'closeLink'> & {
@@ -140,7 +140,7 @@ export class WorkerProcess {
         closeLink: (id) => this.closeLink(id),
       },
       {
-        ...channel,
+        ...batched(channel),
         // A failure of the harness must not reach the activity, where it would pass for one of the saga's.
         onFunctionError: (error) => (fail(error), true),
       },

@@ -1,6 +1,6 @@
 import type { temporal } from '@temporalio/proto';
 import { Attempt, backOff, schedulingOf } from './attempt.js';
-import { activityCancelled, activityFailure, activityTimeout } from './failures.js';
+import { activityCancelled, activityFailure, activityTimeout, NO_TIME_LEFT } from './failures.js';
 import {
   msOf,
   RetryState,
@@ -60,13 +60,10 @@ export class Activity {
       retryPolicy: withDefaults(command.retryPolicy),
     };
     this.scheduling = schedulingOf(this.start);
-    this.expiresAt = server.clock.now + totalMs;
-    this.alarms.total = server.clock.set({
-      kind: 'limit',
-      at: this.expiresAt,
-      fire: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE),
-    });
     this.dispatch();
+    this.expiresAt = server.clock.now + totalMs;
+    // Set last, as the server looks at an attempt's own time-out first.
+    this.alarms.total = server.clock.set({ kind: 'limit', at: this.expiresAt, fire: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE) });
   }
 
   /** A running attempt hears of it only with its next heartbeat. */
@@ -165,18 +162,13 @@ export class Activity {
 
   private timedOut(type: TimeoutType): void {
     const { TIMEOUT_TYPE_SCHEDULE_TO_CLOSE: TOTAL } = TimeoutType;
-    const { details, lastFailure } = this;
-    const retryState =
-      type === TOTAL ? RetryState.RETRY_STATE_TIMEOUT : this.retry(activityTimeout(type, details));
+    const timeout = activityTimeout(type, this.details);
+    const retryState = type === TOTAL ? RetryState.RETRY_STATE_TIMEOUT : this.retry(timeout);
     if (!retryState) return;
-    const failure = activityTimeout(
-      retryState === RetryState.RETRY_STATE_TIMEOUT ? TOTAL : type,
-      details,
-      lastFailure,
-    );
-    this.finish({
-      failed: { failure: activityFailure(this.command, 'Activity task timed out', failure, retryState) },
-    });
+    const noTimeLeft = type !== TOTAL && retryState === RetryState.RETRY_STATE_TIMEOUT;
+    const cause = noTimeLeft ? { ...activityTimeout(TOTAL, this.details), message: NO_TIME_LEFT } : timeout;
+    if (!this.lastFailure?.timeoutFailureInfo) cause.cause = this.lastFailure;
+    this.finish({ failed: { failure: activityFailure(this.command, 'Activity task timed out', cause, retryState) } });
   }
 
   /** Returns why not, if it does not. */

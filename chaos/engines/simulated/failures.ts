@@ -17,6 +17,8 @@ const TIMEOUT_NAMES: Partial<Record<TimeoutType, string>> = {
   [TimeoutType.TIMEOUT_TYPE_HEARTBEAT]: 'Heartbeat',
 };
 
+export const NO_TIME_LEFT = 'Not enough time to schedule next retry before activity ScheduleToClose timeout, giving up retrying';
+
 export const CANCELLED: Failure = { canceledFailureInfo: {} };
 
 export function activityFailure(
@@ -36,11 +38,10 @@ export function activityCancelled(activity: Named, cause = CANCELLED): Resolutio
   return { cancelled: { failure: activityFailure(activity, 'Activity cancelled', cause) } };
 }
 
-export function activityTimeout(timeoutType: TimeoutType, payloads?: Payload[], cause?: Failure): Failure {
+export function activityTimeout(timeoutType: TimeoutType, payloads?: Payload[]): Failure {
   return {
     message: `activity ${TIMEOUT_NAMES[timeoutType]} timeout`,
     source: 'Server',
-    cause,
     timeoutFailureInfo: { timeoutType, lastHeartbeatDetails: payloads && { payloads } },
   };
 }

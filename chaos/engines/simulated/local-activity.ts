@@ -17,7 +17,7 @@ import type { Alarm } from './virtual-clock.js';
 /** A longer back-off is left to the workflow, which waits for it with a timer. */
 const RETRY_THRESHOLD_MS = 60_000;
 
-export function localCancelled(command: ScheduleLocalActivity, cause = CANCELLED): Resolution {
+export function localCancelled(command: ScheduleLocalActivity, cause: Failure = { message: 'Activity cancelled', ...CANCELLED }): Resolution {
   return { cancelled: { failure: activityFailure(command, 'Local Activity cancelled', cause) } };
 }
 
@@ -57,7 +57,8 @@ export class LocalActivity {
     this.total = server.clock.set({
       kind: 'limit',
       at: scheduledAt + totalMs,
-      fire: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE),
+      // Core overlooks a time-out that falls into a back-off, and what follows depends on its version.
+      fire: () => this.attempt ? this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE) : server.decline('a local activity ran out of time between attempts'),
     });
     this.dispatch();
   }
@@ -82,7 +83,7 @@ export class LocalActivity {
     this.attempt = new Attempt(server, task, msOf(start.startToCloseTimeout)!, {
       completed: ({ completed, failed, cancelled }) => {
         if (completed) this.finish({ completed });
-        else if (cancelled) this.finish(localCancelled(command, cancelled.failure ?? CANCELLED));
+        else if (cancelled) this.finish(localCancelled(command, cancelled.failure!));
         else this.retry(failed!.failure!, { failed });
       },
       timedOut: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_START_TO_CLOSE),

@@ -27,8 +27,10 @@ async function openWorkflows(
   return open;
 }
 
-function isIdle({ raw }: WorkflowExecutionDescription): boolean {
+function isIdle({ raw, historyLength }: WorkflowExecutionDescription): boolean {
   return (
+    // The server puts off the first task of a run that continues another, and shows nothing pending meanwhile.
+    historyLength > 1 &&
     !raw.pendingWorkflowTask &&
     !raw.pendingActivities?.length &&
     (raw.pendingChildren ?? []).every(({ runId }) => runId)

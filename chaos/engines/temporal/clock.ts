@@ -73,7 +73,7 @@ export class Clock implements SagaClock {
         this.client.workflow.getHandle(id).query<Timers>(TIMERS_QUERY),
       );
       const answer = await asking.catch(() => undefined);
-      if (!answer) return new Map();
+      if (!answer || answer.sending) return new Map();
       timers.set(id, answer);
     }
     return timers;

@@ -9,6 +9,7 @@ const RealDate = Date;
 const timers = new Map<number, { due: number; fire: () => void }>();
 let skipped = 0;
 let skips = 0;
+let sending = 0;
 
 const now = (): number => RealDate.now() + skipped;
 
@@ -20,7 +21,7 @@ export function pendingTimers(): Timers {
   const pending = [...timers]
     .map(([seq, { due }]) => ({ seq, at: due - skipped }))
     .sort((a, b) => a.at - b.at);
-  return { pending, version: `${[...timers.keys()].join()}/${skips}` };
+  return { pending, sending: sending > 0, version: `${[...timers.keys()].join()}/${skips}` };
 }
 
 function advance(ms: number): void {
@@ -63,6 +64,13 @@ export function interceptors(): WorkflowInterceptors {
     ],
     outbound: [
       {
+        signalWorkflow(input, next) {
+          const sent = next(input);
+          const arrived = (): unknown => sending--;
+          sending++;
+          sent.then(arrived, arrived);
+          return sent;
+        },
         startTimer: (input, next) =>
           new Promise((fire, cancel) => {
             timers.set(input.seq, { due: now() + input.durationMs, fire });

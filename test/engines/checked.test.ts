@@ -1,0 +1,75 @@
+// The simulator searches, and Temporal has the last word.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { unsupportedSdk } from '../../dist/chaos/engines/simulated/simulated-engine.js';
+import { commandIn, fixture } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+import { openUi } from '../support/ui.ts';
+
+const { cli, run } = commandIn(scratchFolder());
+const search = (variant, grep, { flags = [], env } = {}) =>
+  run(['run', fixture('engines/payments.ts'), '--grep', grep, '--repeat', '1', ...flags], { env: { VARIANT: variant, ...env } });
+const enginesOf = ({ trials }) => [...new Set(trials.map(({ engine }) => engine))].sort();
+const idsOf = ({ findings }) => findings.map(({ id }) => id);
+const broken = (BREAK) => ({ env: { BREAK, NODE_OPTIONS: `--import=${fixture('engines/break-simulator.js')}` } });
+
+test.concurrent('a sound saga passes, mostly in the simulator, and ui runs such a trial on Temporal', async (context) => {
+  const { exitCode, report, stdout, folder } = await search('', 'charge:');
+  const simulated = report.trials.filter(({ engine }) => engine === 'simulated');
+  expect([exitCode, report.error]).toEqual([0, undefined]);
+  expect(stdout).toContain(`Engines: ${simulated.length} trials ran in the simulator, and ${report.trials.length - simulated.length} on Temporal.`);
+  expect(simulated.length).toBeGreaterThan(report.trials.length / 2);
+  expect(enginesOf({ trials: report.trials.filter(({ id }) => id.includes(':reset.')) })).toEqual(['temporal']);
+
+  const ui = await openUi(cli, [simulated[0].id, '--run', folder], context);
+  expect(ui.stdout).toContain(`${simulated[0].id}: passed`);
+});
+
+test.concurrent("a finding's trial is Temporal's, and has a history", async () => {
+  const { exitCode, report, folder } = await search('keyless', 'charge:post');
+  expect([exitCode, idsOf(report)]).toEqual([1, ['payments/once/charge']]);
+  const example = report.trials.find(({ id }) => id === report.findings[0].trial);
+  expect([example.engine, existsSync(join(folder, example.history))]).toEqual(['temporal', true]);
+  expect(enginesOf({ trials: report.trials.filter(({ verdict }) => verdict === 'violated') })).toContain('simulated');
+});
+
+test.concurrent('a killed worker forgets what it held in memory', async () => {
+  const { report } = await search('memory', 'worker-', { flags: ['--depth', '1'] });
+  const violated = report.trials.filter(({ verdict }) => verdict === 'violated');
+  expect(violated.map(({ id }) => id)).toEqual(['payments/default/charge:worker-kill.after']);
+  expect(report.suites[0].notes.join()).toContain('and agreed on');
+});
+
+test.concurrent.for([
+  ['client', 'an activity calls Temporal', []],
+  ['async', 'finishLater is completed from outside', []],
+  ['replay', 'its workflow did not replay', ['payments/replays/history']],
+])('with %s in a compensation, that trial goes to Temporal', async ([variant, reason, findings]) => {
+  const { report } = await search(variant, 'charge:refuse', { flags: ['--depth', '1'] });
+  expect(report.suites[0].notes).toContain(`The simulator left 1 trial to Temporal: ${reason}.`);
+  expect([enginesOf(report), idsOf(report)]).toEqual([['temporal'], findings]);
+});
+
+test.concurrent.for([
+  ['hides a bug', 'retries succeed unrun', 'keyless', 1, ['payments/once/charge']],
+  ['invents one', 'retries never happen', '', 0, []],
+])('a simulator that %s is noticed, and Temporal searches', async ([, how, variant, code, findings]) => {
+  const { exitCode, report, stdout } = await search(variant, 'charge:fail.after', { ...broken(how), flags: ['--depth', '1'] });
+  expect(stdout).toMatch(/The simulator's verdicts were set aside.* it and Temporal differ in /);
+  expect([exitCode, idsOf(report), enginesOf(report)]).toEqual([code, findings, ['temporal']]);
+  expect(report.suites[0].levels).toMatchObject([{ ran: 2, notRun: 0 }]);
+});
+
+test.concurrent.for([
+  [['--engine', 'temporal'], []],
+  [['--real-waits'], [expect.stringContaining('The simulator was not used, as --real-waits was given')]],
+])('%j overrules the suite', async ([flags, notes]) => {
+  const { report } = await search('', 'reserve:refuse', { flags: ['--depth', '1', '--max-time', '20', ...flags] });
+  expect(report.suites[0].notes.filter((note) => /simulator|engines/.test(note))).toEqual(notes);
+});
+
+test('an SDK that the simulator has not been checked on is left to Temporal', () => {
+  expect(['1.13.0', '1.28.2'].map(unsupportedSdk)).toEqual([undefined, undefined]);
+  for (const version of ['1.12.9', '1.29.0', '2.13.0']) expect(unsupportedSdk(version)).toContain(`this is ${version}`);
+});
