@@ -11,7 +11,6 @@ import { Progress } from '../chaos/reports/progress.js';
 import { loadSuite } from '../chaos/run/load-suite.js';
 import { RunState } from '../chaos/run/run-state.js';
 import { runSuites, type SuiteWork } from '../chaos/run/run.js';
-import type { Engine } from '../chaos/trial/engine.js';
 import { compare, type Comparison } from './engines/compare.js';
 import { generate, type Generated } from './engines/generate.js';
 import { observe } from './engines/observe.js';
@@ -42,9 +41,9 @@ const comparisons: Comparison[] = [];
 let finished = 0;
 
 const compareEngines: SuiteWork = async (run, _, environment) => {
-  const { engine, simulator } = environment as typeof environment & { simulator?: Engine };
+  const { engine, simulator } = environment;
   const other = simulates ? simulator : engine;
-  if (!other) throw new Error('The run has no simulated engine');
+  if (!other) throw new Error(run.report.suites[0]!.notes.join(' '));
 
   const compareUnder = async (generated: Generated, faults: Fault[]): Promise<Comparison> => {
     const plan = { input: generated.input, faults };
@@ -75,9 +74,9 @@ const folder = mkdtempSync(join(tmpdir(), 'saga-chaos-engines-'));
 process.env[TRACE_FOLDER] = folder;
 const suite = await loadSuite(fileURLToPath(new URL('engines/suite.js', import.meta.url)));
 const suites = [withPrograms(suite, programs)];
-// As a list, it needs no trial to have been saved.
-const options = { seed, concurrency, list: true, output: join(folder, 'run') };
-const run = new RunState(suites, { ...options, ...(simulates && { engine: 'simulated' }) }, new Progress());
+const options = { seed, concurrency, output: join(folder, 'run') };
+const run = new RunState(suites, { ...options, engine: simulates ? 'simulated' : undefined }, new Progress());
+// The run saves no trial, so its own verdict says nothing.
 const { error } = await run.complete(runSuites(run, suites, compareEngines));
 
 console.log(summarise(finished, comparisons));

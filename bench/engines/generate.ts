@@ -21,12 +21,25 @@ interface Position {
   exposure: Exposure;
   /** A cancellation wakes the branches beside it too, so none of them may start work afterwards. */
   branched?: boolean;
-  /** Timers may be pending, and could be skipped to in the gaps of a local activity's back-off. */
-  timed?: boolean;
+  /** Timers may be pending, and could be skipped to in any gap in which all looks idle. */
+  timed?: true;
   noChildren?: boolean;
   noTimers?: boolean;
   inChild?: boolean;
 }
+
+const AFTER_START = [
+  'await',
+  'await',
+  'signal',
+  'duplicate',
+  'cancel',
+  'cancel',
+  'cancel-externally',
+  'leave',
+  'leave',
+  'address-closed',
+] as const;
 
 const MOST_DEPTH = 3;
 /** Past this many steps, only those that contain no others are added. */
@@ -36,6 +49,7 @@ class Generator {
   readonly parts: Parts;
   receives = 0;
   private size = 0;
+  private leftSleeper = false;
 
   constructor(private readonly random: Random) {
     this.parts = new Parts(random);
@@ -43,7 +57,13 @@ class Generator {
 
   program(at: Position, most: number): Program {
     const steps = this.steps(at, most);
-    return { steps, next: this.random.chance(10) ? { steps: this.steps(at, 2) } : undefined };
+    // Temporal delays a further run's first task. Meanwhile all looks idle, and any timer could be skipped to.
+    if (this.hasTimers(at) || !this.random.chance(12)) return { steps };
+    return { steps, next: { steps: this.steps({ ...at, noTimers: true }, 2) } };
+  }
+
+  private hasTimers(at: Position): boolean {
+    return at.timed ?? this.leftSleeper;
   }
 
   /** Most steps that can fail are caught, so that the program gets further. */
@@ -64,7 +84,6 @@ class Generator {
       [timers && 3, () => ({ type: parts.pick(['sleep', 'condition']), hours: parts.hours() })],
       [2, () => parts.marker()],
       [1, () => ({ type: 'throw', nonRetryable: random.chance(50) })],
-      [!at.branched && 1, () => ({ type: parts.pick(['signal-nobody', 'cancel-nobody']) })],
       [nests && 4, () => this.tryStep(at)],
       [nests && 2, () => this.batch(at)],
       [nests && 2, () => parts.interrupt()],
@@ -145,25 +164,28 @@ class Generator {
     const { parts, random } = this;
     const inside: Position = { ...at, depth: 1, exposure: 'attempt', inChild: true, noChildren: true };
     const untimed = { ...inside, noTimers: true };
-    const usual = ['await', 'await', 'signal', 'duplicate', 'cancel', 'cancel', 'cancel-externally'] as const;
-    const then = parts.pick(at.branched || at.timed ? usual : ([...usual, 'leave', 'leave'] as const));
+    // All looks idle while a message between workflows is on its way, so no timer may be pending then.
+    const then = this.hasTimers(at) ? 'await' : parts.pick(AFTER_START);
 
-    if (then === 'await' && random.chance(35)) {
-      // A retry starts from the first run's clock, so its timers would be out of order with its parent's.
+    if (then === 'await' && !this.hasTimers(at) && random.chance(35)) {
       const steps = [parts.activity('attempt'), { type: 'throw', nonRetryable: random.chance(25) } as const];
       return { ...parts.child(then, { steps }), retry: { maximumAttempts: 2, initialInterval: 1 } };
     }
+    if (then === 'address-closed') return parts.child(then, { steps: this.steps(untimed, 1) });
     if (then === 'await') return parts.child(then, this.program(inside, 2));
     if (then === 'signal' || then === 'duplicate')
       return parts.child(then, { steps: [{ type: 'await-signal' }, ...this.steps(inside, 2)] });
 
-    const wakes = then === 'leave' && parts.timersLeft > 0 && random.chance(50);
+    const wakes = then === 'leave' && !at.noTimers && parts.timersLeft > 0 && random.chance(40);
+    this.leftSleeper ||= wakes;
     const wait: Step = wakes ? { type: 'sleep', hours: parts.hours() } : { type: 'await-cancel' };
     const cleanUp: Step[] = [this.shielded({ ...untimed, depth: MOST_DEPTH, timed: true })];
     const handler = random.chance(30) ? { catch: cleanUp } : { finally: cleanUp };
-    return parts.child(then, {
+    const child = parts.child(then, {
       steps: [{ type: 'try', body: [{ type: 'signal-parent' }, wait], ...handler }],
     });
+    // Once the parent has closed, the skip to a child's timer would race with any other policy.
+    return wakes ? { ...child, parentClosePolicy: 'ABANDON' } : child;
   }
 
   private receive(timers: boolean): Step {

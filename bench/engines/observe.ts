@@ -22,9 +22,10 @@ function attemptsOf(journal: Journal): string[] {
 }
 
 /** Runs a plan once on one engine. */
-export async function observe(context: TrialContext, engine: Engine, plan: Plan): Promise<Observed> {
+export async function observe(environment: TrialContext, engine: Engine, plan: Plan): Promise<Observed> {
+  const context = { ...environment, engine };
   const { journal, workflow } = await engine.withWorker(needsOwnWorker(context, plan), (worker) =>
-    runOnce({ ...context, engine }, worker, plan),
+    runOnce(context, worker, plan),
   );
   const trace = {
     ...takeTrace(workflow.workflowId),

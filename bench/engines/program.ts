@@ -32,7 +32,7 @@ export interface ChildStep {
   type: 'child';
   id: string;
   /** What the parent does once the child has started. */
-  then: 'await' | 'signal' | 'duplicate' | 'cancel' | 'cancel-externally' | 'leave';
+  then: 'await' | 'signal' | 'duplicate' | 'cancel' | 'cancel-externally' | 'leave' | 'address-closed';
   program: Program;
   cancellationType: ChildWorkflowCancellationType;
   parentClosePolicy: ParentClosePolicy;
@@ -87,7 +87,7 @@ export type Step =
   | { type: 'batch'; steps: (ActivityStep | ChildStep)[] }
   | { type: 'throw'; nonRetryable: boolean }
   | { type: 'patched' | 'deprecate-patch' | 'memo'; id: string }
-  | { type: 'await-signal' | 'await-cancel' | 'signal-parent' | 'signal-nobody' | 'cancel-nobody' };
+  | { type: 'await-signal' | 'await-cancel' | 'signal-parent' };
 
 export interface Program {
   steps: Step[];

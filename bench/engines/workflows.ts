@@ -81,6 +81,11 @@ async function runChild(step: ChildStep, branch: string): Promise<unknown> {
   const child = await scope.run(start);
   note(branch, `${id} started`);
 
+  if (then === 'address-closed') {
+    await child.result().catch(ignore);
+    await observe(branch, 'late signal', child.signal('go', 'parent')).catch(ignore);
+    return workflow.getExternalWorkflowHandle(workflowId).cancel();
+  }
   if (then === 'duplicate') await observe(branch, 'duplicate', start().then(ignore)).catch(ignore);
   if (then === 'signal' || then === 'duplicate') await child.signal('go', 'parent');
   else if (then !== 'await') await condition(() => signals.has(workflowId));
@@ -190,10 +195,6 @@ async function runStep(step: Step, branch: string): Promise<unknown> {
       return CancellationScope.nonCancellable(() =>
         workflow.getExternalWorkflowHandle(parent!.workflowId).signal('go', workflowId),
       );
-    case 'signal-nobody':
-      return workflow.getExternalWorkflowHandle(`${workflowId}-nobody`).signal('go', workflowId);
-    case 'cancel-nobody':
-      return workflow.getExternalWorkflowHandle(`${workflowId}-nobody`).cancel();
   }
 }
 
