@@ -2,12 +2,12 @@ import type pg from 'pg';
 import { checkConnectionString, requireWholeNumbers } from '../check-options.js';
 import { createDatabase } from '../database/create-database.js';
 import { DISCARDED } from '../events/cloud-event.js';
-import type { CloudEvent } from '../events/cloud-event.js';
 import { failureOf } from '../events/failure.js';
 import { observeBacklog, outcomeCounter } from '../events/metrics.js';
 import { traceSending } from '../events/tracing.js';
 import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
+import { withDeadlines } from './deadlines.js';
 import { httpPublisher } from './http-publisher.js';
 import type { Publisher } from './publisher.js';
 import { eventOf, RelaySession } from './relay-session.js';
@@ -50,22 +50,9 @@ export function startRelay(options: RelayOptions): Loop {
   // It connects only if metrics are collected. Counting a large backlog on the session would hold up delivery.
   const observed = createDatabase({ ...config, max: 1 });
   const stopObserving = observeBacklog(observed, null, onError);
+  const inTime = withDeadlines(timeoutMs);
   let pruneAt = 0;
   let stopping: Promise<void> | undefined;
-
-  function publish(event: CloudEvent): Promise<unknown> {
-    const deadline = new AbortController();
-    let timer: NodeJS.Timeout;
-    return new Promise((resolve, reject) => {
-      // Rejected here as well, since a publisher may ignore its signal.
-      timer = setTimeout(() => {
-        const error = new Error(`There was no acknowledgement within ${timeoutMs} ms`);
-        reject(error);
-        deadline.abort(error);
-      }, timeoutMs);
-      publisher.publish(event, deadline.signal).then(resolve, reject);
-    }).finally(() => clearTimeout(timer));
-  }
 
   /** `lastStart` leaves the last publish its whole deadline within the lease. */
   async function send({ stream, lease, first, entries, lane }: Run, lastStart: number): Promise<RunReport> {
@@ -75,7 +62,7 @@ export function startRelay(options: RelayOptions): Loop {
       if (stopping || began > lastStart) break;
       const event = eventOf(entry);
       try {
-        await traceSending(event, () => publish(event));
+        await traceSending(event, () => inTime((signal) => publisher.publish(event, signal)));
         slots.delivered();
         count('delivered');
       } catch (cause) {
