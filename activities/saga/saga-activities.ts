@@ -162,6 +162,7 @@ export function sagaActivities<Tables>(db: Kysely<Tables>): RecordActivities {
       const all = [...stored.values()];
       const stay = row.kept_steps && new Set(row.kept_steps);
       return {
+        id: saga.id,
         direction: row.direction,
         closed: row.status === 'closed',
         compensations: row.direction === 'back' ? all : [],

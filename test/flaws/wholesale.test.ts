@@ -12,3 +12,8 @@ test('a saga with items, a condition, an approval and a child passes the start o
   );
   expect(report.trials.map(({ compensations }) => compensations)).toContainEqual(['refund', 'release']);
 });
+
+test('a saga that is cancelled as it decides to go forward completes, and its history replays', async () => {
+  const { exitCode, report } = await run(['run', 'wholesale', '--depth', '1', '--grep', 'decideSaga:cancel']);
+  expect([exitCode, report.trials.map(({ outcome }) => outcome)]).toEqual([0, Array(3).fill('completed')]);
+});

@@ -155,11 +155,10 @@ export class Calls {
     return scheduleCall({ ...call, activity: action.run }, this.forward ? undefined : action.attempts);
   }
 
-  private identity(step: StepCall): CallIdentity {
-    const { run } = step.action;
+  private identity({ name, action: { run, agent } }: StepCall): CallIdentity {
     return {
       run: typeof run === 'string' ? run : run.name,
-      stepKey: this.call(step, 'forward').context.stepKey,
+      stepKey: stepContext(this.forward?.sagaId ?? this.saga.id, agent, name, 'forward').stepKey,
     };
   }
 

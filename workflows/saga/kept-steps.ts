@@ -5,9 +5,12 @@ import type { Refusal, SagaRecord } from './record.js';
 
 /** The steps with a compensation that a saga went forward with. A record with no list of them keeps every step. */
 export class KeptSteps {
+  /** A replay may give the workflow another namespace or id, and so the saga another id than its record has. */
+  readonly sagaId?: string;
   private readonly steps?: Map<string, CallIdentity | null | undefined>;
 
-  constructor({ kept, keptAs }: SagaRecord) {
+  constructor({ id, kept, keptAs }: SagaRecord) {
+    this.sagaId = id;
     if (kept) this.steps = new Map(kept.map((name, index) => [name, keptAs?.[index]]));
   }
 

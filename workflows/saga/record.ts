@@ -41,7 +41,9 @@ export interface SagaRecord {
   compensations: Compensation[];
   /** The steps past the point of no return. */
   forwardSteps: string[];
-  // Histories from before these four existed lack them.
+  // Histories from before these five existed lack them.
+  /** The id that the keys in `keptAs` were made from. */
+  id?: string;
   /** The steps with a compensation that it went forward with. With no list, that is all of them. */
   kept?: string[] | null;
   /** What each of those ran, in the same order. */
