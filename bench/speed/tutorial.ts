@@ -6,7 +6,9 @@ const ROOT = fileURLToPath(new URL('../../..', import.meta.url));
 
 /** Writes the tutorial's project as it stands at the end, with its bugs fixed. Returns the suite's file. */
 export function writeTutorial(folder: string): string {
-  const blocks = readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8').matchAll(/```\w+\n\/\/ ([\w./-]+)\n(.*?)```/gs);
+  const blocks = readFileSync(join(ROOT, 'docs/tutorial.md'), 'utf8').matchAll(
+    /```\w+\n\/\/ ([\w./-]+)\n(.*?)```/gs,
+  );
   for (const [, file, text] of [['', 'package.json', '{}'], ...blocks]) {
     mkdirSync(dirname(join(folder, file!)), { recursive: true });
     writeFileSync(join(folder, file!), text!);

@@ -13,7 +13,12 @@ const MAIN = fileURLToPath(new URL('../cli/main.js', import.meta.url));
 export async function onTemporal({ found, folder }: FoundSaga, suite?: string): Promise<FoundSaga> {
   console.error(printable(`${found.id} ran in the simulator, so it has no history. Running it on Temporal.`));
   const output = newRun(true);
-  const flags = [`--run=${folder}`, `--output=${output}`, '--repeat=1', ...(suite ? [`--suite=${suite}`] : [])];
+  const flags = [
+    `--run=${folder}`,
+    `--output=${output}`,
+    '--repeat=1',
+    ...(suite ? [`--suite=${suite}`] : []),
+  ];
   const { exitCode } = await execaNode(MAIN, ['replay', ...flags, '--', found.id], {
     stdio: ['ignore', 'ignore', 'inherit'],
     ipc: false,

@@ -45,7 +45,10 @@ function judgedDatabase({ folder, report, found }: FoundSaga, scratch: string): 
     );
   try {
     const copy = copyDatabase(saved, scratch);
-    writeVerdicts(copy, [...report.trials, ...report.skipped].filter(({ engine }) => engine !== 'simulated'));
+    writeVerdicts(
+      copy,
+      [...report.trials, ...report.skipped].filter(({ engine }) => engine !== 'simulated'),
+    );
     return copy;
   } catch (cause) {
     throw new UsageError(`The run's Temporal database, ${saved}, could not be read`, { cause });

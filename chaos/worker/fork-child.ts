@@ -49,8 +49,10 @@ export function batched(channel: ChannelOptions & { timeout: number }): ChannelO
   const waiting: unknown[] = [];
   return {
     ...channel,
-    post: (message) => waiting.push(message) === 1 && setImmediate(() => void channel.post(waiting.splice(0))),
-    on: (hear) => channel.on((messages: unknown[]) => messages.forEach((message) => hear(message))) as unknown,
+    post: (message) =>
+      waiting.push(message) === 1 && setImmediate(() => void channel.post(waiting.splice(0))),
+    on: (hear) =>
+      channel.on((messages: unknown[]) => messages.forEach((message) => hear(message))) as unknown,
   };
 }
 

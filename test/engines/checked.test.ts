@@ -9,21 +9,30 @@ import { openUi } from '../support/ui.ts';
 
 const { cli, run } = commandIn(scratchFolder());
 const search = (variant, grep, { flags = [], env } = {}) =>
-  run(['run', fixture('engines/payments.ts'), '--grep', grep, '--repeat', '1', ...flags], { env: { VARIANT: variant, ...env } });
+  run(['run', fixture('engines/payments.ts'), '--grep', grep, '--repeat', '1', ...flags], {
+    env: { VARIANT: variant, ...env },
+  });
 const enginesOf = ({ trials }) => [...new Set(trials.map(({ engine }) => engine))].sort();
 const idsOf = ({ findings }) => findings.map(({ id }) => id);
-const broken = (BREAK) => ({ env: { BREAK, NODE_OPTIONS: `--import=${fixture('engines/break-simulator.js')}` } });
+const broken = (BREAK) => ({
+  env: { BREAK, NODE_OPTIONS: `--import=${fixture('engines/break-simulator.js')}` },
+});
 
-test.concurrent('a sound saga passes, mostly in the simulator, and ui runs such a trial on Temporal', async (context) => {
+test('a sound saga passes, mostly in the simulator, and ui runs such a trial on Temporal', async () => {
   const { exitCode, report, stdout, folder } = await search('', 'charge:');
   const simulated = report.trials.filter(({ engine }) => engine === 'simulated');
   expect([exitCode, report.error]).toEqual([0, undefined]);
-  expect(stdout).toContain(`Engines: ${simulated.length} trials ran in the simulator, and ${report.trials.length - simulated.length} on Temporal.`);
+  expect(stdout).toContain(
+    `Engines: ${simulated.length} trials ran in the simulator, and ${report.trials.length - simulated.length} on Temporal.`,
+  );
   expect(simulated.length).toBeGreaterThan(report.trials.length / 2);
-  expect(enginesOf({ trials: report.trials.filter(({ id }) => id.includes(':reset.')) })).toEqual(['temporal']);
+  expect(enginesOf({ trials: report.trials.filter(({ id }) => id.includes(':reset.')) })).toEqual([
+    'temporal',
+  ]);
 
-  const ui = await openUi(cli, [simulated[0].id, '--run', folder], context);
-  expect(ui.stdout).toContain(`${simulated[0].id}: passed`);
+  const ui = await openUi(cli, simulated[0].id, '--run', folder);
+  expect(ui.said()).toContain('Running it on Temporal');
+  expect(await ui.find(`ChaosTrial="${simulated[0].id}" and ChaosVerdict="passed"`)).toHaveLength(1);
 });
 
 test.concurrent("a finding's trial is Temporal's, and has a history", async () => {
@@ -31,7 +40,9 @@ test.concurrent("a finding's trial is Temporal's, and has a history", async () =
   expect([exitCode, idsOf(report)]).toEqual([1, ['payments/once/charge']]);
   const example = report.trials.find(({ id }) => id === report.findings[0].trial);
   expect([example.engine, existsSync(join(folder, example.history))]).toEqual(['temporal', true]);
-  expect(enginesOf({ trials: report.trials.filter(({ verdict }) => verdict === 'violated') })).toContain('simulated');
+  expect(enginesOf({ trials: report.trials.filter(({ verdict }) => verdict === 'violated') })).toContain(
+    'simulated',
+  );
 });
 
 test.concurrent('a killed worker forgets what it held in memory', async () => {
@@ -55,7 +66,10 @@ test.concurrent.for([
   ['hides a bug', 'retries succeed unrun', 'keyless', 1, ['payments/once/charge']],
   ['invents one', 'retries never happen', '', 0, []],
 ])('a simulator that %s is noticed, and Temporal searches', async ([, how, variant, code, findings]) => {
-  const { exitCode, report, stdout } = await search(variant, 'charge:fail.after', { ...broken(how), flags: ['--depth', '1'] });
+  const { exitCode, report, stdout } = await search(variant, 'charge:fail.after', {
+    ...broken(how),
+    flags: ['--depth', '1'],
+  });
   expect(stdout).toMatch(/The simulator's verdicts were set aside.* it and Temporal differ in /);
   expect([exitCode, idsOf(report), enginesOf(report)]).toEqual([code, findings, ['temporal']]);
   expect(report.suites[0].levels).toMatchObject([{ ran: 2, notRun: 0 }]);
@@ -65,11 +79,12 @@ test.concurrent.for([
   [['--engine', 'temporal'], []],
   [['--real-waits'], [expect.stringContaining('The simulator was not used, as --real-waits was given')]],
 ])('%j overrules the suite', async ([flags, notes]) => {
-  const { report } = await search('', 'reserve:refuse', { flags: ['--depth', '1', '--max-time', '20', ...flags] });
+  const { report } = await search('brief', 'reserve:refuse', { flags: ['--depth', '1', ...flags] });
   expect(report.suites[0].notes.filter((note) => /simulator|engines/.test(note))).toEqual(notes);
 });
 
 test('an SDK that the simulator has not been checked on is left to Temporal', () => {
   expect(['1.13.0', '1.28.2'].map(unsupportedSdk)).toEqual([undefined, undefined]);
-  for (const version of ['1.12.9', '1.29.0', '2.13.0']) expect(unsupportedSdk(version)).toContain(`this is ${version}`);
+  for (const version of ['1.12.9', '1.29.0', '2.13.0'])
+    expect(unsupportedSdk(version)).toContain(`this is ${version}`);
 });

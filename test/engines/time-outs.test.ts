@@ -6,7 +6,11 @@ import { scratchFolder } from '../support/servers.ts';
 const env = { MARKS: scratchFolder() };
 
 async function scenesOn(engine) {
-  const { stdout } = await execaNode(fixture('engines/run-inputs.js'), [fixture('engines/time-outs.ts'), engine], { env });
+  const { stdout } = await execaNode(
+    fixture('engines/run-inputs.js'),
+    [fixture('engines/time-outs.ts'), engine],
+    { env },
+  );
   const lines = stdout.split('\n').map((line) => JSON.parse(line));
   return Object.fromEntries(lines.map(({ name, ...seen }) => [name, seen]));
 }

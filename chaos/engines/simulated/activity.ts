@@ -60,10 +60,13 @@ export class Activity {
       retryPolicy: withDefaults(command.retryPolicy),
     };
     this.scheduling = schedulingOf(this.start);
-    this.dispatch();
     this.expiresAt = server.clock.now + totalMs;
-    // Set last, as the server looks at an attempt's own time-out first.
-    this.alarms.total = server.clock.set({ kind: 'limit', at: this.expiresAt, fire: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE) });
+    this.alarms.total = server.clock.set({
+      kind: 'limit',
+      at: this.expiresAt,
+      fire: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE),
+    });
+    this.dispatch();
   }
 
   /** A running attempt hears of it only with its next heartbeat. */
@@ -165,10 +168,11 @@ export class Activity {
     const timeout = activityTimeout(type, this.details);
     const retryState = type === TOTAL ? RetryState.RETRY_STATE_TIMEOUT : this.retry(timeout);
     if (!retryState) return;
-    const noTimeLeft = type !== TOTAL && retryState === RetryState.RETRY_STATE_TIMEOUT;
+    const noTimeLeft = retryState === RetryState.RETRY_STATE_TIMEOUT;
     const cause = noTimeLeft ? { ...activityTimeout(TOTAL, this.details), message: NO_TIME_LEFT } : timeout;
-    if (!this.lastFailure?.timeoutFailureInfo) cause.cause = this.lastFailure;
-    this.finish({ failed: { failure: activityFailure(this.command, 'Activity task timed out', cause, retryState) } });
+    this.finish({
+      failed: { failure: activityFailure(this.command, 'Activity task timed out', cause, retryState) },
+    });
   }
 
   /** Returns why not, if it does not. */

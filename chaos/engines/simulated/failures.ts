@@ -17,7 +17,8 @@ const TIMEOUT_NAMES: Partial<Record<TimeoutType, string>> = {
   [TimeoutType.TIMEOUT_TYPE_HEARTBEAT]: 'Heartbeat',
 };
 
-export const NO_TIME_LEFT = 'Not enough time to schedule next retry before activity ScheduleToClose timeout, giving up retrying';
+export const NO_TIME_LEFT =
+  'Not enough time to schedule next retry before activity ScheduleToClose timeout, giving up retrying';
 
 export const CANCELLED: Failure = { canceledFailureInfo: {} };
 

@@ -17,7 +17,10 @@ import type { Alarm } from './virtual-clock.js';
 /** A longer back-off is left to the workflow, which waits for it with a timer. */
 const RETRY_THRESHOLD_MS = 60_000;
 
-export function localCancelled(command: ScheduleLocalActivity, cause: Failure = { message: 'Activity cancelled', ...CANCELLED }): Resolution {
+export function localCancelled(
+  command: ScheduleLocalActivity,
+  cause: Failure = { message: 'Activity cancelled', ...CANCELLED },
+): Resolution {
   return { cancelled: { failure: activityFailure(command, 'Local Activity cancelled', cause) } };
 }
 
@@ -58,7 +61,10 @@ export class LocalActivity {
       kind: 'limit',
       at: scheduledAt + totalMs,
       // Core overlooks a time-out that falls into a back-off, and what follows depends on its version.
-      fire: () => this.attempt ? this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE) : server.decline('a local activity ran out of time between attempts'),
+      fire: () =>
+        this.attempt
+          ? this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE)
+          : server.decline('a local activity ran out of time between attempts'),
     });
     this.dispatch();
   }

@@ -202,6 +202,8 @@ export class WorkflowRun implements TaskOwner {
   private closeOrRetry(status: 'FAILED' | 'TIMED_OUT', failure: Failure): void {
     const { options } = this;
     const leftMs = (msOf(options.workflowExecutionExpirationTime) ?? Infinity) - this.server.clock.now;
+    if (status === 'TIMED_OUT' && leftMs <= 0)
+      return this.close({ status, retryState: RetryState.RETRY_STATE_TIMEOUT });
     const retry = options.retryPolicy
       ? retryAfter(options.retryPolicy, options.attempt!, failure, leftMs)
       : { retryState: RetryState.RETRY_STATE_RETRY_POLICY_NOT_SET };

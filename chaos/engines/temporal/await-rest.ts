@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, Stuck } from '../../trial/engine.js';
 import type { Clock } from './clock.js';
+import { describeAll, inTransit, isIdle, isOpen } from './family.js';
 import { askIfParked, TIMERS_THAT_RECUR } from './parked.js';
 import { failingTask, undelivered } from './stuck.js';
 import type { PooledSaga } from './worker-pool.js';
@@ -11,31 +12,8 @@ import type { PooledSaga } from './worker-pool.js';
 /** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
 const QUIET_MS = { busy: 1000, usual: 400, skipping: 40 };
 const MOST_SLACK = 8;
-
-/** Also adds their children to the trial's workflows. */
-async function openWorkflows(
-  client: Client,
-  workflows: Set<string>,
-): Promise<WorkflowExecutionDescription[]> {
-  const open: WorkflowExecutionDescription[] = [];
-  for (const id of workflows) {
-    const workflow = await client.workflow.getHandle(id).describe();
-    for (const { workflowId, runId } of workflow.raw.pendingChildren ?? [])
-      if (runId) workflows.add(workflowId!);
-    if (workflow.status.name === 'RUNNING') open.push(workflow);
-  }
-  return open;
-}
-
-function isIdle({ raw, historyLength }: WorkflowExecutionDescription): boolean {
-  return (
-    // The server puts off the first task of a run that continues another, and shows nothing pending meanwhile.
-    historyLength > 1 &&
-    !raw.pendingWorkflowTask &&
-    !raw.pendingActivities?.length &&
-    (raw.pendingChildren ?? []).every(({ runId }) => runId)
-  );
-}
+/** After a reset, news of a child may never come. */
+const TRANSIT_MS = 3000;
 
 interface Watched extends PooledSaga {
   suite: RunningSuite;
@@ -55,16 +33,25 @@ export async function awaitRest(
   let slack = 1;
   const ended = closed.then((given) => ([outcome, timersAtTheEnd] = [given, clock.timersPassed]));
 
-  async function passTime(open: string[]): Promise<boolean> {
+  async function passTime(described: WorkflowExecutionDescription[]): Promise<boolean> {
+    const open = described.map(({ workflowId }) => workflowId);
+    // Asking for the timers takes a while, in which a workflow may have moved on.
+    async function isStill(): Promise<boolean> {
+      const again = await Promise.all(open.map((each) => client.workflow.getHandle(each).describe()));
+      return again.every(
+        (each, index) => isIdle(each) && each.historyLength === described[index]!.historyLength,
+      );
+    }
     if (outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR) return false;
     if (realWaits) return clock.awaitsTimer(open, outcome ? suite.patienceMs : Infinity);
-    return (outcome !== undefined || (await checks.mayPassTime())) && clock.skipToNextTimer(open);
+    return (outcome !== undefined || (await checks.mayPassTime())) && clock.skipToNextTimer(open, isStill);
   }
 
   async function look(): Promise<Rest | Stuck | undefined> {
     const known = outcome;
     const entries = recorder.entries.length;
-    const open = await openWorkflows(client, workflows);
+    const all = await describeAll(client, workflows);
+    const open = all.filter(isOpen);
     for (const workflow of open) {
       const stuck = await failingTask(suite, recorder.quietMs, workflow);
       if (stuck) return stuck;
@@ -75,6 +62,8 @@ export async function awaitRest(
     // Workflows are asked one after another, and work may have passed between them meanwhile.
     if (open.length > 0 && recorder.entries.length > entries) return undefined;
 
+    if (recorder.quietMs < TRANSIT_MS && inTransit(all)) return undefined;
+
     const atRest = known && (await suite.atRest(id));
     const left = (!atRest || known === 'needs-attention') && (await suite.parked(id));
     if (left && left.length > 0) return { outcome: 'needs-attention', left };
@@ -84,7 +73,7 @@ export async function awaitRest(
     const reminding =
       mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(client, ids));
     if (reminding) return reminding;
-    if (await passTime(ids)) return recorder.touch();
+    if (await passTime(open)) return recorder.touch();
     if (atRest) return { outcome: known, left: [] };
     return mayBeParked ? askIfParked(client, ids) : undefined;
   }
@@ -102,7 +91,7 @@ export async function awaitRest(
     if (!seen) continue;
     if ('outcome' in seen) return seen;
     const { silent, ...why } = seen;
-    const reason = silent && undelivered(await openWorkflows(client, workflows), observer);
+    const reason = silent && undelivered((await describeAll(client, workflows)).filter(isOpen), observer);
     return void recorder.add(reason ? { type: 'disturbed', reason } : { type: 'stuck', ...why });
   }
 }

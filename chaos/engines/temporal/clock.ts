@@ -31,10 +31,11 @@ export class Clock implements SagaClock {
   }
 
   /** For workflows that wait for nothing but time. Returns whether there was a timer. */
-  async skipToNextTimer(workflowIds: string[]): Promise<boolean> {
+  async skipToNextTimer(workflowIds: string[], isStill: () => Promise<boolean>): Promise<boolean> {
     const timers = await this.timers(workflowIds);
     const to = earliest(timers);
     if (to === undefined) return false;
+    if (!(await isStill())) return true;
     this.timersPassed++;
     this.savedMs += Math.max(0, to - Date.now());
     await this.skip(timers, to);
