@@ -27,6 +27,13 @@ const decided = ({ trial }: Tried): boolean => trial.verdict === 'passed' || tri
 const reasonOf = ({ trial, execution }: Tried): string =>
   entriesOf(execution.journal, 'disturbed')[0]?.reason ?? trial.reason ?? '';
 
+/** Each fault met its point and the invariants held, but a kill took a symptom with it, as it would on Temporal. */
+function diedWithWorker({ trial, execution: { journal } }: Tried): boolean {
+  const struck = new Set(entriesOf(journal, 'fault-struck').map(({ fault }) => fault));
+  const killed = trial.faults.some(({ kind, fired }) => kind === 'worker-kill' && fired);
+  return trial.verdict === 'skipped' && killed && struck.size === trial.faults.length;
+}
+
 /**
  * Runs plans on the simulator, and believes it only where Temporal has agreed. The first trial to behave in a new
  * way is repeated there, and so is a sample. Temporal also gets whatever the simulator cannot decide.
@@ -56,6 +63,7 @@ export class CheckedSimulator {
     if (plan.faults.length === 0) return this.runClean(plan);
 
     const tried = await this.simulate(plan);
+    if (diedWithWorker(tried)) return tried;
     if (!decided(tried)) {
       const reason = tried.trial.verdict === 'skipped' ? 'a fault had nothing to hit' : reasonOf(tried);
       this.declined.set(reason, (this.declined.get(reason) ?? 0) + 1);

@@ -64,6 +64,7 @@ export async function simulatedSearch(
     gaveUp = true;
     const stands = (trial: Trial): boolean => trial.suite !== suite.name || trial.engine !== 'simulated';
     report.trials = report.trials.filter(stands);
+    report.skipped = report.skipped.filter(stands);
     report.findings = report.findings.filter((finding) => finding.suite !== suite.name);
     const note = `The simulator's verdicts were set aside, and the suite was searched on Temporal. The reason: ${reason}.`;
     Object.assign(coverage, { levels: [], notes: [...notes, note] });
