@@ -192,9 +192,9 @@ export function tokensIn(journal: Pick<Journal, 'entries'>): number {
 }
 
 export function schedulingsOf(journal: Pick<Journal, 'entries'>): Schedulings {
-  const last = new Map(
-    entriesOf(journal, 'attempt-ended').map((end) => [attemptId({ ...end.at, attempt: 1 }), end]),
-  );
+  // An attempt that timed out may end after its retry.
+  const ends = entriesOf(journal, 'attempt-ended').sort((a, b) => a.at.attempt - b.at.attempt);
+  const last = new Map(ends.map((end) => [attemptId({ ...end.at, attempt: 1 }), end]));
   return Object.fromEntries(
     [...groupBy(last.values(), ({ at }) => at.activity)].map(([activity, ends]) => [
       activity,

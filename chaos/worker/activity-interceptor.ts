@@ -75,7 +75,8 @@ export function activityInterceptor(
     );
     const before = sockets.traffic();
     const round = (): Promise<Settled[]> =>
-      Promise.allSettled(callers.map((each) => currentAttempt.run(each, body)));
+      // Async, since an activity that is not may throw at once.
+      Promise.allSettled(callers.map(async (each) => currentAttempt.run(each, body)));
     runningAttempts.add(attempt);
     const rounds = [await round(), ...(directive === 'run-twice' ? [await round()] : [])];
     runningAttempts.delete(attempt);

@@ -9,7 +9,7 @@ import { openUi } from '../support/ui.ts';
 
 const { cli, run } = commandIn(scratchFolder());
 const search = (variant, grep, { flags = [], env } = {}) =>
-  run(['run', fixture('engines/payments.ts'), '--grep', grep, '--repeat', '1', ...flags], {
+  run(['run', fixture('engines/payments.ts'), '--grep', grep, '--depth', '1', '--repeat', '1', ...flags], {
     env: { VARIANT: variant, ...env },
   });
 const enginesOf = ({ trials }) => [...new Set(trials.map(({ engine }) => engine))].sort();
@@ -46,7 +46,7 @@ test.concurrent("a finding's trial is Temporal's, and has a history", async () =
 });
 
 test.concurrent('a killed worker forgets what it held in memory', async () => {
-  const { report } = await search('memory', 'worker-', { flags: ['--depth', '1'] });
+  const { report } = await search('memory', 'worker-');
   const violated = report.trials.filter(({ verdict }) => verdict === 'violated');
   expect(violated.map(({ id }) => id)).toEqual(['payments/default/charge:worker-kill.after']);
   expect(report.suites[0].notes.join()).toContain('and agreed on');
@@ -55,21 +55,19 @@ test.concurrent('a killed worker forgets what it held in memory', async () => {
 test.concurrent.for([
   ['client', 'an activity calls Temporal', []],
   ['async', 'finishLater is completed from outside', []],
-  ['replay', 'its workflow did not replay', ['payments/replays/history']],
+  ['replay', 'its workflow did not replay', ['payments/replays/replay']],
 ])('with %s in a compensation, that trial goes to Temporal', async ([variant, reason, findings]) => {
-  const { report } = await search(variant, 'charge:refuse', { flags: ['--depth', '1'] });
+  const { report } = await search(variant, 'charge:refuse');
   expect(report.suites[0].notes).toContain(`The simulator left 1 trial to Temporal: ${reason}.`);
   expect([enginesOf(report), idsOf(report)]).toEqual([['temporal'], findings]);
+  expect(report.trials.at(-1)).toMatchObject({ outcome: 'compensated', tries: 1 });
 });
 
 test.concurrent.for([
   ['hides a bug', 'retries succeed unrun', 'keyless', 1, ['payments/once/charge']],
   ['invents one', 'retries never happen', '', 0, []],
 ])('a simulator that %s is noticed, and Temporal searches', async ([, how, variant, code, findings]) => {
-  const { exitCode, report, stdout } = await search(variant, 'charge:fail.after', {
-    ...broken(how),
-    flags: ['--depth', '1'],
-  });
+  const { exitCode, report, stdout } = await search(variant, 'charge:fail.after', broken(how));
   expect(stdout).toMatch(/The simulator's verdicts were set aside.* it and Temporal differ in /);
   expect([exitCode, idsOf(report), enginesOf(report)]).toEqual([code, findings, ['temporal']]);
   expect(report.suites[0].levels).toMatchObject([{ ran: 2, notRun: 0 }]);
@@ -79,7 +77,7 @@ test.concurrent.for([
   [['--engine', 'temporal'], []],
   [['--real-waits'], [expect.stringContaining('The simulator was not used, as --real-waits was given')]],
 ])('%j overrules the suite', async ([flags, notes]) => {
-  const { report } = await search('brief', 'reserve:refuse', { flags: ['--depth', '1', ...flags] });
+  const { report } = await search('brief', 'reserve:refuse', { flags });
   expect(report.suites[0].notes.filter((note) => /simulator|engines/.test(note))).toEqual(notes);
 });
 

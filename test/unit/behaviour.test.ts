@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { difference } from '../../dist/chaos/run/simulation/behaviour.js';
+import { attempt, attempts, journal } from '../support/journals.ts';
+
+const tried = (given = {}, violations = []) => ({
+  trial: { violations },
+  execution: { journal: journal({ entries: attempts('reserve pay ship'), ...given }) },
+});
+
+test.each([
+  ['the outcome', tried({ outcome: 'compensated' })],
+  ['what ran', tried({ entries: attempts('reserve pay') })],
+  ['the effects', tried({ ledger: '+reserve +pay +pay +ship' })],
+  ['the events applied', tried({ events: [{ applied: ['paid'] }] })],
+  ['the rules broken', tried({}, [{ invariant: 'once', cause: 'pay' }])],
+])('a difference in %s is named', (part, other) => {
+  expect(difference(tried(), other)).toMatch(new RegExp(`^${part}\\. Simulated: .* On Temporal: `));
+});
+
+test('an attempt that timed out, and fails only after its retry has succeeded, makes no difference', () => {
+  const late = [...attempt('pay', { number: 2 }), ...attempt('pay', { result: 'failed' })];
+  expect(difference(tried(), tried({ entries: [...attempts('ship reserve'), ...late] }))).toBeUndefined();
+});
