@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
+import { ENGINES } from '../../dist/chaos/core/trial.js';
 import { commandIn, fixture, readReport } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { ADVICE } from './advice.ts';
@@ -35,18 +36,27 @@ test.each(PLANTED)(
   },
 );
 
+test.each(PLANTED)('the simulator finds $name too', async ({ name, suite, invariants }) => {
+  const { exitCode, report } = await run(['run', suite, '--engine', 'simulated', '--repeat', '1']);
+  const findings = report.findings.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
+  expect([exitCode, findings.map(({ invariant }) => invariant)]).toEqual([1, invariants.slice(0, 1)]);
+  expect(findings[0].advice).toMatch(ADVICE[name][0]);
+  expect(report.suites[0].notes.join()).not.toContain('set aside');
+});
+
 test('the wholesale saga passes its whole default search', async () => {
   const { exitCode, report } = await run(['run', 'wholesale']);
   expect([exitCode, report.trials.filter(({ verdict }) => verdict !== 'passed')]).toEqual([0, []]);
 });
 
-test.each(['sound.ts', 'sound-events.ts', 'sound-agent.ts'])(
-  '%s, which bugs are planted in, is clean',
-  async (file) => {
-    const { exitCode, report } = await run(['run', fixture(file)]);
-    expect([exitCode, report.findings]).toEqual([0, []]);
-  },
-);
+test.each(
+  ['sound.ts', 'sound-events.ts', 'sound-agent.ts'].flatMap((file) =>
+    ENGINES.map((engine) => [file, engine]),
+  ),
+)('%s, which bugs are planted in, is clean on the %s engine', async (file, engine) => {
+  const { exitCode, report } = await run(['run', fixture(file), '--engine', engine]);
+  expect([exitCode, report.findings]).toEqual([0, []]);
+});
 
 test.each(['order', 'order-rabbitmq'])('%s is clean under every event fault', async (suite) => {
   for (const grep of ['/event:', 'late-commit']) {

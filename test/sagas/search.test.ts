@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { ENGINES } from '../../dist/chaos/core/trial.js';
 import { commandIn } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { FOUND, sagaSuites } from './sagas.ts';
@@ -8,13 +9,17 @@ const { run } = commandIn(folder);
 const [flawed, corrected] = [true, false].map((form) => sagaSuites(folder, form));
 
 describe.each(Object.keys(FOUND))('%s', (name) => {
-  test('is caught by the default search when flawed', async () => {
-    const { exitCode, report } = await run(['run', flawed.files[name]], { env: flawed.env });
+  test.each(ENGINES)('is caught by the default search when flawed, on the %s engine', async (engine) => {
+    const { exitCode, report } = await run(['run', flawed.files[name], '--engine', engine], {
+      env: flawed.env,
+    });
     expect([exitCode, report.findings.map(({ id }) => id).sort()]).toEqual([1, FOUND[name]]);
   });
 
-  test('is clean when corrected', async () => {
-    const { exitCode, report } = await run(['run', corrected.files[name]], { env: corrected.env });
+  test.each(ENGINES)('is clean when corrected, on the %s engine', async (engine) => {
+    const { exitCode, report } = await run(['run', corrected.files[name], '--engine', engine], {
+      env: corrected.env,
+    });
     expect([exitCode, report.findings, report.trials.filter(({ verdict }) => verdict !== 'passed')]).toEqual([
       0,
       [],
@@ -28,6 +33,8 @@ describe.each(Object.keys(FOUND))('%s', (name) => {
       const args = [
         'run',
         flawed.files[name],
+        '--engine',
+        'temporal',
         '--depth',
         '1',
         '--grep',
