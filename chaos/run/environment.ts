@@ -107,12 +107,14 @@ export async function startEnvironment(
   const simulatedSetup = { ...setup, taskQueue: `${setup.taskQueue}-simulated`, simulatedAs: taskQueue };
   const pool =
     router && new WorkerPool(host, network, simulatedSetup, mostAlone, listener, dispatchers.listener);
-  const starting = Promise.all([workers.shared.start(), path?.startRelays(), pool?.shared.start()]);
+  const starting = Promise.all([workers.shared.start(), path?.startRelays()]);
   const replayer = new Replayer(code, definition.worker);
   host.onClose(() => replayer.close());
   const running = new RunningSuite(suite, world);
   const [activities] = await starting;
   running.requireActivities(activities);
+  // Only now, as a worker may set up tables when it starts. Its first trial hears of any failure.
+  pool?.shared.start().catch(() => {});
 
   const { fail } = host;
   return {

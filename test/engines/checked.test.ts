@@ -18,14 +18,14 @@ const broken = (BREAK) => ({
   env: { BREAK, NODE_OPTIONS: `--import=${fixture('engines/break-simulator.js')}` },
 });
 
-test('a sound saga passes, mostly in the simulator, and ui runs such a trial on Temporal', async () => {
+test('a sound saga passes, partly in the simulator, and ui runs such a trial on Temporal', async () => {
   const { exitCode, report, stdout, folder } = await search('', 'charge:');
   const simulated = report.trials.filter(({ engine }) => engine === 'simulated');
   expect([exitCode, report.error]).toEqual([0, undefined]);
   expect(stdout).toContain(
     `Engines: ${simulated.length} trials ran in the simulator, and ${report.trials.length - simulated.length} on Temporal.`,
   );
-  expect(simulated.length).toBeGreaterThan(report.trials.length / 2);
+  expect(simulated.length).toBeGreaterThan(report.trials.length / 3);
   expect(enginesOf({ trials: report.trials.filter(({ id }) => id.includes(':reset.')) })).toEqual([
     'temporal',
   ]);

@@ -13,8 +13,6 @@ const PAUSE_MS = { first: 10, longest: 200, busy: 1000 };
 const QUIET_MS = 400;
 /** A saga that keeps setting timers may be waiting for something that takes real time. */
 const RECURRING_TIMER_MS = 50;
-/** The SDK allows an activation 5 s. */
-const BLOCKED_MS = 15_000;
 
 export interface Watched {
   id: string;
@@ -26,7 +24,6 @@ export interface Watched {
   closed: Promise<string>;
   /** Resolves when the server may have become idle. */
   changed(): Promise<unknown>;
-  activationMs(): number;
 }
 
 /** Skips the clock ahead whenever nothing runs, until the saga has ended or is parked. */
@@ -87,8 +84,6 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
     if (typeof seen === 'object') return seen;
     const stuck = checks.stuck();
     if (stuck) return void recorder.add({ type: 'stuck', cause: stuck.cause, reason: stuck.reason });
-    if (watched.activationMs() > BLOCKED_MS)
-      await worker.kill('a workflow or an activity blocked its event loop');
 
     const quiet = !seen && !(await within(workflows.busy ? PAUSE_MS.busy : pauseMs, changed));
     pauseMs = quiet ? Math.min(2 * pauseMs, PAUSE_MS.longest) : PAUSE_MS.first;

@@ -1,6 +1,6 @@
 import type { AttemptInfo } from '../../core/attempt.js';
 import { TRIAL_KEY, type TrialMemo } from '../../core/trial-memo.js';
-import { deferred } from '../../core/wait.js';
+import { deferred, within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, Saga, SagaClock, SagaObserver, SagaRequest } from '../../trial/engine.js';
 import type { WorkerProcess } from '../../worker/worker-process.js';
@@ -16,6 +16,9 @@ import { TrialTasks } from './trial-tasks.js';
 import { VirtualClock } from './virtual-clock.js';
 import { WorkflowService } from './workflow-service.js';
 import { Workflows } from './workflows.js';
+
+/** Twice what the SDK allows an activation. */
+const BLOCKED_MS = 10_000;
 
 export interface SimulatorParts {
   suite: RunningSuite;
@@ -35,6 +38,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
   private change = deferred();
   private timeoutsMs: Record<string, number> = {};
   private readonly time = new VirtualClock(() => this.changed());
+  private readonly watchdog = setInterval(() => void this.killIfBlocked().catch(this.parts.fail), BLOCKED_MS);
   private readonly tasks: TrialTasks;
   private readonly workflows: Workflows;
   private readonly route: Route;
@@ -122,7 +126,6 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
         suite: this.parts.suite,
         recorder: this.observer.recorder,
         changed: () => (this.change = deferred()).promise,
-        activationMs: () => this.tasks.waitedMs,
       },
       checks,
     );
@@ -160,6 +163,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     for (const { tasks } of rest ? workflows.runs : [])
       if (parts.shouldReplay(pathOf(tasks.steps))) await tasks.checkReplay();
 
+    clearInterval(this.watchdog);
     this.tasks.close();
     for (const { tasks, workflowId } of workflows.runs) {
       tasks.dropLocalActivities();
@@ -175,6 +179,14 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
         parked,
       },
     };
+  }
+
+  /** Workflows run on the worker's main thread with no time-out, so one that spins would stop it for ever. */
+  private async killIfBlocked(): Promise<void> {
+    if (this.tasks.waitedMs < BLOCKED_MS) return;
+    const { process } = this.worker;
+    await process.start();
+    if (!(await within(BLOCKED_MS, process.health()))) await process.kill('its event loop was blocked');
   }
 
   private changed(): void {

@@ -21,6 +21,7 @@ export class VirtualClock {
   timersPassed = 0;
   /** The earliest first. */
   private readonly alarms: Alarm[] = [];
+  private stopped = false;
   private armed?: { at: number; timeout: NodeJS.Timeout };
 
   constructor(private readonly onFired: () => void) {}
@@ -30,7 +31,7 @@ export class VirtualClock {
   }
 
   set(alarm: Alarm): Alarm {
-    if (!Number.isFinite(alarm.at)) return alarm;
+    if (this.stopped || !Number.isFinite(alarm.at)) return alarm;
     this.alarms.splice(this.alarms.findLastIndex(({ at }) => at <= alarm.at) + 1, 0, alarm);
     this.arm();
     return alarm;
@@ -52,6 +53,7 @@ export class VirtualClock {
   }
 
   stop(): void {
+    this.stopped = true;
     this.alarms.length = 0;
     clearTimeout(this.armed?.timeout);
   }

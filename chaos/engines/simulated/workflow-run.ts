@@ -32,7 +32,7 @@ export interface Closing {
 /** What a run needs of the other workflows in its trial. */
 export interface Relatives {
   /** Returns whether the command was one that concerns another workflow. */
-  apply(run: WorkflowRun, command: Command): boolean;
+  carryOut(run: WorkflowRun, command: Command): boolean;
   /** Starts the next run of the same workflow. */
   follow(run: WorkflowRun, options: StartOptions, delayMs: number): WorkflowRun;
   closed(run: WorkflowRun): void;
@@ -130,7 +130,7 @@ export class WorkflowRun implements TaskOwner {
     this.closeOrRetry('TIMED_OUT', { message: 'workflow timeout', timeoutFailureInfo });
   }
 
-  apply(commands: Command[]): void {
+  carryOut(commands: Command[]): void {
     const { history, server } = this;
     const { now } = server.clock;
     history.length += 1 + commands.length;
@@ -146,13 +146,13 @@ export class WorkflowRun implements TaskOwner {
       else if (upsertWorkflowSearchAttributes)
         Object.assign(this.searchAttributes, indexedFields(upsertWorkflowSearchAttributes.searchAttributes));
       // The server starts nothing for a run that has closed.
-      else if (!final && !this.applyOwn(command, now) && !this.relatives.apply(this, command))
+      else if (!final && !this.carryOutOwn(command, now) && !this.relatives.carryOut(this, command))
         server.decline(`the command ${command.variant} is not simulated`);
     }
     if (final) this.finish(final);
   }
 
-  private applyOwn(command: Command, now: number): boolean {
+  private carryOutOwn(command: Command, now: number): boolean {
     const { startTimer, cancelTimer, scheduleActivity, requestCancelActivity } = command;
     if (startTimer) {
       const at = now + (msOf(startTimer.startToFireTimeout) ?? 0);

@@ -1,7 +1,7 @@
 import type { coresdk } from '@temporalio/proto';
 import { deferred, type Deferred } from '../../core/wait.js';
 import type { Scheduler } from './activity.js';
-import { LocalActivity } from './local-activity.js';
+import { LocalActivities } from './local-activities.js';
 import { long, timeOf, type Activation, type Command, type Job } from './messages.js';
 import { Outstanding, type Unsent } from './outstanding.js';
 import { inCoreOrder, replay, type Step } from './replay.js';
@@ -17,7 +17,7 @@ export interface TaskOwner {
   readonly open: boolean;
   readonly taskTimeoutMs: number;
   readonly history: { length: number; bytes: number };
-  apply(commands: Command[]): void;
+  carryOut(commands: Command[]): void;
 }
 
 interface Task extends Unsent {
@@ -44,7 +44,7 @@ export function isFinal(command: Command): boolean {
 export class WorkflowTasks {
   /** The activations of the tasks that have completed. */
   readonly steps: Step[] = [];
-  readonly localActivities = new Map<number, LocalActivity>();
+  readonly localActivities: LocalActivities;
   task?: Task;
   private readonly events: Job[] = [];
   private readonly queries: [Query, Deferred<QueryResult>][] = [];
@@ -58,7 +58,12 @@ export class WorkflowTasks {
     private readonly server: TrialServer,
     private readonly run: TaskOwner,
     private held: boolean,
-  ) {}
+  ) {
+    this.localActivities = new LocalActivities(server, run.scheduler, (result) => {
+      (this.task?.jobs ?? this.between).push(result);
+      this.resume();
+    });
+  }
 
   /** Whether the worker has something of the workflow's own to run. */
   get busy(): boolean {
@@ -108,8 +113,7 @@ export class WorkflowTasks {
   }
 
   dropLocalActivities(): void {
-    for (const activity of this.localActivities.values()) activity.drop();
-    this.localActivities.clear();
+    this.localActivities.keepTo([]);
     this.between.length = 0;
   }
 
@@ -122,7 +126,7 @@ export class WorkflowTasks {
 
   private async work(): Promise<void> {
     for (;;) {
-      const due = this.events.length + this.between.length + this.localActivities.size > 0;
+      const due = this.events.length + this.between.length + this.localActivities.running.size > 0;
       if (due && this.run.open) await this.runTask();
       else if (this.queries.length > 0) await this.answerQuery();
       else break;
@@ -166,7 +170,7 @@ export class WorkflowTasks {
     if (answered && !refused && run.open) {
       this.task = undefined;
       this.steps.push(...task.steps);
-      return run.apply(task.commands);
+      return run.carryOut(task.commands);
     }
     this.dropLocalActivities();
     await this.evict();
@@ -191,8 +195,8 @@ export class WorkflowTasks {
     while (!task.lost && !task.commands.some(isFinal)) {
       const jobs = task.jobs.splice(0).filter((job) => this.outstanding.admits(job));
       if (jobs.length === 0) {
-        this.syncLocalActivities();
-        if (this.localActivities.size === 0 || task.overdue) break;
+        this.localActivities.keepTo(this.outstanding.localActivities);
+        if (this.localActivities.running.size === 0 || task.overdue) break;
         await this.wait(task);
         continue;
       }
@@ -203,12 +207,11 @@ export class WorkflowTasks {
         throw new Error(`a workflow task failed: ${completion.failed?.failure?.message}`);
       const commands = completion.successful.commands as Command[];
       task.steps.push({ activation, commands, flags: completion.successful.usedInternalFlags ?? [] });
-      for (const command of commands)
-        this.outstanding.take(command, task, (seq, tell) => this.cancelLocalActivity(seq, tell));
+      for (const command of commands) this.outstanding.take(command, task, this.localActivities.cancel);
     }
     clock.clear(overdue);
     if (!task.commands.some(isFinal)) return;
-    for (const activity of this.localActivities.values()) activity.attempt?.cancel('cancelled');
+    for (const activity of this.localActivities.running.values()) activity.attempt?.cancel('cancelled');
     this.dropLocalActivities();
   }
 
@@ -216,32 +219,6 @@ export class WorkflowTasks {
     const { runId, history } = this.run;
     const timestamp = timeOf(this.server.clock.now);
     return { runId, jobs, timestamp, historyLength: history.length, historySizeBytes: long(history.bytes) };
-  }
-
-  /** Starts those that the workflow waits for, and lets go of those that it no longer does. */
-  private syncLocalActivities(): void {
-    const wanted = this.outstanding.localActivities;
-    for (const [seq, activity] of this.localActivities) {
-      if (wanted.some((command) => command.seq === seq)) continue;
-      activity.drop();
-      this.localActivities.delete(seq);
-    }
-    for (const command of wanted) {
-      const seq = command.seq!;
-      if (this.localActivities.has(seq)) continue;
-      const activity = new LocalActivity(this.server, this.run.scheduler, command, (result) => {
-        this.localActivities.delete(seq);
-        (this.task?.jobs ?? this.between).push({ resolveActivity: { seq, isLocal: true, result } });
-        this.resume();
-      });
-      this.localActivities.set(seq, activity);
-    }
-  }
-
-  private cancelLocalActivity(seq: number, tell: boolean): boolean {
-    const activity = this.localActivities.get(seq);
-    if (tell) activity?.requestCancel();
-    return activity !== undefined;
   }
 
   private async wait(task: Task, until?: Promise<void>): Promise<void> {

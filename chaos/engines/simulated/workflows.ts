@@ -56,7 +56,7 @@ export class Workflows implements Relatives {
   /** Those whose result is awaited. */
   get attempts(): { scheduling: string; attempt: Attempt }[] {
     return this.runs
-      .flatMap((run) => [...run.activities.values(), ...run.tasks.localActivities.values()])
+      .flatMap((run) => [...run.activities.values(), ...run.tasks.localActivities.running.values()])
       .flatMap(({ scheduling, attempt }) => (attempt ? { scheduling, attempt } : []));
   }
 
@@ -88,7 +88,7 @@ export class Workflows implements Relatives {
     return this.add({ ...options, continuedFromExecutionRunId: run.runId }, delayMs);
   }
 
-  apply(run: WorkflowRun, command: Command): boolean {
+  carryOut(run: WorkflowRun, command: Command): boolean {
     const { startChildWorkflowExecution: child, cancelChildWorkflowExecution: cancelChild } = command;
     const { signalExternalWorkflowExecution: signal, requestCancelExternalWorkflowExecution: cancel } =
       command;

@@ -1,8 +1,10 @@
 import { hash } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
+import { explain } from '../../core/errors.js';
 import { entriesOf } from '../../core/journal.js';
 import type { Plan } from '../../core/plan.js';
 import { canSimulate } from '../../engines/simulated/simulated-engine.js';
+import { kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
 import { needsOwnWorker, runTrial, type Tried } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
@@ -45,6 +47,7 @@ export class CheckedSimulator {
   readonly declined = new Map<string, number>();
   private gaveUp = false;
   private readonly behaviours = new Map<string, Promise<unknown>>();
+  private readonly kinds = new Set<string>();
   private readonly cleanInputs = new Set<string>();
   private readonly simulated: TrialContext;
   private readonly limits: Record<'shared' | 'alone', LimitFunction>;
@@ -75,7 +78,7 @@ export class CheckedSimulator {
       await (check = this.behaviours.get(behaviour));
     if (this.gaveUp) return this.onTemporal(plan);
     const isNew = !this.behaviours.has(behaviour);
-    if (!isNew && !this.isSampled(tried)) return tried;
+    if (!this.isSampled(tried) && !isNew) return tried;
 
     const checking = this.compare(plan, tried).then((real) => {
       if (isNew && (!decided(real) || difference(tried, real))) this.behaviours.delete(behaviour);
@@ -89,8 +92,9 @@ export class CheckedSimulator {
     const real = await this.onTemporal(plan);
     if (real.trial.verdict !== 'passed' || this.cleanInputs.has(plan.input)) return real;
     this.cleanInputs.add(plan.input);
-    const tried = await this.simulate(plan);
-    if (decided(tried)) await this.compare(plan, tried, real);
+    const tried = await this.simulate(plan).catch((error: unknown) => explain(error));
+    if (typeof tried === 'string') this.giveUp(`it could not run ${real.trial.id}: ${tried}`);
+    else if (decided(tried)) await this.compare(plan, tried, real);
     else this.giveUp(`it came to no verdict on ${real.trial.id}: ${reasonOf(tried)}`);
     return real;
   }
@@ -119,8 +123,15 @@ export class CheckedSimulator {
     return limit(() => runTrial(this.temporal, plan, false));
   }
 
+  /** The sample has one plan for each kind of fault that the engine has a hand in. */
   private isSampled({ trial }: Tried): boolean {
-    return hash('sha1', `${this.options.seed}/${trial.id}`, 'buffer').readUInt32BE() % SAMPLE === 0;
+    const known = this.kinds.size;
+    for (const fault of trial.plan.faults)
+      if (!['call', 'event'].includes(kindOf(fault).target)) this.kinds.add(fault.kind);
+    return (
+      this.kinds.size > known ||
+      hash('sha1', `${this.options.seed}/${trial.id}`, 'buffer').readUInt32BE() % SAMPLE === 0
+    );
   }
 
   private giveUp(reason: string): void {
