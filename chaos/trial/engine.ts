@@ -98,5 +98,5 @@ export interface Saga extends WorkflowControl {
    */
   awaitRest(checks: RestChecks): Promise<Rest | undefined>;
   /** Replays its histories, and ends the workflows that are still open. Only Temporal has a history to give. */
-  close(rest?: Rest): Promise<{ history?: History; workflow: WorkflowLocation }>;
+  close(rest?: Rest): Promise<{ history?: History; raced?: boolean; workflow: WorkflowLocation }>;
 }

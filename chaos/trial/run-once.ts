@@ -23,6 +23,8 @@ export interface Execution {
   /** When the saga ended or was parked, from the start of the trial. */
   restMs: number;
   history?: History;
+  /** What came of it may depend on how quick the engine is. Only the simulator can tell. */
+  raced?: boolean;
   /** The activities whose shortened time-out may have come before a deadline of their own. */
   cutShort: string[];
 }

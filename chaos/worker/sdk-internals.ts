@@ -9,6 +9,10 @@ export const SIMULATED_SDKS = { oldest: 13, newest: 28 };
 
 const fromWorker = createRequire(createRequire(import.meta.url).resolve('@temporalio/worker'));
 
+/** In 1.13, Core leaves a workflow stuck if an activity that it has abandoned then fails. In 1.28 it does not. */
+export const ABANDONS_SAFELY =
+  Number((fromWorker('../package.json') as { version: string }).version.split('.')[1]) >= 28;
+
 /** The worker's own copy, as the messages between it and Core change with each version. */
 export const proto = fromWorker('@temporalio/proto') as typeof Proto;
 

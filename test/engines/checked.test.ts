@@ -54,9 +54,10 @@ test.concurrent('a killed worker forgets what it held in memory', async () => {
 
 test.concurrent.for([
   ['client', 'an activity calls Temporal', []],
+  ['branch', 'a parallel branch raced with a failure or a cancellation', []],
   ['async', 'finishLater is completed from outside', []],
   ['replay', 'its workflow did not replay', ['payments/replays/replay']],
-])('with %s in a compensation, that trial goes to Temporal', async ([variant, reason, findings]) => {
+])('the %s variant has the trial with a failed step go to Temporal', async ([variant, reason, findings]) => {
   const { report } = await search(variant, 'charge:refuse');
   expect(report.suites[0].notes).toContain(`The simulator left 1 trial to Temporal: ${reason}.`);
   expect([enginesOf(report), idsOf(report)]).toEqual([['temporal'], findings]);

@@ -1,4 +1,5 @@
 // Core's rules for what a workflow has started and may yet cancel.
+import { ABANDONS_SAFELY } from '../../worker/sdk-internals.js';
 import { activityCancelled, CANCELLED, childCancelled, childFailure } from './failures.js';
 import { localCancelled } from './local-activity.js';
 import {
@@ -89,6 +90,8 @@ export class Outstanding {
     if (!activity) return;
     const sent = !this.withdraw(`activity ${seq}`, unsent);
     const { ABANDON, WAIT_CANCELLATION_COMPLETED } = ActivityCancellationType;
+    if (sent && activity.cancellationType === ABANDON && !ABANDONS_SAFELY)
+      throw new Error('abandoning an activity is simulated only on SDK 1.28');
     if (sent && activity.cancellationType !== ABANDON) unsent.commands.push(cancel);
     if (!sent || activity.cancellationType !== WAIT_CANCELLATION_COMPLETED)
       unsent.jobs.push({ resolveActivity: { seq, result: activityCancelled(activity) } });

@@ -172,6 +172,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     parts.pool.sagas.delete(id);
     worker.users.delete(this);
     return {
+      raced: workflows.raced,
       workflow: {
         namespace: this.client.options.namespace,
         workflowId: id,

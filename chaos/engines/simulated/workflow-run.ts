@@ -35,12 +35,18 @@ export interface Relatives {
   carryOut(run: WorkflowRun, command: Command): boolean;
   /** Starts the next run of the same workflow. */
   follow(run: WorkflowRun, options: StartOptions, delayMs: number): WorkflowRun;
+  /** The run is about to act on a failure or a cancellation. */
+  reacts(run: WorkflowRun): void;
   closed(run: WorkflowRun): void;
 }
 
 const TASK_TIMEOUT_MS = 10_000;
 /** Short of where the server begins to suggest continue-as-new, or to refuse a payload. */
 const LIMITS = { events: 4000, historyBytes: 1_900_000 };
+
+function isSetback({ cancelWorkflow, resolveActivity, resolveChildWorkflowExecution }: Job): boolean {
+  return Boolean(cancelWorkflow ?? (resolveActivity ?? resolveChildWorkflowExecution)?.result?.failed);
+}
 
 /** One run of a workflow as the server keeps it: it carries out the commands, and tells the run what came of them. */
 export class WorkflowRun implements TaskOwner {
@@ -130,13 +136,14 @@ export class WorkflowRun implements TaskOwner {
     this.closeOrRetry('TIMED_OUT', { message: 'workflow timeout', timeoutFailureInfo });
   }
 
-  carryOut(commands: Command[]): void {
+  carryOut(commands: Command[], seen: Job[]): void {
     const { history, server } = this;
     const { now } = server.clock;
     history.length += 1 + commands.length;
     if (history.length > LIMITS.events || history.bytes > LIMITS.historyBytes)
       return server.decline("a workflow's history nears Temporal's limits");
 
+    if (commands.length > 0 && seen.some(isSetback)) this.relatives.reacts(this);
     const final = commands.find(isFinal);
     for (const command of commands) {
       const { updateResponse, modifyWorkflowProperties, upsertWorkflowSearchAttributes } = command;

@@ -1,4 +1,5 @@
 import type { coresdk } from '@temporalio/proto';
+import { explain } from '../../core/errors.js';
 import { deferred, type Deferred } from '../../core/wait.js';
 import type { Scheduler } from './activity.js';
 import { LocalActivities } from './local-activities.js';
@@ -17,7 +18,8 @@ export interface TaskOwner {
   readonly open: boolean;
   readonly taskTimeoutMs: number;
   readonly history: { length: number; bytes: number };
-  carryOut(commands: Command[]): void;
+  /** `seen`: the jobs that the commands are the answer to. */
+  carryOut(commands: Command[], seen: Job[]): void;
 }
 
 interface Task extends Unsent {
@@ -121,7 +123,7 @@ export class WorkflowTasks {
     if (this.working || this.held) return;
     this.working = true;
     // Events that come about together, as timers do, go into one task.
-    queueMicrotask(() => void this.work().catch((error: unknown) => this.server.decline(String(error))));
+    queueMicrotask(() => void this.work().catch((error: unknown) => this.server.decline(explain(error))));
   }
 
   private async work(): Promise<void> {
@@ -170,7 +172,10 @@ export class WorkflowTasks {
     if (answered && !refused && run.open) {
       this.task = undefined;
       this.steps.push(...task.steps);
-      return run.carryOut(task.commands);
+      return run.carryOut(
+        task.commands,
+        task.steps.flatMap(({ activation }) => activation.jobs!),
+      );
     }
     this.dropLocalActivities();
     await this.evict();

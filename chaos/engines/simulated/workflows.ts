@@ -41,6 +41,8 @@ function resultOf({ command, runId }: Child, closing: Closing): coresdk.child_wo
 export class Workflows implements Relatives {
   /** In the order they started. */
   readonly runs: WorkflowRun[] = [];
+  /** A workflow acted on a failure or a cancellation while another branch was at work. */
+  raced = false;
   /** Those that have yet to end, by workflow id. */
   private readonly children = new Map<string, Child>();
 
@@ -112,6 +114,14 @@ export class Workflows implements Relatives {
       run.tell({ resolveRequestCancelExternalWorkflow: { seq: cancel.seq, failure } });
     } else return false;
     return true;
+  }
+
+  reacts(run: WorkflowRun): void {
+    this.raced ||=
+      this.open.some((other) => other !== run && other.tasks.pending) ||
+      this.attempts.some(
+        ({ scheduling, attempt }) => !attempt.stalled && !this.server.wasFaulted(scheduling),
+      );
   }
 
   closed(run: WorkflowRun): void {

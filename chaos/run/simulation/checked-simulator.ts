@@ -26,8 +26,12 @@ export interface CheckOptions {
 }
 
 const decided = ({ trial }: Tried): boolean => trial.verdict === 'passed' || trial.verdict === 'violated';
-const reasonOf = ({ trial, execution }: Tried): string =>
-  entriesOf(execution.journal, 'disturbed')[0]?.reason ?? trial.reason ?? '';
+
+function reasonOf({ trial, execution }: Tried): string {
+  if (execution.raced) return 'a parallel branch raced with a failure or a cancellation';
+  if (trial.verdict === 'skipped') return 'a fault had nothing to hit';
+  return entriesOf(execution.journal, 'disturbed')[0]?.reason ?? trial.reason ?? '';
+}
 
 /** Each fault met its point and the invariants held, but a kill took a symptom with it, as it would on Temporal. */
 function diedWithWorker({ trial, execution: { journal } }: Tried): boolean {
@@ -66,9 +70,9 @@ export class CheckedSimulator {
     if (plan.faults.length === 0) return this.runClean(plan);
 
     const tried = await this.simulate(plan);
-    if (diedWithWorker(tried)) return tried;
-    if (!decided(tried)) {
-      const reason = tried.trial.verdict === 'skipped' ? 'a fault had nothing to hit' : reasonOf(tried);
+    if (diedWithWorker(tried) && !tried.execution.raced) return tried;
+    if (!decided(tried) || tried.execution.raced) {
+      const reason = reasonOf(tried);
       this.declined.set(reason, (this.declined.get(reason) ?? 0) + 1);
       return this.onTemporal(plan);
     }
