@@ -1,3 +1,4 @@
+import { shortRetryMs } from '../../core/trial-memo.js';
 import type { Scheduler } from './activity.js';
 import { Attempt, backOff, schedulingOf } from './attempt.js';
 import { activityFailure, CANCELLED } from './failures.js';
@@ -108,7 +109,8 @@ export class LocalActivity {
   private retry(failure: Failure, otherwise: Resolution): void {
     const next = retryAfter(this.start.retryPolicy!, this.number, failure, Infinity);
     if (this.cancelRequested || 'retryState' in next) return this.finish(otherwise);
-    if (next.waitMs > (msOf(this.command.localRetryThreshold) ?? RETRY_THRESHOLD_MS)) {
+    // A timer makes a new scheduling, and so other points. The Temporal engine's shortened wait decides for both.
+    if (shortRetryMs(next.waitMs) > (msOf(this.command.localRetryThreshold) ?? RETRY_THRESHOLD_MS)) {
       const backoffDuration = timeOf(next.waitMs);
       const originalScheduleTime = this.start.scheduledTime;
       return this.finish({ backoff: { attempt: this.number + 1, backoffDuration, originalScheduleTime } });
