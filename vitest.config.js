@@ -31,6 +31,7 @@ export default defineConfig({
       project('default', ['test/{unit,library,harness}/**/*.test.ts'], 20),
       project('operations', ['test/operations/*.test.ts'], 20),
       project('engines', ['test/engines/*.test.ts'], 20),
+      project('verdicts', ['test/verdicts/*.test.ts'], 20),
       project('flaws', ['test/flaws/*.test.ts'], 20),
       project('browser', ['test/browser/*.test.ts'], 10),
       project('brokers', ['test/brokers/*.test.ts'], 10),
