@@ -6,11 +6,13 @@ import type { Invariant } from '../invariants/invariant.js';
 import { INVARIANTS, invariantsFor } from '../invariants/invariants.js';
 import { atRest } from '../invariants/judge.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
+import { UNSEEN_CHECKS } from './command-limits.js';
 
 export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteCoverage {
   const wanted = invariantsFor(definition).map((invariant) => invariant.name);
   const notChecked = INVARIANTS.flatMap(({ name, needs }) => {
     if (wanted.includes(name)) return [];
+    if (definition.workerCommand && UNSEEN_CHECKS[name]) return { name, why: UNSEEN_CHECKS[name] };
     return { name, why: needs?.every((key) => !definition[key]) ? `needs ${needs[0]}` : 'off in checks' };
   });
   return {

@@ -2,11 +2,10 @@ import { randomBytes } from 'node:crypto';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import type { Client } from '@temporalio/client';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { Router } from '../engines/simulated/router.js';
-import { Dispatchers, simulatedEngine, type Simulator } from '../engines/simulated/simulated-engine.js';
+import { Dispatchers, simulatedEngine } from '../engines/simulated/simulated-engine.js';
 import { bundleSuite } from '../engines/temporal/bundle.js';
 import { Replayer } from '../engines/temporal/replayer.js';
 import { temporalEngine } from '../engines/temporal/temporal-engine.js';
@@ -15,46 +14,26 @@ import { WorkflowSources } from '../engines/temporal/workflow-sources.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
-import type { TemporalServer } from '../servers/temporal.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { RunningSuite } from '../suite/running-suite.js';
 import type { Servers, World } from '../suite/suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
-import type { TrialContext } from '../trial/trial-context.js';
+import { startCommandEnvironment } from './command-environment.js';
 import { setUpWorld } from './set-up-world.js';
+import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 
-/** Everything that a suite's trials need, up and running. */
-export interface SuiteEnvironment extends TrialContext {
-  /** Set if it was asked for. `engine` is Temporal's either way. */
-  simulator?: Simulator;
-  temporal: TemporalServer;
-  realWaits: boolean;
-  /** The names of those that its worker has. */
-  activities: string[];
-  /** What its processes were kept from, or did out of the harness's sight. */
-  notes: Set<string>;
-  workflowSources: () => WorkflowSources;
-}
-
-export interface EnvironmentOptions {
-  connection: Client['connection'];
-  /** How many workers may run a trial of their own at once. */
-  mostAlone: number;
-  realWaits: boolean;
-  simulated?: boolean;
-  experiment?: string;
-  /** Further task queues for the shared worker. */
-  moreQueues?: string[];
-}
+export type { SuiteEnvironment };
 
 export async function startEnvironment(
   host: Host,
   servers: RunServers,
   suite: LoadedSuite,
-  { connection, mostAlone, realWaits, simulated, experiment, moreQueues }: EnvironmentOptions,
+  options: EnvironmentOptions,
 ): Promise<SuiteEnvironment> {
-  const { definition, source } = suite;
+  const { connection, mostAlone, realWaits, simulated, experiment, moreQueues } = options;
+  const { definition, source, workflowsPath } = suite;
+  if (workflowsPath === undefined) return startCommandEnvironment(host, servers, suite, options);
   const { network, temporal } = servers;
   const hosts = [...(definition.hosts ?? []), temporal.address, new URL(network.url).host];
   const notes = new Set<string>();
@@ -71,9 +50,11 @@ export async function startEnvironment(
 
   const [{ world, path, eventsUrl }, code] = await Promise.all([
     startServices(),
-    bundleSuite(suite, realWaits ? 'real-waits' : 'short-waits').catch((cause: unknown) => {
-      throw new UsageError(`${source}: the workflows do not bundle`, { cause });
-    }),
+    bundleSuite({ ...suite, workflowsPath }, realWaits ? 'real-waits' : 'short-waits').catch(
+      (cause: unknown) => {
+        throw new UsageError(`${source}: the workflows do not bundle`, { cause });
+      },
+    ),
   ]);
   const folder = await mkdtemp(join(tmpdir(), 'saga-chaos-bundle-'));
   host.onClose(() => rm(folder, { recursive: true }));

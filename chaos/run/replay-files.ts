@@ -32,7 +32,11 @@ async function codeToReplay({ suite, workflows }: FileOptions): Promise<Bundled>
     throw new UsageError(
       `This folder has ${only ? 'several suites' : 'no *.suite.ts'}. Say which code to replay the history on, with --suite or --workflows.`,
     );
-  return loadSuite(only);
+  const loaded = await loadSuite(only);
+  if (loaded.workflowsPath) return { ...loaded, workflowsPath: loaded.workflowsPath };
+  throw new UsageError(
+    `${loaded.source} gives a workerCommand, so the harness has no workflow code to replay a history on. Use your SDK's replayer.`,
+  );
 }
 
 /** Temporal's core wraps its reason in a dump of its own structures. */

@@ -35,7 +35,7 @@ export class RunState {
   /** The answer to `--list`. */
   readonly listed: string[] = [];
   /** By suite. They are read only for a finding. */
-  readonly workflows = new Map<string, () => WorkflowSources>();
+  readonly workflows = new Map<string, () => WorkflowSources | undefined>();
   readonly host: Host;
   readonly time: TimeBudget;
   ended = false;

@@ -15,7 +15,7 @@ import type { Servers, Suite, World } from '../suite/suite.js';
 import { startBroker } from './start-broker.js';
 
 /** `${NAME}` is that variable's value, and `${NAME.port}` a part of that URL: `hostname`, `port`, `username`, `password` or `database`. */
-function expand(own: Record<string, string>, known: Record<string, string>): Record<string, string> {
+export function expand(own: Record<string, string>, known: Record<string, string>): Record<string, string> {
   function valueOf(whole: string, name: string, part?: string): string {
     if (!part || !known[name]) return known[name] ?? whole;
     const url = new URL(known[name].includes('://') ? known[name] : `tcp://${known[name]}`);

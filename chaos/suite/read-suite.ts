@@ -14,7 +14,8 @@ export interface LoadedSuite {
   /** What to type to load it again. */
   source: string;
   file: string;
-  workflowsPath: string;
+  /** Absent if the suite gives its worker's command. */
+  workflowsPath?: string;
   workerFiles: string[];
   definition: Suite;
   inputs: Record<string, Input>;
@@ -61,7 +62,8 @@ export async function readSuite(given: string, catalogue: Catalogue): Promise<Lo
     const beside = existsSync(dirname(named)) ? readdirSync(dirname(named)) : [];
     throw new UsageError(`${source}: ${key}: there is no ${named}.${nearest(basename(named), beside)}`);
   }
-  const workflowsPath = moduleAt('workflowsPath', definition.workflowsPath);
+  const workflowsPath =
+    definition.workflowsPath === undefined ? undefined : moduleAt('workflowsPath', definition.workflowsPath);
   const workerFiles = [definition.workerFile ?? []].flat().map((each) => moduleAt('workerFile', each));
   const inputs = definition.inputs ?? { default: { args: definition.input! } };
   return { name, source, file, workflowsPath, workerFiles, definition, inputs };

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { Limits } from '../core/exchange-record.js';
 import { ENGINES } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
+import type { WorkerCommand } from '../core/worker-command.js';
 import { brokersOf } from './brokers.js';
 import { closed } from './closed.js';
 import { experimentSchema, type LoadKinds } from './experiment-schema.js';
@@ -30,6 +31,16 @@ const webServer = closed({
   'Give url, port or urlVariable, or nothing can find this server',
 );
 
+const workerCommand = closed({
+  command: z.string().regex(/\S/, 'Expected a command'),
+  taskQueue: z.string().min(1),
+  cwd: z.string().optional(),
+  env: z.record(z.string(), z.string()).optional(),
+  timeout: z.number().positive().optional(),
+  processes: z.int().min(1).max(32).optional(),
+  temporalPort: z.int().min(1).max(65535).optional(),
+} satisfies Record<keyof WorkerCommand, z.ZodType>);
+
 const eventPath = closed({
   relay: func.optional(),
   relays: z.int().min(1).max(8).optional(),
@@ -50,7 +61,8 @@ export interface Catalogue {
 
 export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogue): z.ZodType =>
   closed({
-    workflowsPath: z.union([z.string(), z.instanceof(URL)]),
+    workflowsPath: z.union([z.string(), z.instanceof(URL)]).optional(),
+    workerCommand: workerCommand.optional(),
     workflow: z.string(),
     workerFile: oneOrMore,
     stubs: z.record(z.string(), z.unknown()).optional(),
@@ -126,7 +138,21 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       ({ harmless = [], steps }) => harmless.every((step) => steps[step] === null),
       'harmless takes only steps whose compensation is null',
     )
-    .refine((suite) => suite.activities ?? suite.workerFile ?? suite.stubs, 'Give activities or workerFile')
+    .refine((suite) => suite.workflowsPath ?? suite.workerCommand, 'Give workflowsPath or workerCommand')
+    .refine(
+      (suite) => suite.activities ?? suite.workerFile ?? suite.stubs ?? suite.workerCommand,
+      'Give activities or workerFile',
+    )
+    .refine(
+      (suite) =>
+        !suite.workerCommand || !(suite.workflowsPath ?? suite.activities ?? suite.workerFile ?? suite.stubs),
+      'workerCommand takes the place of workflowsPath, activities, workerFile and stubs',
+    )
+    .refine(
+      (suite) =>
+        !suite.workerCommand || Object.keys(suite.worker ?? {}).every((key) => key === 'dataConverter'),
+      "With workerCommand, worker takes only dataConverter, for the harness's own client",
+    )
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
     .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')

@@ -5,6 +5,7 @@ import type { Experiment } from '../core/experiment.js';
 import type { Effect, Events, Steps } from '../core/journal.js';
 import type { EngineName } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
+import type { WorkerCommand } from '../core/worker-command.js';
 
 export interface Servers {
   /** A client of the run's Temporal server and namespace. */
@@ -93,8 +94,10 @@ export interface EventPathOptions<Config> {
 type Activities = object & { call?: never };
 
 export interface Suite<W extends World = World> {
-  /** Relative to the suite's file. */
-  workflowsPath: string | URL;
+  /** Relative to the suite's file. Give this, or else `workerCommand`. */
+  workflowsPath?: string | URL;
+  /** Starts a worker in any language, in place of `workflowsPath` and the activities. */
+  workerCommand?: WorkerCommand;
   workflow: string;
   /** Your worker's own file, or several, relative to the suite's. Each is run as far as `Worker.create`, for what that is given. */
   workerFile?: string | string[];

@@ -15,7 +15,7 @@ const MOST_SLACK = 8;
 /** After a reset, news of a child may never come. */
 const TRANSIT_MS = 3000;
 
-interface Watched extends PooledSaga {
+interface Watched extends Pick<PooledSaga, 'id' | 'observer' | 'workflows'> {
   suite: RunningSuite;
   clock: Clock;
   closed: Promise<string>;

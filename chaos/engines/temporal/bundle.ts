@@ -12,7 +12,9 @@ import { cachedBundle, type Built } from './bundle-cache.js';
 
 const SDK = dirname(createRequire(import.meta.url).resolve('@temporalio/worker'));
 
-export type Bundled = Pick<LoadedSuite, 'file' | 'workflowsPath'> & { definition: Pick<Suite, 'worker'> };
+export type Bundled = Required<Pick<LoadedSuite, 'file' | 'workflowsPath'>> & {
+  definition: Pick<Suite, 'worker'>;
+};
 
 type Aliases = ReturnType<typeof pathAliases>;
 

@@ -16,10 +16,10 @@ export class Clock implements SagaClock {
   timersPassed = 0;
   savedMs = 0;
   /** Time that shortened waits have saved, and that the workflow's timers have yet to be told of. */
-  private owedMs = 0;
+  protected owedMs = 0;
   private awaited?: number;
 
-  constructor(private readonly client: Client) {}
+  constructor(protected readonly client: Client) {}
 
   /** For real waits. Returns whether one of these workflows has a timer that is due within `ms`. */
   async awaitsTimer(workflowIds: string[], ms: number): Promise<boolean> {
@@ -66,7 +66,7 @@ export class Clock implements SagaClock {
       await this.skip(await this.timers([workflowId]), to);
   }
 
-  private async timers(workflowIds: string[]): Promise<Map<string, Timers>> {
+  protected async timers(workflowIds: string[]): Promise<Map<string, Timers>> {
     const timers = new Map<string, Timers>();
     for (const id of workflowIds) {
       // With its worker down, a workflow cannot answer; it is asked again at the next look.
@@ -80,7 +80,7 @@ export class Clock implements SagaClock {
     return timers;
   }
 
-  private async skip(timers: Map<string, Timers>, to: number): Promise<void> {
+  protected async skip(timers: Map<string, Timers>, to: number): Promise<void> {
     this.owedMs = 0;
     for (const [id, { pending, version }] of timers) {
       const fire = pending.flatMap(({ seq, at }) => (at <= to ? seq : []));

@@ -12,6 +12,7 @@ const FAILING_TASK_MS = 2000;
 
 function missingWorkflow(suite: RunningSuite, name: string): UsageError {
   const { workflowsPath } = suite.loaded;
+  if (!workflowsPath) return suite.error(`workflow: the worker has no "${name}".`);
   const names = statSync(workflowsPath).isFile() ? exportedNames(readFileSync(workflowsPath, 'utf8')) : [];
   return suite.error(`workflow: ${workflowsPath} exports no "${name}".${nearest(name, names)}`);
 }

@@ -7,7 +7,7 @@ import { deferred } from '../../core/wait.js';
 import { searchAttributesOf } from '../../servers/search-attributes.js';
 import type { TemporalServer } from '../../servers/temporal.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
-import type { Rest, RestChecks, Saga, SagaRequest } from '../../trial/engine.js';
+import type { Rest, RestChecks, Saga, SagaRequest, TrialWorker } from '../../trial/engine.js';
 import { awaitRest } from './await-rest.js';
 import { Clock } from './clock.js';
 import type { Replayer } from './replayer.js';
@@ -18,7 +18,8 @@ import { TemporalWorkflow } from './workflow-control.js';
 export interface SagaOptions {
   suite: RunningSuite;
   server: TemporalServer;
-  replayer: Replayer;
+  /** Absent if the harness does not have the workflows' code. */
+  replayer?: Replayer;
   realWaits: boolean;
   fail: (error: unknown) => void;
 }
@@ -36,7 +37,7 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
 
   constructor(
     private readonly options: SagaOptions,
-    private readonly pooled: PooledSaga,
+    private readonly pooled: Pick<PooledSaga, 'id' | 'observer' | 'workflows'> & { worker: TrialWorker },
     private readonly leavePool: () => void,
   ) {
     super(options.suite.world.client, pooled.id);
@@ -96,7 +97,7 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
   /** Replays a workflow's latest run, and the runs that it continues. */
   private async replay(workflowId: string, runId?: string): Promise<History> {
     const history = await this.client.workflow.getHandle(workflowId, runId).fetchHistory();
-    const error = await this.options.replayer.replay(workflowId, history);
+    const error = await this.options.replayer?.replay(workflowId, history);
     if (error) this.pooled.observer.recorder.add({ type: 'replay-failed', error: explain(error) });
     const earlier = history.events![0]!.workflowExecutionStartedEventAttributes?.continuedExecutionRunId;
     if (earlier) await this.replay(workflowId, earlier);

@@ -35,6 +35,8 @@ export const poolExhaustion: FaultKind = {
       if (entry?.poolWasFull && (entry.result !== 'ok' || tookMs >= LATENCY_MS)) {
         context.fired(`${entry.runs} callers filled the pool for ${tookMs} ms`);
       }
+      // Seen from outside its worker, a client may turn out to have no pool that a crowd can fill.
+      if (entry?.poolWasFull === false) context.unreachable();
     });
   },
 };

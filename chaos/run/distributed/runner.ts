@@ -33,7 +33,7 @@ export function fingerprintOf({ file, workflowsPath }: LoadedSuite): string {
   return createHash('sha256')
     .update(VERSION)
     .update(readFileSync(file))
-    .update(readFileSync(workflowsPath))
+    .update(workflowsPath ? readFileSync(workflowsPath) : '')
     .digest('hex');
 }
 

@@ -29,6 +29,7 @@ export function chooseEngine(
 ): { simulated: boolean; note?: string } {
   const searches = !(options.replay ?? options.pinned ?? options.list ?? options.experiments ?? options.join);
   if ((options.engine ?? definition.engine) !== 'simulated' || !searches) return { simulated: false };
+  if (definition.workerCommand) return { simulated: false, note: notUsed('the suite gives a workerCommand') };
   const reason = options.realWaits
     ? '--real-waits was given'
     : options.share !== undefined

@@ -2,6 +2,8 @@ import { msToNumber, type ActivityOptions, type RetryPolicy } from '@temporalio/
 import { backOffMs, type BackOff } from '../../../core/trial-memo.js';
 
 const MOST_COUNTED = 1000;
+/** An outage would use up a longer policy just the same. */
+export const MOST_IN_AN_OUTAGE = 8;
 
 /** With Temporal's defaults filled in. */
 export function backOffOf(retry: RetryPolicy): BackOff {

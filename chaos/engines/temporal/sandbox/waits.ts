@@ -4,10 +4,7 @@ import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@t
 import { shortRetryMs, WAITS_HEADER, type RealWaits } from '../../../core/trial-memo.js';
 import { pendingTimers } from './clock.js';
 import { readMemo } from './read-memo.js';
-import { backOffOf, mostAttempts } from './retry-policy.js';
-
-/** An outage would use up a longer policy just the same. */
-const MOST_IN_AN_OUTAGE = 8;
+import { backOffOf, MOST_IN_AN_OUTAGE, mostAttempts } from './retry-policy.js';
 
 /** The simulator keeps the real waits. Its outages are as long as Temporal's, so that both meet the same points. */
 function withFewerAttempts<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {

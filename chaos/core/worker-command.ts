@@ -1,0 +1,16 @@
+export interface WorkerCommand {
+  /** Run by the shell, with the address and namespace to use in `TEMPORAL_ADDRESS` and `TEMPORAL_NAMESPACE`. */
+  command: string;
+  /** The queue on which the worker takes the suite's workflow. */
+  taskQueue: string;
+  /** Relative to the suite's file. @default the suite's folder */
+  cwd?: string;
+  /** Further variables. `${TEMPORAL_ADDRESS}` stands for that one's value, as in the suite's `env`. */
+  env?: Record<string, string>;
+  /** How long it may take to poll, in milliseconds. @default 60000 */
+  timeout?: number;
+  /** How many copies may run at once. @default 4 */
+  processes?: number;
+  /** For a worker that has Temporal's address in its code: the loopback port that it dials. One copy then runs. */
+  temporalPort?: number;
+}

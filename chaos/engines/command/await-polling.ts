@@ -1,0 +1,45 @@
+import { UsageError } from '../../core/errors.js';
+import { poll } from '../../core/wait.js';
+import type { WorkerCommand } from '../../core/worker-command.js';
+import { logTail } from '../../servers/log-tail.js';
+import type { CommandProcess } from './command-process.js';
+import type { TemporalProxy } from './temporal-proxy.js';
+
+const START_MS = 60_000;
+/** An application may start its workers one after another. */
+export const FURTHER_QUEUE_MS = 15_000;
+
+export const quoted = (queues: Iterable<string>): string => [...queues].map((name) => `"${name}"`).join(', ');
+
+/** Rejects, and says which way it failed, unless the command comes to poll its queue. With no queue, any will do. */
+export async function awaitPolling(
+  { command, taskQueue, timeout = START_MS }: WorkerCommand,
+  process: CommandProcess,
+  proxy: TemporalProxy,
+  logFile: string,
+): Promise<void> {
+  const { workflow, activity } = proxy.polled;
+  const ready = (): boolean => (taskQueue ? workflow.has(taskQueue) : workflow.size > 0);
+  await poll(timeout, () => Boolean(process.ended) || workflow.size > 0);
+  if (workflow.size > 0)
+    await poll(Math.min(timeout, FURTHER_QUEUE_MS), () => Boolean(process.ended) || ready());
+  if (ready() && !process.ended) return;
+
+  function reason(): string {
+    if (process.ended?.missing) return 'could not be run, as a program is missing or not executable';
+    if (process.ended) return `${process.ended.how}, but a worker has to keep running`;
+    if (workflow.size > 0)
+      return `polls for workflows on ${quoted(workflow)}, not on "${taskQueue}". Correct workerCommand.taskQueue`;
+    const late = `never polled for workflows in ${timeout / 1000} s`;
+    if (activity.size > 0) return `${late}, only for activities on ${quoted(activity)}`;
+    if (proxy.connected) return `${late}, although it connected to Temporal`;
+    return (
+      `${late}, and never connected to the address in TEMPORAL_ADDRESS. If it reads another variable, set that in ` +
+      'workerCommand.env. If its address is fixed, give workerCommand.temporalPort'
+    );
+  }
+  const output = logTail(logFile);
+  throw new UsageError(
+    `The worker's command \`${command}\` ${reason()}.${output && ` From ${logFile}:\n${output}`}`,
+  );
+}

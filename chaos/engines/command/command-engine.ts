@@ -1,0 +1,55 @@
+import type { Engine, Rest, Saga, SagaRequest } from '../../trial/engine.js';
+import { TemporalSaga, terminateAll, type SagaOptions } from '../temporal/temporal-saga.js';
+import type { Host } from '../../core/host.js';
+import type { CommandPool } from './command-pool.js';
+import type { CommandWorker } from './command-worker.js';
+import { ProxiedClock } from './proxied-clock.js';
+import { ProxiedTrial } from './proxied-trial.js';
+
+/** A saga on Temporal whose worker the harness sees only through its proxies. */
+class CommandSaga extends TemporalSaga {
+  override readonly clock: ProxiedClock;
+
+  constructor(
+    options: SagaOptions,
+    private readonly trial: ProxiedTrial,
+    private readonly worker: CommandWorker,
+    leave: () => void,
+  ) {
+    const { id, observer, workflows } = trial;
+    super(options, { id, observer, workflows, worker }, leave);
+    this.clock = new ProxiedClock(this.client, trial.time);
+  }
+
+  override start(request: SagaRequest): Promise<void> {
+    this.trial.request = request;
+    // A process that has just started can be slow with its first workflow task, so that keeps its usual time-out.
+    return super.start({ ...request, fragile: false });
+  }
+
+  override async close(rest?: Rest): ReturnType<Saga['close']> {
+    const closed = await super.close(rest);
+    const { worker, trial } = this;
+    // Whatever this trial has broken in the process must not be laid on the next.
+    if (worker.alone && worker.trials.size === 0 && (!rest || trial.running.size > 0 || worker.disconnected))
+      await worker.kill();
+    return closed;
+  }
+}
+
+/** Runs sagas on a real Temporal server, and on workers that the suite's own command starts. */
+export function commandEngine(host: Host, pool: CommandPool, options: SagaOptions): Engine<CommandWorker> {
+  const open = new Set<ProxiedTrial>();
+  const { client } = options.suite.world;
+  host.onClose(() => Promise.all([...open].map(({ workflows }) => terminateAll(client, workflows))));
+  return {
+    name: 'temporal',
+    withWorker: (alone, work) => pool.use(alone, work),
+    saga(id, worker, observer) {
+      const trial = new ProxiedTrial(id, observer, options.realWaits);
+      open.add(trial);
+      worker.trials.set(id, trial);
+      return new CommandSaga(options, trial, worker, () => (open.delete(trial), worker.trials.delete(id)));
+    },
+  };
+}

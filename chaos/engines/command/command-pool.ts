@@ -1,0 +1,90 @@
+import { randomBytes } from 'node:crypto';
+import { explain } from '../../core/errors.js';
+import { CommandWorker, type CommandOptions } from './command-worker.js';
+
+const USUAL_PROCESSES = 4;
+
+interface Waiter {
+  alone: boolean;
+  lend(worker: CommandWorker): void;
+}
+
+/** The copies of the suite's command. Trials share the first, and any of them can be lent to a single trial. */
+export class CommandPool {
+  readonly first: CommandWorker;
+  /** With the number of trials that each has. */
+  private readonly workers = new Map<CommandWorker, number>();
+  private readonly proven = new Set<CommandWorker>();
+  private readonly waiters: Waiter[] = [];
+  private readonly name = `saga-chaos-${randomBytes(4).toString('hex')}`;
+  private most: number;
+  private created = 0;
+
+  /** `firstPrefix` is for the first copy's queues, if they are not to get a new one. */
+  constructor(
+    private readonly options: CommandOptions,
+    mostAlone: number,
+    firstPrefix?: string,
+  ) {
+    const { temporalPort, processes = Math.min(USUAL_PROCESSES, mostAlone + 1) } = options.command;
+    this.most = temporalPort ? 1 : processes;
+    this.first = this.create(firstPrefix);
+  }
+
+  async use<T>(alone: boolean, work: (worker: CommandWorker) => Promise<T>): Promise<T> {
+    for (;;) {
+      const worker = await new Promise<CommandWorker>((lend) => {
+        this.waiters.push({ alone, lend });
+        this.lendAll();
+      });
+      try {
+        if (await this.started(worker)) return await work(worker);
+      } finally {
+        if (this.workers.has(worker)) this.workers.set(worker, this.workers.get(worker)! - 1);
+        worker.alone = false;
+        this.lendAll();
+      }
+    }
+  }
+
+  /** An application that binds a fixed port, say, runs only once. The search then does with fewer copies. */
+  private async started(worker: CommandWorker): Promise<boolean> {
+    try {
+      await worker.start();
+      this.proven.add(worker);
+      return true;
+    } catch (error) {
+      if (worker === this.first || this.proven.has(worker)) throw error;
+      this.workers.delete(worker);
+      this.most = this.workers.size;
+      const [reason] = explain(error).split(' From ');
+      this.options.note(`A further copy of the worker did not start, so fewer trials ran at once. ${reason}`);
+      return false;
+    }
+  }
+
+  private lendAll(): void {
+    for (const waiter of [...this.waiters]) {
+      const worker = waiter.alone ? this.idle() : this.first.alone ? undefined : this.first;
+      // With one copy, later trials must not keep a trial that needs it alone from ever having it.
+      if (!worker && this.most === 1) return;
+      if (!worker) continue;
+      this.waiters.splice(this.waiters.indexOf(waiter), 1);
+      this.workers.set(worker, this.workers.get(worker)! + 1);
+      worker.alone = waiter.alone;
+      waiter.lend(worker);
+    }
+  }
+
+  private idle(): CommandWorker | undefined {
+    const [idle] = [...this.workers].findLast(([, trials]) => trials === 0) ?? [];
+    return idle ?? (this.workers.size < this.most ? this.create() : undefined);
+  }
+
+  private create(prefix?: string): CommandWorker {
+    const name = `${this.name}-${this.created++}`;
+    const worker = new CommandWorker(this.options, name, prefix ?? `${name}/`);
+    this.workers.set(worker, 0);
+    return worker;
+  }
+}

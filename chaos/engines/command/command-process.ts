@@ -1,0 +1,49 @@
+import { spawn, type ChildProcess } from 'node:child_process';
+import { closeSync, openSync } from 'node:fs';
+import { howItEnded } from '../../worker/fork-child.js';
+
+/** What a shell exits with for a program that it cannot find, or may not run. */
+const CANNOT_RUN = [126, 127];
+
+/** A shell command, and whatever that starts. */
+export class CommandProcess {
+  /** Resolves to how it ended. */
+  readonly exited: Promise<string>;
+  ended?: { how: string; missing: boolean };
+  private readonly child: ChildProcess;
+
+  constructor(command: string, cwd: string, env: NodeJS.ProcessEnv, logFile: string) {
+    const output = openSync(logFile, 'a');
+    // In a process group of its own, which Ctrl-C does not reach and one signal ends.
+    this.child = spawn('/bin/sh', ['-c', command], {
+      cwd,
+      env,
+      stdio: ['ignore', output, output],
+      detached: true,
+    });
+    closeSync(output);
+    // The kernel closes this pipe however the harness ends.
+    const guard = spawn('sh', ['-c', 'read _; kill -9 -"$0"', String(this.child.pid)], {
+      stdio: ['pipe', 'ignore', 'ignore'],
+      detached: true,
+    });
+    this.exited = new Promise((resolve) => {
+      const end = (how: string, missing: boolean): void => {
+        this.kill();
+        guard.kill('SIGKILL');
+        this.ended = { how, missing };
+        resolve(how);
+      };
+      this.child.on('error', ({ message }) => end(`failed with ${message}`, true));
+      this.child.on('exit', (code, signal) => end(howItEnded(code, signal), CANNOT_RUN.includes(code ?? 0)));
+    });
+  }
+
+  kill(): void {
+    try {
+      if (this.child.pid && !this.ended) process.kill(-this.child.pid, 'SIGKILL');
+    } catch {
+      // The whole group has already gone.
+    }
+  }
+}

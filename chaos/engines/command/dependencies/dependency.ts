@@ -1,0 +1,28 @@
+import type { Address } from '../../../network/address.js';
+import type { Callers } from './callers.js';
+import type { Links } from './links.js';
+
+/** A service whose address the worker was given. */
+export interface Dependency {
+  target: Address;
+  /** Of its URL, if it has one. */
+  scheme?: string;
+  /** The variable that holds its address. */
+  name: string;
+  /** Its name in the suite's `proxies`. */
+  proxy?: string;
+}
+
+/** What the proxy in front of a dependency has to work with. */
+export interface ProxyContext extends Dependency {
+  callers: Callers;
+  links: Links;
+  /** The service's end has closed a connection that the worker meant to keep. */
+  lost(): void;
+  secret(value: string): void;
+  note(text: string): void;
+}
+
+export function authorityOf({ host, port }: Address): string {
+  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
+}

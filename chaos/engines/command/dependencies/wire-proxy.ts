@@ -1,0 +1,89 @@
+import type { Socket } from 'node:net';
+import { traceSocket } from '../../../network/trace-socket.js';
+import type { Protocol, WireConversation } from '../../../protocols/protocol.js';
+import { PROTOCOLS } from '../../../protocols/protocols.js';
+import type { CallInfo } from '../../../worker/rpc.js';
+import type { ProxyContext } from './dependency.js';
+import { breakOff } from './sockets.js';
+
+/** The first byte of a TLS handshake. */
+const TLS = 0x16;
+/** The name of a statement with no verb, which is how a pool checks a connection. */
+const PING = 'query';
+
+interface Reader {
+  protocol: CallInfo['protocol'];
+  conversation: WireConversation;
+}
+
+function readerOf(first: Buffer): Reader | undefined {
+  for (const [protocol, reader] of Object.entries<Protocol>(PROTOCOLS)) {
+    const conversation = reader.openWire?.(first);
+    if (conversation) return { protocol: protocol as CallInfo['protocol'], conversation };
+  }
+}
+
+/** Carries one connection of a worker over a link of its own, and reads its calls if their protocol is known. */
+export async function proxyWire(
+  context: ProxyContext,
+  client: Socket,
+  fail: (error: unknown) => void,
+): Promise<void> {
+  const { target, name, proxy, links, callers } = context;
+  const { id: link, socket } = await links.dial(target, proxy);
+  let reader: Reader | undefined;
+  let open: { applied: boolean; end(error?: string): void } | undefined;
+  let chunks = 0;
+
+  socket.on('data', (bytes: Buffer) => {
+    const applied = reader?.conversation.reply(bytes);
+    if (open && applied) open.applied = true;
+    if (reader?.conversation.idle) open?.end();
+    client.write(bytes);
+  });
+  socket.on('close', (wasReset) => {
+    open?.end('the connection closed');
+    if (!client.destroyed) context.lost();
+    breakOff(client, wasReset);
+  });
+  client.on('close', () => socket.destroySoon());
+  if (client.destroyed) return void socket.destroy();
+
+  async function send(bytes: Buffer): Promise<void> {
+    if (++chunks === 1 && !proxy) reader = readerOf(bytes);
+    // Postgres starts TLS after its first message.
+    if (chunks === 2 && bytes[0] === TLS) reader = undefined;
+    if (!reader && !proxy && callers.busy)
+      context.note(
+        `Connections to ${name} got no network fault, as their protocol is not known or is encrypted. Add its address to proxies.`,
+      );
+    // A call that queues behind another is no point: a fault on it would hit that one too.
+    const wasIdle = reader?.conversation.idle;
+    const described = reader?.conversation.request(bytes);
+    if (described && wasIdle && described.name !== PING) {
+      const { protocol } = reader!;
+      const call = await callers.start({
+        ...{ service: name, text: bytes.toString('latin1'), connection: client },
+        describe: () => ({ ...described, protocol, link, onWire: true, pooled: protocol === 'postgres' }),
+      });
+      const trace = call?.faulted ? traceSocket(socket) : undefined;
+      const own = (open = call && {
+        applied: false,
+        end(error?: string): void {
+          open = undefined;
+          call.end(error, own!.applied);
+          if (trace) call.traced(trace());
+        },
+      });
+      // Its worker may have been killed at this very call.
+      if (socket.destroyed || client.destroyed) return own?.end('the connection closed');
+    }
+    socket.write(bytes);
+  }
+
+  client.on('data', (bytes: Buffer) => {
+    client.pause();
+    send(bytes).then(() => client.resume(), fail);
+  });
+  client.resume();
+}

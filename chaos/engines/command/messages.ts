@@ -1,0 +1,39 @@
+// The messages of Temporal's gRPC API that the proxy reads.
+import type { google, temporal } from '@temporalio/proto';
+
+export type ActivityTask = temporal.api.workflowservice.v1.IPollActivityTaskQueueResponse;
+export type WorkflowTask = temporal.api.workflowservice.v1.IPollWorkflowTaskQueueResponse;
+export type WorkflowTaskCompleted = temporal.api.workflowservice.v1.IRespondWorkflowTaskCompletedRequest;
+export type Command = temporal.api.command.v1.ICommand;
+export type Failure = temporal.api.failure.v1.IFailure;
+export type Payload = temporal.api.common.v1.IPayload;
+export type TaskQueue = temporal.api.taskqueue.v1.ITaskQueue;
+
+/** The fields that requests of many methods have. */
+export interface Request {
+  namespace?: string | null;
+  identity?: string | null;
+  taskQueue?: TaskQueue | string | null;
+  taskToken?: Uint8Array | null;
+  failure?: Failure | null;
+}
+
+/** Of a duration, or of a time since the epoch. */
+export function msOf(time?: google.protobuf.IDuration | null): number {
+  return Number(time?.seconds ?? 0) * 1000 + (time?.nanos ?? 0) / 1e6;
+}
+
+export function fromMs(ms: number): google.protobuf.IDuration {
+  // Protobuf takes a number where its types ask for a Long.
+  return { seconds: Math.floor(ms / 1000) as never, nanos: Math.floor((ms % 1000) * 1e6) };
+}
+
+export function tokenOf({ taskToken }: Pick<Request, 'taskToken'>): string {
+  return Buffer.from(taskToken ?? []).toString('base64');
+}
+
+/** A failure's message, followed by those of its causes. */
+export function messageOf({ message, cause }: Failure): string {
+  const [own, below] = [message ?? '', cause ? messageOf(cause) : ''];
+  return own.includes(below) ? own : [own, below].filter(Boolean).join(': ');
+}

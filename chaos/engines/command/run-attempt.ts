@@ -1,0 +1,98 @@
+// Does from outside the worker what `worker/activity-interceptor.ts` does inside it.
+import type { Directive } from '../../core/attempt.js';
+import { shortRetryMs } from '../../core/trial-memo.js';
+import { within } from '../../core/wait.js';
+import type { ActivityTasks, Delivery } from './activity-tasks.js';
+import type { Callers } from './dependencies/callers.js';
+import type { Links } from './dependencies/links.js';
+import { fromMs, msOf, type ActivityTask } from './messages.js';
+import type { ProxiedTrial, RunningAttempt } from './proxied-trial.js';
+import { errorOf, injected, resultOf, type Report } from './reports.js';
+
+const LOOK_MS = 250;
+/** SDKs send no report once an attempt's time is up. It counts as over when it has made no call for this long. */
+const SILENT_MS = 1500;
+/** More callers than the pools of most clients have connections by default. */
+const USUAL_POOL = 10;
+const MOST_CALLERS = 100;
+
+export interface AttemptOptions {
+  trial: ProxiedTrial;
+  task: ActivityTask;
+  queue: string;
+  tasks: ActivityTasks;
+  callers: Callers;
+  links: Links;
+  /** The trial has ended, so its observer is to hear no more. */
+  isOver: () => boolean;
+}
+
+async function awaitReport(
+  { trial, task, isOver }: AttemptOptions,
+  attempt: RunningAttempt,
+  delivery: Delivery,
+): Promise<Report> {
+  const { workflowId, runId } = task.workflowExecution!;
+  let [calls, busyAt] = [0, 0];
+  while (!(await within(LOOK_MS, delivery.report.promise))) {
+    attempt.overdue = Date.now() > delivery.overdueAt;
+    if (!attempt.overdue || attempt.openCalls > 0 || attempt.calls.length > calls) busyAt = Date.now();
+    calls = attempt.calls.length;
+    const elsewhere =
+      !attempt.overdue &&
+      trial.run(workflowId!, runId!).completed.has(task.activityId!) &&
+      trial.observer.attempts.findLast(({ info }) => info.scheduling === attempt.info.scheduling)?.info ===
+        attempt.info;
+    if (!elsewhere && Date.now() - busyAt < SILENT_MS && !isOver()) continue;
+    delivery.report.resolve(undefined);
+    return elsewhere ? 'elsewhere' : 'silent';
+  }
+  return (await delivery.report.promise) ?? 'silent';
+}
+
+async function execute(
+  options: AttemptOptions,
+  attempt: RunningAttempt,
+  directive?: Directive,
+): Promise<Report> {
+  const { trial, task, queue, tasks, callers, links, isOver } = options;
+  const crowd = directive === 'crowd' ? Math.min(Math.max(links.open.size, USUAL_POOL) + 2, MOST_CALLERS) : 0;
+  if (crowd) attempt.crowd = new Set();
+  const run = (copy: number): Promise<Report> =>
+    awaitReport(options, attempt, tasks.deliver(task, queue, copy));
+
+  await callers.turnOf(trial, attempt);
+  const before = links.sentByProxy();
+  const runs = await Promise.all(Array.from({ length: crowd || 1 }, (_, copy) => run(copy)));
+  if (directive === 'run-twice') runs.unshift(await run(1));
+  callers.ended(trial, attempt);
+  if (!tasks.alive || isOver()) return 'silent';
+
+  const results = runs.map((report) => resultOf(report, task));
+  const after = await trial.observer.attemptRan(attempt.ref, {
+    result: results.includes('ok') ? 'ok' : results[0]!,
+    runs: runs.length,
+    poolWasFull: attempt.crowd && attempt.crowd.size > 0 && attempt.crowd.size < crowd,
+    proxies: [...links.sentByProxy()].flatMap(([name, sent]) => (sent > (before.get(name) ?? 0) ? name : [])),
+  });
+  return injected(after) ?? runs[0]!;
+}
+
+/** Reports an attempt to its trial, waits for that one's word, and carries it out. */
+export async function runAttempt(options: AttemptOptions): Promise<void> {
+  const { trial, task, tasks, isOver } = options;
+  const { observer } = trial;
+  const info = trial.describe(task);
+  const { ref, directive } = (await observer.attemptStarted(info))!;
+  const input = (task.input?.payloads ?? []).map(({ data }) => Buffer.from(data ?? []).toString()).join();
+  const attempt = { ref, info, input, calls: [], openCalls: 0, overdue: false };
+  const report = injected(directive) ?? (await execute(options, attempt, directive));
+  if (!tasks.alive || isOver()) return;
+
+  const failure = typeof report === 'object' ? report.request.failure?.applicationFailureInfo : undefined;
+  const retryMs = msOf(failure?.nextRetryDelay) || undefined;
+  await observer.attemptEnded(ref, resultOf(report, task), errorOf(report), retryMs);
+  if (retryMs && info.waits) failure!.nextRetryDelay = fromMs(shortRetryMs(retryMs));
+  if (typeof report === 'object')
+    await tasks.forward(report.method, { ...report.request, taskToken: task.taskToken });
+}

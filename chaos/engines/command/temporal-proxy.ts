@@ -1,0 +1,87 @@
+import type { Client } from '@temporalio/client';
+import { ActivityTasks } from './activity-tasks.js';
+import type { Call } from './grpc-server.js';
+import type { ActivityTask } from './messages.js';
+import { queueOf, type Names } from './names.js';
+import { Uplink } from './uplink.js';
+import { WorkflowTasks, type WorkflowTaskOptions } from './workflow-tasks.js';
+
+/** A worker with a version would get no task until someone made that version the current one. */
+const VERSIONING = [
+  'workerVersionCapabilities',
+  'deploymentOptions',
+  'workerVersionStamp',
+  'workerVersion',
+  'deployment',
+  'versioningBehavior',
+];
+
+export interface TemporalProxyOptions extends WorkflowTaskOptions {
+  connection: Client['connection'];
+  names: Names;
+  /** Takes over a task, unless it belongs to no trial. */
+  claim(task: ActivityTask, queue: string, tasks: ActivityTasks): boolean;
+}
+
+/** What one life of a worker's process takes for Temporal. */
+export class TemporalProxy {
+  readonly uplink: Uplink;
+  readonly activities: ActivityTasks;
+  /** The queues that it has polled, by its own names for them. */
+  readonly polled = { workflow: new Set<string>(), activity: new Set<string>() };
+  connected = false;
+  /** How many of its calls await their answers. */
+  waiting = 0;
+  private readonly workflows: WorkflowTasks;
+
+  constructor(private readonly options: TemporalProxyOptions) {
+    const { connection, names } = options;
+    this.uplink = new Uplink(connection);
+    this.workflows = new WorkflowTasks(this.uplink, names, options);
+    this.activities = new ActivityTasks(this.uplink, names, (task, queue) =>
+      options.claim(task, queue, this.activities),
+    );
+  }
+
+  async handle(call: Call): Promise<object> {
+    this.connected = true;
+    this.waiting++;
+    try {
+      return await this.route(call);
+    } finally {
+      this.waiting--;
+    }
+  }
+
+  private route(call: Call): Promise<object> {
+    const { method, request } = call;
+    const queue = queueOf(request);
+    this.options.names.request(request);
+    for (const field of VERSIONING) Reflect.deleteProperty(request, field);
+    // An eager start would hand the first task over in its response, past the polls.
+    Reflect.deleteProperty(request, 'requestEagerExecution');
+
+    switch (method) {
+      case 'pollWorkflowTaskQueue':
+        if (queue) this.polled.workflow.add(queue);
+        return this.workflows.poll(call);
+      case 'respondWorkflowTaskCompleted':
+        return this.workflows.completed(call);
+      case 'respondWorkflowTaskFailed':
+        return this.workflows.failed(call);
+      case 'getWorkflowExecutionHistory':
+        return this.workflows.history(call);
+      case 'pollActivityTaskQueue':
+        this.polled.activity.add(queue);
+        return this.activities.poll(call, queue);
+      case 'respondActivityTaskCompleted':
+      case 'respondActivityTaskFailed':
+      case 'respondActivityTaskCanceled':
+        return this.activities.report(call);
+      case 'recordActivityTaskHeartbeat':
+        return this.activities.heartbeat(call);
+      default:
+        return this.uplink.send(call);
+    }
+  }
+}

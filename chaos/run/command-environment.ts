@@ -1,0 +1,106 @@
+import { statSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { UsageError } from '../core/errors.js';
+import type { Host } from '../core/host.js';
+import { secretsIn } from '../core/secret-names.js';
+import { activityNames } from '../engines/command/activity-names.js';
+import { commandEngine } from '../engines/command/command-engine.js';
+import { CommandPool } from '../engines/command/command-pool.js';
+import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
+import { invariantsFor } from '../invariants/invariants.js';
+import { attributeRegistrar } from '../servers/search-attributes.js';
+import type { RunServers } from '../servers/servers.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
+import { RunningSuite } from '../suite/running-suite.js';
+import { EventPath } from '../trial/events/event-path.js';
+import { ObservedTimings } from '../trial/observed-timings.js';
+import { UNGUARDED, UNSEEN } from './command-limits.js';
+import { commandVariables } from './command-variables.js';
+import { setUpWorld } from './set-up-world.js';
+import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
+
+/** An application may start its workers one after another, so it is asked again after each of these waits. */
+const WAITS_MS = [200, 1000, 3000, 8000];
+
+/** A misspelt compensation would never be seen to run, and the saga would get the blame. */
+async function requireActivities(suite: RunningSuite, proxy: TemporalProxy): Promise<string[] | undefined> {
+  for (const ms of WAITS_MS) {
+    await sleep(ms);
+    const names = await activityNames(proxy);
+    if (!names && proxy.polled.activity.size > 0) return undefined;
+    try {
+      suite.requireActivities(names ?? []);
+      return names;
+    } catch (error) {
+      if (ms === WAITS_MS.at(-1)) throw error;
+    }
+  }
+}
+
+/** For a suite that gives its worker's command. */
+export async function startCommandEnvironment(
+  host: Host,
+  servers: RunServers,
+  suite: LoadedSuite,
+  { connection, mostAlone, realWaits, moreQueues = [] }: EnvironmentOptions,
+): Promise<SuiteEnvironment> {
+  const { definition, source, file } = suite;
+  const { network, temporal } = servers;
+  const { fail } = host;
+  const command = {
+    ...definition.workerCommand!,
+    cwd: resolve(dirname(file), definition.workerCommand!.cwd ?? '.'),
+  };
+  if (!statSync(command.cwd, { throwIfNoEntry: false })?.isDirectory())
+    throw new UsageError(`${source}: workerCommand.cwd: there is no folder ${command.cwd}`);
+  host.say(`${suite.name}: ${UNGUARDED}`);
+
+  const notes = new Set([UNSEEN]);
+  const note = (text: string): void => void notes.add(text);
+  const world = await setUpWorld(host, servers, connection, suite);
+  const { hosts = [] } = definition;
+  const path =
+    definition.eventPath &&
+    new EventPath({
+      ...{ host, network, suite, world },
+      hosts: [...hosts, ...[network.url, world.databaseUrl].filter(Boolean).map((url) => new URL(url).host)],
+      refused: (name) => note(`Connections to ${name} were refused, as it is not in hosts.`),
+    });
+  await path?.start();
+  for (const secret of secretsIn({ ...process.env, ...world.env, ...command.env })) host.secret?.(secret);
+
+  const timings = new ObservedTimings();
+  const options = {
+    ...{ host, network, connection, command, note },
+    namespace: temporal.namespace,
+    hosts: [...hosts, ...(world.databaseUrl ? [new URL(world.databaseUrl).host] : [])],
+    proxies: world.proxies ?? {},
+    environment: commandVariables(definition, world.env),
+    searchAttributes: attributeRegistrar(connection, temporal),
+    knownCalls: new Map<string, Set<string>>(),
+    anonymous: () => void (timings.sharesConnections = true),
+  };
+  // On a server of the run's own, whatever the suite starts on the worker's queues finds a worker there.
+  const pool = new CommandPool(options, mostAlone, temporal.own ? '' : undefined);
+  const prefixes = moreQueues.map((queue) => queue.slice(0, -command.taskQueue.length));
+  const [proxy] = await Promise.all([
+    pool.first.start(),
+    path?.startRelays(),
+    ...prefixes.map((prefix) => new CommandPool(options, 1, prefix).first.start()),
+  ]);
+  const running = new RunningSuite(suite, world);
+  const activities = await requireActivities(running, proxy);
+  if (!activities)
+    note("The worker did not list its activities, so the suite's names for them were not checked.");
+
+  return {
+    ...{ network, path, temporal, realWaits, notes, timings, fail },
+    activities: activities ?? [],
+    suite: running,
+    workflowSources: () => undefined,
+    invariants: invariantsFor(definition),
+    engine: commandEngine(host, pool, { suite: running, server: temporal, realWaits, fail }),
+    baselines: new Map(),
+  };
+}

@@ -1,0 +1,32 @@
+// What the harness cannot see of a worker that the suite's own command starts.
+import type { LoadedSuite } from '../suite/read-suite.js';
+
+/** The invariants that have nothing to read, each with the reason. */
+export const UNSEEN_CHECKS: Record<string, string> = {
+  'no-leak': "a worker's command cannot be seen into",
+  replays: "the harness does not have the workflow's code",
+};
+
+/** The worker's own connection ends at the harness's proxy, so it would never feel a slow close beyond it. */
+const UNFELT_FAULTS = ['slow-close'];
+
+export const UNGUARDED =
+  "Nothing keeps the worker's command from reaching other hosts, and a search runs it thousands of times. " +
+  'Make sure that its settings lead to no real service.';
+
+export const UNSEEN =
+  "Unseen from outside the worker's command: local activities, leaks inside the process, and calls to any address " +
+  "that the suite does not put in its environment. The workflow's clock was moved only from outside.";
+
+/** Turns off what could show nothing on such a worker. */
+export function withoutUnseen(suite: LoadedSuite): LoadedSuite {
+  const { definition } = suite;
+  if (!definition.workerCommand) return suite;
+  const off = (names: string[]): Record<string, boolean> =>
+    Object.fromEntries(names.map((name) => [name, false]));
+  const checks = { ...definition.checks, ...off(Object.keys(UNSEEN_CHECKS)) };
+  return {
+    ...suite,
+    definition: { ...definition, checks, faults: { ...definition.faults, ...off(UNFELT_FAULTS) } },
+  };
+}

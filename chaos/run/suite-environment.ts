@@ -1,0 +1,29 @@
+import type { Client } from '@temporalio/client';
+import type { Simulator } from '../engines/simulated/simulated-engine.js';
+import type { WorkflowSources } from '../engines/temporal/workflow-sources.js';
+import type { TemporalServer } from '../servers/temporal.js';
+import type { TrialContext } from '../trial/trial-context.js';
+
+/** Everything that a suite's trials need, up and running. */
+export interface SuiteEnvironment extends TrialContext {
+  /** Set if it was asked for. `engine` is Temporal's either way. */
+  simulator?: Simulator;
+  temporal: TemporalServer;
+  realWaits: boolean;
+  /** The names of those that its worker has. A worker's command may not tell. */
+  activities: string[];
+  /** What its processes were kept from, or did out of the harness's sight. */
+  notes: Set<string>;
+  workflowSources: () => WorkflowSources | undefined;
+}
+
+export interface EnvironmentOptions {
+  connection: Client['connection'];
+  /** How many workers may run a trial of their own at once. */
+  mostAlone: number;
+  realWaits: boolean;
+  simulated?: boolean;
+  experiment?: string;
+  /** Further task queues for the shared worker. */
+  moreQueues?: string[];
+}
