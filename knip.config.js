@@ -5,7 +5,7 @@ export default {
     'chaos/worker/{main,event-main,inspect-main}.ts!',
     'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main}.ts!',
     'chaos/run/scheduler/workflows.ts!',
-    'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site}.ts!',
+    'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes}.ts!',
     'workflows/{order/order-saga,lead/lead-workflow}.ts!',
     'suites/{,bugs/,bugs/workflows/}*.ts!',
     'suites/bugs/{agents/qualify,events/announcing}.ts!',

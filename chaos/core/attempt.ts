@@ -13,6 +13,8 @@ export interface AttemptInfo {
   timeoutMs: number;
   /** How much shorter that is than its real one. */
   timeoutSavedMs?: number;
+  /** Its real time-out for all attempts together, if it has one. */
+  totalMs?: number;
   maximumAttempts?: number;
   follows: string[];
   workflowType: string;

@@ -21,6 +21,8 @@ export interface Finding {
   causedBy: string[];
   /** What the saga did, what was done to it, and what was left, as whole sentences in order. */
   story?: string[];
+  /** If a fault changed the order of events: that order, and the clean trial's. */
+  order?: { clean: string[]; trial: string[] };
   /** The usual cause and its remedy: `why`, and then `fix`. */
   advice?: string;
   why?: string;
@@ -45,5 +47,15 @@ export interface Finding {
 
 export function causeId({ faults }: Plan): string {
   const anyTime = { occurrence: 1, attempt: 1, nth: 1 };
-  return faults.map((fault) => faultId({ ...fault, at: { ...fault.at, ...anyTime } })).join('+') || 'clean';
+  return (
+    faults
+      .map((fault) =>
+        faultId({
+          ...fault,
+          at: { ...fault.at, ...anyTime },
+          until: fault.until && { ...fault.until, ...anyTime },
+        }),
+      )
+      .join('+') || 'clean'
+  );
 }

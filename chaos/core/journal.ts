@@ -58,6 +58,20 @@ export interface InjectedTraits {
   decisive?: boolean;
   unknownOutcome?: boolean;
   repeats?: boolean;
+  reorders?: boolean;
+}
+
+/** `refused`: an update was rejected, or failed. `closed`: the workflow was no longer there. */
+export type MessageResult = 'accepted' | 'refused' | 'closed';
+
+/** What a run left behind as it closed. */
+export interface RunEnd {
+  /** `retried`: it failed, and has a retry policy. */
+  how: 'continued' | 'retried' | 'ended';
+  /** The signals and updates whose handlers had not finished. */
+  handlers: string[];
+  /** The types of the open children that are terminated with it. */
+  children: string[];
 }
 
 export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
@@ -79,7 +93,23 @@ export type Observation =
       stack?: string[];
     }
   /** The activity's own code has returned or thrown. */
-  | { type: 'attempt-ran'; at: Point; result: AttemptResult; runs: number; poolWasFull?: boolean }
+  | {
+      type: 'attempt-ran';
+      at: Point;
+      result: AttemptResult;
+      runs: number;
+      poolWasFull?: boolean;
+      /** How many pending timers the activity's retry policy and time-outs would let come first. */
+      timers?: number;
+    }
+  /** One with details. */
+  | { type: 'heartbeat'; at: Point }
+  /** Its sender has let go of it. */
+  | { type: 'message'; at: Point }
+  | { type: 'message-answered'; at: Point; result: MessageResult }
+  | { type: 'timer-fired' }
+  /** Only a run that has a successor, or leaves something behind, is on record. */
+  | ({ type: 'run-closed'; workflow: string } & RunEnd)
   /** What the worker reported to Temporal; `lost` if it died first. */
   | { type: 'attempt-ended'; at: Point; result: AttemptResult; error?: string }
   | ({
@@ -138,6 +168,10 @@ export interface Baseline {
   calls?: Record<string, number>;
   /** The longest attempt of each activity. */
   durationsMs: Record<string, number>;
+  /** How many timers fired. */
+  timers?: number;
+  /** `timers` fired before the last was answered. `gapMs`: the longest that one came after an attempt's start. */
+  messages?: { accepted: number; timers: number; gapMs: number };
 }
 
 /** All that was observed in a trial. Invariants see nothing else. */
@@ -165,6 +199,12 @@ export interface Journal {
   events?: Events[];
   /** With no ledger to read: the steps and compensations that ran to a good end more than once. */
   repeated?: string[];
+  /** The steps that were taken out of `baseline`, as the order of events led the saga past them. */
+  bypassed?: string[];
+  /** The inputs that can run beside this one, on shared data. */
+  partners?: string[];
+  /** That of the saga which did. */
+  second?: Journal;
 }
 
 export function entriesOf<Type extends Entry['type']>(

@@ -3,8 +3,11 @@ import { z } from 'zod';
 const ordinal = z.int().positive();
 
 const pointSchema = z.strictObject({
-  /** Set for a point on the event path. `activity` is then the event's type, and `attempt` counts its deliveries. */
-  event: z.enum(['publish', 'deliver']).optional(),
+  /**
+   * Set for a point on the event path, or at a message to the workflow. `activity` is then the event's type or the
+   * message's name, and `attempt` counts its deliveries.
+   */
+  event: z.enum(['publish', 'deliver', 'signal', 'update', 'start']).optional(),
   activity: z.string(),
   /** Which scheduling of that activity in the trial. */
   occurrence: ordinal,
@@ -31,6 +34,8 @@ const faultSchema = z.strictObject({
   side: z.enum(['before', 'after', 'request', 'reply']).optional(),
   /** Which form it takes, for a kind that has several. */
   mode: z.string().optional(),
+  /** The attempt during which a held message arrives, or before which a second saga pauses. */
+  until: pointSchema.optional(),
   /** For `latency`: how much it adds, if not the search's usual amount. */
   ms: ordinal.optional(),
   /** It hits the later attempts too, for longer than a step's retries. */
@@ -75,6 +80,17 @@ export const TIME_OUT = 'timeout';
 /** A mode of a fault on the workflow: it lands once the attempt's result has arrived. */
 export const WAITING = 'waiting';
 
+/** The name under which an attempt's heartbeats are points, as its calls are. */
+export const HEARTBEAT = 'heartbeat';
+
+export function onEventPath({ event }: Pick<Point, 'event'>): boolean {
+  return event === 'publish' || event === 'deliver';
+}
+
+export function isMessage(point: Pick<Point, 'event'>): boolean {
+  return point.event !== undefined && !onEventPath(point);
+}
+
 export function slug(text: string): string {
   return text
     .toLowerCase()
@@ -87,15 +103,17 @@ function suffix(mark: string, ordinal = 1): string {
 }
 
 export function attemptId({ event, activity, occurrence, attempt }: Point): string {
-  return `${event ? `event:${event}:` : ''}${encodeURIComponent(activity)}${suffix(',', occurrence)}${suffix('@', attempt)}`;
+  const prefix = `${onEventPath({ event }) ? 'event:' : ''}${event ? `${event}:` : ''}`;
+  return `${prefix}${encodeURIComponent(activity)}${suffix(',', occurrence)}${suffix('@', attempt)}`;
 }
 
 export function pointId(point: Point): string {
   return attemptId(point) + (point.call === undefined ? '' : `:${slug(point.call)}${suffix(',', point.nth)}`);
 }
 
-export function faultId({ kind, at, side, mode, ms, times, outage }: Fault): string {
-  return `${pointId(at)}:${[kind, side, mode, ms && `${ms}ms`, times && `${times}x`, outage && 'outage'].filter(Boolean).join('.')}`;
+export function faultId({ kind, at, side, mode, until, ms, times, outage }: Fault): string {
+  const form = [kind, side, mode && encodeURIComponent(mode), until && `until-${attemptId(until)}`];
+  return `${pointId(at)}:${[...form, ms && `${ms}ms`, times && `${times}x`, outage && 'outage'].filter(Boolean).join('.')}`;
 }
 
 /** Stable across runs, and made of characters that a shell leaves alone. */
@@ -116,9 +134,15 @@ export function sameAttempt(a: Point, b: Point): boolean {
   return sameOccurrence(a, b) && a.attempt === b.attempt;
 }
 
+/** An activity or a message, for people: `pay #2`, `signal paid`. */
+export function describePoint(at: Point): string {
+  return `${isMessage(at) ? `${at.event} ` : ''}${at.activity}${suffix(' #', at.occurrence)}`;
+}
+
 /** Where a fault lands, for people: `pay > POST /charges, reply (attempt 1)`. */
 export function describePlace({ at, side, mode, times, outage }: Fault): string {
-  const activity = at.activity + suffix(' #', at.occurrence);
+  const activity = describePoint(at);
+  if (isMessage(at)) return activity + (mode ? `, ${mode}` : '');
   const counted = times ? `attempts ${at.attempt} to ${at.attempt + times - 1}` : `attempt ${at.attempt}`;
   const attempt = outage ? `from attempt ${at.attempt} on` : counted;
   if (at.event) {
@@ -129,12 +153,12 @@ export function describePlace({ at, side, mode, times, outage }: Fault): string 
   return `${activity} > ${at.call}${suffix(' #', at.nth)}${(side ?? mode) ? `, ${side ?? mode}` : ''} (${attempt})`;
 }
 
-/** For a fault that comes from a history. */
-function describeForm({ at, mode, failure }: Fault): string {
+function describeForm({ at, mode, until, failure }: Fault): string {
   if (failure)
     return `, with ${failure.type ?? 'the error'} ${JSON.stringify(failure.message.slice(0, 120))}`;
-  if (at.call ?? at.event) return '';
-  return mode === TIME_OUT ? ', as a time-out' : mode === WAITING ? ', once the workflow waits' : '';
+  const end = until ? `, until ${describePoint(until)}` : '';
+  if (at.call ?? at.event ?? !mode) return end;
+  return `, ${mode === TIME_OUT ? 'as a time-out' : mode === WAITING ? 'once the workflow waits' : mode}${end}`;
 }
 
 export function describePlan({ faults }: Plan): string[] {

@@ -22,9 +22,14 @@ export class Recorder {
   }
 
   add(observation: Observation): void {
+    this.touch();
+    this.addQuietly(observation);
+  }
+
+  /** For what is no sign of life, such as a timer that a waiting saga sets again and again. */
+  addQuietly(observation: Observation): void {
     const entry = { ms: this.ms, ...observation };
     this.entries.push(entry);
-    this.touch();
     for (const listener of this.listeners) listener(entry);
   }
 

@@ -1,5 +1,6 @@
 // What the harness's workflow interceptors tell each other, the activity interceptor and the harness.
 import type { RetryPolicy } from '@temporalio/common';
+import type { RunEnd } from './journal.js';
 
 /** The key of the harness's entry in a workflow's memo, and of its header on activities. */
 export const TRIAL_KEY = 'sagaChaos';
@@ -47,6 +48,8 @@ export interface BackOff {
 export interface RealWaits extends BackOff {
   /** How much was taken off its time-out. */
   timeoutSavedMs: number;
+  /** Its time-out for all attempts together. */
+  totalMs?: number;
   /** When its workflow's next timer was due as it was scheduled. */
   nextTimerAt?: number;
 }
@@ -59,6 +62,15 @@ export interface Timers {
   sending: boolean;
   /** Changes with the timers, so that a signal that is late, or that a reset delivers again, does nothing. */
   version: string;
+}
+
+/** What a run tells the harness when its timers change, or when it closes. */
+export interface RunChange {
+  /** How long each pending timer has to go. */
+  timersMs: number[];
+  /** How many have fired since it last told. */
+  fired: number;
+  end?: RunEnd;
 }
 
 export interface Skip {

@@ -26,6 +26,10 @@ export interface Trial extends Verdict, WorkflowLocation {
   /** Steps with no compensation that no invariant held against it: left by a saga that failed, or missing from one that completed. */
   leftInEffect?: string[];
   completedWithout?: string[];
+  /** Steps of the clean trial that the order of events led the saga past. */
+  bypassed?: string[];
+  /** What came of it hung on a race between branches or with a message, which its plan did not decide. */
+  raced?: true;
 
   plan: Plan;
   /** Paths inside the run's folder. */

@@ -21,6 +21,8 @@ export interface Violation extends Breach {
   message: string;
   /** The invariant whose violation in the same trial accounts for this one. */
   followsFrom?: string;
+  /** It was the second of two sagas that broke it. */
+  inSecond?: true;
 }
 
 export interface Verdict {

@@ -1,6 +1,6 @@
 // What a fault may see and do. There is one context for each target.
 import type { Directive, Traffic } from '../core/attempt.js';
-import type { Entry, EntryOf, ProtocolName } from '../core/journal.js';
+import type { Entry, EntryOf, MessageResult, ProtocolName } from '../core/journal.js';
 import type { Fault, Point } from '../core/plan.js';
 import type { Recorder } from '../core/recorder.js';
 import type { Link } from '../network/link.js';
@@ -108,6 +108,48 @@ export interface WorkflowContext extends InAttempt {
   workflow: WorkflowControl;
   /** The attempt that is held is of a local activity. */
   local: boolean;
+}
+
+/** How long something is held back. By default, that is until the saga can do nothing more without it. */
+export interface Hold {
+  /** Asked then, of each timer in turn: whether that is to fire first. */
+  outlasts?(timerMs: number, passed: number): boolean;
+  /** A service is given the time to send a message. */
+  listens?: boolean;
+}
+
+/** `idle`: the hold lasted as long as it was meant to. `timers` fired meanwhile. */
+export interface Held {
+  idle: boolean;
+  timers: number;
+}
+
+export interface TimingContext extends InAttempt {
+  hold(hold?: Hold): Promise<Held>;
+  /** How much longer the activity's retry policy and time-outs would let it take. */
+  leftMs(): number;
+  /** Runs the plan's second saga as far as it goes by itself. Resolves to whether it came to where it was to pause. */
+  runSecondSaga(): Promise<boolean>;
+}
+
+export interface MessageContext extends Injection {
+  /** Delivers the message, and answers its sender. Until then, the sender waits. */
+  deliver(): Promise<MessageResult>;
+  /** Sends a copy, as a sender does that has not heard the answer. */
+  resend(): Promise<MessageResult>;
+  /** `reached`: it ends early, as the trial now holds the fault's `until` attempt. */
+  hold(hold?: Hold): Promise<Held & { reached: boolean }>;
+}
+
+export interface StartContext extends Injection {
+  /** Sends the start again, while the first attempt is held or once the saga is at rest. Resolves to whether a run began. */
+  resend(when: 'open' | 'closed'): Promise<boolean | undefined>;
+}
+
+export interface HeartbeatContext extends Injection {
+  worker: Killable;
+  /** The retry resumes from this heartbeat's details or, with 0, from those that the attempt began with. */
+  resumeFrom(nth: number): void;
 }
 
 export interface DeliveryContext extends Injection {

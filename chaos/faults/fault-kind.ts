@@ -5,7 +5,11 @@ import type {
   AttemptContext,
   CallContext,
   DeliveryContext,
+  HeartbeatContext,
   InAttempt,
+  MessageContext,
+  StartContext,
+  TimingContext,
   WorkerContext,
   WorkflowContext,
 } from './contexts.js';
@@ -13,8 +17,8 @@ import type {
 /** A point as a trial met it, with what a fault kind needs to know to say whether it can land there. */
 export interface Place {
   at: Point;
-  /** Either edge of an attempt, one of its calls, or a place on the event path. */
-  type: 'before' | 'after' | ProtocolName | 'publish' | 'deliver';
+  /** Either edge of an attempt, one of its calls or heartbeats, a place on the event path, or a message. */
+  type: 'before' | 'after' | ProtocolName | 'heartbeat' | NonNullable<Point['event']>;
   role: 'step' | 'compensation' | 'read' | 'event' | 'other';
   /** The attempt went well, so it probably had an effect. */
   succeeded: boolean;
@@ -35,6 +39,18 @@ export interface Place {
   log?: true;
   /** The interceptor's faults that have something to hit in this call. */
   fits?: string[];
+  /** The call asks for a change. */
+  writes?: boolean;
+  /** The attempt can be held while its workflow goes on, and is not one of many that are alike. */
+  holdable?: boolean;
+  /** Another branch is under way beside it. */
+  concurrent?: boolean;
+  /** A message comes soon after it, and may have been set off by it. */
+  beforeMessage?: boolean;
+  /** How many timers could fire before it ends. */
+  timers?: number;
+  /** The inputs that can run beside the saga. */
+  partners?: string[];
 }
 
 export type Variant = Pick<Fault, 'side' | 'mode' | 'outage'>;
@@ -53,6 +69,8 @@ export interface FaultTraits {
   decisive?: true;
   /** It makes the workflow schedule a step again without meaning to. */
   repeats?: true;
+  /** It fails nothing, and only changes the order of events. The saga may then rightly go another way. */
+  reorders?: true;
   /** It hits the later attempts too, as an outage does. On the event path, it does so until it is healed. */
   persists?: true;
   /** It hits the same call in every later scheduling of its activity. */
@@ -80,6 +98,10 @@ export type FaultKind =
   | Kind<'attempt', AttemptContext>
   | Kind<'worker', WorkerContext>
   | Kind<'workflow', WorkflowContext>
+  | Kind<'timing', TimingContext>
+  | Kind<'message', MessageContext>
+  | Kind<'start', StartContext>
+  | Kind<'heartbeat', HeartbeatContext>
   // It resolves to what the sender hears, if anything.
   | Kind<'event', DeliveryContext, Promise<Answer | undefined>>;
 

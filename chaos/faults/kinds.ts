@@ -30,6 +30,13 @@ import { slowClose } from './network/slow-close.js';
 import { timeout } from './network/timeout.js';
 import { REPLY_FAULTS } from './reply/reply-faults.js';
 import { replyKind } from './reply/reply-kind.js';
+import { messageDelay } from './timing/message-delay.js';
+import { messageDuplicate } from './timing/message-duplicate.js';
+import { secondSaga } from './timing/second-saga.js';
+import { slowAttempt } from './timing/slow-attempt.js';
+import { startDuplicate } from './timing/start-duplicate.js';
+import { timerFirst } from './timing/timer-first.js';
+import { heartbeatKill } from './worker/heartbeat-kill.js';
 import { workerCutoff } from './worker/worker-cutoff.js';
 import { workerKill } from './worker/worker-kill.js';
 import { cancel } from './workflow/cancel.js';
@@ -71,6 +78,13 @@ export const FAULT_KINDS: FaultKind[] = [
   relayPause,
   consumerKill,
   lateCommit,
+  heartbeatKill,
+  slowAttempt,
+  messageDelay,
+  timerFirst,
+  messageDuplicate,
+  startDuplicate,
+  secondSaga,
 ];
 
 export function kindOf({ kind: name }: { kind: string }): FaultKind {
@@ -82,7 +96,7 @@ export function kindOf({ kind: name }: { kind: string }): FaultKind {
 
 /** A fault on the worker cannot be confined to one of its trials, so such a trial gets a worker to itself. */
 export function hitsWorker({ faults }: Plan): boolean {
-  return faults.some((fault) => kindOf(fault).target === 'worker');
+  return faults.some((fault) => ['worker', 'heartbeat'].includes(kindOf(fault).target));
 }
 
 export function isExclusive({ faults }: Plan): boolean {

@@ -1,7 +1,9 @@
 // A fault in the past tense, for a finding's story.
 import type { ProtocolName } from '../core/journal.js';
-import { TIME_OUT, WAITING, type Fault } from '../core/plan.js';
+import { describePoint, TIME_OUT, WAITING, type Fault } from '../core/plan.js';
+import { plural } from '../core/printable.js';
 import { FAULT_KINDS } from './kinds.js';
+import { LAST, timersBefore } from './timing/hold-message.js';
 
 type Telling = (fault: Fault, name: string) => string;
 
@@ -18,6 +20,16 @@ const when = ({ side, at, mode }: Fault, name: string): string =>
       : side === 'before'
         ? `just as ${name} began`
         : `just after ${name} had done its work`;
+
+function arrival(fault: Fault): string {
+  if (fault.until) return `until ${describePoint(fault.until)} was under way`;
+  if (fault.mode === LAST) return 'for as long as the saga could go on without it';
+  const timers = timersBefore(fault);
+  return timers > 0 ? `until ${plural(timers, 'timer')} had fired` : 'until the saga waited';
+}
+
+const slowPart = ({ side }: Fault, name: string): string =>
+  side === 'after' ? `the result of ${name}` : name;
 
 const DRIFTS: Record<string, string> = {
   type: 'gave the values in the reply other types',
@@ -89,6 +101,18 @@ const TELLINGS: Record<string, Telling> = {
   'relay-pause': (_, name) => `froze the relay as it was publishing the event ${name}`,
   'consumer-kill': ({ side }, name) =>
     `killed the consumer just ${side} its first commit for the event ${name}`,
+  'heartbeat-kill': ({ mode, at }, name) =>
+    `killed the worker at heartbeat ${at.nth ?? 1} of ${name}, ${mode === 'recorded' ? 'which had reached Temporal' : 'before it had passed that one on to Temporal'}`,
+  'slow-attempt': (fault, name) => `held ${slowPart(fault, name)} back, so that all else could go first`,
+  'timer-first': (fault, name) =>
+    `held ${slowPart(fault, name)} back until ${fault.mode ? "the workflow's timers" : 'a timer'} had fired`,
+  'message-delay': (fault, name) => `held the ${fault.at.event ?? 'message'} ${name} back ${arrival(fault)}`,
+  'message-duplicate': (fault, name) =>
+    `sent the ${fault.at.event ?? 'message'} ${name} twice${fault.mode === 'at-once' ? '' : `, and held the copy back ${arrival(fault)}`}`,
+  'start-duplicate': ({ mode }) =>
+    `sent the workflow's start again ${mode === 'open' ? 'while it was open' : 'after it had closed'}`,
+  'second-saga': ({ mode = 'default', until }, name) =>
+    `held ${name} back, and ran a second saga with the input "${mode}" on the same data${until ? `, up to its ${describePoint(until)}` : ''}`,
 };
 
 function callMade(name: string, call: string, protocol?: ProtocolName): string {
@@ -105,7 +129,7 @@ export function narrate(fault: Fault, times: number, protocol?: ProtocolName): s
   const repeats =
     times > 1 && !['late-effect', 'execution-timeout', 'event-corrupt', 'event-reorder'].includes(kind);
   return [
-    at.call && callMade(name, at.call, protocol),
+    at.call && kind !== 'heartbeat-kill' && callMade(name, at.call, protocol),
     deed
       ? `We ${deed}.`
       : `We injected ${kind} at ${name}. ${FAULT_KINDS.find((each) => each.name === kind)?.description ?? ''}`,

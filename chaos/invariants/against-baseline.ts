@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { byOperation, tally } from '../core/effects.js';
 import { entriesOf, schedulingsOf, type Journal } from '../core/journal.js';
 import { sameAttempt } from '../core/plan.js';
+import { ranAgain } from './other-way.js';
 
 /**
  * A ledger may give a duplicate an operation of its own, such as a new charge id. It then shows only as more
@@ -35,7 +36,7 @@ export function extraOperations(journal: Journal, step: string): [most: number, 
   );
   const single = usual === 1 && clean > 0 && steps[step] !== null;
   const requests = new Set(succeeded.map(({ at, args }) => (single && args) || at.occurrence));
-  const meant = most(entriesOf(journal, 'fault-struck').some(({ repeats }) => repeats) ? 0 : requests.size);
+  const meant = most(ranAgain(journal) ? 0 : requests.size);
   const standing = operations.filter(({ done, undone }) => done > undone).length;
   return standing > meant && outcome !== 'unfinished' ? [meant, standing] : undefined;
 }

@@ -35,5 +35,15 @@ export function judge(journal: Journal, invariants: Invariant[]): Judgement {
     }
     if (result.length > 0) broken.push(invariant);
   }
-  return { violations, undecided };
+  if (!journal.second) return { violations, undecided };
+  const second = judge(journal.second, invariants);
+  const isNew = ({ invariant, cause }: Violation): boolean =>
+    !violations.some((each) => each.invariant === invariant && each.cause === cause);
+  return {
+    violations: [
+      ...violations,
+      ...second.violations.filter(isNew).map((each) => ({ ...each, inSecond: true as const })),
+    ],
+    undecided: [...undecided, ...second.undecided],
+  };
 }

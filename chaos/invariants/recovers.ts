@@ -2,6 +2,7 @@ import { entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 import { explainRecovers } from './explain/explain-recovers.js';
 import type { Invariant } from './invariant.js';
+import { waitedInVain } from './other-way.js';
 
 const SLOW_MS = 1000;
 
@@ -32,7 +33,8 @@ function gaveOutByChance(journal: Journal, at: Point): boolean {
 
 function applies(journal: Journal): boolean {
   const [fault, ...others] = journal.plan.faults;
-  const decisive = entriesOf(journal, 'fault-struck').some((entry) => entry.decisive);
+  const lostMessage = journal.baseline?.outcome === 'completed' && waitedInVain(journal);
+  const decisive = !lostMessage && entriesOf(journal, 'fault-struck').some((entry) => entry.decisive);
   return Boolean(
     journal.baseline && others.length === 0 && !fault?.outage && !decisive && hasFired(journal, 0),
   );

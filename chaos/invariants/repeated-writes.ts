@@ -5,6 +5,7 @@ import { attemptId, pointId, sameAttempt, type Point } from '../core/plan.js';
 import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
 import { matchesAny } from '../core/wildcard.js';
+import { ranAgain } from './other-way.js';
 
 type Scheduling = Pick<Journal, 'entries'>;
 
@@ -104,6 +105,20 @@ export function hasWrites(journal: Journal): boolean {
   );
 }
 
+/**
+ * After a resent message or a retried run, a repeat is a scheduling of its own. So a step that was never undone is
+ * taken as a whole, and may write as often as all its schedulings did in the clean trial.
+ */
+function takenWhole(journal: Journal, step: string): Journal | undefined {
+  const { baseline, steps } = journal;
+  const usual = baseline?.schedulings?.[step]?.all;
+  const undone = entriesOf(journal, 'attempt-started').some(({ at }) => at.activity === steps[step]);
+  if (!usual || undone || !ranAgain(journal)) return undefined;
+  const calls = Object.entries(baseline.calls ?? {}).map(([call, count]) => [call, count * usual] as const);
+  const whole = { ...baseline, calls: Object.fromEntries(calls) };
+  return { ...journal, baseline: whole };
+}
+
 /** A write that one scheduling of a step, or of a compensation, made more often than one run of it does. */
 export function repeatedWrites(journal: Journal): Breach[] {
   const { entries, steps, plan, idempotent = [] } = journal;
@@ -111,10 +126,13 @@ export function repeatedWrites(journal: Journal): Breach[] {
   const own = entries.filter(
     (entry) => 'at' in entry && !entry.at.event && judged.includes(entry.at.activity),
   ) as (Entry & { at: Point })[];
-  return [...groupBy(own, ({ at }) => attemptId({ ...at, attempt: 1 })).values()].flatMap((entries) => {
+  const whole = new Map(Object.keys(steps).map((step) => [step, takenWhole(journal, step)]));
+  const keyOf = ({ at }: { at: Point }): string =>
+    attemptId({ ...at, attempt: 1, occurrence: whole.get(at.activity) ? 1 : at.occurrence });
+  return [...groupBy(own, keyOf).values()].flatMap((entries) => {
     const { activity } = entries[0].at;
     return [repeatedRequests, repeatedInserts, repeatedIncrements]
-      .flatMap((find) => find({ entries }, journal))
+      .flatMap((find) => find({ entries }, whole.get(activity) ?? journal))
       .filter(({ call }) => !matchesAny(idempotent, call))
       .slice(0, 1)
       .map(({ call, usual, seen, remedy }) => ({

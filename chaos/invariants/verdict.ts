@@ -32,7 +32,8 @@ export function judged(journal: Journal, invariants: Invariant[]): Verdict {
   const { violations, undecided } = judge(journal, invariants);
   if (violations.length > 0) return { verdict: 'violated', violations };
   if (undecided.length > 0) return inconclusive(undecided.join('; '));
-  if (!atRest(journal).effects) return inconclusive('the saga never came to rest');
+  if (!atRest(journal).effects || journal.second?.outcome === 'unfinished')
+    return inconclusive('the saga never came to rest');
   return { verdict: 'passed', violations };
 }
 

@@ -1,9 +1,10 @@
+import { isMessage } from '../core/plan.js';
 import { printable } from '../core/printable.js';
 import type { SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 
-const EVENTS = '(events)';
+const [EVENTS, MESSAGES] = ['(events)', '(messages)'];
 
 /** Fault kind by step. A plan counts under its last fault. */
 export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): string[] {
@@ -16,7 +17,7 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
     const fault = trial.plan.faults.at(-1);
     if (!fault) return [];
     const { event, activity } = fault.at;
-    return { trial, kind: fault.kind, column: event ? EVENTS : activity };
+    return { trial, kind: fault.kind, column: isMessage(fault.at) ? MESSAGES : event ? EVENTS : activity };
   });
   if (faulted.length === 0) return [];
   const letter = (undo: string): string => (undos.indexOf(undo) + 10).toString(36);
@@ -35,7 +36,7 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
   }
 
   const used = new Set(faulted.map(({ column }) => column));
-  const known = [...declared, EVENTS].filter((column) => used.has(column));
+  const known = [...declared, MESSAGES, EVENTS].filter((column) => used.has(column));
   const columns = [...new Set([...known, ...[...used].sort()])];
   const kinds = FAULT_KINDS.map(({ name }) => name).filter((kind) =>
     faulted.some((each) => each.kind === kind),

@@ -5,6 +5,7 @@ import { describeInvariant } from './glossary.js';
 export interface FindingRow {
   key:
     | 'story'
+    | 'order'
     | 'expected'
     | 'observed'
     | 'plan'
@@ -54,6 +55,8 @@ export function findingText(finding: Finding): FindingRow[] {
           row('expected', 'Expected', finding.expected),
           row('observed', 'Observed', finding.observed),
         ]),
+    row('order', 'Clean order', finding.order?.clean.join(' > ')),
+    row('order', 'This order', finding.order?.trial.join(' > ')),
     row('undo', 'Missing undo', finding.missingUndos?.join(', ')),
     row('why', 'Why', finding.why),
     row('fix', 'Fix', finding.fix ?? finding.advice),

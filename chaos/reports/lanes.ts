@@ -30,7 +30,13 @@ export interface Lane {
   broke: string[];
 }
 
-const EVENT_LANES = { publish: 'published', deliver: 'delivered' };
+const EVENT_LANES = {
+  publish: 'events published',
+  deliver: 'events delivered',
+  signal: 'signals',
+  update: 'updates',
+  start: 'starts',
+};
 
 /** Between attempts the saga only waits, so those gaps are drawn narrower. */
 const [BUSY, IDLE] = [4, 1];
@@ -108,7 +114,7 @@ export function lanesOf(
   const activities = new Map(emptyLanes(journal).map((lane) => [lane.name, lane]));
   const events = new Map<string, Lane>();
   function eventLane(side: keyof typeof EVENT_LANES): Lane {
-    const name = `events ${EVENT_LANES[side]}`;
+    const name = EVENT_LANES[side];
     if (!events.has(side))
       events.set(side, { name, role: 'events', undoes: [], bars: [], faults: [], broke: [] });
     return events.get(side)!;
@@ -122,7 +128,11 @@ export function lanesOf(
   const advance = (weight = BUSY): number => (place += open.size > 0 ? weight : IDLE);
 
   for (const [index, entry] of journal.entries.entries()) {
-    if (entry.type === 'attempt-started' || entry.type === 'event') {
+    if (
+      entry.type === 'attempt-started' ||
+      entry.type === 'event' ||
+      (entry.type === 'message' && entry.at.event !== 'start')
+    ) {
       const from = advance(IDLE);
       const bar: Bar = {
         from,
@@ -136,7 +146,11 @@ export function lanesOf(
       bars.set(attemptId(entry.at), bar);
       open.add(bar);
       laneOf(entry.at)?.bars.push(bar);
-    } else if (entry.type === 'attempt-ended' || entry.type === 'event-answered') {
+    } else if (
+      entry.type === 'attempt-ended' ||
+      entry.type === 'event-answered' ||
+      entry.type === 'message-answered'
+    ) {
       const bar = bars.get(attemptId(entry.at));
       if (!bar || !open.has(bar)) continue;
       bar.to = advance(entry.at.event ? 2 * IDLE : BUSY);
@@ -144,7 +158,7 @@ export function lanesOf(
       bar.result =
         entry.type === 'attempt-ended'
           ? RESULTS[entry.result]
-          : `was ${entry.result === 'failed' ? 'not accepted' : entry.result}`;
+          : `was ${entry.result === 'failed' || entry.result === 'closed' ? 'not accepted' : entry.result}`;
       open.delete(bar);
     } else if (entry.type === 'fault-struck' && hasFired(journal, entry.fault)) {
       laneOf(entry.at)?.faults.push({ place: advance(IDLE), fault: entry.fault });

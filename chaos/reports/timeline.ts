@@ -1,5 +1,6 @@
 import { entriesOf, type AttemptResult, type Effect, type Entry, type Journal } from '../core/journal.js';
-import { pointId, sameAttempt, type Point } from '../core/plan.js';
+import { describePoint, isMessage, pointId, sameAttempt, type Point } from '../core/plan.js';
+import { runEnd } from '../search/event-order.js';
 import { effectiveAttempts } from '../trial/inferred-effects.js';
 
 export interface Moment {
@@ -58,7 +59,13 @@ export function timeline(journal: Journal, effects: Map<number, Effect[]>): Mome
     entriesOf(journal, 'call').map(({ at, service, protocol }) => [pointId(at), service ?? protocol]),
   );
   const whereIs = (at: Point): string =>
-    at.event ? 'events' : at.call ? `${at.activity} → ${services.get(pointId(at))}` : at.activity;
+    at.event
+      ? isMessage(at)
+        ? 'messages'
+        : 'events'
+      : at.call && services.has(pointId(at))
+        ? `${at.activity} → ${services.get(pointId(at))}`
+        : at.activity;
   const struckAt = new Map<number, string>();
 
   function momentOf(entry: Entry): [kind: Moment['kind'], text: string, where?: string] | undefined {
@@ -84,6 +91,25 @@ export function timeline(journal: Journal, effects: Map<number, Effect[]>): Mome
         return ['call', `${entry.at.event} ${entry.at.activity}, attempt ${entry.at.attempt}`];
       case 'event-answered':
         return entry.result === 'accepted' ? undefined : ['failure', `${entry.at.activity}: ${entry.result}`];
+      case 'heartbeat':
+        return ['call', `heartbeat ${entry.at.nth}`];
+      case 'message':
+        return ['call', `${describePoint(entry.at)} sent${entry.at.attempt > 1 ? ' again' : ''}`];
+      case 'message-answered':
+        return entry.result === 'accepted'
+          ? ['call', `${describePoint(entry.at)} accepted`]
+          : [
+              'failure',
+              `${describePoint(entry.at)} ${entry.result === 'closed' ? 'found the workflow closed' : 'refused'}`,
+            ];
+      case 'timer-fired':
+        return ['call', 'a timer fired', 'workflow'];
+      case 'run-closed':
+        return [
+          entry.handlers.length + entry.children.length > 0 ? 'failure' : 'call',
+          runEnd(entry),
+          'workflow',
+        ];
       case 'event-stuck':
         return [
           'failure',

@@ -15,6 +15,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import { RunningSuite } from '../suite/running-suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
+import { MessageRouter } from '../trial/timing/message-router.js';
 import { UNGUARDED, UNSEEN } from './command-limits.js';
 import { commandVariables } from './command-variables.js';
 import { setUpWorld } from './set-up-world.js';
@@ -58,7 +59,8 @@ export async function startCommandEnvironment(
 
   const notes = new Set([UNSEEN]);
   const note = (text: string): void => void notes.add(text);
-  const world = await setUpWorld(host, servers, connection, suite);
+  const messageRouter = new MessageRouter();
+  const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite);
   const { hosts = [] } = definition;
   const path =
     definition.eventPath &&
@@ -95,7 +97,7 @@ export async function startCommandEnvironment(
     note("The worker did not list its activities, so the suite's names for them were not checked.");
 
   return {
-    ...{ network, path, temporal, realWaits, notes, timings, fail },
+    ...{ network, path, messageRouter, temporal, realWaits, notes, timings, fail },
     activities: activities ?? [],
     suite: running,
     workflowSources: () => undefined,

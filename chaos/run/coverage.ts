@@ -106,6 +106,7 @@ const LISTED = {
   leftInEffect: 'Left in effect by a saga that did not complete, as they have no compensation',
   completedWithout:
     'Missing from a saga that completed, and taken to be harmless as they have no compensation',
+  bypassed: 'Left out by a saga whose events came in another order, and not held against it',
 };
 
 export function completeCoverage(coverage: SuiteCoverage, trials: Trial[]): void {

@@ -20,6 +20,7 @@ import type { Servers, World } from '../suite/suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
 import { startCommandEnvironment } from './command-environment.js';
+import { MessageRouter } from '../trial/timing/message-router.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 
@@ -40,9 +41,15 @@ export async function startEnvironment(
   const refused = (name: string): void =>
     void notes.add(`Connections to ${name} were refused, as it is not in hosts.`);
   const router = simulated ? new Router() : undefined;
+  const messageRouter = new MessageRouter();
 
   async function startServices(): Promise<{ world: Servers & World; path?: EventPath; eventsUrl: string }> {
-    const world = await setUpWorld(host, servers, router?.wrap(connection) ?? connection, suite);
+    const world = await setUpWorld(
+      host,
+      servers,
+      messageRouter.wrap(router?.wrap(connection) ?? connection),
+      suite,
+    );
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
     const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refused });
     return { world, path, eventsUrl: (await path?.start()) ?? '' };
@@ -99,7 +106,7 @@ export async function startEnvironment(
 
   const { fail } = host;
   return {
-    ...{ network, path, temporal, realWaits, notes, activities, fail },
+    ...{ network, path, messageRouter, temporal, realWaits, notes, activities, fail },
     suite: running,
     workflowSources: () => new WorkflowSources(code, definition.workflow),
     invariants: invariantsFor(definition),

@@ -4,9 +4,12 @@ import { entriesOf, type Journal } from '../core/journal.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import type { WorkflowSources } from '../engines/temporal/workflow-sources.js';
+import { timingAdvice } from '../invariants/explain/explain-timing.js';
 import { startsOf } from '../invariants/explain/explanation.js';
 import { INVARIANTS } from '../invariants/invariants.js';
 import { ownInvariant } from '../invariants/own.js';
+import { bothOrders } from '../search/event-order.js';
+import { hasTiming } from '../search/orders.js';
 import { storyOf } from '../search/story.js';
 import { readJournal } from '../store/run-folder.js';
 
@@ -49,13 +52,21 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
   const journal = sources.journalOf(trial);
   const { explain } =
     INVARIANTS.find(({ name }) => name === finding.invariant) ?? ownInvariant(finding.invariant);
-  const { result, ...explanation } = explain({
-    journal,
-    breach:
-      own.find(({ title, observed }) => title === finding.title && observed === finding.observed) ?? own[0]!,
-    steps: finding.steps,
-    trials: trials.filter(({ plan }) => plan.input === trial.plan.input),
-  });
+  const breach =
+    own.find(({ title, observed }) => title === finding.title && observed === finding.observed) ?? own[0]!;
+  const alike = trials.filter(({ plan }) => plan.input === trial.plan.input);
+  const { result: left, ...explanation } = {
+    ...explain({
+      journal: breach.inSecond ? journal.second! : journal,
+      breach,
+      steps: finding.steps,
+      trials: alike,
+    }),
+    ...timingAdvice(journal, finding.invariant),
+  };
+  const result = breach.inSecond ? `In the second saga: ${left}` : left;
+  const clean = alike.find(({ plan }) => plan.faults.length === 0);
+  if (clean && hasTiming(trial.plan.faults)) finding.order = bothOrders(sources.journalOf(clean), journal);
   Object.assign(finding, explanation, {
     story: storyOf(finding.invariant === 'alive' ? untilCrash(journal) : journal, result),
     advice: `${explanation.why} ${explanation.fix}`,

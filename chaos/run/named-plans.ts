@@ -16,6 +16,11 @@ export function namedPlans(saved: Known['pinned'], { name, source, inputs: given
         `${source} has no input "${input}", which a saved plan uses.${nearest(input, inputs)}`,
       );
     plan.faults.forEach(kindOf);
+    const second = plan.faults.find(({ kind }) => kind === 'second-saga');
+    if (second && !inputs.includes(second.mode ?? ''))
+      throw new UsageError(
+        `${source} has no input "${second.mode}", which a saved plan runs as its second saga.`,
+      );
   }
   return [...new Map(plans.map((plan) => [trialId(name, plan), plan])).values()];
 }

@@ -12,6 +12,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import { blindSpots } from './coverage.js';
 import { namedPlans } from './named-plans.js';
 import type { RunState } from './run-state.js';
+import { timingNotes } from './timing-notes.js';
 
 type SearchedRun = Pick<
   RunState,
@@ -78,7 +79,7 @@ export async function searchSuite(
   if (clean.length > 0 && clean.every(({ verdict }) => verdict === 'passed')) {
     if (searching) {
       const journals = clean.map((trial) => runner.journal(trial));
-      coverage.notes.push(...blindSpots(suite, journals));
+      coverage.notes.push(...blindSpots(suite, journals), ...timingNotes(suite, journals));
     }
     // The plans are still worth running.
     report.error ??= unplannedEnding(clean, suite) ?? (options.replay ? undefined : stubbed(suite));

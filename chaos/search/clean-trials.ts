@@ -3,6 +3,7 @@ import { UsageError } from '../core/errors.js';
 import { entriesOf, schedulingsOf, withoutTrial, type Baseline, type Journal } from '../core/journal.js';
 import { sameAttempt, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
+import { messagesIn, timersIn } from '../invariants/other-way.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -32,6 +33,8 @@ export function baselineOf(journal: Journal): Baseline {
     schedulings: schedulingsOf(journal),
     calls,
     durationsMs,
+    timers: timersIn(journal) || undefined,
+    messages: messagesIn(journal),
   };
 }
 

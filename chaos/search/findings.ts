@@ -6,13 +6,14 @@ import type { Violation } from '../core/verdict.js';
 import { FAULT_KINDS, kindOf } from '../faults/kinds.js';
 import type { FailingTrial } from './shrink.js';
 
-/** Fewer faults, all of them fired, the more everyday kinds, which the table has first, and briefer ones. */
-function size({ plan, faults }: Trial): number[] {
+/** One that leaves no race to chance. Then fewer faults, all of them fired, the more everyday kinds, which the table has first, and briefer ones. */
+function size({ plan, faults, raced }: Trial): number[] {
   return [
+    Number(raced ?? false),
     faults.length,
     faults.filter(({ fired }) => !fired).length,
     ...plan.faults.map((fault) => FAULT_KINDS.indexOf(kindOf(fault))),
-    plan.faults.filter(({ outage }) => outage).length,
+    plan.faults.filter(({ outage, until }) => outage ?? until).length,
   ];
 }
 

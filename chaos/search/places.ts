@@ -2,10 +2,12 @@ import { groupBy } from '../core/group-by.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { attemptId, pointId, sameOccurrence, type Point } from '../core/plan.js';
 import type { Place } from '../faults/fault-kind.js';
+import { Races, someOfEach } from './races.js';
 
 function typeOf(entry: Entry): Place['type'] | undefined {
   if (entry.type === 'attempt-started') return 'before';
   if (entry.type === 'attempt-ran') return 'after';
+  if (entry.type === 'heartbeat') return 'heartbeat';
   return entry.type === 'call' ? entry.protocol : undefined;
 }
 
@@ -23,6 +25,9 @@ export function placesOf(journal: Journal): Place[] {
   const since = last ? entries.indexOf(last) : 0;
 
   const byAttempt = groupBy(entries, (entry) => ('at' in entry ? attemptId(entry.at) : ''));
+  const races = new Races(journal);
+  const partners = journal.second ? undefined : journal.partners;
+  const messages = someOfEach(entriesOf(journal, 'message').filter(({ at }) => at.attempt === 1));
 
   function placeOf(entry: Entry & { at: Point }, type: Place['type'], index: number): Place | [] {
     const { at } = entry;
@@ -39,6 +44,7 @@ export function placesOf(journal: Journal): Place[] {
 
     const calls = entriesOf(attempt, 'call');
     const undoes = Object.values(steps).includes(at.activity);
+    const holdable = races.holdable.includes(started!);
     return {
       at,
       type,
@@ -52,7 +58,15 @@ export function placesOf(journal: Journal): Place[] {
       succeeded: entriesOf(attempt, 'attempt-ran')[0]?.result === 'ok',
       retries: at.attempt < (started?.maximumAttempts ?? Infinity),
       usesPool: calls.some(({ pooled }) => pooled),
+      ...(holdable && {
+        holdable,
+        partners,
+        concurrent: type === 'before' && races.beside(started!).length > 0,
+        beforeMessage: races.isBeforeMessage(at),
+        timers: entriesOf(attempt, 'attempt-ran')[0]?.timers,
+      }),
       ...(entry.type === 'call' && {
+        writes: entry.writes,
         commits: entry.commits,
         onWire: entry.onWire,
         midway: entry !== calls[0],
@@ -83,7 +97,15 @@ export function placesOf(journal: Journal): Place[] {
     };
   }
 
+  function messagePlace(entry: EntryOf<'message'>, index: number): Place | [] {
+    const { at } = entry;
+    if (index < since || !messages.includes(entry) || injected.some((each) => sameOccurrence(each.at, at)))
+      return [];
+    return { at, type: at.event!, role: 'event', succeeded: true, retries: false, usesPool: false };
+  }
+
   return entries.flatMap((entry, index) => {
+    if (entry.type === 'message') return messagePlace(entry, index);
     if (entry.type === 'event') return eventPlace(entry, index);
     const type = typeOf(entry);
     return type && 'at' in entry ? placeOf(entry, type, index) : [];

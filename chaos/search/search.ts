@@ -7,6 +7,7 @@ import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { extend, type Candidate } from './candidates.js';
 import { failsStep, failuresByStep, filledWave, mix, PAIRS, SINGLES } from './default-order.js';
+import { furtherOrders, hasTiming, mayLeadTo, ORDERS } from './orders.js';
 import { prioritise, type Order } from './prioritise.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -29,6 +30,8 @@ export interface SearchOptions {
 
 const MOST_PLANS = 2_000_000;
 const SAMPLE_WAVE = 50;
+/** Enough plans to have one of each kind among them. */
+const FIRST_ROUND = 48;
 /** How many steps may fail ahead of all other plans, in search of one that sets off a compensation. */
 const MOST_FIRST_STEPS = 3;
 /** With trials longer than this, to run a step's failures by themselves would leave the machine idle. */
@@ -44,6 +47,8 @@ export class Search {
   readonly levels: Level[] = [];
   /** Every plan that has run, by its key. */
   readonly known = new Map<string, Trial>();
+  /** The keys of the further orders of events that have come up. */
+  private readonly orders = new Set<string>();
   private readonly random: Random;
 
   constructor(
@@ -74,6 +79,7 @@ export class Search {
     for (let faults = 2; faults <= (depth ?? 0) && trials.length > 0; faults++) {
       deepest = trials = await this.runPlans(this.plansOf(`${faults} faults`, this.children(trials)));
     }
+    if (depth !== undefined) await this.runOrders([...this.known.values()], depth);
     if (sample) await this.runSample(deepest, sample);
   }
 
@@ -109,9 +115,36 @@ export class Search {
 
     const others = due.filter((each) => !first.includes(each));
     const pairs = this.plansOf(PAIRS, this.pairs(first.filter(failsStep)));
-    trials.push(...(await this.runPlans(mix(others, pairs))));
+    // Timing faults lead to further plans, which a search that is cut short should come to as well.
+    const timing = others.filter(({ plan }) => hasTiming(plan.faults));
+    const early = mix(others, pairs).filter((each, index) => index < FIRST_ROUND || timing.includes(each));
+    const late = mix(others, pairs).filter((each) => !early.includes(each));
+    const timed = await this.runPlans(timing.length > 0 ? early : [...early, ...late]);
+    await this.runOrders([...trials, ...timed]);
+    const later = timing.length > 0 ? await this.runPlans(late) : [];
     const rest = this.pairs(failures.filter((each) => !first.includes(each)));
-    return [...trials, ...(await this.runPlans(this.plansOf(PAIRS, rest)))];
+    later.push(...(await this.runPlans(this.plansOf(PAIRS, rest))));
+    await this.runOrders(later);
+    return [...trials, ...timed, ...later];
+  }
+
+  /** The orders of events that these trials bring out, and those that theirs do in turn. */
+  private async runOrders(parents: Trial[], mostFaults = Infinity): Promise<void> {
+    const candidates = parents
+      .filter(
+        ({ plan, verdict }) => hasTiming(plan.faults) && (verdict === 'passed' || verdict === 'violated'),
+      )
+      .flatMap((parent) => {
+        const clean = this.clean.find(({ plan }) => plan.input === parent.plan.input);
+        if (!clean) return [];
+        return furtherOrders(this.runner.journal(parent), this.runner.journal(clean), this.options.faults);
+      })
+      .filter(
+        ({ plan }) =>
+          plan.faults.length <= mostFaults && this.orders.size < this.orders.add(planKey(plan)).size,
+      );
+    if (candidates.length > 0)
+      await this.runOrders(await this.runPlans(this.plansOf(ORDERS, candidates)), mostFaults);
   }
 
   /** Each fault in the compensations that these failures set off. Those that ran anyway are covered. */
@@ -132,16 +165,20 @@ export class Search {
     const { suite, grep, shard } = this.options;
     const id = trialId(suite, plan);
     // The plans that lead to the one asked for have to run, or its points are never found.
-    if (grep !== undefined && !id.includes(grep) && !grep.startsWith(`${id}+`)) return false;
+    if (grep !== undefined && !id.includes(grep) && !grep.startsWith(`${id}+`) && !mayLeadTo(plan, id, grep))
+      return false;
     if (!shard) return true;
     const first = `${plan.input}/${pointId(plan.faults[0]!.at)}/${plan.faults[0]!.kind}`;
     return createHash('sha256').update(first).digest().readUInt32BE() % shard[1] === shard[0] - 1;
   }
 
   private containsFailing(plan: Plan): boolean {
-    return withoutOne(plan).some(
-      (part) => this.known.get(planKey(part))?.verdict === 'violated' || this.containsFailing(part),
-    );
+    return withoutOne(plan).some((part) => {
+      const { verdict, raced } = this.known.get(planKey(part)) ?? {};
+      // A hold makes certain what a race left to chance.
+      const settlesRace = raced && hasTiming(plan.faults);
+      return (verdict === 'violated' && !settlesRace) || this.containsFailing(part);
+    });
   }
 
   /** Sorted first, since the order of a journal's entries varies where branches run in parallel. */

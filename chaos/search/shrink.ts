@@ -32,7 +32,7 @@ export async function shrink(runner: TrialRunner, known: Map<string, Trial>): Pr
       const singles = extend(runner.journal(known.get(planKey({ input, faults: [] }))!), EVERY_KIND);
       firstFaults.set(input, new Set(singles.map(({ plan }) => faultId(plan.faults[0]!))));
     }
-    return faults.some((fault) => firstFaults.get(input)!.has(faultId(fault)));
+    return faults.some((fault) => firstFaults.get(input)!.has(faultId({ ...fault, until: undefined })));
   }
 
   for (let open = failingTrials; open.length > 0;) {
@@ -44,7 +44,10 @@ export async function shrink(runner: TrialRunner, known: Map<string, Trial>): Pr
 
     open = open.filter((failing) => {
       const smaller = withoutOne(failing.smallest.plan).map((plan) => known.get(planKey(plan)));
-      const part = smaller.find((trial) => breaks(trial, failing.invariant));
+      // Without its hold, a plan may fail only when the race happens to go that way.
+      const part = smaller.find(
+        (trial) => breaks(trial, failing.invariant) && (failing.smallest.raced ?? !trial.raced),
+      );
       if (part) failing.smallest = part;
       return part;
     });

@@ -1,11 +1,13 @@
 import { groupBy } from '../core/group-by.js';
 import { INJECTED } from '../core/attempt.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
-import { attemptId, pointId, sameAttempt, WAITING, type Point } from '../core/plan.js';
+import { attemptId, describePoint, pointId, sameAttempt, WAITING, type Point } from '../core/plan.js';
 import { inWords, plural } from '../core/printable.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import { narrate } from '../faults/narrate.js';
 import { quoted, struck } from '../invariants/explain/explanation.js';
+import { isReordered } from '../invariants/other-way.js';
+import { runEnd } from './event-order.js';
 
 /** An activity that simply succeeded. Those are told together. */
 interface Success {
@@ -77,6 +79,7 @@ function moments(journal: Journal): Moment[] {
   );
   const answers = groupBy(entriesOf(journal, 'event-answered'), ({ at }) => schedulingOf(at));
   const protocols = new Map(entriesOf(journal, 'call').map(({ at, protocol }) => [pointId(at), protocol]));
+  const timed = isReordered(journal) || plan.faults.some(({ kind }) => kind === 'message-duplicate');
 
   function momentOf(entry: Entry): Moment | undefined {
     switch (entry.type) {
@@ -102,6 +105,17 @@ function moments(journal: Journal): Moment[] {
             ?.some(({ result }) => result !== 'accepted');
         return own.at(-1) === entry && !toldByItsDelivery ? eventEnd(own) : undefined;
       }
+      case 'message-answered': {
+        const fate = { accepted: 'arrived', refused: 'was refused', closed: 'found the workflow closed' };
+        const what = `The ${entry.at.attempt > 1 ? 'copy of the ' : ''}${describePoint(entry.at)}`;
+        return timed ? `${what} ${fate[entry.result]}.` : undefined;
+      }
+      case 'timer-fired':
+        return timed ? 'A timer fired.' : undefined;
+      case 'run-closed':
+        return timed || entry.how === 'retried' || entry.handlers.length + entry.children.length > 0
+          ? `The workflow ${runEnd(entry)}.`
+          : undefined;
       case 'event-stuck':
         return `The event ${entry.event} was delivered ${entry.deliveries} times with no end in sight, so we stopped corrupting it.`;
       case 'redriven':
@@ -127,8 +141,9 @@ function sentences(all: Moment[]): string[] {
   const parts: (string | Success[])[] = [];
   for (const moment of all) {
     const last = parts.at(-1);
-    if (typeof moment === 'string') parts.push(moment);
-    else if (Array.isArray(last)) last.push(moment);
+    if (typeof moment === 'string') {
+      if (moment !== last) parts.push(moment);
+    } else if (Array.isArray(last)) last.push(moment);
     else parts.push([moment]);
   }
   return parts.map((part) => (typeof part === 'string' ? part : successes(part)));
@@ -149,5 +164,6 @@ export function storyOf(journal: Journal, result: string): string[] {
       `(${told.length - MOST_STEPS} more steps are on the timeline in report.html.)`,
     );
   const ending = outcome === 'unfinished' ? [] : [ENDINGS[outcome] ?? `The workflow ended as "${outcome}".`];
-  return [...told, ...ending, result];
+  const second = journal.second && `The second saga ended as "${journal.second.outcome}".`;
+  return [...told, ...ending, ...(second ? [second] : []), result];
 }

@@ -66,6 +66,11 @@ export async function readSuite(given: string, catalogue: Catalogue): Promise<Lo
     definition.workflowsPath === undefined ? undefined : moduleAt('workflowsPath', definition.workflowsPath);
   const workerFiles = [definition.workerFile ?? []].flat().map((each) => moduleAt('workerFile', each));
   const inputs = definition.inputs ?? { default: { args: definition.input! } };
+  const unknown = definition.together?.flat().find((input) => !Object.hasOwn(inputs, input));
+  if (unknown !== undefined)
+    throw new UsageError(
+      `${source}: together: there is no input "${unknown}".${nearest(unknown, Object.keys(inputs))}`,
+    );
   return { name, source, file, workflowsPath, workerFiles, definition, inputs };
 }
 

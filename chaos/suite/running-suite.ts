@@ -38,6 +38,9 @@ const reading = z.strictObject({
 
 const readings = z.preprocess((given) => [given].flat(), z.array(reading).min(1));
 
+/** It does not contain the trial's identity, by which a suite finds one saga's rows. */
+export const sharedId = (trial: string): string => `s00${trial.slice(1)}`;
+
 /** Calls a suite's own functions. None may hang the run, and each answer is checked. */
 export class RunningSuite {
   readonly name: string;
@@ -68,10 +71,25 @@ export class RunningSuite {
     }
   }
 
-  async args(input: string, trial: string): Promise<unknown[]> {
-    const args = await this.ask('input', () => this.loaded.inputs[input]!.args(trial, this.world));
+  async args(input: string, trial: string, shared = sharedId(trial)): Promise<unknown[]> {
+    const args = await this.ask('input', () => this.loaded.inputs[input]!.args(trial, this.world, shared));
     if (Array.isArray(args)) return args;
     throw this.error("input: return the workflow's arguments as an array");
+  }
+
+  async signalArgs(trial: string, shared = sharedId(trial)): Promise<unknown[]> {
+    const args = await this.ask(
+      'signalArgs',
+      () => this.definition.start?.signalArgs?.(trial, this.world, shared) ?? [],
+    );
+    if (Array.isArray(args)) return args;
+    throw this.error("start: signalArgs: return the signal's arguments as an array");
+  }
+
+  /** The inputs that run together with this one. */
+  partnersOf(input: string): string[] {
+    const pairs = (this.definition.together ?? []).filter((pair) => pair.includes(input));
+    return [...new Set(pairs.map(([one, other]) => (one === input ? other : one)))];
   }
 
   outcome(ending: Ending): Outcome {

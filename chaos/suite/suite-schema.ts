@@ -1,3 +1,4 @@
+import { msToNumber, type Duration } from '@temporalio/common';
 import { z } from 'zod';
 import type { Limits } from '../core/exchange-record.js';
 import { ENGINES } from '../core/trial.js';
@@ -6,7 +7,7 @@ import type { WorkerCommand } from '../core/worker-command.js';
 import { brokersOf } from './brokers.js';
 import { closed } from './closed.js';
 import { experimentSchema, type LoadKinds } from './experiment-schema.js';
-import { OUTCOMES, type EventPathOptions, type Suite } from './suite.js';
+import { OUTCOMES, type EventPathOptions, type StartOptions, type Suite } from './suite.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
 const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;
@@ -52,6 +53,40 @@ const names = z.array(z.string()).optional();
 const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).optional();
 const input = closed({ args: func, deadLetters: names, outcome: z.enum(OUTCOMES).optional() });
 
+const duration = z
+  .custom((value) => {
+    try {
+      return msToNumber(value as Duration) > 0;
+    } catch {
+      return false;
+    }
+  }, "Expected a duration, such as '10m' or 600000")
+  .optional();
+
+const start = closed({
+  retry: closed({
+    maximumAttempts: z.number().min(1).optional(),
+    initialInterval: duration,
+    maximumInterval: duration,
+    backoffCoefficient: z.number().min(1).optional(),
+    nonRetryableErrorTypes: names,
+  }).optional(),
+  workflowIdReusePolicy: z
+    .enum(['ALLOW_DUPLICATE', 'ALLOW_DUPLICATE_FAILED_ONLY', 'REJECT_DUPLICATE', 'TERMINATE_IF_RUNNING'])
+    .optional(),
+  workflowIdConflictPolicy: z.enum(['FAIL', 'USE_EXISTING', 'TERMINATE_EXISTING']).optional(),
+  workflowExecutionTimeout: duration,
+  workflowRunTimeout: duration,
+  workflowTaskTimeout: duration,
+  signal: z.string().min(1).optional(),
+  signalArgs: func.optional(),
+} satisfies Record<keyof StartOptions, z.ZodType>)
+  .refine(({ signal, signalArgs }) => signal ?? !signalArgs, 'signalArgs needs signal')
+  .refine(
+    ({ signal, workflowIdConflictPolicy }) => !signal || workflowIdConflictPolicy !== 'FAIL',
+    'Temporal does not take the conflict policy FAIL with a signal',
+  );
+
 /** What a suite may name. */
 export interface Catalogue {
   faults: string[];
@@ -74,6 +109,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       .record(z.string(), input)
       .refine(...notEmpty)
       .optional(),
+    together: z.array(z.tuple([z.string(), z.string()], 'Expected the names of two inputs')).optional(),
+    start: start.optional(),
     outcome: func.optional(),
     steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
     harmless: names,

@@ -1,4 +1,4 @@
-import type { Client, ClientOptions, WorkflowHandle } from '@temporalio/client';
+import type { Client, ClientOptions, WorkflowHandle, WorkflowStartOptions } from '@temporalio/client';
 import type { WorkerOptions } from '@temporalio/worker';
 import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
@@ -36,8 +36,25 @@ export type Ending = { result: unknown; error?: undefined } | { result?: undefin
 export const OUTCOMES = ['completed', 'compensated', 'needs-attention', 'failed'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
 
-/** The workflow's arguments. `trial` is unique, and is the workflow's id: make your own ids from it. */
-export type Args<W> = (trial: string, world: Servers & W) => unknown[] | Promise<unknown[]>;
+/**
+ * The workflow's arguments. `trial` is unique, and is the workflow's id: make your own ids from it.
+ * `shared` is as unique, but is the same for two sagas that run together.
+ */
+export type Args<W> = (trial: string, world: Servers & W, shared?: string) => unknown[] | Promise<unknown[]>;
+
+export interface StartOptions<W = World> extends Pick<
+  WorkflowStartOptions,
+  | 'retry'
+  | 'workflowIdReusePolicy'
+  | 'workflowIdConflictPolicy'
+  | 'workflowExecutionTimeout'
+  | 'workflowRunTimeout'
+  | 'workflowTaskTimeout'
+> {
+  /** Starts the workflow by signal-with-start, with the signal of this name. */
+  signal?: string;
+  signalArgs?(...given: Parameters<Args<W>>): ReturnType<Args<W>>;
+}
 
 export interface Input<W = World> {
   args: Args<W>;
@@ -59,6 +76,12 @@ export interface AtRest<W> {
   world: Servers & W;
   outcome: string;
   effects: Effect[];
+  /** As the inputs were given it. */
+  shared: string;
+  /** This saga, and any that ran together with it. */
+  sagas: { trial: string; input: string; outcome: string; effects: Effect[] }[];
+  /** The signals and updates that were sent to this saga, and whether Temporal told their senders that it had them. */
+  messages: { name: string; accepted: boolean }[];
 }
 
 interface Context<Config> extends Pick<Servers, 'databaseUrl' | 'redisUrl'> {
@@ -108,6 +131,10 @@ export interface Suite<W extends World = World> {
   /** Give this, or else `inputs`. */
   input?: Args<W>;
   inputs?: Record<string, Input<W>>;
+  /** Pairs of inputs, by name, that run at the same time on the data that `shared` names. The only `input` is `default`. */
+  together?: [string, string][];
+  /** The options with which your own code starts the workflow. */
+  start?: StartOptions<W>;
   /** What the workflow's result or error claims. Without it, that is inferred from which steps succeeded and were undone. */
   outcome?(ending: Ending): Outcome;
   /** Each step's activity and the activity that undoes it, or `null` if none does. */

@@ -8,6 +8,7 @@ import type { Recorder } from '../core/recorder.js';
 import type { TrialMemo } from '../core/trial-memo.js';
 import type { EngineName, WorkflowLocation } from '../core/trial.js';
 import type { WorkerContext, WorkflowControl } from '../faults/contexts.js';
+import type { StartOptions } from '../suite/suite.js';
 import type { TrialSide } from '../worker/rpc.js';
 import type { WorkerProcess } from '../worker/worker-process.js';
 
@@ -32,6 +33,8 @@ export interface SagaRequest extends Pick<TrialMemo, 'labels' | 'timeoutsMs' | '
   /** Its worker may be killed or cut off. */
   fragile: boolean;
   executionTimeoutMs?: number;
+  /** The suite's own. */
+  options?: Omit<StartOptions, 'signalArgs'> & { signalArgs?: unknown[] };
 }
 
 export interface LiveAttempt {
@@ -42,6 +45,8 @@ export interface LiveAttempt {
   ranMs?: number;
   open: boolean;
   faulted?: boolean;
+  /** The trial keeps it waiting. Its workflow is idle all the same, and skipped time does not count against it. */
+  held?: boolean;
   /** It reported a failure, rather than timing out. */
   failed?: boolean;
 }
@@ -71,6 +76,13 @@ export type Rest = Pick<Journal, 'outcome' | 'left'>;
 export interface RestChecks {
   /** Whether the suite's `interact` has no move to make before the next timer. */
   mayPassTime(): Promise<boolean>;
+  /** Whether the trial holds an attempt or a message back. */
+  holding(): boolean;
+  /**
+   * Asked while it does, once nothing else runs. `timerMs`: how long the next timer has to go, if there is one.
+   * Resolves to `false` if that timer is to fire, and to `true` if the engine is to look again.
+   */
+  move(timerMs: number | undefined, isStill: () => boolean): Promise<boolean>;
   stuck(): Stuck | undefined;
 }
 
@@ -88,6 +100,10 @@ export interface Saga extends WorkflowControl {
   /** For the suite's `interact`. */
   readonly handle: WorkflowHandle;
   start(request: SagaRequest): Promise<void>;
+  /** Sends the same start again. Resolves to whether that began a run. `closed` is then that run's. */
+  startAgain(): Promise<boolean>;
+  /** The attempt's `held` has changed. */
+  hold?(attempt: AttemptInfo, held: boolean): void;
   /** Changes when the engine gives up on the attempt. */
   attemptState(attempt: AttemptInfo): Promise<string | undefined>;
   /** The attempt will give no answer, so an engine that owns the clock need not wait for its time-out. */

@@ -1,6 +1,7 @@
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, type Effect, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { attemptId, pointId, type Plan, type Point } from '../core/plan.js';
+import { ranAgain } from '../invariants/other-way.js';
 
 type Observed = Pick<Journal, 'entries' | 'steps' | 'plan' | 'baseline'>;
 
@@ -82,6 +83,11 @@ export function inferEffects(journal: Observed): { effects: Effect[]; repeated: 
   const standing = new Set<string>();
   const seen = new Set<string>();
   const repeated = new Set<string>();
+  // A further run may rightly take a step again that the run before it has undone.
+  const rounds = new Map<string, number>();
+  const roundOf = (step: string): Pick<Effect, 'operation'> =>
+    rounds.has(step) ? { operation: `${rounds.get(step)}` } : {};
+  const severalRuns = ranAgain(journal);
 
   for (const { at, runs = 1 } of effectiveAttempts(journal)) {
     const { activity, occurrence } = at;
@@ -94,11 +100,17 @@ export function inferEffects(journal: Observed): { effects: Effect[]; repeated: 
 
     if (isStep && !standing.has(activity)) {
       standing.add(activity);
-      effects.push({ step: activity, type: 'done' });
+      if (severalRuns) rounds.set(activity, occurrence);
+      effects.push({ step: activity, type: 'done', ...roundOf(activity) });
     }
     for (const step of undone) {
       const changed = standing.delete(step) || (undone.length === 1 && putsBackUntaken(journal, at, step));
-      effects.push({ step, type: changed ? 'undone' : 'nothing-to-undo' });
+      effects.push({
+        step,
+        type: changed ? 'undone' : 'nothing-to-undo',
+        ...(severalRuns && { operation: '1' }),
+        ...roundOf(step),
+      });
     }
   }
   return { effects, repeated: [...repeated] };

@@ -1,6 +1,6 @@
 import type { Directive } from '../core/attempt.js';
 import { entriesOf, type Steps } from '../core/journal.js';
-import { sameAttempt, type Plan, type Point } from '../core/plan.js';
+import { sameAttempt, type Fault, type Plan, type Point } from '../core/plan.js';
 import type { Recorder } from '../core/recorder.js';
 import { deferred } from '../core/wait.js';
 import type {
@@ -15,6 +15,7 @@ import type { FaultKind } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
 import type { LiveAttempt, Saga } from './engine.js';
 import { LiveCall } from './live-call.js';
+import type { Schedule } from './timing/schedule.js';
 
 export interface InjectorOptions {
   plan: Plan;
@@ -23,6 +24,8 @@ export interface InjectorOptions {
   saga: WorkflowControl & Pick<Saga, 'attemptState' | 'stall'>;
   worker: WorkerContext['worker'];
   companion: CallContext['companion'];
+  schedule: Pick<Schedule, 'hold' | 'leftMs'>;
+  runSecondSaga: (attempt: LiveAttempt, fault: Fault) => Promise<boolean>;
   fail: (error: unknown) => void;
 }
 
@@ -53,6 +56,7 @@ export class Injector {
     const traits = {
       decisive: kind.decisive,
       repeats: kind.repeats,
+      reorders: kind.reorders,
       unknownOutcome: kind.unknownOutcome?.(fault),
     };
     recorder.add({ type: 'fault-struck', at, fault: index, ...traits });
@@ -73,7 +77,7 @@ export class Injector {
     where: 'before' | 'after' | 'tcp' | LiveCall,
     from = 0,
   ): Promise<Directive | undefined> {
-    const { plan, steps, recorder, worker, saga, companion } = this.options;
+    const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga } = this.options;
     const call = where instanceof LiveCall ? where : undefined;
     const edge = where === 'before' || where === 'after' ? where : undefined;
     const limits = entriesOf(recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);
@@ -105,6 +109,13 @@ export class Injector {
           return kind.inject({ ...context, order, worker });
         case 'workflow':
           return kind.inject({ ...context, workflow: saga, local: attempt.info.local });
+        case 'timing':
+          return kind.inject({
+            ...context,
+            hold: (hold) => schedule.hold(attempt, hold),
+            leftMs: () => schedule.leftMs(attempt),
+            runSecondSaga: () => runSecondSaga(attempt, context.fault),
+          });
         case 'call':
           return kind.inject({
             ...context,

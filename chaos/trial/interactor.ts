@@ -38,6 +38,11 @@ export class Interactor {
     return this.done || performance.now() - this.movedAt > BLOCKED_MS;
   }
 
+  /** A message that was held has kept it from its next move. */
+  wake(): void {
+    this.movedAt = performance.now();
+  }
+
   stop(): void {
     this.stopped = true;
   }

@@ -1,76 +1,72 @@
-import { randomBytes } from 'node:crypto';
 import type { AttemptInfo, Directive } from '../core/attempt.js';
-import { UsageError } from '../core/errors.js';
 import { entriesOf, hasFired, type AttemptResult } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
-import { CHILD } from '../core/trial-memo.js';
-import type { CallContext } from '../faults/contexts.js';
-import { HANG_TIMEOUT_MS } from '../faults/fault-kind.js';
-import { kindOf } from '../faults/kinds.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
 import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
 import type { LiveAttempt, Saga, SagaObserver, TrialWorker } from './engine.js';
 import { LiveEvents } from './events/live-events.js';
-import { Injector } from './injector.js';
+import { Injector, type InjectorOptions } from './injector.js';
 import { keyRecord } from './key-record.js';
 import { LiveCall } from './live-call.js';
+import { followsOf, nextPoint } from './number-attempts.js';
 import { serviceNames } from './service-names.js';
+import { checkUnfaulted } from './short-timeouts.js';
+import { LiveHeartbeats } from './timing/live-heartbeats.js';
+import { Schedule } from './timing/schedule.js';
 import type { Load, TrialContext } from './trial-context.js';
 
-export interface TrialOptions extends TrialContext {
+export interface TrialOptions extends TrialContext, Pick<InjectorOptions, 'companion' | 'runSecondSaga'> {
+  /** The trial's identity, from which the suite makes its data. */
+  id: string;
   plan: Plan;
   worker: TrialWorker;
   load?: Load;
-  companion: CallContext['companion'];
   /** Activities that get the time to reach a deadline of their own. */
   patient?: string[];
 }
 
 /** A trial under way: numbers the points that its worker reports, and lands the plan's faults on them. */
 export class LiveTrial implements SagaObserver {
-  /** The trial's identity, from which the suite makes its data. */
-  readonly id = `t${randomBytes(6).toString('hex')}`;
+  readonly id: string;
   readonly recorder = new Recorder();
   readonly attempts: LiveAttempt[] = [];
   readonly calls: LiveCall[] = [];
   readonly saga: Saga;
   readonly injector: Injector;
+  readonly schedule: Schedule;
   /** Set if the suite has an event path. */
   readonly events?: LiveEvents;
+  private readonly heartbeats: LiveHeartbeats;
   private readonly serviceAt: (target: Address) => string;
 
   constructor(readonly options: TrialOptions) {
-    const { id, recorder } = this;
-    const { engine, worker, suite, path, plan, fail } = options;
-    this.saga = engine.saga(id, worker, this);
-    this.injector = new Injector({ ...options, recorder, saga: this.saga, steps: suite.definition.steps });
+    const { recorder, attempts } = this;
+    const { id, engine, worker, suite, path, plan, baselines, fail } = options;
+    this.id = id;
+    const saga = (this.saga = engine.saga(id, worker, this));
+    const injection: Injector['injection'] = (fault, at) => this.injector.injection(fault, at);
+    const parts = { plan, recorder, attempts, saga, worker, injection };
+    this.schedule = new Schedule({ ...parts, suite: suite.definition, baseline: baselines.get(plan.input) });
+    this.heartbeats = new LiveHeartbeats(parts);
+    this.injector = new Injector({
+      ...options,
+      ...parts,
+      schedule: this.schedule,
+      steps: suite.definition.steps,
+    });
     this.serviceAt = serviceNames({ ...suite.world.env, service: suite.world.config });
     if (!path) return;
     this.events = new LiveEvents({
-      ...{ id, plan, path, recorder, fail },
+      ...{ id, plan, path, recorder, injection, fail },
       invalidData: (data, event) => suite.definition.eventPath!.invalidData?.(data, event),
-      injection: (fault, at) => this.injector.injection(fault, at),
     });
     path.trials.set(id, this.events);
   }
 
   get busy(): boolean {
     return this.attempts.some(({ open }) => open);
-  }
-
-  /** The activities whose shortened time-out ran out while a call of theirs hung. */
-  get cutShort(): string[] {
-    const { plan } = this.options;
-    const hung = entriesOf(this.recorder, 'fault-struck').filter(
-      ({ at, fault }) => at.call && kindOf(plan.faults[fault]!).timeoutMs === HANG_TIMEOUT_MS,
-    );
-    return this.attempts.flatMap(({ at, info, ranMs = Infinity }) =>
-      info.timeoutSavedMs && ranMs >= info.timeoutMs && hung.some((entry) => sameAttempt(entry.at, at))
-        ? at.activity
-        : [],
-    );
   }
 
   /** Waits for the faults' work, then takes their links down. Attempts still out are given up on. */
@@ -81,22 +77,11 @@ export class LiveTrial implements SagaObserver {
   }
 
   async attemptStarted(info: AttemptInfo): ReturnType<TrialSide['attemptStarted']> {
-    // Counted here, because a reset or a lost workflow task makes Temporal's own numbers start again.
-    const same = this.attempts.filter(({ at }) => at.activity === info.activity);
-    const before = same.findLast((attempt) => attempt.info.scheduling === info.scheduling);
-    const previous = before?.at;
-    const at = {
-      activity: info.activity,
-      occurrence: previous?.occurrence ?? Math.max(0, ...same.map(({ at }) => at.occurrence)) + 1,
-      attempt: (previous?.attempt ?? 0) + 1,
-    };
-    const ofChild = (name: string): string[] =>
-      this.attempts.flatMap(({ info }) =>
-        CHILD + info.workflowType === name ? [info.activity, ...info.follows] : [],
-      );
-    info.follows = [
-      ...new Set(info.follows.flatMap((name) => (name.startsWith(CHILD) ? ofChild(name) : name))),
-    ];
+    const before = this.attempts.findLast(
+      (attempt) => attempt.info.scheduling === info.scheduling && attempt.at.activity === info.activity,
+    );
+    const at = nextPoint(this.attempts, info, before);
+    info.follows = followsOf(this.attempts, info);
     const attempt = { at, info, open: true, startedMs: this.recorder.ms };
     const id = this.attempts.push(attempt) - 1;
     const { local, temporalAttempt, maximumAttempts, follows, args } = info;
@@ -112,23 +97,27 @@ export class LiveTrial implements SagaObserver {
     });
     if (before && !before.failed) await this.saga.clock.afterTimeout(info);
 
+    await this.schedule.reach(attempt, 'before');
     const directive = await this.injector.inject(attempt, at, 'before');
     for (const call of Object.keys(this.options.suite.world.proxies ?? {}))
       await this.injector.inject(attempt, { ...at, call, nth: 1 }, 'tcp');
-    return { ref: { trial: this.id, id }, directive };
+    return { ref: { trial: this.id, id }, directive, resumeFrom: this.heartbeats.resumeFrom(at) };
   }
 
-  attemptRan(
+  async attemptRan(
     { id }: AttemptRef,
     { proxies, result, runs, poolWasFull, refusedHost }: Ran,
   ): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
     const { at } = attempt;
+    if (this.heartbeats.injecting) await this.heartbeats.injecting;
     attempt.ranMs = this.recorder.ms - attempt.startedMs;
-    if (!attempt.faulted) this.checkUnfaulted(attempt, result === 'ok' ? undefined : refusedHost);
+    if (!attempt.faulted) checkUnfaulted(this, attempt, result === 'ok' ? undefined : refusedHost);
     for (const call of proxies)
       this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
-    this.recorder.add({ type: 'attempt-ran', at, result, runs, poolWasFull });
+    const timers = this.schedule.runs.timersWithin(this.schedule.leftMs(attempt)) || undefined;
+    this.recorder.add({ type: 'attempt-ran', at, result, runs, poolWasFull, timers });
+    await this.schedule.reach(attempt, 'after');
     return this.injector.inject(attempt, at, 'after');
   }
 
@@ -146,8 +135,9 @@ export class LiveTrial implements SagaObserver {
     if (attempt.failed) await this.saga.clock.afterFailure(attempt.info, retryMs);
   }
 
-  async callStarted(ref: AttemptRef, info: CallInfo): Promise<CallOrders> {
+  async callStarted(ref: AttemptRef, info: CallInfo): Promise<CallOrders | undefined> {
     const attempt = this.attempts[ref.id]!;
+    if (this.heartbeats.injecting && (await this.heartbeats.killed(attempt))) return undefined;
     const { protocol, name, writes, commits, inserts, increments, onWire, pooled } = info;
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
@@ -184,7 +174,7 @@ export class LiveTrial implements SagaObserver {
       await call.intercept({
         limits: suite.definition.budget ?? {},
         fail,
-        clockMs: () => this.recorder.ms + this.saga.clock.savedMs,
+        clockMs: () => this.schedule.clockMs,
         note: (exchanged) => this.recorder.add({ type: 'exchange', at: call.at, ...exchanged }),
       });
     }
@@ -213,6 +203,14 @@ export class LiveTrial implements SagaObserver {
     this.calls[id]!.traced.resolve(trace);
   }
 
+  heartbeat(...[{ id }, details, began]: Parameters<TrialSide['heartbeat']>): void {
+    this.heartbeats.add(this.attempts[id]!, details, began);
+  }
+
+  runChanged(...report: Parameters<TrialSide['runChanged']>): void {
+    this.schedule.runs.changed(...report);
+  }
+
   workerExited(): void {
     // A symptom that has yet to show dies with the worker.
     for (const { fault, at } of entriesOf(this.recorder, 'fault-struck')) {
@@ -220,19 +218,5 @@ export class LiveTrial implements SagaObserver {
     }
     this.attempts.forEach((_, id) => void this.attemptEnded({ id }, 'lost'));
     for (const call of this.calls) call.abandon();
-  }
-
-  /** What goes wrong in an attempt with no fault on it may be the harness's own doing. */
-  private checkUnfaulted({ at, info, startedMs }: LiveAttempt, refusedHost?: string): void {
-    if (refusedHost) {
-      throw new UsageError(
-        `${at.activity} failed after it was refused a connection to ${refusedHost}. Point it at a local ` +
-          `stand-in or, if that host is safe to call thousands of times, add it to the suite's hosts.`,
-      );
-    }
-    const tookMs = this.recorder.ms - startedMs;
-    if (!info.timeoutSavedMs || tookMs < info.timeoutMs) return;
-    this.options.timings.slowMs[at.activity] = tookMs;
-    this.recorder.add({ type: 'disturbed', reason: `${at.activity} outlasted its shortened time-out` });
   }
 }

@@ -91,8 +91,9 @@ export async function argsOf(
   suite: RunningSuite,
   { input, recorded }: Plan,
   trial: string,
+  shared?: string,
 ): Promise<unknown[]> {
-  const own = await suite.args(recorded?.like ?? input, trial);
+  const own = await suite.args(recorded?.like ?? input, trial, shared);
   if (!recorded?.args) return own;
   const other = await suite.args(recorded.like, `t${randomBytes(6).toString('hex')}`);
   const { payloadConverter } = suite.world.client.options.loadedDataConverter;

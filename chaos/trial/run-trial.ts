@@ -4,6 +4,7 @@ import type { Trial } from '../core/trial.js';
 import type { Verdict } from '../core/verdict.js';
 import { hitsWorker } from '../faults/kinds.js';
 import { summariseEffects } from '../invariants/effect-summary.js';
+import { leftToChance } from '../invariants/other-way.js';
 import { verdictOf } from '../invariants/verdict.js';
 import { runOnce, type Execution } from './run-once.js';
 import type { TrialContext } from './trial-context.js';
@@ -56,6 +57,8 @@ export function trialOf(
     })),
     compensations: compensationsOf(journal),
     repeated,
+    bypassed: journal.bypassed,
+    raced: leftToChance(journal) || undefined,
     ...tolerated(journal),
     plan,
     ...workflow,

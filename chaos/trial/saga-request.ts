@@ -1,11 +1,13 @@
 import type { Steps } from '../core/journal.js';
-import { describePlan, TIME_OUT, trialId, type Plan } from '../core/plan.js';
+import { describePlan, onEventPath, TIME_OUT, trialId, type Plan } from '../core/plan.js';
 import { EVENT_FAULTS } from '../core/trial-memo.js';
 import { SHORT_TIMEOUT_MS } from '../faults/fault-kind.js';
 import { hitsWorker, kindOf } from '../faults/kinds.js';
 import type { SagaRequest } from './engine.js';
 import type { TrialOptions } from './live-trial.js';
 import { argsOf } from './recorded-input.js';
+
+type Requested = Pick<TrialOptions, 'baselines' | 'timings' | 'suite' | 'patient' | 'plan' | 'load'>;
 
 /** Beyond the 10, 15 and 30 s that clients commonly allow a call. */
 const PATIENT_MS = 35_000;
@@ -17,7 +19,7 @@ function shortTimeouts({
   suite,
   patient = [],
   plan: { faults, input },
-}: TrialOptions): Record<string, number> {
+}: Requested): Record<string, number> {
   const usual = { ...baselines.get(input)?.durationsMs, ...timings.slowMs };
   const { steps, reads = [] } = suite.definition;
   const all = [
@@ -32,7 +34,10 @@ function shortTimeouts({
     const { timeoutMs = fault.mode === TIME_OUT ? SHORT_TIMEOUT_MS : 0, target } = kindOf(fault);
     if (!timeoutMs) continue;
     // A fault that hits the whole worker hits the branches that run beside its point as well.
-    for (const activity of [fault.at.activity, ...(target === 'worker' ? all : [])]) {
+    for (const activity of [
+      fault.at.activity,
+      ...(target === 'worker' || target === 'heartbeat' ? all : []),
+    ]) {
       timeouts[activity] = Math.max(timeouts[activity] ?? 0, timeoutMs + 2 * (usual[activity] ?? 0));
     }
   }
@@ -48,16 +53,23 @@ function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
     const key = `${at.activity} ${at.occurrence}`;
     labels.set(key, labels.has(key) ? `${labels.get(key)}, ${kind}` : `fault: ${kind}`);
   }
-  const onEvents = faults.flatMap(({ kind, at }) => (at.event ? `${kind} on ${at.activity}` : []));
+  const onEvents = faults.flatMap(({ kind, at }) => (onEventPath(at) ? `${kind} on ${at.activity}` : []));
   if (onEvents.length > 0) labels.set(EVENT_FAULTS, `event fault: ${onEvents.join(', ')}`);
   return Object.fromEntries(labels);
 }
 
 /** What a plan asks of the saga's start. `tries` have missed before this one. */
-export async function sagaRequest(id: string, options: TrialOptions, tries: number): Promise<SagaRequest> {
+export async function sagaRequest(
+  id: string,
+  options: Requested,
+  tries: number,
+  shared?: string,
+): Promise<SagaRequest> {
   const { suite, plan, load } = options;
+  const { start } = suite.definition;
   return {
-    args: await argsOf(suite, plan, id),
+    args: await argsOf(suite, plan, id, shared),
+    options: start && { ...start, signalArgs: await suite.signalArgs(id, shared) },
     name: load?.name ?? trialId(suite.name, plan),
     faults: load?.faults ?? describePlan(plan),
     kinds: load ? undefined : plan.faults.map(({ kind }) => kind),

@@ -6,6 +6,7 @@ import type { RunningSuite } from '../suite/running-suite.js';
 import type { Engine } from './engine.js';
 import type { EventPath } from './events/event-path.js';
 import type { ObservedTimings } from './observed-timings.js';
+import type { MessageRouter } from './timing/message-router.js';
 
 /** What all trials of a suite share. */
 export interface TrialContext {
@@ -14,6 +15,7 @@ export interface TrialContext {
   engine: Engine;
   network: Network;
   path?: EventPath;
+  messageRouter: MessageRouter;
   /** By input. */
   baselines: Map<string, Baseline>;
   timings: ObservedTimings;

@@ -2,7 +2,12 @@ import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { CompleteAsyncError } from '@temporalio/activity';
-import { ApplicationFailure, defaultPayloadConverter, msToNumber } from '@temporalio/common';
+import {
+  ApplicationFailure,
+  defaultPayloadConverter,
+  msToNumber,
+  type PayloadConverter,
+} from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { INJECTED, type Directive } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
@@ -19,6 +24,7 @@ import {
 import { abandonedTrials, currentAttempt, runningAttempts, type Attempt, type Harness } from './attempt.js';
 import type { PgSessions } from './hooks/pg-sessions.js';
 import type { Sockets } from './hooks/sockets.js';
+import { watchHeartbeats } from './watch-heartbeats.js';
 
 type Settled = PromiseSettledResult<unknown>;
 
@@ -62,6 +68,7 @@ export function activityInterceptor(
   harness: Harness,
   sessions: PgSessions,
   sockets: Sockets,
+  converter: () => PayloadConverter,
 ): ActivityInterceptorsFactory {
   async function run(
     attempt: Attempt,
@@ -96,9 +103,10 @@ export function activityInterceptor(
     return injected(after) ?? reported;
   }
 
-  return ({ info }) => ({
+  return (context) => ({
     inbound: {
       async execute(input, next) {
+        const { info } = context;
         const read = <T>(name: string): T | undefined =>
           input.headers[name] && defaultPayloadConverter.fromPayload<T>(input.headers[name]);
         // The retry policy comes in a header, since an activity that is dispatched eagerly is not told it.
@@ -108,6 +116,7 @@ export function activityInterceptor(
           ...header,
           waits,
           timeoutSavedMs: waits?.timeoutSavedMs,
+          totalMs: waits ? waits.totalMs : info.scheduleToCloseTimeoutMs || undefined,
           stack: read<string[]>(STACK_HEADER),
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
@@ -123,6 +132,7 @@ export function activityInterceptor(
           throw new Error('Its worker has died');
         if (!started) return next(input);
 
+        watchHeartbeats(context, started, harness, converter());
         const { ref, directive } = started;
         const attempt = { ref, activity: info.activityType };
         const settled =

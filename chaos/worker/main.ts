@@ -1,9 +1,11 @@
 // A worker process: the suite's own workflows and activities, with every attempt and call reported.
 import { subscribe } from 'node:diagnostics_channel';
+import type { PayloadConverter } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
+import type { WorkflowInfo } from '@temporalio/workflow';
 import { createBirpc } from 'birpc';
 import { explain } from '../core/errors.js';
-import { TRIAL_KEY } from '../core/trial-memo.js';
+import { TRIAL_KEY, type RunChange, type TrialMemo } from '../core/trial-memo.js';
 import { addressOf } from '../network/address.js';
 import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
@@ -60,23 +62,33 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   const searchAttributes = {
     fn: (_: unknown, types: Record<string, string>) => harness.searchAttributes(types),
   };
+  const runChanged = {
+    fn({ memo, workflowId, workflowType }: WorkflowInfo, change: RunChange): void {
+      const trial = (memo?.[TRIAL_KEY] as TrialMemo | undefined)?.trial;
+      void harness.runChanged.asEvent({ trial, workflowId, workflowType }, change);
+    },
+  };
   let names: string[] = [];
 
   const connection = await NativeConnection.connect({ address: temporal.address, ...temporal.security });
   for (const taskQueue of [setup.taskQueue, ...(setup.moreQueues ?? [])]) {
-    const worker = await create({
+    const converter = (): PayloadConverter => worker.options.loadedDataConverter.payloadConverter;
+    const worker: Worker = await create({
       connection,
       namespace: temporal.namespace,
       taskQueue,
       workflowBundle: { codePath: setup.bundleFile },
       activities,
       dataConverter: suite.worker?.dataConverter,
-      sinks: { ...sinks, [TRIAL_KEY]: { searchAttributes } },
+      sinks: { ...sinks, [TRIAL_KEY]: { searchAttributes, runChanged } },
       plugins: plugins as WorkerOptions['plugins'],
       interceptors: {
         ...interceptors,
         workflowModules: undefined,
-        activity: [activityInterceptor(harness, sessions, sockets), ...(interceptors?.activity ?? [])],
+        activity: [
+          activityInterceptor(harness, sessions, sockets, converter),
+          ...(interceptors?.activity ?? []),
+        ],
       },
       maxConcurrentActivityTaskExecutions: 1000,
       maxConcurrentLocalActivityExecutions: 1000,

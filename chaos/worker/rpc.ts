@@ -1,7 +1,9 @@
 // What a worker process and the harness say to each other. The worker knows nothing of plans: it reports
 // each attempt and call, and waits. So a trial's state outlives a killed worker, and has one order of events.
+import type { Payload } from '@temporalio/common';
 import type { AttemptInfo, Directive, Traffic } from '../core/attempt.js';
 import type { AttemptResult } from '../core/journal.js';
+import type { RunChange } from '../core/trial-memo.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
 import type { Call } from '../protocols/protocol.js';
@@ -73,10 +75,23 @@ export interface HeldResource {
   starved?: boolean;
 }
 
+export interface AttemptOrders {
+  ref: AttemptRef;
+  directive?: Directive;
+  /** In place of the heartbeat details that the engine gave it. */
+  resumeFrom?: { details?: Payload };
+}
+
+export interface RunRef {
+  trial?: string;
+  workflowId: string;
+  workflowType: string;
+}
+
 /** What a worker tells the trial that an attempt belongs to. */
 export interface TrialSide {
   /** `null` for an activity that belongs to no trial under way. */
-  attemptStarted(info: AttemptInfo): Promise<{ ref: AttemptRef; directive?: Directive } | null>;
+  attemptStarted(info: AttemptInfo): Promise<AttemptOrders | null>;
   attemptRan(ref: AttemptRef, ran: Ran): Promise<Directive | undefined>;
   /** `retryMs`: the back-off that the activity named for itself. */
   attemptEnded(ref: AttemptRef, result: AttemptResult, error?: string, retryMs?: number): Promise<void>;
@@ -86,6 +101,9 @@ export interface TrialSide {
   /** Resolves to `true` if the caller is to leave the closing of the connection to the service. */
   callEnded(ref: AttemptRef, call: number, error?: string, applied?: boolean): boolean;
   callTraced(ref: AttemptRef, call: number, trace: Trace): void;
+  /** One of an attempt's first heartbeats with details. `began`: the details that the attempt was given. */
+  heartbeat(ref: AttemptRef, details: Payload, began?: Payload): void;
+  runChanged(run: RunRef, change: RunChange): void;
 }
 
 export interface HarnessSide extends TrialSide {

@@ -9,6 +9,16 @@ const DELIVERY = event('deliver', 'reserve.done');
 const THINK = point('think', 'POST /v1/chat/completions');
 const RATE = point('rate', 'POST /ratings');
 
+const TOP_UP = event('signal', 'topUp');
+const slow = (activity, side = 'before') => ({ kind: 'slow-attempt', at: point(activity), side });
+const refuse = (activity) => ({ kind: 'refuse', at: point(activity), side: 'before' });
+const secondSaga = (activity) => ({
+  kind: 'second-saga',
+  at: point(activity),
+  side: 'before',
+  mode: 'success',
+});
+
 /**
  * Each planted bug, what it breaks, and one plan that shows it. Two of them look the same under that plan, and have
  * a second one from which the advice tells them apart, as it does in a whole search.
@@ -55,6 +65,28 @@ export const PLANTED = [
   ['unvalidated-drift', ['valid-input'], [{ kind: 'drift', at: RATE, mode: 'word' }]],
   ['agent-ping-pong', ['budget'], [{ kind: 'endless-rejection', at: { ...THINK, activity: 'review' } }]],
   ['headers-only-timeout', ['budget'], [{ kind: 'stalled-body', at: RATE }]],
+  ['webhook-arrives-early', ['recovers'], [slow('requestPayment', 'after')]],
+  ['signal-delivered-twice', ['once'], [{ kind: 'message-duplicate', at: TOP_UP, mode: 'at-once' }]],
+  [
+    'signal-lost-at-continue-as-new',
+    ['atomic', 'honest'],
+    [{ kind: 'message-delay', at: TOP_UP, until: point('charge') }],
+  ],
+  ['branch-outlives-rollback', ['no-late-effect'], [slow('book'), refuse('charge')]],
+  ['child-terminated-with-parent', ['atomic'], [slow('book'), refuse('charge')]],
+  [
+    'checkpoint-before-work',
+    ['atomic', 'honest'],
+    [{ kind: 'heartbeat-kill', at: point('importRows', 'heartbeat'), mode: 'recorded' }],
+  ],
+  ['workflow-retry-repeats-step', ['once'], [refuse('book')]],
+  [
+    'started-twice',
+    ['once'],
+    [{ kind: 'start-duplicate', at: event('start', 'bookingKeyedByRun'), mode: 'closed' }],
+  ],
+  ['undo-restores-snapshot', ['conserved'], [refuse('charge'), secondSaga('release')]],
+  ['check-then-reserve', ['conserved'], [secondSaga('reserve')]],
 ].map(([name, invariants, faults, contrast]) => ({
   name,
   suite: `bugs/${name}`,

@@ -1,12 +1,24 @@
 import { resolve } from 'node:path';
 import { expect, test } from 'vitest';
 import { ENGINES } from '../../dist/chaos/core/trial.js';
+import { CORRECTIONS } from '../fixtures/races.ts';
 import { commandIn, fixture, readReport } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
+import { correctedRace } from '../support/suite-files.ts';
 import { ADVICE } from './advice.ts';
 import { PLANTED } from './planted.ts';
 
-const { cli, run } = commandIn(scratchFolder());
+const scratch = scratchFolder();
+const { cli, run } = commandIn(scratch);
+
+/** A terminated child leaves whichever of its steps it had come to, and each is a finding with the same advice. */
+function distinct(findings) {
+  // A row that is marked early no longer holds back its key, which a delayed delivery can show.
+  const own = findings.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
+  return own[0]?.suite === 'bugs/child-terminated-with-parent'
+    ? [...new Map(own.map((each) => [each.advice, each])).values()]
+    : own;
+}
 
 test.each(PLANTED)(
   'the default search finds $name, as one finding that replays red ten times',
@@ -15,8 +27,7 @@ test.each(PLANTED)(
     const folder = resolve('.saga-chaos/bugs', name);
     const { exitCode } = await cli(['run', suite, '--repeat', '1', '--output', folder]);
     const { findings: all, trials } = readReport(folder);
-    // A row that is marked early no longer holds back its key, which a delayed delivery can show.
-    const findings = all.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
+    const findings = distinct(all);
 
     expect(exitCode).toBe(1);
     expect(findings).toHaveLength(1);
@@ -38,7 +49,7 @@ test.each(PLANTED)(
 
 test.each(PLANTED)('the simulator finds $name too', async ({ name, suite, invariants }) => {
   const { exitCode, report } = await run(['run', suite, '--engine', 'simulated', '--repeat', '1']);
-  const findings = report.findings.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
+  const findings = distinct(report.findings);
   expect([exitCode, findings.map(({ invariant }) => invariant)]).toEqual([1, invariants.slice(0, 1)]);
   expect(findings[0].advice).toMatch(ADVICE[name][0]);
   expect(report.suites[0].notes.join()).not.toContain('set aside');
@@ -56,6 +67,21 @@ test.each(
 )('%s, which bugs are planted in, is clean on the %s engine', async (file, engine) => {
   const { exitCode, report } = await run(['run', fixture(file), '--engine', engine]);
   expect([exitCode, report.findings]).toEqual([0, []]);
+});
+
+test.each(Object.keys(CORRECTIONS))('%s is clean once it is corrected', async (name) => {
+  for (const [engine, timingOnly] of [
+    ['simulated', false],
+    ['temporal', true],
+  ]) {
+    const { exitCode, report } = await run([
+      'run',
+      correctedRace(scratch, name, { timingOnly }),
+      '--engine',
+      engine,
+    ]);
+    expect([exitCode, report.findings, report.trials.length > 1]).toEqual([0, [], true]);
+  }
 });
 
 test.each(['order', 'order-rabbitmq'])('%s is clean under every event fault', async (suite) => {

@@ -8,7 +8,7 @@ export const MODEL_FAULTS = Object.fromEntries(
 );
 
 function actOut(plan) {
-  const entries = [];
+  const [entries, ended] = [[], []];
   const strikes = (point, edge) => {
     const fault = faultAt(plan.faults, point, edge, 2);
     if (fault >= 0) entries.push({ type: 'fault-struck', at: point, fault }, { type: 'fault-fired', fault });
@@ -17,13 +17,14 @@ function actOut(plan) {
   const activity = (name) => {
     for (const number of [1, 2]) {
       const point = at(name, number);
-      entries.push({ type: 'attempt-started', at: point, maximumAttempts: 2 });
+      entries.push({ type: 'attempt-started', at: point, maximumAttempts: 2, follows: [...ended] });
       let fault = strikes(point, 'before');
       if (!fault) {
         entries.push({ type: 'attempt-ran', at: point, result: 'ok' });
         fault = strikes(point, 'after');
       }
       entries.push({ type: 'attempt-ended', at: point });
+      ended.push(name);
       if (!fault || fault.kind === 'refuse') return !fault;
     }
     return false;

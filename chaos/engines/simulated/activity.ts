@@ -65,6 +65,7 @@ export class Activity {
       kind: 'limit',
       at: this.expiresAt,
       fire: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_SCHEDULE_TO_CLOSE),
+      paused: () => this.attempt?.held,
     });
     this.dispatch();
   }
@@ -124,6 +125,7 @@ export class Activity {
       kind: 'limit',
       at: clock.now + (msOf(this.start.heartbeatTimeout) ?? Infinity),
       fire: () => this.timedOut(TimeoutType.TIMEOUT_TYPE_HEARTBEAT),
+      paused: () => this.attempt?.held,
     });
   }
 

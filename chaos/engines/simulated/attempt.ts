@@ -22,6 +22,8 @@ export function schedulingOf({ workflowExecution, activityId }: Start): string {
 export class Attempt {
   /** No result is expected, so the clock may skip to its time-out. */
   stalled = false;
+  /** The trial keeps it waiting. */
+  held = false;
   /** Its worker is cut off, so whatever it reports is lost. */
   unheard = false;
   readonly startedAt: number;
@@ -42,6 +44,7 @@ export class Attempt {
       kind: 'limit',
       at: this.startedAt + timeoutMs,
       fire: () => (this.end(), listener.timedOut()),
+      paused: () => this.held,
     });
     const patienceMs = server.patienceMs(start.activityType!);
     if (patienceMs) this.patience = setTimeout(() => (listener.hangs?.(), this.stall()), patienceMs);
@@ -69,7 +72,13 @@ export class Attempt {
     );
   }
 
+  /** Its code is at work, and its result is awaited. */
+  get running(): boolean {
+    return !this.stalled && !this.held;
+  }
+
   stall(): void {
+    this.held = false;
     this.stalled = true;
     this.timeout.kind = 'wait';
     this.server.changed();

@@ -52,6 +52,10 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
     if (!outcome && !workflows.find(id)!.open)
       [outcome, timersAtTheEnd] = [await watched.closed, clock.timersPassed];
 
+    if (checks.holding() && !wait) {
+      const moved = await checks.move(timer && timer.at - clock.now, isStill);
+      return moved ? undefined : skip();
+    }
     const mayPassTime = outcome !== undefined || (await checks.mayPassTime());
     if (!mayPassTime && recorder.quietMs < QUIET_MS) return undefined;
     if (wait) return performance.now() >= (wait.notBefore ?? 0) ? skip() : undefined;

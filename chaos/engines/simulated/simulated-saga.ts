@@ -33,8 +33,6 @@ export interface SimulatorParts {
 /** One trial's saga, on a server of its own in this process. The suite's client reaches it as it would Temporal. */
 export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser {
   readonly clock: SagaClock;
-  private readonly outcome = deferred<string>();
-  readonly closed = this.outcome.promise;
   private change = deferred();
   private timeoutsMs: Record<string, number> = {};
   private readonly time = new VirtualClock(() => this.changed());
@@ -101,21 +99,18 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     worker.users.add(this);
   }
 
-  async start({ args, faults, timeoutsMs, outages, labels }: SagaRequest): Promise<void> {
+  async start({ args, faults, timeoutsMs, outages, labels, options }: SagaRequest): Promise<void> {
     const { suite, fail } = this.parts;
     this.timeoutsMs = timeoutsMs;
     const memo: TrialMemo = { trial: this.id, plan: faults, labels, timeoutsMs, outages, simulated: true };
     const { taskQueue } = this.worker;
-    await this.client.workflow.start(suite.definition.workflow, {
-      workflowId: this.id,
-      taskQueue,
-      args,
-      memo: { [TRIAL_KEY]: memo },
-    });
-    this.ending()
-      .then((ending) => (typeof ending === 'string' ? ending : suite.outcome(ending)))
+    await this.begin({
+      workflow: suite.definition.workflow,
+      options: { ...options, taskQueue, args, memo: { [TRIAL_KEY]: memo } },
+      outcomeOf: (ending) => suite.outcome(ending),
       // Once the trial is over, its workflows are gone.
-      .then(this.outcome.resolve, (error: unknown) => this.parts.pool.sagas.has(this.id) && fail(error));
+      fail: (error) => this.parts.pool.sagas.has(this.id) && fail(error),
+    });
   }
 
   awaitRest(checks: RestChecks): Promise<Rest | undefined> {
@@ -133,6 +128,12 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
 
   stall({ scheduling }: AttemptInfo): void {
     this.workflows.attempts.find((each) => each.scheduling === scheduling)?.attempt.stall();
+  }
+
+  hold({ scheduling }: AttemptInfo, held: boolean): void {
+    const { attempt } = this.workflows.attempts.find((each) => each.scheduling === scheduling) ?? {};
+    if (attempt) attempt.held = held;
+    this.changed();
   }
 
   timeOutNow(): void {

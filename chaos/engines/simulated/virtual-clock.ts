@@ -10,6 +10,8 @@ export interface Alarm {
   fire(): void;
   /** On the machine's own clock. It is not skipped to before this. */
   notBefore?: number;
+  /** While this is true, skipped time does not count towards it. */
+  paused?(): boolean | undefined;
 }
 
 /** Node fires a longer timer at once. */
@@ -48,7 +50,14 @@ export class VirtualClock {
 
   /** Goes to the earliest alarm of any kind. */
   skip(): void {
-    this.skippedMs += Math.max(0, Math.ceil(this.alarms[0]!.at - this.now));
+    const paused = this.alarms.filter((alarm) => alarm.paused?.());
+    const ms = Math.max(0, Math.ceil(this.alarms.find((alarm) => !paused.includes(alarm))!.at - this.now));
+    this.skippedMs += ms;
+    for (const alarm of paused) {
+      this.clear(alarm);
+      alarm.at += ms;
+      this.set(alarm);
+    }
     this.fireDue();
   }
 

@@ -64,7 +64,7 @@ export class Workflows implements Relatives {
 
   /** Whether code is running whose end is awaited, so that no time can be skipped. */
   get busy(): boolean {
-    return this.runs.some(({ tasks }) => tasks.busy) || this.attempts.some(({ attempt }) => !attempt.stalled);
+    return this.runs.some(({ tasks }) => tasks.busy) || this.attempts.some(({ attempt }) => attempt.running);
   }
 
   /** The latest run, unless one is named. */
@@ -119,9 +119,7 @@ export class Workflows implements Relatives {
   reacts(run: WorkflowRun): void {
     this.raced ||=
       this.open.some((other) => other !== run && other.tasks.pending) ||
-      this.attempts.some(
-        ({ scheduling, attempt }) => !attempt.stalled && !this.server.wasFaulted(scheduling),
-      );
+      this.attempts.some(({ scheduling, attempt }) => attempt.running && !this.server.wasFaulted(scheduling));
   }
 
   closed(run: WorkflowRun): void {

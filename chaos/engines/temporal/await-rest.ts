@@ -10,7 +10,7 @@ import { failingTask, undelivered } from './stuck.js';
 import type { PooledSaga } from './worker-pool.js';
 
 /** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
-const QUIET_MS = { busy: 1000, usual: 400, skipping: 40 };
+const QUIET_MS = { busy: 1000, usual: 400, holding: 100, skipping: 40 };
 const MOST_SLACK = 8;
 /** After a reset, news of a child may never come. */
 const TRANSIT_MS = 3000;
@@ -28,6 +28,7 @@ export async function awaitRest(
 ): Promise<Rest | undefined> {
   const { recorder } = observer;
   const { client } = suite.world;
+  const idle = (workflow: WorkflowExecutionDescription): boolean => isIdle(workflow, observer.attempts);
   let outcome: string | undefined;
   let timersAtTheEnd = 0;
   let slack = 1;
@@ -39,7 +40,7 @@ export async function awaitRest(
     async function isStill(): Promise<boolean> {
       const again = await Promise.all(open.map((each) => client.workflow.getHandle(each).describe()));
       return again.every(
-        (each, index) => isIdle(each) && each.historyLength === described[index]!.historyLength,
+        (each, index) => idle(each) && each.historyLength === described[index]!.historyLength,
       );
     }
     if (outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR) return false;
@@ -57,18 +58,25 @@ export async function awaitRest(
       if (stuck) return stuck;
     }
     // On a busy machine every trial looks quiet, and asking as often would make it busier still.
-    slack = open.every(isIdle) ? 1 : Math.min(2 * slack, MOST_SLACK);
+    slack = open.every(idle) ? 1 : Math.min(2 * slack, MOST_SLACK);
     if (slack > 1) return realWaits ? recorder.touch() : undefined;
     // Workflows are asked one after another, and work may have passed between them meanwhile.
     if (open.length > 0 && recorder.entries.length > entries) return undefined;
 
     if (recorder.quietMs < TRANSIT_MS && inTransit(all)) return undefined;
 
+    const ids = open.map(({ workflowId }) => workflowId);
+    if (checks.holding()) {
+      const timer = await clock.nextTimer(ids);
+      if (!timer || (await checks.move(timer.inMs, () => recorder.entries.length === entries)))
+        return undefined;
+      return (await passTime(open)) ? recorder.touch() : undefined;
+    }
+
     const atRest = known && (await suite.atRest(id));
     const left = (!atRest || known === 'needs-attention') && (await suite.parked(id));
     if (left && left.length > 0) return { outcome: 'needs-attention', left };
 
-    const ids = open.map(({ workflowId }) => workflowId);
     const mayBeParked = !atRest && !suite.definition.parked;
     const reminding =
       mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(client, ids));
@@ -78,14 +86,14 @@ export async function awaitRest(
     return mayBeParked ? askIfParked(client, ids) : undefined;
   }
 
+  function quietMs(): number {
+    if (checks.holding()) return QUIET_MS.holding;
+    if (observer.busy) return QUIET_MS.busy;
+    return clock.timersPassed > 0 && !realWaits ? QUIET_MS.skipping : QUIET_MS.usual;
+  }
+
   while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
-    const pause =
-      slack *
-      (observer.busy
-        ? QUIET_MS.busy
-        : clock.timersPassed > 0 && !realWaits
-          ? QUIET_MS.skipping
-          : QUIET_MS.usual);
+    const pause = slack * quietMs();
     await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
     const seen = (outcome || recorder.quietMs >= pause ? await look() : undefined) ?? checks.stuck();
     if (!seen) continue;

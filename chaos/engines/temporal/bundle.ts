@@ -85,6 +85,7 @@ export async function bundleSuite(
         ...(harness === 'short-waits' ? ours('waits') : []),
         ...ours('trial-context'),
         ...ours('search-attributes'),
+        ...ours('run-changes'),
       ],
     },
     pathAliases(suite.file),

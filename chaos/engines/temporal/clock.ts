@@ -30,6 +30,13 @@ export class Clock implements SagaClock {
     return true;
   }
 
+  /** How long the next timer has to go. Nothing if a workflow cannot say yet. */
+  async nextTimer(workflowIds: string[]): Promise<{ inMs?: number } | undefined> {
+    const timers = await this.timers(workflowIds);
+    const due = earliest(timers);
+    return timers.size < workflowIds.length ? undefined : { inMs: due && due - Date.now() };
+  }
+
   /** For workflows that wait for nothing but time. Returns whether there was a timer. */
   async skipToNextTimer(workflowIds: string[], isStill: () => Promise<boolean>): Promise<boolean> {
     const timers = await this.timers(workflowIds);

@@ -1,5 +1,6 @@
 // What Temporal says of a trial's workflows: the saga's own, and its descendants.
 import type { Client, WorkflowExecutionDescription as Description } from '@temporalio/client';
+import type { LiveAttempt } from '../../trial/engine.js';
 
 /** Temporal's numbers for a child's parent close policy. */
 const [ABANDON, REQUEST_CANCEL] = [2, 3];
@@ -20,12 +21,18 @@ export function isOpen({ status }: Description): boolean {
   return status.name === 'RUNNING';
 }
 
-export function isIdle({ raw, historyLength }: Description): boolean {
+/** An activity whose attempt the trial holds does not count. */
+export function isIdle(
+  { workflowId, raw, historyLength }: Description,
+  attempts: LiveAttempt[] = [],
+): boolean {
+  const isHeld = (activityId: unknown): boolean | undefined =>
+    attempts.findLast(({ info }) => info.workflowId === workflowId && info.activityId === activityId)?.held;
   return (
     // The server puts off the first task of a run that continues another, and shows nothing pending meanwhile.
     historyLength > 1 &&
     !raw.pendingWorkflowTask &&
-    !raw.pendingActivities?.length &&
+    (raw.pendingActivities ?? []).every(({ activityId }) => isHeld(activityId)) &&
     (raw.pendingChildren ?? []).every(({ runId }) => runId)
   );
 }

@@ -1,9 +1,9 @@
 import type { Client } from '@temporalio/client';
+import type { RetryPolicy } from '@temporalio/common';
 import { explain } from '../../core/errors.js';
 import type { History } from '../../core/history.js';
 import { markdownText } from '../../core/printable.js';
-import { TRIAL_KEY, type TrialMemo } from '../../core/trial-memo.js';
-import { deferred } from '../../core/wait.js';
+import { shortRetryMs, TRIAL_KEY, type TrialMemo } from '../../core/trial-memo.js';
 import { searchAttributesOf } from '../../servers/search-attributes.js';
 import type { TemporalServer } from '../../servers/temporal.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
@@ -11,6 +11,7 @@ import type { Rest, RestChecks, Saga, SagaRequest, TrialWorker } from '../../tri
 import { awaitRest } from './await-rest.js';
 import { Clock } from './clock.js';
 import type { Replayer } from './replayer.js';
+import { backOffOf } from './sandbox/retry-policy.js';
 import { unlessGone } from './unless-gone.js';
 import type { PooledSaga } from './worker-pool.js';
 import { TemporalWorkflow } from './workflow-control.js';
@@ -29,11 +30,14 @@ const AFTER_RESET =
   'If you reset this workflow, the new run meets no faults. Temporal still copies this text and the ' +
   'Chaos search attributes to it, and they describe only the trial.';
 
+function withShortWaits(retry: RetryPolicy): RetryPolicy {
+  const { initialMs, maximumMs } = backOffOf(retry);
+  return { ...retry, initialInterval: shortRetryMs(initialMs), maximumInterval: shortRetryMs(maximumMs) };
+}
+
 /** One trial's saga on a Temporal server. */
 export class TemporalSaga extends TemporalWorkflow implements Saga {
   readonly clock: Clock;
-  private readonly outcome = deferred<string>();
-  readonly closed = this.outcome.promise;
 
   constructor(
     private readonly options: SagaOptions,
@@ -52,11 +56,13 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
     kinds,
     fragile,
     executionTimeoutMs,
+    options: own = {},
     ...waits
   }: SagaRequest): Promise<void> {
-    const { suite, server, fail } = this.options;
-    await this.client.workflow.start(suite.definition.workflow, {
-      workflowId: this.id,
+    const { suite, server, realWaits, fail } = this.options;
+    const options = {
+      ...own,
+      retry: own.retry && !realWaits ? withShortWaits(own.retry) : own.retry,
       taskQueue: this.pooled.worker.taskQueue,
       args,
       memo: { [TRIAL_KEY]: { trial: this.id, plan: faults, ...waits } satisfies TrialMemo },
@@ -68,12 +74,11 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
       ].join('\n\n'),
       searchAttributes: server.own ? searchAttributesOf(suite.name, name, kinds) : undefined,
       // A workflow task that dies with its worker is given up on only after this.
-      workflowTaskTimeout: fragile ? '2s' : undefined,
-      workflowExecutionTimeout: executionTimeoutMs,
-    });
-    this.ending()
-      .then((ending) => (typeof ending === 'string' ? ending : suite.outcome(ending)))
-      .then(this.outcome.resolve, fail);
+      workflowTaskTimeout: fragile ? ('2s' as const) : own.workflowTaskTimeout,
+      workflowExecutionTimeout: executionTimeoutMs ?? own.workflowExecutionTimeout,
+    };
+    const { workflow } = suite.definition;
+    await this.begin({ workflow, options, outcomeOf: (ending) => suite.outcome(ending), fail });
   }
 
   awaitRest(checks: RestChecks): Promise<Rest | undefined> {

@@ -88,6 +88,12 @@ export class WorkerPool {
     };
     const of = (ref?: AttemptRef): SagaObserver | undefined => sagaOf(ref?.trial)?.observer;
     const own = (): PooledSaga[] => [...this.sagas.values()].filter((saga) => saga.worker === worker);
+    // A workflow that something else starts for a trial, as a reconciler does, is known by its id.
+    const ownerOf = ({
+      trial,
+      workflowId,
+    }: Pick<AttemptInfo, 'trial' | 'workflowId'>): PooledSaga | undefined =>
+      trial ? sagaOf(trial) : own().find(({ id }) => workflowId.includes(id));
     const crashed = (ref: AttemptRef | undefined, error: string): void => {
       const culprit = of(ref) ?? (worker.alone && !ref ? own()[0]?.observer : undefined);
       if (culprit) return culprit.recorder.add({ type: 'worker-crashed', error });
@@ -100,8 +106,7 @@ export class WorkerPool {
 
     return {
       attemptStarted: async (info) => {
-        // A workflow that something else starts for a trial, as a reconciler does, is known by its id.
-        const saga = info.trial ? sagaOf(info.trial) : own().find(({ id }) => info.workflowId.includes(id));
+        const saga = ownerOf(info);
         saga?.workflows.add(info.workflowId);
         return saga ? await saga.observer.attemptStarted(saga.describe?.(info) ?? info) : null;
       },
@@ -111,6 +116,8 @@ export class WorkerPool {
       callConnected: async (...report) => await of(report[0])?.callConnected(...report),
       callEnded: (...report) => of(report[0])?.callEnded(...report) ?? false,
       callTraced: (...report) => of(report[0])?.callTraced(...report),
+      heartbeat: (...report) => of(report[0])?.heartbeat(...report),
+      runChanged: (run, change) => ownerOf(run)?.observer.runChanged(run, change),
       ...this.others,
       secret: (value) => this.host.secret?.(value),
       leaked: (ref, { activity, what }) => of(ref)?.recorder.add({ type: 'leak', activity, what }),

@@ -1,11 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { WorkflowFailedError, type Client, type WorkflowHandle } from '@temporalio/client';
+import {
+  WorkflowExecutionAlreadyStartedError,
+  WorkflowFailedError,
+  type Client,
+  type WorkflowHandle,
+  type WorkflowStartOptions,
+} from '@temporalio/client';
 import { TerminatedFailure, TimeoutFailure } from '@temporalio/common';
 import type { AttemptInfo } from '../../core/attempt.js';
 import type { HistoryEvent } from '../../core/history.js';
-import { poll } from '../../core/wait.js';
+import { deferred, poll } from '../../core/wait.js';
 import type { WorkflowControl } from '../../faults/contexts.js';
 import type { Ending } from '../../suite/suite.js';
+import type { SagaRequest } from '../../trial/engine.js';
 import { unlessGone } from './unless-gone.js';
 
 const STATUSES = { RUNNING: 'running', TERMINATED: 'terminated', TIMED_OUT: 'timed-out' } as const;
@@ -32,15 +39,66 @@ export async function resetTo(
   return runId;
 }
 
-/** What faults do to a saga's workflow. */
-export class TemporalWorkflow implements Omit<WorkflowControl, 'closed'> {
+interface Start {
+  workflow: string;
+  options: Omit<WorkflowStartOptions, 'workflowId'> & SagaRequest['options'];
+  outcomeOf(ending: Ending): string;
+  fail(this: void, error: unknown): unknown;
+}
+
+/** Starts a saga's workflow, and does to it what faults ask for. */
+export class TemporalWorkflow implements WorkflowControl {
   readonly handle: WorkflowHandle;
+  private outcome = deferred<string>();
+  private started?: Start;
+  private following = false;
 
   constructor(
     readonly client: Client,
     readonly id: string,
   ) {
     this.handle = client.workflow.getHandle(id);
+  }
+
+  get closed(): Promise<string> {
+    return this.outcome.promise;
+  }
+
+  async startAgain(): Promise<boolean> {
+    const { runId } = await this.handle.describe();
+    try {
+      await this.sendStart(this.started!);
+    } catch (error) {
+      if (error instanceof WorkflowExecutionAlreadyStartedError) return false;
+      throw error;
+    }
+    if ((await this.handle.describe()).runId === runId) return false;
+    if (this.following) return true;
+    this.outcome = deferred();
+    this.follow(this.started!);
+    return true;
+  }
+
+  protected async begin(start: Start): Promise<void> {
+    await this.sendStart((this.started = start));
+    this.follow(start);
+  }
+
+  private sendStart({ workflow, options: { signal, signalArgs = [], ...given } }: Start): Promise<unknown> {
+    const options = { ...given, workflowId: this.id };
+    return signal
+      ? this.client.workflow.signalWithStart(workflow, { ...options, signal, signalArgs })
+      : this.client.workflow.start(workflow, options);
+  }
+
+  private follow(start: Start): void {
+    this.following = true;
+    this.ending()
+      .then((ending) => {
+        this.following = false;
+        return typeof ending === 'string' ? ending : start.outcomeOf(ending);
+      })
+      .then(this.outcome.resolve, start.fail);
   }
 
   async status(): ReturnType<WorkflowControl['status']> {
@@ -82,7 +140,7 @@ export class TemporalWorkflow implements Omit<WorkflowControl, 'closed'> {
   }
 
   /** Waits for the workflow to close, through any resets. */
-  async ending(): Promise<Ending | 'terminated' | 'timed-out'> {
+  private async ending(): Promise<Ending | 'terminated' | 'timed-out'> {
     for (let failed = false; ;) {
       try {
         return { result: await this.handle.result() };

@@ -20,6 +20,7 @@ export function behaviourOf({ trial, execution: { journal } }: Tried): Record<st
     ),
     'the effects': listed((journal.effects ?? []).map(({ step, type }) => `${step} ${type}`)),
     'the events applied': listed((journal.events ?? []).flatMap(({ applied }) => applied.map(withoutTrial))),
+    ...(journal.second && { "the second saga's outcome": journal.second.outcome }),
     'the rules broken': listed([...new Set(causes)]),
   };
 }

@@ -10,11 +10,20 @@ const timers = new Map<number, { due: number; fire: () => void }>();
 let skipped = 0;
 let skips = 0;
 let sending = 0;
+let fired = 0;
 
 const now = (): number => RealDate.now() + skipped;
 
 export function skippedMs(): number {
   return skipped;
+}
+
+export function timersFired(): number {
+  return fired;
+}
+
+export function timersDueInMs(): number[] {
+  return [...timers.values()].map(({ due }) => due - now());
 }
 
 export function pendingTimers(): Timers {
@@ -41,6 +50,7 @@ function skip({ to, fire, version }: Skip): void {
   for (const seq of fire) {
     const timer = timers.get(seq)!;
     timers.delete(seq);
+    fired++;
     advance(timer.due - now());
     timer.fire();
   }
@@ -76,7 +86,7 @@ export function interceptors(): WorkflowInterceptors {
             timers.set(input.seq, { due: now() + input.durationMs, fire });
             const forget = (): unknown => timers.delete(input.seq);
             const real = next(input);
-            real.then(forget, forget);
+            real.then(() => forget() && fired++, forget);
             real.then(fire, cancel);
           }),
       },

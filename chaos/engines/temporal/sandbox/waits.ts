@@ -27,6 +27,7 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
   const waits: RealWaits = {
     ...backOffOf(retry),
     timeoutSavedMs: attemptMs - startToCloseTimeout,
+    totalMs: Number.isFinite(totalMs) ? totalMs : undefined,
     nextTimerAt: pendingTimers().pending[0]?.at,
   };
   // Quicker retries would fit more attempts into a total time-out, so that is turned into a count. An attempt

@@ -1,0 +1,40 @@
+// Where the harness's own doing, such as a shortened time-out, may have changed a trial.
+import { UsageError } from '../core/errors.js';
+import { entriesOf } from '../core/journal.js';
+import { sameAttempt, type Plan } from '../core/plan.js';
+import { HANG_TIMEOUT_MS } from '../faults/fault-kind.js';
+import { kindOf } from '../faults/kinds.js';
+import type { LiveAttempt, SagaObserver } from './engine.js';
+import type { TrialContext } from './trial-context.js';
+
+type Trial = SagaObserver & { options: TrialContext & { plan: Plan } };
+
+/** The activities whose shortened time-out ran out while a call of theirs hung. */
+export function cutShort({ recorder, attempts, options: { plan } }: Trial): string[] {
+  const hung = entriesOf(recorder, 'fault-struck').filter(
+    ({ at, fault }) => at.call && kindOf(plan.faults[fault]!).timeoutMs === HANG_TIMEOUT_MS,
+  );
+  return attempts.flatMap(({ at, info, ranMs = Infinity }) =>
+    info.timeoutSavedMs && ranMs >= info.timeoutMs && hung.some((entry) => sameAttempt(entry.at, at))
+      ? at.activity
+      : [],
+  );
+}
+
+/** What goes wrong in an attempt with no fault on it may be the harness's own doing. */
+export function checkUnfaulted(
+  { recorder, options }: Trial,
+  { at, info, startedMs }: LiveAttempt,
+  refusedHost?: string,
+): void {
+  if (refusedHost) {
+    throw new UsageError(
+      `${at.activity} failed after it was refused a connection to ${refusedHost}. Point it at a local ` +
+        `stand-in or, if that host is safe to call thousands of times, add it to the suite's hosts.`,
+    );
+  }
+  const tookMs = recorder.ms - startedMs;
+  if (!info.timeoutSavedMs || tookMs < info.timeoutMs) return;
+  options.timings.slowMs[at.activity] = tookMs;
+  recorder.add({ type: 'disturbed', reason: `${at.activity} outlasted its shortened time-out` });
+}

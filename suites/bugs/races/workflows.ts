@@ -1,0 +1,2 @@
+export * from './message-workflows.js';
+export * from './step-workflows.js';
