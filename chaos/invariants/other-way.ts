@@ -114,13 +114,14 @@ export function delayedOneOfSeries(journal: Journal): boolean {
 
 /**
  * Takes the steps that the saga went past out of its baseline, as when it ships without the gift wrap that was asked
- * for too late. It does not do so for a saga that stopped short and left effects, or that lost a message.
+ * for too late. It does not do so for a saga that stopped short and left effects, or that lost a message or a child.
  */
 export function fitBaseline(journal: Journal, isSecond: boolean): Pick<Journal, 'baseline' | 'bypassed'> {
   const { baseline, steps, effects = [], plan } = journal;
   if (!baseline?.schedulings || !(isSecond || isReordered(journal))) return { baseline };
   const early = plan.faults[0]?.kind === 'slow-attempt' && waitedInVain(journal);
-  if (early || closedOnMessage(journal) || delayedOneOfSeries(journal)) return { baseline };
+  const leftChild = entriesOf(journal, 'run-closed').some(({ children }) => children.length > 0);
+  if (early || leftChild || closedOnMessage(journal) || delayedOneOfSeries(journal)) return { baseline };
 
   const [usual, own] = [baseline.schedulings, schedulingsOf(journal)];
   const order = Object.keys(usual).filter((name) => Object.hasOwn(steps, name));
@@ -130,10 +131,15 @@ export function fitBaseline(journal: Journal, isSecond: boolean): Pick<Journal, 
     .every(({ done, undone }) => done <= undone);
   const tooLate = entriesOf(journal, 'message-answered').some(({ result }) => result !== 'accepted');
   const neverWaited = timersIn(journal) <= (baseline.timers ?? 0) && (tooLate || messagesCameInTime(journal));
+  // The order of its own branches is no reason for a saga to leave a step out, unless it takes another.
+  const hasReason =
+    isSecond ||
+    baseline.messages !== undefined ||
+    plan.faults.some(({ kind }) => kind === 'timer-first' || kind === 'second-saga');
+  const wentOn = (index: number): boolean => neverWaited || order.slice(index).some((later) => own[later]);
   const bypassed = order.filter(
     (step, index) =>
-      (own[step]?.all ?? 0) < usual[step]!.all &&
-      (tookOther || leftNothing || neverWaited || order.slice(index).some((later) => own[later])),
+      (own[step]?.all ?? 0) < usual[step]!.all && (tookOther || leftNothing || (hasReason && wentOn(index))),
   );
 
   const schedulings = { ...usual };

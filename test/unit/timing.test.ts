@@ -140,6 +140,13 @@ describe('a saga whose message was moved', () => {
   });
 });
 
+test('a saga that completes without waiting for a slow branch is not excused its steps', () => {
+  const faults = [{ kind: 'slow-attempt', at: at('reserve'), side: 'before' }];
+  const baseline = baselineOf(trial('reserve pay ship'));
+  const slow = trial('held ship freed reserve', { faults, baseline, ledger: '+ship +reserve' });
+  expect(judge({ ...slow, ...fitBaseline(slow, false) }, INVARIANTS).violations[0].cause).toBe('missing/pay');
+});
+
 test('what the second saga breaks is a violation of the trial', () => {
   const second = journal({ ledger: '+reserve +pay +pay +ship' });
   expect(judge(journal({ second }), INVARIANTS).violations).toMatchObject([
