@@ -91,6 +91,8 @@ export type Observation =
       args?: string;
       /** On a first attempt: where the workflow scheduled it, as `file:line`, the innermost first. */
       stack?: string[];
+      /** The harness heard of it only once it had ended, so no fault can land on it. */
+      past?: true;
     }
   /** The activity's own code has returned or thrown. */
   | {

@@ -7,6 +7,7 @@ import { secretsIn } from '../core/secret-names.js';
 import { activityNames } from '../engines/command/activity-names.js';
 import { commandEngine } from '../engines/command/command-engine.js';
 import { CommandPool } from '../engines/command/command-pool.js';
+import { projectSources } from '../engines/command/project-sources.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { attributeRegistrar } from '../servers/search-attributes.js';
@@ -16,13 +17,15 @@ import { RunningSuite } from '../suite/running-suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
-import { UNGUARDED, UNSEEN } from './command-limits.js';
+import { UNGUARDED, unreached, UNSEEN } from './command-limits.js';
 import { commandVariables } from './command-variables.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 
 /** An application may start its workers one after another, so it is asked again after each of these waits. */
 const WAITS_MS = [200, 1000, 3000, 8000];
+
+const warned = new WeakSet<Host>();
 
 /** A misspelt compensation would never be seen to run, and the saga would get the blame. */
 async function requireActivities(suite: RunningSuite, proxy: TemporalProxy): Promise<string[] | undefined> {
@@ -55,7 +58,8 @@ export async function startCommandEnvironment(
   };
   if (!statSync(command.cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError(`${source}: workerCommand.cwd: there is no folder ${command.cwd}`);
-  host.say(`${suite.name}: ${UNGUARDED}`);
+  if (!warned.has(host)) host.say(UNGUARDED);
+  warned.add(host);
 
   const notes = new Set([UNSEEN]);
   const note = (text: string): void => void notes.add(text);
@@ -80,12 +84,13 @@ export async function startCommandEnvironment(
     proxies: world.proxies ?? {},
     environment: commandVariables(definition, world.env),
     searchAttributes: attributeRegistrar(connection, temporal),
+    reached: new Map<string, boolean>(),
     knownCalls: new Map<string, Set<string>>(),
     anonymous: () => void (timings.sharesConnections = true),
   };
+  const [first, ...prefixes] = moreQueues.map((queue) => queue.slice(0, -command.taskQueue.length));
   // On a server of the run's own, whatever the suite starts on the worker's queues finds a worker there.
-  const pool = new CommandPool(options, mostAlone, temporal.own ? '' : undefined);
-  const prefixes = moreQueues.map((queue) => queue.slice(0, -command.taskQueue.length));
+  const pool = new CommandPool(options, mostAlone, first ?? (temporal.own ? '' : undefined));
   const [proxy] = await Promise.all([
     pool.first.start(),
     path?.startRelays(),
@@ -97,10 +102,16 @@ export async function startCommandEnvironment(
     note("The worker did not list its activities, so the suite's names for them were not checked.");
 
   return {
-    ...{ network, path, messageRouter, temporal, realWaits, notes, timings, fail },
+    ...{ network, path, messageRouter, temporal, realWaits, timings, fail },
+    notes: {
+      *[Symbol.iterator]() {
+        yield* [...notes, ...unreached(options.reached)];
+      },
+    },
     activities: activities ?? [],
+    workflowQueues: [...proxy.polled.workflow],
     suite: running,
-    workflowSources: () => undefined,
+    workflowSources: () => projectSources(command.cwd, definition.workflow, proxy.sdk),
     invariants: invariantsFor(definition),
     engine: commandEngine(host, pool, { suite: running, server: temporal, realWaits, fail }),
     baselines: new Map(),

@@ -15,8 +15,16 @@ export const UNGUARDED =
   'Make sure that its settings lead to no real service.';
 
 export const UNSEEN =
-  "Unseen from outside the worker's command: local activities, leaks inside the process, and calls to any address " +
-  "that the suite does not put in its environment. The workflow's clock was moved only from outside.";
+  "Unseen from outside the worker's command: what local activities do, leaks inside the process, the workflow's own " +
+  'clock, and calls to any address that the suite does not put in its environment.';
+
+/** A worker that takes a service's address from elsewhere would pass every network fault by. */
+export function unreached(reached: Map<string, boolean>): string[] {
+  const names = [...reached].flatMap(([name, connected]) => (connected ? [] : name));
+  return names.length > 0
+    ? [`The worker never connected to the address in ${names.join(', ')}, so that got no fault.`]
+    : [];
+}
 
 /** Turns off what could show nothing on such a worker. */
 export function withoutUnseen(suite: LoadedSuite): LoadedSuite {

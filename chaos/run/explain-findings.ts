@@ -3,7 +3,7 @@ import type { Finding } from '../core/finding.js';
 import { entriesOf, type Journal } from '../core/journal.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
-import type { WorkflowSources } from '../engines/temporal/workflow-sources.js';
+import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import { timingAdvice } from '../invariants/explain/explain-timing.js';
 import { startsOf } from '../invariants/explain/explanation.js';
 import { INVARIANTS } from '../invariants/invariants.js';
@@ -16,7 +16,7 @@ import { readJournal } from '../store/run-folder.js';
 export interface FindingSources {
   journalOf(trial: Trial): Journal;
   /** Absent once the run is over. */
-  workflowsOf?(suite: string): WorkflowSources | undefined;
+  workflowsOf?(suite: string): WorkflowCode | undefined;
   /** Hears of a finding that could not be explained. */
   log?(line: string): void;
 }
@@ -31,7 +31,7 @@ function untilCrash(journal: Journal): Journal {
 }
 
 /** The place to start, and then its callers. */
-function places(workflows: WorkflowSources, journal: Journal, { activity, invariant }: Finding): string[] {
+function places(workflows: WorkflowCode, journal: Journal, { activity, invariant }: Finding): string[] {
   const thrown = invariant === 'terminates' ? (entriesOf(journal, 'stuck')[0]?.stack ?? []) : [];
   const starts = activity === undefined ? [] : startsOf(journal, activity).filter(({ stack }) => stack);
   const hit = entriesOf(journal, 'fault-struck').find(({ at }) => at.activity === activity)?.at.occurrence;
@@ -73,6 +73,8 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
   });
 
   const workflows = sources.workflowsOf?.(finding.suite);
+  for (const key of ['why', 'fix', 'advice'] as const)
+    finding[key] &&= workflows?.inOwnTerms?.(finding[key]) ?? finding[key];
   const [source, ...callers] = (workflows ? places(workflows, journal, finding) : []).map((place) =>
     relative('.', place).replaceAll(sep, '/'),
   );

@@ -6,7 +6,7 @@ import type { Host } from '../core/host.js';
 import { addTrial, type Report, type SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { deferred } from '../core/wait.js';
-import type { WorkflowSources } from '../engines/temporal/workflow-sources.js';
+import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { htmlReport } from '../reports/html/page.js';
 import type { Progress } from '../reports/progress.js';
@@ -35,7 +35,7 @@ export class RunState {
   /** The answer to `--list`. */
   readonly listed: string[] = [];
   /** By suite. They are read only for a finding. */
-  readonly workflows = new Map<string, () => WorkflowSources | undefined>();
+  readonly workflows = new Map<string, () => WorkflowCode>();
   readonly host: Host;
   readonly time: TimeBudget;
   ended = false;

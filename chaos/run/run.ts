@@ -49,6 +49,8 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
     const { simulated, note } = chooseEngine(options, suite);
     if (note) coverage.notes.push(note);
     const working = !simulated && scheduler.startWorker().catch(fail);
+    // That start holds up this process, in which a worker's command finds its proxy for Temporal.
+    if (suite.definition.workerCommand) await working;
     // Each experiment starts from empty tables and closed breakers.
     for (const experiment of options.experiments ?? [undefined]) {
       progress.show(`${suite.name}: starting its services and worker`);

@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { Simulator } from '../engines/simulated/simulated-engine.js';
-import type { WorkflowSources } from '../engines/temporal/workflow-sources.js';
+import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import type { TemporalServer } from '../servers/temporal.js';
 import type { TrialContext } from '../trial/trial-context.js';
 
@@ -12,9 +12,11 @@ export interface SuiteEnvironment extends TrialContext {
   realWaits: boolean;
   /** The names of those that its worker has. A worker's command may not tell. */
   activities: string[];
+  /** Those that a worker's command takes workflows from. */
+  workflowQueues?: string[];
   /** What its processes were kept from, or did out of the harness's sight. */
-  notes: Set<string>;
-  workflowSources: () => WorkflowSources | undefined;
+  notes: Iterable<string>;
+  workflowSources: () => WorkflowCode;
 }
 
 export interface EnvironmentOptions {

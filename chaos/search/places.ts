@@ -33,6 +33,7 @@ export function placesOf(journal: Journal): Place[] {
     const { at } = entry;
     const attempt = { entries: byAttempt.get(attemptId(at))! };
     const [started] = entriesOf(attempt, 'attempt-started');
+    if (started?.past) return [];
     const [ended] = entriesOf(attempt, 'attempt-ended');
     // A parallel branch has no order against the fault, so all of it counts as still to come.
     const beside =

@@ -7,9 +7,9 @@ import type { TemporalProxy } from './temporal-proxy.js';
 
 const START_MS = 60_000;
 /** An application may start its workers one after another. */
-export const FURTHER_QUEUE_MS = 15_000;
+const FURTHER_QUEUE_MS = 15_000;
 
-export const quoted = (queues: Iterable<string>): string => [...queues].map((name) => `"${name}"`).join(', ');
+const quoted = (queues: Iterable<string>): string => [...queues].map((name) => `"${name}"`).join(', ');
 
 /** Rejects, and says which way it failed, unless the command comes to poll its queue. With no queue, any will do. */
 export async function awaitPolling(
@@ -41,5 +41,19 @@ export async function awaitPolling(
   const output = logTail(logFile);
   throw new UsageError(
     `The worker's command \`${command}\` ${reason()}.${output && ` From ${logFile}:\n${output}`}`,
+  );
+}
+
+/** A saga that waits for a worker which the suite does not start must not be reported as one that never ends. */
+export async function requireQueue(
+  { polled, activities }: TemporalProxy,
+  kind: 'workflow' | 'activity',
+  queue: string,
+  name: string,
+): Promise<void> {
+  if (await poll(2 * FURTHER_QUEUE_MS, () => polled[kind].has(queue) || !activities.alive)) return;
+  throw new UsageError(
+    `The workflow puts ${name} on the queue "${queue}", but the worker's command polls for such tasks ` +
+      `${polled[kind].size > 0 ? `only on ${quoted(polled[kind])}` : 'on none'}. Have it start that worker too.`,
   );
 }

@@ -14,7 +14,6 @@ export class CommandPool {
   readonly first: CommandWorker;
   /** With the number of trials that each has. */
   private readonly workers = new Map<CommandWorker, number>();
-  private readonly proven = new Set<CommandWorker>();
   private readonly waiters: Waiter[] = [];
   private readonly name = `saga-chaos-${randomBytes(4).toString('hex')}`;
   private most: number;
@@ -51,10 +50,9 @@ export class CommandPool {
   private async started(worker: CommandWorker): Promise<boolean> {
     try {
       await worker.start();
-      this.proven.add(worker);
       return true;
     } catch (error) {
-      if (worker === this.first || this.proven.has(worker)) throw error;
+      if (worker === this.first || worker.hasStarted) throw error;
       this.workers.delete(worker);
       this.most = this.workers.size;
       const [reason] = explain(error).split(' From ');

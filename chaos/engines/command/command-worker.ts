@@ -4,13 +4,14 @@ import getPort from 'get-port';
 import type { Traffic } from '../../core/attempt.js';
 import { UsageError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
+import { TRIAL_IDS } from '../../core/plan.js';
 import { poll } from '../../core/wait.js';
 import type { WorkerCommand } from '../../core/worker-command.js';
 import type { CutOff, WorkerLinks } from '../../faults/contexts.js';
 import type { Network } from '../../network/network.js';
 import type { TrialWorker } from '../../trial/engine.js';
 import type { HeldResource } from '../../worker/rpc.js';
-import { awaitPolling, FURTHER_QUEUE_MS, quoted } from './await-polling.js';
+import { awaitPolling, requireQueue } from './await-polling.js';
 import { CommandProcess } from './command-process.js';
 import { Callers, type CallerOptions } from './dependencies/callers.js';
 import { Dependencies, type DependencyOptions, type Reroute } from './dependencies/dependencies.js';
@@ -23,8 +24,10 @@ import { TemporalProxy } from './temporal-proxy.js';
 
 /** For the connections of a process that was killed to close. */
 const GONE_MS = 30_000;
+const STARTS = 3;
 
-export interface CommandOptions extends CallerOptions, Pick<DependencyOptions, 'hosts' | 'proxies'> {
+export interface CommandOptions
+  extends CallerOptions, Pick<DependencyOptions, 'hosts' | 'proxies' | 'reached'> {
   host: Host;
   network: Network;
   connection: Client['connection'];
@@ -55,6 +58,8 @@ export class CommandWorker implements TrialWorker {
   private starting?: Promise<TemporalProxy>;
   private life?: Life;
   private stopped = false;
+  /** Its command has been seen to work. */
+  hasStarted = false;
 
   constructor(
     private readonly options: CommandOptions,
@@ -88,6 +93,8 @@ export class CommandWorker implements TrialWorker {
   }
 
   async kill(crash?: string): Promise<void> {
+    // A process that has yet to poll has nothing to lose, and its start must not be taken to have failed.
+    await this.starting;
     const { life } = this;
     if (!life) return;
     life.killed = { crash };
@@ -132,7 +139,8 @@ export class CommandWorker implements TrialWorker {
     const { temporalPort = 0 } = command;
     const server = await serveTemporal(
       temporalPort,
-      (call) => (this.life?.proxy ?? this.newProxy()).handle(call),
+      // A call that outlives its process must not fetch a task.
+      (call) => this.life?.proxy.handle(call) ?? Promise.resolve({}),
       (error) => this.stopped || host.fail(error),
     ).catch((cause: unknown) => {
       throw new UsageError(
@@ -152,33 +160,48 @@ export class CommandWorker implements TrialWorker {
   private async spawn(): Promise<TemporalProxy> {
     const { host, command } = this.options;
     const env = await (this.env ??= this.listen());
-    if (this.stopped) throw new Error('The run is over');
     const logFile = join(host.logFolder, `worker-${this.name}.log`);
-    const process = new CommandProcess(command.command, command.cwd, env, logFile);
-    const life: Life = (this.life = { process, proxy: this.newProxy() });
-    void process.exited.then((how) => {
-      [this.life, this.starting] = [undefined, undefined];
-      life.proxy.activities.close();
-      this.dependencies.hangUp();
-      const error = life.killed ? life.killed.crash : `the worker process ${how}`;
-      for (const { observer } of this.stopped ? [] : this.trials.values()) {
-        // On a shared worker, any of them may be to blame. Each is tried again on one of its own.
-        if (error && this.alone) observer.recorder.add({ type: 'worker-crashed', error });
-        else if (error) observer.recorder.add({ type: 'disturbed', reason: `its worker crashed: ${error}` });
-        observer.workerExited();
+    for (let tries = 1; ; tries++) {
+      if (this.stopped) throw new Error('The run is over');
+      const process = new CommandProcess(command.command, command.cwd, env, logFile);
+      const life: Life = (this.life = { process, proxy: this.newProxy() });
+      const exited = process.exited.then((how) => this.exited(life, how));
+      try {
+        await awaitPolling(command, process, life.proxy, logFile);
+      } catch (error) {
+        // It died of a task, and that task's trial has heard of it.
+        if (process.ended && life.proxy.hasPolled && this.hasStarted) return life.proxy;
+        // On a busy machine, an SDK may give up on connecting.
+        const again = process.ended && this.hasStarted && tries < STARTS;
+        life.killed = {};
+        process.kill();
+        await exited;
+        if (again) continue;
+        throw error;
       }
-    });
-    await awaitPolling(command, process, life.proxy, logFile).catch((error: unknown) => {
-      // A crash while it recovers from a fault is a finding, and its trial has heard of it.
-      if (this.trials.size > 0 && process.ended) return;
-      process.kill();
-      throw error;
-    });
-    return life.proxy;
+      this.hasStarted = true;
+      return life.proxy;
+    }
+  }
+
+  private exited({ proxy, killed }: Life, how: string): void {
+    this.life = undefined;
+    proxy.activities.close();
+    this.dependencies.hangUp();
+    if (!proxy.hasPolled) return;
+    this.starting = undefined;
+    const error = killed ? killed.crash : `the worker process ${how}`;
+    for (const { observer } of this.stopped ? [] : this.trials.values()) {
+      // On a shared worker, any of them may be to blame. Each is tried again on one of its own.
+      if (error && this.alone) observer.recorder.add({ type: 'worker-crashed', error });
+      else if (error) observer.recorder.add({ type: 'disturbed', reason: `its worker crashed: ${error}` });
+      observer.workerExited();
+    }
   }
 
   private newProxy(): TemporalProxy {
     const { names, callers, ownLinks: links, trials } = this;
+    const { note } = this.options;
     const { fail } = this.options.host;
     const trialOf = (workflowId: string): ProxiedTrial | undefined =>
       [...trials.values()].find((trial) => trial.owns(workflowId));
@@ -186,9 +209,18 @@ export class CommandWorker implements TrialWorker {
       ...this.options,
       ...{ names, trialOf, fail },
       isAlone: () => this.alone,
-      needsQueue: (...need) => void this.requireQueue(proxy, ...need).catch(fail),
+      needsQueue: (kind, queue, name) => {
+        // One that an earlier life had may have been that process's own.
+        if (!this.awaitedQueues.has(`${kind} ${queue}`)) requireQueue(proxy, kind, queue, name).catch(fail);
+        this.awaitedQueues.add(`${kind} ${queue}`);
+      },
       claim(task, queue, tasks) {
-        const trial = trialOf(task.workflowExecution?.workflowId ?? '');
+        const workflowId = task.workflowExecution?.workflowId ?? '';
+        const trial = trialOf(workflowId);
+        if (!trial && !workflowId.match(TRIAL_IDS) && trials.size > 0)
+          note(
+            `The activities of a workflow ${task.workflowType?.name} got no fault, as its id has no trial's in it.`,
+          );
         if (!trial) return false;
         const isOver = (): boolean => !trials.has(trial.id);
         runAttempt({ trial, task, queue, tasks, callers, links, isOver }).catch(fail);
@@ -196,22 +228,5 @@ export class CommandWorker implements TrialWorker {
       },
     });
     return proxy;
-  }
-
-  /** A saga that waits for a worker which the suite does not start must not be reported as one that never ends. */
-  private async requireQueue(
-    { polled, activities }: TemporalProxy,
-    kind: 'workflow' | 'activity',
-    queue: string,
-    name: string,
-  ): Promise<void> {
-    // One that an earlier life had may have been that process's own.
-    if (this.awaitedQueues.has(`${kind} ${queue}`)) return;
-    this.awaitedQueues.add(`${kind} ${queue}`);
-    if (await poll(2 * FURTHER_QUEUE_MS, () => polled[kind].has(queue) || !activities.alive)) return;
-    throw new UsageError(
-      `The workflow puts ${name} on the queue "${queue}", but the worker's command polls for such tasks ` +
-        `${polled[kind].size > 0 ? `only on ${quoted(polled[kind])}` : 'on none'}. Have it start that worker too.`,
-    );
   }
 }

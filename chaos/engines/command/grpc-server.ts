@@ -17,6 +17,8 @@ export interface Call<Message = Request> {
   method: string;
   request: Message;
   deadline?: number;
+  /** The name that its caller's SDK gives itself. */
+  sdk?: string;
   /** Its caller has given up. */
   signal?: AbortSignal;
 }
@@ -49,7 +51,8 @@ export async function serveTemporal(
         const cancelled = new AbortController();
         call.once('cancelled', () => cancelled.abort());
         const deadline = Number(call.getDeadline());
-        handle({ service, method, request: call.request, deadline, signal: cancelled.signal }).then(
+        const sdk = call.metadata.get('client-name')[0]?.toString();
+        handle({ service, method, request: call.request, deadline, sdk, signal: cancelled.signal }).then(
           (response) => answer(null, response),
           (error: Error) => {
             if (!isGrpcServiceError(error)) fail(error);

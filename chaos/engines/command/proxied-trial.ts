@@ -1,8 +1,10 @@
 import { hash } from 'node:crypto';
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { AttemptInfo } from '../../core/attempt.js';
+import { CHILD } from '../../core/trial-memo.js';
 import type { SagaObserver, SagaRequest } from '../../trial/engine.js';
 import type { AttemptRef } from '../../worker/rpc.js';
+import { activityOf, isLocalActivity, recordLocalActivity } from './local-activity.js';
 import { msOf, type ActivityTask, type Command } from './messages.js';
 import { shortenWaits, type Limits } from './shorten-waits.js';
 import { SkippedTime } from './skipped-time.js';
@@ -65,6 +67,17 @@ export class ProxiedTrial {
     if (child) this.inherited.set(child.workflowId!, follows);
     if (command.continueAsNewWorkflowExecutionCommandAttributes) this.inherited.set(run.workflowId, follows);
     if (command.startTimerCommandAttributes) this.withTimers.add(run.workflowId);
+    const marker = command.recordMarkerCommandAttributes;
+    const local = isLocalActivity(marker) && activityOf(marker);
+    if (local) {
+      recordLocalActivity(
+        this.observer.recorder,
+        local,
+        marker,
+        follows.filter((name) => !name.startsWith(CHILD)),
+      );
+      run.ended.add(local);
+    }
 
     const schedule = command.scheduleActivityTaskCommandAttributes;
     if (!schedule) return;

@@ -64,6 +64,6 @@ export function asWorkerSees(event: HistoryEvent, time: SkippedTime, skipped: Se
   const firedAgain = skipped.has(Number(event.timerFiredEventAttributes?.startedEventId));
   // Every SDK passes over such an event, as it would one from a newer server.
   if (firedAgain || isSkipSignal(event))
-    return { eventId, eventTime, eventType: UNKNOWN as never, workerMayIgnore: true };
+    return { eventId, eventTime, eventType: UNKNOWN, workerMayIgnore: true };
   return event;
 }

@@ -30,6 +30,7 @@ export class TemporalProxy {
   /** The queues that it has polled, by its own names for them. */
   readonly polled = { workflow: new Set<string>(), activity: new Set<string>() };
   connected = false;
+  sdk?: string;
   /** How many of its calls await their answers. */
   waiting = 0;
   private readonly workflows: WorkflowTasks;
@@ -43,8 +44,13 @@ export class TemporalProxy {
     );
   }
 
+  get hasPolled(): boolean {
+    return this.polled.workflow.size + this.polled.activity.size > 0;
+  }
+
   async handle(call: Call): Promise<object> {
     this.connected = true;
+    this.sdk = call.sdk ?? this.sdk;
     this.waiting++;
     try {
       return await this.route(call);

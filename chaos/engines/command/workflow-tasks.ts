@@ -2,6 +2,7 @@ import type { temporal } from '@temporalio/proto';
 import { UsageError } from '../../core/errors.js';
 import type { History } from '../../core/history.js';
 import type { Call } from './grpc-server.js';
+import { activityOf, isLocalActivity } from './local-activity.js';
 import {
   fromMs,
   messageOf,
@@ -102,8 +103,15 @@ export class WorkflowTasks {
       this.options.needsQueue('activity', activity.taskQueue.name, activity.activityType!.name!);
     if (child?.taskQueue?.name)
       this.options.needsQueue('workflow', child.taskQueue.name, child.workflowType!.name!);
-    if (/local_?activity/i.test(command.recordMarkerCommandAttributes?.markerName ?? ''))
-      this.options.note('The workflow ran local activities. They got no fault, and were not seen as steps.');
+    const marker = command.recordMarkerCommandAttributes;
+    if (isLocalActivity(marker)) {
+      const name = activityOf(marker);
+      this.options.note(
+        name
+          ? `${name} is a local activity, so neither it nor its calls got any fault.`
+          : 'Local activities ran whose names could not be read, so they were not seen as steps.',
+      );
+    }
 
     const setter =
       command.upsertWorkflowSearchAttributesCommandAttributes ??

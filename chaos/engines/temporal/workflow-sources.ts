@@ -18,6 +18,12 @@ function isUsers(file: string): boolean {
 const escaped = (text: string): string => text.replace(/[^\w\s]/g, '\\$&');
 const inQuotes = (name: string): string => `['"\`]${escaped(name)}['"\`]`;
 
+/** What a finding needs of the user's workflow code. */
+export interface WorkflowCode extends Pick<WorkflowSources, 'inStack' | 'declaration' | 'workflowFunction'> {
+  /** Puts advice into the words of the SDK that it uses. */
+  inOwnTerms?(text: string): string;
+}
+
 /** The user's own files in a workflow bundle. Places are `file:line`, with the file's whole path. */
 export class WorkflowSources {
   private readonly files = new Map<string, string[]>();

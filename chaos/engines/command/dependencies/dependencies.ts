@@ -25,6 +25,8 @@ export interface DependencyOptions extends Pick<ProxyContext, 'callers' | 'links
   /** Those besides loopback that the suite declares. */
   hosts: string[];
   proxies: Record<string, string>;
+  /** By the variable that holds each one's address: whether any copy of the worker has connected to it. */
+  reached: Map<string, boolean>;
 }
 
 const keyOf = (address: Address): string =>
@@ -88,7 +90,8 @@ export class Dependencies {
   }
 
   private async serve(dependency: Dependency): Promise<number> {
-    const { host } = this.options;
+    const { host, reached } = this.options;
+    if (!reached.has(dependency.name)) reached.set(dependency.name, false);
     const context: ProxyContext = {
       ...this.options,
       ...dependency,
@@ -113,6 +116,7 @@ export class Dependencies {
     const server = createServer({ noDelay: true }, (client) => {
       this.clients.add(client.on('error', () => {}).on('close', () => this.clients.delete(client)));
       this.lost.delete(dependency);
+      reached.set(dependency.name, true);
       // The worker is to see what it would have seen of a service that is down.
       accept(client).catch(() => breakOff(client, true));
     });

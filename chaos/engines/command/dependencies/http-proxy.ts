@@ -5,6 +5,7 @@ import { finished } from 'node:stream/promises';
 import { getStreamAsBuffer } from 'get-stream';
 import { explain } from '../../../core/errors.js';
 import { suggestsSecret } from '../../../core/secret-names.js';
+import { isLoopback } from '../../../network/address.js';
 import { traceSocket } from '../../../network/trace-socket.js';
 import { emptyTrace, now } from '../../../network/trace.js';
 import { http } from '../../../protocols/http/http.js';
@@ -35,7 +36,9 @@ async function dial({ target, scheme }: ProxyContext, call?: StartedCall): Promi
   return socket.on('close', () => call?.traced(trace()));
 }
 
-function hostOf({ target, scheme }: ProxyContext): string {
+/** A local service keeps the proxy's name, so that its redirects lead back here, and a signature still fits. */
+function hostOf({ target, scheme }: ProxyContext, { headers }: IncomingMessage): string {
+  if (isLoopback(target.host) && headers.host) return headers.host;
   return authorityOf(target).replace(scheme === 'https' ? /:443$/ : /:80$/, '');
 }
 
@@ -75,7 +78,7 @@ async function pass(
     const sent = request({
       method,
       path,
-      headers: { ...endToEnd(headers), ...sized, host: hostOf(context), connection: 'keep-alive' },
+      headers: { ...endToEnd(headers), ...sized, host: hostOf(context, incoming), connection: 'keep-alive' },
       createConnection: () => socket!,
     }).on('error', () => {});
     const [reply] = (await once(sent.end(body), 'response')) as [IncomingMessage];
@@ -111,7 +114,7 @@ async function upgrade(
   context.note(`Upgraded connections to ${context.name}, such as WebSockets, got no fault.`);
   const socket = await dial(context).catch(() => undefined);
   if (!socket) return breakOff(client, true);
-  const headers = Object.entries({ ...incoming.headers, host: hostOf(context) }).map((pair) =>
+  const headers = Object.entries({ ...incoming.headers, host: hostOf(context, incoming) }).map((pair) =>
     pair.join(': '),
   );
   socket.write([`${incoming.method} ${incoming.url} HTTP/1.1`, ...headers, '', ''].join('\r\n'));

@@ -8,13 +8,15 @@ import {
   type ServerHttp2Stream,
 } from 'node:http2';
 import type { Socket } from 'node:net';
-import { deferred } from '../../../core/wait.js';
+import { deferred, within } from '../../../core/wait.js';
 import { now } from '../../../network/trace.js';
 import { http2 } from '../../../protocols/http/http2.js';
 import { authorityOf, type ProxyContext } from './dependency.js';
 import { breakOff, startTls } from './sockets.js';
 
 const { NGHTTP2_CANCEL, NGHTTP2_FLAG_END_STREAM, NGHTTP2_REFUSED_STREAM } = constants;
+/** A connection that has gone half-open never answers. */
+const SETTLE_MS = 500;
 
 interface Upstream {
   link: number;
@@ -28,6 +30,9 @@ async function pass(
   stream: ServerHttp2Stream,
   headers: IncomingHttpHeaders,
 ): Promise<void> {
+  // A toxic would take frames that are still on their way, such as the answer to a ping, for this call's.
+  for (let round = 0; round < 2 && !session.destroyed && !session.pendingSettingsAck; round++)
+    await within(SETTLE_MS, new Promise((resolve) => session.settings({}, resolve)));
   const conversation = http2.open();
   const call = await context.callers.start({
     service: context.name,
@@ -46,7 +51,8 @@ async function pass(
     call?.end(':status' in reply ? undefined : 'the stream closed with no reply', conversation.reply(reply));
     call?.traced({
       sent: { bytes: socket.bytesWritten - before.sent, chunks: 1 },
-      received: { bytes: socket.bytesRead - before.received, chunks: 1 },
+      // The service's own pings are no reply.
+      received: { bytes: ':status' in reply ? socket.bytesRead - before.received : 0, chunks: 1 },
       closed: { at: now(), by: session.destroyed || session.closed ? 'peer' : 'self' },
     });
   }
