@@ -38,7 +38,7 @@ export function workflowModules(project: Project): string[] {
 }
 
 /** Runs the first draft's suite, and learns from the best of the drafts. `problem` says why that could not be done. */
-async function observe(session: Session, drafts: Draft[]): Promise<Drafted> {
+export async function observe(session: Session, drafts: Draft[]): Promise<Drafted> {
   let draft = drafts[0]!;
   // A module is imported only once, so each draft needs a name of its own.
   const file = `.saga-chaos-draft-${randomUUID()}.ts`;

@@ -12,7 +12,10 @@ import { withTemporaryHost } from '../run/temporary-host.js';
 import { startServers } from '../servers/servers.js';
 import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
 import { runTrial } from '../trial/run-trial.js';
+import { draftCommandSuite } from './draft-command-suite.js';
 import { draftSuite, workflowModules } from './draft-suite.js';
+import { otherProject } from './languages/languages.js';
+import { servicesFor } from './languages/settings.js';
 import { problemOf } from './observe.js';
 import { Project } from './project.js';
 import { servicesOf } from './services.js';
@@ -82,7 +85,10 @@ function summary({ definition: { workflow, steps } }: LoadedSuite, text: string,
 
 async function writeSuite(host: Host, cleanUps: CleanUps, workflow?: string): Promise<void> {
   const project = new Project();
+  const other =
+    project.filesWith(/['"]@temporalio\/work(flow|er)['"]/).length > 0 ? undefined : otherProject();
   const isEmpty =
+    !other &&
     !workflow &&
     project.filesWith(/temporal/i).length === 0 &&
     !workflowModules(project).some((file) => project.filesWith(/\basync\b/).includes(file));
@@ -90,12 +96,16 @@ async function writeSuite(host: Host, cleanUps: CleanUps, workflow?: string): Pr
   if (isEmpty && inTheWay)
     throw new UsageError(`No workflow was found, and ${inTheWay} is in the way of a starter saga.`);
 
-  const services = isEmpty ? {} : servicesOf(project);
+  const services = other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project);
   const session = { host, cleanUps, servers: await startServers(host, {}, services.postgres ?? false) };
   if (isEmpty) console.log('This project has no Temporal code, so here is a small saga to start from.');
-  const { draft, problem } = isEmpty ? {} : await draftSuite(session, project, services, workflow);
+  const { draft, problem } = other
+    ? await draftCommandSuite(session, other, services, workflow)
+    : isEmpty
+      ? {}
+      : await draftSuite(session, project, services, workflow);
   const [file, text] = draft
-    ? [`${draft.workflow.name}.suite.ts`, suiteText(draft)]
+    ? [`${draft.workflow.name.replaceAll('/', '-')}.suite.ts`, suiteText(draft)]
     : ['placeOrder.suite.ts', ''];
   write(draft ? { [file]: text } : STARTER);
   if (problem && !draft?.stubs)

@@ -5,7 +5,7 @@ import ts from 'typescript';
 import { parseJson } from '../core/parse-json.js';
 import { nearestTsconfig } from '../suite/find-module.js';
 
-const SKIPPED = ['**/{node_modules,dist,build,coverage}/**', '**/*.{d,suite}.*'];
+const SKIPPED = ['**/{node_modules,site-packages,dist,build,coverage}/**', '**/*.{d,suite}.*'];
 const MOST_BYTES = 300_000;
 
 const isTest = (file: string): boolean => /(^|\/)(tests?|__tests__|mocha|e2e)\/|\.(test|spec)\./.test(file);

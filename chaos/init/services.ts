@@ -45,7 +45,7 @@ export type Services = Pick<Suite, 'postgres' | 'redis' | 'migrations' | 'prepar
 const oneOrMore = <T>(all: T[]): T | T[] | undefined => (all.length > 1 ? all : all[0]);
 
 /** The plain settings of the project's sample environment. Addresses and secrets are left out. */
-function sampleSettings(variables: Variable[]): Record<string, string> {
+export function sampleSettings(variables: Variable[]): Record<string, string> {
   const isPlain = (name: string): boolean =>
     !/(URL|URI|HOST|ADDRESS|PORT|NAMESPACE|PATH|KEY|TOKEN|SECRET|PASS(WORD)?)$/.test(name);
   return Object.fromEntries(
@@ -56,7 +56,7 @@ function sampleSettings(variables: Variable[]): Record<string, string> {
 }
 
 /** Set even if the shell or `.env` has them, since those would lead to the user's own servers. */
-function serverSettings(variables: Variable[], { postgres, redis }: Services): Record<string, string> {
+export function serverSettings(variables: Variable[], { postgres, redis }: Services): Record<string, string> {
   const env: Record<string, string> = {};
   for (const { name, sample, fallback, own } of variables) {
     const looksLike = (scheme: RegExp): boolean =>
@@ -77,8 +77,9 @@ function serverSettings(variables: Variable[], { postgres, redis }: Services): R
 }
 
 /** SQL files if it has them, and otherwise its own scripts. */
-function databaseSetUp({ manifest }: Project): Pick<Services, 'migrations' | 'prepare'> {
-  const matches = (pattern: string): string[] => globSync(pattern, { ignore: ['**/node_modules/**'] });
+export function databaseSetUp({ manifest }: Project): Pick<Services, 'migrations' | 'prepare'> {
+  const matches = (pattern: string): string[] =>
+    globSync(pattern, { ignore: ['**/{node_modules,site-packages}/**'] });
   const script = (name: RegExp): string[] =>
     Object.entries(manifest.scripts ?? {})
       .filter(([each, command]) => name.test(each) && !UNCONFINED.test(command))

@@ -1,5 +1,6 @@
 import { isAbsolute, relative, resolve } from 'node:path';
 import { printable } from '../core/printable.js';
+import type { WorkerCommand } from '../core/worker-command.js';
 import { isEsModule } from '../suite/import-suite.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { codeOf, keyText, quoted, wrapped } from './code-text.js';
@@ -15,6 +16,8 @@ export interface Draft {
   /** The project's worker, or else the code for `activities`. */
   worker?: { files: string[]; facts: WorkerFacts };
   activities?: string;
+  /** In place of both, for a worker in another language. */
+  command?: WorkerCommand;
   /** A result for each activity, if the real ones cannot run. */
   stubs?: Record<string, unknown>;
   /** What the project seemed to need, and was left out since it failed. */
@@ -48,7 +51,18 @@ function stubLines({ stubs, worker }: Draft): string[] {
   ];
 }
 
-function workerLines({ worker, activities, stubs }: Draft): string[] {
+function workerLines({ worker, activities, stubs, command }: Draft): string[] {
+  if (command)
+    return [
+      ...(command.temporalPort
+        ? [
+            comment(
+              "The worker has Temporal's address in its code. If it read TEMPORAL_ADDRESS, several could run at once.",
+            ),
+          ]
+        : []),
+      `workerCommand: ${codeOf(command)},`,
+    ];
   if (!worker && stubs) return [];
   if (!worker)
     return [
@@ -153,9 +167,9 @@ function stepLines({ steps, reads, harmless, byName, unpaired }: Pairing): strin
 
 /** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
 export function suiteText(draft: Draft): string {
-  const { workflow, services, outcome } = draft;
+  const { workflow, services, outcome, command } = draft;
   const lines = [
-    `workflowsPath: ${pathCode(workflow.file)},`,
+    ...(command ? [] : [`workflowsPath: ${pathCode(workflow.file)},`]),
     `workflow: ${quoted(workflow.name)},`,
     ...workerLines(draft),
     ...Object.entries(services).flatMap(([key, value]) => (value ? `${key}: ${codeOf(value)},` : [])),
@@ -166,9 +180,20 @@ export function suiteText(draft: Draft): string {
     ...outcomeLines(outcome),
     ...stepLines(draft.pairing),
     ...stubLines(draft),
+  ];
+  // A type needs no package at run time, and such a project may have none.
+  if (command)
+    return [
+      "import type { Suite } from 'saga-chaos/harness';",
+      '',
+      'export default {',
+      ...lines.flatMap((line) => wrapped(`  ${line}`)),
+      '} satisfies Suite;\n',
+    ].join('\n');
+  lines.push(
     comment('Searches in virtual time, and has real Temporal confirm what it finds.'),
     "engine: 'simulated',",
-  ];
+  );
   const usesHere = lines.some((line) => line.startsWith('worker:') && line.includes('here('));
   const folder = isEsModule(resolve('x.ts')) ? 'import.meta.dirname' : '__dirname';
   return [

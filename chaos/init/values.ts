@@ -124,10 +124,16 @@ export function complete(
       : shown && type.flags & ts.TypeFlags.String
   )
     return shown;
-  if (type.flags & ts.TypeFlags.NumberLike) return /amount|price|total|cost|cents/i.test(name) ? 100 : 1;
-  return (
-    STRINGS.find(([pattern]) => pattern.test(type.symbol?.name === 'Date' ? 'date' : name))?.[1] ?? MADE_UP
-  );
+  if (type.flags & ts.TypeFlags.NumberLike) return madeUpNumber(name);
+  return madeUpText(type.symbol?.name === 'Date' ? 'date' : name);
+}
+
+export function madeUpNumber(name: string): number {
+  return /amount|price|total|cost|cents/i.test(name) ? 100 : 1;
+}
+
+export function madeUpText(name: string): string {
+  return STRINGS.find(([pattern]) => pattern.test(name))?.[1] ?? MADE_UP;
 }
 
 export function isId(name: string): boolean {

@@ -23,14 +23,18 @@ const texts = (pattern: string): string[] =>
     .sort()
     .map((file) => new TextDecoder().decode(readFileSync(file)));
 
+export function envFiles(): Record<'samples' | 'own', Record<string, string>> {
+  const read = (pattern: string): Record<string, string> =>
+    parseEnv(texts(pattern)[0] ?? '') as Record<string, string>;
+  return { samples: read('.env{.,_,-}{example,sample,template}'), own: read('.env') };
+}
+
 export function variablesOf(project: Project): Variable[] {
   const code = project
     .filesWith(/./)
     .map((file) => project.texts.get(file))
     .join('\n');
-  const [samples, own] = ['.env{.,_,-}{example,sample,template}', '.env'].map(
-    (pattern) => parseEnv(texts(pattern)[0] ?? '') as Record<string, string>,
-  ) as [Record<string, string>, Record<string, string>];
+  const { samples, own } = envFiles();
   const reads = [...code.matchAll(READ)].map(([, plain, nest, fallback]) => ({
     name: (plain ?? nest)!,
     fallback,

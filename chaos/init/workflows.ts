@@ -24,8 +24,8 @@ export interface FoundWorkflow {
 }
 
 const STARTS = /^(start|execute|signalWithStart|startWorkflow|executeWorkflow)$/;
-const SAGA_WORDS = /compensat|rollback|undo|saga|refund|cancel|release|revert|catch/gi;
-const REFUSALS = /cancel|reject|abort|deny|decline|stop|pause|fail|terminate/i;
+export const SAGA_WORDS = /compensat|rollback|undo|saga|refund|cancel|release|revert|catch/gi;
+export const REFUSALS = /cancel|reject|abort|deny|decline|stop|pause|fail|terminate/i;
 
 const calledName = ({ expression }: ts.CallExpression): string =>
   (ts.isPropertyAccessExpression(expression) ? expression.name : expression).getText();

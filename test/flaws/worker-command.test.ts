@@ -1,0 +1,79 @@
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { commandIn, descendantsOf, hearing, survivorsOf } from '../support/cli.ts';
+import { tutorialProject } from '../support/project.ts';
+import { pythonProject } from '../support/python.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const parent = scratchFolder();
+
+const WORKER = `import { NativeConnection, Worker } from '@temporalio/worker';
+import * as activities from './src/activities';
+
+NativeConnection.connect({ address: process.env.TEMPORAL_ADDRESS })
+  .then((connection) =>
+    Worker.create({ connection, taskQueue: 'trips', workflowsPath: require.resolve('./src/workflows.ts'), activities }),
+  )
+  .then((worker) => worker.run());`;
+
+test("the tutorial's saga has the same findings through its worker's command as in the harness's workers", async () => {
+  const folder = tutorialProject(parent, { fixed: false });
+  const command = `node --require ${JSON.stringify(join(process.cwd(), 'node_modules/tsx/dist/cjs/index.cjs'))} worker.ts`;
+  const suite = readFileSync(join(folder, 'trip.suite.ts'), 'utf8');
+  writeFileSync(join(folder, 'worker.ts'), WORKER);
+  const { run } = commandIn(folder);
+  const findings = async () =>
+    (await run(['run'])).report.findings.map(({ id, trial, title, trials }) => ({
+      id,
+      trial,
+      title,
+      trials: trials.sort(),
+    }));
+
+  const inProcess = await findings();
+  writeFileSync(
+    join(folder, 'trip.suite.ts'),
+    suite
+      .replace(
+        /workflowsPath: .*/,
+        () => `workerCommand: ${JSON.stringify({ command, taskQueue: 'trips' })},`,
+      )
+      .replace(/activities: .*/, ''),
+  );
+  expect(inProcess.map(({ id }) => id)).toEqual(['trip/once/chargecard', 'trip/atomic/unfinished-step']);
+  expect(await findings()).toEqual(inProcess);
+});
+
+test('init learns a Python project', async () => {
+  const folder = await pythonProject(parent);
+  rmSync(join(folder, 'rental.suite.ts'));
+  const { exitCode, stdout, stderr } = await commandIn(folder).cli(['init']);
+  expect([exitCode, stdout], stderr).toEqual([
+    0,
+    expect.stringContaining('hold_bike is undone by release_bike'),
+  ]);
+  expect(readFileSync(join(folder, 'Rental.suite.ts'), 'utf8')).toContain(
+    "workerCommand: { command: '.venv/bin/python worker.py', taskQueue: 'rentals' }",
+  );
+});
+
+test.each([
+  ['workflow', "workflow: 'Rentals'", "does not have the suite's workflow"],
+  ['compensation', "steps: { charge: 'refunds' }", 'there is no activity "refunds". Did you mean "refund"?'],
+])('a misspelt %s gets exit code 2', async (_, change, message) => {
+  const folder = await pythonProject(parent, {
+    'wrong.ts': `import suite from './rental.suite.ts'; export default { ...suite, ${change} };`,
+  });
+  const { exitCode, stdout, stderr } = await commandIn(folder).cli(['run', 'wrong.ts']);
+  expect([exitCode, stdout + stderr]).toEqual([2, expect.stringContaining(message)]);
+});
+
+test('no worker outlives a harness that is killed', async () => {
+  const started = commandIn(await pythonProject(parent)).start(['run']);
+  await hearing(started)('clean trials');
+  const processes = await descendantsOf(started.child.pid);
+  expect(processes.map(({ command }) => command)).toContain('.venv/bin/python worker.py');
+  started.child.kill('SIGKILL');
+  await expect.poll(() => survivorsOf(processes)).toEqual([]);
+});
