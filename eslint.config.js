@@ -13,11 +13,11 @@ const harness = {
 };
 
 export default defineConfig(
-  { ignores: ['dist', '.saga-chaos'] },
+  { ignores: ['dist', '**/.saga-chaos', '**/.venv', '**/.postgres'] },
   js.configs.recommended,
   ts.configs.recommended,
   {
-    files: ['**/*.js'],
+    files: ['**/*.{js,mjs}'],
     languageOptions: { globals: { console: 'readonly', process: 'readonly' } },
   },
   {

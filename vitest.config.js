@@ -38,6 +38,7 @@ export default defineConfig({
       project('bugs', ['test/bugs/*.test.ts'], 30),
       project('sagas', ['test/sagas/*.test.ts'], 30),
       project('model', ['test/model/*.test.ts'], 120),
+      project('examples', ['test/examples/*.test.ts'], 45),
       project('package', ['test/package/*.test.ts'], 30),
     ],
   },

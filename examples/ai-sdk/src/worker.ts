@@ -1,0 +1,8 @@
+import { fileURLToPath } from 'node:url';
+import { Worker } from '@temporalio/worker';
+import * as activities from './activities.js';
+import { plugin } from './plugin.js';
+
+const workflowsPath = fileURLToPath(new URL('workflows.ts', import.meta.url));
+const worker = await Worker.create({ taskQueue: 'stays', workflowsPath, activities, plugins: [plugin] });
+await worker.run();
