@@ -15,7 +15,7 @@ export const UNGUARDED =
   'Make sure that its settings lead to no real service.';
 
 export const UNSEEN =
-  "Unseen from outside the worker's command: what local activities do, leaks inside the process, the workflow's own " +
+  "Unseen from outside the worker's command: what local activities do, leaks inside the process, unfinished handlers, the workflow's own " +
   'clock, and calls to any address that the suite does not put in its environment.';
 
 /** A worker that takes a service's address from elsewhere would pass every network fault by. */

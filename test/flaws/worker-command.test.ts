@@ -45,9 +45,24 @@ test("the tutorial's saga has the same findings through its worker's command as 
   expect(await findings()).toEqual(inProcess);
 });
 
+test('timing faults reach a Python worker: a late signal, a timer that wins, and a death at a heartbeat', async () => {
+  const { report, stdout } = await commandIn(await pythonProject(parent)).run(['run', 'races.ts']);
+  const results = Object.fromEntries(
+    report.trials.map(({ id, verdict, outcome }) => [
+      id.replace('races/default/', ''),
+      `${verdict}, ${outcome}`,
+    ]),
+  );
+  expect(results, stdout).toMatchObject({
+    'pack:timer-first.before': 'violated, compensated',
+    'pack:heartbeat:heartbeat-kill.recorded': 'passed, completed',
+    'pay:signal:message-delay.last': 'passed, compensated',
+  });
+});
+
 test('init learns a Python project', async () => {
   const folder = await pythonProject(parent);
-  rmSync(join(folder, 'rental.suite.ts'));
+  for (const file of ['rental.suite.ts', 'races.py']) rmSync(join(folder, file));
   const { exitCode, stdout, stderr } = await commandIn(folder).cli(['init']);
   expect([exitCode, stdout], stderr).toEqual([
     0,

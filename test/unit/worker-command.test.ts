@@ -93,14 +93,18 @@ describe('a call', () => {
         recorder: { add: ({ type }) => heard.push(`${id} ${type}`) },
       },
     }));
-    const callers = new Callers(new Map(trials.map((trial) => [trial.id, trial])), {
-      knownCalls: new Map([
-        ['pay', new Set(['POST /pay'])],
-        ['ship', new Set(['POST /ship'])],
-      ]),
-      anonymous: () => heard.push('anonymous'),
-      note: (text) => heard.push(text),
-    });
+    const callers = new Callers(
+      new Map(trials.map((trial) => [trial.id, trial])),
+      {
+        knownCalls: new Map([
+          ['pay', new Set(['POST /pay'])],
+          ['ship', new Set(['POST /ship'])],
+        ]),
+        anonymous: () => heard.push('anonymous'),
+        note: (text) => heard.push(text),
+      },
+      () => false,
+    );
     return async (text, name = 'POST /pay') => {
       await callers.start({ text, service: 'SHOP_URL', describe: () => ({ name }) });
       return heard.splice(0);

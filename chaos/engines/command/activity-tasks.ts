@@ -13,6 +13,8 @@ export interface Delivery {
   report: Deferred<Call | undefined>;
   /** From when the worker takes the attempt to be timed out. */
   overdueAt: number;
+  /** Hears of the heartbeats that the worker passes on, which are not all that the activity makes. */
+  onHeartbeat?(details: Request['details']): void;
 }
 
 /** A token with a field that Temporal does not know is as good as the token, and a worker tells the two apart. */
@@ -74,8 +76,9 @@ export class ActivityTasks {
   }
 
   async heartbeat(call: Call): Promise<object> {
+    const delivery = this.deliveries.get(tokenOf(call.request));
+    delivery?.onHeartbeat?.(call.request.details);
     return this.uplink.send(call).catch((error: unknown) => {
-      const delivery = this.deliveries.get(tokenOf(call.request));
       if (delivery) delivery.overdueAt = Date.now();
       throw error;
     });

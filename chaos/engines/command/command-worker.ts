@@ -69,7 +69,7 @@ export class CommandWorker implements TrialWorker {
     const { host, network, namespace } = options;
     this.names = new Names(namespace, prefix);
     this.ownLinks = new Links(network);
-    this.callers = new Callers(this.trials, options);
+    this.callers = new Callers(this.trials, options, () => this.alone);
     this.dependencies = new Dependencies({ ...options, links: this.ownLinks, callers: this.callers });
     host.onClose(() => this.stop());
   }

@@ -16,6 +16,7 @@ export interface Request {
   taskQueue?: TaskQueue | string | null;
   taskToken?: Uint8Array | null;
   failure?: Failure | null;
+  details?: { payloads?: Payload[] | null } | null;
 }
 
 /** Of a duration, or of a time since the epoch. */

@@ -19,6 +19,8 @@ export interface RunningAttempt {
   /** The names of its calls so far, and how many of them await their replies. */
   calls: string[];
   openCalls: number;
+  /** Since when the trial has kept a call of its waiting. */
+  heldSince?: number;
   /** Its time-out has passed. */
   overdue: boolean;
   /** Set if several copies run it at once: the connections that they have used. Their calls are no points. */
@@ -62,6 +64,7 @@ export class ProxiedTrial {
 
   /** Reads a command on its way to the server, and shortens its waits. */
   command(run: WorkflowRun, command: Command): void {
+    run.changes.command(command);
     const follows = [...run.ended];
     const child = command.startChildWorkflowExecutionCommandAttributes;
     if (child) this.inherited.set(child.workflowId!, follows);
@@ -84,6 +87,13 @@ export class ProxiedTrial {
     const limits = shortenWaits(schedule, this.realWaits ? undefined : this.request);
     this.schedulings.set(`${run.workflowId}/${schedule.activityId}`, { ...limits, follows });
     this.label(run, command, schedule.activityType!.name!);
+  }
+
+  /** All of a workflow task's commands have been read. */
+  taskCompleted({ workflowId, changes }: WorkflowRun): void {
+    const change = changes.take();
+    if (change)
+      this.observer.runChanged({ trial: this.id, workflowId, workflowType: changes.workflowType }, change);
   }
 
   describe(task: ActivityTask): AttemptInfo {

@@ -2,10 +2,11 @@
 import type { Directive } from '../../core/attempt.js';
 import { shortRetryMs } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
+import { proto } from '../../worker/sdk-internals.js';
 import type { ActivityTasks, Delivery } from './activity-tasks.js';
 import type { Callers } from './dependencies/callers.js';
 import type { Links } from './dependencies/links.js';
-import { fromMs, msOf, type ActivityTask } from './messages.js';
+import { fromMs, msOf, type ActivityTask, type Payload } from './messages.js';
 import type { ProxiedTrial, RunningAttempt } from './proxied-trial.js';
 import { errorOf, injected, resultOf, type Report } from './reports.js';
 
@@ -15,6 +16,15 @@ const SILENT_MS = 1500;
 /** More callers than the pools of most clients have connections by default. */
 const USUAL_POOL = 10;
 const MOST_CALLERS = 100;
+/** A loop's later rounds are like these. */
+const MOST_HEARTBEATS = 3;
+
+const { Payloads } = proto.temporal.api.common.v1;
+
+/** Other SDKs allow a heartbeat several details, and the trial keeps one payload for each. */
+function packed(details: ActivityTask['heartbeatDetails']): Payload | undefined {
+  return details?.payloads?.length ? { data: Payloads.encode(details).finish() } : undefined;
+}
 
 export interface AttemptOptions {
   trial: ProxiedTrial;
@@ -58,8 +68,15 @@ async function execute(
   const { trial, task, queue, tasks, callers, links, isOver } = options;
   const crowd = directive === 'crowd' ? Math.min(Math.max(links.open.size, USUAL_POOL) + 2, MOST_CALLERS) : 0;
   if (crowd) attempt.crowd = new Set();
-  const run = (copy: number): Promise<Report> =>
-    awaitReport(options, attempt, tasks.deliver(task, queue, copy));
+  let heartbeats = 0;
+  function run(copy: number): Promise<Report> {
+    const delivery = tasks.deliver(task, queue, copy);
+    delivery.onHeartbeat = (details) => {
+      if (copy > 0 || !details?.payloads?.length || heartbeats++ >= MOST_HEARTBEATS || isOver()) return;
+      trial.observer.heartbeat(attempt.ref, packed(details)!, packed(task.heartbeatDetails));
+    };
+    return awaitReport(options, attempt, delivery);
+  }
 
   await callers.turnOf(trial, attempt);
   const before = links.sentByProxy();
@@ -83,7 +100,8 @@ export async function runAttempt(options: AttemptOptions): Promise<void> {
   const { trial, task, tasks, isOver } = options;
   const { observer } = trial;
   const info = trial.describe(task);
-  const { ref, directive } = (await observer.attemptStarted(info))!;
+  const { ref, directive, resumeFrom } = (await observer.attemptStarted(info))!;
+  if (resumeFrom) task.heartbeatDetails = resumeFrom.details && Payloads.decode(resumeFrom.details.data!);
   const input = (task.input?.payloads ?? []).map(({ data }) => Buffer.from(data ?? []).toString()).join();
   const attempt = { ref, info, input, calls: [], openCalls: 0, overdue: false };
   const report = injected(directive) ?? (await execute(options, attempt, directive));

@@ -7,7 +7,7 @@ import { fromMs, msOf } from './messages.js';
 
 type Schedule = temporal.api.command.v1.IScheduleActivityTaskCommandAttributes;
 
-export type Limits = Pick<AttemptInfo, 'maximumAttempts' | 'waits' | 'timeoutSavedMs'>;
+export type Limits = Pick<AttemptInfo, 'maximumAttempts' | 'waits' | 'timeoutSavedMs' | 'totalMs'>;
 
 /**
  * Changes the command as `sandbox/waits.ts` changes an activity's options, and returns what it had allowed.
@@ -28,7 +28,7 @@ export function shortenWaits(schedule: Schedule, request?: SagaRequest): Limits 
   const finite = (count: number): number | undefined => (Number.isFinite(count) ? count : undefined);
   const attemptMs = Math.min(msOf(schedule.startToCloseTimeout) || Infinity, totalMs ?? Infinity);
   // With neither time-out, Temporal refuses the command, and says so better than we could.
-  if (!request || attemptMs === Infinity) return { maximumAttempts: finite(mostAttempts(options)) };
+  if (!request || attemptMs === Infinity) return { maximumAttempts: finite(mostAttempts(options)), totalMs };
 
   const hurriedMs = request.timeoutsMs[activity];
   const timeoutMs = Math.min(attemptMs, hurriedMs ?? Infinity);
@@ -45,5 +45,5 @@ export function shortenWaits(schedule: Schedule, request?: SagaRequest): Limits 
     maximumInterval: fromMs(shortRetryMs(waits.maximumMs)),
     maximumAttempts,
   };
-  return { maximumAttempts, waits, timeoutSavedMs: waits.timeoutSavedMs };
+  return { maximumAttempts, waits, timeoutSavedMs: waits.timeoutSavedMs, totalMs };
 }

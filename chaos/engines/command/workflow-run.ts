@@ -1,5 +1,6 @@
 import type { HistoryEvent } from '../../core/history.js';
 import { CHILD } from '../../core/trial-memo.js';
+import { RunChanges } from './run-changes.js';
 import { asWorkerSees, type SkippedTime } from './skipped-time.js';
 
 /** What the proxy has read of one run's history, which reaches a worker in pieces and more than once. */
@@ -10,6 +11,7 @@ export class WorkflowRun {
   readonly scheduled = new Map<string, number>();
   /** The ids of the activities that have a result. */
   readonly completed = new Set<string>();
+  readonly changes: RunChanges;
   private readonly activities = new Map<number, { id: string; type: string }>();
   private readonly skipped = new Set<number>();
 
@@ -19,12 +21,15 @@ export class WorkflowRun {
     follows: string[] = [],
   ) {
     this.ended = new Set(follows);
+    this.changes = new RunChanges(time);
   }
 
   /** Returns the events as the worker is to see them. */
   read(events: HistoryEvent[]): HistoryEvent[] {
     for (const event of events) this.note(event);
-    return events.map((event) => asWorkerSees(event, this.time, this.skipped));
+    const seen = events.map((event) => asWorkerSees(event, this.time, this.skipped));
+    for (const event of seen) this.changes.event(event);
+    return seen;
   }
 
   private note(event: HistoryEvent): void {
@@ -50,6 +55,8 @@ export class WorkflowRun {
       event.childWorkflowExecutionCanceledEventAttributes ??
       event.childWorkflowExecutionTimedOutEventAttributes ??
       event.childWorkflowExecutionTerminatedEventAttributes;
-    if (child) this.ended.add(CHILD + child.workflowType!.name!);
+    if (!child) return;
+    this.ended.add(CHILD + child.workflowType!.name!);
+    this.changes.childEnded(child.workflowExecution!.workflowId!);
   }
 }

@@ -81,6 +81,7 @@ export class WorkflowTasks {
         command.scheduleActivityTaskCommandAttributes.requestEagerExecution = false;
       for (const attributes of attributesOf(command)) this.names.toServer(attributes);
     }
+    trial?.taskCompleted(run!);
     const response = await this.uplink.send<{ workflowTask?: WorkflowTask | null }>(call);
     if (response.workflowTask) this.handOver(response.workflowTask);
     return response;

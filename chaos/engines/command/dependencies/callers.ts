@@ -8,6 +8,10 @@ import type { ProxiedTrial, RunningAttempt } from '../proxied-trial.js';
 
 /** How long an attempt waits for one beside it. Its own time-out is running, and the other may be waiting for it. */
 const TURN_MS = 1000;
+/** A call that waits longer than this for its trial's word is being held. */
+const HELD_MS = 50;
+
+const isHeld = ({ heldSince = Infinity }: RunningAttempt): boolean => performance.now() - heldSince > HELD_MS;
 
 export interface CallerOptions {
   /** The names of each activity's calls, from the attempts that have ended. */
@@ -46,15 +50,22 @@ export class Callers {
   constructor(
     private readonly trials: Map<string, ProxiedTrial>,
     private readonly options: CallerOptions,
+    /** The worker is lent to one trial, so any two sagas on it are meant to run together. */
+    private readonly isAlone: () => boolean,
   ) {}
 
   /** Resolves when the attempt may run. An attempt and its own retry are meant to overlap. */
   async turnOf(trial: ProxiedTrial, attempt: RunningAttempt): Promise<void> {
     this.known.add(trial.id);
     const mustWait = (): boolean =>
-      [...trial.running].some(
-        (other) => other.info.scheduling !== attempt.info.scheduling && this.lookAlike(attempt, other),
-      );
+      (this.isAlone() ? [...this.trials.values()] : [trial])
+        .flatMap(({ running }) => [...running])
+        .some(
+          (other) =>
+            !isHeld(other) &&
+            other.info.scheduling !== attempt.info.scheduling &&
+            this.lookAlike(attempt, other),
+        );
     const take = (): boolean => !mustWait() && Boolean(trial.running.add(attempt));
     if (!this.watching || !(await poll(TURN_MS, take))) trial.running.add(attempt);
   }
@@ -79,7 +90,9 @@ export class Callers {
     attempt.calls.push(info.name);
     attempt.openCalls++;
     const { observer } = trial;
+    attempt.heldSince = performance.now();
     const orders = (await observer.callStarted(attempt.ref, info))!;
+    attempt.heldSince = undefined;
     let open = true;
     return {
       ...orders,
@@ -109,7 +122,7 @@ export class Callers {
     return alike;
   }
 
-  private trialOf({ text, service }: SeenCall): ProxiedTrial | undefined {
+  private trialOf({ text, service, connection }: SeenCall): ProxiedTrial | undefined {
     const ids = [...new Set(text.match(TRIAL_IDS))].filter((id) => this.known.has(id) || this.trials.has(id));
     const named = ids.flatMap((id) => this.trials.get(id) ?? []);
     const busy = (ids.length > 0 ? named : [...this.trials.values()]).filter(
@@ -120,6 +133,12 @@ export class Callers {
     if (busy.length === 0) return undefined;
     if (named.length !== 1) this.options.anonymous();
     if (busy.length === 1) return busy[0];
+    if (this.isAlone()) {
+      const free = busy.filter(({ running }) => [...running].some(({ openCalls }) => openCalls === 0));
+      const lastUser = connection && this.lastUser.get(connection);
+      const likely = free.length === 1 ? free[0] : free.find(({ running }) => running.has(lastUser!));
+      if (likely) return likely;
+    }
     // Each is tried again on a worker of its own.
     for (const { observer } of busy)
       observer.recorder.add({
