@@ -20,7 +20,7 @@ const FLAWS = {
 
 async function search(folder) {
   const run = join(output, basename(folder));
-  const { exitCode, all } = await execa('./search', ['--output', run], {
+  const { exitCode, all } = await execa(join(folder, 'search'), ['--output', run], {
     cwd: folder,
     reject: false,
     all: true,

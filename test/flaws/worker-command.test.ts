@@ -60,6 +60,23 @@ test('timing faults reach a Python worker: a late signal, a timer that wins, and
   });
 });
 
+test('a worker that replays a history passes over a skipped timer that has since fired', async () => {
+  const folder = await pythonProject(parent, {
+    'nap.ts': `import suite from './races.ts';
+      export default { ...suite, workflow: 'Nap', input: () => [], interact: undefined, steps: { doze: null }, faults: {} };`,
+  });
+  const { exitCode, stdout, report } = await commandIn(folder).run([
+    'run',
+    'nap.ts',
+    '--grep',
+    'doze,2:worker-kill.before',
+  ]);
+  expect([exitCode, report.trials.map(({ outcome }) => outcome)], stdout).toEqual([
+    0,
+    ['completed', 'completed'],
+  ]);
+});
+
 test('init learns a Python project', async () => {
   const folder = await pythonProject(parent);
   for (const file of ['rental.suite.ts', 'races.py']) rmSync(join(folder, file));

@@ -37,7 +37,7 @@ export class SkippedTime {
   }
 }
 
-export function isSkipSignal(event: HistoryEvent): boolean {
+function isSkipSignal(event: HistoryEvent): boolean {
   return event.workflowExecutionSignaledEventAttributes?.signalName === SKIP_SIGNAL;
 }
 
