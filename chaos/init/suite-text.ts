@@ -165,6 +165,15 @@ function stepLines({ steps, reads, harmless, byName, unpaired }: Pairing): strin
   ];
 }
 
+/** Commented out, as only the user knows whether their callers resend. */
+function resendingLines({ interacts }: Draft): string[] {
+  const kinds = ['start-duplicate', ...(interacts ? ['message-duplicate'] : [])];
+  return [
+    comment('If your callers may send twice, turn this on, and put their start options under `start`.'),
+    comment(`faults: { ${kinds.map((kind) => `'${kind}': true`).join(', ')} },`),
+  ];
+}
+
 /** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
 export function suiteText(draft: Draft): string {
   const { workflow, services, outcome, command } = draft;
@@ -180,6 +189,7 @@ export function suiteText(draft: Draft): string {
     ...outcomeLines(outcome),
     ...stepLines(draft.pairing),
     ...stubLines(draft),
+    ...resendingLines(draft),
   ];
   // A type needs no package at run time, and such a project may have none.
   if (command)

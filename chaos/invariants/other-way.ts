@@ -68,7 +68,7 @@ export function messagesIn({ entries }: Entries): Baseline['messages'] {
 }
 
 /** Every message was accepted, and no timer overtook one. */
-function messagesCameInTime(journal: Journal): boolean {
+export function messagesCameInTime(journal: Journal): boolean {
   const [usual, own] = [journal.baseline?.messages, messagesIn(journal)];
   return Boolean(usual && own && own.accepted >= usual.accepted && own.timers <= usual.timers);
 }

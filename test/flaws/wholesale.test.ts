@@ -5,10 +5,10 @@ import { scratchFolder } from '../support/servers.ts';
 const { run } = commandIn(scratchFolder());
 
 test('a saga with items, a condition, an approval and a child passes the start of its search', async () => {
-  const { exitCode, report } = await run(['run', 'wholesale', '--max-trials', '36']);
+  const { exitCode, report } = await run(['run', 'wholesale', '--max-trials', '40']);
   expect([exitCode, report.trials.filter(({ verdict }) => verdict !== 'passed')]).toEqual([0, []]);
   expect(report.trials.flatMap(({ faults }) => faults.map(({ kind }) => kind))).toEqual(
-    expect.arrayContaining(['cancel', 'terminate', 'reset', 'late-effect']),
+    expect.arrayContaining(['cancel', 'terminate', 'reset', 'late-effect', 'slow-attempt', 'message-delay']),
   );
   expect(report.trials.map(({ compensations }) => compensations)).toContainEqual(['refund', 'release']);
 });

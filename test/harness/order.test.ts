@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { FAULT_KINDS } from '../../dist/chaos/faults/kinds.js';
+import { TIMING_TARGETS } from '../fixtures/races.ts';
 import { commandIn } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 
 const { run } = commandIn(scratchFolder());
 
-test("npm start's sample passes, with every kind of fault fired and every compensation seen", async () => {
+test("npm start's sample passes, with every kind of failure fired and every compensation seen", async () => {
   const args = JSON.parse(readFileSync('package.json', 'utf8')).scripts.start.split('main.js ')[1].split(' ');
   // A run uses no server that it was not given by a flag.
   const env = { TEMPORAL_ADDRESS: 'not an address', DATABASE_URL: 'not a url' };
@@ -19,7 +20,9 @@ test("npm start's sample passes, with every kind of fault fired and every compen
 
   const faults = report.trials.flatMap(({ faults }) => faults);
   expect(faults.every(({ fired, symptom }) => fired && symptom)).toBe(true);
-  expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(FAULT_KINDS.map(({ name }) => name)));
+  // The order saga has no branch, timer, message or heartbeat for a timing fault to move.
+  const failures = FAULT_KINDS.filter(({ target }) => !TIMING_TARGETS.includes(target));
+  expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(failures.map(({ name }) => name)));
   expect(report.trials.map(({ outcome }) => outcome)).toEqual(
     expect.arrayContaining(['completed', 'compensated', 'terminated', 'timed-out']),
   );

@@ -2,7 +2,13 @@
 import { compensationsOf, entriesOf, type Journal } from '../../core/journal.js';
 import { describePoint } from '../../core/plan.js';
 import { inWords } from '../../core/printable.js';
-import { closedOnMessage, delayedOneOfSeries, overtookAttempt, waitedInVain } from '../other-way.js';
+import {
+  closedOnMessage,
+  delayedOneOfSeries,
+  messagesCameInTime,
+  overtookAttempt,
+  waitedInVain,
+} from '../other-way.js';
 import { faultOf, type Advice } from './explanation.js';
 
 /** What these find has a cause of its own, whatever the order of events. */
@@ -79,7 +85,7 @@ function lostMessage(journal: Journal, invariant: string): Advice | undefined {
     };
   const moved = faultOf(journal, 'slow-attempt', 'message-delay');
   const overtaken = (moved ?? invariant === 'recovers') ? overtookAttempt(journal) : undefined;
-  const waitsForEver = moved && invariant === 'terminates' && journal.baseline?.messages;
+  const waitsForEver = moved && invariant === 'terminates' && messagesCameInTime(journal);
   if (!overtaken && !waitedInVain(journal) && !waitsForEver) return undefined;
   return {
     why: `The message came ${overtaken ? `before ${overtaken} had returned` : 'at another moment than usual'}, and the workflow then waited as if it had not come. Its handler probably drops it, or later code overwrites what the handler stored.`,
@@ -107,5 +113,7 @@ export function timingAdvice(journal: Journal, invariant: string): Advice | unde
     return undefined;
   if (journal.second) return twoSagas(journal);
   if (invariant === 'once') return resending(journal) ?? retriedRun(journal);
-  return resending(journal) ?? leftBehind(journal) ?? lostMessage(journal, invariant) ?? timerWon(journal);
+  const advice = resending(journal) ?? leftBehind(journal) ?? lostMessage(journal, invariant);
+  // A time-out path may lead to a further wait, which the suite's `interact` does not answer.
+  return advice ?? (invariant === 'terminates' ? undefined : timerWon(journal));
 }
