@@ -51,6 +51,8 @@ export class Secrets {
   /** Every spelling of the credentials that are masked wherever they turn up. */
   private readonly known = new Set<string>();
   private readonly fromHeaders = new Set<string>();
+  /** As they were last read, since every trial has them read again. */
+  private readonly variables = new Map<string, string | undefined>();
 
   constructor() {
     this.readEnvironment();
@@ -58,7 +60,9 @@ export class Secrets {
 
   /** Worth repeating once a suite's code has run, since that may load a `.env` file. */
   readEnvironment(): void {
-    for (const secret of secretsIn(process.env))
+    const changed = Object.entries(process.env).filter(([name, value]) => this.variables.get(name) !== value);
+    for (const [name, value] of changed) this.variables.set(name, value);
+    for (const secret of secretsIn(Object.fromEntries(changed)))
       for (const spelling of [...spellingsOf(secret), ...base64SpellingsOf(secret)]) this.known.add(spelling);
   }
 
