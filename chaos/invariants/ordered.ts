@@ -34,9 +34,12 @@ export const ordered: Invariant = {
         cause: reading.consumer ?? 'events',
       })),
     ),
+  // A relay that has given up on a slow delivery sends it again, although that is accepted in the end.
   explain: ({ journal, breach: { expected, observed } }) => ({
     result: `The events were committed in the order ${expected}, but applied in the order ${observed}.`,
-    why: entriesOf(journal, 'event-answered').some(({ result }) => result !== 'accepted')
+    why: entriesOf(journal, 'event-answered').some(
+      ({ at, result }) => result !== 'accepted' || at.attempt > 1,
+    )
       ? 'An event that waits for its retry does not hold back the later events of its key, so they overtake it.'
       : 'Events of one key are sent or handled side by side, or one counts as sent before it is acknowledged, so a slow one is overtaken.',
     fix: 'Send an event only when every earlier event of its key has been acknowledged, including one that is waiting for a retry. Events of other keys need not wait.',

@@ -252,6 +252,22 @@ describe('an event that was lost', () => {
   });
 });
 
+test.each([
+  ['waits for its retry', [1, 2]],
+  ['side by side', [1]],
+])('an event that was delayed and overtaken: %s', (words, tries) => {
+  const sent = tries.map((number) => at('a', number, { event: 'publish' }));
+  const overtaken = journal({
+    faults: [{ kind: 'event-delay', at: sent[0] }],
+    entries: [
+      ...hit(sent[0]),
+      ...sent.map((at) => ({ type: 'event-answered', ms: 0, at, result: 'accepted' })),
+    ],
+    events: [{ committed: ['a', 'b'], applied: ['b', 'a'], sequences: [['a', 'b']] }],
+  });
+  expect(findingsOf([overtaken])[0].why).toContain(words);
+});
+
 test('whatever is planted in whichever saga, its findings have a story and advice with no gap in them', () => {
   const planted = fc.record({
     kind: fc.constantFrom('duplicate', 'loss', 'no-undo', 'no-compensation'),
