@@ -180,7 +180,7 @@ async function simulatedGrowth(host: Host): Promise<object> {
 }
 
 await withServers(async (host) => {
-  const parts = Object.entries({ speedup, ceiling, library, growth, tutorial, order, simulatedGrowth });
+  const parts = Object.entries({ tutorial, order, simulatedGrowth, speedup, ceiling, library, growth });
   const chosen = parts.filter(([name]) => only?.split(',').includes(name) ?? true);
   if (chosen.length === 0) throw new Error(`--only takes some of: ${parts.map(([name]) => name).join()}`);
   const results = {};
