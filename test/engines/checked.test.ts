@@ -52,6 +52,12 @@ test.concurrent('a killed worker forgets what it held in memory', async () => {
   expect(report.suites[0].notes.join()).toContain('and agreed on');
 });
 
+test.concurrent('what a reconciler does once a parked trial is over stays out of its journal', async () => {
+  const { report } = await search('parked', 'charge:refuse');
+  expect(report.suites[0].notes.join()).toContain('Both engines ran 2 plans, and agreed');
+  expect(report.trials.at(-1).outcome).toBe('needs-attention');
+});
+
 test.concurrent.for([
   ['client', 'an activity calls Temporal', []],
   ['branch', 'a parallel branch raced with a failure or a cancellation', []],

@@ -34,6 +34,7 @@ export interface SimulatorParts {
 export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser {
   readonly clock: SagaClock;
   private change = deferred();
+  private over = false;
   private timeoutsMs: Record<string, number> = {};
   private readonly time = new VirtualClock(() => this.changed());
   private readonly watchdog = setInterval(() => void this.killIfBlocked().catch(this.parts.fail), BLOCKED_MS);
@@ -109,7 +110,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
       options: { ...options, taskQueue, args, memo: { [TRIAL_KEY]: memo } },
       outcomeOf: (ending) => suite.outcome(ending),
       // Once the trial is over, its workflows are gone.
-      fail: (error) => this.parts.pool.sagas.has(this.id) && fail(error),
+      fail: (error) => this.over || fail(error),
     });
   }
 
@@ -159,6 +160,9 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
   async close(rest?: Rest): ReturnType<Saga['close']> {
     const { id, workflows, parts, route, worker } = this;
     const parked = rest?.outcome === 'needs-attention' ? workflows.open.at(-1)?.workflowId : undefined;
+    this.over = true;
+    // First, or a reconciler would see the termination, and its work would get into the journal.
+    for (const { workflowId } of workflows.runs) parts.router.remove(workflowId, route);
     for (const run of workflows.open.toReversed()) run.terminate('The saga-chaos trial is over');
     this.time.stop();
     for (const { tasks } of rest ? workflows.runs : [])
@@ -166,10 +170,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
 
     clearInterval(this.watchdog);
     this.tasks.close();
-    for (const { tasks, workflowId } of workflows.runs) {
-      tasks.dropLocalActivities();
-      parts.router.remove(workflowId, route);
-    }
+    for (const { tasks } of workflows.runs) tasks.dropLocalActivities();
     parts.pool.sagas.delete(id);
     worker.users.delete(this);
     return {
