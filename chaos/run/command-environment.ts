@@ -7,7 +7,7 @@ import { secretsIn } from '../core/secret-names.js';
 import { activityNames } from '../engines/command/activity-names.js';
 import { commandEngine } from '../engines/command/command-engine.js';
 import { CommandPool } from '../engines/command/command-pool.js';
-import { projectSources } from '../engines/command/project-sources.js';
+import { mayHaveUnlisted, projectSources } from '../engines/command/project-sources.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { attributeRegistrar } from '../servers/search-attributes.js';
@@ -28,15 +28,22 @@ const WAITS_MS = [200, 1000, 3000, 8000];
 const warned = new WeakSet<Host>();
 
 /** A misspelt compensation would never be seen to run, and the saga would get the blame. */
-async function requireActivities(suite: RunningSuite, proxy: TemporalProxy): Promise<string[] | undefined> {
+async function requireActivities(
+  suite: RunningSuite,
+  proxy: TemporalProxy,
+  folder: string,
+): Promise<string[] | undefined> {
   for (const ms of WAITS_MS) {
     await sleep(ms);
     const names = await activityNames(proxy);
-    if (!names && proxy.polled.activity.size > 0) return undefined;
+    // A worker that never polls for activities may have only local ones.
+    if (!names && proxy.polled.activity.size === 0) continue;
+    if (!names) return undefined;
     try {
-      suite.requireActivities(names ?? []);
+      suite.requireActivities(names);
       return names;
     } catch (error) {
+      if (mayHaveUnlisted(folder, proxy.sdk)) return undefined;
       if (ms === WAITS_MS.at(-1)) throw error;
     }
   }
@@ -97,9 +104,9 @@ export async function startCommandEnvironment(
     ...prefixes.map((prefix) => new CommandPool(options, 1, prefix).first.start()),
   ]);
   const running = new RunningSuite(suite, world);
-  const activities = await requireActivities(running, proxy);
+  const activities = await requireActivities(running, proxy, command.cwd);
   if (!activities)
-    note("The worker did not list its activities, so the suite's names for them were not checked.");
+    note("The worker did not list all of its activities, so the suite's names for them were not checked.");
 
   return {
     ...{ network, path, messageRouter, temporal, realWaits, timings, fail },

@@ -55,8 +55,9 @@ test('timing faults reach a Python worker: a late signal, a timer that wins, and
   );
   expect(results, stdout).toMatchObject({
     'pack:timer-first.before': 'violated, compensated',
+    'pack:heartbeat:heartbeat-kill.throttled': 'violated, compensated',
     'pack:heartbeat:heartbeat-kill.recorded': 'passed, completed',
-    'pay:signal:message-delay.last': 'passed, compensated',
+    'signal:pay:message-delay.last': 'passed, compensated',
   });
 });
 
@@ -77,9 +78,42 @@ test('a worker that replays a history passes over a skipped timer that has since
   ]);
 });
 
+test('faults reach HTTPS, Redis and a declared proxy; a crash is a finding, and what got no fault is named', async () => {
+  const { report, stdout } = await commandIn(await pythonProject(parent)).run([
+    'run',
+    'clients.ts',
+    '--grep',
+    'reset-peer.reply',
+    '--repeat',
+    '1',
+  ]);
+  const once = report.trials.filter(({ id }) => id.endsWith('.reply'));
+  expect(
+    Object.fromEntries(once.map(({ plan, verdict }) => [plan.faults[0].at.call, verdict])),
+    stdout,
+  ).toEqual({
+    'GET /prices': 'passed',
+    set: 'passed',
+    echo: 'violated',
+  });
+  expect(report.findings.map(({ invariant }) => invariant)).toEqual(['alive']);
+  expect(stdout).toMatch(/service\.invalid, in REMOTE_URL[^]*never connected to the address in UNUSED_URL/);
+});
+
+test('an activity on a queue that the command does not poll gets exit code 2', async () => {
+  const folder = await pythonProject(parent, {
+    'wrong.ts': "import suite from './clients.ts'; export default { ...suite, input: () => ['others'] };",
+  });
+  const { exitCode, stdout, stderr } = await commandIn(folder).cli(['run', 'wrong.ts']);
+  expect([exitCode, stdout + stderr]).toEqual([
+    2,
+    expect.stringContaining('puts call on the queue "others"'),
+  ]);
+});
+
 test('init learns a Python project', async () => {
   const folder = await pythonProject(parent);
-  for (const file of ['rental.suite.ts', 'races.py']) rmSync(join(folder, file));
+  for (const file of ['rental.suite.ts', 'races.py', 'clients.py']) rmSync(join(folder, file));
   const { exitCode, stdout, stderr } = await commandIn(folder).cli(['init']);
   expect([exitCode, stdout], stderr).toEqual([
     0,

@@ -5,7 +5,7 @@ import type { Call } from './grpc-server.js';
 import { fromMs, msOf, tokenOf, type ActivityTask, type Request } from './messages.js';
 import type { Names } from './names.js';
 import { TaskBuffer } from './task-buffer.js';
-import type { Uplink } from './uplink.js';
+import { isNotFound, type Uplink } from './uplink.js';
 
 /** One run of an activity's code. */
 export interface Delivery {
@@ -79,7 +79,8 @@ export class ActivityTasks {
     const delivery = this.deliveries.get(tokenOf(call.request));
     delivery?.onHeartbeat?.(call.request.details);
     return this.uplink.send(call).catch((error: unknown) => {
-      if (delivery) delivery.overdueAt = Date.now();
+      // Either answer cancels the activity, but after the error an SDK would not say how that ended.
+      if (delivery && isNotFound(error)) return { cancelRequested: true };
       throw error;
     });
   }

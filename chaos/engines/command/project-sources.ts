@@ -67,16 +67,24 @@ const SDKS: Record<string, { extension: string; terms?: string[] }> = {
 
 const escaped = (text: string): string => text.replace(/[^\w\s]/g, '\\$&');
 
+function filesOf(folder: string, sdkName: string): string[] {
+  const { extension } = SDKS[sdkName] ?? {};
+  return extension ? globSync(`**/*.${extension}`, { cwd: folder, absolute: true, ignore: SKIPPED }) : [];
+}
+
+/** Go runs a local activity that its worker has never registered, and so does not list. */
+export function mayHaveUnlisted(folder: string, sdkName = ''): boolean {
+  const runsLocal = (file: string): boolean => readFileSync(file, 'utf8').includes('ExecuteLocalActivity');
+  return sdkName === 'temporal-go' && filesOf(folder, sdkName).some(runsLocal);
+}
+
 export function projectSources(folder: string, workflow: string, sdkName = ''): WorkflowCode {
-  const { extension, terms } = SDKS[sdkName] ?? {};
+  const { terms } = SDKS[sdkName] ?? {};
   const name = escaped(workflow);
   const defines = new RegExp(
     `^(class ${name}\\b|@workflow\\.defn\\(name=["']${name}["']|func ${name}\\(|export .*function ${name}\\(|.*\\bimplements .*\\b${name}\\b)`,
   );
-  const files = extension
-    ? globSync(`**/*.${extension}`, { cwd: folder, absolute: true, ignore: SKIPPED })
-    : [];
-  const found = files.flatMap((file) => {
+  const found = filesOf(folder, sdkName).flatMap((file) => {
     const lines = readFileSync(file, 'utf8').split('\n');
     const start = lines.findIndex((line) => defines.test(line));
     return start < 0 ? [] : { file, lines, start };

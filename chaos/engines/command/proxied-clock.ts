@@ -1,13 +1,11 @@
 import { defaultPayloadConverter } from '@temporalio/common';
-import { isGrpcServiceError, type Client } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
 import type { HistoryEvent } from '../../core/history.js';
 import { SKIP_SIGNAL, type Timers } from '../../core/trial-memo.js';
 import { Clock } from '../temporal/clock.js';
 import { msOf } from './messages.js';
 import { skipIn, type SkippedTime, type TimerSkip } from './skipped-time.js';
-
-/** gRPC's code for a workflow that has closed. */
-const NOT_FOUND = 5;
+import { isNotFound } from './uplink.js';
 
 /** Whether a signal or a cancellation of its own is on its way to another workflow. */
 function isSending(events: HistoryEvent[]): boolean {
@@ -69,7 +67,7 @@ export class ProxiedClock extends Clock {
           input: { payloads },
         })
         .catch((error: unknown) => {
-          if (!isGrpcServiceError(error) || Number(error.code) !== NOT_FOUND) throw error;
+          if (!isNotFound(error)) throw error;
         });
     }
   }

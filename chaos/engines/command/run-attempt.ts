@@ -43,7 +43,7 @@ async function awaitReport(
   delivery: Delivery,
 ): Promise<Report> {
   const { workflowId, runId } = task.workflowExecution!;
-  let [calls, busyAt] = [0, 0];
+  let [calls, busyAt] = [0, Date.now()];
   while (!(await within(LOOK_MS, delivery.report.promise))) {
     attempt.overdue = Date.now() > delivery.overdueAt;
     if (!attempt.overdue || attempt.openCalls > 0 || attempt.calls.length > calls) busyAt = Date.now();

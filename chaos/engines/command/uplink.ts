@@ -1,10 +1,16 @@
-import type { Client, Connection } from '@temporalio/client';
+import { status } from '@grpc/grpc-js';
+import { isGrpcServiceError, type Client, type Connection } from '@temporalio/client';
 import { deferred, type Deferred } from '../../core/wait.js';
 import type { CutOff } from '../../faults/contexts.js';
 import type { Call } from './grpc-server.js';
 
 /** Temporal refuses a long poll that has no deadline, and answers one within a minute. */
 const LONGEST_MS = 70_000;
+
+/** The workflow has closed, or Temporal has given up on the attempt. */
+export function isNotFound(error: unknown): boolean {
+  return isGrpcServiceError(error) && error.code === status.NOT_FOUND;
+}
 
 /** The proxy's own calls to Temporal, on one worker's behalf. */
 export class Uplink {

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
+import { setImmediate } from 'node:timers/promises';
 import { connect } from 'node:tls';
 import { within } from '../../../core/wait.js';
 import { isLoopback, type Address } from '../../../network/address.js';
@@ -16,6 +17,8 @@ export async function startTls(socket: Socket, { host }: Address, protocol: stri
   await once(secured, 'secureConnect');
   // TLS 1.3 sends its tickets after the handshake, and a toxic would take them for the reply.
   await within(200, once(secured, 'session'));
+  // Node loses what is written from inside that event.
+  await setImmediate();
   return secured;
 }
 
