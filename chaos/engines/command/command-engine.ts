@@ -1,4 +1,4 @@
-import type { Engine, Rest, Saga, SagaRequest } from '../../trial/engine.js';
+import type { Engine, Rest, RestChecks, Saga, SagaRequest, Stuck } from '../../trial/engine.js';
 import { TemporalSaga, terminateAll, type SagaOptions } from '../temporal/temporal-saga.js';
 import type { Host } from '../../core/host.js';
 import type { CommandPool } from './command-pool.js';
@@ -25,6 +25,24 @@ class CommandSaga extends TemporalSaga {
     this.trial.request = request;
     // A process that has just started can be slow with its first workflow task, so that keeps its usual time-out.
     return super.start({ ...request, fragile: false });
+  }
+
+  /** The worker has its own limits. A saga that waits for a thread which another trial's fault holds is not to blame. */
+  override async awaitRest(checks: RestChecks): Promise<Rest | undefined> {
+    if (this.worker.alone) return super.awaitRest(checks);
+    const { recorder, attempts } = this.trial.observer;
+    const disturbed = (reason: string): undefined => void recorder.add({ type: 'disturbed', reason });
+    const stuck = (): Stuck | undefined => {
+      const seen = checks.stuck();
+      return seen?.silent ? disturbed(`on a worker that it shared, ${seen.reason}`) : seen;
+    };
+    const rest = await super.awaitRest({ ...checks, stuck });
+    const late = attempts.find(
+      ({ faulted, open, info, startedMs, ranMs = open ? recorder.ms - startedMs : 0 }) =>
+        !faulted && ranMs >= info.timeoutMs,
+    );
+    if (late) disturbed(`${late.at.activity} timed out with no fault on it, on a worker that it shared`);
+    return rest;
   }
 
   override async close(rest?: Rest): ReturnType<Saga['close']> {

@@ -18,7 +18,7 @@ export interface CallerOptions {
   knownCalls: Map<string, Set<string>>;
   /** A call carried no identity, so each trial needs a worker to itself. */
   anonymous(): void;
-  note(text: string): void;
+  note(this: void, text: string): void;
 }
 
 /** A call that its trial has heard of. */
