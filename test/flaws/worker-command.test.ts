@@ -24,12 +24,7 @@ test("the tutorial's saga has the same findings through its worker's command as 
   writeFileSync(join(folder, 'worker.ts'), WORKER);
   const { run } = commandIn(folder);
   const findings = async () =>
-    (await run(['run'])).report.findings.map(({ id, trial, title, trials }) => ({
-      id,
-      trial,
-      title,
-      trials: trials.sort(),
-    }));
+    (await run(['run'])).report.findings.map(({ id, title, steps }) => ({ id, title, steps }));
 
   const inProcess = await findings();
   writeFileSync(
