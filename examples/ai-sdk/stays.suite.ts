@@ -33,7 +33,11 @@ export default defineSuite({
 
   async effects(trial, { env }) {
     const response = await fetch(`${env.HOTEL_URL}/ledger/${trial}`);
-    const rows = (await response.json()) as { thing: string; type: Effect['type'] }[];
-    return rows.map(({ thing, type }) => ({ step: thing === 'rooms' ? 'holdRoom' : 'chargeCard', type }));
+    const rows = (await response.json()) as { thing: string; type: Effect['type']; key?: string }[];
+    return rows.map(({ thing, type, key }) => ({
+      step: thing === 'rooms' ? 'holdRoom' : 'chargeCard',
+      type,
+      operation: key,
+    }));
   },
 });

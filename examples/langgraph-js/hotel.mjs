@@ -16,8 +16,8 @@ createServer(({ method, url, headers }, response) => {
   if (method === 'POST' && !earlier.some((row) => row.key === key))
     ledger.push({ stay, thing, type: 'done', key });
   if (method === 'DELETE' && !undone) {
-    const types = earlier.length > 0 ? earlier.map(() => 'undone') : ['nothing-to-undo'];
-    ledger.push(...types.map((type) => ({ stay, thing, type })));
+    ledger.push(...earlier.map((row) => ({ ...row, type: 'undone' })));
+    if (earlier.length === 0) ledger.push({ stay, thing, type: 'nothing-to-undo' });
   }
   response.end('ok');
 }).listen(process.env.PORT, '127.0.0.1');

@@ -12,7 +12,7 @@ const INSTALLED = ['node_modules', '.venv', '.postgres'];
 /** For each example, a finding that its README shows, and the kind of fault in one of that finding's trials. */
 const FLAWS = {
   go: ['orders/atomic/cancelled', 'cancel'],
-  langgraph: ['tickets/a-credit-keeps-to-the-policy', 'pool-exhaustion'],
+  langgraph: ['tickets/a credit keeps to the policy', 'pool-exhaustion'],
   crewai: ['leads/budget', 'http-500'],
   'ai-sdk': ['stays/once/holdroom', 'repeated-tool-call'],
   'langgraph-js': ['stays/once/holdroom', 'repeated-tool-call'],

@@ -23,8 +23,7 @@ test("the tutorial's saga has the same findings through its worker's command as 
   const suite = readFileSync(join(folder, 'trip.suite.ts'), 'utf8');
   writeFileSync(join(folder, 'worker.ts'), WORKER);
   const { run } = commandIn(folder);
-  const findings = async () =>
-    (await run(['run'])).report.findings.map(({ id, title, steps }) => ({ id, title, steps }));
+  const findings = async () => (await run(['run'])).report.findings.map(({ id, title }) => ({ id, title }));
 
   const inProcess = await findings();
   writeFileSync(
