@@ -94,3 +94,11 @@ export const PLANTED = [
   plan: { input: 'success', faults },
   contrast: contrast && { input: 'success', faults: contrast },
 }));
+
+/** A terminated child leaves whichever of its steps it had come to, and each is a finding with the same advice. */
+export function distinct(findings) {
+  // A row that is marked early no longer holds back its key, which a delayed delivery can show.
+  const own = findings.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
+  const isChild = own[0]?.suite === 'bugs/child-terminated-with-parent';
+  return own.filter(({ advice }, index) => !(isChild && index > 0 && advice === own[0].advice));
+}

@@ -6,19 +6,10 @@ import { commandIn, fixture, readReport } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { correctedRace } from '../support/suite-files.ts';
 import { ADVICE } from './advice.ts';
-import { PLANTED } from './planted.ts';
+import { distinct, PLANTED } from './planted.ts';
 
 const scratch = scratchFolder();
 const { cli, run } = commandIn(scratch);
-
-/** A terminated child leaves whichever of its steps it had come to, and each is a finding with the same advice. */
-function distinct(findings) {
-  // A row that is marked early no longer holds back its key, which a delayed delivery can show.
-  const own = findings.filter(({ id }) => id !== 'bugs/mark-before-publish/ordered/events');
-  return own[0]?.suite === 'bugs/child-terminated-with-parent'
-    ? [...new Map(own.map((each) => [each.advice, each])).values()]
-    : own;
-}
 
 test.each(PLANTED)(
   'the default search finds $name, as one finding that replays red ten times',

@@ -33,7 +33,8 @@ describe.each(ENGINES)('on the %s engine', (engine) => {
     const names = Object.keys(FOUND);
     const files = [
       ...names.map((name) => fileOf(name, false)),
-      ...[...names, 'extra'].map((name) => fileOf(name, true)),
+      ...[...names, 'extra', 'expiring'].map((name) => fileOf(name, true)),
+      fileOf('expiring', false),
     ];
     ({ report } = await run(['run', ...files, '--engine', engine, '--repeat', '1']));
   });
@@ -51,7 +52,7 @@ describe.each(ENGINES)('on the %s engine', (engine) => {
     },
   );
 
-  test.each([...Object.keys(FOUND), 'extra'])('the sound %s passes its timing faults', (name) => {
+  test.each([...Object.keys(FOUND), 'extra', 'expiring'])('the sound %s passes its timing faults', (name) => {
     const verdicts = trialsOf(`${name}-sound`).map(({ verdict }) => verdict);
     expect([verdicts.length > 1, new Set(verdicts)]).toEqual([true, new Set(['passed'])]);
   });
@@ -59,6 +60,10 @@ describe.each(ENGINES)('on the %s engine', (engine) => {
   test('every plan fires, and the engines agree', () => {
     expect([report.error, report.skipped.map(({ id }) => id)]).toEqual([undefined, []]);
     expect(report.suites.flatMap(({ notes }) => notes).join()).not.toContain('set aside');
+  });
+
+  test("the suite's execution time-out runs out in skipped time", () => {
+    expect(findingsOf('expiring').map(({ id }) => id)).toEqual(['expiring/atomic/abandoned']);
   });
 
   test('no timer wins against an activity that would have given up by then', () => {

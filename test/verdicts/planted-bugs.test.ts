@@ -2,7 +2,7 @@ import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
 import { ADVICE } from '../bugs/advice.ts';
-import { PLANTED } from '../bugs/planted.ts';
+import { distinct, PLANTED } from '../bugs/planted.ts';
 import { commandIn } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 
@@ -39,7 +39,7 @@ test.each(PLANTED)(
     const { trials, findings } = result.report;
     expect(trials.find(({ id }) => id === `${suite}/success/clean`).verdict).toBe('passed');
 
-    const [finding, ...others] = findings.filter((each) => each.suite === suite);
+    const [finding, ...others] = distinct(findings.filter((each) => each.suite === suite));
     expect([finding.invariant, ...finding.alsoBreaks].slice(0, invariants.length)).toEqual(invariants);
     expect(finding).toMatchObject({ plan: { length: plan.faults.length }, reproduced: { times: 1, of: 1 } });
     expect(others).toEqual([]);

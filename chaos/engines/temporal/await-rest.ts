@@ -8,6 +8,7 @@ import { describeAll, inTransit, isIdle, isOpen } from './family.js';
 import { askIfParked, TIMERS_THAT_RECUR } from './parked.js';
 import { failingTask, undelivered } from './stuck.js';
 import type { PooledSaga } from './worker-pool.js';
+import { WorkflowTimeouts } from './workflow-timeouts.js';
 
 /** Asking Temporal costs CPU, so it is asked only of a trial that has gone quiet. */
 const QUIET_MS = { busy: 1000, usual: 400, holding: 100, skipping: 40 };
@@ -20,15 +21,18 @@ interface Watched extends Pick<PooledSaga, 'id' | 'observer' | 'workflows'> {
   clock: Clock;
   closed: Promise<string>;
   realWaits: boolean;
+  /** Ends the saga's workflow as its own time-out would. */
+  expire(this: void): Promise<unknown>;
 }
 
 export async function awaitRest(
-  { id, observer, workflows, suite, clock, closed, realWaits }: Watched,
+  { id, observer, workflows, suite, clock, closed, realWaits, expire }: Watched,
   checks: RestChecks,
 ): Promise<Rest | undefined> {
   const { recorder } = observer;
   const { client } = suite.world;
   const idle = (workflow: WorkflowExecutionDescription): boolean => isIdle(workflow, observer.attempts);
+  const timeouts = new WorkflowTimeouts(suite.definition.start);
   let outcome: string | undefined;
   let timersAtTheEnd = 0;
   let slack = 1;
@@ -45,7 +49,14 @@ export async function awaitRest(
     }
     if (outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR) return false;
     if (realWaits) return clock.awaitsTimer(open, outcome ? suite.patienceMs : Infinity);
-    return (outcome !== undefined || (await checks.mayPassTime())) && clock.skipToNextTimer(open, isStill);
+    if (outcome === undefined && !(await checks.mayPassTime())) return false;
+
+    const own = described.find(({ workflowId }) => workflowId === id);
+    const leftMs = own ? timeouts.leftMs(own, recorder.ms, clock.savedMs) : Infinity;
+    const timer = Number.isFinite(leftMs) ? await clock.nextTimer(open) : undefined;
+    if (timer?.inMs === undefined || timer.inMs < leftMs) return clock.skipToNextTimer(open, isStill);
+    if (await isStill()) await expire();
+    return true;
   }
 
   async function look(): Promise<Rest | Stuck | undefined> {

@@ -82,7 +82,16 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
   }
 
   awaitRest(checks: RestChecks): Promise<Rest | undefined> {
-    return awaitRest({ ...this.options, ...this.pooled, clock: this.clock, closed: this.closed }, checks);
+    return awaitRest(
+      {
+        ...this.options,
+        ...this.pooled,
+        clock: this.clock,
+        closed: this.closed,
+        expire: () => this.expire(),
+      },
+      checks,
+    );
   }
 
   async close(rest?: Rest): ReturnType<Saga['close']> {

@@ -52,6 +52,7 @@ export class TemporalWorkflow implements WorkflowControl {
   private outcome = deferred<string>();
   private started?: Start;
   private following = false;
+  private expired = false;
 
   constructor(
     readonly client: Client,
@@ -102,7 +103,14 @@ export class TemporalWorkflow implements WorkflowControl {
   }
 
   async status(): ReturnType<WorkflowControl['status']> {
-    return STATUSES[(await this.handle.describe()).status.name as keyof typeof STATUSES] ?? 'closed';
+    const status = STATUSES[(await this.handle.describe()).status.name as keyof typeof STATUSES] ?? 'closed';
+    return status === 'terminated' && this.expired ? 'timed-out' : status;
+  }
+
+  /** Like a time-out, a termination runs none of the workflow's code. */
+  protected expire(): Promise<unknown> {
+    this.expired = true;
+    return unlessGone(this.handle.terminate('Its time-out ran out in the time that saga-chaos skipped'));
   }
 
   async cancel(reacted: boolean): ReturnType<WorkflowControl['cancel']> {
