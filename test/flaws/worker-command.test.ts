@@ -120,7 +120,11 @@ test('init learns a Python project', async () => {
 
 test.each([
   ['workflow', "workflow: 'Rentals'", "does not have the suite's workflow"],
-  ['compensation', "steps: { charge: 'refunds' }", 'there is no activity "refunds". Did you mean "refund"?'],
+  [
+    'compensation',
+    "steps: { ...suite.steps, charge: 'refunds' }",
+    'there is no activity "refunds". Did you mean "refund"?',
+  ],
 ])('a misspelt %s gets exit code 2', async (_, change, message) => {
   const folder = await pythonProject(parent, {
     'wrong.ts': `import suite from './rental.suite.ts'; export default { ...suite, ${change} };`,
