@@ -36,13 +36,22 @@ export function leftToChance(journal: Journal): boolean {
   if (overtookAttempt(journal)) return true;
   const undos = Object.values(journal.steps);
   const atWork = new Set<string>();
+  const started = new Set<string>();
+  const faulted = entriesOf(journal, 'fault-struck').map(({ at }) => at.activity);
+  // A later run, or a reconciler, follows from none of the earlier steps.
+  const oneRun = !ranAgain(journal) && !['terminated', 'timed-out'].includes(journal.outcome);
   return journal.entries.some((entry) => {
     if (entry.type === 'run-closed') return entry.children.length > 0;
     if (entry.type === 'attempt-ran' || entry.type === 'attempt-ended' || entry.type === 'fault-struck')
       atWork.delete(attemptId(entry.at));
     if (entry.type !== 'attempt-started') return false;
-    if (Object.hasOwn(journal.steps, entry.at.activity)) atWork.add(attemptId(entry.at));
-    return undos.includes(entry.at.activity) && atWork.size > 0;
+    if (Object.hasOwn(journal.steps, entry.at.activity)) {
+      atWork.add(attemptId(entry.at));
+      if (oneRun && !faulted.includes(entry.at.activity)) started.add(entry.at.activity);
+    }
+    // A step may have ended, and the news of that still be on its way.
+    const unheard = [...started].some((step) => !entry.follows.includes(step));
+    return undos.includes(entry.at.activity) && (atWork.size > 0 || unheard);
   });
 }
 

@@ -4,7 +4,7 @@ import { Recorder } from '../../dist/chaos/core/recorder.js';
 import { VirtualClock } from '../../dist/chaos/engines/simulated/virtual-clock.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
-import { fitBaseline } from '../../dist/chaos/invariants/other-way.js';
+import { fitBaseline, leftToChance } from '../../dist/chaos/invariants/other-way.js';
 import { timingNotes } from '../../dist/chaos/run/timing-notes.js';
 import { extend } from '../../dist/chaos/search/candidates.js';
 import { baselineOf } from '../../dist/chaos/search/clean-trials.js';
@@ -145,6 +145,15 @@ test('a saga that completes without waiting for a slow branch is not excused its
   const baseline = baselineOf(trial('reserve pay ship'));
   const slow = trial('held ship freed reserve', { faults, baseline, ledger: '+ship +reserve' });
   expect(judge({ ...slow, ...fitBaseline(slow, false) }, INVARIANTS).violations[0].cause).toBe('missing/pay');
+});
+
+test('a rollback that begins before the news of a branch has come is a race, and one that begins after it is not', () => {
+  const undoAfter = (follows) =>
+    journal({ entries: [...attempt('reserve'), ...attempt('pay'), ...attempt('refund', { follows })] });
+  expect([leftToChance(undoAfter(['pay'])), leftToChance(undoAfter(['pay', 'reserve']))]).toEqual([
+    true,
+    false,
+  ]);
 });
 
 test('what the second saga breaks is a violation of the trial', () => {
