@@ -12,6 +12,8 @@ function unplannedTimeout(journal: Journal): string | undefined {
   for (const { at, ms, temporalAttempt } of entriesOf(journal, 'attempt-started')) {
     if (temporalAttempt > at.attempt) return `an attempt at ${at.activity} timed out before a worker saw it`;
     if (injected.some((entry) => sameAttempt(entry.at, at))) continue;
+    // It was held for a message to arrive.
+    if (journal.plan.faults.some(({ until }) => until && sameAttempt(until, at))) continue;
     const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
     const usualMs = journal.baseline?.durationsMs[at.activity] ?? 0;
     if (!ended || ended.ms - ms > SLOW_MS + usualMs) return `${at.activity} was slow with no fault on it`;

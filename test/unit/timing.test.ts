@@ -140,6 +140,15 @@ describe('a saga whose message was moved', () => {
   });
 });
 
+test('an attempt that is held for a late message is not taken for a slow one', () => {
+  const faults = [{ kind: 'message-delay', at: SIGNAL, until: at('reserve') }];
+  const baseline = baselineOf(trial('sent accepted reserve pay ship'));
+  const given = { faults, baseline, ledger: '+reserve -reserve', outcome: 'compensated' };
+  const late = trial('sent held reserve freed accepted timer release', given);
+  late.entries.find(({ type }) => type === 'attempt-ended').ms = 5000;
+  expect(judge(late, INVARIANTS)).toMatchObject({ violations: [{ invariant: 'recovers' }], undecided: [] });
+});
+
 test('a saga that completes without waiting for a slow branch is not excused its steps', () => {
   const faults = [{ kind: 'slow-attempt', at: at('reserve'), side: 'before' }];
   const baseline = baselineOf(trial('reserve pay ship'));
