@@ -21,3 +21,8 @@ test('an attempt that timed out, and fails only after its retry has succeeded, m
   const late = [...attempt('pay', { number: 2 }), ...attempt('pay', { result: 'failed' })];
   expect(difference(tried(), tried({ entries: [...attempts('ship reserve'), ...late] }))).toBeUndefined();
 });
+
+test('events that are named by random ids make no difference', () => {
+  const [one, other] = ['paid 3f2a', 'paid 91bc'].map((name) => tried({ events: [{ applied: [name] }] }));
+  expect(difference(one, other)).toBeUndefined();
+});

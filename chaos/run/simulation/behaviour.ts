@@ -1,4 +1,4 @@
-import { schedulingsOf, withoutTrial } from '../../core/journal.js';
+import { schedulingsOf } from '../../core/journal.js';
 import type { Tried } from '../../trial/run-trial.js';
 
 /** How often a polling loop goes round depends on the machine. */
@@ -19,7 +19,8 @@ export function behaviourOf({ trial, execution: { journal } }: Tried): Record<st
       ran.map(([activity, { all, ok }]) => `${activity} (${counted(ok)} of ${counted(all)} succeeded)`),
     ),
     'the effects': listed((journal.effects ?? []).map(({ step, type }) => `${step} ${type}`)),
-    'the events applied': listed((journal.events ?? []).flatMap(({ applied }) => applied.map(withoutTrial))),
+    // A suite may name its events by ids that differ from trial to trial.
+    'the events applied': String((journal.events ?? []).flatMap(({ applied }) => applied).length),
     ...(journal.second && { "the second saga's outcome": journal.second.outcome }),
     'the rules broken': listed([...new Set(causes)]),
   };
