@@ -1,5 +1,5 @@
 import { groupBy } from './group-by.js';
-import type { Effect } from './journal.js';
+import type { Effect } from './ledger.js';
 
 /** The ledger's rows by logical operation, each group in order. */
 export function byOperation(effects: Effect[]): Effect[][] {

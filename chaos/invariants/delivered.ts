@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import { entriesOf, withoutTrial, type Events, type Journal } from '../core/journal.js';
+import { entriesOf, withoutTrial, type Journal } from '../core/journal.js';
+import type { Events } from '../core/ledger.js';
 import { attemptId, TRIAL_IDS } from '../core/plan.js';
 import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';

@@ -1,4 +1,5 @@
-import { entriesOf, type Events } from '../core/journal.js';
+import { entriesOf } from '../core/journal.js';
+import type { Events } from '../core/ledger.js';
 import { list } from './effect-summary.js';
 
 import type { Invariant } from './invariant.js';

@@ -1,4 +1,5 @@
-import { entriesOf, hasFired, type Effect, type Journal } from '../core/journal.js';
+import { entriesOf, hasFired, type Journal } from '../core/journal.js';
+import type { Effect } from '../core/ledger.js';
 import { attemptId, sameAttempt, type Point } from '../core/plan.js';
 import type { Violation } from '../core/verdict.js';
 import { summariseEffects } from '../invariants/effect-summary.js';

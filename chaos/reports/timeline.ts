@@ -1,4 +1,5 @@
-import { entriesOf, type AttemptResult, type Effect, type Entry, type Journal } from '../core/journal.js';
+import { entriesOf, type AttemptResult, type Entry, type Journal } from '../core/journal.js';
+import type { Effect } from '../core/ledger.js';
 import { describePoint, isMessage, pointId, sameAttempt, type Point } from '../core/plan.js';
 import { runEnd } from '../search/event-order.js';
 import { effectiveAttempts } from '../trial/inferred-effects.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
-import type { Effect, Events } from '../core/journal.js';
+import type { Effect, Events } from '../core/ledger.js';
 import { nearest } from '../core/nearest.js';
 import { inTime } from '../core/wait.js';
 import type { LoadedSuite } from './read-suite.js';

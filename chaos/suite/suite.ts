@@ -2,7 +2,8 @@ import type { Client, ClientOptions, WorkflowHandle, WorkflowStartOptions } from
 import type { WorkerOptions } from '@temporalio/worker';
 import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
-import type { Effect, Events, Steps } from '../core/journal.js';
+import type { Steps } from '../core/journal.js';
+import type { Effect, Events } from '../core/ledger.js';
 import type { EngineName } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
 import type { WorkerCommand } from '../core/worker-command.js';

@@ -1,5 +1,6 @@
 import { groupBy } from '../core/group-by.js';
-import { entriesOf, type Effect, type Entry, type EntryOf, type Journal } from '../core/journal.js';
+import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
+import type { Effect } from '../core/ledger.js';
 import { attemptId, pointId, type Plan, type Point } from '../core/plan.js';
 import { ranAgain } from '../invariants/other-way.js';
 

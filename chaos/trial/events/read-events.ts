@@ -1,4 +1,5 @@
-import { entriesOf, type Events } from '../../core/journal.js';
+import { entriesOf } from '../../core/journal.js';
+import type { Events } from '../../core/ledger.js';
 import { poll } from '../../core/wait.js';
 import { leftDead, lostEvents, resentForEver } from '../../invariants/delivered.js';
 import type { LiveTrial } from '../live-trial.js';
