@@ -1,7 +1,29 @@
 import { compensationsOf, entriesOf, type Journal } from '../core/journal.js';
+import { sameAttempt } from '../core/plan.js';
 import { inWords } from '../core/printable.js';
-import { failedActivities, faultedActivity, quoted, type Advice } from './explain/explanation.js';
+import {
+  failedActivities,
+  faultedActivity,
+  lastEnd,
+  quoted,
+  struck,
+  type Advice,
+} from './explain/explanation.js';
 import type { Invariant } from './invariant.js';
+
+/** The activity that returned normally from an attempt whose call met a fault, without making that call again. */
+function carriedOn(journal: Journal): string | undefined {
+  return struck(journal).findLast(({ at }) => {
+    const end = lastEnd(journal, at.activity);
+    if (end?.result !== 'ok' || !sameAttempt(end.at, at)) return false;
+    if (!at.call)
+      return entriesOf(journal, 'attempt-ran').some((ran) => ran.poolWasFull && sameAttempt(ran.at, at));
+    const last = entriesOf(journal, 'call').findLast(
+      (call) => sameAttempt(call.at, at) && call.at.call === at.call,
+    );
+    return last?.at.nth === at.nth;
+  })?.at.activity;
+}
 
 /** The harness does not know what the check looks at, so it goes by what the faults changed. */
 function advice(journal: Journal): Advice {
@@ -19,6 +41,12 @@ function advice(journal: Journal): Advice {
   ];
   const [undos, failed] = [compensationsOf(journal), failedActivities(journal)];
   const unsure = 'The harness cannot see into this check, but';
+  const unaware = carriedOn(journal);
+  if (unaware && undos.length === 0)
+    return {
+      why: `${unsure} ${unaware} returned normally although its call met the fault. The usual cause is an error that is caught, or a reply that is not checked.`,
+      fix: `Have ${unaware} throw whenever a call did not succeed, so that Temporal retries it. In an agent, that includes the calls of its tools.`,
+    };
   if (repeated.length > 0)
     return {
       why: `${unsure} the fault made Temporal run ${inWords(repeated)} again. The usual cause is a change that is not safe to repeat.`,

@@ -224,6 +224,27 @@ test.each([
   expect(findingsOf([journal(given)])[0].advice).toContain(words);
 });
 
+describe("a suite's own check that fails", () => {
+  const failed = { type: 'own-invariant-failed', ms: 0, invariant: 'stock adds up', message: '9' };
+  const [started, ran, ended] = attempt('pay');
+  const again = { type: 'call', ms: 0, at: { ...charge(1), nth: 2 }, protocol: 'http' };
+  const crowd = { kind: 'pool-exhaustion', at: at('pay'), side: 'before' };
+
+  test.each([
+    ['pay returned normally although its call met the fault', LOST, paying(1, 'ok')],
+    [
+      'pay returned normally although its call met the fault',
+      crowd,
+      [started, ...hit(crowd.at), { ...ran, runs: 12, poolWasFull: true }, ended],
+    ],
+    ['made Temporal run pay again', LOST, [...paying(1, 'failed'), ...paying(2, 'ok')]],
+    ['the saga went on past the fault', LOST, paying(1, 'ok').toSpliced(-2, 0, again)],
+  ])('is put down to what the fault changed: %s (%#)', (words, fault, entries) => {
+    const findings = findingsOf([journal({ faults: [fault], entries: [...entries, failed] })]);
+    expect(findings.find(({ invariant }) => invariant === 'stock adds up').why).toContain(words);
+  });
+});
+
 describe('an event that was lost', () => {
   const DROP = { kind: 'event-drop', at: at('reserve.done', 1, { event: 'deliver' }), side: 'request' };
   /** The entries of one try by a relay at an HTTP consumer. */
