@@ -17,7 +17,8 @@ async function scenesOn(engine) {
 
 test('time-outs and late messages look the same to a workflow and its client on both engines', async () => {
   const real = await scenesOn('temporal');
-  expect(Object.keys(real)).toHaveLength(16);
+  expect(Object.keys(real)).toHaveLength(17);
+  expect(real['local total time-out'].error.at(-1).timeoutType).toBe('SCHEDULE_TO_CLOSE');
   expect(real['signal in the last task']).toEqual({ result: ['late'] });
   expect(await scenesOn('simulated')).toEqual(real);
 });
