@@ -26,3 +26,22 @@ test('events that are named by random ids make no difference', () => {
   const [one, other] = ['paid 3f2a', 'paid 91bc'].map((name) => tried({ events: [{ applied: [name] }] }));
   expect(difference(one, other)).toBeUndefined();
 });
+
+const crashed = (ran, given) =>
+  tried({ entries: [...attempts(ran), { type: 'worker-crashed', error: 'uncaught' }], ...given }, [
+    { invariant: 'alive', cause: 'uncaught' },
+  ]);
+
+test('how far a saga got before a crash was noticed makes no difference', () => {
+  const early = crashed('reserve', { outcome: 'unfinished', ledger: '+reserve' });
+  expect(difference(early, crashed('reserve pay ship'))).toBeUndefined();
+});
+
+test('a crash on one engine alone is a difference', () => {
+  expect(difference(tried(), crashed('reserve'))).toBe(
+    'the rules broken. Simulated: none. On Temporal: alive/uncaught',
+  );
+  expect(difference(crashed('reserve'), tried())).toBe(
+    'the rules broken. Simulated: alive/uncaught. On Temporal: none',
+  );
+});

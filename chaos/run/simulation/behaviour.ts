@@ -1,18 +1,26 @@
-import { schedulingsOf } from '../../core/journal.js';
+import { entriesOf, schedulingsOf } from '../../core/journal.js';
 import type { Tried } from '../../trial/run-trial.js';
 
 /** How often a polling loop goes round depends on the machine. */
 const MANY = 3;
+const RULES = 'the rules broken';
 
 const counted = (count: number): string => (count < MANY ? String(count) : `${MANY} or more`);
 const listed = (names: string[]): string => names.sort().join(', ') || 'none';
 
+/** A crash ends the trial once it is noticed, so how far the saga has got by then is chance. */
+const crashed = ({ trial, execution }: Tried): boolean =>
+  trial.violations.length > 0 && entriesOf(execution.journal, 'worker-crashed').length > 0;
+
 /** What two engines have to agree on. Each part is in words, as a difference is shown to the user. */
-export function behaviourOf({ trial, execution: { journal } }: Tried): Record<string, string> {
+export function behaviourOf(tried: Tried): Record<string, string> {
+  const { journal } = tried.execution;
   const ran = Object.entries(schedulingsOf(journal));
-  const causes = trial.violations.flatMap(({ invariant, cause, followsFrom }) =>
+  const causes = tried.trial.violations.flatMap(({ invariant, cause, followsFrom }) =>
     followsFrom ? [] : `${invariant}/${cause}`,
   );
+  const rules = { [RULES]: listed([...new Set(causes)]) };
+  if (crashed(tried)) return rules;
   return {
     'the outcome': journal.outcome,
     'what ran': listed(
@@ -22,12 +30,13 @@ export function behaviourOf({ trial, execution: { journal } }: Tried): Record<st
     // A suite may name its events by ids that differ from trial to trial.
     'the events applied': String((journal.events ?? []).flatMap(({ applied }) => applied).length),
     ...(journal.second && { "the second saga's outcome": journal.second.outcome }),
-    'the rules broken': listed([...new Set(causes)]),
+    ...rules,
   };
 }
 
 export function difference(simulated: Tried, real: Tried): string | undefined {
   const [ours, theirs] = [behaviourOf(simulated), behaviourOf(real)];
-  const part = Object.keys(ours).find((name) => ours[name] !== theirs[name]);
+  const parts = crashed(real) ? [RULES] : Object.keys(ours);
+  const part = parts.find((name) => ours[name] !== theirs[name]);
   return part && `${part}. Simulated: ${ours[part]}. On Temporal: ${theirs[part]}`;
 }
