@@ -95,7 +95,7 @@ export interface WorkerContext extends AttemptContext {
 export interface WorkflowControl {
   closed: Promise<unknown>;
   status(): Promise<'running' | 'terminated' | 'timed-out' | 'closed'>;
-  /** With `reacted`, it waits for the workflow's reaction. `pending` are the activities then under way. */
+  /** With `reacted`, it waits for the workflow and its children to react. `pending` are the activities then under way. */
   cancel(reacted: boolean): Promise<{ recorded: boolean; pending: string[] } | undefined>;
   terminate(): Promise<unknown>;
   /** With a virtual clock, the execution time-out comes when it is wanted. */

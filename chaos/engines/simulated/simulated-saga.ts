@@ -184,6 +184,11 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     };
   }
 
+  /** This server passes everything on at once. */
+  protected override inTransit(): Promise<boolean> {
+    return Promise.resolve(false);
+  }
+
   /** Workflows run on the worker's main thread with no time-out, so one that spins would stop it for ever. */
   private async killIfBlocked(): Promise<void> {
     if (this.tasks.waitedMs < BLOCKED_MS) return;

@@ -51,3 +51,20 @@ export function inTransit(all: Description[]): boolean {
     }),
   );
 }
+
+/** Whether a parent has asked to cancel a child that has yet to hear of it. Only its history shows that. */
+export async function cancelInTransit(client: Client, all: Description[]): Promise<boolean> {
+  for (const { workflowId } of all.filter((each) => isOpen(each) && each.raw.pendingChildren?.length)) {
+    const { events } = await client.workflow.getHandle(workflowId).fetchHistory();
+    const asked = events!.filter(
+      (event) => event.requestCancelExternalWorkflowExecutionInitiatedEventAttributes,
+    );
+    const answered = events!.filter(
+      (event) =>
+        event.externalWorkflowExecutionCancelRequestedEventAttributes ??
+        event.requestCancelExternalWorkflowExecutionFailedEventAttributes,
+    );
+    if (asked.length > answered.length) return true;
+  }
+  return false;
+}

@@ -3,6 +3,7 @@ import {
   WorkflowExecutionAlreadyStartedError,
   WorkflowFailedError,
   type Client,
+  type WorkflowExecutionDescription,
   type WorkflowHandle,
   type WorkflowStartOptions,
 } from '@temporalio/client';
@@ -13,6 +14,7 @@ import { deferred, poll } from '../../core/wait.js';
 import type { WorkflowControl } from '../../faults/contexts.js';
 import type { Ending } from '../../suite/suite.js';
 import type { SagaRequest } from '../../trial/engine.js';
+import { cancelInTransit, describeAll, inTransit, isOpen } from './family.js';
 import { unlessGone } from './unless-gone.js';
 
 const STATUSES = { RUNNING: 'running', TERMINATED: 'terminated', TIMED_OUT: 'timed-out' } as const;
@@ -116,10 +118,12 @@ export class TemporalWorkflow implements WorkflowControl {
   async cancel(reacted: boolean): ReturnType<WorkflowControl['cancel']> {
     const { handle } = this;
     if (!(await unlessGone(handle.cancel()))) return undefined;
-    if (reacted) await poll(5000, async () => !(await handle.describe()).raw.pendingWorkflowTask);
-    const { workflowExtendedInfo, pendingActivities } = (await handle.describe()).raw;
-    const pending = (pendingActivities ?? []).map(({ activityType }) => activityType!.name!);
-    return { recorded: workflowExtendedInfo?.cancelRequested ?? false, pending };
+    if (reacted) await poll(5000, () => this.hasReacted());
+    const all = await this.family();
+    const pending = all.flatMap(({ raw }) =>
+      (raw.pendingActivities ?? []).map(({ activityType }) => activityType!.name!),
+    );
+    return { recorded: all[0]!.raw.workflowExtendedInfo?.cancelRequested ?? false, pending };
   }
 
   terminate(): Promise<unknown> {
@@ -140,11 +144,33 @@ export class TemporalWorkflow implements WorkflowControl {
 
   /** A local activity is part of a workflow task. */
   async attemptState({ workflowId, activityId, local }: AttemptInfo): Promise<string | undefined> {
-    const { raw } = await this.client.workflow.getHandle(workflowId).describe();
+    const { raw, status } = await this.client.workflow.getHandle(workflowId).describe();
+    // A closed workflow goes on listing the attempts that were out, and nothing will become of them.
+    if (status.name !== 'RUNNING') return undefined;
     const started = local
       ? raw.pendingWorkflowTask?.startedTime
       : raw.pendingActivities?.find((each) => each.activityId === activityId)?.lastStartedTime;
     return started ? JSON.stringify(started) : undefined;
+  }
+
+  /** Whether the server has yet to pass something on from one of these workflows to another. */
+  protected async inTransit(all: WorkflowExecutionDescription[]): Promise<boolean> {
+    return inTransit(all) || (await cancelInTransit(this.client, all));
+  }
+
+  private family(): Promise<WorkflowExecutionDescription[]> {
+    return describeAll(this.client, new Set([this.id]));
+  }
+
+  /** Its children count too, or a held attempt in one of them would race with the cancellation. */
+  private async hasReacted(): Promise<boolean> {
+    const all = await this.family();
+    if (all.some((each) => isOpen(each) && each.raw.pendingWorkflowTask)) return false;
+    if (all.length === 1) return true;
+    if (await this.inTransit(all)) return false;
+    // They were asked one after another, and work may have passed between them meanwhile.
+    const again = await this.family();
+    return again.every(({ historyLength }, index) => historyLength === all[index]?.historyLength);
   }
 
   /** Waits for the workflow to close, through any resets. */
