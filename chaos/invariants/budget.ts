@@ -37,7 +37,12 @@ function stacked(journal: Journal): Breach | undefined {
       const same = own.filter(
         (other) => other.at.attempt === attempt && other.origin === origin && other.request === request,
       );
-      byAttempt.set(attempt, Math.max(byAttempt.get(attempt) ?? 0, same.length));
+      // Nor is the second run of an attempt that we ran twice.
+      const ran = entriesOf(journal, 'attempt-ran').find((each) => sameAttempt(each.at, { ...at, attempt }));
+      byAttempt.set(
+        attempt,
+        Math.max(byAttempt.get(attempt) ?? 0, Math.ceil(same.length / (ran?.runs ?? 1))),
+      );
     }
     const [attempts, tries] = [byAttempt.size, [...byAttempt.values()].reduce((sum, each) => sum + each)];
     if (tries <= Math.max(attempts, journal.limits?.tries ?? Infinity)) continue;
@@ -71,6 +76,12 @@ function impatient(journal: Journal): Breach | undefined {
         next.clockMs < clockMs + coolDownMs - EARLY_MS,
     );
     if (!early) continue;
+    // A further fault on the attempt or its workflow takes the place of the answer that asked for the pause.
+    const began = journal.entries.findIndex(
+      (each) => each.type === 'attempt-started' && sameAttempt(each.at, at),
+    );
+    const between = { entries: journal.entries.slice(began, place('call', early.at)) };
+    if (entriesOf(between, 'fault-struck').some((fault) => !fault.at.call && !fault.at.event)) continue;
     return {
       title: `${at.activity} ignores Retry-After`,
       expected: `a pause of ${count(coolDownMs)} ms before the next ${at.call}`,

@@ -22,6 +22,9 @@ describe('budget', () => {
     Array.from({ length: attempts * tries }, (_, index) =>
       call(point(1 + Math.floor(index / tries), { nth: 1 + (index % tries) }), { status: 500 }),
     );
+  const ranTwice = (attempt) => ({ type: 'attempt-ran', at: at('pay', attempt), runs: 2 });
+  const started = { type: 'attempt-started', at: at('pay') };
+  const struck = (where) => ({ type: 'fault-struck', at: where, fault: 0 });
   const paused = call(point(), { status: 429, coolDownMs: 2000 });
 
   test.each([
@@ -32,6 +35,12 @@ describe('budget', () => {
     ["many attempts of Temporal's", failing(8, 1), []],
     ['three tries in one attempt', failing(1, 3), []],
     ['two tries in each of two', failing(2, 2), ['tries']],
+    [
+      'one try in each run of an attempt that we ran twice',
+      [...failing(3, 1), call(point(3, { nth: 2 }), { status: 500 }), ranTwice(3)],
+      [],
+    ],
+    ['four tries in each of those runs', [...failing(1, 8), ranTwice(1)], ['tries']],
     ['tries at a bad 200', Array(4).fill(call(point(), { spoilt: true })), ['tries']],
     [
       'a replica in each of three',
@@ -42,6 +51,8 @@ describe('budget', () => {
     ['a body that it waits for', [call(point(), { overdueMs: 8000 })], ['deadline']],
     ['a retry after the cool-down', [paused, call(point(2), { clockMs: 2000 })], []],
     ['a retry inside it', [paused, call(point(2), { clockMs: 1000 })], ['cool-down']],
+    ['one with only the 429 as a fault', [started, struck(point()), paused, call(point(2))], ['cool-down']],
+    ['one after we replaced the failure', [started, paused, struck(at('pay')), call(point(2))], []],
     ['a call that was already under way', [call(point(1, { nth: 2 }), { clockMs: 1 }), paused], []],
     [
       'a retry by a worker that never heard of it',
