@@ -34,6 +34,8 @@ const SAMPLE_WAVE = 50;
 const FIRST_ROUND = 48;
 /** How many steps may fail ahead of all other plans, in search of one that sets off a compensation. */
 const MOST_FIRST_STEPS = 3;
+/** So few all run first. Their pairs then need no wave of their own, which would end in a wait for its slowest. */
+const FEW_FAILURES = 32;
 /** With trials longer than this, to run a step's failures by themselves would leave the machine idle. */
 const SLOW_MS = 2000;
 
@@ -105,9 +107,11 @@ export class Search {
     const failures = due.filter(failsStep);
     const fullest = this.clean.find(({ outcome }) => outcome === 'completed') ?? this.clean[0];
     const byStep = failuresByStep(failures, singles, fullest?.plan.input).slice(0, MOST_FIRST_STEPS);
-    const mostlyWaits = (fullest?.durationMs ?? 0) > SLOW_MS && this.options.trialsLeft() === Infinity;
+    const whole = this.options.trialsLeft() === Infinity;
+    const waves = whole && failures.length <= FEW_FAILURES ? [failures] : byStep;
+    const mostlyWaits = whole && (fullest?.durationMs ?? 0) > SLOW_MS;
     const [first, trials] = [[] as Due[], [] as Trial[]];
-    for (const wave of mostlyWaits ? [filledWave(byStep.flat(), due)] : byStep) {
+    for (const wave of mostlyWaits ? [filledWave(waves.flat(), due)] : waves) {
       first.push(...wave);
       trials.push(...(await this.runPlans(wave)));
       if (this.pairs(first.filter(failsStep)).length > 0) break;

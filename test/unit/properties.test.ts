@@ -34,10 +34,10 @@ describe('the planner', () => {
       expect(shards.flatMap(({ ids }) => ids).sort()).toEqual((await search({ depth })).ids.sort());
     }));
 
-  test('under a cap runs a beginning of the whole order, and accounts for every plan', () =>
+  test('under a cap runs a beginning of what a larger cap runs, and accounts for every plan', () =>
     holds(20, seeds, depths, fc.nat(60), async (seed, depth, maxTrials) => {
       const { ids, levels } = await search({ seed, depth, maxTrials });
-      expect(ids).toEqual((await search({ seed, depth })).ids.slice(0, maxTrials));
+      expect(ids).toEqual((await search({ seed, depth, maxTrials: 1e6 })).ids.slice(0, maxTrials));
       for (const { plans, ran, containsFailing, cannotFire, filtered, notRun } of levels)
         expect(ran + containsFailing + cannotFire + filtered + notRun).toBe(plans);
     }));

@@ -53,8 +53,16 @@ describe('the search', () => {
       return { first: waves[0], ids: runner.ran.map(({ id }) => id).sort() };
     };
     const [quick, slow] = [await wavesAt(300), await wavesAt(8000)];
-    expect([quick.first, slow.first]).toEqual([2, 15]);
+    expect([quick.first, slow.first]).toEqual([6, 15]);
     expect(slow.ids).toEqual(quick.ids);
+  });
+
+  test('a few failures all run first, so that everything else is one wave', async () => {
+    const [runner, waves] = [modelRunner(), []];
+    const run = (title, plans, options) => (waves.push(plans.length), runner.run(title, plans, options));
+    const options = { suite: 'model', seed: 1, faults: MODEL_FAULTS, trialsLeft: () => Infinity };
+    await new Search({ ...runner, run }, options, [runner.clean]).run();
+    expect(waves.filter(Boolean)).toEqual([6, 9 + 48]);
   });
 
   test('goes by rising number of faults, into points that exist only under a fault, and repeats no plan', async () => {
