@@ -75,7 +75,12 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
   const workflows = sources.workflowsOf?.(finding.suite);
   for (const key of ['why', 'fix', 'advice'] as const)
     finding[key] &&= workflows?.inOwnTerms?.(finding[key]) ?? finding[key];
-  const [source, ...callers] = (workflows ? places(workflows, journal, finding) : []).map((place) =>
+  // Only Temporal's trials have stacks, and the run's time may have ended before the example ran there.
+  const onTemporal =
+    trial.engine === 'simulated' &&
+    trials.find(({ id, engine }) => engine !== 'simulated' && finding.trials.includes(id));
+  const withStacks = onTemporal ? sources.journalOf(onTemporal) : journal;
+  const [source, ...callers] = (workflows ? places(workflows, withStacks, finding) : []).map((place) =>
     relative('.', place).replaceAll(sep, '/'),
   );
   finding.source = source;

@@ -53,6 +53,25 @@ const chargedTwice = (first, second) =>
     ],
   });
 
+test('a finding whose example was only simulated takes its line from a trial on Temporal', () => {
+  const [simulated, real] = [chargedTwice(null, null), chargedTwice(null, null)];
+  real.entries.find(({ type, at }) => type === 'attempt-started' && at.activity === 'pay').stack = [
+    'saga.ts:7',
+  ];
+  const trials = Object.entries({ simulated, temporal: real }).map(([engine, each]) =>
+    trial(engine, 'violated', {
+      ...{ engine, plan: each.plan, faults: [{ fired: true }], journal: each },
+      violations: judge(each, INVARIANTS).violations,
+    }),
+  );
+  const run = report({ trials, findings: findingsIn(trials, commandsFor()) });
+  explainFindings(run, {
+    journalOf: (each) => each.journal,
+    workflowsOf: () => ({ inStack: (stack) => stack, declaration: () => 'saga.ts:1' }),
+  });
+  expect(run.findings).toMatchObject([{ trial: 'simulated', source: 'saga.ts:7' }]);
+});
+
 test("a story has the saga's steps, the fault, the ending and what was left, in that order", () => {
   expect(findingsOf([chargedTwice(null, null)])[0].story).toEqual([
     'reserve succeeded.',

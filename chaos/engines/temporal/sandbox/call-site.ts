@@ -3,8 +3,11 @@ import { defaultPayloadConverter } from '@temporalio/common';
 import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
 import { framesOf } from '../../../core/stack.js';
 import { STACK_HEADER } from '../../../core/trial-memo.js';
+import { readMemo } from './read-memo.js';
 
 function withStack<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
+  // The simulator maps no other stack, and a finding's line comes from a trial on Temporal.
+  if (readMemo()?.simulated) return input;
   const frames = framesOf(new Error().stack ?? '').filter((frame) => !/sandbox.call-site\./.test(frame));
   return {
     ...input,
