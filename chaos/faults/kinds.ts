@@ -18,7 +18,7 @@ import { eventDuplicate } from './event/event-duplicate.js';
 import { eventReorder } from './event/event-reorder.js';
 import { relayKill } from './event/relay-kill.js';
 import { relayPause } from './event/relay-pause.js';
-import type { FaultKind } from './fault-kind.js';
+import { HANG_TIMEOUT_MS, type FaultKind } from './fault-kind.js';
 import { bandwidth } from './network/bandwidth.js';
 import { down } from './network/down.js';
 import { lateEffect } from './network/late-effect.js';
@@ -97,6 +97,11 @@ export function kindOf({ kind: name }: { kind: string }): FaultKind {
 /** A fault on the worker cannot be confined to one of its trials, so such a trial gets a worker to itself. */
 export function hitsWorker({ faults }: Plan): boolean {
   return faults.some((fault) => ['worker', 'heartbeat'].includes(kindOf(fault).target));
+}
+
+/** One of its calls gets no answer, so the trial mostly waits for a deadline. */
+export function hangs({ faults }: Plan): boolean {
+  return faults.some((fault) => (kindOf(fault).timeoutMs ?? 0) >= HANG_TIMEOUT_MS);
 }
 
 export function isExclusive({ faults }: Plan): boolean {

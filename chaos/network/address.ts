@@ -20,6 +20,8 @@ LOOPBACK.addAddress('::1', 'ipv6');
 
 export function isLoopback(host: string): boolean {
   return (
-    host === 'localhost' || (isIP(host) !== 0 && LOOPBACK.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4'))
+    host === 'localhost' ||
+    host === '127.0.0.1' ||
+    (isIP(host) !== 0 && LOOPBACK.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4'))
   );
 }

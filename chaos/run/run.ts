@@ -40,7 +40,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
   progress.show('starting the servers');
   const needsPostgres = suites.some(({ definition }) => definition.postgres);
   const servers = await startServers(host, options, needsPostgres, folder.path);
-  const scheduler = await TrialScheduler.connect(host, servers.temporal, options.concurrency);
+  const scheduler = TrialScheduler.connect(host, servers.temporal, options.concurrency);
   installRuntime((line) => folder.log(line));
 
   for (const [index, suite] of suites.entries()) {

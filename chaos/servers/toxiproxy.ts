@@ -45,7 +45,8 @@ export async function startToxiproxy(host: Host): Promise<string> {
       launch: (port) => ({
         command,
         args: ['-host=127.0.0.1', `-port=${port}`],
-        env: { LOG_LEVEL: 'error' },
+        // A second thread would mostly spin in search of work, on a core that the trials need.
+        env: { LOG_LEVEL: 'error', GOGC: '400', GOMAXPROCS: '1' },
         stopSignal: 'SIGKILL',
       }),
       probe: (port) => new ToxiproxyApi(url(port)).version(),

@@ -4,6 +4,7 @@ import { Client, Connection } from '@temporalio/client';
 import { NativeConnection, Worker } from '@temporalio/worker';
 import type { Host } from '../../core/host.js';
 import { bundle } from '../../engines/temporal/bundle.js';
+import { hangs } from '../../faults/kinds.js';
 import type { TemporalServer } from '../../servers/temporal.js';
 import { withHeartbeat } from '../distributed/heartbeat.js';
 import type { CoordinatorActivities } from '../distributed/workflows.js';
@@ -25,9 +26,10 @@ export interface Concurrency {
   alone: number;
 }
 
-/** An outage mostly waits, so one that started last would keep an idle machine waiting too. */
+/** An outage or a hanging call mostly waits, so one that started last would keep an idle machine waiting too. */
 function slowOnesSooner(jobs: Job[], concurrency: number): Job[] {
-  const isSlow = ({ plan }: Job): number => Number(plan.faults.some(({ outage }) => outage));
+  const isSlow = ({ plan }: Job): number =>
+    Number(plan.faults.some(({ outage }) => outage)) + 2 * Number(hangs(plan));
   const last = -ROUNDS_AT_THE_END * concurrency;
   return [...jobs.slice(0, last), ...jobs.slice(last).sort((a, b) => isSlow(b) - isSlow(a))];
 }
@@ -67,9 +69,10 @@ export class TrialScheduler {
     readonly concurrency: Concurrency,
   ) {}
 
-  static async connect(host: Host, server: TemporalServer, shared: number): Promise<TrialScheduler> {
+  static connect(host: Host, server: TemporalServer, shared: number): TrialScheduler {
     const { address, namespace, security } = server;
-    const connection = await Connection.connect({ address, ...security });
+    // The server has answered already. Asking again would turn on a hook for every promise in this process.
+    const connection = Connection.lazy({ address, ...security });
     const scheduler = new TrialScheduler(host, server, new Client({ connection, namespace }), {
       shared,
       alone: Math.ceil(shared / 2),

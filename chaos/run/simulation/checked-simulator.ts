@@ -2,9 +2,9 @@ import { hash } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { explain } from '../../core/errors.js';
 import { entriesOf } from '../../core/journal.js';
-import type { Plan } from '../../core/plan.js';
+import { trialId, type Plan } from '../../core/plan.js';
 import { canSimulate } from '../../engines/simulated/simulated-engine.js';
-import { kindOf } from '../../faults/kinds.js';
+import { hangs, kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
 import { needsOwnWorker, runTrial, type Tried } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
@@ -92,6 +92,11 @@ export class CheckedSimulator {
     return checking;
   }
 
+  /** Whether its trial is known to wait in real time, for a deadline or for Temporal. */
+  isSlow(plan: Plan): boolean {
+    return hangs(plan) || !canSimulate(plan) || this.isDrawn(plan);
+  }
+
   private async runClean(plan: Plan): Promise<Tried> {
     const real = await this.onTemporal(plan);
     if (real.trial.verdict !== 'passed' || this.cleanInputs.has(plan.input)) return real;
@@ -132,10 +137,12 @@ export class CheckedSimulator {
     const known = this.kinds.size;
     for (const fault of trial.plan.faults)
       if (!['call', 'event'].includes(kindOf(fault).target)) this.kinds.add(fault.kind);
-    return (
-      this.kinds.size > known ||
-      hash('sha1', `${this.options.seed}/${trial.id}`, 'buffer').readUInt32BE() % SAMPLE === 0
-    );
+    return this.kinds.size > known || this.isDrawn(trial.plan);
+  }
+
+  private isDrawn(plan: Plan): boolean {
+    const id = trialId(this.temporal.suite.name, plan);
+    return hash('sha1', `${this.options.seed}/${id}`, 'buffer').readUInt32BE() % SAMPLE === 0;
   }
 
   private giveUp(reason: string): void {

@@ -1,9 +1,23 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Plan } from '../../core/plan.js';
 import type { ChaosActivities, Job } from '../scheduler/batch-workflow.js';
 import { BATCH, type Concurrency } from '../scheduler/trial-scheduler.js';
 
 /** While the workers answer within this, the machine has room for a further trial. */
 const PROMPT_MS = 10;
+/** The slow trials of a batch all start in about this share of it. */
+const SLOW_SHARE = 0.25;
+
+/** A slow trial that started last would keep an idle machine waiting. Each batch keeps its own plans. */
+export function slowOnesSooner(jobs: Job[], isSlow: (plan: Plan) => boolean): Job[] {
+  return jobs
+    .map((job, index) => ({
+      job,
+      place: isSlow(job.plan) ? index - (index % BATCH) * (1 - SLOW_SHARE) : index,
+    }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ job }) => job);
+}
 
 /**
  * Runs trials from this process, with no workflow around them. Many wait in real time for a call's own deadline,
@@ -14,6 +28,7 @@ export class LocalScheduler {
     readonly concurrency: Concurrency,
     private readonly mostAtOnce: number,
     private readonly ping: () => Promise<unknown>,
+    private readonly isSlow: (plan: Plan) => boolean,
   ) {}
 
   async run(jobs: Job[], { shared }: Concurrency, handle: ChaosActivities['runTrial']): Promise<void> {
@@ -28,7 +43,7 @@ export class LocalScheduler {
       for (const job of exclusive.splice(0)) going &&= await handle(job);
     }
 
-    for (const [index, job] of jobs.entries()) {
+    for (const [index, job] of (most > 1 ? slowOnesSooner(jobs, this.isSlow) : jobs).entries()) {
       while (running.size >= most) await new Promise<void>((resolve) => (ended = resolve));
       while (running.size >= shared && !(await this.hasRoom()));
       if (!going) break;

@@ -79,7 +79,12 @@ export async function simulatedSearch(
   });
   run.noteAtEnd(coverage, () => (gaveUp ? [] : notesOn(checked)));
   const most = options.fixedConcurrency ? concurrency.shared : MOST_AT_ONCE;
-  const scheduler = new LocalScheduler(concurrency, most, () => simulator.ping());
+  const scheduler = new LocalScheduler(
+    concurrency,
+    most,
+    () => simulator.ping(),
+    (plan) => checked.isSlow(plan),
+  );
   const inner = scheduledRunner(run, scheduler, environment, { runPlan: (plan) => checked.run(plan) });
   const runner: TrialRunner = {
     ...inner,
