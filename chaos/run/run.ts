@@ -1,3 +1,4 @@
+import { limitHeapGrowth } from '../core/heap.js';
 import type { SuiteCoverage } from '../core/report.js';
 import { installRuntime } from '../engines/temporal/runtime.js';
 import { startServers } from '../servers/servers.js';
@@ -37,6 +38,7 @@ const search: SuiteWork = async (run, scheduler, environment, coverage) => {
 /** Starts the servers, and then each suite in turn. */
 export async function runSuites(run: RunState, suites: LoadedSuite[], work = search): Promise<void> {
   const { folder, progress, cleanUps, fail, host, options, report } = run;
+  limitHeapGrowth();
   progress.show('starting the servers');
   const needsPostgres = suites.some(({ definition }) => definition.postgres);
   const servers = await startServers(host, options, needsPostgres, folder.path);

@@ -5,6 +5,7 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import type { WorkflowInfo } from '@temporalio/workflow';
 import { createBirpc } from 'birpc';
 import { explain } from '../core/errors.js';
+import { limitHeapGrowth } from '../core/heap.js';
 import { TRIAL_KEY, type RunChange, type TrialMemo } from '../core/trial-memo.js';
 import { addressOf } from '../network/address.js';
 import { importSuite } from '../suite/import-suite.js';
@@ -28,6 +29,7 @@ import { addTask, connectToSimulator, usedTemporal } from './simulated-core.js';
 
 async function start(setup: WorkerSetup): Promise<string[]> {
   const { suiteFile, temporal, context, simulatedAs } = setup;
+  limitHeapGrowth();
   // Before the suite is imported, since its modules may connect as they load.
   sockets = new Sockets(harness, setup);
   sockets.leaveDirect(addressOf(temporal.address));

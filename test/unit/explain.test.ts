@@ -64,7 +64,8 @@ test('a finding whose example was only simulated takes its line from a trial on 
       violations: judge(each, INVARIANTS).violations,
     }),
   );
-  const run = report({ trials, findings: findingsIn(trials, commandsFor()) });
+  const [finding] = findingsIn(trials, commandsFor());
+  const run = report({ trials, findings: [{ ...finding, trial: 'simulated' }] });
   explainFindings(run, {
     journalOf: (each) => each.journal,
     workflowsOf: () => ({ inStack: (stack) => stack, declaration: () => 'saga.ts:1' }),
