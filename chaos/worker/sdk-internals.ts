@@ -9,7 +9,7 @@ export const SIMULATED_SDKS = { oldest: 13, newest: 28 };
 
 const fromWorker = createRequire(createRequire(import.meta.url).resolve('@temporalio/worker'));
 
-/** In 1.13, Core leaves a workflow stuck if an activity that it has abandoned then fails. In 1.28 it does not. */
+/** In 1.13, Core can leave a workflow stuck that has stopped waiting for an activity or a child. In 1.28 it does not. */
 export const ABANDONS_SAFELY =
   Number((fromWorker('../package.json') as { version: string }).version.split('.')[1]) >= 28;
 

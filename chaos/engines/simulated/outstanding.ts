@@ -38,7 +38,10 @@ function keyOfJob(job: Job): string | undefined {
 
 /** The commands whose result the workflow has not been given. */
 export class Outstanding {
-  constructor(private readonly commands = new Map<string, Command & { runId?: string }>()) {}
+  constructor(
+    private readonly abandonsSafely = ABANDONS_SAFELY,
+    private readonly commands = new Map<string, Command & { runId?: string }>(),
+  ) {}
 
   get localActivities(): ScheduleLocalActivity[] {
     return [...this.commands.values()].flatMap((command) => command.scheduleLocalActivity ?? []);
@@ -46,7 +49,7 @@ export class Outstanding {
 
   /** To go back to, should the task fail. */
   copy(): Outstanding {
-    return new Outstanding(new Map(this.commands));
+    return new Outstanding(this.abandonsSafely, new Map(this.commands));
   }
 
   /** Whether the workflow is to be given this job. It is not told the end of what it has stopped waiting for. */
@@ -90,7 +93,7 @@ export class Outstanding {
     if (!activity) return;
     const sent = !this.withdraw(`activity ${seq}`, unsent);
     const { ABANDON, WAIT_CANCELLATION_COMPLETED } = ActivityCancellationType;
-    if (sent && activity.cancellationType === ABANDON && !ABANDONS_SAFELY)
+    if (sent && activity.cancellationType === ABANDON && !this.abandonsSafely)
       throw new Error('abandoning an activity is simulated only on SDK 1.28');
     if (sent && activity.cancellationType !== ABANDON) unsent.commands.push(cancel);
     if (!sent || activity.cancellationType !== WAIT_CANCELLATION_COMPLETED)
@@ -122,10 +125,12 @@ export class Outstanding {
     }
     const { ABANDON, TRY_CANCEL } = ChildWorkflowCancellationType;
     if (child.cancellationType !== ABANDON) unsent.commands.push(cancel);
-    if (child.cancellationType === ABANDON || child.cancellationType === TRY_CANCEL)
-      unsent.jobs.push({
-        resolveChildWorkflowExecution: { seq, result: childCancelled({ ...child, runId }) },
-      });
+    if (child.cancellationType !== ABANDON && child.cancellationType !== TRY_CANCEL) return;
+    if (!this.abandonsSafely)
+      throw new Error('cancelling a child without waiting for it is simulated only on SDK 1.28');
+    unsent.jobs.push({
+      resolveChildWorkflowExecution: { seq, result: childCancelled({ ...child, runId }) },
+    });
   }
 
   private cancelSignal(cancel: Command, unsent: Unsent): void {

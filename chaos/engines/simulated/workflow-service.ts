@@ -125,7 +125,8 @@ export class WorkflowService {
       headers: header?.fields,
     };
     const { succeeded, failed } = await run.tasks.query(query);
-    if (!succeeded) throw serviceError('INVALID_ARGUMENT', failed?.message ?? '');
+    // An older SDK sends an empty success along with each failure.
+    if (failed || !succeeded) throw serviceError('INVALID_ARGUMENT', failed?.message ?? '');
     return { queryResult: { payloads: succeeded.response ? [succeeded.response] : [] } };
   }
 
