@@ -1,5 +1,5 @@
-import type { Journal } from '../../chaos/core/journal.js';
-import { faultId, type Fault } from '../../chaos/core/plan.js';
+import { entriesOf, type Journal } from '../../chaos/core/journal.js';
+import { faultId, sameAttempt, type Fault } from '../../chaos/core/plan.js';
 import { Random } from '../../chaos/core/random.js';
 import { extend } from '../../chaos/search/candidates.js';
 import type { Generated } from './generate.js';
@@ -23,12 +23,16 @@ const SWITCHES = Object.fromEntries(Object.keys(KINDS).map((kind) => [kind, true
 /** One or two faults at places that the program's clean trial met, or none if it met no such place. */
 export function pickFaults({ exposures, seed }: Generated, clean: Journal): Fault[] {
   const random = new Random(seed);
+  // A local activity runs again if a late event makes the server refuse its task, and that is chance.
+  const byChance = entriesOf(clean, 'attempt-started').filter(
+    ({ at, temporalAttempt }) => at.attempt !== temporalAttempt,
+  );
   const fits = ({ kind, at }: Fault): boolean =>
     kind in KINDS && EXPOSURES.indexOf(exposures.get(at.activity)!) >= EXPOSURES.indexOf(KINDS[kind]!.needs);
   // Sorted, since attempts that run side by side reach the journal in any order.
   const candidates = extend(clean, SWITCHES)
     .map(({ plan }) => plan.faults[0]!)
-    .filter(fits)
+    .filter((fault) => fits(fault) && !byChance.some(({ at }) => sameAttempt(at, fault.at)))
     .sort((a, b) => faultId(a).localeCompare(faultId(b)));
 
   function pickFrom(faults: Fault[]): Fault | undefined {
