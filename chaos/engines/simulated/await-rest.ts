@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import type { Entry } from '../../core/journal.js';
 import type { Recorder } from '../../core/recorder.js';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
@@ -13,6 +14,8 @@ const PAUSE_MS = { first: 10, longest: 200, busy: 1000 };
 const QUIET_MS = 400;
 /** A saga that keeps setting timers may be waiting for something that takes real time. */
 const RECURRING_TIMER_MS = 50;
+
+const endsTrial = ({ type }: Entry): boolean => type === 'worker-crashed' || type === 'disturbed';
 
 export interface Watched {
   id: string;
@@ -56,7 +59,9 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
       const moved = await checks.move(timer && timer.at - clock.now, isStill);
       return moved ? undefined : skip();
     }
-    const mayPassTime = outcome !== undefined || (await checks.mayPassTime());
+    const asking = outcome === undefined ? checks.mayPassTime() : Promise.resolve(true);
+    // A query gets no answer while a workflow task waits out a back-off or a time-out.
+    const mayPassTime = (!wait || (await within(QUIET_MS, asking))) && (await asking);
     if (!mayPassTime && recorder.quietMs < QUIET_MS) return undefined;
     if (wait) return performance.now() >= (wait.notBefore ?? 0) ? skip() : undefined;
 
@@ -82,9 +87,11 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
   }
 
   let pauseMs = PAUSE_MS.first;
-  while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
+  // A look may be waiting for a query, which a workflow that the simulator has given up on never answers.
+  const givenUp = recorder.next(endsTrial).then(() => undefined);
+  while (!recorder.entries.some(endsTrial)) {
     const changed = watched.changed();
-    const seen = workflows.busy ? undefined : await look();
+    const seen = workflows.busy ? undefined : await Promise.race([look(), givenUp]);
     if (typeof seen === 'object') return seen;
     const stuck = checks.stuck();
     if (stuck) return void recorder.add({ type: 'stuck', cause: stuck.cause, reason: stuck.reason });
