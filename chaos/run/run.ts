@@ -1,8 +1,8 @@
-import { limitHeapGrowth } from '../core/heap.js';
 import type { SuiteCoverage } from '../core/report.js';
 import { installRuntime } from '../engines/temporal/runtime.js';
 import { startServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
+import { limitHeapGrowth } from '../worker/heap.js';
 import { coordinateRun } from './distributed/coordinator.js';
 import { joinRun } from './distributed/join.js';
 import { startEnvironment, type SuiteEnvironment } from './environment.js';

@@ -5,13 +5,13 @@ import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } 
 import type { WorkflowInfo } from '@temporalio/workflow';
 import { createBirpc } from 'birpc';
 import { explain } from '../core/errors.js';
-import { limitHeapGrowth } from '../core/heap.js';
 import { TRIAL_KEY, type RunChange, type TrialMemo } from '../core/trial-memo.js';
 import { addressOf } from '../network/address.js';
 import { importSuite } from '../suite/import-suite.js';
 import { activityInterceptor } from './activity-interceptor.js';
 import { abandonedTrials, currentAttempt, type Harness } from './attempt.js';
 import { batched, joinHarness } from './fork-child.js';
+import { limitHeapGrowth } from './heap.js';
 import { copiesOf } from './hooks/copies-of.js';
 import { watchCredentials } from './hooks/credentials.js';
 import { callStarter } from './hooks/http-call.js';
