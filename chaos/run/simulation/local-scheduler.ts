@@ -9,7 +9,7 @@ const PROMPT_MS = 10;
 const SLOW_SHARE = 0.25;
 
 /** A slow trial that started last would keep an idle machine waiting. Each batch keeps its own plans. */
-export function slowOnesSooner(jobs: Job[], isSlow: (plan: Plan) => boolean): Job[] {
+function slowOnesSooner(jobs: Job[], isSlow: (plan: Plan) => boolean): Job[] {
   return jobs
     .map((job, index) => ({
       job,
