@@ -68,6 +68,7 @@ async function runInterrupt({ held, awaitHold, release }: InterruptStep, branch:
   await schedule(awaitHold);
   scope.cancel();
   await schedule(release);
+  if (held.cancellationType !== 'WAIT_CANCELLATION_COMPLETED') await settle();
   return holding;
 }
 
