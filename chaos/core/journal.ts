@@ -220,3 +220,8 @@ export function schedulingsOf(journal: Pick<Journal, 'entries'>): Schedulings {
 export function withoutTrial(name: string): string {
   return name.replace(TRIAL_IDS, ':id');
 }
+
+/** After such an entry, nothing is gained by waiting for the saga to come to rest. */
+export function endsTrial({ type }: Entry): boolean {
+  return type === 'worker-crashed' || type === 'disturbed';
+}

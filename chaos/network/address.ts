@@ -21,6 +21,7 @@ LOOPBACK.addAddress('::1', 'ipv6');
 export function isLoopback(host: string): boolean {
   return (
     host === 'localhost' ||
+    // Asked for each call, and the list's check shows in profiles.
     host === '127.0.0.1' ||
     (isIP(host) !== 0 && LOOPBACK.check(host, isIP(host) === 6 ? 'ipv6' : 'ipv4'))
   );

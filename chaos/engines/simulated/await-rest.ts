@@ -1,5 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
-import type { Entry } from '../../core/journal.js';
+import { endsTrial } from '../../core/journal.js';
 import type { Recorder } from '../../core/recorder.js';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
@@ -14,8 +14,6 @@ const PAUSE_MS = { first: 10, longest: 200, busy: 1000 };
 const QUIET_MS = 400;
 /** A saga that keeps setting timers may be waiting for something that takes real time. */
 const RECURRING_TIMER_MS = 50;
-
-const endsTrial = ({ type }: Entry): boolean => type === 'worker-crashed' || type === 'disturbed';
 
 export interface Watched {
   id: string;

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
+import { endsTrial } from '../../core/journal.js';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, Stuck } from '../../trial/engine.js';
@@ -103,7 +104,7 @@ export async function awaitRest(
     return clock.timersPassed > 0 && !realWaits ? QUIET_MS.skipping : QUIET_MS.usual;
   }
 
-  while (!recorder.entries.some(({ type }) => type === 'worker-crashed' || type === 'disturbed')) {
+  while (!recorder.entries.some(endsTrial)) {
     const pause = slack * quietMs();
     await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
     const seen = (outcome || recorder.quietMs >= pause ? await look() : undefined) ?? checks.stuck();

@@ -144,9 +144,10 @@ export class TemporalWorkflow implements WorkflowControl {
 
   /** A local activity is part of a workflow task. */
   async attemptState({ workflowId, activityId, local }: AttemptInfo): Promise<string | undefined> {
-    const { raw, status } = await this.client.workflow.getHandle(workflowId).describe();
+    const workflow = await this.client.workflow.getHandle(workflowId).describe();
     // A closed workflow goes on listing the attempts that were out, and nothing will become of them.
-    if (status.name !== 'RUNNING') return undefined;
+    if (!isOpen(workflow)) return undefined;
+    const { raw } = workflow;
     const started = local
       ? raw.pendingWorkflowTask?.startedTime
       : raw.pendingActivities?.find((each) => each.activityId === activityId)?.lastStartedTime;
