@@ -4,6 +4,7 @@ import type { PayloadConverter } from '@temporalio/common';
 import { DefaultLogger, NativeConnection, Runtime, Worker, type WorkerOptions } from '@temporalio/worker';
 import type { WorkflowInfo } from '@temporalio/workflow';
 import { createBirpc } from 'birpc';
+import { cpuMs } from '../core/cpu-time.js';
 import { explain } from '../core/errors.js';
 import { TRIAL_KEY, type RunChange, type TrialMemo } from '../core/trial-memo.js';
 import { addressOf } from '../network/address.js';
@@ -121,6 +122,7 @@ const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
     },
     traffic: () => sockets.traffic(),
     health: () => [...breakers.values()],
+    cpuMs,
   },
   batched(joinHarness()),
 );

@@ -134,4 +134,5 @@ export interface WorkerSide {
   traffic(): Record<string, Traffic>;
   /** The states of the breakers that are not closed. */
   health(): string[];
+  cpuMs(): number;
 }

@@ -105,6 +105,10 @@ export class WorkerProcess {
     return (await (await this.life)?.rpc.health().catch(() => [])) ?? [];
   }
 
+  async cpuMs(): Promise<number> {
+    return (await (await this.life?.catch(() => undefined))?.rpc.cpuMs().catch(() => 0)) ?? 0;
+  }
+
   async traffic(proxy: string): Promise<Traffic> {
     return (
       (await (await this.life)?.rpc.traffic().catch(() => undefined))?.[proxy] ?? { sent: 0, received: 0 }

@@ -1,5 +1,6 @@
 import { hash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
+import { cpuMs } from '../../core/cpu-time.js';
 import type { Plan } from '../../core/plan.js';
 import { versions } from '../../store/versions.js';
 import type { Engine } from '../../trial/engine.js';
@@ -48,8 +49,8 @@ export class Dispatchers {
 }
 
 export interface Simulator extends Engine<SimulatedWorker> {
-  /** Resolves when each of its workers has answered, which takes longer the busier they are. */
-  ping(): Promise<unknown>;
+  /** Resolves once each of its workers has answered, to the most CPU time that one of them or this process has used. */
+  ping(): Promise<number>;
 }
 
 /**
@@ -75,7 +76,7 @@ export function simulatedEngine(
 
   return {
     name: 'simulated',
-    ping: () => Promise.all(homes.map((process) => process.health())),
+    ping: async () => Math.max(...(await Promise.all(homes.map((process) => process.cpuMs()))), cpuMs()),
     async withWorker(alone, work) {
       const use = (process: WorkerProcess): ReturnType<typeof work> =>
         work(new SimulatedWorker(process, taskQueue, (earlier) => pool.sharedAfter(earlier)));

@@ -1,10 +1,8 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Plan } from '../../core/plan.js';
 import type { ChaosActivities, Job } from '../scheduler/batch-workflow.js';
 import { BATCH, type Concurrency } from '../scheduler/trial-scheduler.js';
+import type { Capacity } from './capacity.js';
 
-/** While the workers answer within this, the machine has room for a further trial. */
-const PROMPT_MS = 10;
 /** The slow trials of a batch all start in about this share of it. */
 const SLOW_SHARE = 0.25;
 
@@ -27,7 +25,7 @@ export class LocalScheduler {
   constructor(
     readonly concurrency: Concurrency,
     private readonly mostAtOnce: number,
-    private readonly ping: () => Promise<unknown>,
+    private readonly capacity: Capacity,
     private readonly isSlow: (plan: Plan) => boolean,
   ) {}
 
@@ -45,7 +43,7 @@ export class LocalScheduler {
 
     for (const [index, job] of (most > 1 ? slowOnesSooner(jobs, this.isSlow) : jobs).entries()) {
       while (running.size >= most) await new Promise<void>((resolve) => (ended = resolve));
-      while (running.size >= shared && !(await this.hasRoom()));
+      while (running.size >= shared && !(await this.capacity.hasRoom()));
       if (!going) break;
       if (job.exclusive && most > 1) exclusive.push(job);
       else {
@@ -53,18 +51,12 @@ export class LocalScheduler {
           going &&= goOn;
           running.delete(trial);
           ended();
+          void this.capacity.trialEnded();
         });
         running.add(trial);
       }
       if (index % BATCH === BATCH - 1 && exclusive.length > 0) await runExclusive();
     }
     await runExclusive();
-  }
-
-  private async hasRoom(): Promise<boolean> {
-    const since = performance.now();
-    await sleep(1);
-    await this.ping();
-    return performance.now() - since < PROMPT_MS;
   }
 }

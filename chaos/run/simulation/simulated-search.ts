@@ -10,6 +10,7 @@ import type { RunState } from '../run-state.js';
 import { scheduledRunner } from '../scheduled-runner.js';
 import type { Concurrency } from '../scheduler/trial-scheduler.js';
 import { searchSuite } from '../search-suite.js';
+import { Capacity } from './capacity.js';
 import { CheckedSimulator } from './checked-simulator.js';
 import { LocalScheduler } from './local-scheduler.js';
 
@@ -79,11 +80,8 @@ export async function simulatedSearch(
   });
   run.noteAtEnd(coverage, () => (gaveUp ? [] : notesOn(checked)));
   const most = options.fixedConcurrency ? concurrency.shared : MOST_AT_ONCE;
-  const scheduler = new LocalScheduler(
-    concurrency,
-    most,
-    () => simulator.ping(),
-    (plan) => checked.isSlow(plan),
+  const scheduler = new LocalScheduler(concurrency, most, new Capacity(() => simulator.ping()), (plan) =>
+    checked.isSlow(plan),
   );
   const inner = scheduledRunner(run, scheduler, environment, { runPlan: (plan) => checked.run(plan) });
   const runner: TrialRunner = {
