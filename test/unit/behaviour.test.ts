@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { difference } from '../../dist/chaos/run/simulation/behaviour.js';
+import { difference, trialThatStands } from '../../dist/chaos/run/simulation/behaviour.js';
 import { attempt, attempts, journal } from '../support/journals.ts';
 
 const tried = (given = {}, violations = []) => ({
@@ -44,4 +44,28 @@ test('a crash on one engine alone is a difference', () => {
   expect(difference(crashed('reserve'), tried())).toBe(
     'the rules broken. Simulated: alive/uncaught. On Temporal: none',
   );
+});
+
+const ended = (engine, verdict, more) => ({ trial: { engine, verdict, violations: [], ...more } });
+const VIOLATED = ended('simulated', 'violated', { violations: [{ title: 'reserve was never undone' }] });
+const MISSED = ended('temporal', 'skipped', { reason: 'the trial never came to its fault' });
+
+test('a simulated violation whose fault misses on Temporal is inconclusive, and is told', () => {
+  expect(trialThatStands(VIOLATED, MISSED, false).trial).toEqual({
+    engine: 'temporal',
+    verdict: 'inconclusive',
+    violations: [],
+    reason:
+      'the simulator saw "reserve was never undone". Temporal could not confirm it, as the trial never came to its fault',
+  });
+});
+
+test.each([
+  ['a violation that Temporal has shown before', VIOLATED, MISSED, true, 'simulated violated'],
+  ['a pass that Temporal has shown before', ended('simulated', 'passed'), MISSED, true, 'simulated passed'],
+  ['a pass that it has not', ended('simulated', 'passed'), MISSED, false, 'temporal skipped'],
+  ['a violation that it refutes', VIOLATED, ended('temporal', 'passed'), true, 'temporal passed'],
+])('of %s, the right trial stands', (_, simulated, real, confirmed, expected) => {
+  const { engine, verdict } = trialThatStands(simulated, real, confirmed).trial;
+  expect(`${engine} ${verdict}`).toBe(expected);
 });

@@ -40,3 +40,16 @@ export function difference(simulated: Tried, real: Tried): string | undefined {
   const part = parts.find((name) => ours[name] !== theirs[name]);
   return part && `${part}. Simulated: ${ours[part]}. On Temporal: ${theirs[part]}`;
 }
+
+/**
+ * The trial to report of a plan that both engines ran. Temporal's stands, but one whose fault missed there refutes
+ * nothing. `confirmed`: Temporal has shown the simulated behaviour in another trial.
+ */
+export function trialThatStands(simulated: Tried, real: Tried, confirmed: boolean): Tried {
+  if (real.trial.verdict !== 'skipped') return real;
+  if (confirmed) return simulated;
+  const seen = simulated.trial.violations.find(({ followsFrom }) => !followsFrom);
+  if (!seen) return real;
+  const reason = `the simulator saw "${seen.title}". Temporal could not confirm it, as ${real.trial.reason}`;
+  return { ...real, trial: { ...real.trial, verdict: 'inconclusive', reason } };
+}

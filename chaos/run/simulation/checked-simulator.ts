@@ -8,7 +8,7 @@ import { hangs, kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
 import { needsOwnWorker, runTrial, type Tried } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
-import { behaviourOf, difference } from './behaviour.js';
+import { behaviourOf, difference, trialThatStands } from './behaviour.js';
 
 /** One plan in this many is repeated on Temporal, whatever it did. */
 const SAMPLE = 200;
@@ -51,6 +51,7 @@ export class CheckedSimulator {
   readonly declined = new Map<string, number>();
   private gaveUp = false;
   private readonly behaviours = new Map<string, Promise<unknown>>();
+  private readonly confirmed = new Set<string>();
   private readonly kinds = new Set<string>();
   private readonly cleanInputs = new Set<string>();
   private readonly simulated: TrialContext;
@@ -85,8 +86,9 @@ export class CheckedSimulator {
     if (!this.isSampled(tried) && !isNew) return tried;
 
     const checking = this.compare(plan, tried).then((real) => {
-      if (isNew && (!decided(real) || difference(tried, real))) this.behaviours.delete(behaviour);
-      return real;
+      if (decided(real) && !difference(tried, real)) this.confirmed.add(behaviour);
+      else if (isNew) this.behaviours.delete(behaviour);
+      return this.gaveUp ? real : trialThatStands(tried, real, this.confirmed.has(behaviour));
     });
     if (isNew) this.behaviours.set(behaviour, checking);
     return checking;
