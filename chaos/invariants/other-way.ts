@@ -8,6 +8,8 @@ type Entries = Pick<Journal, 'entries'>;
 const isAccepted = (entry: Entry): boolean =>
   entry.type === 'message-answered' && entry.result === 'accepted' && entry.at.attempt === 1;
 
+const wasEnded = ({ outcome }: Journal): boolean => outcome === 'terminated' || outcome === 'timed-out';
+
 export const timersIn = (journal: Entries): number => entriesOf(journal, 'timer-fired').length;
 
 export function isReordered(journal: Entries): boolean {
@@ -39,7 +41,7 @@ export function leftToChance(journal: Journal): boolean {
   const started = new Set<string>();
   const faulted = entriesOf(journal, 'fault-struck').map(({ at }) => at.activity);
   // A later run, or a reconciler, follows from none of the earlier steps.
-  const oneRun = !ranAgain(journal) && !['terminated', 'timed-out'].includes(journal.outcome);
+  const oneRun = !ranAgain(journal) && !wasEnded(journal);
   return journal.entries.some((entry) => {
     if (entry.type === 'run-closed') return entry.children.length > 0;
     if (entry.type === 'attempt-ran' || entry.type === 'attempt-ended' || entry.type === 'fault-struck')
@@ -127,7 +129,7 @@ export function delayedOneOfSeries(journal: Journal): boolean {
  */
 export function fitBaseline(journal: Journal, isSecond: boolean): Pick<Journal, 'baseline' | 'bypassed'> {
   const { baseline, steps, effects = [], plan } = journal;
-  if (!baseline?.schedulings || !(isSecond || isReordered(journal))) return { baseline };
+  if (!baseline?.schedulings || !(isSecond || isReordered(journal)) || wasEnded(journal)) return { baseline };
   const early = plan.faults[0]?.kind === 'slow-attempt' && waitedInVain(journal);
   const leftChild = entriesOf(journal, 'run-closed').some(({ children }) => children.length > 0);
   if (early || leftChild || closedOnMessage(journal) || delayedOneOfSeries(journal)) return { baseline };

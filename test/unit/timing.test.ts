@@ -156,6 +156,22 @@ test('a saga that completes without waiting for a slow branch is not excused its
   expect(judge({ ...slow, ...fitBaseline(slow, false) }, INVARIANTS).violations[0].cause).toBe('missing/pay');
 });
 
+test.each([
+  ['compensated', ['pay', 'ship']],
+  ['terminated', undefined],
+  ['timed-out', undefined],
+])('a reordered saga that is %s has gone past %j', (outcome, bypassed) => {
+  const baseline = baselineOf(trial('reserve pay ship'));
+  const faults = [{ kind: 'slow-attempt', at: at('release'), side: 'before' }];
+  const undone = trial('reserve held freed release', {
+    faults,
+    baseline,
+    outcome,
+    ledger: '+reserve -reserve',
+  });
+  expect(fitBaseline(undone, false).bypassed).toEqual(bypassed);
+});
+
 test('a rollback that begins before the news of a branch has come is a race, and one that begins after it is not', () => {
   const undoAfter = (follows) =>
     journal({ entries: [...attempt('reserve'), ...attempt('pay'), ...attempt('refund', { follows })] });
