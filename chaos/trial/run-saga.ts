@@ -39,6 +39,19 @@ async function awaitRest(trial: LiveTrial): Promise<Pick<RanSaga, 'rest' | 'rest
   return { rest, restMs: closedMs ?? recorder.ms, error: interactor.error };
 }
 
+/** An attempt that outlived the saga may have left work for a reconciler, which `atRest` knew nothing of. */
+async function awaitRestAgain(trial: LiveTrial, rest: Rest): Promise<Rest | undefined> {
+  if (rest.outcome === 'needs-attention' || (await trial.options.suite.atRest(trial.id))) return rest;
+  const again = await trial.saga.awaitRest({
+    mayPassTime: () => Promise.resolve(true),
+    holding: () => trial.schedule.holding,
+    move: (timerMs, isStill) => trial.schedule.move(timerMs, isStill),
+    stuck: () => stuck(trial),
+  });
+  await drainAttempts(trial, !again);
+  return again;
+}
+
 /** Start, wait, heal, drain. */
 export async function runSaga(trial: LiveTrial, request: SagaRequest): Promise<RanSaga> {
   const { id, schedule, attempts, options } = trial;
@@ -62,6 +75,7 @@ export async function runSaga(trial: LiveTrial, request: SagaRequest): Promise<R
   schedule.holds.releaseAll();
   trial.injector.heal();
   await drainAttempts(trial, !ended.rest);
+  if (ended.rest && !trial.busy) ended.rest = await awaitRestAgain(trial, ended.rest);
   await trial.finish();
   return { ...ended, trial, cutShort: hurried };
 }

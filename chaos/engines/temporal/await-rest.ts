@@ -94,7 +94,10 @@ export async function awaitRest(
       mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(client, ids));
     if (reminding) return reminding;
     if (await passTime(open)) return recorder.touch();
-    if (atRest) return { outcome: known, left: [] };
+    // The attempt that a termination overtook is about to end, and faults may be due in what it sets off.
+    const overtaken = suite.definition.atRest && (known === 'terminated' || known === 'timed-out');
+    const moved = recorder.entries.length > entries || (observer.busy && recorder.quietMs < QUIET_MS.busy);
+    if (atRest) return overtaken && moved ? undefined : { outcome: known, left: [] };
     return mayBeParked ? askIfParked(client, ids) : undefined;
   }
 

@@ -1,0 +1,34 @@
+// An attempt can outlive its workflow, and leave work for a reconciler.
+import { expect, test } from 'vitest';
+import { commandIn, fixture } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const { run } = commandIn(scratchFolder());
+const swept = (engine, env) =>
+  run(
+    [
+      ...['run', fixture('engines/swept.ts'), '--engine', engine],
+      ...['--grep', 'charge:terminate.before', '--depth', '1', '--repeat', '1'],
+    ],
+    { env },
+  );
+
+test.concurrent.for(['temporal', 'simulated'])('%s waits for the sweep of a late effect', async (engine) => {
+  const { exitCode, report, stdout } = await swept(engine);
+  expect([exitCode, report.findings]).toEqual([0, []]);
+  expect(report.trials.at(-1)).toMatchObject({ outcome: 'terminated', verdict: 'passed' });
+  expect(stdout).not.toContain('set aside');
+});
+
+test.concurrent('a sweep that leaves the late effect is a finding', async () => {
+  const { exitCode, report } = await swept('temporal', { SWEEPS_NOTHING: '1' });
+  expect([exitCode, report.findings.map(({ invariant }) => invariant)]).toEqual([1, ['atomic']]);
+});
+
+test('on Temporal, a fault lands in the undoing that a late write of the record sets off', async () => {
+  const id =
+    'order/success/recordCompensations:execution-timeout.before+reserve.undo:post-releases:timeout.reply';
+  const { exitCode, report } = await run(['run', 'order', '--depth', '2', '--grep', id]);
+  const trial = report.trials.find((each) => each.id === id);
+  expect([exitCode, trial.verdict, trial.compensations]).toEqual([0, 'passed', ['reserve.undo']]);
+});
