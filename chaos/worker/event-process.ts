@@ -57,7 +57,7 @@ export class EventProcess {
   async pause(): Promise<() => void> {
     const { rpc, child } = this.life!;
     await rpc.pause();
-    return () => (child.stdio[4] as Writable).on('error', () => {}).write('.');
+    return () => (child.stdio[4] as Writable).write('.');
   }
 
   /**
@@ -84,6 +84,8 @@ export class EventProcess {
   private spawn(): Life {
     const { setup, logFile, listener } = this;
     const { child, channel } = forkChild(new URL('event-main.js', import.meta.url), logFile, []);
+    // It may have died by the time that it is told to go on.
+    child.stdio[4]!.on('error', () => {});
     const rpc = createBirpc<ProcessSide>({ refused: (host: string) => listener.refused(host) }, channel);
     let up = false;
     const started = inTime(START_MS, 'it', rpc.start(setup)).then(
