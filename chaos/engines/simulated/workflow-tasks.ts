@@ -128,7 +128,8 @@ export class WorkflowTasks {
 
   private async work(): Promise<void> {
     for (;;) {
-      const due = this.events.length + this.between.length + this.localActivities.running.size > 0;
+      // Wanted, not running: a task that was lost has taken its local activities with it.
+      const due = this.events.length + this.between.length + this.outstanding.localActivities.length > 0;
       if (due && this.run.open) await this.runTask();
       else if (this.queries.length > 0) await this.answerQuery();
       else break;
