@@ -24,6 +24,10 @@ function tokensSpent({ body }: Exchange, { tokens, content }: ModelReply): numbe
   return tokens || tokensOf(body.toString() + JSON.stringify(content)).length;
 }
 
+/** An MCP client does not try this again. A later one ends another session, so it owes no pause. */
+const endsSession = ({ method, headers }: Exchange): boolean =>
+  method === 'DELETE' && headers['mcp-session-id'] !== undefined;
+
 /** What the journal keeps of an exchange. It keeps none of its text, which may hold secrets. */
 export async function measure({
   exchange,
@@ -55,6 +59,6 @@ export async function measure({
     write: applied ? identifyWrite(exchange, reply) : undefined,
     garbage: rewritten?.body.includes(MARK),
     stalled: rewritten?.stalls,
-    coolDownMs: rewritten?.coolDownMs,
+    coolDownMs: endsSession(exchange) ? undefined : rewritten?.coolDownMs,
   };
 }

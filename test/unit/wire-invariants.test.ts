@@ -108,6 +108,17 @@ test("an outage hits a client's own retries, and an endless fault every later sc
   expect(places.map((where) => hits({ kind: 'endless-rejection' }, where))).toEqual([false, true, true]);
 });
 
+test.each([
+  ['POST', { 'mcp-session-id': 'a' }, 2000],
+  ['DELETE', {}, 2000],
+  ['DELETE', { 'mcp-session-id': 'a' }, undefined],
+])('after a 429 to a %s with %j, the pause that is owed is %s', async (method, headers, owed) => {
+  const body = Buffer.alloc(0);
+  const rewritten = { status: 429, headers: {}, body, coolDownMs: 2000 };
+  const { coolDownMs } = await measure({ exchange: { method, path: '/mcp', headers, body }, rewritten });
+  expect(coolDownMs).toBe(owed);
+});
+
 test("a stream's tokens are estimated if its client asked for no usage", async () => {
   const exchange = {
     method: 'POST',
