@@ -76,21 +76,27 @@ export function activityInterceptor(
     body: () => Promise<unknown>,
     finalTypes?: string[],
   ): Promise<Settled> {
-    const callers = Array.from(
-      { length: directive === 'crowd' ? sessions.largestPool + 2 : 1 },
-      (_, index) => (index === 0 ? attempt : { ...attempt, extra: true }),
-    );
+    const callers = [attempt];
     const before = sockets.traffic();
-    const round = (): Promise<Settled[]> =>
-      // Async, since an activity that is not may throw at once.
-      Promise.allSettled(callers.map(async (each) => currentAttempt.run(each, body)));
+    async function call(caller: Attempt): Promise<Settled> {
+      // In an async function, since an activity that is not may throw at once.
+      const [settled] = await Promise.allSettled([(async () => currentAttempt.run(caller, body))()]);
+      return settled;
+    }
     runningAttempts.add(attempt);
-    const rounds = [await round(), ...(directive === 'run-twice' ? [await round()] : [])];
+    const calls = [call(attempt)];
+    if (directive === 'crowd') {
+      // A process that has just started learns the size of its pool from the first caller.
+      await Promise.race([sessions.poolUsed.promise, calls[0]]);
+      while (callers.length < sessions.largestPool + 2) callers.push({ ...attempt, extra: true });
+      calls.push(...callers.slice(1).map(call));
+    }
+    const runs = await Promise.all(calls);
+    if (directive === 'run-twice') runs.push(await call(attempt));
     runningAttempts.delete(attempt);
     for (const caller of callers) caller.ended = true;
 
-    const runs = rounds.flat();
-    const reported = rounds.at(-1)![0]!;
+    const reported = runs.at(directive === 'run-twice' ? 1 : 0)!;
     const after = await harness.attemptRan(attempt.ref, {
       result: resultOf(runs.find(({ status }) => status === 'fulfilled') ?? reported, finalTypes),
       runs: runs.length,

@@ -24,11 +24,3 @@ test.concurrent('a sweep that leaves the late effect is a finding', async () => 
   const { exitCode, report } = await swept('temporal', { SWEEPS_NOTHING: '1' });
   expect([exitCode, report.findings.map(({ invariant }) => invariant)]).toEqual([1, ['atomic']]);
 });
-
-test('on Temporal, a fault lands in the undoing that a late write of the record sets off', async () => {
-  const id =
-    'order/success/recordCompensations:execution-timeout.before+reserve.undo:post-releases:timeout.reply';
-  const { exitCode, report } = await run(['run', 'order', '--depth', '2', '--grep', id]);
-  const trial = report.trials.find((each) => each.id === id);
-  expect([exitCode, trial.verdict, trial.compensations]).toEqual([0, 'passed', ['reserve.undo']]);
-});

@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import type pg from 'pg';
+import { deferred } from '../../core/wait.js';
 import type { PostgresConversation } from '../../protocols/postgres/conversation.js';
 import type { Attempt, Harness } from '../attempt.js';
 import type { HeldResource } from '../rpc.js';
@@ -32,6 +33,7 @@ export class PgSessions {
   readonly open = new Map<PgClient, Session>();
   /** Attempts that wait for a pool that has no time-out. */
   readonly waiting = new Set<{ attempt: Attempt }>();
+  readonly poolUsed = deferred();
   largestPool = 0;
 
   constructor(private readonly harness: Harness) {}

@@ -127,6 +127,7 @@ function hookPool(prototype: Record<'connect', Method<pg.Pool>>, sessions: PgSes
     if (!watched.has(pool)) {
       watched.add(pool);
       sessions.largestPool = Math.max(sessions.largestPool, pool.options.max);
+      sessions.poolUsed.resolve();
       pool.on('release', (destroyed: unknown, client) => {
         const session = sessions.open.get(client as PgClient);
         if (destroyed) sessions.open.delete(client as PgClient);
