@@ -70,6 +70,14 @@ test.concurrent.for([
   expect(report.trials.at(-1)).toMatchObject({ outcome: 'compensated', tries: 1 });
 });
 
+// Temporal shortens both time-outs, so there either may come first.
+test.concurrent('a rollback beside an attempt that died with its worker goes to Temporal', async () => {
+  const { report } = await search('lost', 'charge:worker-kill.after');
+  expect(report.suites[0].notes).toContain(
+    'The simulator left 1 trial to Temporal: a parallel branch raced with a failure or a cancellation.',
+  );
+});
+
 test.concurrent.for([
   ['hides a bug', 'retries succeed unrun', 'keyless', 1, ['payments/once/charge']],
   ['invents one', 'retries never happen', '', 0, []],

@@ -116,10 +116,14 @@ export class Workflows implements Relatives {
     return true;
   }
 
+  /** An attempt that was lost with its worker counts too, as Temporal's engine retries it after a shortened wait. */
   reacts(run: WorkflowRun): void {
     this.raced ||=
       this.open.some((other) => other !== run && other.tasks.pending) ||
-      this.attempts.some(({ scheduling, attempt }) => attempt.running && !this.server.wasFaulted(scheduling));
+      this.attempts.some(
+        ({ scheduling, attempt }) =>
+          attempt.unheard || (attempt.running && !this.server.wasFaulted(scheduling)),
+      );
   }
 
   closed(run: WorkflowRun): void {
