@@ -15,5 +15,7 @@ export const cancel = workflowKind({
     // A workflow that undoes this step without waiting for it has started a race. Have the step lose it.
     if (fault.side === 'before' && undo && cancelled.pending.includes(undo)) await within(5000, undone);
     if (cancelled.recorded) context.fired('Temporal recorded the cancellation');
+    // Temporal takes a cancellation of a workflow that has just closed, and does nothing.
+    else if ((await workflow.status()) !== 'running') context.unreachable();
   },
 });
