@@ -75,7 +75,7 @@ export class CheckedSimulator {
     if (!decided(tried) || tried.execution.raced) {
       const reason = reasonOf(tried);
       this.declined.set(reason, (this.declined.get(reason) ?? 0) + 1);
-      return this.onTemporal(plan);
+      return trialThatStands(tried, await this.onTemporal(plan), false);
     }
     const behaviour = JSON.stringify(behaviourOf(tried));
     // A pass can be taken back later, but a violation is shown at once.
