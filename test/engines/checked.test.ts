@@ -70,9 +70,12 @@ test.concurrent.for([
   expect(report.trials.at(-1)).toMatchObject({ outcome: 'compensated', tries: 1 });
 });
 
-// Temporal shortens both time-outs, so there either may come first.
-test.concurrent('a rollback beside an attempt that died with its worker goes to Temporal', async () => {
-  const { report } = await search('lost', 'charge:worker-kill.after');
+test.concurrent.for([
+  ['a rollback beside an attempt that died with its worker', 'lost', 'charge:worker-kill.after'],
+  ['a termination beside another branch', 'branch', 'charge:terminate.before'],
+  ['a time-out beside another branch', 'branch', 'charge:execution-timeout.before'],
+])('%s goes to Temporal', async ([, variant, grep]) => {
+  const { report } = await search(variant, grep);
   expect(report.suites[0].notes).toContain(
     'The simulator left 1 trial to Temporal: a parallel branch raced with a failure or a cancellation.',
   );

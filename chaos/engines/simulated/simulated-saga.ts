@@ -137,7 +137,13 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     this.changed();
   }
 
+  override terminate(): Promise<unknown> {
+    this.workflows.interrupted();
+    return super.terminate();
+  }
+
   timeOutNow(): void {
+    this.workflows.interrupted();
     this.workflows.find(this.id)!.timeOut();
   }
 

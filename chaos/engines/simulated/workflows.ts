@@ -41,7 +41,7 @@ function resultOf({ command, runId }: Child, closing: Closing): coresdk.child_wo
 export class Workflows implements Relatives {
   /** In the order they started. */
   readonly runs: WorkflowRun[] = [];
-  /** A workflow acted on a failure or a cancellation while another branch was at work. */
+  /** A workflow acted on a failure or a cancellation, or was ended, while another branch was at work. */
   raced = false;
   /** Those that have yet to end, by workflow id. */
   private readonly children = new Map<string, Child>();
@@ -124,6 +124,15 @@ export class Workflows implements Relatives {
         ({ scheduling, attempt }) =>
           attempt.unheard || (attempt.running && !this.server.wasFaulted(scheduling)),
       );
+  }
+
+  /** A fault is about to end the saga at one of its attempts. How far any other branch has got depends on the engine. */
+  interrupted(): void {
+    const activities = this.open.flatMap((run) => [...run.activities, ...run.tasks.localActivities.running]);
+    const starting = this.open.filter(
+      ({ tasks }) => tasks.pending && tasks.localActivities.running.size === 0,
+    );
+    this.raced ||= activities.length + starting.length > 1;
   }
 
   closed(run: WorkflowRun): void {
