@@ -17,7 +17,8 @@ async function revive(client: Client, workflowId: string): Promise<void> {
   const workflow = client.workflow.getHandle(workflowId);
   const { events } = await workflow.fetchHistory();
   const task = events!.findLast((event) => event.workflowTaskCompletedEventAttributes);
-  await resetTo(workflow, client, task!.eventId, 'saga-chaos ui: parked, as its trial left it');
+  const reason = 'saga-chaos ui: parked, as its trial left it';
+  await resetTo(client, await workflow.describe(), task!.eventId, reason);
 }
 
 function withoutFaultLabels(suite: LoadedSuite): LoadedSuite {

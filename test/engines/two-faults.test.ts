@@ -47,3 +47,11 @@ test('a crowd fills the pool of a worker that has just started', async () => {
   );
   expect(faults[1].symptom).toMatch(/^12 callers filled the pool/);
 });
+
+test('a reset during the retry of a workflow task goes back to a task that Temporal has stored', async () => {
+  const { verdict, faults } = await tried(
+    'out-of-stock/recordCompensations:worker-kill.after+recordCompensations@2:reset.before',
+    'temporal',
+  );
+  expect([verdict, faults[1].symptom]).toEqual(['passed', 'a new run began at event 3']);
+});

@@ -24,8 +24,8 @@ test('a reset passes over an open workflow task that began as the one before it 
     ...{ forceCreateNewWorkflowTask: true, returnNewWorkflowTask: true },
   });
   const workflow = new TemporalWorkflow(client, 'w');
-  await expect(resetTo(workflow.handle, client, workflowTask.startedEventId, 'test')).rejects.toThrow(
-    'boundary',
-  );
+  await expect(
+    resetTo(client, await workflow.handle.describe(), workflowTask.startedEventId, 'test'),
+  ).rejects.toThrow('boundary');
   expect(await workflow.reset('latest')).toEqual({ event: '3', newRun: true });
 });

@@ -25,12 +25,11 @@ function startedInline(task: HistoryEvent): boolean {
 }
 
 export async function resetTo(
-  workflow: WorkflowHandle,
   client: Client,
+  { workflowId, runId }: WorkflowExecutionDescription,
   eventId: HistoryEvent['eventId'],
   reason: string,
 ): Promise<string> {
-  const { workflowId, runId } = await workflow.describe();
   await client.workflowService.resetWorkflowExecution({
     namespace: client.options.namespace,
     workflowExecution: { workflowId, runId },
@@ -131,13 +130,17 @@ export class TemporalWorkflow implements WorkflowControl {
   }
 
   async reset(which: 'first' | 'latest'): ReturnType<WorkflowControl['reset']> {
-    const { events } = await this.handle.fetchHistory();
-    const tasks = events!.filter((event) => event.workflowTaskStartedEventAttributes);
-    if (tasks.at(-1) === events!.at(-1) && startedInline(tasks.at(-1)!)) tasks.pop();
-    const task = tasks.at(which === 'first' ? 0 : -1)!;
+    const run = await this.handle.describe();
+    const history = await this.client.workflow.getHandle(this.id, run.runId).fetchHistory();
+    // An open task that is a retry, or that an update began, is listed too, though Temporal has not stored it.
+    const events = history.events!.slice(0, run.historyLength);
+    const tasks = events.filter((event) => event.workflowTaskStartedEventAttributes);
+    if (tasks.at(-1) === events.at(-1) && startedInline(tasks.at(-1)!)) tasks.pop();
+    const task = tasks.at(which === 'first' ? 0 : -1);
+    if (!task) return undefined;
     // Temporal takes the event after the task's start or, while there is none, that start itself.
-    const eventId = task === events!.at(-1) ? task.eventId : task.eventId!.add(1);
-    const before = await unlessGone(resetTo(this.handle, this.client, eventId, 'saga-chaos fault'));
+    const eventId = task === events.at(-1) ? task.eventId : task.eventId!.add(1);
+    const before = await unlessGone(resetTo(this.client, run, eventId, 'saga-chaos fault'));
     if (!before) return undefined;
     return { event: task.eventId!.toString(), newRun: (await this.handle.describe()).runId !== before };
   }
