@@ -1,7 +1,7 @@
 import { byOperation } from '../core/effects.js';
 import { UsageError } from '../core/errors.js';
 import { entriesOf, schedulingsOf, withoutTrial, type Baseline, type Journal } from '../core/journal.js';
-import { sameAttempt, type Plan } from '../core/plan.js';
+import { attemptId, sameAttempt, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { messagesIn, timersIn } from '../invariants/other-way.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
@@ -9,6 +9,8 @@ import type { TrialRunner } from './trial-runner.js';
 
 /** A busy machine, or an activity that fails at random, can spoil some clean trials, but hardly this many. */
 const TRIES = 8;
+/** If this many clean trials retry the same attempts, the saga always does. */
+const ALIKE = 4;
 
 export function baselineOf(journal: Journal): Baseline {
   const durationsMs: Record<string, number> = {};
@@ -43,11 +45,41 @@ function signature({ outcome, effects = [] }: Journal): string {
   return `"${outcome}" with [${rows.join(', ')}]`;
 }
 
+/** The retries that ended well, as the last of a poll does. */
+function retriesIn(journal: Journal): string[] {
+  return entriesOf(journal, 'attempt-ran')
+    .flatMap(({ at, result }) => (at.attempt > 1 && result === 'ok' ? attemptId(at) : []))
+    .sort();
+}
+
+/**
+ * The faults are planned on the clean trial's points. If an attempt of it failed by chance, they would wait for a
+ * retry that most trials never make.
+ */
+async function withFewestRetries(runner: TrialRunner, first: Trial): Promise<Trial> {
+  let [best, fewest] = [first, retriesIn(runner.journal(first))];
+  const seen = new Set([fewest.join()]);
+  function reported(trial: Trial, journal: Journal): boolean {
+    const retries = retriesIn(journal);
+    seen.add(retries.join());
+    const better =
+      trial.verdict === 'passed' && trial.outcome === first.outcome && retries.length < fewest.length;
+    if (better || trial.verdict === 'violated') [best, fewest] = [trial, retries];
+    return best === trial;
+  }
+
+  for (let tries = 1; tries < (seen.size > 1 ? TRIES : ALIKE); tries++)
+    if (best.verdict === 'passed' && fewest.length > 0)
+      await runner.run('clean trials', [first.plan], { reported });
+  return best;
+}
+
 async function runCleanTrial(runner: TrialRunner, suite: LoadedSuite, input: string): Promise<Trial> {
   const expected = suite.inputs[input]!.outcome;
   for (let tries = 1; ; tries++) {
     const [trial] = (await runner.run('clean trials', [{ input, faults: [] }])) as [Trial];
-    if (trial.verdict !== 'passed' || trial.outcome === (expected ?? 'completed')) return trial;
+    if (trial.verdict !== 'passed') return trial;
+    if (trial.outcome === (expected ?? 'completed')) return withFewestRetries(runner, trial);
     if (tries < TRIES) continue;
     if (!expected) return trial;
 

@@ -1,5 +1,6 @@
 import { entriesOf, type Entry } from '../core/journal.js';
 import { sameAttempt } from '../core/plan.js';
+import { ChanceFailures } from './chance-failures.js';
 
 /** Slower than this, a failure is more likely the machine's time-out than the activity's whim. */
 const SLOW_MS = 1000;
@@ -12,6 +13,7 @@ export class ObservedTimings {
   readonly waitedFor = new Set<string>();
   /** A client of theirs sends every trial's calls over the same connections. */
   sharesConnections = false;
+  readonly chanceFailures = new ChanceFailures();
   private readonly results = new Map<string, Map<string, Set<string>>>();
 
   /** Those known to fail at random on the input, from what they did before any fault landed. */

@@ -15,6 +15,8 @@ export interface Tried {
 }
 
 const TRIES = 3;
+/** An activity that fails one time in three does so this often in a row for one plan in 243. */
+const MOST_CHANCE_FAILURES = 5;
 
 /** Traffic to a declared proxy, or on a connection that is read on the wire, can be told from another trial's only by keeping trials apart. */
 export function needsOwnWorker({ suite, timings, engine }: TrialContext, plan: Plan): boolean {
@@ -78,6 +80,7 @@ export async function runTrial(
   const startedAt = performance.now();
   let inconclusive: Tried | undefined;
   let patient: string[] | undefined;
+  let chanceFailures = 0;
 
   for (let tries = 1; ; tries++) {
     const own = alone || tries > 1 || needsOwnWorker(context, plan);
@@ -100,6 +103,16 @@ export async function runTrial(
       continue;
     }
     for (const activity of trial.verdict === 'violated' ? doubted : []) timings.waitedFor.add(activity);
+    const failed = trial.verdict === 'passed' && timings.chanceFailures.find(execution.journal);
+    timings.chanceFailures.remember(execution.journal);
+    if (failed && ++chanceFailures < MOST_CHANCE_FAILURES) {
+      tries--;
+      continue;
+    }
+    if (failed) {
+      const reason = `${failed.activity} failed by itself in ${chanceFailures} tries, before the fault could follow its effect`;
+      return inconclusive ?? { trial: { ...trial, verdict: 'skipped', reason }, execution };
+    }
     if (trial.verdict === 'passed' || trial.verdict === 'violated') return { trial, execution };
     if (trial.verdict === 'inconclusive') inconclusive = { trial, execution };
     if (tries === mostTries) return inconclusive ?? { trial, execution };
