@@ -34,6 +34,8 @@ export interface InAttempt extends Injection {
   attemptState(): Promise<string | undefined>;
   /** The attempt is held until the engine gives up on it, which a virtual clock does at once. */
   stall(): void;
+  /** One attempt may take all the time that the activity has, so no retry follows its time-out. */
+  timeoutIsFinal: boolean;
 }
 
 export interface AttemptContext extends InAttempt {

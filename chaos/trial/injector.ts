@@ -86,6 +86,7 @@ export class Injector {
     if (index < from) return undefined;
 
     attempt.faulted = true;
+    const { timeoutMs, timeoutSavedMs = 0, totalMs = Infinity } = attempt.info;
     let directive: Directive | undefined;
     const order = (given: Directive): unknown => (directive = given);
     const context: InAttempt = {
@@ -99,6 +100,7 @@ export class Injector {
         ]) as never,
       attemptState: () => saga.attemptState(attempt.info),
       stall: () => saga.stall?.(attempt.info),
+      timeoutIsFinal: timeoutMs + timeoutSavedMs >= totalMs,
     };
 
     async function inject(kind: FaultKind): Promise<void> {

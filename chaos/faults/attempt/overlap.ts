@@ -12,6 +12,8 @@ export const overlap: FaultKind = {
     context.stall();
     const retry = await retrying;
     if (retry) context.fired('it ran beside its retry');
+    else if (context.timeoutIsFinal)
+      context.fired('the saga ended without it, as it left no time for a retry');
     else context.unreachable();
   },
 };
