@@ -71,6 +71,8 @@ export type Observation =
       at: Point;
       result: AttemptResult;
       runs: number;
+      /** The part of its result that says no, such as `success: false`. */
+      no?: string;
       poolWasFull?: boolean;
       /** How many pending timers the activity's retry policy and time-outs would let come first. */
       timers?: number;
@@ -141,6 +143,8 @@ export interface Baseline {
   calls?: Record<string, number>;
   /** The longest attempt of each activity. */
   durationsMs: Record<string, number>;
+  /** The activities that said no, although the saga then completed. */
+  usualNo?: string[];
   /** How many timers fired. */
   timers?: number;
   /** `timers` fired before the last was answered. `gapMs`: the longest that one came after an attempt's start. */

@@ -1,3 +1,4 @@
+import { declined } from '../core/declined.js';
 import { byOperation, tally } from '../core/effects.js';
 import { entriesOf, schedulingsOf, type Journal } from '../core/journal.js';
 
@@ -29,7 +30,9 @@ function required(
 ): Pick<EffectSummary, 'doubled'> & { needed: string[] } {
   const { steps, baseline, outcome, harmless } = journal;
   const ranWell = (step: string): boolean =>
-    entriesOf(journal, 'attempt-ran').some(({ at, result }) => at.activity === step && result === 'ok');
+    entriesOf(journal, 'attempt-ran').some(
+      ({ at, result }) => at.activity === step && result === 'ok' && !declined(journal, at),
+    );
   const clean = baseline?.outcome === 'completed' ? baseline.done : undefined;
   if (outcome !== 'completed')
     return { needed: (clean ?? Object.keys(steps)).filter((step) => !harmless?.includes(step)), doubled: [] };
@@ -43,13 +46,18 @@ function required(
   );
   function failed(step: string): boolean {
     const last = entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step);
-    return last ? last.result !== 'ok' : !stands(step);
+    return last ? last.result !== 'ok' || Boolean(declined(journal, last.at)) : !stands(step);
   }
   const replaced = [...new Set(needed)].filter(failed).slice(0, fallbacks.length);
   // In a loop, what stands may be an earlier round's.
   const doubled = replaced.flatMap((step) => {
     const fallback = fallbacks.find((each) => followsFrom(journal, each, step));
-    return fallback && stands(step) && !schedulingsOf(journal)[step]?.ok ? { step, fallback } : [];
+    const refusals = entriesOf(journal, 'attempt-ended').filter(
+      ({ at, result }) => at.activity === step && result === 'ok' && declined(journal, at),
+    );
+    return fallback && stands(step) && (schedulingsOf(journal)[step]?.ok ?? 0) <= refusals.length
+      ? { step, fallback }
+      : [];
   });
   return { needed: needed.filter((step) => !replaced.includes(step)), doubled };
 }

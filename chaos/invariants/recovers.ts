@@ -1,4 +1,5 @@
-import { entriesOf, hasFired, type Journal } from '../core/journal.js';
+import { declined } from '../core/declined.js';
+import { entriesOf, hasFired, type EntryOf, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 import { explainRecovers } from './explain/explain-recovers.js';
 import type { Invariant } from './invariant.js';
@@ -15,22 +16,29 @@ function unplannedTimeout(journal: Journal): string | undefined {
     // It was held for a message to arrive.
     if (journal.plan.faults.some(({ until }) => until && sameAttempt(until, at))) continue;
     const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
-    const usualMs = journal.baseline?.durationsMs[at.activity] ?? 0;
-    if (!ended || ended.ms - ms > SLOW_MS + usualMs) return `${at.activity} was slow with no fault on it`;
+    const usualMs = journal.baseline!.durationsMs[at.activity];
+    // The clean trial does not say how long a compensation should take, and the saga had turned back by then.
+    if (usualMs === undefined && ended?.result === 'ok') continue;
+    if (!ended || ended.ms - ms > SLOW_MS + (usualMs ?? 0))
+      return `${at.activity} was slow with no fault on it`;
   }
+}
+
+function failed(journal: Journal, { at, result }: EntryOf<'attempt-ended'>): boolean {
+  return result !== 'ok' || declined(journal, at) !== undefined;
 }
 
 function unplannedFailures(journal: Journal): Point[] {
   const injected = entriesOf(journal, 'fault-struck');
-  return entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
-    result === 'ok' || injected.some((entry) => sameAttempt(entry.at, at)) ? [] : at,
+  return entriesOf(journal, 'attempt-ended').flatMap((end) =>
+    failed(journal, end) && !injected.some(({ at }) => sameAttempt(at, end.at)) ? end.at : [],
   );
 }
 
 /** An activity that polls fails with no fault on it too, but it ends well, and so changes no outcome. */
 function gaveOutByChance(journal: Journal, at: Point): boolean {
   const last = entriesOf(journal, 'attempt-ended').findLast((entry) => sameOccurrence(entry.at, at))!;
-  return last.result !== 'ok' && (journal.erratic?.includes(at.activity) ?? false);
+  return failed(journal, last) && (journal.erratic?.includes(at.activity) ?? false);
 }
 
 function applies(journal: Journal): boolean {

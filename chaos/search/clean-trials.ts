@@ -1,3 +1,4 @@
+import { usualNoOf } from '../core/declined.js';
 import { byOperation } from '../core/effects.js';
 import { UsageError } from '../core/errors.js';
 import { entriesOf, schedulingsOf, withoutTrial, type Baseline, type Journal } from '../core/journal.js';
@@ -35,6 +36,7 @@ export function baselineOf(journal: Journal): Baseline {
     schedulings: schedulingsOf(journal),
     calls,
     durationsMs,
+    usualNo: usualNoOf(journal),
     timers: timersIn(journal) || undefined,
     messages: messagesIn(journal),
   };

@@ -1,3 +1,4 @@
+import { declined } from '../core/declined.js';
 import { groupBy } from '../core/group-by.js';
 import { INJECTED } from '../core/attempt.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
@@ -30,12 +31,12 @@ const ENDINGS: Record<string, string> = {
 const schedulingOf = (at: Point): string => attemptId({ ...at, attempt: 1 });
 
 /** How a scheduling of an activity ended, given its last attempt. */
-function activityEnd(
-  { steps }: Journal,
-  { at, result, error }: EntryOf<'attempt-ended'>,
-): Moment | undefined {
+function activityEnd(journal: Journal, { at, result, error }: EntryOf<'attempt-ended'>): Moment | undefined {
+  const { steps } = journal;
   const undone = Object.keys(steps).filter((step) => steps[step] === at.activity);
   const name = at.activity + (undone.length === 1 ? ` (the undo of ${undone[0]})` : '');
+  const no = result === 'ok' && declined(journal, at);
+  if (no) return `${at.attempt > 1 ? `Temporal retried ${name}, which` : name} returned ${no}.`;
   if (result === 'ok')
     return at.attempt === 1
       ? { succeeded: name, again: at.occurrence > 1 }

@@ -1,3 +1,4 @@
+import { declined } from '../core/declined.js';
 import { entriesOf, type Journal } from '../core/journal.js';
 import { attemptId, planKey, type Point } from '../core/plan.js';
 
@@ -37,6 +38,6 @@ export class ChanceFailures {
 
 function attemptsThatRanWell(journal: Journal): string[] {
   return entriesOf(journal, 'attempt-ran').flatMap(({ at, result }) =>
-    result === 'ok' ? attemptId(at) : [],
+    result === 'ok' && !declined(journal, at) ? attemptId(at) : [],
   );
 }

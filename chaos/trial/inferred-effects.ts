@@ -1,10 +1,9 @@
+import { declined, type Judged } from '../core/declined.js';
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import type { Effect } from '../core/ledger.js';
 import { attemptId, pointId, type Plan, type Point } from '../core/plan.js';
 import { ranAgain } from '../invariants/other-way.js';
-
-type Observed = Pick<Journal, 'entries' | 'steps' | 'plan' | 'baseline'>;
 
 interface Write {
   call: EntryOf<'call'>;
@@ -32,11 +31,17 @@ function writesOf(attempt: Pick<Journal, 'entries'>, { faults }: Plan): Write[] 
 }
 
 /** The entry at which an attempt had its effect, if it had one. */
-function effectOf(attempt: Pick<Journal, 'entries'>, { plan, steps, baseline }: Observed): Entry | undefined {
+function effectOf(attempt: Pick<Journal, 'entries'>, journal: Judged): Entry | undefined {
+  const { plan, steps, baseline } = journal;
   const writes = writesOf(attempt, plan);
   const [ran] = entriesOf(attempt, 'attempt-ran');
-  // An activity that swallows its errors returns all the same.
-  if (ran?.result === 'ok') return writes.length > 0 && writes.every(({ lost }) => lost) ? undefined : ran;
+  // An activity that never heard its call's outcome does not know that it failed.
+  const unsure = entriesOf(attempt, 'fault-struck').some(
+    ({ at, unknownOutcome }) => at.call && unknownOutcome,
+  );
+  // One that swallows its errors returns all the same.
+  if (ran?.result === 'ok' && (unsure || !declined(journal, ran.at)))
+    return writes.length > 0 && writes.every(({ lost }) => lost) ? undefined : ran;
 
   const applied = writes.flatMap(({ call, applied }) => (applied ? call : []));
   const activity = applied[0]?.at.activity ?? '';
@@ -50,14 +55,14 @@ function effectOf(attempt: Pick<Journal, 'entries'>, { plan, steps, baseline }: 
 }
 
 /** The attempts that had an effect, in the order that they had it. */
-export function effectiveAttempts(journal: Observed): { at: Point; runs?: number }[] {
+export function effectiveAttempts(journal: Judged): { at: Point; runs?: number }[] {
   const attempts = groupBy(journal.entries, (entry) => ('at' in entry ? attemptId(entry.at) : ''));
   const effective = new Set([...attempts.values()].map((entries) => effectOf({ entries }, journal)));
   return journal.entries.flatMap((entry) => (effective.has(entry) && 'at' in entry ? entry : []));
 }
 
 /** Whether an undo put back an amount that its step, which wrote nothing in this trial, had never taken. */
-function putsBackUntaken({ entries, baseline }: Observed, undo: Point, step: string): boolean {
+function putsBackUntaken({ entries, baseline }: Judged, undo: Point, step: string): boolean {
   const calls = entriesOf({ entries }, 'call');
   const isApplied = (at: Point): boolean =>
     entriesOf({ entries }, 'call-ended').some((ended) => ended.applied && pointId(ended.at) === pointId(at));
@@ -79,7 +84,7 @@ function putsBackUntaken({ entries, baseline }: Observed, undo: Point, step: str
  * Stands in for a ledger when the suite reads none. Only a ledger can tell whether a repeat was harmless, so
  * each step counts once and its repeats are returned apart. A compensation is taken to undo all of its step.
  */
-export function inferEffects(journal: Observed): { effects: Effect[]; repeated: string[] } {
+export function inferEffects(journal: Judged): { effects: Effect[]; repeated: string[] } {
   const effects: Effect[] = [];
   const standing = new Set<string>();
   const seen = new Set<string>();

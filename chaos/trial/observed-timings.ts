@@ -26,7 +26,8 @@ export class ObservedTimings {
     for (const { at, result, ms } of entriesOf(unfaulted, 'attempt-ended')) {
       const started = entriesOf(unfaulted, 'attempt-started').find((entry) => sameAttempt(entry.at, at))!;
       if (result === 'lost' || (result !== 'ok' && ms - started.ms > SLOW_MS)) continue;
-      known.set(at.activity, (known.get(at.activity) ?? new Set<string>()).add(result));
+      const no = entriesOf(unfaulted, 'attempt-ran').find((entry) => sameAttempt(entry.at, at))?.no;
+      known.set(at.activity, (known.get(at.activity) ?? new Set<string>()).add(no ?? result));
     }
     return [...known].flatMap(([activity, results]) => (results.size > 1 ? activity : []));
   }

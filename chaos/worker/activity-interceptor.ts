@@ -9,6 +9,7 @@ import {
   type PayloadConverter,
 } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
+import { noInAll } from '../core/declined.js';
 import { INJECTED, type Directive } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
 import type { AttemptResult } from '../core/journal.js';
@@ -100,6 +101,7 @@ export function activityInterceptor(
     const after = await harness.attemptRan(attempt.ref, {
       result: resultOf(runs.find(({ status }) => status === 'fulfilled') ?? reported, finalTypes),
       runs: runs.length,
+      no: noInAll(runs.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []))),
       poolWasFull: callers.some(({ poolWasFull }) => poolWasFull) || undefined,
       proxies: Object.entries(sockets.traffic()).flatMap(([name, { sent }]) =>
         sent > before[name]!.sent ? name : [],

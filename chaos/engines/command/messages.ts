@@ -15,6 +15,7 @@ export interface Request {
   identity?: string | null;
   taskQueue?: TaskQueue | string | null;
   taskToken?: Uint8Array | null;
+  result?: temporal.api.common.v1.IPayloads | null;
   failure?: Failure | null;
   details?: { payloads?: Payload[] | null } | null;
 }

@@ -1,3 +1,4 @@
+import { declined } from '../../core/declined.js';
 import { entriesOf, type Journal } from '../../core/journal.js';
 import { inWords } from '../../core/printable.js';
 import { summariseEffects } from '../effect-summary.js';
@@ -15,6 +16,7 @@ import {
   failedUndo,
   forgottenUndo,
   futileUndo,
+  ignoredNo,
   skippedOnRetry,
   unreportedStep,
 } from './missing-undo.js';
@@ -42,6 +44,8 @@ function missingEffect(journal: Journal, step: string): Advice {
       why: `${step} returned normally although its call had failed. It catches the error, or does not check the reply's status.`,
       fix: `Have ${step} throw whenever its call did not succeed, so that Temporal retries it.`,
     };
+  const no = declined(journal, end.at);
+  if (no) return ignoredNo(step, no);
   if (end.at.attempt > 1) return skippedOnRetry(step);
   return {
     why: `${step} returned normally, but the suite finds no effect of it. Either it skipped its work, or the suite's effects do not read it.`,

@@ -1,4 +1,5 @@
 // Why a step was left in effect by a saga that did not complete.
+import { declined } from '../../core/declined.js';
 import { entriesOf, type Journal } from '../../core/journal.js';
 import { inWords, plural } from '../../core/printable.js';
 import {
@@ -123,6 +124,8 @@ export function futileUndo(journal: Journal, step: string): Advice {
           fix: `Have ${undo} throw whenever its call did not succeed, so that Temporal retries it.`,
         }
       : skippedOnRetry(undo);
+  const no = end && declined(journal, end.at);
+  if (no) return ignoredNo(undo, no);
   if (lastEnd(journal, step)?.result !== 'ok')
     return {
       why: `${step} never returned its result, so ${undo} probably had no id by which to find the effect, and did nothing.`,
@@ -131,6 +134,13 @@ export function futileUndo(journal: Journal, step: string): Advice {
   return {
     why: `${undo} undid less than ${step} had done. It may be given the wrong id, share ${step}'s idempotency key, or cover only one of several effects.`,
     fix: `Compare the arguments of ${undo} with those of ${step} in Temporal UI. Give ${undo} a key of its own, and run it for every effect.`,
+  };
+}
+
+export function ignoredNo(activity: string, no: string): Advice {
+  return {
+    why: `${activity} returned ${no}, and the workflow carried on as if it had succeeded.`,
+    fix: `Have ${activity} throw when it fails, or have the workflow check its result.`,
   };
 }
 

@@ -1,0 +1,47 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { test } from 'vitest';
+import { commandIn, fixture } from '../support/cli.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const folder = scratchFolder();
+const { run } = commandIn(folder);
+
+function search(name, form, grep, engine = 'simulated') {
+  const from = JSON.stringify(fixture('declining.ts'));
+  const text = `import { decliningSuite } from ${from};\nexport default decliningSuite(${JSON.stringify(form)});`;
+  writeFileSync(join(folder, `${name}.mts`), text);
+  return run(['run', `${name}.mts`, '--depth', '1', '--grep', grep, '--repeat', '1', '--engine', engine]);
+}
+
+test.concurrent('a payment that was declined needs no refund', async ({ expect }) => {
+  const { exitCode, report } = await search('sound', {}, ':refuse.before');
+  expect([exitCode, report.findings]).toEqual([0, []]);
+  expect(report.trials.find(({ id }) => id === 'sound/declined/clean').compensations).toEqual(['release']);
+});
+
+test.concurrent('a refund that returns its failure has undone nothing', async ({ expect }) => {
+  const { report } = await search('unheard', { refunds: false }, 'usual/ship:refuse.before');
+  expect(report.findings.map(({ id }) => id)).toEqual(['unheard/atomic/futile-pay']);
+  expect(JSON.stringify(report.findings[0])).toContain(
+    'refund returned success: false, and the workflow carried on as if it had succeeded.',
+  );
+});
+
+test.concurrent.for(['simulated', 'temporal'])(
+  'a stall that leaves no time for a retry is judged in one try, though the undo is slow, on the %s engine',
+  async (engine, { expect }) => {
+    const { report } = await search(
+      engine,
+      { onlyTotal: true, releaseMs: 1200 },
+      'usual/ship:overlap',
+      engine,
+    );
+    const trial = report.trials.find(({ id }) => id.endsWith('ship:overlap.before'));
+    expect([trial?.tries, trial?.faults[0].symptom]).toEqual([
+      1,
+      'the saga ended without it, as it left no time for a retry',
+    ]);
+    expect(trial.violations.map(({ invariant }) => invariant)).toContain('recovers');
+  },
+);
