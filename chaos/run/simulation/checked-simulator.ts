@@ -9,13 +9,12 @@ import type { Engine } from '../../trial/engine.js';
 import { needsOwnWorker, runTrial, type Tried } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
 import { behaviourOf, difference, trialThatStands } from './behaviour.js';
+import { OwnWorkers } from './own-workers.js';
 
 /** One plan in this many is repeated on Temporal, whatever it did. */
 const SAMPLE = 200;
 /** A saga may go either of two ways by chance, so the engines disagree only if this many tries at each never match. */
 const TRIES = 3;
-/** Each costs a process. */
-const MOST_ALONE = 2;
 
 export interface CheckOptions {
   seed: number;
@@ -55,7 +54,8 @@ export class CheckedSimulator {
   private readonly kinds = new Set<string>();
   private readonly cleanInputs = new Set<string>();
   private readonly simulated: TrialContext;
-  private readonly limits: Record<'shared' | 'alone', LimitFunction>;
+  private readonly sharedWorker: LimitFunction;
+  private readonly ownWorkers = new OwnWorkers();
 
   constructor(
     private readonly temporal: TrialContext,
@@ -63,7 +63,7 @@ export class CheckedSimulator {
     private readonly options: CheckOptions,
   ) {
     this.simulated = { ...temporal, engine: simulator };
-    this.limits = { shared: pLimit(options.concurrency), alone: pLimit(MOST_ALONE) };
+    this.sharedWorker = pLimit(options.concurrency);
   }
 
   async run(plan: Plan): Promise<Tried> {
@@ -126,12 +126,12 @@ export class CheckedSimulator {
   }
 
   private simulate(plan: Plan): Promise<Tried> {
-    return runTrial(this.simulated, plan, false, 1);
+    return this.ownWorkers.beside(() => runTrial(this.simulated, plan, false, 1));
   }
 
   private onTemporal(plan: Plan): Promise<Tried> {
-    const limit = this.limits[needsOwnWorker(this.temporal, plan) ? 'alone' : 'shared'];
-    return limit(() => runTrial(this.temporal, plan, false));
+    const trial = (): Promise<Tried> => runTrial(this.temporal, plan, false);
+    return needsOwnWorker(this.temporal, plan) ? this.ownWorkers.run(trial) : this.sharedWorker(trial);
   }
 
   /** The sample has one plan for each kind of fault that the engine has a hand in. */
