@@ -9,6 +9,7 @@ import { Search } from '../search/search.js';
 import { shrink } from '../search/shrink.js';
 import type { TrialRunner } from '../search/trial-runner.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
+import { acceptance } from './accept.js';
 import { blindSpots } from './coverage.js';
 import { namedPlans } from './named-plans.js';
 import type { RunState } from './run-state.js';
@@ -101,5 +102,9 @@ export async function searchSuite(
   const commands = commandsFor(options.output);
   const findings = groupFindings(failingTrials, commands);
   report.findings.push(...findings);
-  for (const finding of findings) await confirm(inTime, finding, failingTrials, commands, options.repeat);
+  for (const finding of findings) {
+    // An accepted finding comes back in every pull request, where nobody asks how often.
+    const repeats = options.repeat ?? (acceptance(run.known, finding).accepted ? 1 : undefined);
+    await confirm(inTime, finding, failingTrials, commands, repeats);
+  }
 }

@@ -110,5 +110,6 @@ test('a finding that was accepted for a rare fault fails the run when an everyda
   expect(everyday.exitCode).toBe(1);
 
   await accept(everyday);
-  expect((await search('pay:worker-kill.after')).exitCode).toBe(0);
+  const { exitCode, report } = await run(['run', file, '--depth', '1', '--grep', 'pay:worker-kill.after']);
+  expect([exitCode, report.findings[0].reproduced]).toEqual([0, { times: 1, of: 1 }]);
 });
