@@ -6,6 +6,20 @@ import { codeOf, quoted } from './code-text.js';
 const field = (name: string): string =>
   `(result as Record<string, unknown>)?.${/^\w+$/.test(name) ? name : `[${quoted(name)}]`}`;
 
+const FAILURE = /fail|error|cancel|roll|compensat/i;
+
+const valueOf = (result: unknown, key: string): unknown => (isRecord(result) ? result[key] : undefined);
+
+/** A field, whatever its name, that has a word for failure in it after every failure, or is there only then. */
+function signOfFailure(good: Record<string, unknown>, bad: unknown[]): string | undefined {
+  const keys = isRecord(bad[0]) ? Object.keys(bad[0]) : [];
+  const saysSo = (value: unknown): boolean => typeof value === 'string' && FAILURE.test(value);
+  const worded = keys.find((key) => !saysSo(good[key]) && bad.every((each) => saysSo(valueOf(each, key))));
+  if (worded) return `!${String(FAILURE)}.test(String(${field(worded)}))`;
+  const added = keys.find((key) => !good[key] && bad.every((each) => valueOf(each, key)));
+  return added && `!${field(added)}`;
+}
+
 /** The first field, or else the whole value, by which a good result differs from every one that follows a failure. */
 function tellTale(good: unknown, bad: unknown[]): string | undefined {
   const same = (value: unknown): boolean => typeof value !== 'string' || value === withoutTrial(value);
@@ -18,19 +32,18 @@ function tellTale(good: unknown, bad: unknown[]): string | undefined {
     if (start && !bad.some((each) => String(each).startsWith(start)))
       return `String(result).startsWith(${quoted(start)})`;
     if (typeof good !== 'object' && same(good) && !bad.includes(good)) return `result === ${codeOf(good)}`;
-    const word = /fail|error|cancel|roll|compensat/i;
-    return bad.every((each) => word.test(String(each))) ? `!${String(word)}.test(String(result))` : undefined;
+    return bad.every((each) => FAILURE.test(String(each)))
+      ? `!${String(FAILURE)}.test(String(result))`
+      : undefined;
   }
   const differing = Object.keys(good).filter(
     (key) =>
-      /^(string|boolean)$/.test(typeof good[key]) &&
-      bad.every((each) => (each as Record<string, unknown> | undefined)?.[key] !== good[key]),
+      /^(string|boolean)$/.test(typeof good[key]) && bad.every((each) => valueOf(each, key) !== good[key]),
   );
   const key = differing.find((each) => /status|state|success|^ok$|outcome|result/i.test(each));
-  const present = differing.find((each) =>
-    bad.every((other) => !(other as Record<string, unknown> | undefined)?.[each]),
-  );
-  return key ? `${field(key)} === ${codeOf(good[key])}` : present && field(present);
+  const present = differing.find((each) => bad.every((other) => !valueOf(other, each)));
+  if (key) return `${field(key)} === ${codeOf(good[key])}`;
+  return present ? field(present) : signOfFailure(good, bad);
 }
 
 /** The field by which a result says that it is a failure. */

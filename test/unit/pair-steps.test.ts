@@ -54,6 +54,14 @@ test.each([
   ['done', 'rolled back'],
   ['Order completed for t0123456789ab', 'Order failed for t0123456789ac'],
   [true, false],
+  [
+    { id: 'a', step: 'SHIPPED' },
+    { id: 'b', step: 'FAILED' },
+  ],
+  [
+    { id: 'a', reason: null },
+    { id: 'b', reason: 'No stock' },
+  ],
 ])('the result %j is told from %j', (good, bad) => {
   const { code } = outcomeCode({ result: good }, [{ result: bad }]);
   const outcome = (0, eval)(code.replace(' as Record<string, unknown>', ''));
