@@ -38,7 +38,11 @@ test('a total time-out becomes a count of attempts, and only the named activity 
   // Attempts start at 0, 1, 3 and 7 s.
   expect(shortenWaits(ship, request).maximumAttempts).toBe(4);
   expect([msOf(ship.startToCloseTimeout), msOf(ship.retryPolicy.initialInterval)]).toEqual([10_000, 50]);
-  expect(shortenWaits(pay, request)).toMatchObject({ maximumAttempts: 1, timeoutSavedMs: 8000 });
+  expect(shortenWaits(pay, request)).toMatchObject({ maximumAttempts: 4, timeoutSavedMs: 8000 });
+  expect([ship, pay].map(({ retryPolicy }) => retryPolicy.nonRetryableErrorTypes)).toEqual([
+    [],
+    ['TemporalTimeout:StartToClose'],
+  ]);
   shortenWaits(real, undefined);
   expect(real).toEqual(schedule('ship'));
 });

@@ -45,3 +45,19 @@ test.concurrent.for(['simulated', 'temporal'])(
     expect(trial.violations.map(({ invariant }) => invariant)).toContain('recovers');
   },
 );
+
+test.concurrent(
+  'a kill elsewhere costs an activity that polls within a total time-out none of its retries',
+  async ({ expect }) => {
+    const { report } = await search(
+      'polls',
+      { onlyTotal: true, polls: 3 },
+      'usual/hold:worker-kill.after',
+      'temporal',
+    );
+    expect(report.trials.find(({ id }) => id.endsWith('hold:worker-kill.after'))).toMatchObject({
+      verdict: 'passed',
+      outcome: 'completed',
+    });
+  },
+);

@@ -2,7 +2,12 @@ import type { temporal } from '@temporalio/proto';
 import type { AttemptInfo } from '../../core/attempt.js';
 import { shortRetryMs } from '../../core/trial-memo.js';
 import type { SagaRequest } from '../../trial/engine.js';
-import { backOffOf, MOST_IN_AN_OUTAGE, mostAttempts } from '../temporal/sandbox/retry-policy.js';
+import {
+  backOffOf,
+  limitsWithHang,
+  MOST_IN_AN_OUTAGE,
+  mostAttempts,
+} from '../temporal/sandbox/retry-policy.js';
 import { fromMs, msOf } from './messages.js';
 
 type Schedule = temporal.api.command.v1.IScheduleActivityTaskCommandAttributes;
@@ -33,7 +38,8 @@ export function shortenWaits(schedule: Schedule, request?: SagaRequest): Limits 
   const hurriedMs = request.timeoutsMs[activity];
   const timeoutMs = Math.min(attemptMs, hurriedMs ?? Infinity);
   const waits = { ...backOffOf(retry), timeoutSavedMs: attemptMs - timeoutMs };
-  const allowed = finite(mostAttempts(options, hurriedMs ? attemptMs : 0));
+  const { attempts, finalTypes } = limitsWithHang(options, hurriedMs ? attemptMs : 0);
+  const allowed = finite(attempts);
   const maximumAttempts =
     allowed && request.outages.includes(activity) ? Math.min(allowed, MOST_IN_AN_OUTAGE) : allowed;
 
@@ -44,6 +50,7 @@ export function shortenWaits(schedule: Schedule, request?: SagaRequest): Limits 
     initialInterval: fromMs(shortRetryMs(waits.initialMs)),
     maximumInterval: fromMs(shortRetryMs(waits.maximumMs)),
     maximumAttempts,
+    nonRetryableErrorTypes: [...(policy.nonRetryableErrorTypes ?? []), ...finalTypes],
   };
   return { maximumAttempts, waits, timeoutSavedMs: waits.timeoutSavedMs, totalMs };
 }

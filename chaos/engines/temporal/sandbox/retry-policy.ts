@@ -27,3 +27,20 @@ export function mostAttempts(
   while (attempts < MOST_COUNTED && (spentMs += backOffMs(backOff, attempts)) < totalMs) attempts++;
   return Math.min(allowed, attempts);
 }
+
+/** The server's name for a time-out, in a policy's non-retryable types. It has no effect on a local activity. */
+const TIMED_OUT = 'TemporalTimeout:StartToClose';
+
+/**
+ * Stands in for the total time-out of an activity that may hang for `hangMs`. If a hang would leave no time for a
+ * retry, it alone is made final: an activity that polls still needs its retries after quick failures.
+ */
+export function limitsWithHang(
+  options: Pick<ActivityOptions, 'retry' | 'scheduleToCloseTimeout'>,
+  hangMs: number,
+): { attempts: number; finalTypes: string[] } {
+  const [attempts, afterHang] = [mostAttempts(options), mostAttempts(options, hangMs)];
+  return afterHang === 1 && attempts > 1
+    ? { attempts, finalTypes: [TIMED_OUT] }
+    : { attempts: afterHang, finalTypes: [] };
+}

@@ -4,7 +4,7 @@ import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@t
 import { shortRetryMs, WAITS_HEADER, type RealWaits } from '../../../core/trial-memo.js';
 import { pendingTimers } from './clock.js';
 import { readMemo } from './read-memo.js';
-import { backOffOf, MOST_IN_AN_OUTAGE, mostAttempts } from './retry-policy.js';
+import { backOffOf, limitsWithHang, MOST_IN_AN_OUTAGE, mostAttempts } from './retry-policy.js';
 
 /** The simulator keeps the real waits. Its outages are as long as Temporal's, so that both meet the same points. */
 function withFewerAttempts<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
@@ -14,7 +14,7 @@ function withFewerAttempts<Input extends ActivityInput | LocalActivityInput>(inp
   return { ...input, options: { ...input.options, retry } };
 }
 
-function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
+function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input, local: boolean): Input {
   const { retry = {}, scheduleToCloseTimeout } = input.options;
   const totalMs = scheduleToCloseTimeout ? msToNumber(scheduleToCloseTimeout) : Infinity;
   const attemptMs = Math.min(msToNumber(input.options.startToCloseTimeout ?? 0) || Infinity, totalMs);
@@ -32,7 +32,10 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
   };
   // Quicker retries would fit more attempts into a total time-out, so that is turned into a count. An attempt
   // that is to hang would have spent its whole time-out first.
-  const limit = mostAttempts(input.options, hurriedMs ? attemptMs : 0);
+  const hangMs = hurriedMs ? attemptMs : 0;
+  const { attempts: limit, finalTypes } = local
+    ? { attempts: mostAttempts(input.options, hangMs), finalTypes: [] }
+    : limitsWithHang(input.options, hangMs);
   const wornOut = Number.isFinite(limit) && outage;
   const options = {
     ...input.options,
@@ -43,6 +46,7 @@ function shorten<Input extends ActivityInput | LocalActivityInput>(input: Input)
       initialInterval: shortRetryMs(waits.initialMs),
       maximumInterval: shortRetryMs(waits.maximumMs),
       maximumAttempts: wornOut ? Math.min(limit, MOST_IN_AN_OUTAGE) : limit,
+      nonRetryableErrorTypes: [...(retry.nonRetryableErrorTypes ?? []), ...finalTypes],
     },
   };
   return {
@@ -56,8 +60,8 @@ export function interceptors(): WorkflowInterceptors {
   return {
     outbound: [
       {
-        scheduleActivity: (input, next) => next(shorten(input)),
-        scheduleLocalActivity: (input, next) => next(shorten(input)),
+        scheduleActivity: (input, next) => next(shorten(input, false)),
+        scheduleLocalActivity: (input, next) => next(shorten(input, true)),
       },
     ],
   };
