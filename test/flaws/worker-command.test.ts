@@ -135,7 +135,7 @@ test.each([
 
 test('no worker outlives a harness that is killed', async () => {
   const started = commandIn(await pythonProject(parent)).start(['run']);
-  await hearing(started)('clean trials');
+  await hearing(started)('seen in a trial');
   const processes = await descendantsOf(started.child.pid);
   expect(processes.map(({ command }) => command)).toContain('.venv/bin/python worker.py');
   started.child.kill('SIGKILL');
