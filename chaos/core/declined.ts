@@ -1,5 +1,6 @@
 // Many activities report a failure by returning a value, such as `{ success: false }`, where others throw.
-import { entriesOf, type Journal } from './journal.js';
+import { isRecord } from './garbage.js';
+import { entriesOf, type EntryOf, type Journal } from './journal.js';
 import { sameAttempt, type Point } from './plan.js';
 
 const SUCCESS = /^(is_?)?(ok|success|successful|succeeded)$/i;
@@ -11,8 +12,7 @@ const FAILURE = /^(failed|failure|error|declined|rejected|denied|refused)$/i;
 export function noIn(result: unknown): string | undefined {
   if (result === false) return 'false';
   if (typeof result === 'string') return FAILURE.test(result) ? `"${result}"` : undefined;
-  if (typeof result !== 'object' || result === null || Array.isArray(result) || ArrayBuffer.isView(result))
-    return undefined;
+  if (!isRecord(result) || ArrayBuffer.isView(result)) return undefined;
 
   const fields = Object.entries(result);
   const flag = [SUCCESS, APPROVAL].flatMap((name) =>
@@ -22,7 +22,7 @@ export function noIn(result: unknown): string | undefined {
   const status = fields.find(
     ([key, value]) => STATUS.test(key) && typeof value === 'string' && FAILURE.test(value),
   );
-  return status && `${status[0]}: "${status[1]}"`;
+  return status && `${status[0]}: "${String(status[1])}"`;
 }
 
 /** Of several runs of one attempt, one that went well is enough. */
@@ -50,6 +50,11 @@ export function declined(journal: Judged, at: Point): string | undefined {
   // A compensation that has done its work may well return an order whose status is "failed".
   const isUndo = Object.values(journal.steps).includes(at.activity);
   return !isUndo || (no.includes(':') && SUCCESS.test(no.split(':')[0]!)) ? no : undefined;
+}
+
+/** Whether the attempt neither threw nor returned a failure. */
+export function wentWell(journal: Judged, { at, result }: EntryOf<'attempt-ran' | 'attempt-ended'>): boolean {
+  return result === 'ok' && !declined(journal, at);
 }
 
 /** For a clean trial's baseline. */

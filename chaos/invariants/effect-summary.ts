@@ -1,4 +1,4 @@
-import { declined } from '../core/declined.js';
+import { declined, wentWell } from '../core/declined.js';
 import { byOperation, tally } from '../core/effects.js';
 import { entriesOf, schedulingsOf, type Journal } from '../core/journal.js';
 
@@ -30,9 +30,7 @@ function required(
 ): Pick<EffectSummary, 'doubled'> & { needed: string[] } {
   const { steps, baseline, outcome, harmless } = journal;
   const ranWell = (step: string): boolean =>
-    entriesOf(journal, 'attempt-ran').some(
-      ({ at, result }) => at.activity === step && result === 'ok' && !declined(journal, at),
-    );
+    entriesOf(journal, 'attempt-ran').some((ran) => ran.at.activity === step && wentWell(journal, ran));
   const clean = baseline?.outcome === 'completed' ? baseline.done : undefined;
   if (outcome !== 'completed')
     return { needed: (clean ?? Object.keys(steps)).filter((step) => !harmless?.includes(step)), doubled: [] };
@@ -46,7 +44,7 @@ function required(
   );
   function failed(step: string): boolean {
     const last = entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step);
-    return last ? last.result !== 'ok' || Boolean(declined(journal, last.at)) : !stands(step);
+    return last ? !wentWell(journal, last) : !stands(step);
   }
   const replaced = [...new Set(needed)].filter(failed).slice(0, fallbacks.length);
   // In a loop, what stands may be an earlier round's.

@@ -1,5 +1,5 @@
-import { declined } from '../core/declined.js';
-import { entriesOf, hasFired, type EntryOf, type Journal } from '../core/journal.js';
+import { wentWell } from '../core/declined.js';
+import { entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 import { explainRecovers } from './explain/explain-recovers.js';
 import type { Invariant } from './invariant.js';
@@ -24,21 +24,17 @@ function unplannedTimeout(journal: Journal): string | undefined {
   }
 }
 
-function failed(journal: Journal, { at, result }: EntryOf<'attempt-ended'>): boolean {
-  return result !== 'ok' || declined(journal, at) !== undefined;
-}
-
 function unplannedFailures(journal: Journal): Point[] {
   const injected = entriesOf(journal, 'fault-struck');
   return entriesOf(journal, 'attempt-ended').flatMap((end) =>
-    failed(journal, end) && !injected.some(({ at }) => sameAttempt(at, end.at)) ? end.at : [],
+    wentWell(journal, end) || injected.some(({ at }) => sameAttempt(at, end.at)) ? [] : end.at,
   );
 }
 
 /** An activity that polls fails with no fault on it too, but it ends well, and so changes no outcome. */
 function gaveOutByChance(journal: Journal, at: Point): boolean {
   const last = entriesOf(journal, 'attempt-ended').findLast((entry) => sameOccurrence(entry.at, at))!;
-  return failed(journal, last) && (journal.erratic?.includes(at.activity) ?? false);
+  return !wentWell(journal, last) && (journal.erratic?.includes(at.activity) ?? false);
 }
 
 function applies(journal: Journal): boolean {

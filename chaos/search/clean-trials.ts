@@ -70,9 +70,10 @@ async function withFewestRetries(runner: TrialRunner, first: Trial): Promise<Tri
     return best === trial;
   }
 
-  for (let tries = 1; tries < (seen.size > 1 ? TRIES : ALIKE); tries++)
-    if (best.verdict === 'passed' && fewest.length > 0)
-      await runner.run('clean trials', [first.plan], { reported });
+  for (let tries = 1; tries < (seen.size > 1 ? TRIES : ALIKE); tries++) {
+    if (best.verdict !== 'passed' || fewest.length === 0) break;
+    await runner.run('clean trials', [first.plan], { reported });
+  }
   return best;
 }
 

@@ -1,4 +1,4 @@
-import { declined } from '../core/declined.js';
+import { wentWell } from '../core/declined.js';
 import { entriesOf, type Journal } from '../core/journal.js';
 import { attemptId, planKey, type Point } from '../core/plan.js';
 
@@ -37,7 +37,7 @@ export class ChanceFailures {
 }
 
 function attemptsThatRanWell(journal: Journal): string[] {
-  return entriesOf(journal, 'attempt-ran').flatMap(({ at, result }) =>
-    result === 'ok' && !declined(journal, at) ? attemptId(at) : [],
+  return entriesOf(journal, 'attempt-ran').flatMap((ran) =>
+    wentWell(journal, ran) ? attemptId(ran.at) : [],
   );
 }

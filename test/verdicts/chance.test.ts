@@ -5,6 +5,7 @@ import { test } from 'vitest';
 import { commandIn, fixture } from '../support/cli.ts';
 import { at } from '../support/journals.ts';
 import { scratchFolder } from '../support/servers.ts';
+import { suiteFile } from '../support/suite-files.ts';
 
 const folder = scratchFolder();
 const { run } = commandIn(folder);
@@ -12,12 +13,12 @@ const { run } = commandIn(folder);
 /** The saga charges with no idempotency key, and the given attempts of the run fail before they charge. */
 function writeSuite(name, attempts) {
   const code = JSON.stringify({ keyed: false, chance: { file: `${name}.count`, attempts } });
-  const from = JSON.stringify(fixture('false-passes.ts'));
-  writeFileSync(
-    join(folder, `${name}.mts`),
-    `import { shopSuite } from ${from};\nexport default shopSuite({ code: ${code} });`,
+  return suiteFile(
+    folder,
+    name,
+    { '{ shopSuite }': fixture('false-passes.ts') },
+    `shopSuite({ code: ${code} })`,
   );
-  return `${name}.mts`;
 }
 
 function loseResult(name, attempts) {

@@ -1,17 +1,15 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { test } from 'vitest';
 import { commandIn, fixture } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
+import { suiteFile } from '../support/suite-files.ts';
 
 const folder = scratchFolder();
 const { run } = commandIn(folder);
 
 function search(name, form, grep, engine = 'simulated') {
-  const from = JSON.stringify(fixture('declining.ts'));
-  const text = `import { decliningSuite } from ${from};\nexport default decliningSuite(${JSON.stringify(form)});`;
-  writeFileSync(join(folder, `${name}.mts`), text);
-  return run(['run', `${name}.mts`, '--depth', '1', '--grep', grep, '--repeat', '1', '--engine', engine]);
+  const imports = { '{ decliningSuite }': fixture('declining.ts') };
+  const file = suiteFile(folder, name, imports, `decliningSuite(${JSON.stringify(form)})`);
+  return run(['run', file, '--depth', '1', '--grep', grep, '--repeat', '1', '--engine', engine]);
 }
 
 test.concurrent('a payment that was declined needs no refund', async ({ expect }) => {

@@ -14,7 +14,7 @@ import type { ChaosActivities, Job, Queue } from './batch-workflow.js';
 export const BATCH = 500;
 
 /** Starting a worker costs as much as several trials, so a small batch starts few. */
-const JOBS_PER_WORKER = 4;
+export const JOBS_PER_WORKER = 4;
 
 /** Before these, plans start in the search's order. */
 const ROUNDS_AT_THE_END = 4;

@@ -1,9 +1,8 @@
 import pLimit from 'p-limit';
+import { JOBS_PER_WORKER } from '../scheduler/trial-scheduler.js';
 
 /** Each costs a process, and takes CPU from the simulator. */
 const BESIDE_SIMULATOR = 2;
-/** Starting a worker costs as much as several trials. */
-const TRIALS_PER_WORKER = 4;
 
 /** Limits the trials that have a Temporal worker to themselves. More run at once when only they are left to wait for. */
 export class OwnWorkers {
@@ -29,7 +28,7 @@ export class OwnWorkers {
   private widen(): void {
     const { limit } = this;
     if (this.simulating > 0) return;
-    const wanted = Math.ceil((limit.activeCount + limit.pendingCount) / TRIALS_PER_WORKER);
+    const wanted = Math.ceil((limit.activeCount + limit.pendingCount) / JOBS_PER_WORKER);
     limit.concurrency = Math.max(limit.concurrency, wanted);
   }
 }
