@@ -16,12 +16,25 @@ export interface Limits {
   modelMs?: number;
 }
 
-/** Hashes, by which a repeat is told from a further write. */
+/** A request that may change something and that reached its service. Hashes tell a repeat from a further write. */
 export interface WriteIdentity {
+  /** Its idempotency key, wherever that was sent. */
   key?: string;
+  /** Its path without the query, and that path's last segment. */
+  resource?: string;
+  segment?: string;
+  /** Its path and its body, with the trial's identity masked, so that two trials can be compared. */
+  content?: string;
+  /** The id of what the service made, if the reply names it and the request did not. Hashed as `segment` is. */
+  id?: string;
+  /** Other values in the reply that may be such an id, by their path in it. */
+  values?: Record<string, string>;
+  /** The service gave no answer, or one that leaves open whether it took the write, such as its own 500. */
+  unsure?: boolean;
   /** What the service says that it made. Absent if its reply does not say. */
   result?: string;
-  status: number;
+  /** The service's own. */
+  status?: number;
   /** The service says that it has seen this before. */
   replayed?: boolean;
 }
@@ -49,7 +62,7 @@ export interface ExchangeRecord {
   fits: string[];
   /** The service took a write, whatever its caller was told. */
   applied?: boolean;
-  /** For a write that was taken, and that is not idempotent by its method. */
+  /** For every request that reached the service, unless its protocol says that it only asks. */
   write?: WriteIdentity;
   /** The caller was sent garbage, or a body that never ends. */
   garbage?: boolean;

@@ -1,7 +1,9 @@
+import type { Change } from './change.js';
 import type { ExchangeRecord, Limits } from './exchange-record.js';
 import { groupBy } from './group-by.js';
 import type { Effect, Events } from './ledger.js';
 import { attemptId, TRIAL_IDS, type Plan, type Point } from './plan.js';
+import { allUndos, type Steps } from './steps.js';
 
 export interface CallTraits {
   /** It asks for a change that is final once the service takes it. */
@@ -12,6 +14,8 @@ export interface CallTraits {
   inserts?: string[];
   /** The statements or commands in it that add to an amount or take from it, such as `update stock`. */
   increments?: string[];
+  /** Its store keeps a record of changes, so all that it changed is in `changes` entries. */
+  logged?: boolean;
   /** It was read from the bytes of a connection that other trials may use. */
   onWire?: boolean;
 }
@@ -93,12 +97,19 @@ export type Observation =
       protocol: ProtocolName;
       service?: string;
       pooled?: boolean;
+      /** The service's own answer is read, so a write with no `exchange` never reached the service. */
+      watched?: boolean;
       /** The idempotency key in an HTTP request's headers, or `null` if they have none. */
       idempotency?: KeyRecord | null;
     } & CallTraits)
   /** `applied`: the caller heard that its write had been made final. */
   | { type: 'call-ended'; at: Point; error?: string; applied?: boolean }
   | ({ type: 'exchange'; at: Point } & ExchangeRecord)
+  /**
+   * One transaction, at the call that caused it: a statement, a command, or a request to a server that then wrote.
+   * `at` has no call if only the attempt is known. These are in the order of their commits, but may come at any place.
+   */
+  | { type: 'changes'; at: Point; store: 'postgres' | 'redis'; changes: Change[] }
   /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. `log`: on Kafka or Kinesis. */
   | { type: 'event'; at: Point; relays?: number; drifts?: string[]; log?: true }
   /** What its sender heard. */
@@ -124,9 +135,6 @@ export type ProtocolName = 'http' | 'http2' | 'postgres' | 'redis' | 'tcp';
 /** `ms` counts from the start of the trial. */
 export type Entry = Observation & { ms: number };
 export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
-
-/** Each step's activity, and the activity that undoes it. */
-export type Steps = Record<string, string | null>;
 
 /** For each activity: how often the workflow scheduled it, and how many of those ended well. */
 export type Schedulings = Record<string, { all: number; ok: number }>;
@@ -197,7 +205,7 @@ export function hasFired(journal: Pick<Journal, 'entries'>, fault: number): bool
 
 /** The compensations that ran to a good end, in the order they first did. */
 export function compensationsOf(journal: Journal): string[] {
-  const undos = Object.values(journal.steps);
+  const undos = allUndos(journal.steps);
   const ended = entriesOf(journal, 'attempt-ran').filter(
     ({ at, result }) => result === 'ok' && undos.includes(at.activity),
   );

@@ -1,6 +1,7 @@
 import type { ExperimentResult } from './experiment.js';
 import type { Finding } from './finding.js';
-import type { Steps } from './journal.js';
+import type { Question } from './question.js';
+import type { Steps } from './steps.js';
 import type { Trial } from './trial.js';
 
 /** What became of the plans of one stage of the search. `plans` is the sum of the other counts. */
@@ -24,6 +25,8 @@ export interface SuiteCoverage {
   source: string;
   steps: Steps;
   reads: string[];
+  /** The lists that an answer to a question adds to. */
+  lists?: Partial<Record<'harmless' | 'idempotent' | 'declines', string[]>>;
   /** `attempts`: the suite reads no effects, so they are inferred from what ran. */
   judgedFrom: 'effects' | 'attempts';
   invariants: { checked: string[]; notChecked: { name: string; why: string }[] };
@@ -57,6 +60,8 @@ export interface Report {
   /** Plans that were tried and could not fire. */
   skipped: Trial[];
   findings: Finding[];
+  /** Absent in a run from before there were any. */
+  questions?: Question[];
   experiments: ExperimentResult[];
   /** For a replay: what became of each saved trial. */
   replayed?: { trial: string; result: 'still there' | 'fixed' | 'passes' | 'now fails' | 'undecided' }[];

@@ -1,3 +1,5 @@
+import type { Doubt } from './question.js';
+
 /** One way in which a journal breaks an invariant. */
 export interface Breach {
   /** What went wrong, in plain words. */
@@ -26,9 +28,23 @@ export interface Violation extends Breach {
 }
 
 export interface Verdict {
-  /** `skipped`: a fault's point was never reached, so the plan says nothing either way. */
-  verdict: 'passed' | 'violated' | 'inconclusive' | 'skipped';
+  /**
+   * `unproven`: no invariant is surely broken, but one hangs on a doubt.
+   * `skipped`: a fault's point was never reached, so the plan says nothing either way.
+   */
+  verdict: 'passed' | 'unproven' | 'violated' | 'inconclusive' | 'skipped';
   /** Why it is inconclusive or skipped. */
   reason?: string;
   violations: Violation[];
+  doubts?: Doubt[];
+}
+
+/** Its faults fired and it broke nothing for sure, so a search can build on it. */
+export function brokeNothing({ verdict }: Pick<Verdict, 'verdict'>): boolean {
+  return verdict === 'passed' || verdict === 'unproven';
+}
+
+/** Running it again would add nothing. */
+export function isDecided(trial: Pick<Verdict, 'verdict'>): boolean {
+  return brokeNothing(trial) || trial.verdict === 'violated';
 }

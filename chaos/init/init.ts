@@ -5,6 +5,7 @@ import { command } from '../core/commands.js';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { printable } from '../core/printable.js';
+import { undosOf } from '../core/steps.js';
 import { installRuntime } from '../engines/temporal/runtime.js';
 import type { CleanUps } from '../run/clean-ups.js';
 import { loadSuite } from '../run/load-suite.js';
@@ -70,8 +71,10 @@ function summary({ definition: { workflow, steps } }: LoadedSuite, text: string,
     [...text.matchAll(new RegExp(`// ${mark}: (.*)`, 'g'))].map(([, line]) => line!);
   const lists = {
     [`Learnt by running ${workflow}`]: [
-      ...Object.entries(steps).flatMap(([step, undo]) =>
-        undo && !text.includes(`GUESS: ${undo} never`) ? `${step} is undone by ${undo}.` : [],
+      ...Object.keys(steps ?? {}).flatMap((step) =>
+        undosOf(steps, step).flatMap((undo) =>
+          text.includes(`GUESS: ${undo} never`) ? [] : `${step} is undone by ${undo}.`,
+        ),
       ),
       ending,
     ],

@@ -1,4 +1,3 @@
-import type { Steps } from '../core/journal.js';
 import { likeness, mayTake, soundsHarmless, soundsLikeRead, soundsLikeUndo } from './names.js';
 
 /** What happened when one activity of the clean trial was made to fail. */
@@ -22,7 +21,7 @@ export interface Observed {
 }
 
 export interface Pairing {
-  steps: Steps;
+  steps: Record<string, string | null>;
   reads: string[];
   harmless: string[];
   /** Steps whose compensation never ran, and is taken from its name. */

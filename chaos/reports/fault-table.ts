@@ -1,6 +1,7 @@
 import { isMessage } from '../core/plan.js';
 import { printable } from '../core/printable.js';
 import type { SuiteCoverage } from '../core/report.js';
+import { allUndos } from '../core/steps.js';
 import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 
@@ -8,7 +9,7 @@ const [EVENTS, MESSAGES] = ['(events)', '(messages)'];
 
 /** Fault kind by step. A plan counts under its last fault. */
 export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): string[] {
-  const undos = [...new Set(Object.values(steps).flatMap((undo) => undo ?? []))];
+  const undos = allUndos(steps);
   const declared = [...Object.keys(steps), ...reads, ...undos];
   const clean = new Map(
     trials.flatMap(({ plan, compensations }) => (plan.faults.length ? [] : [[plan.input, compensations]])),

@@ -1,6 +1,7 @@
 import type { Entry, Journal } from '../core/journal.js';
 import type { Point } from '../core/plan.js';
 import type { SuiteCoverage } from '../core/report.js';
+import { activitiesIn } from '../core/steps.js';
 import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import { placesOf } from '../search/places.js';
@@ -77,8 +78,7 @@ export class PointCoverage {
     for (const [cell, others] of earlier) if (cell.fired.length === 0) cell.fired = [...new Set(others)];
 
     const { steps, reads } = this.suite;
-    for (const activity of [...Object.entries(steps).flat(), ...reads])
-      if (activity) this.rowAt({ activity });
+    for (const activity of [...activitiesIn(steps), ...reads]) if (activity) this.rowAt({ activity });
     return [...this.points.values()];
   }
 

@@ -5,6 +5,7 @@ import type { Finding } from '../core/finding.js';
 import { groupBy } from '../core/group-by.js';
 import { plural, printable } from '../core/printable.js';
 import type { Level, Report, SuiteCoverage } from '../core/report.js';
+import { allUndos } from '../core/steps.js';
 import { paintFor, type Paint } from './colour.js';
 import { experimentAdvice } from './experiment-advice.js';
 import { faultTable } from './fault-table.js';
@@ -88,11 +89,7 @@ export function checkedLines(suite: SuiteCoverage, report: Report): string[] {
       plan.faults.flatMap(({ at }, index) => (faults[index]?.fired && !at.event ? at.activity : [])),
     ),
   );
-  const declared = new Set([
-    ...Object.keys(suite.steps),
-    ...suite.reads,
-    ...Object.values(suite.steps).flatMap((undo) => undo ?? []),
-  ]);
+  const declared = new Set([...Object.keys(suite.steps), ...suite.reads, ...allUndos(suite.steps)]);
   const spared = [...declared].filter((activity) => !hit.has(activity));
   const { notes } = suite;
   return [

@@ -1,5 +1,6 @@
 import { entriesOf, type Journal } from '../core/journal.js';
 import type { SuiteCoverage } from '../core/report.js';
+import { activitiesIn, allUndos } from '../core/steps.js';
 import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS, faultSwitches } from '../faults/kinds.js';
 import type { Invariant } from '../invariants/invariant.js';
@@ -18,8 +19,13 @@ export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteC
   return {
     name,
     source,
-    steps: definition.steps,
+    steps: definition.steps ?? {},
     reads: definition.reads ?? [],
+    lists: {
+      harmless: definition.harmless,
+      idempotent: definition.idempotent,
+      declines: definition.declines,
+    },
     judgedFrom: definition.effects ? 'effects' : 'attempts',
     invariants: {
       checked: [],
@@ -59,15 +65,15 @@ export function checkCounter(
 /** What the clean trials show the search will be blind to. */
 export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): string[] {
   const entries = journals.flatMap((journal) => journal.entries);
-  const declared = [...Object.entries(definition.steps).flat(), ...(definition.reads ?? [])];
+  const declared = [...activitiesIn(definition.steps), ...(definition.reads ?? [])];
   const ran = new Set(entriesOf({ entries }, 'attempt-started').map(({ at }) => at.activity));
   const undeclared = [...ran].filter((activity) => !declared.includes(activity));
-  const looped = Object.keys(definition.steps).filter((step) =>
+  const looped = Object.keys(definition.steps ?? {}).filter((step) =>
     entriesOf({ entries }, 'attempt-started').some(({ at }) => at.activity === step && at.occurrence > 1),
   );
-  const unused = Object.keys(definition.steps).filter((step) => !ran.has(step));
+  const unused = Object.keys(definition.steps ?? {}).filter((step) => !ran.has(step));
   const rows = journals.flatMap(({ effects = [] }) => effects);
-  const unread = Object.keys(definition.steps).filter(
+  const unread = Object.keys(definition.steps ?? {}).filter(
     (step) => ran.has(step) && !rows.some((row) => row.step === step),
   );
   const writers = (definition.reads ?? []).filter((name) =>
@@ -115,9 +121,7 @@ export function completeCoverage(coverage: SuiteCoverage, trials: Trial[]): void
   );
   const undone = new Set(trials.flatMap(({ compensations }) => compensations));
   coverage.unusedFaultKinds = FAULT_KINDS.flatMap(({ name }) => (fired.has(name) ? [] : name));
-  coverage.compensationsNeverRun = [...new Set(Object.values(coverage.steps))].flatMap((undo) =>
-    undo === null || undone.has(undo) ? [] : undo,
-  );
+  coverage.compensationsNeverRun = allUndos(coverage.steps).filter((undo) => !undone.has(undo));
   for (const [key, title] of Object.entries(LISTED)) {
     const names = [...new Set(trials.flatMap((trial) => trial[key as keyof typeof LISTED] ?? []))].sort();
     if (names.length > 0) coverage.notes.push(`${title}: ${names.join(', ')}.`);

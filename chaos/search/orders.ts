@@ -1,6 +1,7 @@
 // The further orders of events that the trial of a timing fault brings out.
 import { entriesOf, type EntryOf, type Journal } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, type Fault, type Plan, type Point } from '../core/plan.js';
+import { allUndos } from '../core/steps.js';
 import type { Place } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
 import { afterTimers, LAST } from '../faults/timing/hold-message.js';
@@ -15,7 +16,7 @@ const MOST_WAITS = 2;
 type Started = EntryOf<'attempt-started'>;
 type Switches = Record<string, boolean>;
 
-const isUndo = ({ steps }: Journal, { activity }: Point): boolean => Object.values(steps).includes(activity);
+const isUndo = ({ steps }: Journal, { activity }: Point): boolean => allUndos(steps).includes(activity);
 
 const isDeclared = ({ steps, reads = [] }: Journal, { activity }: Point): boolean =>
   Object.hasOwn(steps, activity) || reads.includes(activity);

@@ -1,6 +1,7 @@
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { attemptId, pointId, sameOccurrence, type Point } from '../core/plan.js';
+import { allUndos } from '../core/steps.js';
 import type { Place } from '../faults/fault-kind.js';
 import { Races, someOfEach } from './races.js';
 
@@ -44,7 +45,7 @@ export function placesOf(journal: Journal): Place[] {
     if ((index < since && !beside) || taken.has(`${pointId(at)}/${at.call ? '' : type}`)) return [];
 
     const calls = entriesOf(attempt, 'call');
-    const undoes = Object.values(steps).includes(at.activity);
+    const undoes = allUndos(steps).includes(at.activity);
     const holdable = races.holdable.includes(started!);
     return {
       at,

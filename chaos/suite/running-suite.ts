@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
 import type { Effect, Events } from '../core/ledger.js';
 import { nearest } from '../core/nearest.js';
+import { activitiesIn } from '../core/steps.js';
 import { inTime } from '../core/wait.js';
 import type { LoadedSuite } from './read-suite.js';
 import {
@@ -64,9 +65,16 @@ export class RunningSuite {
   requireActivities(activities: string[]): void {
     // Temporal gives `default` every activity that has no function of its own.
     if (activities.includes('default')) return;
-    const { steps, reads = [] } = this.definition;
-    for (const [key, named] of Object.entries({ steps: Object.entries(steps).flat(), reads })) {
-      const name = named.find((each) => each !== null && !activities.includes(each));
+    const { steps, reads, declines, usesUp = {}, pointOfNoReturn = [] } = this.definition;
+    const lists = {
+      steps: activitiesIn(steps),
+      reads,
+      declines,
+      usesUp: Object.entries(usesUp),
+      pointOfNoReturn,
+    };
+    for (const [key, named = []] of Object.entries(lists)) {
+      const name = [named].flat(3).find((each) => !activities.includes(each));
       if (name) throw this.error(`${key}: there is no activity "${name}".${nearest(name, activities)}`);
     }
   }
@@ -104,7 +112,7 @@ export class RunningSuite {
 
   async effects(trial: string): Promise<Effect[]> {
     const effects = await this.read('effects', trial, effectsSchema);
-    const steps = Object.keys(this.definition.steps);
+    const steps = Object.keys(this.definition.steps ?? {});
     const { step } = effects.find(({ step }) => !steps.includes(step)) ?? {};
     if (step === undefined) return effects;
     throw this.error(`effects names the step "${step}", which is not in steps.${nearest(step, steps)}`);

@@ -51,6 +51,11 @@ const eventPath = closed({
 
 const names = z.array(z.string()).optional();
 const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).optional();
+const several = z.array(z.string()).min(1);
+const undo = z.union(
+  [z.string(), several, closed({ anyOf: several }), z.null()],
+  "Expected an activity's name, a list of them, { anyOf: [...] } or null",
+);
 const input = closed({ args: func, deadLetters: names, outcome: z.enum(OUTCOMES).optional() });
 
 const duration = z
@@ -112,7 +117,10 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     together: z.array(z.tuple([z.string(), z.string()], 'Expected the names of two inputs')).optional(),
     start: start.optional(),
     outcome: func.optional(),
-    steps: z.record(z.string(), z.string().nullable()).refine(...notEmpty),
+    steps: z.record(z.string(), undo).optional(),
+    usesUp: z.record(z.string(), oneOrMore.unwrap()).optional(),
+    pointOfNoReturn: z.string().optional(),
+    declines: names,
     harmless: names,
     idempotent: names,
     reads: names,
@@ -172,8 +180,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       'eventPath needs events, or its faults could not be judged',
     )
     .refine(
-      ({ harmless = [], steps }) => harmless.every((step) => steps[step] === null),
-      'harmless takes only steps whose compensation is null',
+      ({ harmless = [], steps }) => harmless.every((step) => !steps?.[step]),
+      'harmless takes no step that has a compensation',
     )
     .refine((suite) => suite.workflowsPath ?? suite.workerCommand, 'Give workflowsPath or workerCommand')
     .refine(

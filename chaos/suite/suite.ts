@@ -2,8 +2,8 @@ import type { Client, ClientOptions, WorkflowHandle, WorkflowStartOptions } from
 import type { WorkerOptions } from '@temporalio/worker';
 import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
-import type { Steps } from '../core/journal.js';
 import type { Effect, Events } from '../core/ledger.js';
+import type { Steps } from '../core/steps.js';
 import type { EngineName } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
 import type { WorkerCommand } from '../core/worker-command.js';
@@ -138,12 +138,18 @@ export interface Suite<W extends World = World> {
   start?: StartOptions<W>;
   /** What the workflow's result or error claims. Without it, that is inferred from which steps succeeded and were undone. */
   outcome?(ending: Ending): Outcome;
-  /** Each step's activity and the activity that undoes it, or `null` if none does. */
-  steps: Steps;
-  /** Steps with no compensation that may stay when the saga is undone, or be missing when it completes. */
+  /** Each step's activity and what undoes it, or `null` if nothing does. An activity that writes is judged even if it is not here. */
+  steps?: Steps;
+  /** Steps that use an earlier one up, which then needs no undoing, as in `{ capture: 'hold' }`. */
+  usesUp?: Record<string, string | string[]>;
+  /** Once this step has had its effect, the saga has to go forward. */
+  pointOfNoReturn?: string;
+  /** Steps with no compensation, or calls, that may stay when the saga is undone, or be missing when it completes. */
   harmless?: string[];
-  /** With no `effects`: the calls that do no harm when repeated, such as `POST /quotes` or `insert audit_log`. */
+  /** The calls or activities that do no harm when repeated, such as `POST /quotes` or `insert audit_log`. */
   idempotent?: string[];
+  /** Steps that can say no without having an effect, as by returning `{ approved: false }`. */
+  declines?: string[];
   /** Activities that change nothing. */
   reads?: string[];
   /** Sends the signals and updates that the workflow waits for. */

@@ -1,7 +1,8 @@
 import type { Directive } from '../core/attempt.js';
-import { entriesOf, type Steps } from '../core/journal.js';
+import { entriesOf } from '../core/journal.js';
 import { sameAttempt, type Fault, type Plan, type Point } from '../core/plan.js';
 import type { Recorder } from '../core/recorder.js';
+import { undosOf, type Steps } from '../core/steps.js';
 import { deferred } from '../core/wait.js';
 import type {
   CallContext,
@@ -91,7 +92,7 @@ export class Injector {
     const order = (given: Directive): unknown => (directive = given);
     const context: InAttempt = {
       ...this.injection(index, at),
-      undo: steps[at.activity],
+      undo: undosOf(steps, at.activity)[0],
       until: (matches) => Promise.race([recorder.next(matches), this.over.promise.then(() => undefined)]),
       attemptEnds: (type) =>
         Promise.race([

@@ -54,7 +54,7 @@ export class LiveTrial implements SagaObserver {
       ...options,
       ...parts,
       schedule: this.schedule,
-      steps: suite.definition.steps,
+      steps: suite.definition.steps ?? {},
     });
     this.serviceAt = serviceNames({ ...suite.world.env, service: suite.world.config });
     if (!path) return;

@@ -14,7 +14,7 @@ export async function readJournal({ trial, rest }: RanSaga, isSecond = false): P
   const { id, recorder } = trial;
   const { suite, plan, baselines, timings } = trial.options;
   const { definition } = suite;
-  const { steps, reads, harmless, idempotent, deadLetters, intercept, budget = {} } = definition;
+  const { steps = {}, reads, harmless, idempotent, deadLetters, intercept, budget = {} } = definition;
   const partners = suite.partnersOf(plan.input);
   const journal: Journal = {
     plan,

@@ -1,5 +1,5 @@
-import type { Steps } from '../core/journal.js';
 import { describePlan, onEventPath, TIME_OUT, trialId, type Plan } from '../core/plan.js';
+import { activitiesIn, undosOf, type Steps } from '../core/steps.js';
 import { EVENT_FAULTS } from '../core/trial-memo.js';
 import { SHORT_TIMEOUT_MS } from '../faults/fault-kind.js';
 import { hitsWorker, kindOf } from '../faults/kinds.js';
@@ -22,13 +22,7 @@ function shortTimeouts({
 }: Requested): Record<string, number> {
   const usual = { ...baselines.get(input)?.durationsMs, ...timings.slowMs };
   const { steps, reads = [] } = suite.definition;
-  const all = [
-    ...Object.keys(usual),
-    ...reads,
-    ...Object.entries(steps)
-      .flat()
-      .filter((name) => name !== null),
-  ];
+  const all = [...Object.keys(usual), ...reads, ...activitiesIn(steps)];
   const timeouts: Record<string, number> = {};
   for (const fault of faults) {
     const { timeoutMs = fault.mode === TIME_OUT ? SHORT_TIMEOUT_MS : 0, target } = kindOf(fault);
@@ -47,7 +41,7 @@ function shortTimeouts({
 
 function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
   const labels = new Map<string, string>(
-    Object.entries(steps).flatMap(([step, undo]) => (undo ? [[undo, `undo ${step}`]] : [])),
+    Object.keys(steps).flatMap((step) => undosOf(steps, step).map((undo) => [undo, `undo ${step}`] as const)),
   );
   for (const { kind, at } of faults.filter(({ at }) => !at.event)) {
     const key = `${at.activity} ${at.occurrence}`;
@@ -73,7 +67,7 @@ export async function sagaRequest(
     name: load?.name ?? trialId(suite.name, plan),
     faults: load?.faults ?? describePlan(plan),
     kinds: load ? undefined : plan.faults.map(({ kind }) => kind),
-    labels: labelsOf(suite.definition.steps, plan),
+    labels: labelsOf(suite.definition.steps ?? {}, plan),
     timeoutsMs: shortTimeouts(options),
     outages: plan.faults.flatMap((fault) =>
       (fault.outage ?? kindOf(fault).persists) ? fault.at.activity : [],

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { SagaSample } from '../../core/experiment.js';
 import { groupBy } from '../../core/group-by.js';
 import { tokensIn } from '../../core/journal.js';
+import { allUndos } from '../../core/steps.js';
 import type { LiveTrial } from '../../trial/live-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
 
@@ -47,7 +48,7 @@ export class Monitor {
   }
 
   private lines(): string[] {
-    const undos = Object.values(this.context.suite.definition.steps);
+    const undos = allUndos(this.context.suite.definition.steps);
     const running = [...this.running];
     const states = [
       ...Array<string>(this.sagas - running.length - this.ended.length).fill('waiting'),

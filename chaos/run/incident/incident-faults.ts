@@ -1,8 +1,8 @@
 // The faults that make a trial go as a history went.
 import { isDeepStrictEqual } from 'node:util';
 import type { ProtoFailure } from '@temporalio/common';
-import type { Steps } from '../../core/journal.js';
 import { TIME_OUT, WAITING, type Fault, type Point } from '../../core/plan.js';
+import { allUndos, type Steps } from '../../core/steps.js';
 import type { HistoryDecoder } from './history-decoder.js';
 import type { Incident, Interruption, Scheduling } from './read-incident.js';
 
@@ -71,7 +71,7 @@ export async function incidentFaults(
       times > 0 && (await formOf(activity, scheduling.earlierFailure ?? (refusal ? null : failure)));
     const own = interruptions.filter((each) => each.at === scheduling);
     // A compensation that did its work as it failed would hide what it leaves.
-    const earlierSide = last && Object.values(steps).includes(activity) ? 'before' : side;
+    const earlierSide = last && allUndos(steps).includes(activity) ? 'before' : side;
     const edge = refusal || timeOutOf(failure) === 'schedule-to-start' ? 'before' : earlierSide;
     if (last && outage && !refusal && own.length === 0 && (!earlier || isDeepStrictEqual(earlier, last)))
       return [{ ...last, at: at(1), side: edge, outage }];

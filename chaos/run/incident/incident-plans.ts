@@ -114,7 +114,7 @@ export async function incidentPlans(files: string[], options: IncidentOptions): 
   const decoder = new HistoryDecoder(definition.worker?.dataConverter);
   const recorded = await inputOf(first, suite, decoder, options);
   const incident = readIncident(histories);
-  const { readings, notes } = await incidentFaults(incident, definition.steps, decoder);
+  const { readings, notes } = await incidentFaults(incident, definition.steps ?? {}, decoder);
 
   // The name keeps the trials of two histories apart, as their ids have neither input nor messages in them.
   const input = `history-${hash('sha256', JSON.stringify([recorded, readings])).slice(0, 8)}`;
