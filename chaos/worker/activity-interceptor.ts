@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { inspect } from 'node:util';
 import { CompleteAsyncError } from '@temporalio/activity';
@@ -9,9 +8,9 @@ import {
   type PayloadConverter,
 } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
-import { noInAll } from '../core/declined.js';
 import { INJECTED, type Directive } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
+import { hashArgs } from '../core/hash-args.js';
 import type { AttemptResult } from '../core/journal.js';
 import type { RecordedFailure } from '../core/plan.js';
 import {
@@ -101,7 +100,6 @@ export function activityInterceptor(
     const after = await harness.attemptRan(attempt.ref, {
       result: resultOf(runs.find(({ status }) => status === 'fulfilled') ?? reported, finalTypes),
       runs: runs.length,
-      no: noInAll(runs.flatMap((each) => (each.status === 'fulfilled' ? [each.value] : []))),
       poolWasFull: callers.some(({ poolWasFull }) => poolWasFull) || undefined,
       proxies: Object.entries(sockets.traffic()).flatMap(([name, { sent }]) =>
         sent > before[name]!.sent ? name : [],
@@ -129,7 +127,7 @@ export function activityInterceptor(
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
           workflowType: info.workflowType ?? '',
-          args: hash('sha256', inspect(input.args, WHOLE)).slice(0, 16),
+          args: hashArgs(inspect(input.args, WHOLE), header.trial),
           activity: info.activityType,
           activityId: info.activityId,
           local: info.isLocal,

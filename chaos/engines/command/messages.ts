@@ -30,6 +30,11 @@ export function fromMs(ms: number): google.protobuf.IDuration {
   return { seconds: Math.floor(ms / 1000) as never, nanos: Math.floor((ms % 1000) * 1e6) };
 }
 
+/** The data of each payload. For one that has none, such as a null, protobuf gives a plain array and not bytes. */
+export function textOf(given: Request['result'], encoding?: BufferEncoding): string {
+  return (given?.payloads ?? []).map(({ data }) => Buffer.from(data ?? []).toString(encoding)).join();
+}
+
 export function tokenOf({ taskToken }: Pick<Request, 'taskToken'>): string {
   return Buffer.from(taskToken ?? []).toString('base64');
 }

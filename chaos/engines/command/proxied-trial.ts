@@ -1,11 +1,11 @@
-import { hash } from 'node:crypto';
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { AttemptInfo } from '../../core/attempt.js';
+import { hashArgs } from '../../core/hash-args.js';
 import { CHILD } from '../../core/trial-memo.js';
 import type { SagaObserver, SagaRequest } from '../../trial/engine.js';
 import type { AttemptRef } from '../../worker/rpc.js';
 import { activityOf, isLocalActivity, recordLocalActivity } from './local-activity.js';
-import { msOf, type ActivityTask, type Command } from './messages.js';
+import { msOf, textOf, type ActivityTask, type Command } from './messages.js';
 import { shortenWaits, type Limits } from './shorten-waits.js';
 import { SkippedTime } from './skipped-time.js';
 import { WorkflowRun } from './workflow-run.js';
@@ -99,7 +99,6 @@ export class ProxiedTrial {
   describe(task: ActivityTask): AttemptInfo {
     const { workflowId, runId } = task.workflowExecution as { workflowId: string; runId: string };
     const { waits, ...scheduling } = this.schedulings.get(`${workflowId}/${task.activityId}`) ?? {};
-    const data = (task.input?.payloads ?? []).map((payload) => payload.data ?? new Uint8Array());
     return {
       follows: [],
       ...scheduling,
@@ -109,7 +108,7 @@ export class ProxiedTrial {
       workflowId,
       scheduling: `${runId}/${task.activityId}`,
       workflowType: task.workflowType!.name!,
-      args: hash('sha256', Buffer.concat(data)).slice(0, 16),
+      args: hashArgs(textOf(task.input, 'latin1'), this.id),
       activity: task.activityType!.name!,
       activityId: task.activityId!,
       local: false,

@@ -2,7 +2,6 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import { INJECTED, type Directive } from '../../core/attempt.js';
 import type { AttemptResult } from '../../core/journal.js';
-import { parseJson } from '../../core/parse-json.js';
 import type { RecordedFailure } from '../../core/plan.js';
 import type { Call } from './grpc-server.js';
 import { messageOf, type ActivityTask, type Failure } from './messages.js';
@@ -33,12 +32,6 @@ export function resultOf(report: Report, { retryPolicy }: ActivityTask): Attempt
   if (report === 'elsewhere' || report.method === 'respondActivityTaskCompleted') return 'ok';
   const { nonRetryable, type } = report.request.failure?.applicationFailureInfo ?? {};
   return nonRetryable || retryPolicy?.nonRetryableErrorTypes?.includes(type ?? '') ? 'refused' : 'failed';
-}
-
-/** Nothing if it is not JSON, as behind a codec. */
-export function valueOf(report: Report): unknown {
-  const data = typeof report === 'object' && report.request.result?.payloads?.[0]?.data;
-  return data ? parseJson(Buffer.from(data).toString()) : undefined;
 }
 
 export function errorOf(report: Report): string | undefined {

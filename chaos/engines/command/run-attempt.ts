@@ -1,5 +1,4 @@
 // Does from outside the worker what `worker/activity-interceptor.ts` does inside it.
-import { noInAll } from '../../core/declined.js';
 import type { Directive } from '../../core/attempt.js';
 import { shortRetryMs } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
@@ -7,9 +6,9 @@ import { proto } from '../../worker/sdk-internals.js';
 import type { ActivityTasks, Delivery } from './activity-tasks.js';
 import type { Callers } from './dependencies/callers.js';
 import type { Links } from './dependencies/links.js';
-import { fromMs, msOf, type ActivityTask, type Payload } from './messages.js';
+import { fromMs, msOf, textOf, type ActivityTask, type Payload } from './messages.js';
 import type { ProxiedTrial, RunningAttempt } from './proxied-trial.js';
-import { errorOf, injected, resultOf, valueOf, type Report } from './reports.js';
+import { errorOf, injected, resultOf, type Report } from './reports.js';
 
 const LOOK_MS = 250;
 /** SDKs send no report once an attempt's time is up. It counts as over when it has made no call for this long. */
@@ -90,7 +89,6 @@ async function execute(
   const after = await trial.observer.attemptRan(attempt.ref, {
     result: results.includes('ok') ? 'ok' : results[0]!,
     runs: runs.length,
-    no: noInAll(runs.filter((_, index) => results[index] === 'ok').map(valueOf)),
     poolWasFull: attempt.crowd && attempt.crowd.size > 0 && attempt.crowd.size < crowd,
     proxies: [...links.sentByProxy()].flatMap(([name, sent]) => (sent > (before.get(name) ?? 0) ? name : [])),
   });
@@ -104,7 +102,7 @@ export async function runAttempt(options: AttemptOptions): Promise<void> {
   const info = trial.describe(task);
   const { ref, directive, resumeFrom } = (await observer.attemptStarted(info))!;
   if (resumeFrom) task.heartbeatDetails = resumeFrom.details && Payloads.decode(resumeFrom.details.data!);
-  const input = (task.input?.payloads ?? []).map(({ data }) => Buffer.from(data ?? []).toString()).join();
+  const input = textOf(task.input);
   const attempt = { ref, info, input, calls: [], openCalls: 0, overdue: false };
   const report = injected(directive) ?? (await execute(options, attempt, directive));
   if (!tasks.alive || isOver()) return;

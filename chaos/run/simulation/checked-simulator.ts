@@ -3,6 +3,7 @@ import pLimit, { type LimitFunction } from 'p-limit';
 import { explain } from '../../core/errors.js';
 import { entriesOf } from '../../core/journal.js';
 import { trialId, type Plan } from '../../core/plan.js';
+import { brokeNothing, isDecided } from '../../core/verdict.js';
 import { canSimulate } from '../../engines/simulated/simulated-engine.js';
 import { hangs, kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
@@ -24,7 +25,7 @@ export interface CheckOptions {
   giveUp(reason: string): void;
 }
 
-const decided = ({ trial }: Tried): boolean => trial.verdict === 'passed' || trial.verdict === 'violated';
+const decided = ({ trial }: Tried): boolean => isDecided(trial);
 
 function reasonOf({ trial, execution }: Tried): string {
   if (execution.raced) return 'a parallel branch raced with a failure or a cancellation';
@@ -101,7 +102,7 @@ export class CheckedSimulator {
 
   private async runClean(plan: Plan): Promise<Tried> {
     const real = await this.onTemporal(plan);
-    if (real.trial.verdict !== 'passed' || this.cleanInputs.has(plan.input)) return real;
+    if (!brokeNothing(real.trial) || this.cleanInputs.has(plan.input)) return real;
     this.cleanInputs.add(plan.input);
     const tried = await this.simulate(plan).catch((error: unknown) => explain(error));
     if (typeof tried === 'string') this.giveUp(`it could not run ${real.trial.id}: ${tried}`);
