@@ -4,6 +4,7 @@ import { UsageError } from '../core/errors.js';
 import { describePlan, trialId, type Plan } from '../core/plan.js';
 import { printable } from '../core/printable.js';
 import type { Trial } from '../core/trial.js';
+import { brokeNothing } from '../core/verdict.js';
 import { compareTrial, type Comparison } from '../run/incident/compare-trial.js';
 import { incidentPlans, type IncidentPlans } from '../run/incident/incident-plans.js';
 import type { RunOptions } from '../run/options.js';
@@ -91,7 +92,7 @@ export async function reproduceCommand(files: string[], options: ReplayOptions):
       .flatMap(({ id }) => report.trials.find((trial) => trial.id === id) ?? [])
       .map((trial) => ({ trial, ...compareTrial(made, journalOf(trial)) }));
     report.suites[0]!.notes.push(...[...incident.gaps, ...notes].map((note) => `Not reproduced: ${note}`));
-    if (tried.length > 0 && tried.every(({ trial, missed }) => trial.verdict === 'passed' && missed))
+    if (tried.length > 0 && tried.every(({ trial, missed }) => brokeNothing(trial) && missed))
       report.error ??=
         'No invariant broke, but no trial failed as the history did, so this does not show that the saga copes.';
   };

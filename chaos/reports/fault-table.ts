@@ -32,6 +32,7 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
     const marks = [
       here.some(({ verdict }) => verdict === 'violated') && '!',
       here.some(({ verdict }) => verdict === 'inconclusive') && '?',
+      here.some(({ verdict }) => verdict === 'unproven') && '~',
     ];
     return `${here.length}${marks.filter(Boolean).join('')} ${[...new Set(caused.map(letter))].sort().reverse().join('')}`;
   }
@@ -57,7 +58,7 @@ export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): st
         .trimEnd(),
     ),
     '',
-    'A cell: its trials (! violated, ? inconclusive), and the compensations that their faults set off.',
+    'A cell: its trials (! violated, ? inconclusive, ~ unproven), and the compensations that their faults set off.',
     ...(undos.length > 0
       ? [undos.map((undo) => `${letter(undo)} = ${printable(undo)} (ran in ${times(undo)})`).join(', ')]
       : []),

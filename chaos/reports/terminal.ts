@@ -158,7 +158,7 @@ const verdictWord = (exitCode: number): string =>
 
 export function lastLine({ trials, experiments, findings, exitCode, durationMs }: Report): string {
   const [all, noun] = experiments.length > 0 ? [experiments, 'experiment'] : [trials, 'trial'];
-  const counts = ['passed', 'violated', 'inconclusive'].flatMap((verdict) => {
+  const counts = ['passed', 'unproven', 'violated', 'inconclusive'].flatMap((verdict) => {
     const count = all.filter((each) => each.verdict === verdict).length;
     return count > 0 ? `${count.toLocaleString('en')} ${verdict}` : [];
   });

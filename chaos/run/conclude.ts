@@ -2,6 +2,7 @@ import type { Commands } from '../core/commands.js';
 import { explain, Interruption, UsageError } from '../core/errors.js';
 import { trialId } from '../core/plan.js';
 import type { Report } from '../core/report.js';
+import { brokeNothing } from '../core/verdict.js';
 import { findingsIn } from '../search/findings.js';
 import type { Known } from '../store/known-file.js';
 import { acceptance } from './accept.js';
@@ -27,7 +28,7 @@ export function exitCode(report: Report, error?: unknown): number {
     return 1;
   if (error instanceof UsageError) return 2;
   return report.error !== undefined ||
-    [...trials, ...experiments].some(({ verdict }) => verdict === 'inconclusive')
+    [...trials, ...experiments].some(({ verdict }) => verdict === 'inconclusive' || verdict === 'unproven')
     ? 3
     : 0;
 }
@@ -39,7 +40,7 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
   for (const suite of report.suites) {
     const trials = report.trials.filter((trial) => trial.suite === suite.name);
     completeCoverage(suite, trials);
-    if (!cleanOnly && trials.every(({ verdict, faults }) => verdict === 'passed' && faults.length === 0)) {
+    if (!cleanOnly && trials.every((trial) => brokeNothing(trial) && trial.faults.length === 0)) {
       report.error ??=
         nothingTried(suite.name) + (report.stoppedBy === '--max-time' ? ' Raise --max-time.' : '');
     }

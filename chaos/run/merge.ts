@@ -6,13 +6,14 @@ import { groupBy } from '../core/group-by.js';
 import { planKey } from '../core/plan.js';
 import type { Level, Report, SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { brokeNothing } from '../core/verdict.js';
 import { htmlReport } from '../reports/html/page.js';
 import { smallerFirst } from '../search/findings.js';
 import { ownFiles, RunFolder } from '../store/run-folder.js';
 import { exitCode, nothingTried } from './conclude.js';
 import { readRun, requireApart, type SavedRun } from './saved-run.js';
 
-const WORST_FIRST = ['violated', 'inconclusive', 'passed', 'skipped'];
+const WORST_FIRST = ['violated', 'inconclusive', 'unproven', 'passed', 'skipped'];
 const groups = <T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] => [
   ...groupBy(items, keyOf).values(),
 ];
@@ -83,7 +84,7 @@ function missingShard(reports: Report[]): string | undefined {
 /** Two shards can each come to one plan, with its faults in another order. */
 function dropTwins(report: Report): void {
   const passed = report.trials.filter(
-    ({ verdict, plan, experiment }) => verdict === 'passed' && plan.faults.length > 1 && !experiment,
+    (trial) => brokeNothing(trial) && trial.plan.faults.length > 1 && !trial.experiment,
   );
   const twins = new Set(
     groups(passed, ({ suite, plan }) => `${suite} ${planKey(plan)}`).flatMap((same) => same.slice(1)),

@@ -5,6 +5,7 @@ import { planKey, pointId, sameOccurrence, trialId, withoutOne, type Plan } from
 import { Random } from '../core/random.js';
 import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { brokeNothing, isDecided } from '../core/verdict.js';
 import { extend, type Candidate } from './candidates.js';
 import { failsStep, failuresByStep, filledWave, mix, PAIRS, SINGLES } from './default-order.js';
 import { furtherOrders, hasTiming, mayLeadTo, ORDERS } from './orders.js';
@@ -87,7 +88,7 @@ export class Search {
 
   private children(parents: Trial[]): Candidate[] {
     const candidates = new Map<string, Candidate>();
-    for (const parent of parents.filter(({ verdict }) => verdict === 'passed' || verdict === 'violated')) {
+    for (const parent of parents.filter(isDecided)) {
       for (const candidate of extend(this.runner.journal(parent), this.options.faults)) {
         const key = planKey(candidate.plan);
         if (!candidates.has(key)) candidates.set(key, candidate);
@@ -135,9 +136,7 @@ export class Search {
   /** The orders of events that these trials bring out, and those that theirs do in turn. */
   private async runOrders(parents: Trial[], mostFaults = Infinity): Promise<void> {
     const candidates = parents
-      .filter(
-        ({ plan, verdict }) => hasTiming(plan.faults) && (verdict === 'passed' || verdict === 'violated'),
-      )
+      .filter((trial) => hasTiming(trial.plan.faults) && isDecided(trial))
       .flatMap((parent) => {
         const clean = this.clean.find(({ plan }) => plan.input === parent.plan.input);
         if (!clean) return [];
@@ -228,7 +227,7 @@ export class Search {
 
   /** Adds a random fault to a random plan that passed. Those that pass in turn can be drawn, so plans deepen. */
   private async runSample(deepest: Trial[], count: number): Promise<void> {
-    const parents = deepest.filter(({ verdict }) => verdict === 'passed');
+    const parents = deepest.filter(brokeNothing);
     while (count > 0 && this.options.trialsLeft() > 0 && !this.options.stop()) {
       const wave = new Map<string, Candidate>();
       for (let draws = 0; draws < 10 * SAMPLE_WAVE && wave.size < Math.min(count, SAMPLE_WAVE); draws++) {
@@ -240,7 +239,7 @@ export class Search {
       if (wave.size === 0) return;
       count -= wave.size;
       const trials = await this.runPlans(this.plansOf('a random sample of deeper plans', [...wave.values()]));
-      parents.push(...trials.filter(({ verdict }) => verdict === 'passed'));
+      parents.push(...trials.filter(brokeNothing));
     }
   }
 }

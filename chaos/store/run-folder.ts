@@ -15,6 +15,7 @@ import type { History } from '../core/history.js';
 import type { Journal } from '../core/journal.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { brokeNothing } from '../core/verdict.js';
 import { lockFolder } from './folder-lock.js';
 import { historyToJSON } from './history-json.js';
 import { replaceFile } from './json-file.js';
@@ -93,9 +94,9 @@ export class RunFolder {
 
   /** What is kept of an execution: its journal, and its history if that is `wanted`. */
   keep(
-    { verdict, plan }: Trial,
+    trial: Trial,
     { journal, history }: { journal: Journal; history?: History },
-    wanted = verdict !== 'passed' || plan.faults.length === 0,
+    wanted = !brokeNothing(trial) || trial.plan.faults.length === 0,
   ): TrialFiles {
     const { secrets } = this;
     secrets.readEnvironment();

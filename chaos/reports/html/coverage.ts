@@ -16,6 +16,7 @@ const STATES = {
   held: ['2', 'the fault fired in 2 trials, and both passed'],
   broke: ['✗1', 'it fired, and 1 trial broke an invariant'],
   undecided: ['?1', 'it fired, and 1 trial could not be judged'],
+  unproven: ['~1', 'it fired, and 1 trial is unproven'],
   missed: ['0', 'tried, but it did not fire'],
   untried: ['○', 'not tried'],
   off: ['off', 'not tried, because it is not turned on for this suite'],
@@ -45,6 +46,7 @@ function stateOf(cell?: Cell): [state: keyof typeof STATES, sign: string, meanin
     `fired in ${plural(fired.length, 'trial')}, ${count(verdict)} ${verdict}`;
   if (count('violated') > 0) return ['broke', `✗${count('violated')}`, said('violated')];
   if (count('inconclusive') > 0) return ['undecided', `?${count('inconclusive')}`, said('inconclusive')];
+  if (count('unproven') > 0) return ['unproven', `~${count('unproven')}`, said('unproven')];
   return ['held', `${fired.length}`, said('passed')];
 }
 

@@ -16,6 +16,8 @@ const WORDS = {
 const VERDICTS = {
   violated: 'The trial broke an invariant.',
   inconclusive: 'The trial could not be judged, so it counts neither as passed nor as violated.',
+  unproven:
+    'No invariant was seen to break, but one hangs on something that the harness cannot see or know. It raises a question.',
   skipped: 'The saga never came to the place of a planned fault, so the trial shows nothing.',
   passed: 'Every invariant that was checked held. A saga that fails and undoes its steps passes too.',
 };

@@ -25,8 +25,8 @@ button[aria-disabled=true] { color: var(--dim); cursor: default; background: var
 .alert { background: var(--red-bg); padding: .5rem .8rem; border-radius: 6px; }
 .badge { display: inline-block; padding: 0 .55em; border-radius: .8em; font-size: .87em; font-weight: 600; background: var(--page); box-shadow: inset 0 0 0 1px var(--line); }
 .violated, .broke.cell { color: var(--red); background: var(--red-bg); } .passed, .held { color: var(--green); background: var(--green-bg); }
-.inconclusive, .undecided, .missed { color: var(--amber); background: var(--amber-bg); }
-.badge:is(.violated, .passed, .inconclusive) { box-shadow: none; }
+.unproven { color: var(--violet); background: var(--violet-bg); } .inconclusive, .undecided, .missed { color: var(--amber); background: var(--amber-bg); }
+.badge:is(.violated, .passed, .inconclusive, .unproven) { box-shadow: none; }
 .term { all: unset; cursor: help; text-decoration: underline dotted; text-underline-offset: 3px; } .term:focus-visible { outline: 2px solid var(--link); }
 [popover] { margin: auto; max-width: min(24rem, 92vw); padding: .6rem .9rem; background: var(--card); color: var(--text); border: 1px solid var(--dim); border-radius: 8px; box-shadow: 0 6px 24px #0005; }
 @supports (position-area: bottom) { [popover] { margin: .3rem auto; position-area: bottom; position-try-fallbacks: flip-block; } }

@@ -4,7 +4,7 @@ import { markup, table, type Markup } from './markup.js';
 import type { TrialRow } from './page-data.js';
 import type { Terms } from './terms.js';
 
-const VERDICTS = ['violated', 'inconclusive', 'passed', 'skipped'];
+const VERDICTS = ['violated', 'inconclusive', 'unproven', 'passed', 'skipped'];
 const MOST_FAULTS = 3;
 
 /** The table's order. */
@@ -29,7 +29,8 @@ export class TrialSets {
   }
 }
 
-export function trialRow({ id, verdict, outcome, plan, reason, violations, experiment }: Trial): TrialRow {
+export function trialRow(trial: Trial): TrialRow {
+  const { id, verdict, outcome, plan, reason, violations, doubts = [], experiment } = trial;
   const faults = describePlan(plan).slice(0, plan.faults.length);
   return {
     id,
@@ -38,7 +39,7 @@ export function trialRow({ id, verdict, outcome, plan, reason, violations, exper
     faults: faults.slice(0, MOST_FAULTS).map((text, index) => [plan.faults[index]!.kind, text]),
     more: faults.length > MOST_FAULTS ? faults.length - MOST_FAULTS : undefined,
     invariant: violations[0]?.invariant,
-    why: reason ?? violations[0]?.title,
+    why: reason ?? violations[0]?.title ?? doubts[0]?.seen,
     experiment,
   };
 }

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { UsageError } from '../../core/errors.js';
+import { brokeNothing } from '../../core/verdict.js';
 import { poll } from '../../core/wait.js';
 import { unlessGone } from '../../engines/temporal/unless-gone.js';
 import { runCleanTrials, unplannedEnding } from '../../search/clean-trials.js';
@@ -34,7 +35,7 @@ export async function joinRun(
     suite,
     Object.keys(suite.inputs),
   );
-  const broken = clean.find(({ verdict }) => verdict !== 'passed');
+  const broken = clean.find((trial) => !brokeNothing(trial));
   const problem = broken ? `${broken.id} does not pass.` : unplannedEnding(clean, suite);
   if (problem) throw new Error(`This machine did not join the run: ${problem}`);
 

@@ -3,6 +3,7 @@ import { command } from '../../core/commands.js';
 import { UsageError } from '../../core/errors.js';
 import { entriesOf, hasFired, tokensIn, type Journal } from '../../core/journal.js';
 import { nearest } from '../../core/nearest.js';
+import { brokeNothing } from '../../core/verdict.js';
 import { matchesAny } from '../../core/wildcard.js';
 import { judged } from '../../invariants/verdict.js';
 import { baselineOf, lackOfEvidence } from '../../search/clean-trials.js';
@@ -56,6 +57,7 @@ export async function runExperiment(
     ).length;
 
   let uneventful = 0;
+  const doubted = new Set<string>();
 
   /** `kept` is the id of its trial, if it is in the report. */
   async function execute(label: string, options?: OnceOptions): Promise<Execution & { kept?: string }> {
@@ -68,8 +70,14 @@ export async function runExperiment(
       id: `${id}/${label}`,
       experiment: name,
     };
-    if (trial.verdict !== 'passed') await context.network.check();
-    const notable = label === 'clean' || trial.verdict !== 'passed' || trial.outcome !== 'completed';
+    if (!brokeNothing(trial)) await context.network.check();
+    const doubtsBefore = doubted.size;
+    for (const { topic, about } of trial.doubts ?? []) doubted.add(`${topic} ${about}`);
+    const notable =
+      label === 'clean' ||
+      !brokeNothing(trial) ||
+      doubted.size > doubtsBefore ||
+      trial.outcome !== 'completed';
     if (run.ended || (!notable && ++uneventful > MOST_UNEVENTFUL)) return execution;
     run.file(trial, run.folder.keep(trial, execution, notable));
     return { ...execution, kept: trial.id };
@@ -77,7 +85,7 @@ export async function runExperiment(
 
   run.progress.show(`${id}: a saga with no fault`);
   const { journal: clean } = await execute('clean');
-  if (run.report.trials.at(-1)?.verdict !== 'passed')
+  if (!run.report.trials.slice(-1).some(brokeNothing))
     return void (run.report.error ??= `${id} was not run, since its saga did not pass with no fault.`);
   const lack = lackOfEvidence([clean], suite);
   if (lack) throw new Error(lack);
