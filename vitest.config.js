@@ -29,7 +29,7 @@ export default defineConfig({
     sequence: { sequencer: SlowFirst },
     projects: [
       project('default', ['test/{unit,library,harness}/**/*.test.ts'], 20),
-      project('operations', ['test/operations/*.test.ts'], 20),
+      project('operations', ['test/{operations,install}/*.test.ts'], 20),
       project('engines', ['test/engines/*.test.ts'], 20),
       project('verdicts', ['test/verdicts/*.test.ts'], 20),
       project('flaws', ['test/flaws/*.test.ts'], 20),

@@ -1,5 +1,5 @@
 import { randomBytes } from 'node:crypto';
-import { existsSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, readdirSync } from 'node:fs';
 import { chown, mkdtemp, realpath, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
@@ -10,9 +10,9 @@ import { condaForge } from './conda-forge.js';
 import { findProgram, packageCommand, type Program } from './install.js';
 import type { ServerCommand } from './orphan-reaper.js';
 import { startServer } from './server.js';
+import { NOBODY, privatePrefixes, reachableFolder, relocate } from './unprivileged.js';
 
 const DEBIAN = '/usr/lib/postgresql';
-const NOBODY = { uid: 65534, gid: 65534 };
 
 const POSTGRES: Program = {
   name: 'Postgres',
@@ -40,28 +40,21 @@ const SETTINGS = [
   'full_page_writes=off',
 ];
 
-function openToAll(path: string): boolean {
-  return (statSync(path).mode & 0o001) !== 0 && (path === '/' || openToAll(dirname(path)));
-}
-
 async function prepare(program: string, password: string, port: number): Promise<ServerCommand> {
-  // Postgres refuses to run as root, and whoever runs it instead cannot enter root's private folders.
   const user = process.getuid?.() === 0 ? NOBODY : undefined;
-  const folder = await mkdtemp(
-    join(user && !openToAll(tmpdir()) ? '/tmp' : tmpdir(), 'saga-chaos-postgres-'),
-  );
+  const prefixes = user ? privatePrefixes(program) : [];
+  const name = 'saga-chaos-postgres-';
+  const folder = await (user ? reachableFolder(name, prefixes) : mkdtemp(join(tmpdir(), name)));
   try {
     let bin = dirname(await realpath(program));
-    if (user) await chown(folder, user.uid, user.gid);
-    if (user && !openToAll(bin)) {
-      await execa('cp', ['-a', dirname(bin), join(folder, 'program')]);
-      await execa('chmod', ['-R', 'a+rX', join(folder, 'program')]);
-      bin = join(folder, 'program', 'bin');
+    if (prefixes.length > 0) {
+      await relocate(bin, ['initdb', 'postgres'], prefixes, folder);
+      bin = join(folder, 'bin');
     }
     const data = join(folder, 'data');
     const passwordFile = join(folder, 'password');
     await writeFile(passwordFile, password);
-    if (user) await chown(passwordFile, user.uid, user.gid);
+    if (user) for (const path of [passwordFile, folder]) await chown(path, user.uid, user.gid);
     await execa(
       join(bin, 'initdb'),
       [
