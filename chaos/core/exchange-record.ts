@@ -20,10 +20,13 @@ export interface Limits {
 export interface WriteIdentity {
   /** Its idempotency key, wherever that was sent. */
   key?: string;
+  /** As in the call's `idempotency`, which cannot know of a key in the body. */
+  hasRunId?: boolean;
+  hasAttempt?: boolean;
   /** Its path without the query, and that path's last segment. */
   resource?: string;
   segment?: string;
-  /** Its path and its body, with the trial's identity masked, so that two trials can be compared. */
+  /** Its path, query and body, with no key and with the trial's identity masked, so that two trials can be compared. */
   content?: string;
   /** The id of what the service made, if the reply names it and the request did not. Hashed as `segment` is. */
   id?: string;
@@ -31,12 +34,8 @@ export interface WriteIdentity {
   values?: Record<string, string>;
   /** The service gave no answer, or one that leaves open whether it took the write, such as its own 500. */
   unsure?: boolean;
-  /** What the service says that it made. Absent if its reply does not say. */
-  result?: string;
-  /** The service's own. */
+  /** The service's own. For gRPC, the HTTP status that stands for it. */
   status?: number;
-  /** The service says that it has seen this before. */
-  replayed?: boolean;
 }
 
 /** An HTTP call, as the interceptor saw it. */
@@ -58,7 +57,7 @@ export interface ExchangeRecord {
   tokens: number;
   /** The request gave injected garbage to a model, or to a service that took it. */
   tainted: boolean;
-  /** The interceptor's faults that would have had something to hit. */
+  /** The interceptor's faults that would have had something to hit. Empty unless the suite has `intercept`. */
   fits: string[];
   /** The service took a write, whatever its caller was told. */
   applied?: boolean;

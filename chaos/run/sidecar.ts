@@ -55,7 +55,7 @@ export function createSidecar(target: URL, { faults, path = '', seed, log }: Sid
       }
     }
 
-    intercept(incoming, outgoing, upstream, rewrite).then(
+    intercept(incoming, outgoing, upstream, { rewrite }).then(
       ({ rewritten, reply }) => log({ ...line, fault, status: (rewritten ?? reply)?.status }),
       (error: unknown) => {
         log({ ...line, error: explain(error) });

@@ -1,6 +1,6 @@
-import { hash } from 'node:crypto';
 import type { AttemptInfo } from '../core/attempt.js';
 import type { KeyRecord } from '../core/journal.js';
+import { shortHash } from '../protocols/http/write-identity.js';
 
 /** Whether the key is an earlier one with a number in it raised by one. */
 function countsOn(key: string, earlier: string): boolean {
@@ -19,7 +19,7 @@ export function keyRecord(
 ): KeyRecord {
   const runId = scheduling.split('/')[0]!;
   return {
-    hash: hash('sha256', key).slice(0, 16),
+    hash: shortHash(key),
     hasRunId: key.includes(runId) || undefined,
     hasAttempt: earlier.some((each) => countsOn(key, each)) || undefined,
   };

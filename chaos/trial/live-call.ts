@@ -1,5 +1,5 @@
 import type { Point } from '../core/plan.js';
-import { deferred, within } from '../core/wait.js';
+import { deferred } from '../core/wait.js';
 import type { CallConnection } from '../faults/contexts.js';
 import type { Address } from '../network/address.js';
 import type { Link } from '../network/link.js';
@@ -7,8 +7,6 @@ import { emptyTrace, type Trace } from '../network/trace.js';
 import { PROTOCOLS } from '../protocols/protocols.js';
 import type { CallInfo, CallOrders } from '../worker/rpc.js';
 import { CallInterceptor, type InterceptorOptions } from './call-interceptor.js';
-
-const LONGEST_ANSWER_MS = 60_000;
 
 /** The harness's side of one call, from its start until its worker has reported on it. */
 export class LiveCall {
@@ -25,6 +23,8 @@ export class LiveCall {
   target?: Address;
   open = true;
   leaveOpen = false;
+  /** Its idempotency key. One in the body is known only once the call has been read. */
+  key?: string;
 
   constructor(
     readonly at: Point,
@@ -32,6 +32,7 @@ export class LiveCall {
     private readonly findLink: () => Promise<Link>,
   ) {
     this.target = info.target;
+    this.key = info.key ?? undefined;
   }
 
   /** Puts the interceptor in front of the service. Any link then leads to that. */
@@ -57,8 +58,7 @@ export class LiveCall {
 
   /** Waits for the service to have answered, if that is known, and ends its connections. */
   async close(): Promise<void> {
-    if (this.interceptor) await within(LONGEST_ANSWER_MS, this.interceptor.done);
-    this.interceptor?.close();
+    await this.interceptor?.close();
     if (this.ownConnection) await this.link?.close();
   }
 

@@ -1,5 +1,5 @@
 import type { AttemptInfo, Directive } from '../core/attempt.js';
-import { entriesOf, hasFired, type AttemptResult } from '../core/journal.js';
+import { entriesOf, hasFired, type AttemptResult, type KeyRecord } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
 import type { Address } from '../network/address.js';
@@ -7,6 +7,7 @@ import type { Trace } from '../network/trace.js';
 import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
 import type { LiveAttempt, Saga, SagaObserver, TrialWorker } from './engine.js';
 import { LiveEvents } from './events/live-events.js';
+import { ExchangeLog } from './exchange-log.js';
 import { Injector, type InjectorOptions } from './injector.js';
 import { keyRecord } from './key-record.js';
 import { LiveCall } from './live-call.js';
@@ -16,6 +17,7 @@ import { checkUnfaulted } from './short-timeouts.js';
 import { LiveHeartbeats } from './timing/live-heartbeats.js';
 import { Schedule } from './timing/schedule.js';
 import type { Load, TrialContext } from './trial-context.js';
+import { needsWire } from './watched-calls.js';
 
 export interface TrialOptions extends TrialContext, Pick<InjectorOptions, 'companion' | 'runSecondSaga'> {
   /** The trial's identity, from which the suite makes its data. */
@@ -138,7 +140,7 @@ export class LiveTrial implements SagaObserver {
   async callStarted(ref: AttemptRef, info: CallInfo): Promise<CallOrders | undefined> {
     const attempt = this.attempts[ref.id]!;
     if (this.heartbeats.injecting && (await this.heartbeats.killed(attempt))) return undefined;
-    const { protocol, name, writes, commits, inserts, increments, onWire, pooled } = info;
+    const { protocol, name, writes, commits, logged, onWire, pooled } = info;
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
@@ -148,9 +150,17 @@ export class LiveTrial implements SagaObserver {
       known ? Promise.resolve(known) : network.openLink(call.target!),
     );
     const id = this.calls.push(call) - 1;
-    const earlierKeys = this.calls.flatMap(({ at, info: { key } }) =>
-      key && at.call === name && sameOccurrence(at, call.at) && at.attempt < call.at.attempt ? key : [],
-    );
+    const describeKey = (key: string): KeyRecord => {
+      call.key = key;
+      const earlierKeys = this.calls.flatMap(({ at, key }) =>
+        key && at.call === name && sameOccurrence(at, call.at) && at.attempt < call.at.attempt ? key : [],
+      );
+      return keyRecord(key, attempt.info, earlierKeys);
+    };
+    const { definition } = suite;
+    const watched =
+      protocol === 'http' &&
+      (definition.intercept || (writes && !info.secure && needsWire(definition, attempt.at.activity)));
     const service = protocol === 'http' ? this.serviceAt(info.target!) : undefined;
     this.recorder.add({
       type: 'call',
@@ -159,23 +169,20 @@ export class LiveTrial implements SagaObserver {
       service,
       writes,
       commits,
-      inserts,
-      increments,
+      logged,
       onWire,
       pooled,
-      idempotency: typeof info.key === 'string' ? keyRecord(info.key, attempt.info, earlierKeys) : info.key,
+      watched: watched || undefined,
+      idempotency: typeof info.key === 'string' ? describeKey(info.key) : info.key,
     });
     if (onWire) timings.sharesConnections = true;
     const drawn = protocol === 'http' && load?.draw(call.at);
     if (drawn) plan.faults.push(drawn);
-    // With no ledger, the service's own answer to a write is the evidence. TLS is left alone unless the suite asks.
-    const { definition } = suite;
-    if (protocol === 'http' && (definition.intercept || (!definition.effects && writes && !info.secure))) {
+    if (watched) {
       await call.intercept({
-        limits: suite.definition.budget ?? {},
+        limits: definition.intercept ? (definition.budget ?? {}) : undefined,
         fail,
-        clockMs: () => this.schedule.clockMs,
-        note: (exchanged) => this.recorder.add({ type: 'exchange', at: call.at, ...exchanged }),
+        log: new ExchangeLog(this.recorder, call.at, this.schedule, describeKey),
       });
     }
     // A connection that has just died has no link left to put a fault on.

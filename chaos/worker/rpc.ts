@@ -54,7 +54,7 @@ export interface CallInfo extends Call {
   target?: Address;
   /** It is HTTPS. */
   secure?: boolean;
-  /** The idempotency key in its headers, or `null` if they have none. */
+  /** The idempotency key in its headers or its query, or `null` if they have none. */
   key?: string | null;
   /** The link of a connection that is already open. */
   link?: number;

@@ -6,7 +6,7 @@ import { narrate } from '../../dist/chaos/faults/narrate.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
 import { ownInvariant } from '../../dist/chaos/invariants/own.js';
-import { keyInHeaders } from '../../dist/chaos/protocols/http/idempotency-key.js';
+import { findKey } from '../../dist/chaos/protocols/http/idempotency-key.js';
 import { findingText } from '../../dist/chaos/reports/finding-text.js';
 import { explainFindings } from '../../dist/chaos/run/explain-findings.js';
 import { findingsIn } from '../../dist/chaos/search/findings.js';
@@ -119,13 +119,9 @@ test('a key is found in any form of headers, and only its hash and its make-up a
     ['a', 'dedup', 'idempotency-key', 'k'],
     new Headers({ 'idempotency-key': 'k' }),
   ];
-  expect([...forms, { 'idempotency-key': undefined }, undefined].map(keyInHeaders)).toEqual([
-    'k',
-    'k',
-    'k',
-    null,
-    null,
-  ]);
+  expect(
+    [...forms, { 'idempotency-key': undefined }, undefined].map((headers) => findKey(headers, '/')),
+  ).toEqual(['k', 'k', 'k', null, null]);
   const hash = expect.stringMatching(/^[\da-f]{16}$/);
   const record = (key) => keyRecord(key, { scheduling: 'run-a/1' }, ['order-1-try-1']);
   expect(['order-1-try-2', 'order-1-try-1709', 'order-1-run-a'].map(record)).toEqual([

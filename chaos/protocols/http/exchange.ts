@@ -8,12 +8,18 @@ export interface Reply {
   tookMs?: number;
 }
 
-/** One request, and the service's own reply if it is asked for. */
-export interface Exchange {
+/** Of a request, and of a reply that a fault changes. Other bodies stream through, and are read only this far. */
+export const MOST_BYTES = 32_000_000;
+
+export interface Request {
   method: string;
   path: string;
   headers: HeaderMap;
   body: Buffer;
+}
+
+/** One request, and the service's own reply if it is asked for. */
+export interface Exchange extends Request {
   /** The service gets the request once, however often this is called. */
   forward(): Promise<Reply>;
 }
@@ -34,6 +40,6 @@ export function isStream({ headers }: Pick<Reply, 'headers'>): boolean {
 }
 
 /** A stream's events, each with the blank line that ends it. */
-export function eventsOf({ body }: Reply): string[] {
+export function eventsOf({ body }: Pick<Reply, 'body'>): string[] {
   return body.toString().split(/(?<=\n\r?\n)/);
 }

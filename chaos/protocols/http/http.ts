@@ -1,7 +1,8 @@
+import { unescape } from 'node:querystring';
 import type { Conversation, Protocol } from '../protocol.js';
 
 /** Numbers, UUIDs, hashes and tokens such as `ch_3Nq8x`; not words such as `v1` or `oauth2`. */
-function looksLikeId(segment: string): boolean {
+export function looksLikeId(segment: string): boolean {
   return /(^|[-_])\d+$/.test(segment) || (segment.length >= 6 && /\d.*\d|\d[a-z]{2}/i.test(segment));
 }
 
@@ -10,8 +11,25 @@ export function httpCallName(method: string, path: string, trial: string): strin
   return `${method} ${segments.map((part) => (part.includes(trial) || looksLikeId(part) ? ':id' : part)).join('/')}`;
 }
 
-export function isWrite(method: string): boolean {
-  return !/^(GET|HEAD|OPTIONS)$/.test(method);
+export function segmentsOf(path: string): string[] {
+  return path
+    .split(/[?#]/)[0]!
+    .split('/')
+    .filter(Boolean)
+    .map((segment) => unescape(segment));
+}
+
+/** All but the methods that HTTP defines as safe, and gRPC's own health checks and reflection. */
+export function isWrite(method: string, path: string): boolean {
+  return (
+    !/^(GET|HEAD|OPTIONS|TRACE|QUERY|SEARCH|PROPFIND|REPORT)$/i.test(method) &&
+    !/^\/grpc\.(health|reflection)\./.test(path)
+  );
+}
+
+/** 302 and 303 lead to a result. The other redirects ask for the request to be sent elsewhere. */
+export function isAccepted(status: number): boolean {
+  return (status >= 200 && status < 300) || status === 302 || status === 303;
 }
 
 export const http = {
@@ -20,10 +38,10 @@ export const http = {
     let writes = false;
     return {
       request({ method, path, trial }) {
-        writes = isWrite(method);
+        writes = isWrite(method, path);
         return { name: httpCallName(method, path, trial), writes };
       },
-      reply: ({ status }) => writes && status < 400,
+      reply: ({ status }) => writes && isAccepted(status),
     };
   },
 } satisfies Protocol;

@@ -1,32 +1,63 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { pipeline } from 'node:stream/promises';
+import { PassThrough, type Readable } from 'node:stream';
+import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { getStreamAsBuffer } from 'get-stream';
 import type { Dispatcher } from 'undici';
-import { eventsOf, type Exchange, type HeaderMap, type Reply, type RewrittenReply } from './exchange.js';
+import {
+  eventsOf,
+  MOST_BYTES,
+  type Exchange,
+  type HeaderMap,
+  type Reply,
+  type Request,
+  type RewrittenReply,
+} from './exchange.js';
 
 export interface Upstream {
   origin: string;
   dispatcher: Dispatcher;
+  /** The `Host` header, if it is not to be the origin's. */
+  host?: string;
+  /** Gives up on the service. */
+  signal?: AbortSignal;
 }
 
 export interface Passed {
-  exchange: Exchange;
-  /** The service's own, if it was asked and its body is within the limit. */
+  request: Request;
+  /** The service's own, if it was asked and has answered. */
   reply?: Reply;
+  /** The reply's body broke off, or is longer than what was kept of it. */
+  partial?: boolean;
   rewritten?: RewrittenReply;
 }
 
-/** Of a request, and of a reply that a fault changes. Other replies stream through. */
-export const MOST_BYTES = 32_000_000;
+export interface Interception {
+  /** With this, a request is read whole before it is passed on. */
+  rewrite?: (exchange: Exchange) => Promise<RewrittenReply | undefined> | RewrittenReply | undefined;
+  /** The service has begun to answer, or a fault has in its place. */
+  answered?(): void;
+  /** The request went to the dispatcher, and no answer came. */
+  unanswered?(request: Request, error: unknown): void;
+}
+
+export class BodyTooLarge extends Error {
+  constructor() {
+    super(`a body is larger than ${MOST_BYTES / 1e6} MB`);
+  }
+}
+
+/** After its caller has hung up, a reply is read for this long, as it says what the service did. */
+const LINGER_MS = 1000;
 
 // With no `accept-encoding`, replies come in a form that faults can read.
 const DROPPED =
   /^(host|connection|keep-alive|content-length|transfer-encoding|expect|upgrade|accept-encoding)$/;
 
 export function endToEnd(headers: HeaderMap): HeaderMap {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => !DROPPED.test(name)));
+  return Object.fromEntries(
+    Object.entries(headers).filter(([name, value]) => !DROPPED.test(name) || value === 'identity'),
+  );
 }
 
 async function send(outgoing: ServerResponse, reply: Reply & Partial<RewrittenReply>): Promise<void> {
@@ -50,59 +81,92 @@ export async function closed(outgoing: ServerResponse): Promise<void> {
   if (!outgoing.closed) await once(outgoing, 'close');
 }
 
-/**
- * Carries one request to the service and its reply back, unless `rewrite` gives another. It rejects if the service
- * cannot be reached, and leaves the caller to be answered. A stalled reply is still open when it resolves.
- */
-export async function intercept(
-  incoming: IncomingMessage,
-  outgoing: ServerResponse,
-  { origin, dispatcher }: Upstream,
-  rewrite: (exchange: Exchange) => Promise<RewrittenReply | undefined> | RewrittenReply | undefined,
-): Promise<Passed> {
-  const body = Buffer.from(await getStreamAsBuffer(incoming, { maxBuffer: MOST_BYTES }));
-  const request = {
-    method: incoming.method!,
-    path: incoming.url!,
-    headers: endToEnd(incoming.headers),
-    body,
+/** Keeps the start of a body as it flows. `whole` resolves at its end, to whether all of it came and was kept. */
+function keep(body: Readable): { bytes(): Buffer; whole: Promise<boolean> } {
+  const chunks: Buffer[] = [];
+  let length = 0;
+  body.on('data', (chunk: Buffer) => (length += chunk.length) <= MOST_BYTES && chunks.push(chunk));
+  return {
+    bytes: () => Buffer.concat(chunks),
+    whole: finished(body).then(
+      () => length <= MOST_BYTES,
+      () => false,
+    ),
   };
-  const startedAt = performance.now();
-  const ask = (): Promise<Dispatcher.ResponseData> =>
-    dispatcher.request({ origin, ...request, body: body.length > 0 ? body : null });
-  const replyOf = ({ statusCode, headers }: Dispatcher.ResponseData, bytes: Buffer): Reply => ({
-    status: statusCode,
-    headers: endToEnd(headers),
-    body: bytes,
-    tookMs: performance.now() - startedAt,
-  });
+}
 
-  let forwarded: Promise<Reply> | undefined;
-  const forward = (): Promise<Reply> =>
-    (forwarded ??= ask().then(async (response) =>
-      replyOf(response, Buffer.from(await getStreamAsBuffer(response.body, { maxBuffer: MOST_BYTES }))),
-    ));
-  const exchange = { ...request, forward };
-  const rewritten = await rewrite(exchange);
-  const reply = await forwarded;
-  if (rewritten ?? reply) {
-    await send(outgoing, (rewritten ?? reply)!);
-    return { exchange, reply, rewritten };
-  }
-
-  const response = await ask();
-  const length = response.headers['content-length']?.toString();
-  outgoing.writeHead(response.statusCode, {
-    ...endToEnd(response.headers),
+/** Either side may hang up, and the other then sees that. */
+function relay(
+  { statusCode, statusText, headers, body }: Dispatcher.ResponseData,
+  outgoing: ServerResponse,
+): void {
+  const length = headers['content-length']?.toString();
+  outgoing.writeHead(statusCode, statusText, {
+    ...endToEnd(headers),
     ...(length && { 'content-length': length }),
   });
   // A stream of events may have nothing to say for a long time.
   if (!length) outgoing.flushHeaders();
-  let [chunks, bytes] = [[] as Buffer[], 0];
-  response.body.on('data', (chunk: Buffer) =>
-    (bytes += chunk.length) > MOST_BYTES ? (chunks = []) : chunks.push(chunk),
-  );
-  // Either side may hang up, and the other then sees that.
-  await pipeline(response.body, outgoing).catch(() => {});
-  return { exchange, reply: bytes > MOST_BYTES ? undefined : replyOf(response, Buffer.concat(chunks)) };
+  body.on('error', () => outgoing.destroy());
+  if (!outgoing.closed) body.pipe(outgoing);
+  const linger = (): void => {
+    if (body.readableEnded) return;
+    body.unpipe(outgoing).resume();
+    setTimeout(() => body.destroy(), LINGER_MS).unref();
+  };
+  closed(outgoing).then(linger, linger);
+}
+
+/**
+ * Carries one request to the service and its reply back, unless `rewrite` gives another. It rejects if the service
+ * gives no answer, and leaves the caller to be answered. A stalled reply is still open when it resolves.
+ */
+export async function intercept(
+  incoming: IncomingMessage,
+  outgoing: ServerResponse,
+  { dispatcher, host, ...upstream }: Upstream,
+  { rewrite, answered, unanswered }: Interception,
+): Promise<Passed> {
+  const { 'content-length': length, 'transfer-encoding': chunked } = incoming.headers;
+  const head = { method: incoming.method!, path: incoming.url!, headers: endToEnd(incoming.headers) };
+  const sent = keep(incoming);
+  const stream =
+    !rewrite && (chunked || Number(length) > MOST_BYTES) ? incoming.pipe(new PassThrough()) : undefined;
+  void sent.whole.then(() => incoming.complete || stream?.destroy(new Error('the caller hung up')));
+  const whole = !stream && (await sent.whole);
+  if (!stream && !incoming.complete) throw new Error('the caller hung up');
+  const body = sent.bytes();
+  const request = (): Request => ({ ...head, body: stream ? sent.bytes() : body });
+
+  const startedAt = performance.now();
+  let [reply, partial]: [Reply?, boolean?] = [];
+  async function ask(relayed: boolean): Promise<Reply> {
+    if (!stream && !whole) throw new BodyTooLarge();
+    const headers = { ...head.headers, host, 'content-length': stream && length };
+    const response = await dispatcher
+      .request({ ...upstream, ...head, headers, body: stream ?? (body.length > 0 ? body : null) })
+      .catch((error: unknown) => {
+        unanswered?.(request(), error);
+        throw error;
+      });
+    answered?.();
+    const received = keep(response.body);
+    if (relayed) relay(response, outgoing);
+    partial = !(await received.whole);
+    if (partial && !relayed && response.body.readableEnded) throw new BodyTooLarge();
+    const tookMs = performance.now() - startedAt;
+    return (reply = {
+      status: response.statusCode,
+      headers: endToEnd(response.headers),
+      body: received.bytes(),
+      tookMs,
+    });
+  }
+
+  let forwarded: Promise<Reply> | undefined;
+  const rewritten = await rewrite?.({ ...request(), forward: () => (forwarded ??= ask(false)) });
+  await (forwarded ?? (rewritten ? answered?.() : ask(true)));
+  if (partial && forwarded && !rewritten) outgoing.destroy();
+  else if (forwarded ?? rewritten) await send(outgoing, (rewritten ?? reply)!);
+  return { request: request(), reply, partial, rewritten };
 }

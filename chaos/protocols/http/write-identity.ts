@@ -1,55 +1,68 @@
 import { hash } from 'node:crypto';
 import type { WriteIdentity } from '../../core/exchange-record.js';
-import { isRecord } from '../../core/garbage.js';
-import { parseJson } from '../../core/parse-json.js';
-import type { Exchange, Reply } from './exchange.js';
-import { KEY_NAME } from './idempotency-key.js';
+import { isModelCall } from '../model/model-call.js';
+import { bodyData } from './body-data.js';
+import { envelopeError, envelopeOnlyAsks, resultOf, withoutRpcId } from './envelopes.js';
+import type { Reply, Request } from './exchange.js';
+import { grpcStatus, isGrpc } from './grpc.js';
+import { isAccepted, isWrite, segmentsOf } from './http.js';
+import { findKey, isKeyName, queryOf } from './idempotency-key.js';
+import { madeIds } from './made-ids.js';
 
-/** A POST that changes nothing that a saga has to answer for. */
-const ASKS =
-  /\/(o?auth2?|token|login|search|query|lookup|quotes?|estimates?|validate|verify|check|calculate|embeddings|logs?|metrics|traces)(\/|$)/i;
-const ID = /^id$|[a-z]Id$|_id$|ID$|uuid|reference|number$|confirmation|code$/;
-const OF_THE_REQUEST = /request|trace|span|correlation|status/i;
-const TIME = /\d{4}-\d\d-\d\dT[\d:.]+Z?|\b1\d{9}(\d{3})?\b/g;
-
-const short = (text: string): string => hash('sha256', text).slice(0, 16);
-
-/** The values of the fields with such names, down to the second level. */
-function fields(data: unknown, named: (name: string) => boolean, depth = 2): unknown[] {
-  return Object.entries(isRecord(data) && depth > 0 ? data : {}).flatMap(([name, value]) =>
-    isRecord(value) ? fields(value, named, depth - 1) : value && named(name) ? [value] : [],
-  );
+export interface Write {
+  applied: boolean;
+  identity: WriteIdentity;
+  /** Its idempotency key, which must not reach the journal as it is. */
+  key?: string;
 }
 
-/** Nothing for a request that is safe to repeat by its method, or that only asks. */
-export function identifyWrite(
-  { method, path, headers, body }: Exchange,
-  reply: Reply,
-): WriteIdentity | undefined {
-  const request = parseJson(body);
-  const graphql = isRecord(request) && typeof request.query === 'string';
-  if (
-    method !== 'POST' ||
-    ASKS.test(path.split('?')[0]!) ||
-    (graphql && !/^\s*mutation\b/.test(request.query as string))
-  )
-    return undefined;
+/** A trial's identity, and that of the data which it shares with a second saga. */
+const IDENTITIES = /(t|s00)[0-9a-f]{12}/g;
+/** The server's errors that say that it did not take the request. */
+const TURNED_AWAY = [501, 503, 505];
+/** A field's name can be the user's data, as in a map by e-mail address. */
+const PLAIN_PATH = /^(([a-z_]{1,32}|\d{1,3})(\.|$))*$/i;
 
-  const [key] = [headers, request].flatMap((each) => fields(each, (name) => KEY_NAME.test(name)));
-  const text = reply.body.toString();
-  const ids = [
-    ...fields(parseJson(text), (name) => ID.test(name) && !OF_THE_REQUEST.test(name)),
-    ...[reply.headers.location ?? []].flat(),
-  ];
-  const timeless = text.replace(TIME, '');
+export const shortHash = (text: string): string => hash('sha256', text).slice(0, 16);
+
+/** The key is left out, so that it makes no difference where it is sent. */
+function contentOf({ path }: Request, data: unknown): string {
+  const text = JSON.stringify(
+    [segmentsOf(path), queryOf(path), withoutRpcId(data)],
+    (name, value: unknown) => (typeof value === 'string' && isKeyName(name) ? undefined : value),
+  );
+  return shortHash(text.replace(IDENTITIES, ':id'));
+}
+
+/** For a request that reached its service. Nothing if its protocol says that it only asks. */
+export function identifyWrite(request: Request, reply?: Reply): Write | undefined {
+  const { method, path, headers } = request;
+  if (!isWrite(method, path) || isModelCall(request)) return undefined;
+  const data = bodyData(request);
+  if (envelopeOnlyAsks(request, data)) return undefined;
+
+  const status = reply?.status === 200 && isGrpc(headers) ? grpcStatus(reply) : reply?.status;
+  const answer = reply && bodyData(reply);
+  const error = status && isAccepted(status) ? envelopeError(request, data, answer) : undefined;
+  const applied = status !== undefined && isAccepted(status) && !error;
+  const made = applied ? madeIds(request, data, reply!.headers, resultOf(answer)) : undefined;
+  const values = made?.values.map(
+    ([at, value]) => [PLAIN_PATH.test(at) ? at : shortHash(at), shortHash(value)] as const,
+  );
+  const key = findKey(headers, path, data) ?? undefined;
+  const segments = segmentsOf(path);
   return {
-    key: key === undefined ? undefined : short(JSON.stringify(key)),
-    // A plain "ok" is the same whether or not the service did the work again.
-    result: ids.length > 0 ? short(JSON.stringify(ids)) : /\d/.test(timeless) ? short(timeless) : undefined,
-    status: reply.status,
-    replayed:
-      'idempotent-replayed' in reply.headers ||
-      /\balready|"(duplicate|replayed)": ?true|"(duplicate|exists)"[,}]/i.test(text) ||
-      undefined,
+    applied,
+    key,
+    identity: {
+      key: key && shortHash(key),
+      resource: shortHash(segments.join('/')),
+      segment: shortHash(segments.at(-1) ?? ''),
+      content: contentOf(request, data),
+      id: made?.id && shortHash(made.id),
+      values: values?.length ? Object.fromEntries(values) : undefined,
+      unsure: !status || (status >= 500 && !TURNED_AWAY.includes(status)) || error === 'unsure' || undefined,
+      status,
+    },
   };
 }

@@ -1,6 +1,6 @@
 import { isRecord } from '../../core/garbage.js';
 import { parseJson } from '../../core/parse-json.js';
-import { eventsOf, isStream, type Exchange, type Reply } from '../http/exchange.js';
+import { eventsOf, isStream, type Reply, type Request } from '../http/exchange.js';
 import { dataOf } from './event-data.js';
 import type { ModelApi, ModelMessage, ModelRequest, ToolCall } from './model-api.js';
 import { MODEL_APIS } from './model-apis.js';
@@ -16,7 +16,7 @@ export interface ModelReply extends ModelMessage {
   withCall(call: ToolCall): Reply;
 }
 
-export function modelCallOf({ method, path, body }: Exchange): ModelCall | undefined {
+export function modelCallOf({ method, path, body }: Request): ModelCall | undefined {
   const api = MODEL_APIS.find((each) => path.split('?')[0]!.endsWith(each.path));
   if (!api || method !== 'POST') return undefined;
   const json = Object(parseJson(body)) as { tools?: unknown[] };
@@ -24,8 +24,8 @@ export function modelCallOf({ method, path, body }: Exchange): ModelCall | undef
   return request && { ...request, api, offersTools: Boolean(json.tools?.length) };
 }
 
-export function isModelCall(exchange: Exchange): boolean {
-  return modelCallOf(exchange) !== undefined;
+export function isModelCall(request: Request): boolean {
+  return modelCallOf(request) !== undefined;
 }
 
 export function modelReplyOf({ api }: ModelCall, reply: Reply): ModelReply | undefined {

@@ -7,7 +7,7 @@ import type { Address } from '../../network/address.js';
 import { traceSocket } from '../../network/trace-socket.js';
 import { emptyTrace, now } from '../../network/trace.js';
 import { http } from '../../protocols/http/http.js';
-import { keyInHeaders } from '../../protocols/http/idempotency-key.js';
+import { findKey } from '../../protocols/http/idempotency-key.js';
 import { abandonedTrials, currentAttempt, type Attempt, type Harness } from '../attempt.js';
 import type { CallOrders } from '../rpc.js';
 import type { Sockets } from './sockets.js';
@@ -91,7 +91,7 @@ export function callStarter(harness: Harness, sockets: Sockets): StartCall {
     if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
     const conversation = http.open();
     const call = conversation.request({ method, path, trial: attempt.ref.trial });
-    const info = { protocol: 'http', ...call, target, secure, key: keyInHeaders(headers) } as const;
+    const info = { protocol: 'http', ...call, target, secure, key: findKey(headers, path) } as const;
     return harness.callStarted(attempt.ref, info).then((orders) => {
       if (orders?.dial) sockets.leaveDirect(orders.dial);
       if (abandonedTrials.has(attempt.ref.trial))

@@ -9,7 +9,7 @@ import { isLoopback } from '../../../network/address.js';
 import { traceSocket } from '../../../network/trace-socket.js';
 import { emptyTrace, now } from '../../../network/trace.js';
 import { http } from '../../../protocols/http/http.js';
-import { keyInHeaders } from '../../../protocols/http/idempotency-key.js';
+import { findKey } from '../../../protocols/http/idempotency-key.js';
 import { endToEnd } from '../../../protocols/http/interceptor.js';
 import type { StartedCall } from './callers.js';
 import { authorityOf, type ProxyContext } from './dependency.js';
@@ -60,7 +60,7 @@ async function pass(
     text: [path, ...incoming.rawHeaders, body.toString('latin1', 0, SEARCHED_BYTES)].join('\n'),
     describe: (trial) => ({
       ...conversation.request({ method, path, trial }),
-      ...{ protocol: 'http', target, secure: scheme === 'https', key: keyInHeaders(headers) },
+      ...{ protocol: 'http', target, secure: scheme === 'https', key: findKey(headers, path) },
     }),
   });
 
