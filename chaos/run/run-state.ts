@@ -38,6 +38,8 @@ export class RunState {
   readonly workflows = new Map<string, () => WorkflowCode>();
   readonly host: Host;
   readonly time: TimeBudget;
+  /** Called just before `--max-time` ends the run, to file what is still under way. */
+  readonly atTimeOut = new Set<() => void>();
   ended = false;
 
   private readonly startedAt = performance.now();
@@ -124,6 +126,7 @@ export class RunState {
     const full = diskIsFull([this.folder.path, tmpdir()].filter((folder) => existsSync(folder)));
     if (full) return this.fail(full);
     if (performance.now() < this.time.endMs) return;
+    for (const file of this.atTimeOut) this.write(file);
     this.report.stoppedBy = '--max-time';
     this.stopped.resolve(undefined);
   }

@@ -5,9 +5,10 @@ import { timeLeft } from '../reports/progress.js';
 import { baselineOf } from '../search/clean-trials.js';
 import type { TrialRunner } from '../search/trial-runner.js';
 import { readJournal, type EndedTrial } from '../store/run-folder.js';
-import { needsOwnWorker, runTrial, type Tried } from '../trial/run-trial.js';
+import { needsOwnWorker, type Tried } from '../trial/run-trial.js';
 import type { TrialContext } from '../trial/trial-context.js';
 import type { Share } from './distributed/coordinator.js';
+import { GuardedTrials } from './guarded-trials.js';
 import type { RunState } from './run-state.js';
 import type { Job } from './scheduler/batch-workflow.js';
 import type { Concurrency, TrialScheduler } from './scheduler/trial-scheduler.js';
@@ -20,14 +21,19 @@ export interface RunnerOptions {
   share?: Share;
   /** Takes the place of Temporal, except for the plans that are to run one at a time. */
   runPlan?: (plan: Plan) => Promise<Tried>;
+  /** What `runPlan` runs its trials with. */
+  guarded?: GuardedTrials;
 }
 
 /** Runs a suite's plans through the scheduler, and files each trial as it ends. */
 export function scheduledRunner(
-  run: Pick<RunState, 'folder' | 'progress' | 'ended' | 'time' | 'file' | 'fail' | 'trialFailed'>,
+  run: Pick<
+    RunState,
+    'folder' | 'progress' | 'ended' | 'time' | 'file' | 'fail' | 'trialFailed' | 'atTimeOut'
+  >,
   scheduler: Pick<TrialScheduler, 'run' | 'concurrency'>,
   context: TrialContext,
-  { share, runPlan }: RunnerOptions = {},
+  { share, runPlan, guarded = new GuardedTrials() }: RunnerOptions = {},
 ): TrialRunner {
   const { folder } = run;
   const announced = new Set<string>();
@@ -40,8 +46,11 @@ export function scheduledRunner(
     run.progress.say(`${context.suite.name}: seen in a trial: ${first.title}`);
   }
 
+  const kept = ({ trial, execution }: Tried): EndedTrial => ({ trial, ...folder.keep(trial, execution) });
+
   async function schedule(
     jobs: Job[],
+    running: Map<number, Plan>,
     concurrency: Concurrency,
     stop: (() => boolean) | undefined,
     hear: (index: number, ended: EndedTrial) => void,
@@ -60,11 +69,16 @@ export function scheduledRunner(
       concurrency !== ONE_AT_A_TIME &&
       jobs.every(({ plan }) => plan.faults.length > 0 && !plan.recorded);
     const own = shareable ? await share(jobs, stopped, heard) : jobs;
-    await scheduler.run(own, concurrency, async ({ index, plan, alone }) => {
+    await scheduler.run(own, concurrency, async ({ index, plan: given, alone }) => {
       if (stopped()) return false;
-      await (runPlan && concurrency !== ONE_AT_A_TIME ? runPlan(plan) : runTrial(context, plan, alone))
-        .then(({ trial, execution }) => heard(index, { trial, ...folder.keep(trial, execution) }))
+      // A copy, as one plan may run several times at once.
+      const plan = { ...given };
+      running.set(index, plan);
+      await (runPlan && concurrency !== ONE_AT_A_TIME ? runPlan(plan) : guarded.run(context, plan, alone))
+        .then((tried) => heard(index, kept(tried)))
         .catch(run.trialFailed);
+      running.delete(index);
+      guarded.settle(plan);
       return !run.ended;
     });
     if (run.ended) throw new Error('The run is over');
@@ -76,18 +90,22 @@ export function scheduledRunner(
     async run(title, plans, { alone = false, stop, reported, each } = {}) {
       const trials: Trial[] = [];
       const putOff = new Map<number, EndedTrial>();
-      let [done, violated] = [0, 0];
+      const running = new Map<number, Plan>();
+      const retried = new Set<number>();
+      let [done, violated, inVain] = [0, 0, 0];
+      const isOwed = (index: number, { trial }: EndedTrial): boolean =>
+        retried.has(index) || inVain >= MOST_IN_VAIN || trial.outcome === 'unfinished';
       const startedAt = performance.now();
 
-      function accept(index: number, { trial, ...kept }: EndedTrial): void {
-        if (reported?.(trial, kept.journal) ?? true) {
+      function accept(index: number, { trial, ...files }: EndedTrial): void {
+        if (reported?.(trial, files.journal) ?? true) {
           if (trial.plan.faults.length === 0)
-            context.baselines.set(trial.plan.input, baselineOf(kept.journal));
-          run.file(trial, kept);
+            context.baselines.set(trial.plan.input, baselineOf(files.journal));
+          run.file(trial, files);
           announce(trial);
         }
         trials[index] = trial;
-        each?.(trial, kept.journal);
+        each?.(trial, files.journal);
         if (trial.verdict === 'violated') violated++;
         const left = timeLeft(++done, plans.length, performance.now() - startedAt, run.time.searchLeftMs);
         const counts = [`${done} of ${plans.length}`, violated > 0 && `${violated} violated`, left];
@@ -95,23 +113,33 @@ export function scheduledRunner(
         run.progress.show(`${context.suite.name}: ${counts.filter(Boolean).join(', ')} (${title})`);
       }
 
+      /** A plan that is cut off counts as not run, unless its saga may be one that never ends. */
+      function reportCutOff(): void {
+        for (const [index, plan] of running) {
+          const tried = guarded.cutOff(plan);
+          if (tried) putOff.set(index, kept(tried));
+        }
+        for (const [index, ended] of putOff) if (isOwed(index, ended)) accept(index, ended);
+      }
+      // A repeat adds nothing to the trial that it repeats.
+      if (!reported) run.atTimeOut.add(reportCutOff);
+
       const jobs = plans.map((plan, index) => ({
         index,
         plan,
         alone: needsOwnWorker(context, plan),
         exclusive: isExclusive(plan),
       }));
-      await schedule(jobs, alone ? ONE_AT_A_TIME : scheduler.concurrency, stop, (index, ended) => {
+      await schedule(jobs, running, alone ? ONE_AT_A_TIME : scheduler.concurrency, stop, (index, ended) => {
         if (ended.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, ended);
         else accept(index, ended);
       });
 
       // The run's own load may be what kept these from a verdict, so they go again once it has passed.
-      let inVain = 0;
-      const retried = new Set<number>();
       const again = jobs.flatMap((job) => (putOff.has(job.index) ? { ...job, alone: true } : []));
       await schedule(
         again,
+        running,
         ONE_AT_A_TIME,
         () => inVain >= MOST_IN_VAIN || run.time.isOver,
         (index, ended) => {
@@ -120,9 +148,8 @@ export function scheduledRunner(
           if (ended.trial.verdict !== 'skipped') putOff.set(index, ended);
         },
       );
-      // One that there was no time to try again counts as cut off.
-      for (const [index, ended] of putOff)
-        if (retried.has(index) || inVain >= MOST_IN_VAIN) accept(index, ended);
+      run.atTimeOut.delete(reportCutOff);
+      reportCutOff();
       return trials.filter(Boolean);
     },
   };

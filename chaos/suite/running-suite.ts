@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
 import type { Effect, Events } from '../core/ledger.js';
@@ -39,6 +40,9 @@ const reading = z.strictObject({
 
 const readings = z.preprocess((given) => [given].flat(), z.array(reading).min(1));
 
+/** The pauses before a reading that has failed is tried again. */
+const RETRY_MS = [100, 500];
+
 /** It does not contain the trial's identity, by which a suite finds one saga's rows. */
 export const sharedId = (trial: string): string => `s00${trial.slice(1)}`;
 
@@ -47,6 +51,8 @@ export class RunningSuite {
   readonly name: string;
   readonly definition: Suite;
   readonly patienceMs: number;
+  /** Those that the worker lists, and those that have run, as a worker's command may not list them all. */
+  readonly activities = new Set<string>();
 
   constructor(
     readonly loaded: LoadedSuite,
@@ -63,6 +69,7 @@ export class RunningSuite {
 
   /** The suite may name only activities that its worker has. */
   requireActivities(activities: string[]): void {
+    for (const name of activities) this.activities.add(name);
     // Temporal gives `default` every activity that has no function of its own.
     if (activities.includes('default')) return;
     const { steps, reads, declines, usesUp = {}, pointOfNoReturn = [] } = this.definition;
@@ -112,10 +119,10 @@ export class RunningSuite {
 
   async effects(trial: string): Promise<Effect[]> {
     const effects = await this.read('effects', trial, effectsSchema);
-    const steps = Object.keys(this.definition.steps ?? {});
+    const steps = [...new Set([...Object.keys(this.definition.steps ?? {}), ...this.activities])];
     const { step } = effects.find(({ step }) => !steps.includes(step)) ?? {};
     if (step === undefined) return effects;
-    throw this.error(`effects names the step "${step}", which is not in steps.${nearest(step, steps)}`);
+    throw this.error(`effects names the step "${step}", which is no activity.${nearest(step, steps)}`);
   }
 
   events(trial: string): Promise<Events[]> {
@@ -127,7 +134,7 @@ export class RunningSuite {
   }
 
   async atRest(trial: string): Promise<boolean> {
-    return (await this.ask('atRest', () => this.definition.atRest?.(trial, this.world))) ?? true;
+    return (await this.askAgain('atRest', () => this.definition.atRest?.(trial, this.world))) ?? true;
   }
 
   redrive(trial: string): Promise<unknown> {
@@ -161,12 +168,26 @@ export class RunningSuite {
     return inTime(this.patienceMs, what, answer);
   }
 
+  /** For a function that only reads. To run the trial again instead could lose what came of a race. */
+  private askAgain<T>(name: string, call: () => T | Promise<T>): Promise<T> {
+    return this.ask(name, async () => {
+      for (const ms of RETRY_MS) {
+        try {
+          return await call();
+        } catch {
+          await sleep(ms);
+        }
+      }
+      return call();
+    });
+  }
+
   private async read<T>(
     name: 'effects' | 'events' | 'parked',
     trial: string,
     schema: z.ZodType<T>,
   ): Promise<T> {
-    const answer = await this.ask<unknown>(name, () => this.definition[name]?.(trial, this.world));
+    const answer = await this.askAgain<unknown>(name, () => this.definition[name]?.(trial, this.world));
     const { data, error } = schema.safeParse(answer);
     if (error) throw this.error(`${name} returned the wrong shape:\n${z.prettifyError(error)}`);
     return data;

@@ -1,3 +1,4 @@
+import { entriesOf } from '../core/journal.js';
 import { poll, within } from '../core/wait.js';
 import type { HeldResource } from '../worker/rpc.js';
 import type { LiveTrial } from './live-trial.js';
@@ -14,6 +15,7 @@ export async function drainAttempts(trial: LiveTrial, stuck: boolean): Promise<v
   const blame = (reason: string): void =>
     recorder.add(worker.alone ? { type: 'worker-starved', reason } : { type: 'disturbed', reason });
 
+  for (const { at } of entriesOf(recorder, 'attempt-started')) suite.activities.add(at.activity);
   await poll(stuck ? 0 : GRACE_MS, () => !trial.busy);
 
   let held: HeldResource[] = [];

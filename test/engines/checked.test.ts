@@ -52,6 +52,22 @@ test.concurrent('a killed worker forgets what it held in memory', async () => {
   expect(report.suites[0].notes.join()).toContain('and agreed on');
 });
 
+test.concurrent.for([
+  ['lock', 1, ['payments/recovers/charge']],
+  ['stealable-lock', 0, []],
+])('a worker that is killed inside an attempt runs no finally: %s', async ([variant, code, findings]) => {
+  const { exitCode, report } = await search(variant, 'done:worker-kill');
+  expect([exitCode, idsOf(report), enginesOf(report)]).toEqual([code, findings, ['temporal']]);
+  expect(report.suites[0].notes.join()).not.toContain('set aside');
+});
+
+test.concurrent('a kill beside an attempt that is at work goes to Temporal', async () => {
+  const { report } = await search('lost', 'charge:worker-kill.after');
+  expect(report.suites[0].notes).toContain(
+    'The simulator left 1 trial to Temporal: its worker was killed while an activity was at work.',
+  );
+});
+
 test.concurrent('what a reconciler does once a parked trial is over stays out of its journal', async () => {
   const { report } = await search('parked', 'charge:refuse');
   expect(report.suites[0].notes.join()).toContain('Both engines ran 2 plans, and agreed');
@@ -71,7 +87,6 @@ test.concurrent.for([
 });
 
 test.concurrent.for([
-  ['a rollback beside an attempt that died with its worker', 'lost', 'charge:worker-kill.after'],
   ['a termination beside another branch', 'branch', 'charge:terminate.before'],
   ['a time-out beside another branch', 'branch', 'charge:execution-timeout.before'],
 ])('%s goes to Temporal', async ([, variant, grep]) => {

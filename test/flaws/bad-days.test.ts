@@ -23,13 +23,17 @@ describe.concurrent('a run', () => {
   });
 
   // Left alone, the hanging trial would hold the run for ten minutes, and then be a finding.
-  test('is cut off by --max-time while a trial hangs', async ({ expect }) => {
+  test('that --max-time cuts off reports a hanging trial as inconclusive', async ({ expect }) => {
     const { report } = await run(
       ['run', SUITE, '--grep', 'act:fail.before', '--max-time', '20'],
       on('hanging-activity'),
     );
     expect(report).toMatchObject({ stoppedBy: '--max-time', findings: [] });
-    expect([report.exitCode, report.error]).toEqual([3, expect.stringContaining('Raise --max-time')]);
+    expect(report.exitCode).toBe(3);
+    expect(report.trials.at(-1)).toMatchObject({
+      verdict: 'inconclusive',
+      reason: expect.stringContaining('--max-time ran out, and act did not return'),
+    });
   });
 
   test("raises no alarm for an overlap that an activity's own deadline rules out", async ({ expect }) => {

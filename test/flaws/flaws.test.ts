@@ -49,7 +49,7 @@ test.each([
   ['no-bundle', 2, 'do not bundle'],
   ['odd-outcome', 2, 'outcome returned "complete". Did you mean "completed"?'],
   ['odd-effects', 2, 'effects returned the wrong shape'],
-  ['odd-step', 2, 'the step "acts", which is not in steps'],
+  ['odd-step', 2, 'the step "acts", which is no activity. Did you mean "act"?'],
   ['odd-input', 2, 'arguments as an array'],
   ['setup-throws', 2, 'setup failed: no licence'],
   ['worker-throws', 2, 'no licence'],

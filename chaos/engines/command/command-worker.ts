@@ -5,6 +5,7 @@ import type { Traffic } from '../../core/attempt.js';
 import { UsageError } from '../../core/errors.js';
 import type { Host } from '../../core/host.js';
 import { TRIAL_IDS } from '../../core/plan.js';
+import { failTrial } from '../../trial/trial-error.js';
 import { poll } from '../../core/wait.js';
 import type { WorkerCommand } from '../../core/worker-command.js';
 import type { CutOff, WorkerLinks } from '../../faults/contexts.js';
@@ -223,7 +224,9 @@ export class CommandWorker implements TrialWorker {
           );
         if (!trial) return false;
         const isOver = (): boolean => !trials.has(trial.id);
-        runAttempt({ trial, task, queue, tasks, callers, links, isOver }).catch(fail);
+        runAttempt({ trial, task, queue, tasks, callers, links, isOver }).catch((error: unknown) =>
+          failTrial(trial.observer.recorder, error, fail),
+        );
         return true;
       },
     });

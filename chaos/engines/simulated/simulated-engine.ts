@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { cpuMs } from '../../core/cpu-time.js';
-import type { Plan } from '../../core/plan.js';
+import type { Fault, Plan } from '../../core/plan.js';
 import { versions } from '../../store/versions.js';
 import type { Engine } from '../../trial/engine.js';
 import type { SimulatedReport } from '../../worker/rpc.js';
@@ -19,8 +19,13 @@ const REPLAYS_OF_A_PATH = 4;
 /** The harness's own process can keep about this many busy. */
 const MOST_WORKERS = 4;
 
+/** The attempt would run on in a process that is spared, and its `finally` would clean up what a kill leaves behind. */
+function killsMidway({ kind, at }: Fault): boolean {
+  return at.call !== undefined && ['worker-kill', 'heartbeat-kill'].includes(kind);
+}
+
 export function canSimulate({ recorded, faults }: Plan): boolean {
-  return !recorded && faults.every(({ kind }) => !KINDS_FOR_TEMPORAL.includes(kind));
+  return !recorded && !faults.some((fault) => KINDS_FOR_TEMPORAL.includes(fault.kind) || killsMidway(fault));
 }
 
 /** Says why, if the simulator cannot be trusted with this version of the SDK. */

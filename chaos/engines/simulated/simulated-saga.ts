@@ -1,8 +1,19 @@
 import type { AttemptInfo } from '../../core/attempt.js';
+import { entriesOf } from '../../core/journal.js';
+import { sameAttempt } from '../../core/plan.js';
 import { TRIAL_KEY, type TrialMemo } from '../../core/trial-memo.js';
 import { deferred, within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
-import type { Rest, RestChecks, Saga, SagaClock, SagaObserver, SagaRequest } from '../../trial/engine.js';
+import type {
+  LiveAttempt,
+  Rest,
+  RestChecks,
+  Saga,
+  SagaClock,
+  SagaObserver,
+  SagaRequest,
+} from '../../trial/engine.js';
+import { failTrial } from '../../trial/trial-error.js';
 import type { WorkerProcess } from '../../worker/worker-process.js';
 import type { PooledSaga, WorkerPool } from '../temporal/worker-pool.js';
 import { TemporalWorkflow } from '../temporal/workflow-control.js';
@@ -110,7 +121,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
       options: { ...options, taskQueue, args, memo: { [TRIAL_KEY]: memo } },
       outcomeOf: (ending) => suite.outcome(ending),
       // Once the trial is over, its workflows are gone.
-      fail: (error) => this.over || fail(error),
+      fail: (error) => this.over || failTrial(this.observer.recorder, error, fail),
     });
   }
 
@@ -154,6 +165,15 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     for (const { attempt } of this.workflows.attempts) attempt.lose();
     for (const { tasks } of this.workflows.runs) tasks.workerLost();
     if (moved) this.observer.workerExited();
+  }
+
+  /** Only a real kill keeps an attempt that is under way from running its `catch` and `finally`. */
+  declineIfAtWork(): void {
+    const { recorder, attempts } = this.observer;
+    const struck = entriesOf(recorder, 'fault-struck').at(-1)!.at;
+    const isAtWork = ({ at, open, held, ranMs }: LiveAttempt): boolean =>
+      open && !held && ranMs === undefined && (struck.call !== undefined || !sameAttempt(at, struck));
+    if (attempts.some(isAtWork)) this.route.decline('its worker was killed while an activity was at work');
   }
 
   cutOff(): void {

@@ -7,13 +7,14 @@ import type { WorkerProcess } from '../../worker/worker-process.js';
 /** What becomes of a saga when something befalls its worker. */
 export interface WorkerUser {
   readonly id: string;
+  declineIfAtWork(): void;
   moveTo(process: WorkerProcess): void;
   cutOff(): void;
 }
 
 /**
  * A trial's worker. Starting a process costs as much as a hundred trials, so a kill spares one that is shared.
- * The trial's attempts there are cut from the outside, and it goes on in a process that has never seen it.
+ * The trial goes on in a process that has never seen it, which is the same as long as none of its code was running.
  */
 export class SimulatedWorker implements TrialWorker {
   readonly users = new Set<WorkerUser>();
@@ -40,6 +41,7 @@ export class SimulatedWorker implements TrialWorker {
   async kill(crash?: string): Promise<void> {
     const { process } = this;
     if (process.alone || crash) return process.kill(crash);
+    for (const user of this.users) user.declineIfAtWork();
     this.former.push(process);
     this.process = this.after(process);
     const abandoning = [...this.users].map(({ id }) => process.abandon(id));

@@ -8,6 +8,7 @@ import { searchAttributesOf } from '../../servers/search-attributes.js';
 import type { TemporalServer } from '../../servers/temporal.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, Saga, SagaRequest, TrialWorker } from '../../trial/engine.js';
+import { failTrial } from '../../trial/trial-error.js';
 import { awaitRest } from './await-rest.js';
 import { Clock } from './clock.js';
 import type { Replayer } from './replayer.js';
@@ -78,7 +79,12 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
       workflowExecutionTimeout: executionTimeoutMs ?? own.workflowExecutionTimeout,
     };
     const { workflow } = suite.definition;
-    await this.begin({ workflow, options, outcomeOf: (ending) => suite.outcome(ending), fail });
+    await this.begin({
+      workflow,
+      options,
+      outcomeOf: (ending) => suite.outcome(ending),
+      fail: (error) => failTrial(this.pooled.observer.recorder, error, fail),
+    });
   }
 
   awaitRest(checks: RestChecks): Promise<Rest | undefined> {
@@ -96,8 +102,8 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
 
   async close(rest?: Rest): ReturnType<Saga['close']> {
     const { workflows, worker } = this.pooled;
-    const [history] = await Promise.all([...workflows].map((workflowId) => this.replay(workflowId)));
-    this.leavePool();
+    const replays = [...workflows].map((workflowId) => this.replay(workflowId));
+    const [history] = await Promise.all(replays).finally(this.leavePool);
     const isParked = rest?.outcome === 'needs-attention';
     const open = !rest || isParked || workflows.size > 1 ? await terminateAll(this.client, workflows) : [];
     const { namespace } = this.options.server;

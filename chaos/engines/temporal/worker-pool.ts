@@ -5,6 +5,7 @@ import type { AttemptInfo } from '../../core/attempt.js';
 import type { Host } from '../../core/host.js';
 import type { Network } from '../../network/network.js';
 import type { SagaObserver } from '../../trial/engine.js';
+import { failTrial } from '../../trial/trial-error.js';
 import type { AttemptRef, SimulatedReport, WorkerSetup } from '../../worker/rpc.js';
 import { WorkerProcess, type Listener } from '../../worker/worker-process.js';
 
@@ -104,16 +105,28 @@ export class WorkerPool {
         observer.recorder.add({ type: 'disturbed', reason: `its worker crashed: ${error}` });
     };
 
+    /** After an error the worker goes on as for a trial that is over. */
+    const ask = async <T>(
+      observer: SagaObserver | undefined,
+      question: (observer: SagaObserver) => Promise<T>,
+    ): Promise<T | undefined> =>
+      observer &&
+      (await question(observer).catch((error: unknown) =>
+        failTrial(observer.recorder, error, this.host.fail),
+      ));
+
     return {
       attemptStarted: async (info) => {
         const saga = ownerOf(info);
         saga?.workflows.add(info.workflowId);
-        return saga ? await saga.observer.attemptStarted(saga.describe?.(info) ?? info) : null;
+        return (
+          (await ask(saga?.observer, (trial) => trial.attemptStarted(saga!.describe?.(info) ?? info))) ?? null
+        );
       },
-      attemptRan: async (...report) => await of(report[0])?.attemptRan(...report),
-      attemptEnded: async (...report) => await of(report[0])?.attemptEnded(...report),
-      callStarted: async (...report) => await of(report[0])?.callStarted(...report),
-      callConnected: async (...report) => await of(report[0])?.callConnected(...report),
+      attemptRan: (...report) => ask(of(report[0]), (trial) => trial.attemptRan(...report)),
+      attemptEnded: (...report) => ask(of(report[0]), (trial) => trial.attemptEnded(...report)),
+      callStarted: (...report) => ask(of(report[0]), (trial) => trial.callStarted(...report)),
+      callConnected: (...report) => ask(of(report[0]), (trial) => trial.callConnected(...report)),
       callEnded: (...report) => of(report[0])?.callEnded(...report) ?? false,
       callTraced: (...report) => of(report[0])?.callTraced(...report),
       heartbeat: (...report) => of(report[0])?.heartbeat(...report),

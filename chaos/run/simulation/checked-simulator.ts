@@ -7,8 +7,9 @@ import { brokeNothing, isDecided } from '../../core/verdict.js';
 import { canSimulate } from '../../engines/simulated/simulated-engine.js';
 import { hangs, kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
-import { needsOwnWorker, runTrial, type Tried } from '../../trial/run-trial.js';
+import { needsOwnWorker, type Tried } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
+import type { GuardedTrials } from '../guarded-trials.js';
 import { behaviourOf, difference, trialThatStands } from './behaviour.js';
 import { OwnWorkers } from './own-workers.js';
 
@@ -21,6 +22,7 @@ export interface CheckOptions {
   seed: number;
   /** How many trials may run on Temporal at once. */
   concurrency: number;
+  guarded: GuardedTrials;
   /** The simulator is of no further use for this suite, and none of its verdicts may stand. */
   giveUp(reason: string): void;
 }
@@ -28,9 +30,10 @@ export interface CheckOptions {
 const decided = ({ trial }: Tried): boolean => isDecided(trial);
 
 function reasonOf({ trial, execution }: Tried): string {
+  const [disturbed] = entriesOf(execution.journal, 'disturbed');
+  if (disturbed) return disturbed.reason;
   if (execution.raced) return 'a parallel branch raced with a failure or a cancellation';
-  if (trial.verdict === 'skipped') return 'a fault had nothing to hit';
-  return entriesOf(execution.journal, 'disturbed')[0]?.reason ?? trial.reason ?? '';
+  return trial.verdict === 'skipped' ? 'a fault had nothing to hit' : (trial.reason ?? '');
 }
 
 /** Each fault met its point and the invariants held, but a kill took a symptom with it, as it would on Temporal. */
@@ -127,11 +130,11 @@ export class CheckedSimulator {
   }
 
   private simulate(plan: Plan): Promise<Tried> {
-    return this.ownWorkers.beside(() => runTrial(this.simulated, plan, false, 1));
+    return this.ownWorkers.beside(() => this.options.guarded.run(this.simulated, plan, false, 1));
   }
 
   private onTemporal(plan: Plan): Promise<Tried> {
-    const trial = (): Promise<Tried> => runTrial(this.temporal, plan, false);
+    const trial = (): Promise<Tried> => this.options.guarded.run(this.temporal, plan, false);
     return needsOwnWorker(this.temporal, plan) ? this.ownWorkers.run(trial) : this.sharedWorker(trial);
   }
 

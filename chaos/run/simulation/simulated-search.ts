@@ -5,6 +5,7 @@ import { unsupportedSdk } from '../../engines/simulated/simulated-engine.js';
 import type { TrialRunner } from '../../search/trial-runner.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { SuiteEnvironment } from '../environment.js';
+import { GuardedTrials } from '../guarded-trials.js';
 import type { RunOptions } from '../options.js';
 import type { RunState } from '../run-state.js';
 import { scheduledRunner } from '../scheduled-runner.js';
@@ -73,9 +74,11 @@ export async function simulatedSearch(
     run.progress.say(`${suite.name}: ${note}`);
   }
 
+  const guarded = new GuardedTrials();
   const checked = new CheckedSimulator(environment, simulator, {
     seed: options.seed,
     concurrency: concurrency.shared,
+    guarded,
     giveUp,
   });
   run.noteAtEnd(coverage, () => (gaveUp ? [] : notesOn(checked)));
@@ -83,7 +86,10 @@ export async function simulatedSearch(
   const scheduler = new LocalScheduler(concurrency, most, new Capacity(() => simulator.ping()), (plan) =>
     checked.isSlow(plan),
   );
-  const inner = scheduledRunner(run, scheduler, environment, { runPlan: (plan) => checked.run(plan) });
+  const inner = scheduledRunner(run, scheduler, environment, {
+    runPlan: (plan) => checked.run(plan),
+    guarded,
+  });
   const runner: TrialRunner = {
     ...inner,
     async run(title, plans, given) {
