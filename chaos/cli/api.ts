@@ -34,8 +34,9 @@ export interface SearchOptions {
 }
 
 /**
- * Runs a suite's search, and resolves to its report: `exitCode` is 0 only if all held. It rejects on a mistake
- * in the suite or the options. The search gets a process of its own, apart from the test runner's mocks.
+ * Runs a suite's search, and resolves to its report: `exitCode` is 0 only if all held and no question is
+ * open. It rejects on a mistake in the suite or the options. The search gets a process of its own, apart from the
+ * test runner's mocks.
  */
 export async function runSuite(suite: string | URL, options: SearchOptions = {}): Promise<Report> {
   const flags = Object.entries(options).flatMap(([name, value]) => {

@@ -32,7 +32,7 @@ Exit codes:
   0    every check held
   1    a check was broken, and the finding is not accepted
   2    the command or the suite has a mistake
-  3    the run came to no verdict
+  3    the run came to no verdict, or a question is open
   130  the run was interrupted`;
 
 const WORKER_HELP = `

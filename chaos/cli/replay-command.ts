@@ -4,6 +4,7 @@ import { UsageError } from '../core/errors.js';
 import type { Trial } from '../core/trial.js';
 import { findSaga } from '../run/find-saga.js';
 import { latestRun, requireApart, sourceOf, type SavedRun } from '../run/saved-run.js';
+import { examplesOfOpenQuestions } from '../search/questions.js';
 import type { ReplayOptions } from './replay-options.js';
 
 const MOST_AT_ONCE = 8;
@@ -52,7 +53,11 @@ function replayLastFailed(suites: string[], options: ReplayOptions): Promise<num
     verdict !== 'passed' &&
     (suites.length === 0 ||
       suites.some((given) => given === suite || normalize(given) === sourceOf(report, suite)));
-  const trials = report.trials.filter(failed);
+  // One question may leave hundreds of trials unproven, and a few of them ask it all.
+  const examples = examplesOfOpenQuestions(report);
+  const trials = report.trials.filter(
+    (trial) => failed(trial) && (trial.verdict !== 'unproven' || examples.has(trial)),
+  );
   const experiments = report.experiments
     .filter(failed)
     .map(({ id, suite }) => ({ suite, experiment: id.slice(suite.length + 1) }));

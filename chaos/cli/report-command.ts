@@ -19,7 +19,7 @@ export function addReportCommand(program: Command, exit: (code: number) => void)
     .command('report')
     .summary('print the findings of a saved run again')
     .description(
-      'Prints the verdict and the findings of a saved run, such as one that you downloaded from CI. ' +
+      'Prints the verdict, the findings and the questions of a saved run, such as one that you downloaded from CI. ' +
         "The commands that it prints work from where the run's folder is now. " +
         'It runs nothing, and exits with the code that the run had.',
     )
@@ -35,6 +35,9 @@ export function addReportCommand(program: Command, exit: (code: number) => void)
     const { explainSaved } = await import('../run/explain-findings.js');
     explainSaved(report, folder);
     for (const finding of report.findings) Object.assign(finding, commandsFor(folder)(finding.trial));
+    const { questionCommands } = await import('../search/questions.js');
+    for (const question of report.questions ?? [])
+      Object.assign(question, questionCommands(question, folder));
     process.stdout.write(runReporters(options.reporter, report, folder, options));
     if (report.error) console.error(printable(`saga-chaos: ${report.error}`));
     exit(report.exitCode);

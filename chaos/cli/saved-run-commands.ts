@@ -33,10 +33,13 @@ export function addSavedRunCommands(program: Command, exit: (code: number) => vo
     )
     .argument(
       '[id-or-file...]',
-      'the id of a trial, a finding or a workflow in a saved run, or a history file',
+      'the id of a trial, a finding, a question or a workflow in a saved run, or a history file',
     )
     .option(...RUN_FLAG)
-    .option('--last-failed', 'replay every trial that did not pass in that run')
+    .option(
+      '--last-failed',
+      'replay the trials that did not pass in that run; of the unproven ones, only examples',
+    )
     .option(...REPEAT_FLAG)
     .option(
       SUITE_FLAG,
@@ -61,7 +64,10 @@ export function addSavedRunCommands(program: Command, exit: (code: number) => vo
       "Opens a trial's workflow in Temporal UI, with its faults and compensations labelled on the timeline. " +
         'It works on a copy, so the saved run does not change.',
     )
-    .argument('[id]', "the id of a trial, a finding or a workflow (default: the first finding's trial)")
+    .argument(
+      '[id]',
+      "the id of a trial, a finding, a question or a workflow (default: the first finding's trial)",
+    )
     .option(...RUN_FLAG)
     .option(
       '--live',

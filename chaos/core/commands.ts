@@ -7,11 +7,19 @@ export function command(...words: string[]): string {
   return ['npx', 'saga-chaos', ...words].map(shellWord).join(' ');
 }
 
+function naming(id: string, folder: string | undefined, ...flags: string[]): string[] {
+  if (folder !== undefined) flags.push('--run', folder);
+  return id.startsWith('-') ? [...flags, '--', id] : [id, ...flags];
+}
+
 /** What to type to run a trial again, and to see it in Temporal UI. `folder` is absent for the default place. */
 export function commandsFor(folder?: string): Commands {
-  return (trial) => {
-    const where = folder === undefined ? [] : ['--run', folder];
-    const words = trial.startsWith('-') ? [...where, '--', trial] : [trial, ...where];
-    return { replay: command('replay', ...words), inspect: command('ui', ...words) };
-  };
+  return (trial) => ({
+    replay: command('replay', ...naming(trial, folder)),
+    inspect: command('ui', ...naming(trial, folder)),
+  });
+}
+
+export function acceptCommand(id: string, folder?: string): string {
+  return command('accept', ...naming(id, folder, '--reason', 'why it is harmless'));
 }

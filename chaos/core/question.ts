@@ -27,6 +27,8 @@ export interface Question {
   /** One sentence or two for each of `about`. */
   seen: string[];
   about: string[];
+  /** For `undo`: the steps that those may undo. */
+  steps?: string[];
   invariants: string[];
   /** The smallest trial that raises it, and all that do. */
   trial: string;
@@ -39,4 +41,6 @@ export interface Question {
   /** What is new, if the user accepted a question with this id. */
   notAccepted?: string;
   replay: string;
+  /** The command that takes the harmless answer. */
+  accept: string;
 }

@@ -3,11 +3,13 @@ import type { Finding } from '../core/finding.js';
 import { markdownText, printable } from '../core/printable.js';
 import type { Report } from '../core/report.js';
 import { pathInRepository } from '../store/repository.js';
+import { checkedLines } from './coverage-text.js';
 import { experimentAdvice } from './experiment-advice.js';
 import { findingAsLines, findingHeading, findingText, rowLines } from './finding-text.js';
 import { experimentProblem, measureRows } from './measures.js';
+import { questionAsLines, questionHeading, questionText } from './question-text.js';
 import { writeOrWarn, type Reporter } from './reporter.js';
-import { checkedLines, lastLine } from './terminal.js';
+import { lastLine } from './terminal.js';
 
 /** GitHub drops a summary of over 1 MiB. */
 const MOST_FINDINGS = 50;
@@ -21,7 +23,15 @@ function annotation(level: string, properties: Record<string, string | undefined
 }
 
 function annotations(report: Report): string[] {
-  const { findings, experiments, trials, suites, error, project = pathInRepository() } = report;
+  const {
+    findings,
+    questions = [],
+    experiments,
+    trials,
+    suites,
+    error,
+    project = pathInRepository(),
+  } = report;
   // GitHub takes a path from the root of the repository.
   const fromRoot = (file: string): string =>
     posix.join(project, (isAbsolute(file) ? relative('.', file) : file).replaceAll('\\', '/'));
@@ -30,7 +40,10 @@ function annotations(report: Report): string[] {
     const own = suites.find(({ name, source }) => name === suite && source !== name);
     return own && fromRoot(own.source);
   }
-  function placeOf({ source = '', suite }: Finding): Record<string, string | undefined> {
+  function placeOf({
+    source = '',
+    suite,
+  }: Pick<Finding, 'source' | 'suite'>): Record<string, string | undefined> {
     const [, file, line] = /^(.*):(\d+)$/.exec(source) ?? [];
     return file && !fromRoot(file).startsWith('../')
       ? { file: fromRoot(file), line }
@@ -43,6 +56,13 @@ function annotations(report: Report): string[] {
         finding.accepted ? 'warning' : 'error',
         { ...placeOf(finding), title: findingHeading(finding) },
         findingAsLines(finding),
+      ),
+    ),
+    ...questions.map((question) =>
+      annotation(
+        question.accepted ? 'warning' : 'error',
+        { ...placeOf(question), title: questionHeading(question) },
+        questionAsLines(question),
       ),
     ),
     ...experiments.flatMap((each) =>
@@ -65,12 +85,15 @@ function annotations(report: Report): string[] {
 }
 
 function summary(report: Report): string {
-  const text = (given: string): string => markdownText(given.slice(0, LONGEST_TEXT));
+  const { findings, questions = [], experiments, suites, error } = report;
+  // A line of the suite that was cut could not be pasted.
+  const answers = questions.flatMap((question) => question.answers);
+  const text = (given: string): string =>
+    markdownText(answers.includes(given) ? given : given.slice(0, LONGEST_TEXT));
   const table = (rows: string[][]): string =>
     [rows[0]!.map(() => ''), rows[0]!.map(() => '---'), ...rows.map((row) => row.map(text))]
       .map((row) => `| ${row.join(' | ')} |`)
       .join('\n');
-  const { findings, experiments, suites, error } = report;
   return [
     `## saga-chaos: ${lastLine(report)}`,
     ...(error ? [`**Error:** ${text(error)}`] : []),
@@ -85,6 +108,14 @@ function summary(report: Report): string {
         ),
       ]),
     ...(findings.length > MOST_FINDINGS ? ['The other findings are in report.html.'] : []),
+    ...questions.flatMap((question) => [
+      `### ${text(questionHeading(question))}`,
+      table(
+        questionText(question).flatMap(({ label, lines }) =>
+          lines.map((line, index) => [index === 0 ? label : '', line]),
+        ),
+      ),
+    ]),
     ...experiments.flatMap((experiment) => [
       `### ${text(experiment.id)}: ${experiment.verdict}`,
       table(

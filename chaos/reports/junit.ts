@@ -3,9 +3,11 @@ import { groupBy } from '../core/group-by.js';
 import { markupText as text } from '../core/printable.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { questionId } from '../search/questions.js';
 import { experimentAdvice } from './experiment-advice.js';
 import { findingAsLines } from './finding-text.js';
 import { experimentProblem } from './measures.js';
+import { questionAsLines } from './question-text.js';
 import { writeOrWarn, type Reporter } from './reporter.js';
 
 interface Case {
@@ -15,8 +17,16 @@ interface Case {
   result?: { tag: 'failure' | 'error' | 'skipped'; message: string; lines?: string[] };
 }
 
-function resultOf({ id, verdict, reason = '', violations }: Trial, { findings }: Report): Case['result'] {
+function resultOf(
+  { id, suite, verdict, reason = '', violations, doubts = [] }: Trial,
+  { findings }: Report,
+): Case['result'] {
   if (verdict === 'passed') return undefined;
+  // Its question is the error, once for all such trials.
+  if (verdict === 'unproven') {
+    const asked = new Set(doubts.map(({ topic }) => questionId(suite, topic)));
+    return { tag: 'skipped', message: `unproven: see ${[...asked].join(', ')}` };
+  }
   if (verdict !== 'violated') return { tag: verdict === 'skipped' ? 'skipped' : 'error', message: reason };
   const own = findings.filter(({ trials }) => trials.includes(id));
   if (own.length > 0 && own.every(({ accepted }) => accepted))
@@ -32,8 +42,16 @@ function resultOf({ id, verdict, reason = '', violations }: Trial, { findings }:
 }
 
 function casesOf(report: Report): Case[] {
-  const { trials, skipped, experiments, error } = report;
+  const { trials, skipped, questions = [], experiments, error } = report;
   return [
+    ...questions.map((question): Case => ({
+      suite: question.suite,
+      name: question.id,
+      ms: 0,
+      result: question.accepted
+        ? { tag: 'skipped', message: `accepted: ${question.accepted}` }
+        : { tag: 'error', message: question.text, lines: questionAsLines(question) },
+    })),
     ...[...trials, ...skipped].map((trial) => ({
       suite: trial.suite,
       name: trial.id,
@@ -67,7 +85,7 @@ function caseXml({ suite, name, ms, result }: Case): string {
   return `    <testcase classname="${text(suite)}" name="${text(name)}" time="${ms / 1000}">${inner}</testcase>`;
 }
 
-/** A test case for each trial and experiment, in `junit.xml`. */
+/** A test case for each question, trial and experiment, in `junit.xml`. */
 export const junit: Reporter = (report, folder) => {
   const cases = casesOf(report);
   const lines = [

@@ -6,7 +6,7 @@ const asArgument = (source: string): string => (source.startsWith('-') ? `./${so
 
 /** What the reader most likely wants to do now, and the command that does it. */
 export function nextCommand(report: Report, folder: string): [purpose: string, command: string] {
-  const { findings, experiments, trials, suites, replayed, exitCode } = report;
+  const { findings, questions = [], experiments, trials, suites, replayed, exitCode } = report;
   const sources = suites.map(({ source }) => asArgument(source));
   const open = findings.filter(({ accepted }) => !accepted);
   if (open.length > 0)
@@ -18,6 +18,13 @@ export function nextCommand(report: Report, folder: string): [purpose: string, c
     return ['Run what did not pass again with', command('replay', '--last-failed', '--run', folder)];
 
   const experimented = trials.find(({ experiment }) => experiment !== undefined);
+  const asked = questions.filter(({ accepted }) => !accepted).length;
+  // An answer changes what every trial is judged by, so one trial would not show that it holds.
+  if (asked > 0)
+    return [
+      `When you have answered the question${asked > 1 ? 's' : ''}, check with`,
+      experimented ? command('experiment', sources[0]!) : command('run', ...sources),
+    ];
   if (experimented && exitCode !== 0)
     return ['Run the experiments again with', command('experiment', sources[0]!)];
   const levels = suites.flatMap((suite) => suite.levels);

@@ -2,103 +2,23 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import type { ExperimentResult } from '../core/experiment.js';
 import type { Finding } from '../core/finding.js';
-import { groupBy } from '../core/group-by.js';
 import { plural, printable } from '../core/printable.js';
-import type { Level, Report, SuiteCoverage } from '../core/report.js';
-import { allUndos } from '../core/steps.js';
+import type { Question } from '../core/question.js';
+import type { Report } from '../core/report.js';
 import { paintFor, type Paint } from './colour.js';
+import { checkedLines } from './coverage-text.js';
 import { experimentAdvice } from './experiment-advice.js';
 import { faultTable } from './fault-table.js';
 import { findingHeading, findingText, rowLines } from './finding-text.js';
 import { measureRows } from './measures.js';
 import { nextCommand } from './next-command.js';
+import { questionHeading, questionText } from './question-text.js';
 import type { Reporter } from './reporter.js';
 
 const MOST_LISTED = 10;
 const LABEL_WIDTH = 15;
 const INDENT = '    ';
 const WIDEST = 120;
-
-function levelLine(level: Level, { stoppedBy = 'the end of the run' }: Report): string {
-  const rest = [
-    [level.containsFailing, 'skipped as they contain a failing plan'],
-    [level.cannotFire, 'skipped as they cannot fire'],
-    [level.filtered, 'left out by --grep or --shard'],
-    [level.notRun, `cut off by ${stoppedBy}`],
-  ] as const;
-  const parts = rest.flatMap(([count, why]) => (count > 0 ? `${count.toLocaleString('en')} ${why}` : []));
-  const ran = `ran ${level.ran.toLocaleString('en')} of ${plural(level.plans, 'plan')}`;
-  return `${level.name[0]!.toUpperCase()}${level.name.slice(1)}: ${[ran, ...parts].join('; ')}.`;
-}
-
-const listed = (title: string, names: string[], separator = ', '): string[] =>
-  names.length > 0 ? [`${title}: ${printable(names.join(separator))}.`] : [];
-
-function engineLine({ name }: SuiteCoverage, { trials }: Report): string[] {
-  const own = trials.filter(({ suite }) => suite === name);
-  const simulated = own.filter(({ engine }) => engine === 'simulated').length;
-  const real = (own.length - simulated).toLocaleString('en');
-  return simulated > 0
-    ? [`Engines: ${plural(simulated, 'trial')} ran in the simulator, and ${real} on Temporal.`]
-    : [];
-}
-
-export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
-  const cutOff = suite.levels.reduce((sum, { notRun }) => sum + notRun, 0);
-  const partial = suite.levels.slice(0, -1).some(({ notRun, filtered }) => notRun + filtered > 0);
-  const unchecked = [...groupBy(suite.invariants.notChecked, ({ why }) => why)].map(
-    ([why, same]) => `${same.map(({ name }) => name).join(', ')} (${why})`,
-  );
-  return [
-    ...suite.levels.map((level) => levelLine(level, report)),
-    ...engineLine(suite, report),
-    ...(partial ? ['Deeper plans come from trials that ran, so a full run has more of them.'] : []),
-    ...(cutOff > 0 && report.stoppedBy
-      ? [`Without ${report.stoppedBy}, a run adds at least ${plural(cutOff, 'plan')}.`]
-      : []),
-    ...listed(
-      suite.judgedFrom === 'effects'
-        ? 'Invariants checked'
-        : 'Invariants checked from what ran, as the suite reads no effects',
-      suite.invariants.checked,
-    ),
-    ...listed('Invariants not checked', unchecked, '; '),
-    ...listed('Kinds of fault not injected', suite.unusedFaultKinds),
-    ...listed('Compensations that never ran', suite.compensationsNeverRun),
-    ...suite.notes.map(printable),
-  ];
-}
-
-/** What was and was not checked, for a reader who has no table of faults. */
-export function checkedLines(suite: SuiteCoverage, report: Report): string[] {
-  const trials = report.trials.filter((trial) => trial.suite === suite.name);
-  if (trials.length === 0) return ['Nothing was checked, as no trial ran.', ...suite.notes.map(printable)];
-  // An experiment keeps few of its trials, so those do not show what it faulted.
-  if (trials.some(({ experiment }) => experiment !== undefined))
-    return coverageLines({ ...suite, unusedFaultKinds: [], compensationsNeverRun: [] }, report);
-  const searched = suite.levels.length > 0;
-  const scope = searched ? [] : [`This was not a whole search: only ${plural(trials.length, 'trial')} ran.`];
-  if (report.replayed)
-    return [
-      ...scope,
-      ...coverageLines({ ...suite, unusedFaultKinds: [], compensationsNeverRun: [] }, report),
-    ];
-
-  const hit = new Set(
-    trials.flatMap(({ plan, faults }) =>
-      plan.faults.flatMap(({ at }, index) => (faults[index]?.fired && !at.event ? at.activity : [])),
-    ),
-  );
-  const declared = new Set([...Object.keys(suite.steps), ...suite.reads, ...allUndos(suite.steps)]);
-  const spared = [...declared].filter((activity) => !hit.has(activity));
-  const { notes } = suite;
-  return [
-    ...scope,
-    ...coverageLines({ ...suite, notes: [] }, report),
-    ...listed('Activities that no fault hit', spared),
-    ...notes.map(printable),
-  ];
-}
 
 /** On a terminal, a long line is broken between words, and goes on under its own start. */
 function wrapped(text: string, margin: number): string {
@@ -125,6 +45,21 @@ function findingLines(finding: Finding, paint: Paint): string[] {
     ...findingText(finding).flatMap((row) => [
       ...(row.key === 'breaks' ? [''] : []),
       ...labelled(row.label, rowLines(row), paint, row.key === 'replay' || row.key === 'inspect'),
+    ]),
+  ];
+}
+
+function questionLines(question: Question, paint: Paint): string[] {
+  const heading = printable(`${question.accepted ? '-' : '?'} ${questionHeading(question)}`);
+  return [
+    paint('bold', paint('yellow', heading)),
+    '',
+    ...questionText(question).flatMap(({ key, label, lines }) => [
+      ...(key === 'breaks' ? [''] : []),
+      ...lines.flatMap((line, index) => {
+        const isCode = key === 'replay' || key === 'accept' || question.answers.includes(line);
+        return labelled(index === 0 ? label : '', [line], paint, isCode);
+      }),
     ]),
   ];
 }
@@ -156,22 +91,24 @@ function reasonLines(title: string, trials: Report['trials']): string[] {
 const verdictWord = (exitCode: number): string =>
   ({ 0: 'PASSED', 1: 'FAILED', 130: 'INTERRUPTED' })[exitCode] ?? 'INCONCLUSIVE';
 
-export function lastLine({ trials, experiments, findings, exitCode, durationMs }: Report): string {
+function tally(all: { accepted?: string }[], noun: string): string {
+  const accepted = all.filter((each) => each.accepted).length;
+  return all.length > 0 ? `; ${plural(all.length, noun)}${accepted ? `, ${accepted} accepted` : ''}` : '';
+}
+
+export function lastLine(report: Report): string {
+  const { trials, experiments, findings, questions = [], exitCode, durationMs } = report;
   const [all, noun] = experiments.length > 0 ? [experiments, 'experiment'] : [trials, 'trial'];
   const counts = ['passed', 'unproven', 'violated', 'inconclusive'].flatMap((verdict) => {
     const count = all.filter((each) => each.verdict === verdict).length;
     return count > 0 ? `${count.toLocaleString('en')} ${verdict}` : [];
   });
-  const accepted = findings.filter((finding) => finding.accepted).length;
-  const found =
-    findings.length > 0
-      ? `; ${plural(findings.length, 'finding')}${accepted ? `, ${accepted} accepted` : ''}`
-      : '';
+  const found = tally(findings, 'finding') + tally(questions, 'question');
   return `${verdictWord(exitCode)}  ${plural(all.length, noun)} in ${Math.round(durationMs / 1000)} s: ${counts.join(', ')}${found}`;
 }
 
 export const terminal: Reporter = (report, folder, { table } = {}) => {
-  const { trials, experiments, suites, findings, exitCode } = report;
+  const { trials, experiments, suites, findings, questions = [], exitCode } = report;
   if (trials.length + experiments.length === 0) return '';
   const paint = paintFor(process.stdout);
   const loud = (text: string): string =>
@@ -193,6 +130,7 @@ export const terminal: Reporter = (report, folder, { table } = {}) => {
     ],
     ...experiments.map((experiment) => experimentLines(experiment, paint)),
     ...findings.map((finding) => findingLines(finding, paint)),
+    ...questions.map((question) => questionLines(question, paint)),
     reasonLines(
       paint('yellow', 'These trials came to no verdict:'),
       trials.filter(({ verdict }) => verdict === 'inconclusive'),

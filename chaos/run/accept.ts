@@ -1,8 +1,10 @@
 import { commandsFor } from '../core/commands.js';
 import type { Finding } from '../core/finding.js';
+import type { Question } from '../core/question.js';
 import type { Trial } from '../core/trial.js';
 import { findingsIn } from '../search/findings.js';
-import type { Known } from '../store/known-file.js';
+import { questionId } from '../search/questions.js';
+import type { Accepted, Known } from '../store/known-file.js';
 
 /** A cause covers those that only add to it: further faults, or an outage in place of one fault. */
 function covers(accepted: string, cause: string): boolean {
@@ -30,6 +32,29 @@ export function acceptance(
     notAccepted = `Since it was accepted, it also ${news.join(', and ')}.`;
   }
   return { accepted: undefined, notAccepted };
+}
+
+/** An answer holds for what was asked at the time. A further activity or step opens the question again. */
+export function questionAcceptance(
+  { acceptedQuestions = [] }: Accepted,
+  { id, about, steps = [] }: Pick<Question, 'id' | 'about' | 'steps'>,
+): Pick<Question, 'accepted' | 'notAccepted'> {
+  const entry = acceptedQuestions.find(({ question }) => question === id);
+  if (!entry) return {};
+  const news = [
+    ...about.filter((name) => !entry.about.includes(name)),
+    ...steps.filter((step) => !entry.steps?.includes(step)),
+  ];
+  return news.length === 0
+    ? { accepted: entry.reason }
+    : { notAccepted: `Since it was accepted, it is also about ${news.slice(0, 5).join(', ')}.` };
+}
+
+export function doubtsAreAccepted(known: Accepted, { suite, doubts = [] }: Trial): boolean {
+  return doubts.every(({ topic, about, step }) => {
+    const asked = { id: questionId(suite, topic), about: [about], steps: step === undefined ? [] : [step] };
+    return questionAcceptance(known, asked).accepted;
+  });
 }
 
 /** Whether these trials would fail the run. */

@@ -1,17 +1,19 @@
-import type { Commands } from '../core/commands.js';
+import { commandsFor } from '../core/commands.js';
 import { explain, Interruption, UsageError } from '../core/errors.js';
 import { trialId } from '../core/plan.js';
 import type { Report } from '../core/report.js';
 import { brokeNothing } from '../core/verdict.js';
 import { findingsIn } from '../search/findings.js';
-import type { Known } from '../store/known-file.js';
-import { acceptance } from './accept.js';
+import { questionsIn } from '../search/questions.js';
+import type { Accepted } from '../store/known-file.js';
+import { acceptance, doubtsAreAccepted, questionAcceptance } from './accept.js';
 import { completeCoverage } from './coverage.js';
 import type { RunOptions } from './options.js';
 
 export interface Conclusion {
-  known: Pick<Known, 'accepted'>;
-  commands: Commands;
+  known: Accepted;
+  /** The run's, or absent for the default place. */
+  folder?: string;
   /** What ended the run early. */
   error?: unknown;
   /** Whether a run with no fault in it is what the user asked for. */
@@ -23,18 +25,20 @@ export const nothingTried = (suite: string): string =>
 
 export function exitCode(report: Report, error?: unknown): number {
   if (error instanceof Interruption) return 130;
-  const { findings, experiments, trials } = report;
+  const { findings, questions = [], experiments, trials } = report;
   if (findings.some(({ accepted }) => !accepted) || experiments.some(({ verdict }) => verdict === 'violated'))
     return 1;
   if (error instanceof UsageError) return 2;
   return report.error !== undefined ||
-    [...trials, ...experiments].some(({ verdict }) => verdict === 'inconclusive' || verdict === 'unproven')
+    questions.some(({ accepted }) => !accepted) ||
+    trials.some(({ verdict, doubts }) => verdict === 'unproven' && !doubts?.length) ||
+    [...trials, ...experiments].some(({ verdict }) => verdict === 'inconclusive')
     ? 3
     : 0;
 }
 
 /** Completes a report from its trials, however the run ended. */
-export function conclude(report: Report, { known, commands, error, cleanOnly }: Conclusion): void {
+export function conclude(report: Report, { known, folder, error, cleanOnly }: Conclusion): void {
   if (error !== undefined) report.error = explain(error);
 
   for (const suite of report.suites) {
@@ -47,7 +51,7 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
 
     // A run that ended before shrinking still owes its violations.
     if (report.findings.some((finding) => finding.suite === suite.name)) continue;
-    report.findings.push(...findingsIn(trials, commands));
+    report.findings.push(...findingsIn(trials, commandsFor(folder)));
   }
 
   for (const finding of report.findings) {
@@ -56,6 +60,10 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
     const note = `${finding.id} is accepted whatever causes it. Accept it again to hear of new causes.`;
     report.suites.find(({ name }) => name === finding.suite)?.notes.push(note);
   }
+  report.questions = questionsIn(report, folder).map((question) => ({
+    ...question,
+    ...questionAcceptance(known, question),
+  }));
   // Shrinking can trace a violation to an accepted finding after the search has stopped for it.
   if (report.stoppedBy === '--bail' && report.findings.every(({ accepted }) => accepted))
     report.error ??=
@@ -66,7 +74,12 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
   );
   if (broken && !cleanOnly)
     report.error ??= `${broken.id} breaks an invariant with no fault at all, so no fault was tried.`;
-  const undecided = report.replayed?.find(({ result }) => result === 'undecided');
+  // An unproven trial's question says why.
+  const undecided = report.replayed?.find(
+    ({ trial, result }) =>
+      result === 'undecided' &&
+      !report.trials.some(({ id, verdict }) => id === trial && verdict === 'unproven'),
+  );
   if (undecided) report.error ??= `The replay of ${undecided.trial} came to no verdict.`;
   report.exitCode = exitCode(report, error);
 }
@@ -75,10 +88,13 @@ export function conclude(report: Report, { known, commands, error, cleanOnly }: 
 export function compareWithSaved(
   { trials }: Report,
   saved: NonNullable<RunOptions['replay']>,
+  known: Accepted,
 ): Report['replayed'] {
   return saved.map(({ id, suite, plan, verdict: was }) => {
-    const now = trials.find((trial) => trial.id === trialId(suite, plan))?.verdict;
-    if (now === 'violated') return { trial: id, result: was === now ? 'still there' : 'now fails' };
-    return { trial: id, result: now !== 'passed' ? 'undecided' : was === 'violated' ? 'fixed' : 'passes' };
+    const now = trials.find((trial) => trial.id === trialId(suite, plan));
+    if (now?.verdict === 'violated')
+      return { trial: id, result: was === 'violated' ? 'still there' : 'now fails' };
+    const holds = now && brokeNothing(now) && doubtsAreAccepted(known, now);
+    return { trial: id, result: !holds ? 'undecided' : was === 'violated' ? 'fixed' : 'passes' };
   });
 }

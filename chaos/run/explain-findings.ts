@@ -1,6 +1,7 @@
 import { relative, sep } from 'node:path';
 import type { Finding } from '../core/finding.js';
 import { entriesOf, type Journal } from '../core/journal.js';
+import type { Question } from '../core/question.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
@@ -31,7 +32,11 @@ function untilCrash(journal: Journal): Journal {
 }
 
 /** The place to start, and then its callers. */
-function places(workflows: WorkflowCode, journal: Journal, { activity, invariant }: Finding): string[] {
+function places(
+  workflows: WorkflowCode,
+  journal: Journal,
+  { activity, invariant }: Partial<Finding>,
+): string[] {
   const thrown = invariant === 'terminates' ? (entriesOf(journal, 'stuck')[0]?.stack ?? []) : [];
   const starts = activity === undefined ? [] : startsOf(journal, activity).filter(({ stack }) => stack);
   const hit = entriesOf(journal, 'fault-struck').find(({ at }) => at.activity === activity)?.at.occurrence;
@@ -43,6 +48,24 @@ function places(workflows: WorkflowCode, journal: Journal, { activity, invariant
   // What goes wrong in a relay or a consumer has no line in the workflow.
   if (activity === undefined && journal.events) return [];
   return [(activity && workflows.declaration(activity)) ?? workflows.workflowFunction() ?? []].flat();
+}
+
+/** The lines of the user's workflow for a finding or a question, from the folder in which the run was started. */
+function linesOf(about: Finding | Question, report: Report, sources: FindingSources): string[] {
+  const workflows = sources.workflowsOf?.(about.suite);
+  if (!workflows) return [];
+  const trial = report.trials.find(({ id }) => id === about.trial)!;
+  // Only Temporal's trials have stacks, and the example may never have run there.
+  const onTemporal = report.trials.filter(
+    ({ suite, engine }) => suite === about.suite && engine !== 'simulated',
+  );
+  const withStacks =
+    trial.engine === 'simulated' &&
+    (onTemporal.find(({ id }) => about.trials.includes(id)) ??
+      ('about' in about && onTemporal.find(({ plan }) => plan.input === trial.plan.input)));
+  return places(workflows, sources.journalOf(withStacks || trial), about).map((place) =>
+    relative('.', place).replaceAll(sep, '/'),
+  );
 }
 
 function explainFinding(finding: Finding, report: Report, sources: FindingSources): void {
@@ -75,27 +98,21 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
   const workflows = sources.workflowsOf?.(finding.suite);
   for (const key of ['why', 'fix', 'advice'] as const)
     finding[key] &&= workflows?.inOwnTerms?.(finding[key]) ?? finding[key];
-  // Only Temporal's trials have stacks, and the run's time may have ended before the example ran there.
-  const onTemporal =
-    trial.engine === 'simulated' &&
-    trials.find(({ id, engine }) => engine !== 'simulated' && finding.trials.includes(id));
-  const withStacks = onTemporal ? sources.journalOf(onTemporal) : journal;
-  const [source, ...callers] = (workflows ? places(workflows, withStacks, finding) : []).map((place) =>
-    relative('.', place).replaceAll(sep, '/'),
-  );
+  const [source, ...callers] = linesOf(finding, report, sources);
   finding.source = source;
   finding.callers = callers.length > 0 ? callers.slice(0, MOST_CALLERS) : undefined;
 }
 
-/** Gives each finding its story, its advice and its place in the user's workflow. */
+/** Gives each finding its story, its advice and its place in the user's workflow, and each question its place. */
 export function explainFindings(report: Report, sources: FindingSources): void {
-  for (const finding of report.findings) {
+  for (const each of [...report.findings, ...(report.questions ?? [])]) {
     try {
-      explainFinding(finding, report, sources);
+      if ('about' in each) each.source = linesOf(each, report, sources)[0];
+      else explainFinding(each, report, sources);
     } catch (error) {
       // A journal may be lost, as on a full disk. The finding still has its plan and what was observed.
       sources.log?.(
-        `${finding.id} could not be explained: ${error instanceof Error ? error.stack : String(error)}`,
+        `${each.id} could not be explained: ${error instanceof Error ? error.stack : String(error)}`,
       );
     }
   }
@@ -104,5 +121,8 @@ export function explainFindings(report: Report, sources: FindingSources): void {
 /** For the findings of a run that was killed, or that an earlier version saved. */
 export function explainSaved(report: Report, folder: string): void {
   const findings = report.findings.filter(({ story }) => !story);
-  explainFindings({ ...report, findings }, { journalOf: (trial) => readJournal(folder, trial) });
+  explainFindings(
+    { ...report, findings, questions: [] },
+    { journalOf: (trial) => readJournal(folder, trial) },
+  );
 }

@@ -19,9 +19,13 @@ export interface FoundSaga extends SavedRun {
 }
 
 const trialsOf = ({ report }: SavedRun): Trial[] => [...report.trials, ...report.skipped];
+const groupsOf = ({ report }: SavedRun): { id: string; trial: string }[] => [
+  ...report.findings,
+  ...(report.questions ?? []),
+];
 
 function inReport(run: SavedRun, id: string): FoundSaga | undefined {
-  const trial = run.report.findings.find((finding) => finding.id === id)?.trial ?? id;
+  const trial = groupsOf(run).find((each) => each.id === id)?.trial ?? id;
   const found = trialsOf(run).find((each) => each.id === trial || each.workflowId === id);
   return found && { ...run, found };
 }
@@ -49,7 +53,7 @@ function inDatabase(run: SavedRun, id: string): FoundSaga | undefined {
   }
 }
 
-/** The trial with that id, the smallest trial of that finding, or the trial that ran that workflow. */
+/** The trial with that id, the smallest trial of that finding or question, or the trial that ran that workflow. */
 export function findSaga(id: string, folder?: string): FoundSaga {
   const runs: SavedRun[] = [];
   for (const each of candidates(folder)) {
@@ -63,7 +67,7 @@ export function findSaga(id: string, folder?: string): FoundSaga {
     if (saga) return saga;
   }
 
-  const names = runs.flatMap((run) => [...run.report.findings, ...trialsOf(run)].map((each) => each.id));
+  const names = runs.flatMap((run) => [...groupsOf(run), ...trialsOf(run)].map((each) => each.id));
   throw new UsageError(
     `There is no trial, finding or workflow "${id}" in ${folder ?? RUNS}.` +
       (id.includes('/')

@@ -4,11 +4,13 @@ import { commandsFor } from '../core/commands.js';
 import type { Finding } from '../core/finding.js';
 import { groupBy } from '../core/group-by.js';
 import { planKey } from '../core/plan.js';
+import type { Question } from '../core/question.js';
 import type { Level, Report, SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing } from '../core/verdict.js';
 import { htmlReport } from '../reports/html/page.js';
 import { smallerFirst } from '../search/findings.js';
+import { questionsIn } from '../search/questions.js';
 import { ownFiles, RunFolder } from '../store/run-folder.js';
 import { exitCode, nothingTried } from './conclude.js';
 import { readRun, requireApart, type SavedRun } from './saved-run.js';
@@ -17,6 +19,8 @@ const WORST_FIRST = ['violated', 'inconclusive', 'unproven', 'passed', 'skipped'
 const groups = <T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] => [
   ...groupBy(items, keyOf).values(),
 ];
+const worstFirst = (a: Trial, b: Trial): number =>
+  WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict);
 const unique = <T>(items: T[]): T[] => [...new Set(items)];
 
 function mergeLevels(levels: [Level, ...Level[]], index: number, sharded: boolean): Level {
@@ -63,6 +67,17 @@ function mergeFindings(findings: Finding[], trials: Map<string, Trial>): Finding
   };
 }
 
+/** The trials give a question its words. Only the runs had the workflow's code and the known file. */
+function mergeQuestion(question: Question, reports: Report[]): Question {
+  const parts = reports.flatMap(({ questions = [] }) => questions.filter(({ id }) => id === question.id));
+  return {
+    ...question,
+    source: parts.find(({ activity, source }) => source && activity === question.activity)?.source,
+    notAccepted: parts.find((each) => each.notAccepted)?.notAccepted,
+    accepted: parts.every(({ accepted }) => accepted) ? parts[0]?.accepted : undefined,
+  };
+}
+
 /** A lost shard must not leave the others to pass for the whole. */
 function missingShard(reports: Report[]): string | undefined {
   const parts = reports.flatMap(({ shard, suites }) =>
@@ -87,7 +102,9 @@ function dropTwins(report: Report): void {
     (trial) => brokeNothing(trial) && trial.plan.faults.length > 1 && !trial.experiment,
   );
   const twins = new Set(
-    groups(passed, ({ suite, plan }) => `${suite} ${planKey(plan)}`).flatMap((same) => same.slice(1)),
+    groups(passed, ({ suite, plan }) => `${suite} ${planKey(plan)}`).flatMap((same) =>
+      same.sort(worstFirst).slice(1),
+    ),
   );
   report.trials = report.trials.filter((trial) => !twins.has(trial));
   for (const { suite, plan } of twins) {
@@ -102,7 +119,7 @@ export function mergeReports(reports: Report[], output?: string): Report {
   const all = groups(
     reports.flatMap(({ trials, skipped }) => [...trials, ...skipped]),
     ({ id }) => id,
-  ).map((same) => same.sort((a, b) => WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict))[0]);
+  ).map((same) => same.sort(worstFirst)[0]);
   const byId = new Map(all.map((trial) => [trial.id, trial]));
   // A shard of a small suite may have got no plan.
   const outdated = new Set(
@@ -137,6 +154,7 @@ export function mergeReports(reports: Report[], output?: string): Report {
     experiments: reports.flatMap(({ experiments }) => experiments),
   };
   dropTwins(report);
+  report.questions = questionsIn(report, output).map((question) => mergeQuestion(question, reports));
   return { ...report, exitCode: exitCode(report) };
 }
 

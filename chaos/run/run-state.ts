@@ -1,6 +1,5 @@
 import { existsSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { commandsFor } from '../core/commands.js';
 import { explain, UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { addTrial, type Report, type SuiteCoverage } from '../core/report.js';
@@ -82,6 +81,7 @@ export class RunState {
       trials: [],
       skipped: [],
       findings: [],
+      questions: [],
       experiments: [],
       replayed: replay && [],
     };
@@ -142,9 +142,9 @@ export class RunState {
     }
     const { list, experiments, replay, join, output } = options;
     const cleanOnly = Boolean(list ?? experiments ?? replay ?? join);
-    report.replayed = replay && compareWithSaved(report, replay);
+    report.replayed = replay && compareWithSaved(report, replay, known);
     options.review?.(report, (trial) => readJournal(folder.path, trial));
-    conclude(report, { known, error, cleanOnly, commands: commandsFor(output) });
+    conclude(report, { known, error, cleanOnly, folder: output });
     explainFindings(report, {
       journalOf: (trial) => readJournal(folder.path, trial),
       workflowsOf: (suite) => this.workflows.get(suite)?.(),

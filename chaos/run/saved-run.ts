@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
-import { commandsFor } from '../core/commands.js';
 import { UsageError } from '../core/errors.js';
 import type { ExperimentResult } from '../core/experiment.js';
 import { causeId, type Finding } from '../core/finding.js';
 import { nearest } from '../core/nearest.js';
 import { planSchema } from '../core/plan.js';
+import type { Question } from '../core/question.js';
 import { addTrial, type Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { formatVersion, readJson } from '../store/json-file.js';
@@ -41,6 +41,7 @@ const reportSchema = z.looseObject({
   findings: z.array(
     z.looseObject({ id: z.string(), steps: z.array(z.string()), alsoBreaks: z.array(z.string()) }),
   ),
+  questions: z.array(z.looseObject({ id: z.string(), about: z.array(z.string()) })).optional(),
   experiments: z.array(z.unknown()),
 }) as unknown as z.ZodType<Report>;
 
@@ -57,7 +58,7 @@ export function readRun(folder: string): SavedRun {
       if ('measures' in ended) report.experiments.push(ended);
       else addTrial(report, trialSchema.parse(ended) as unknown as Trial);
     }
-    conclude(report, { known: { accepted: [] }, commands: commandsFor(folder), cleanOnly: false });
+    conclude(report, { known: { accepted: [] }, folder, cleanOnly: false });
     explainSaved(report, folder);
   }
   // An older report does not list them.
@@ -103,8 +104,12 @@ export function findTrial(id: string, folder?: string): SavedRun & { found: Tria
   return find('trial', id, folder, ({ trials, skipped }) => [...trials, ...skipped]);
 }
 
-export function findFinding(id: string, folder?: string): Finding {
-  return find('finding', id, folder, ({ findings }) => findings).found;
+export function findAcceptable(id: string, folder?: string): Finding | Question {
+  const entries = ({ findings, questions = [] }: Report): (Finding | Question)[] => [
+    ...findings,
+    ...questions,
+  ];
+  return find(id.includes('/question/') ? 'question' : 'finding', id, folder, entries).found;
 }
 
 /** The newest that came to a trial. */

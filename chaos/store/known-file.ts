@@ -5,6 +5,8 @@ import { formatVersion, readJson, replaceFile } from './json-file.js';
 
 export const KNOWN_FILE = 'saga-chaos.known.json';
 
+const reason = z.string().trim().min(1, 'Give a reason');
+
 const knownSchema = z.strictObject({
   formatVersion,
   /** Plans that every run of their suite tries first. */
@@ -18,13 +20,25 @@ const knownSchema = z.strictObject({
         alsoBreaks: z.array(z.string()).default([]),
         /** Absent in files from before it was kept. The finding is then accepted whatever causes it. */
         causedBy: z.array(z.string()).optional(),
-        reason: z.string().trim().min(1, 'Give a reason'),
+        reason,
       }),
     )
     .default([]),
+  /** Questions whose harmless answer the user has taken, for these activities or calls. */
+  acceptedQuestions: z
+    .array(
+      z.strictObject({
+        question: z.string(),
+        about: z.array(z.string()),
+        steps: z.array(z.string()).optional(),
+        reason,
+      }),
+    )
+    .optional(),
 });
 
 export type Known = z.infer<typeof knownSchema>;
+export type Accepted = Pick<Known, 'accepted' | 'acceptedQuestions'>;
 
 /** Only a file that the user named has to exist. */
 export function readKnown(file?: string): Known {

@@ -12,11 +12,13 @@ import { basicPassword, maskText } from './mask-text.js';
 const MOST_FROM_HEADERS = 2000;
 
 /** Fields of journals and reports that name things. Plans are made of these, so a mask would keep them from firing. */
-const NAMES = new Set(
-  'activity baseline call causedBy follows id left name namespace plan reads source step steps suite trial workflowId'.split(
+const NAMES = new Set([
+  ...'activity baseline call causedBy follows id left name namespace plan reads source step steps suite trial workflowId'.split(
     ' ',
   ),
-);
+  // A question's lines are pasted into the suite, and `getToken: 'revoke'` is a step with its compensation.
+  ...['about', 'answers', 'ifSo', 'ifNot', 'lists'],
+]);
 
 /** Words, and the trial's identity, turn up in stand-ins' tokens, and have to stay readable. */
 function isSecretPart(part: string): boolean {

@@ -22,13 +22,13 @@ export interface UiOptions {
   open: boolean;
 }
 
-/** With no id: the first finding's trial, or else the first that did not pass, or else the first. */
+/** With no id: the trial of the first finding or question, or else the first that did not pass, or else the first. */
 function choose(id: string | undefined, folder?: string): FoundSaga {
   if (id !== undefined) return findSaga(id, folder);
   const run = latestRun(folder);
-  const { findings, trials } = run.report;
+  const { findings, questions = [], trials } = run.report;
   const found =
-    trials.find((trial) => trial.id === findings[0]?.trial) ??
+    trials.find((trial) => trial.id === (findings[0] ?? questions[0])?.trial) ??
     trials.find(({ verdict }) => verdict !== 'passed') ??
     trials[0]!;
   return { ...run, found };
@@ -87,6 +87,7 @@ async function serve(host: Host, run: FoundSaga, options: UiOptions): Promise<vo
     ['trial', `${trial.id}: ${trial.verdict}`],
     ...describePlan(trial.plan).map((fault) => ['plan', fault]),
     ...trial.violations.map(({ invariant, message }) => ['breaks', `${invariant}: ${message}`]),
+    ...(trial.doubts ?? []).map(({ invariant, seen }) => ['unproven', `${invariant}: ${seen}`]),
     ['saga', url],
     ['violated', `${list}?query=${encodeURIComponent('ChaosVerdict="violated"')}`],
     ['temporal', `--address ${address} --namespace ${namespace}`],

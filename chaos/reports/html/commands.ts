@@ -1,8 +1,13 @@
 import { markup, type Markup } from './markup.js';
 
 /** The page's script writes the command anew, for the folder that the run is in now. */
-export function commandBox(name: 'replay' | 'inspect', label: string, trial: string, text = ''): Markup {
-  return markup`<span class="command"><code data-command="${name}" data-trial="${encodeURIComponent(trial.replace(/\p{Cs}/gu, '\ufffd'))}">${text}</code><button data-copy aria-label="Copy the command: ${label}">Copy</button></span>`;
+export function commandBox(
+  name: 'replay' | 'inspect' | 'accept',
+  label: string,
+  id: string,
+  text = '',
+): Markup {
+  return markup`<span class="command"><code data-command="${name}" data-id="${encodeURIComponent(id.replace(/\p{Cs}/gu, '\ufffd'))}">${text}</code><button data-copy aria-label="Copy the command: ${label}">Copy</button></span>`;
 }
 
 /** The script shows it where the page's address does not say where the run is. */

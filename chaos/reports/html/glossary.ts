@@ -8,6 +8,8 @@ const WORDS = {
   trial: 'One execution of your saga, with some faults injected into it or with none.',
   invariant: 'A rule that has to hold in every trial, whatever fails.',
   finding: 'One mistake, with all the trials that show it. Its story is that of the simplest one.',
+  question:
+    'A fact that the harness cannot see or know, with the trials that hang on it. A line of the suite answers it.',
   point: 'A place where a fault can land: an activity, a call that it makes, or an event.',
   compensation: 'The activity that undoes a step.',
   ledger: "The services' own record of what was done and undone, as the suite's effects function reads it.",

@@ -20,6 +20,7 @@ export interface PageData {
   trials: TrialRow[];
   sets: [name: string, rows: number[]][];
   findings: { heading: string; set: string }[];
+  questions: { heading: string; set: string }[];
   /** The trials' details in the table's order, `CHUNK` to a string, as JSON in gzip in base64. */
   chunks: string[];
 }

@@ -5,6 +5,7 @@ import type { Report } from '../../core/report.js';
 import type { Trial } from '../../core/trial.js';
 import { findingHeading } from '../finding-text.js';
 import { PointCoverage } from '../point-coverage.js';
+import { questionHeading } from '../question-text.js';
 import { lastLine } from '../terminal.js';
 import { trialDetail, type TrialDetail } from '../trial-detail.js';
 import { coverageCard } from './coverage.js';
@@ -14,6 +15,7 @@ import { definitionsFor, glossarySection } from './glossary.js';
 import { markup, Markup } from './markup.js';
 import { packDetails } from './pack-details.js';
 import { CHUNK, type PageData } from './page-data.js';
+import { questionCard, questionSet } from './question.js';
 import { pageScript } from './script.js';
 import { STYLE } from './style.js';
 import { summary } from './summary.js';
@@ -24,7 +26,7 @@ const hash = (text: string): string => `'sha256-${createHash('sha256').update(te
 
 /** One file that needs no network. `folder` is where it is written. */
 export function htmlReport(report: Report, journalOf: (trial: Trial) => Journal, folder?: string): string {
-  const { findings, experiments, suites } = report;
+  const { findings, questions = [], experiments, suites } = report;
   const trials = worstFirst([...report.trials, ...report.skipped]);
   const terms = new Terms(definitionsFor(report));
   const sets = new TrialSets(trials);
@@ -49,6 +51,7 @@ export function htmlReport(report: Report, journalOf: (trial: Trial) => Journal,
     Findings: findings.map((finding, index) =>
       findingCard(finding, index, detailOf(trials.find(({ id }) => id === finding.trial)), terms),
     ),
+    Questions: questions.map(questionCard),
     Experiments: experiments.map((experiment) => experimentCard(experiment, terms, sets)),
     Trials: [
       markup`${omitted > 0 && markup`<p class="note">To keep this page small, the timelines of the last ${plural(omitted, 'trial')} in the table are left out. Their journals are in the run's folder.</p>`}${trialList(terms)}`,
@@ -68,6 +71,10 @@ export function htmlReport(report: Report, journalOf: (trial: Trial) => Journal,
     findings: findings.map((each) => ({
       heading: findingHeading(each),
       set: sets.add(findingSet(each), each.trials),
+    })),
+    questions: questions.map((each) => ({
+      heading: questionHeading(each),
+      set: sets.add(questionSet(each), each.trials),
     })),
     sets: sets.entries,
     chunks,

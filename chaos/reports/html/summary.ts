@@ -4,6 +4,7 @@ import type { Report } from '../../core/report.js';
 import { findingLink } from './finding.js';
 import { listLink } from './links.js';
 import { markup, type Markup } from './markup.js';
+import { questionLink } from './question.js';
 import type { Terms } from './terms.js';
 import { worstFirst } from './trial-list.js';
 
@@ -13,13 +14,16 @@ const WORDS: Record<number, [word: string, verdict: string]> = {
   130: ['Interrupted', 'inconclusive'],
 };
 
-function headline({ findings, experiments, trials }: Report): string {
+function headline({ findings, questions = [], experiments, trials }: Report): string {
+  const open = questions.filter((question) => !question.accepted).length;
   const accepted = findings.filter((finding) => finding.accepted).length;
   const missed = experiments.filter(({ verdict }) => verdict === 'violated').length;
   const undecided = trials.filter(({ verdict }) => verdict === 'inconclusive').length;
   const parts = [
     findings.length > accepted && plural(findings.length - accepted, 'finding'),
     accepted > 0 && plural(accepted, 'accepted finding'),
+    open > 0 && plural(open, 'open question'),
+    questions.length > open && plural(questions.length - open, 'accepted question'),
     missed > 0 && `${plural(missed, 'experiment')} missed a threshold`,
     undecided > 0 && `${plural(undecided, 'trial')} could not be judged`,
   ];
@@ -32,6 +36,10 @@ function headline({ findings, experiments, trials }: Report): string {
 export function summary(report: Report, terms: Terms): Markup {
   const { exitCode, trials, skipped, findings, suites, versions, error, stoppedBy, replayed = [] } = report;
   const [word, verdict] = WORDS[exitCode] ?? ['Inconclusive', 'inconclusive'];
+  const links = [
+    ...findings.map((each, index) => [findingLink(each, index), each.accepted] as const),
+    ...(report.questions ?? []).map((each, index) => [questionLink(each, index), each.accepted] as const),
+  ];
   const counts = [...groupBy(worstFirst([...trials, ...skipped]), (trial) => trial.verdict)].map(
     ([name, { length }]) =>
       markup`<a class="badge ${name}" href="${listLink({ verdict: name })}" title="${terms.meaning('verdict', name)}">${length.toLocaleString('en')} ${name}</a> `,
@@ -41,6 +49,6 @@ export function summary(report: Report, terms: Terms): Markup {
 ${error && markup`<p class="alert"><b>Error:</b> ${error}</p>`}
 ${stoppedBy && markup`<p>The search was cut short by <code>${stoppedBy}</code>. <a href="#coverage">See what was not tried</a>.</p>`}
 ${replayed.length > 0 && markup`<ul>${replayed.map(({ trial, result }) => markup`<li><b>${result}:</b> ${trial}</li>`)}</ul>`}
-${findings.length > 1 && markup`<ol>${findings.map((finding, index) => markup`<li>${findingLink(finding, index)} ${finding.accepted && '(accepted)'}</li>`)}</ol>`}
+${links.length > 1 && markup`<ol>${links.map(([link, accepted]) => markup`<li>${link} ${accepted && '(accepted)'}</li>`)}</ol>`}
 <p class="note">${report.startedAt.replace(/T(\d+:\d+).*/, ' $1 UTC')} · ${Math.round(report.durationMs / 1000)} s · seed ${report.seed} · saga-chaos ${versions.sagaChaos} · Temporal SDK ${versions.temporalSdk} · Node ${versions.node}</p></header>`;
 }

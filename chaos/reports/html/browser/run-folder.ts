@@ -1,4 +1,4 @@
-import { commandsFor } from '../../../core/commands.js';
+import { acceptCommand, commandsFor } from '../../../core/commands.js';
 import { browser, element, elements, type PageElement } from './dom.js';
 
 /** The folder that the page was opened from, if it is on this machine and has the name that a run gives it. */
@@ -31,7 +31,8 @@ export function watchCommands(writtenTo = ''): () => void {
 
   function write(): void {
     for (const code of elements('[data-command]')) {
-      const commands = commandsFor(folder || undefined)(decodeURIComponent(code.dataset.trial!));
+      const [id, run] = [decodeURIComponent(code.dataset.id!), folder || undefined];
+      const commands = { ...commandsFor(run)(id), accept: acceptCommand(id, run) };
       code.textContent = commands[code.dataset.command as keyof typeof commands];
     }
     for (const field of elements('.folder')) field.hidden = own !== undefined;

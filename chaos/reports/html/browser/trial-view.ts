@@ -31,15 +31,21 @@ export async function trialView(data: PageData, terms: Terms, id: string, back: 
 
   const { verdict, why, experiment } = data.trials[index]!;
   const detail = await unpack(data, index);
+  const isIn = (set: string): boolean =>
+    data.sets.some(([name, rows]) => name === set && rows.includes(index));
+  const questions = data.questions.map(
+    ({ heading, set }, place) =>
+      isIn(set) && markup`<dt>Question</dt><dd><a href="#question-${place + 1}">${heading}</a></dd>`,
+  );
   const findings = data.findings.map(
     ({ heading, set }, place) =>
-      data.sets.some(([name, rows]) => name === set && rows.includes(index)) &&
+      isIn(set) &&
       markup`<dt>Finding</dt><dd><a href="#finding-${place + 1}">${heading}</a> <span class="note">has the cause and the fix.</span></dd>`,
   );
   const again = experiment === undefined ? 'Run it again' : 'Run its experiment again';
   return markup`${top}<h1 tabindex="-1"><span class="badge ${verdict}">${verdict}</span> ${id}</h1>
 <article class="card"><dl><dt>Verdict</dt><dd>${terms.meaning('verdict', verdict)}</dd>
-${verdict !== 'violated' && why && markup`<dt>Why</dt><dd>${why}</dd>`}${findings}${typeof detail !== 'string' && facts(detail, terms)}
+${verdict !== 'violated' && why && markup`<dt>Why</dt><dd>${why}</dd>`}${findings}${questions}${typeof detail !== 'string' && facts(detail, terms)}
 <dt>${again}</dt><dd>${commandBox('replay', again, id)}</dd><dt>Temporal UI</dt><dd>${commandBox('inspect', 'Temporal UI', id)}</dd></dl>${FOLDER_FIELD}
 ${typeof detail === 'string' ? markup`<p>${detail}</p>` : evidence(detail, terms, 2, true)}</article>`;
 }

@@ -1,0 +1,129 @@
+// The words of each topic's question, and the lines of the suite that answer it.
+import { groupBy } from '../core/group-by.js';
+import { inWords } from '../core/printable.js';
+import type { Doubt, Question } from '../core/question.js';
+import type { SuiteCoverage } from '../core/report.js';
+import { EFFECTS_LINE, listLine, stepsLine } from './suite-lines.js';
+
+const MOST_NAMED = 4;
+
+export interface Asked {
+  suite: SuiteCoverage;
+  about: string[];
+  doubts: Doubt[];
+  /** All that the suite is asked about. */
+  topics: string[];
+}
+
+type Wording = Pick<Question, 'text' | 'answers' | 'ifSo' | 'ifNot'>;
+
+/** A heading names only so many. The answers have them all. */
+function named(names: string[]): string {
+  if (names.length <= MOST_NAMED) return inWords(names);
+  return inWords([...names.slice(0, MOST_NAMED - 1), `${names.length - MOST_NAMED + 1} more`]);
+}
+
+const pronoun = ({ about }: Asked, one = 'it', several = 'them'): string =>
+  about.length > 1 ? several : one;
+
+const put = (line: string): string => `Put this in the suite: ${line}`;
+
+/** It repeats what the suite has, so that it can take the old line's place. */
+function added({ suite, about }: Asked, key: keyof NonNullable<SuiteCoverage['lists']>): string {
+  return listLine(key, [...(suite.lists?.[key] ?? []), ...about]);
+}
+
+/** Two topics are answered by `harmless`, and the second line would take the first one's place. */
+function putHarmless({ topics }: Asked, line: string): string {
+  return topics.includes('optional') && topics.includes('extra')
+    ? `Put this in the suite, and keep any names that the other question adds to it: ${line}`
+    : put(line);
+}
+
+function giveEffects({ suite }: Asked): string {
+  const how = suite.judgedFrom === 'effects' ? "have the suite's `effects`" : 'give the suite a function to';
+  return `${how} read what your services hold for a trial: ${EFFECTS_LINE}`;
+}
+
+function repeat(asked: Asked): Wording {
+  const line = added(asked, 'idempotent');
+  return {
+    text: `is it safe for ${named(asked.about)} to run twice?`,
+    answers: [line, EFFECTS_LINE],
+    ifSo: put(line),
+    ifNot: `Make ${pronoun(asked)} safe, as with an idempotency key. So that this can be checked, ${giveEffects(asked)}`,
+  };
+}
+
+function undo(asked: Asked): Wording {
+  const { suite, about, doubts } = asked;
+  const pairs = [...groupBy(doubts, ({ step }) => step!)].map(
+    ([step, same]) => [step, [...new Set(same.map((doubt) => doubt.about))].sort()] as const,
+  );
+  const undone = pairs.map(([step, undos]) => [step, undos.length > 1 ? undos : undos[0]!] as const);
+  const yes = stepsLine({ ...suite.steps, ...Object.fromEntries(undone) });
+  const no = stepsLine({ ...suite.steps, ...Object.fromEntries(about.map((name) => [name, null])) });
+  const clauses = pairs.map(
+    ([step, undos]) => `${undos.length > 1 ? 'do' : 'does'} ${named(undos)} undo ${step}`,
+  );
+  return {
+    text: `${named(clauses)}?`,
+    answers: [yes, no],
+    ifSo:
+      pairs.length + about.length > 2
+        ? `Put this in the suite, without any pair that is wrong: ${yes}`
+        : put(yes),
+    ifNot: `List ${pronoun(asked, 'it as a step of its', 'them as steps of their')} own: ${no}`,
+  };
+}
+
+function optional(asked: Asked): Wording {
+  const kept = (asked.suite.lists?.harmless ?? []).filter((name) => !asked.about.includes(name));
+  const [yes, no] = [added(asked, 'harmless'), listLine('harmless', kept)];
+  return {
+    text: `may the saga complete without ${named(asked.about)}?`,
+    answers: [yes, no],
+    ifSo: putHarmless(asked, yes),
+    ifNot: `Have the workflow fail when ${pronoun(asked, 'that step', 'one of those steps')} does. Until then, this line makes it a finding: ${no}`,
+  };
+}
+
+function declined(asked: Asked): Wording {
+  const line = added(asked, 'declines');
+  return {
+    text: `did ${named(asked.about)} say no without having an effect?`,
+    answers: [line, EFFECTS_LINE],
+    ifSo: put(line),
+    ifNot: `Have the workflow undo ${pronoun(asked)} too. Or ${giveEffects(asked)}`,
+  };
+}
+
+function extra(asked: Asked): Wording {
+  const line = added(asked, 'harmless');
+  return {
+    text: `is it harmless that a saga completed with other writes than it makes with no fault, at ${named(asked.about)}?`,
+    answers: [line],
+    ifSo: putHarmless(asked, line),
+    ifNot:
+      'Have the activity throw when a call of its fails, so that it does not go on with a part of the answer.',
+  };
+}
+
+function unseen(asked: Asked): Wording {
+  return {
+    text: `can the suite read whether ${named(asked.about)} had ${pronoun(asked, 'its', 'their')} effect?`,
+    answers: [EFFECTS_LINE],
+    ifSo: `How the saga ended hangs on that, so ${giveEffects(asked)}`,
+    ifNot: `Check by hand that the saga is right either way, and accept this question.`,
+  };
+}
+
+/** In the order in which they are asked. */
+export const TOPICS: Record<Doubt['topic'], (asked: Asked) => Wording> = {
+  undo,
+  repeat,
+  optional,
+  declined,
+  extra,
+  unseen,
+};
