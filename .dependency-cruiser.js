@@ -7,7 +7,7 @@ const LAYERS = [
   ['search', 'trial', 'store'],
   ['faults', 'invariants', 'worker'],
   ['protocols', 'servers', 'suite'],
-  ['network'],
+  ['network', 'operations'],
   ['core'],
 ];
 

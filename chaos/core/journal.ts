@@ -1,3 +1,4 @@
+import type { Baseline, Schedulings } from './baseline.js';
 import type { Change } from './change.js';
 import type { ExchangeRecord, Limits } from './exchange-record.js';
 import { groupBy } from './group-by.js';
@@ -10,10 +11,6 @@ export interface CallTraits {
   writes?: boolean;
   /** It can end a transaction, or runs outside one. Absent in a protocol that has none. */
   commits?: boolean;
-  /** The tables to which it adds rows, upserts aside. */
-  inserts?: string[];
-  /** The statements or commands in it that add to an amount or take from it, such as `update stock`. */
-  increments?: string[];
   /** Its store keeps a record of changes, so all that it changed is in `changes` entries. */
   logged?: boolean;
   /** It was read from the bytes of a connection that other trials may use. */
@@ -75,8 +72,6 @@ export type Observation =
       at: Point;
       result: AttemptResult;
       runs: number;
-      /** The part of its result that says no, such as `success: false`. */
-      no?: string;
       poolWasFull?: boolean;
       /** How many pending timers the activity's retry policy and time-outs would let come first. */
       timers?: number;
@@ -136,33 +131,13 @@ export type ProtocolName = 'http' | 'http2' | 'postgres' | 'redis' | 'tcp';
 export type Entry = Observation & { ms: number };
 export type EntryOf<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
 
-/** For each activity: how often the workflow scheduled it, and how many of those ended well. */
-export type Schedulings = Record<string, { all: number; ok: number }>;
-
-/** What the clean trial of the same input did. */
-export interface Baseline {
-  outcome: string;
-  /** The steps that had an effect, once for each operation. */
-  done: string[];
-  deadLettered?: string[];
-  committed?: string[];
-  schedulings?: Schedulings;
-  /** The most calls of one name in one attempt, by `<activity> <call>`. */
-  calls?: Record<string, number>;
-  /** The longest attempt of each activity. */
-  durationsMs: Record<string, number>;
-  /** The activities that said no, although the saga then completed. */
-  usualNo?: string[];
-  /** How many timers fired. */
-  timers?: number;
-  /** `timers` fired before the last was answered. `gapMs`: the longest that one came after an attempt's start. */
-  messages?: { accepted: number; timers: number; gapMs: number };
-}
-
-/** All that was observed in a trial. Invariants see nothing else. */
+/** All that was observed in a trial, with what the suite says of its activities. It holds no guess. */
 export interface Journal {
   plan: Plan;
   steps: Steps;
+  usesUp?: Record<string, string | string[]>;
+  pointOfNoReturn?: string;
+  declines?: string[];
   reads?: string[];
   harmless?: string[];
   idempotent?: string[];
@@ -170,26 +145,23 @@ export interface Journal {
   deadLetters?: string[];
   limits?: Limits;
   baseline?: Baseline;
-  /** Activities that are known to fail at random. */
-  erratic?: string[];
-  /** The plan is not tried again after this. */
-  lastTry?: boolean;
   entries: Entry[];
   outcome: string;
+  /** The suite has no `outcome`, so `completed` says only that the workflow returned. */
+  unclaimed?: true;
   /** The steps that a parked saga names. */
   left: string[];
-  /** In the order they happened. If the outcome is `unfinished`, more may have followed. */
+  /** The suite's ledger, in the order they happened. If the outcome is `unfinished`, more may have followed. */
   effects?: Effect[];
   /** For each consumer, after any redrive. */
   events?: Events[];
-  /** With no ledger to read: the steps and compensations that ran to a good end more than once. */
+  /** Only in a saved run whose `effects` were inferred, as earlier releases stored them. */
   repeated?: string[];
-  /** The steps that were taken out of `baseline`, as the order of events led the saga past them. */
-  bypassed?: string[];
   /** The inputs that can run beside this one, on shared data. */
   partners?: string[];
   /** That of the saga which did. */
   second?: Journal;
+  isSecond?: true;
 }
 
 export function entriesOf<Type extends Entry['type']>(

@@ -1,7 +1,7 @@
 /** What a journal cannot settle. A trial that has one, and breaks no invariant, is unproven. */
 export interface Doubt {
   /** The fact that is missing. Questions are grouped by it. */
-  topic: 'repeat' | 'undo' | 'optional' | 'declined' | 'extra' | 'unseen';
+  topic: 'repeat' | 'undo' | 'optional' | 'declined' | 'stays' | 'extra' | 'unseen';
   /** The invariant that hangs on it. */
   invariant: string;
   /** The activity or the call that an answer has to name. */

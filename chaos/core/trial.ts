@@ -21,8 +21,6 @@ export interface Trial extends Verdict, WorkflowLocation {
   outcome: string;
   faults: { kind: string; at: string; fired: boolean; symptom?: string }[];
   compensations: string[];
-  /** With no ledger to read: the activities that ran to a good end more than once. */
-  repeated?: string[];
   /** Steps with no compensation that no invariant held against it: left by a saga that failed, or missing from one that completed. */
   leftInEffect?: string[];
   completedWithout?: string[];

@@ -10,12 +10,16 @@ export interface Breach {
   cause: string;
   /** Another cause that would look the same in this trial. It wins if other trials show only that one. */
   orCause?: string;
-  /** What to change. */
+  /** What to change, if the breach itself shows that. */
   advice?: string;
   /** The step that it shows at, if the cause does not name one. */
   step?: string;
   /** Invariants that account for this breach, if they are checked and broken. */
   explainedBy?: string[];
+  /** Another invariant's cause, as `invariant/cause`. If any trial shows that, this belongs to its finding. */
+  sameAs?: string;
+  /** An activity with no fault on it did something unusual, so the fault may not be the cause. */
+  mayBeChance?: true;
 }
 
 export interface Violation extends Breach {

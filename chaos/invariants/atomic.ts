@@ -1,116 +1,195 @@
-import { entriesOf, type Journal } from '../core/journal.js';
-import { sameAttempt } from '../core/plan.js';
+import type { Journal } from '../core/journal.js';
+import { inWords, plural } from '../core/printable.js';
+import { allUndos } from '../core/steps.js';
 import type { Breach } from '../core/verdict.js';
-import { couldBeLeft, list, namesWhatIsLeft, summariseEffects } from './effect-summary.js';
+import { accountOf } from '../operations/account.js';
+import { lastAttempt, ranWell, swallowedCall } from '../operations/operation.js';
+import type { Step } from '../operations/steps.js';
+import { atomicDoubts } from './atomic-doubts.js';
+import { couldBeLeft, endStateOf, namesWhatIsLeft } from './end-state.js';
 import { explainAtomic } from './explain/explain-atomic.js';
 import type { Invariant } from './invariant.js';
+import type { Shortfall } from './required.js';
+import { surplusIn } from './surplus.js';
+import { describeThing, hadEffect, inEffect, list, namesOf } from './wording.js';
 
 type Diagnosis = Pick<Breach, 'title' | 'cause' | 'orCause' | 'step'>;
 
 /** Whether the workflow surely heard that the step had succeeded. */
-function reportedSuccess(journal: Journal, step: string): boolean {
-  const { entries, plan, steps } = journal;
-  const last = entriesOf(journal, 'attempt-ended').findLast(({ at }) => at.activity === step);
-  if (last?.result !== 'ok') return false;
-
+function reportedSuccess(journal: Journal, { name, operations: own }: Step): boolean {
+  const { operations, faults, steps } = accountOf(journal);
+  const last = own.at(-1);
+  if (last?.workflowSaw !== 'value') return false;
   // A time-out or a cancellation can overtake the news, unless the workflow had already built on it.
-  const overtaken = entriesOf(journal, 'fault-struck').find(
-    ({ at, fault }) => sameAttempt(at, last.at) || plan.faults[fault]!.kind === 'cancel',
+  const overtaken = faults.find(
+    (fault) => lastAttempt(last).faults.includes(fault) || fault.kind === 'cancel',
   );
   return (
     !overtaken ||
-    entriesOf(journal, 'attempt-started').some(
-      (later) =>
-        later.follows.includes(step) &&
-        (Object.hasOwn(steps, later.at.activity) || entries.indexOf(later) < entries.indexOf(overtaken)),
+    operations.some(
+      ({ follows, activity, place }) =>
+        follows.includes(name) && (steps.has(activity) || place < overtaken.place),
     )
   );
 }
 
+function missingTitle([{ step, has, needs }, ...others]: [Shortfall, ...Shortfall[]]): string {
+  if (has > 0)
+    return `${step.name} did ${has} of its ${needs} ${step.basis === 'wire' ? 'writes' : step.basis === 'unseen' ? 'runs' : 'changes'}`;
+  const names = [step, ...others.flatMap((other) => (other.has === 0 ? other.step : []))];
+  return `${list(namesOf(names))} ${step.basis === 'unseen' ? 'did not run to an end' : 'left no effect'}`;
+}
+
 /** Mistakes in the workflow's logic get a cause with no step in it: they show at every step alike. */
-function diagnose(journal: Journal, present: string[], missing: string[]): Diagnosis {
-  const { steps, outcome, plan } = journal;
+export function diagnose(journal: Journal): Diagnosis {
+  const { outcome, byActivity, faults, operations } = accountOf(journal);
+  const { present, missing } = endStateOf(journal);
   if (outcome === 'completed')
-    return { title: `${list(missing)} left no effect`, cause: `missing/${missing[0]}` };
+    return { title: missingTitle(missing as [Shortfall]), cause: `missing/${missing[0]!.step.name}` };
 
-  const started = entriesOf(journal, 'attempt-started').map(({ at }) => at.activity);
-  const ranWell = entriesOf(journal, 'attempt-ran').flatMap(({ at, result }) =>
-    result === 'ok' ? at.activity : [],
-  );
+  const undosOf = ({ undos }: Step, test: (own: typeof operations) => boolean): string[] =>
+    undos.filter((undo) => test(byActivity.get(undo) ?? []));
+  const neverRan = (step: Step): string[] => undosOf(step, ({ length }) => length === 0);
+  const gaveOut = (step: Step): string[] => undosOf(step, (own) => own.length > 0 && !own.some(ranWell));
+  const ranInVain = (step: Step): string[] =>
+    Array.isArray(journal.steps[step.name]) && neverRan(step).length + gaveOut(step).length > 0
+      ? []
+      : undosOf(step, (own) => own.some(ranWell));
 
-  const futile = present.find((step) => ranWell.includes(steps[step]!));
-  if (futile) return { title: `${steps[futile]} ran, yet did not undo ${futile}`, cause: `futile/${futile}` };
-
-  const failed = present.find((step) => started.includes(steps[step]!));
+  const futile = present.find((step) => ranInVain(step).length > 0);
+  if (futile) {
+    const all = futile.undone ? 'all of ' : '';
+    return {
+      title: `${inWords(ranInVain(futile))} ran, yet did not undo ${all}${futile.name}`,
+      cause: `futile/${futile.name}`,
+    };
+  }
+  const failed = present.find((step) => gaveOut(step).length > 0);
   if (failed)
     return {
-      title: `${steps[failed]} failed, and the saga gave up on it`,
+      title: `${inWords(gaveOut(failed))} failed, and the saga gave up on it`,
       cause: 'compensation-failed',
-      step: failed,
+      step: failed.name,
     };
-
-  if (outcome === 'terminated' || outcome === 'timed-out') {
+  if (outcome === 'terminated' || outcome === 'timed-out')
     return { title: `nothing undid the saga once its workflow was ${outcome}`, cause: 'abandoned' };
-  }
-  const cancelled = entriesOf(journal, 'fault-struck').find(
-    ({ fault }) => plan.faults[fault]!.kind === 'cancel',
-  );
-  const since = { entries: journal.entries.slice(cancelled && journal.entries.indexOf(cancelled)) };
-  const undoneSince = entriesOf(since, 'attempt-started').some(
-    ({ at }) => at.attempt === 1 && Object.values(steps).includes(at.activity),
+
+  const cancelled = faults.find(({ kind }) => kind === 'cancel');
+  const undos = allUndos(journal.steps);
+  const undoneSince = operations.some(
+    ({ activity, place }) => undos.includes(activity) && place > (cancelled?.place ?? 0),
   );
   const onCancel = cancelled && !undoneSince ? 'cancelled' : undefined;
   const earlier = present.find((step) => reportedSuccess(journal, step));
   if (!earlier) {
-    const title = `${present[0]} had its effect but did not report it, and was never undone`;
-    return { title, cause: 'unfinished-step', orCause: onCancel, step: present[0] };
+    const title = `${present[0]!.name} ${hadEffect(present[0]!)} but did not report it, and was never undone`;
+    return { title, cause: 'unfinished-step', orCause: onCancel, step: present[0]!.name };
   }
   if (onCancel) return { title: 'once it was cancelled, the saga started no compensation', cause: onCancel };
-  return { title: `${steps[earlier]} never ran`, cause: `never-undone/${earlier}` };
+  return { title: `${inWords(neverRan(earlier))} never ran`, cause: `never-undone/${earlier.name}` };
 }
 
-/** Cannot see effects that the suite does not read. */
+/** Past that point the saga may stop only where a step is refused for good. */
+function pastReturn(journal: Journal, { name }: Step): Breach[] {
+  const { steps, operations, outcome, turned } = accountOf(journal);
+  const expected = `every step, once ${name} is in effect`;
+  const undone = namesOf(
+    [...steps.values()].filter(({ undone, standing }) => undone && standing.length === 0),
+  );
+  const observed = `${name} in effect, ${list(undone)} undone`;
+  if (undone.length > 0)
+    return [
+      {
+        title: `the saga turned back after ${name}, its point of no return`,
+        expected,
+        observed,
+        cause: 'turned-back',
+        step: name,
+      },
+    ];
+  const lacking = endStateOf(journal).missing.map(({ step }) => step.name);
+  const refused =
+    turned.length > 0 ||
+    operations.some((each) => lastAttempt(each).ended?.result === 'refused' && each.activity !== name);
+  if (lacking.length === 0 || refused || outcome === 'needs-attention') return [];
+  const title = `the saga gave up after ${name}, its point of no return`;
+  return [
+    {
+      title,
+      expected,
+      observed: `${name} in effect, ${list(lacking)} not`,
+      cause: 'gave-up',
+      step: lacking[0],
+    },
+  ];
+}
+
+function beyondTheUsual(journal: Journal): Breach[] {
+  const swallowed = accountOf(journal).operations.some(swallowedCall);
+  return surplusIn(journal)
+    .filter(
+      ({ form, step }, index, all) =>
+        form === 'count' && all.findIndex((each) => each.form === form && each.step === step) === index,
+    )
+    .map(({ step, effects, expected }) => ({
+      title: `${step.name} did more than it does with no fault`,
+      expected: `${plural(expected, 'effect')}, as in the clean trial`,
+      observed:
+        step.basis === 'ledger'
+          ? `${effects.length} (${list(effects.flatMap(({ detail }) => detail ?? []))})`
+          : describeThing(effects),
+      cause: `extra/${step.name}`,
+      mayBeChance: !swallowed || undefined,
+    }));
+}
+
 export const atomic: Invariant = {
   name: 'atomic',
   description: 'In the end either every step is in effect, or every step that took effect has been undone.',
   evidence: (journal) => ({ atomic: couldBeLeft(journal) }),
   explains: ['honest', 'recovers', 'own'],
   check(journal) {
-    if (!journal.effects) return [];
-    const summary = summariseEffects(journal);
-    const { present, missing, overdrawn } = summary;
+    const { steps, outcome } = accountOf(journal);
+    if (outcome === 'unfinished') return [];
+    const { present, missing, stranded, doubled, past } = endStateOf(journal);
+    const overdrawn = [...steps.values()].filter((step) => step.overdrawn);
     if (overdrawn.length > 0) {
-      return overdrawn.map((step) => ({
-        title: `${journal.steps[step]} undid an effect that ${step} never had`,
+      return overdrawn.map(({ name, undos, basis }) => ({
+        title: `${inWords(undos) || 'a compensation'} undid an effect that ${name} never had`,
         expected: 'it to find nothing to undo',
-        observed: 'an "undone" row with no "done" row',
-        cause: `overdrawn/${step}`,
+        observed: basis === 'ledger' ? 'an "undone" row with no "done" row' : 'more put back than was taken',
+        cause: `overdrawn/${name}`,
       }));
     }
-    if (journal.outcome === 'needs-attention' && namesWhatIsLeft(journal, summary)) return [];
+    if (past) return pastReturn(journal, past);
+    if (outcome === 'needs-attention' && namesWhatIsLeft(journal)) return [];
+
     const expected = 'every effect, or none';
-    const observed = `${list(present)} in effect, ${list(missing)} not`;
+    const standing = [...steps.values()].filter(
+      (step) =>
+        present.includes(step) && !missing.some((each) => each.step === step && outcome === 'completed'),
+    );
+    const lacking = missing.map(({ step, has }) => (has > 0 ? `the rest of ${step.name}` : step.name));
+    const isMixed = missing.length > 0 && present.length > 0;
     return [
-      ...(present.length > 0 && missing.length > 0
-        ? [{ ...diagnose(journal, present, missing), expected, observed }]
+      ...(isMixed
+        ? [{ ...diagnose(journal), expected, observed: `${inEffect(standing)}, ${list(lacking)} not` }]
         : []),
-      ...summary.stranded.map(({ step, undone }) => ({
-        title: `${step} has no compensation, and stayed in effect when ${undone} was undone`,
+      ...stranded.map(({ step: { name }, undone }) => ({
+        title: `${name} has no compensation, and stayed ${steps.get(name)!.basis === 'unseen' ? 'as it was' : 'in effect'} when ${undone.name} was undone`,
         expected,
-        observed: `${step} in effect, ${undone} undone`,
-        cause: `no-compensation/${step}`,
-        advice:
-          `Give ${step} a compensation, or retry it until it succeeds and undo nothing after it. ` +
-          `If its effect may stay, as a notification's may, add harmless: ['${step}'] to the suite.`,
+        observed: `${inEffect([steps.get(name)!])}, ${undone.name} undone`,
+        cause: `no-compensation/${name}`,
       })),
-      ...summary.doubled.map(({ step, fallback }) => ({
-        title: `${step} failed but had its effect, and so did its fallback ${fallback}`,
+      ...doubled.map(({ step, fallback }) => ({
+        title: `${step.name} failed but ${hadEffect(step)}, and so did its fallback ${fallback.name}`,
         expected: 'one of the two in effect',
-        observed: `${step} and ${fallback} in effect`,
-        cause: `fallback/${step}`,
-        advice: `A step that fails may have had its effect. Undo ${step} before taking ${fallback}.`,
+        observed: `${step.name} and ${inEffect([fallback])}`,
+        cause: `fallback/${step.name}`,
       })),
+      ...(missing.length === 0 ? beyondTheUsual(journal) : []),
     ];
   },
+  doubts: (journal) => (journal.outcome === 'unfinished' ? [] : atomicDoubts(journal)),
   explain: explainAtomic,
 };

@@ -1,22 +1,32 @@
-import { entriesOf, type Journal } from '../core/journal.js';
+import type { Journal } from '../core/journal.js';
+import { undosOf } from '../core/steps.js';
+import { accountOf } from '../operations/account.js';
+import { attemptsOf } from '../operations/operation.js';
+import { rowsOf } from '../operations/rows.js';
 import { sideBySide } from './explain/explanation.js';
 import type { Invariant } from './invariant.js';
 
-const undoneSteps = ({ effects = [] }: Journal): string[] =>
-  effects.flatMap(({ step, type }) => (type === 'undone' ? step : []));
+const undoneSteps = (journal: Journal): string[] =>
+  rowsOf(journal).flatMap(({ step, type }) => (type === 'undone' ? step : []));
+
+const undoOf = ({ steps }: Journal, step: string): string => undosOf(steps, step)[0] ?? `the undo of ${step}`;
 
 /** A step follows from those that had ended when the workflow scheduled it, so parallel steps have no order. */
 function undoneTooSoon(journal: Journal): { earlier: string; later: string } | undefined {
+  const { byActivity } = accountOf(journal);
   const undone = undoneSteps(journal);
-  const refused = entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
-    result === 'refused' ? at.activity : [],
-  );
   for (const later of new Set(undone)) {
     // The other compensations go ahead of one that was refused for good.
-    if (refused.includes(journal.steps[later]!)) continue;
-    const follows =
-      entriesOf(journal, 'attempt-started').find(({ at }) => at.activity === later)?.follows ?? [];
-    const earlier = undone.slice(0, undone.lastIndexOf(later)).find((step) => follows.includes(step));
+    if (
+      attemptsOf(byActivity.get(undoOf(journal, later)) ?? []).some(
+        ({ ended }) => ended?.result === 'refused',
+      )
+    )
+      continue;
+    const follows = byActivity.get(later)?.[0]!.follows ?? [];
+    const earlier = undone
+      .slice(0, undone.lastIndexOf(later))
+      .find((step) => follows.includes(step) && undoOf(journal, step) !== undoOf(journal, later));
     if (earlier) return { earlier, later };
   }
 }
@@ -30,16 +40,15 @@ export const compensationOrder: Invariant = {
   }),
   optIn: true,
   check(journal) {
-    const { steps } = journal;
     const found = undoneTooSoon(journal);
     if (!found) return [];
     const { earlier, later } = found;
     return [
       {
         title: `${earlier} was undone while ${later}, which followed from it, still stood`,
-        expected: `${steps[later]} before ${steps[earlier]}`,
+        expected: `${undoOf(journal, later)} before ${undoOf(journal, earlier)}`,
         observed: undoneSteps(journal)
-          .map((step) => steps[step])
+          .map((step) => undoOf(journal, step))
           .join(', then '),
         cause: 'order',
       },
@@ -47,7 +56,7 @@ export const compensationOrder: Invariant = {
   },
   explain({ journal }) {
     const { earlier, later } = undoneTooSoon(journal)!;
-    const [first, second] = [journal.steps[earlier]!, journal.steps[later]!];
+    const [first, second] = [undoOf(journal, earlier), undoOf(journal, later)];
     return {
       result: `${first} undid ${earlier} while ${later}, which came after it, was still in effect.`,
       activity: first,

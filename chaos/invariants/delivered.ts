@@ -5,11 +5,11 @@ import { attemptId, TRIAL_IDS } from '../core/plan.js';
 import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
 import { matchesAny } from '../core/wildcard.js';
-import { extraEvents } from './against-baseline.js';
-import { list } from './effect-summary.js';
 import { explainDelivered } from './explain/explain-delivered.js';
+import { extraEvents } from './extra-events.js';
 import type { Invariant } from './invariant.js';
 import { misordered } from './ordered.js';
+import { list } from './wording.js';
 
 export function lostEvents({ committed, applied, deadLettered = [] }: Events): string[] {
   return committed.filter((event) => !applied.includes(event) && !deadLettered.includes(event));

@@ -1,13 +1,18 @@
 import type { Journal } from '../core/journal.js';
+import type { Doubt } from '../core/question.js';
 import type { Breach } from '../core/verdict.js';
 import type { Evidence, Explanation } from './explain/explanation.js';
+
+export type OwnDoubt = Omit<Doubt, 'invariant'>;
 
 export interface Invariant {
   name: string;
   /** What holds if it is kept, in one plain sentence for reports. */
   description: string;
-  /** Pure. Says `undecided` when the journal cannot settle the question; the plan is then tried again. */
+  /** Pure. Gives what is broken on every reading of the bounds, or `undecided` if another try at the plan may tell. */
   check(journal: Journal): Breach[] | { undecided: string };
+  /** Pure. Gives what is broken on some readings, and so needs an answer from the user. */
+  doubts?(journal: Journal): OwnDoubt[];
   /** What a finding says of one of its breaches: what was left, the usual cause and the remedy. */
   explain(this: void, evidence: Evidence): Explanation;
   /** For itself, and any part that a suite sets apart: `true` if this journal could have failed it, or else why not. */

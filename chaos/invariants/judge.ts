@@ -1,15 +1,22 @@
+import { groupBy } from '../core/group-by.js';
 import { entriesOf, type Journal } from '../core/journal.js';
+import type { Doubt } from '../core/question.js';
 import type { Violation } from '../core/verdict.js';
 import type { Invariant } from './invariant.js';
 
 export interface Judgement {
   violations: Violation[];
   undecided: string[];
+  doubts: Doubt[];
 }
 
-/** Ledgers that were read in mid-saga say nothing of how it would have ended. */
+/** Events that were read in mid-saga say nothing of how it would have ended. */
 export function atRest(journal: Journal): Journal {
-  return journal.outcome === 'unfinished' ? { ...journal, effects: undefined, events: undefined } : journal;
+  return journal.outcome === 'unfinished' ? { ...journal, events: undefined } : journal;
+}
+
+function distinct(doubts: Doubt[]): Doubt[] {
+  return [...groupBy(doubts, ({ topic, about }) => `${topic} ${about}`).values()].map(([first]) => first);
 }
 
 export function judge(journal: Journal, invariants: Invariant[]): Judgement {
@@ -18,9 +25,13 @@ export function judge(journal: Journal, invariants: Invariant[]): Judgement {
 
   const violations: Violation[] = [];
   const broken: Invariant[] = [];
+  const doubts: Doubt[] = [];
   for (const invariant of invariants) {
     if (disturbed && !invariant.conclusive) continue;
     const result = invariant.check(invariant.conclusive ? journal : atRest(journal));
+    doubts.push(
+      ...(invariant.doubts?.(journal) ?? []).map((doubt) => ({ ...doubt, invariant: invariant.name })),
+    );
     if (!Array.isArray(result)) {
       undecided.push(`${invariant.name}: ${result.undecided}`);
       continue;
@@ -35,7 +46,7 @@ export function judge(journal: Journal, invariants: Invariant[]): Judgement {
     }
     if (result.length > 0) broken.push(invariant);
   }
-  if (!journal.second) return { violations, undecided };
+  if (!journal.second) return { violations, undecided, doubts: distinct(doubts) };
   const second = judge(journal.second, invariants);
   const isNew = ({ invariant, cause }: Violation): boolean =>
     !violations.some((each) => each.invariant === invariant && each.cause === cause);
@@ -45,5 +56,6 @@ export function judge(journal: Journal, invariants: Invariant[]): Judgement {
       ...second.violations.filter(isNew).map((each) => ({ ...each, inSecond: true as const })),
     ],
     undecided: [...undecided, ...second.undecided],
+    doubts: distinct([...doubts, ...second.doubts]),
   };
 }

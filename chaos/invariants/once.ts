@@ -1,58 +1,73 @@
-import { byOperation } from '../core/effects.js';
-import { withoutTrial } from '../core/journal.js';
+import { groupBy } from '../core/group-by.js';
+import { withoutTrial, type Journal } from '../core/journal.js';
 import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
-import { extraEvents, extraOperations } from './against-baseline.js';
-import { list } from './effect-summary.js';
+import { accountOf } from '../operations/account.js';
+import { callsOf, effectsOf } from '../operations/operation.js';
+import { excessIn, type Excess } from './excess.js';
 import { explainOnce } from './explain/explain-once.js';
-import type { Invariant } from './invariant.js';
-import { hasWrites, repeatedWrites } from './repeated-writes.js';
+import { extraEvents } from './extra-events.js';
+import type { Invariant, OwnDoubt } from './invariant.js';
+import { describeThing, list, sentence } from './wording.js';
+
+function breachOf({ activity, expected, effects, counted }: Excess): Breach {
+  const { basis, thing } = effects[0]!;
+  const details = effects.flatMap(({ detail }) => detail ?? []);
+  const breach = { title: `${activity} had its effect more than once`, cause: activity };
+  if (basis === 'wire') {
+    const title = `a write of ${activity} was accepted more than once`;
+    return { ...breach, title, expected: plural(expected, 'write'), observed: describeThing(effects) };
+  }
+  if (basis === 'store')
+    return { ...breach, expected: plural(expected, 'change'), observed: describeThing(effects) };
+  if (counted)
+    return {
+      ...breach,
+      expected: `${plural(expected, 'effect')}, going by the clean trial`,
+      observed: `${effects.length} (${list(details)})`,
+    };
+  const observed = `${effects.length}${details.length > 0 ? ` (${details.join(' + ')})` : ''}`;
+  return { ...breach, expected: `1 effect${thing && ` for ${thing}`}`, observed };
+}
+
+function doubtOf(journal: Journal, { activity, effects }: Excess): OwnDoubt {
+  const { basis, thing } = effects[0]!;
+  if (basis !== 'unseen') {
+    const seen = `${activity} ran again. ${sentence(describeThing(effects))} That does not show whether the repeat changed anything.`;
+    return { topic: 'repeat', about: thing, activity, seen };
+  }
+  const calls = callsOf(accountOf(journal).byActivity.get(activity)!).length > 0 ? 'write' : 'call';
+  const blind =
+    thing === activity ? `It made no ${calls} that we can read.` : `We cannot read what it sent to ${thing}.`;
+  return { topic: 'repeat', about: activity, activity, seen: `${sentence(describeThing(effects))} ${blind}` };
+}
 
 export const once: Invariant = {
   name: 'once',
   description: 'No step, compensation or event has its effect more than once.',
   conclusive: true,
   evidence(journal) {
-    const { effects = [], events = [], repeated } = journal;
+    const { effects = [], events = [] } = journal;
     const seen =
-      (repeated ? hasWrites(journal) : effects.length > 0) ||
+      effects.length > 0 ||
+      effectsOf(accountOf(journal).operations).some(({ basis }) => basis !== 'unseen' && !journal.effects) ||
       events.some(({ applied }) => applied.length > 0);
-    return { once: seen || 'needs effects' };
+    return { once: seen || 'no write could be read' };
   },
   explains: ['atomic', 'honest', 'recovers', 'own'],
+  doubts(journal) {
+    const all = excessIn(journal);
+    const found = all.flatMap(({ sure, activity }) => (sure ? activity : []));
+    return all.flatMap((excess) => (found.includes(excess.activity) ? [] : doubtOf(journal, excess)));
+  },
   check(journal) {
-    const { effects = [], events = [], steps, repeated, baseline } = journal;
-    const breaches: Breach[] = repeated ? repeatedWrites(journal) : [];
-    // Effects that were inferred come with `repeated`, and prove no duplicate.
-    for (const rows of byOperation(repeated ? [] : effects)) {
-      for (const type of ['done', 'undone']) {
-        const repeats = rows.filter((row) => row.type === type);
-        if (repeats.length < 2) continue;
-        const { step, operation } = rows[0]!;
-        const activity = type === 'done' ? step : (steps[step] ?? `undoing ${step}`);
-        const details = repeats.flatMap(({ detail }) => detail ?? []).join(' + ');
-        breaches.push({
-          title: `${activity} had its effect more than once`,
-          expected: `1 effect${operation ? ` for ${operation}` : ''}`,
-          observed: `${repeats.length}${details && ` (${details})`}`,
-          cause: activity,
-        });
-      }
-    }
-    for (const step of repeated ? [] : Object.keys(steps)) {
-      const [most, seen] = extraOperations(journal, step) ?? [];
-      if (!seen || breaches.some(({ cause }) => cause === step)) continue;
-      const operations = effects.flatMap((row) =>
-        row.step === step && row.type === 'done' ? (row.operation ?? []) : [],
-      );
-      breaches.push({
-        title: `${step} had its effect more than once`,
-        expected: `${plural(most!, 'effect')}, going by the clean trial`,
-        observed: `${seen} (${list(operations)})`,
-        cause: step,
-      });
-    }
-    // Likewise for events that are named by their ids. A new name among known ones is another kind of event.
+    const { events = [] } = journal;
+    const { baseline } = accountOf(journal);
+    const sure = excessIn(journal).filter((each) => each.sure);
+    const breaches = [...groupBy(sure, ({ activity }) => activity).values()].map(([first]) =>
+      breachOf(first),
+    );
+    // Events that are named by their ids can only be counted. A new name among known ones is another kind of event.
     const committed = events.flatMap((reading) => reading.committed);
     if (
       extraEvents(journal) > 0 &&

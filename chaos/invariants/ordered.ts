@@ -1,8 +1,8 @@
 import { entriesOf } from '../core/journal.js';
 import type { Events } from '../core/ledger.js';
-import { list } from './effect-summary.js';
 
 import type { Invariant } from './invariant.js';
+import { list } from './wording.js';
 
 /** Each key whose events were first applied in another order than their own. A repeat is for `once` to report. */
 export function misordered({

@@ -1,28 +1,19 @@
 import { compensationsOf, entriesOf, type Journal } from '../core/journal.js';
-import { sameAttempt } from '../core/plan.js';
 import { inWords } from '../core/printable.js';
-import {
-  failedActivities,
-  faultedActivity,
-  lastEnd,
-  quoted,
-  struck,
-  type Advice,
-} from './explain/explanation.js';
+import { accountOf } from '../operations/account.js';
+import { lastAttempt, runsOf, type Call } from '../operations/operation.js';
+import { failedActivities, faultedActivity, quoted, type Advice } from './explain/explanation.js';
 import type { Invariant } from './invariant.js';
 
 /** The activity that returned normally from an attempt whose call met a fault, without making that call again. */
 function carriedOn(journal: Journal): string | undefined {
-  return struck(journal).findLast(({ at }) => {
-    const end = lastEnd(journal, at.activity);
-    if (end?.result !== 'ok' || !sameAttempt(end.at, at)) return false;
-    if (!at.call)
-      return entriesOf(journal, 'attempt-ran').some((ran) => ran.poolWasFull && sameAttempt(ran.at, at));
-    const last = entriesOf(journal, 'call').findLast(
-      (call) => sameAttempt(call.at, at) && call.at.call === at.call,
-    );
-    return last?.at.nth === at.nth;
-  })?.at.activity;
+  return accountOf(journal).operations.findLast((operation) => {
+    const { calls, faults, ran } = lastAttempt(operation);
+    const isLast = (call: Call): boolean => call === calls.findLast(({ at }) => at.call === call.at.call);
+    const hit =
+      calls.some((call) => call.faults.length > 0 && isLast(call)) || (ran?.poolWasFull && faults.length > 0);
+    return operation.workflowSaw === 'value' && hit;
+  })?.activity;
 }
 
 /** The harness does not know what the check looks at, so it goes by what the faults changed. */
@@ -34,8 +25,11 @@ function advice(journal: Journal): Advice {
     };
   const repeated = [
     ...new Set(
-      entriesOf(journal, 'attempt-ran').flatMap(({ at, runs }) =>
-        runs > 1 || (at.attempt > 1 && !failedActivities(journal).includes(at.activity)) ? at.activity : [],
+      accountOf(journal).operations.flatMap((each) =>
+        runsOf(each) > each.attempts.length ||
+        (each.attempts.length > 1 && !failedActivities(journal).includes(each.activity))
+          ? each.activity
+          : [],
       ),
     ),
   ];
@@ -69,7 +63,7 @@ export function ownInvariant(name: string): Invariant {
     name,
     description: 'This is a check that the suite itself defines, under `invariants`.',
     own: true,
-    evidence: ({ effects }) => ({ [name]: effects !== undefined || 'no saga came to rest' }),
+    evidence: ({ outcome }) => ({ [name]: outcome !== 'unfinished' || 'no saga came to rest' }),
     check: (journal) =>
       entriesOf(journal, 'own-invariant-failed')
         .filter(({ invariant }) => invariant === name)

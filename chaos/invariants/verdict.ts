@@ -1,8 +1,10 @@
 import { entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, type Point } from '../core/plan.js';
-import type { Verdict } from '../core/verdict.js';
+import { brokeNothing, type Verdict } from '../core/verdict.js';
+import { accountOf } from '../operations/account.js';
+import { attemptsOf, callsOf } from '../operations/operation.js';
 import type { Invariant } from './invariant.js';
-import { atRest, judge } from './judge.js';
+import { judge } from './judge.js';
 
 function reached(journal: Journal, index: number): boolean {
   const has = (type: 'fault-struck' | 'fault-moot'): boolean =>
@@ -29,18 +31,60 @@ const inconclusive = (reason: string): Verdict => ({ verdict: 'inconclusive', re
 
 /** By the invariants alone, whether or not the faults fired. */
 export function judged(journal: Journal, invariants: Invariant[]): Verdict {
-  const { violations, undecided } = judge(journal, invariants);
-  if (violations.length > 0) return { verdict: 'violated', violations };
+  const { violations, undecided, doubts } = judge(journal, invariants);
+  const open = doubts.length > 0 ? { doubts } : {};
+  if (violations.length > 0) return { verdict: 'violated', violations, ...open };
   if (undecided.length > 0) return inconclusive(undecided.join('; '));
-  if (!atRest(journal).effects || journal.second?.outcome === 'unfinished')
+  if (journal.outcome === 'unfinished' || journal.second?.outcome === 'unfinished')
     return inconclusive('the saga never came to rest');
-  return { verdict: 'passed', violations };
+  return { verdict: doubts.length > 0 ? 'unproven' : 'passed', violations, ...open };
+}
+
+/** A fault that loses the news of a success tests nothing if there was no success, as when a service happens to be busy. */
+function testedNothing(journal: Journal, index: number): string | undefined {
+  const { operations, byActivity, faults } = accountOf(journal);
+  const [first] = faults.filter((fault) => fault.index === index);
+  if (!first?.unknownOutcome || first.at.event) return undefined;
+  const { activity, call } = first.at;
+  const hit = <T extends { faults: typeof faults }>(all: T[]): T[] =>
+    all.filter((each) => each.faults.some((fault) => fault.index === index));
+  const own = byActivity.get(activity) ?? [];
+  const usual = journal.baseline?.schedulings?.[activity];
+  const worksOtherwise =
+    (usual !== undefined && usual.ok === usual.all) || own.some(({ workflowSaw }) => workflowSaw === 'value');
+  // An earlier fault of the plan may be why it failed.
+  if (
+    !worksOtherwise ||
+    attemptsOf(own).some((attempt) => attempt.faults.some((fault) => fault.index < index))
+  )
+    return undefined;
+
+  if (call === undefined) {
+    const failed = hit(attemptsOf(operations)).every(({ ran }) => ran && ran.result !== 'ok');
+    const polls = journal.baseline?.polls?.includes(activity);
+    return first.side === 'after' && failed && !polls
+      ? `${activity} failed by itself, before the fault could follow its effect`
+      : undefined;
+  }
+  const refused = hit(callsOf(own)).every(
+    ({ exchange }) => exchange?.write && !exchange.applied && !exchange.write.unsure,
+  );
+  const accepted =
+    journal.baseline?.things?.[activity]?.[call] ??
+    callsOf(own).find(({ at, ended }) => at.call === call && ended?.applied);
+  return refused && accepted
+    ? `the service refused ${call} anyway, so the fault lost no news of an effect`
+    : undefined;
 }
 
 export function verdictOf(journal: Journal, invariants: Invariant[]): Verdict {
   const verdict = judged(journal, invariants);
   const missed = journal.plan.faults.findIndex((_, index) => !hasFired(journal, index));
-  if (verdict.verdict !== 'passed' || missed < 0) return verdict;
+  if (!brokeNothing(verdict)) return verdict;
+  if (missed < 0) {
+    const reason = journal.plan.faults.map((_, index) => testedNothing(journal, index)).find(Boolean);
+    return reason ? { verdict: 'skipped', reason, violations: [] } : verdict;
+  }
   const fault = describePlan(journal.plan)[missed]!;
   if (reached(journal, missed)) return inconclusive(`no symptom was seen of ${fault}`);
 

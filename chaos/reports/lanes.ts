@@ -1,8 +1,10 @@
 import { entriesOf, hasFired, type Journal } from '../core/journal.js';
-import type { Effect } from '../core/ledger.js';
 import { attemptId, sameAttempt, type Point } from '../core/plan.js';
+import { allUndos, undoneBy, undosOf } from '../core/steps.js';
 import type { Violation } from '../core/verdict.js';
-import { summariseEffects } from '../invariants/effect-summary.js';
+import { endStateOf } from '../invariants/end-state.js';
+import { accountOf, roleOf } from '../operations/account.js';
+import type { Mark } from '../operations/rows.js';
 import { RESULTS } from './timeline.js';
 
 /** An attempt, or one sending of an event. `from` and `to` are places in the order of events, not times. */
@@ -15,8 +17,7 @@ export interface Bar {
   /** On the lanes of events: which one. */
   event?: string;
   result: string;
-  /** The ledger's rows that it probably made. */
-  effects: Effect['type'][];
+  effects: Mark['type'][];
 }
 
 export interface Lane {
@@ -53,13 +54,12 @@ function culprits(journal: Journal, { invariant, cause = '', step, expected }: V
     case 'atomic':
     case 'honest': {
       if (cause.includes('/')) return [cause.slice(cause.indexOf('/') + 1)];
-      const { present, missing } = summariseEffects(journal);
-      return journal.outcome === 'completed' ? missing : present;
+      const { present, missing } = endStateOf(journal);
+      const steps = accountOf(journal).outcome === 'completed' ? missing.map((each) => each.step) : present;
+      return steps.map(({ name }) => name);
     }
     case 'compensation-order':
-      return Object.values(journal.steps).flatMap((undo) =>
-        undo && expected.endsWith(` ${undo}`) ? undo : [],
-      );
+      return allUndos(journal.steps).filter((undo) => expected.endsWith(` ${undo}`));
     case 'no-leak':
       return entriesOf(journal, 'leak').map(({ activity }) => activity);
     case 'terminates': {
@@ -87,28 +87,27 @@ function isAboutEvents({ invariant, cause = '' }: Violation): boolean {
 
 /** A lane for each activity, in the order in which they first ran, with each compensation under its step. */
 function emptyLanes(journal: Journal): Lane[] {
-  const { steps, reads = [] } = journal;
-  const undos = new Map(Object.entries(steps));
-  const undoneBy = (name: string): string[] => Object.keys(steps).filter((step) => steps[step] === name);
-  const ran = entriesOf(journal, 'attempt-started').map(({ at }) => at.activity);
-  const forward = [...ran.filter((name) => undoneBy(name).length === 0), ...undos.keys()];
-  return [...new Set(forward.flatMap((name) => [name, undos.get(name) ?? name]))].map((name) => {
-    const undoes = undoneBy(name);
-    const role = undos.has(name)
-      ? 'step'
-      : undoes.length > 0
-        ? 'compensation'
-        : reads.includes(name)
-          ? 'read'
-          : 'other';
-    return { name, role, undoes, bars: [], faults: [], broke: [] };
+  const { byActivity, steps } = accountOf(journal);
+  const undos = allUndos(journal.steps);
+  const forward = [...[...byActivity.keys()].filter((name) => !undos.includes(name)), ...steps.keys()];
+  return [...new Set(forward.flatMap((name) => [name, ...undosOf(journal.steps, name)]))].map((name) => {
+    const undoes = undoneBy(journal.steps, name);
+    const role = roleOf(journal, name);
+    return {
+      name,
+      role: role === 'compensation' && undoes.length === 0 ? 'other' : role,
+      undoes,
+      bars: [],
+      faults: [],
+      broke: [],
+    };
   });
 }
 
 /** What a saga did, a lane for each activity. `blamed` is the activity that a finding on this trial names. */
 export function lanesOf(
   journal: Journal,
-  effects: Map<number, Effect[]>,
+  marks: Mark[],
   violations: Violation[],
   blamed: (violation: Violation) => string | undefined,
 ): Lane[] {
@@ -164,7 +163,7 @@ export function lanesOf(
     } else if (entry.type === 'fault-struck' && hasFired(journal, entry.fault)) {
       laneOf(entry.at)?.faults.push({ place: advance(IDLE), fault: entry.fault });
     } else if (entry.type === 'fault-fired') {
-      for (const { step } of (effects.get(index) ?? []).filter(({ type }) => type === 'done')) {
+      for (const { step } of marks.filter((mark) => mark.late && mark.place === index)) {
         const from = advance(IDLE);
         activities.get(step)?.bars.push({
           from,
@@ -175,11 +174,9 @@ export function lanesOf(
           effects: ['done'],
         });
       }
-    } else if (entry.type === 'attempt-ran') {
-      const own = (effects.get(index) ?? []).map(({ type }) => type);
-      bars.get(attemptId(entry.at))?.effects.push(...own);
     }
   }
+  for (const { at, type } of marks) if (at) bars.get(attemptId(at))?.effects.push(type);
   for (const bar of open) bar.to = place + BUSY;
 
   for (const violation of violations.filter(({ followsFrom }) => !followsFrom)) {
@@ -194,7 +191,8 @@ export function lanesOf(
 
   // A compensation that did not run is worth a lane only where it may have been due.
   const isDue = ({ undoes }: Lane): boolean =>
-    journal.outcome !== 'completed' && undoes.some((step) => activities.get(step)!.bars.length > 0);
+    accountOf(journal).outcome !== 'completed' &&
+    undoes.some((step) => activities.get(step)!.bars.length > 0);
   return [...activities.values(), ...events.values()].filter(
     (lane) => lane.role !== 'compensation' || lane.bars.length > 0 || lane.broke.length > 0 || isDue(lane),
   );

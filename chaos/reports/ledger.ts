@@ -1,5 +1,12 @@
-import { tally } from '../core/effects.js';
 import type { Journal } from '../core/journal.js';
+import { plural } from '../core/printable.js';
+import { endStateOf } from '../invariants/end-state.js';
+import { excessIn } from '../invariants/excess.js';
+import { surplusIn } from '../invariants/surplus.js';
+import { describeEffects } from '../invariants/wording.js';
+import { accountOf } from '../operations/account.js';
+import { effectsOf } from '../operations/operation.js';
+import type { Step } from '../operations/steps.js';
 import { describeEffect } from './timeline.js';
 
 export interface LedgerRow {
@@ -9,33 +16,83 @@ export interface LedgerRow {
   differs: boolean;
 }
 
-function effectRows({ steps, effects, outcome, baseline }: Journal): LedgerRow[] {
-  if (!effects) return [];
-  return Object.keys(steps).map((name) => {
-    const rows = effects.filter(({ step }) => step === name);
-    const { done, undone } = tally(rows);
-    const clean =
-      baseline?.outcome === 'completed' ? baseline.done.filter((step) => step === name).length : undefined;
-    const most = Math.max(1, clean ?? 0, new Set(rows.map(({ operation }) => operation)).size);
-    const observed = rows.map(describeEffect).join(', then ') || 'no effect';
+function observedOf(journal: Journal, { name, basis, operations, standing, undone }: Step): string {
+  if (basis === 'ledger')
+    return (
+      journal.effects!.flatMap((row) => (row.step === name ? describeEffect(row) : [])).join(', then ') ||
+      'no effect'
+    );
+  const undoing = undone ? (standing.length > 0 ? '; undone in part' : '; undone') : '';
+  return (describeEffects(effectsOf(operations)) || 'no effect') + undoing;
+}
 
-    if (
-      steps[name] === null ||
-      outcome === 'needs-attention' ||
-      outcome === 'unfinished' ||
-      (outcome === 'completed' && clean === undefined)
-    )
-      return { name, observed, expected: `at most ${most} done`, differs: done > most || undone > done };
-    if (outcome === 'completed')
-      return { name, observed, expected: `${clean} done`, differs: done !== clean || undone > 0 };
-    const late = done > 0 && rows.at(-1)!.type === 'done';
-    return {
-      name,
-      observed,
-      expected: `no effect, or ${most} done and then undone`,
-      differs: done > most || done !== undone || late,
-    };
-  });
+function expectedOf(journal: Journal, { name, basis, undos }: Step): string {
+  const { baseline, outcome } = accountOf(journal);
+  const clean = baseline?.outcome === 'completed' ? baseline : undefined;
+  const things = Object.entries(clean?.things?.[name] ?? {});
+  const count = clean?.done.filter((step) => step === name).length;
+  const usual =
+    basis === 'ledger' || things.length === 0
+      ? `${count || 1} done`
+      : things
+          .map(([thing, { most }]) =>
+            basis === 'unseen' ? plural(most, 'run') : `${thing} ${most === 1 ? 'once' : `${most} times`}`,
+          )
+          .join(', ');
+  if (outcome === 'completed' && count !== undefined)
+    return count > 0 ? usual : 'no effect, unless it is a fallback';
+  const isDue =
+    undos.length > 0 &&
+    !['completed', 'needs-attention', 'unfinished'].includes(outcome) &&
+    !endStateOf(journal).past;
+  return isDue ? `no effect, or ${usual} and then undone` : `at most ${usual}`;
+}
+
+/** The steps that are not as the saga's outcome calls for. */
+function stepsAmiss(journal: Journal): Step[] {
+  const { outcome, steps } = accountOf(journal);
+  const { present, missing, stranded, doubled, past } = endStateOf(journal);
+  const lacking = missing.map(({ step }) => step);
+  const left =
+    outcome === 'completed' || past
+      ? lacking
+      : outcome === 'compensated' || lacking.length > 0
+        ? present
+        : [];
+  return [
+    ...(outcome === 'unfinished' ? [] : [...left, ...[...stranded, ...doubled].map(({ step }) => step)]),
+    ...[...steps.values()].filter(({ late, overdrawn }) => late || overdrawn),
+    ...surplusIn(journal).flatMap(({ step, form }) => (form === 'count' ? step : [])),
+  ];
+}
+
+function effectRows(journal: Journal): LedgerRow[] {
+  const { steps } = accountOf(journal);
+  const amiss = stepsAmiss(journal);
+  const excess = excessIn(journal).filter(({ sure }) => sure);
+  const rows = [...steps.values()].map((step) => ({
+    name: step.name,
+    expected: expectedOf(journal, step),
+    observed: observedOf(journal, step),
+    // A ledger has a compensation's rows under its step.
+    differs:
+      amiss.includes(step) ||
+      excess.some(
+        ({ activity }) =>
+          activity === step.name || (step.basis === 'ledger' && step.undos.includes(activity)),
+      ),
+  }));
+  const others = excess.flatMap(({ activity, expected, effects }) =>
+    steps.has(activity) || effects[0]!.basis === 'ledger'
+      ? []
+      : {
+          name: activity,
+          expected: `at most ${plural(expected, 'effect')}`,
+          observed: describeEffects(effects),
+          differs: true,
+        },
+  );
+  return [...rows, ...others];
 }
 
 function eventRows({ events = [] }: Journal): LedgerRow[] {
@@ -51,7 +108,7 @@ function eventRows({ events = [] }: Journal): LedgerRow[] {
   }));
 }
 
-/** What the ledgers hold, beside what the saga's outcome calls for. A guide for the eye: the invariants judge. */
+/** What was left, beside what the saga's outcome calls for. */
 export function ledgerRows(journal: Journal): LedgerRow[] {
   return [...effectRows(journal), ...eventRows(journal)];
 }

@@ -1,8 +1,9 @@
+import { groupBy } from '../core/group-by.js';
 import { entriesOf, type AttemptResult, type Entry, type Journal } from '../core/journal.js';
-import type { Effect } from '../core/ledger.js';
-import { describePoint, isMessage, pointId, sameAttempt, type Point } from '../core/plan.js';
+import { describePoint, isMessage, pointId, type Point } from '../core/plan.js';
+import { undoneBy } from '../core/steps.js';
+import type { Mark } from '../operations/rows.js';
 import { runEnd } from '../search/event-order.js';
-import { effectiveAttempts } from '../trial/inferred-effects.js';
 
 export interface Moment {
   ms: number;
@@ -19,42 +20,20 @@ export const RESULTS: Record<AttemptResult, string> = {
   lost: 'was lost with its worker',
 };
 
-export function describeEffect({ type, detail }: Effect): string {
-  return `${type === 'nothing-to-undo' ? 'nothing to undo' : type}${detail ? ` (${detail})` : ''}`;
-}
+export const EFFECTS: Record<Mark['type'], string> = {
+  done: 'done',
+  undone: 'undone',
+  'nothing-to-undo': 'nothing to undo',
+  maybe: 'perhaps done',
+};
 
-/**
- * The ledger's rows by the index of an entry. A ledger has no times, so a step's n-th row goes where the step,
- * or its compensation, got through for the n-th time.
- */
-export function effectsByEntry(journal: Journal): Map<number, Effect[]> {
-  const { effects = [], steps, entries } = journal;
-  const landed = effectiveAttempts(journal);
-  const placed = new Map<number, Effect[]>();
-  const seen = new Map<string | null | undefined, number>();
-  const lastUndone = new Map<string, number>();
-  for (const effect of effects) {
-    const activity = effect.type === 'done' ? effect.step : steps[effect.step];
-    const nth = seen.get(activity) ?? 0;
-    seen.set(activity, nth + 1);
-    const at = landed.filter((each) => each.at.activity === activity)[nth]?.at;
-    const index = entries.findLastIndex(
-      (entry) =>
-        entry.type === 'attempt-ran' && entry.at.activity === activity && (!at || sameAttempt(entry.at, at)),
-    );
-    // A request that a fault held back has its effect when it is let go, which may be after its own compensation.
-    const undoneAt = effect.type === 'done' ? (lastUndone.get(effect.step) ?? -1) : -1;
-    const late =
-      undoneAt > index ? entries.findIndex(({ type }, at) => at > undoneAt && type === 'fault-fired') : -1;
-    const place = late >= 0 ? late : index < 0 ? entries.length - 1 : index;
-    if (effect.type !== 'done') lastUndone.set(effect.step, place);
-    placed.set(place, [...(placed.get(place) ?? []), effect]);
-  }
-  return placed;
+export function describeEffect({ type, detail }: Pick<Mark, 'type' | 'detail'>): string {
+  return `${EFFECTS[type]}${detail ? ` (${detail})` : ''}`;
 }
 
 /** A journal as people read it: a line for each thing that happened. */
-export function timeline(journal: Journal, effects: Map<number, Effect[]>): Moment[] {
+export function timeline(journal: Journal, marks: Mark[]): Moment[] {
+  const effects = groupBy(marks, ({ place }) => `${place}`);
   const { steps, plan, entries } = journal;
   const services = new Map(
     entriesOf(journal, 'call').map(({ at, service, protocol }) => [pointId(at), service ?? protocol]),
@@ -72,7 +51,7 @@ export function timeline(journal: Journal, effects: Map<number, Effect[]>): Mome
   function momentOf(entry: Entry): [kind: Moment['kind'], text: string, where?: string] | undefined {
     switch (entry.type) {
       case 'attempt-started': {
-        const undone = Object.keys(steps).filter((step) => steps[step] === entry.at.activity);
+        const undone = undoneBy(steps, entry.at.activity);
         const text = `attempt ${entry.at.attempt} started`;
         return undone.length > 0
           ? ['compensation', `${text}, to undo ${undone.join(', ')}`]
@@ -145,9 +124,9 @@ export function timeline(journal: Journal, effects: Map<number, Effect[]>): Mome
   return entries.flatMap((entry, index) => {
     const { ms } = entry;
     const [kind, text = '', where] = momentOf(entry) ?? [];
-    const rows = (effects.get(index) ?? []).map((effect): Moment => ({
+    const rows = (effects.get(`${index}`) ?? []).map((effect): Moment => ({
       ms,
-      where: 'ledger',
+      where: journal.effects ? 'ledger' : 'effects',
       kind: 'effect',
       text: `${effect.step}: ${describeEffect(effect)}`,
     }));

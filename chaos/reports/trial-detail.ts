@@ -3,9 +3,10 @@ import type { Journal } from '../core/journal.js';
 import { describePlan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import type { Violation } from '../core/verdict.js';
+import { marksOf } from '../operations/rows.js';
 import { lanesOf, type Lane } from './lanes.js';
 import { ledgerRows, type LedgerRow } from './ledger.js';
-import { effectsByEntry, timeline, type Moment } from './timeline.js';
+import { timeline, type Moment } from './timeline.js';
 
 const MOST_MOMENTS = 1000;
 const MOST_BARS = 100;
@@ -19,7 +20,7 @@ export interface TrialDetail {
   faults: { kind: string; text: string; fired: boolean; symptom?: string }[];
   lanes: Lane[];
   ledger: LedgerRow[];
-  /** The suite reads no ledger, so its rows are inferred. */
+  /** The suite reads no ledger, so the effects are those that the harness observed. */
   inferred: boolean;
   moments: Moment[];
   /** How many moments and attempts were left out. */
@@ -33,7 +34,7 @@ function ends<T>(items: T[], most: number): T[] {
 
 export function trialDetail(trial: Trial, journal: Journal, findings: Finding[]): TrialDetail {
   const { id, outcome, workflowId, violations, faults, plan } = trial;
-  const effects = effectsByEntry(journal);
+  const effects = marksOf(journal);
   const blamed = ({ invariant, title }: Violation): string | undefined =>
     findings.find((each) => each.trials.includes(id) && each.invariant === invariant && each.title === title)
       ?.activity;
@@ -56,7 +57,7 @@ export function trialDetail(trial: Trial, journal: Journal, findings: Finding[])
       faults: ends(lane.faults, MOST_BARS),
     })),
     ledger: ledgerRows(journal),
-    inferred: journal.repeated !== undefined,
+    inferred: !journal.effects || journal.repeated !== undefined,
     moments: ends(moments, MOST_MOMENTS).map((moment) =>
       moment.text.length > LONGEST_TEXT
         ? { ...moment, text: `${moment.text.slice(0, LONGEST_TEXT)}…` }

@@ -1,11 +1,13 @@
 import { entriesOf, type Journal } from '../core/journal.js';
 import type { SuiteCoverage } from '../core/report.js';
-import { activitiesIn, allUndos } from '../core/steps.js';
+import { allUndos } from '../core/steps.js';
 import type { Trial } from '../core/trial.js';
 import { FAULT_KINDS, faultSwitches } from '../faults/kinds.js';
 import type { Invariant } from '../invariants/invariant.js';
 import { INVARIANTS, invariantsFor } from '../invariants/invariants.js';
 import { atRest } from '../invariants/judge.js';
+import { accountOf, roleOf } from '../operations/account.js';
+import type { Step } from '../operations/steps.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { UNSEEN_CHECKS } from './command-limits.js';
 
@@ -65,16 +67,24 @@ export function checkCounter(
 /** What the clean trials show the search will be blind to. */
 export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): string[] {
   const entries = journals.flatMap((journal) => journal.entries);
-  const declared = [...activitiesIn(definition.steps), ...(definition.reads ?? [])];
-  const ran = new Set(entriesOf({ entries }, 'attempt-started').map(({ at }) => at.activity));
-  const undeclared = [...ran].filter((activity) => !declared.includes(activity));
-  const looped = Object.keys(definition.steps ?? {}).filter((step) =>
-    entriesOf({ entries }, 'attempt-started').some(({ at }) => at.activity === step && at.occurrence > 1),
-  );
-  const unused = Object.keys(definition.steps ?? {}).filter((step) => !ran.has(step));
-  const rows = journals.flatMap(({ effects = [] }) => effects);
-  const unread = Object.keys(definition.steps ?? {}).filter(
-    (step) => ran.has(step) && !rows.some((row) => row.step === step),
+  const accounts = journals.map(accountOf);
+  const steps = accounts.flatMap((account) => [...account.steps.values()]);
+  const names = (test: (step: Step) => boolean): string[] => [
+    ...new Set(steps.filter(test).map(({ name }) => name)),
+  ];
+  const [ran, effective] = [
+    names(({ operations }) => operations.length > 0),
+    names(({ made, undone }) => made.length > 0 || undone),
+  ];
+  const unused = names(({ name }) => !ran.includes(name));
+  const unread = ran.filter((step) => !effective.includes(step));
+  const unlisted = names(({ listed }) => !listed);
+  const unseen = names(({ basis }) => basis === 'unseen');
+  const silent = [...new Set(accounts.flatMap(({ byActivity }) => [...byActivity.keys()]))].filter(
+    (activity) =>
+      definition.effects &&
+      journals.every((journal) => roleOf(journal, activity) === 'other') &&
+      !entriesOf({ entries }, 'call').some(({ at }) => at.activity === activity),
   );
   const writers = (definition.reads ?? []).filter((name) =>
     entriesOf({ entries }, 'call').some(
@@ -84,18 +94,15 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
   const readings = journals.flatMap(({ events = [] }) => events);
   return [
     entriesOf({ entries }, 'call').length === 0 && 'No call was seen, so no network fault was possible.',
-    undeclared.length > 0 &&
-      `In neither steps nor reads, so their effects are not judged: ${undeclared.join(', ')}.`,
+    unlisted.length > 0 && `Not in steps, and judged as steps with no compensation: ${unlisted.join(', ')}.`,
+    silent.length > 0 &&
+      `In neither steps nor reads, with no call and no row in effects, so taken to change nothing: ${silent.join(', ')}.`,
+    unseen.length > 0 &&
+      `Made no write that could be read, so judged only by whether they ran: ${unseen.join(', ')}.`,
     unused.length > 0 && `No clean trial came to: ${unused.join(', ')}.`,
     unread.length > 0 && `Ran, but left no effect in any clean trial: ${unread.join(', ')}.`,
     writers.length > 0 && `In reads, so not judged, although they commit changes: ${writers.join(', ')}.`,
     !journals.some(({ outcome }) => outcome === 'completed') && 'No input completes, even with no fault.',
-    !definition.effects &&
-      looped.length > 0 &&
-      `With no effects to read, one compensation counts for every run of: ${looped.join(', ')}.`,
-    definition.events &&
-      !definition.effects &&
-      'With no effects, once judged only events, POST requests, inserts and increments.',
     definition.events && !definition.eventPath && 'With no eventPath, events were judged but not faulted.',
     definition.events &&
       !readings.some(({ state }) => state) &&
@@ -108,10 +115,8 @@ export function blindSpots({ definition }: LoadedSuite, journals: Journal[]): st
 }
 
 const LISTED = {
-  repeated: 'Ran more than once, which is safe only if they are idempotent',
   leftInEffect: 'Left in effect by a saga that did not complete, as they have no compensation',
-  completedWithout:
-    'Missing from a saga that completed, and taken to be harmless as they have no compensation',
+  completedWithout: 'Missing from a saga that completed, which the suite calls harmless',
   bypassed: 'Left out by a saga whose events came in another order, and not held against it',
 };
 

@@ -1,8 +1,10 @@
+import type { Journal } from '../core/journal.js';
 import type { Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
+import { brokeNothing } from '../core/verdict.js';
 import { isExclusive } from '../faults/kinds.js';
+import { baselineOf, widen } from '../operations/baseline.js';
 import { timeLeft } from '../reports/progress.js';
-import { baselineOf } from '../search/clean-trials.js';
 import type { TrialRunner } from '../search/trial-runner.js';
 import { readJournal, type EndedTrial } from '../store/run-folder.js';
 import { needsOwnWorker, type Tried } from '../trial/run-trial.js';
@@ -44,6 +46,17 @@ export function scheduledRunner(
     if (!first || announced.has(`${first.invariant}/${first.cause}`)) return;
     announced.add(`${first.invariant}/${first.cause}`);
     run.progress.say(`${context.suite.name}: seen in a trial: ${first.title}`);
+  }
+
+  /** The clean trial that is reported is the baseline. Each of the others shows what may vary. */
+  function learn(trial: Trial, journal: Journal, isReported: boolean): void {
+    const [known, own] = [context.baselines.get(trial.plan.input), baselineOf(journal)];
+    if (isReported)
+      context.baselines.set(
+        trial.plan.input,
+        known && known.outcome !== 'unfinished' ? widen(own, known) : own,
+      );
+    else if (known && brokeNothing(trial)) context.baselines.set(trial.plan.input, widen(known, own));
   }
 
   const kept = ({ trial, execution }: Tried): EndedTrial => ({ trial, ...folder.keep(trial, execution) });
@@ -98,9 +111,9 @@ export function scheduledRunner(
       const startedAt = performance.now();
 
       function accept(index: number, { trial, ...files }: EndedTrial): void {
-        if (reported?.(trial, files.journal) ?? true) {
-          if (trial.plan.faults.length === 0)
-            context.baselines.set(trial.plan.input, baselineOf(files.journal));
+        const isReported = reported?.(trial, files.journal) ?? true;
+        if (trial.plan.faults.length === 0) learn(trial, files.journal, isReported);
+        if (isReported) {
           run.file(trial, files);
           announce(trial);
         }

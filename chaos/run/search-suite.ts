@@ -1,6 +1,7 @@
 import { commandsFor } from '../core/commands.js';
 import { suiteInput, trialId, type Plan } from '../core/plan.js';
 import { addTrial, type SuiteCoverage } from '../core/report.js';
+import { brokeNothing } from '../core/verdict.js';
 import { faultSwitches } from '../faults/kinds.js';
 import { requireIsolation, runCleanTrials, stubbed, unplannedEnding } from '../search/clean-trials.js';
 import { confirm } from '../search/confirm.js';
@@ -36,7 +37,7 @@ async function runNamed(run: SearchedRun, runner: TrialRunner, search: Search, p
       open.filter(({ faults }) => round === 0 && faults.length === 0),
     ];
     const ended = await runner.run(replay ? 'replaying' : 'pinned plans', due);
-    open = [...rested, ...ended.flatMap(({ verdict, plan }) => (verdict === 'passed' ? plan : []))];
+    open = [...rested, ...ended.flatMap((trial) => (brokeNothing(trial) ? trial.plan : []))];
     for (const trial of ended) {
       search.remember(trial);
       if (trial.verdict !== 'skipped') continue;
@@ -77,7 +78,7 @@ export async function searchSuite(
   for (const trial of report.trials.filter((each) => each.suite === suite.name)) search.remember(trial);
 
   // With a clean trial that fails, every plan would, and the cause would drown.
-  if (clean.length > 0 && clean.every(({ verdict }) => verdict === 'passed')) {
+  if (clean.length > 0 && clean.every(brokeNothing)) {
     if (searching) {
       const journals = clean.map((trial) => runner.journal(trial));
       coverage.notes.push(...blindSpots(suite, journals), ...timingNotes(suite, journals));

@@ -1,10 +1,11 @@
-import { usualNoOf } from '../core/declined.js';
-import { byOperation } from '../core/effects.js';
 import { UsageError } from '../core/errors.js';
-import { entriesOf, schedulingsOf, withoutTrial, type Baseline, type Journal } from '../core/journal.js';
-import { attemptId, sameAttempt, type Plan } from '../core/plan.js';
+import { entriesOf, type Journal } from '../core/journal.js';
+import { attemptId, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
-import { messagesIn, timersIn } from '../invariants/other-way.js';
+import { brokeNothing } from '../core/verdict.js';
+import { accountOf } from '../operations/account.js';
+import { attemptsOf, effectsOf } from '../operations/operation.js';
+import { rowsOf } from '../operations/rows.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -13,85 +14,62 @@ const TRIES = 8;
 /** If this many clean trials retry the same attempts, the saga always does. */
 const ALIKE = 4;
 
-export function baselineOf(journal: Journal): Baseline {
-  const durationsMs: Record<string, number> = {};
-  for (const { at, ms } of entriesOf(journal, 'attempt-started')) {
-    const ended = entriesOf(journal, 'attempt-ended').find((entry) => sameAttempt(entry.at, at));
-    durationsMs[at.activity] = Math.max(durationsMs[at.activity] ?? 0, (ended?.ms ?? ms) - ms);
-  }
-  const calls: Record<string, number> = {};
-  for (const { at } of entriesOf(journal, 'call'))
-    calls[`${at.activity} ${at.call}`] = Math.max(calls[`${at.activity} ${at.call}`] ?? 0, at.nth!);
-  const done = byOperation(journal.effects ?? []).flatMap(
-    (rows) => rows.find(({ type }) => type === 'done')?.step ?? [],
+function signature(journal: Journal): string {
+  const { outcome, steps } = accountOf(journal);
+  const rows = rowsOf(journal).flatMap(({ step, type }) =>
+    steps.get(step)!.listed || journal.effects?.some((row) => row.step === step) ? `${step} ${type}` : [],
   );
-  const [deadLettered, committed] = (['deadLettered', 'committed'] as const).map((key) =>
-    journal.events?.flatMap((reading) => reading[key] ?? []).map(withoutTrial),
-  );
-  return {
-    outcome: journal.outcome,
-    done,
-    deadLettered,
-    committed,
-    schedulings: schedulingsOf(journal),
-    calls,
-    durationsMs,
-    usualNo: usualNoOf(journal),
-    timers: timersIn(journal) || undefined,
-    messages: messagesIn(journal),
-  };
-}
-
-function signature({ outcome, effects = [] }: Journal): string {
-  const rows = effects.map(({ step, type }) => `${step} ${type}`).sort();
-  return `"${outcome}" with [${rows.join(', ')}]`;
+  return `"${outcome}" with [${rows.sort().join(', ')}]`;
 }
 
 /** The retries that ended well, as the last of a poll does. */
 function retriesIn(journal: Journal): string[] {
-  return entriesOf(journal, 'attempt-ran')
-    .flatMap(({ at, result }) => (at.attempt > 1 && result === 'ok' ? attemptId(at) : []))
+  return attemptsOf(accountOf(journal).operations)
+    .flatMap(({ at, ran }) => (at.attempt > 1 && ran?.result === 'ok' ? attemptId(at) : []))
     .sort();
 }
 
+/** With no ledger, a second clean trial shows which writes and which of their contents are always the same. */
+function needsSecond(journal: Journal): boolean {
+  return [...accountOf(journal).steps.values()].some(({ basis }) => basis !== 'ledger');
+}
+
 /**
- * The faults are planned on the clean trial's points. If an attempt of it failed by chance, they would wait for a
- * retry that most trials never make.
+ * The faults are planned on this trial's points, so it has to end as the suite says, and with as few retries as can be:
+ * a fault would wait in vain for a retry that most trials never make.
  */
-async function withFewestRetries(runner: TrialRunner, first: Trial): Promise<Trial> {
-  let [best, fewest] = [first, retriesIn(runner.journal(first))];
-  const seen = new Set([fewest.join()]);
+async function runCleanTrial(runner: TrialRunner, suite: LoadedSuite, input: string): Promise<Trial> {
+  const expected = suite.inputs[input]!.outcome;
+  const endsWell = (trial: Trial): boolean =>
+    brokeNothing(trial) && trial.outcome === (expected ?? 'completed');
+  let best: { trial: Trial; journal: Journal; retries: number } | undefined;
+  const seen = new Set<string>();
   function reported(trial: Trial, journal: Journal): boolean {
     const retries = retriesIn(journal);
     seen.add(retries.join());
-    const better =
-      trial.verdict === 'passed' && trial.outcome === first.outcome && retries.length < fewest.length;
-    if (better || trial.verdict === 'violated') [best, fewest] = [trial, retries];
-    return best === trial;
+    const isBetter =
+      !best ||
+      !endsWell(best.trial) ||
+      trial.verdict === 'violated' ||
+      (endsWell(trial) && retries.length < best.retries);
+    if (isBetter) best = { trial, journal, retries: retries.length };
+    return isBetter;
   }
 
-  for (let tries = 1; tries < (seen.size > 1 ? TRIES : ALIKE); tries++) {
-    if (best.verdict !== 'passed' || fewest.length === 0) break;
-    await runner.run('clean trials', [first.plan], { reported });
+  for (let tries = 1; tries <= TRIES; tries++) {
+    await runner.run('clean trials', [{ input, faults: [] }], { reported });
+    const { trial, journal, retries } = best!;
+    if (!brokeNothing(trial)) return trial;
+    const isSettled = retries === 0 ? tries > 1 || !needsSecond(journal) : seen.size === 1 && tries >= ALIKE;
+    if (endsWell(trial) && isSettled) break;
   }
-  return best;
-}
-
-async function runCleanTrial(runner: TrialRunner, suite: LoadedSuite, input: string): Promise<Trial> {
-  const expected = suite.inputs[input]!.outcome;
-  for (let tries = 1; ; tries++) {
-    const [trial] = (await runner.run('clean trials', [{ input, faults: [] }])) as [Trial];
-    if (trial.verdict !== 'passed') return trial;
-    if (trial.outcome === (expected ?? 'completed')) return withFewestRetries(runner, trial);
-    if (tries < TRIES) continue;
-    if (!expected) return trial;
-
-    const error = entriesOf(runner.journal(trial), 'attempt-ended').findLast((entry) => entry.error);
-    throw new UsageError(
-      `${suite.source}: with no fault, the input "${input}" ends as "${trial.outcome}", not "${expected}".` +
-        (error ? ` ${error.at.activity} failed: ${error.error}` : ''),
-    );
-  }
+  const { trial, journal } = best!;
+  if (!expected || endsWell(trial)) return trial;
+  const error = entriesOf(journal, 'attempt-ended').findLast((entry) => entry.error);
+  throw new UsageError(
+    `${suite.source}: with no fault, the input "${input}" ends as "${trial.outcome}", not "${expected}".` +
+      (error ? ` ${error.at.activity} failed: ${error.error}` : ''),
+  );
 }
 
 /**
@@ -105,7 +83,7 @@ export async function runCleanTrials(
 ): Promise<Trial[]> {
   const trials: Trial[] = [];
   const lack = (): string | undefined =>
-    trials.length > 0 && trials.every(({ verdict }) => verdict === 'passed')
+    trials.length > 0 && trials.every(brokeNothing)
       ? lackOfEvidence(
           trials.map((trial) => runner.journal(trial)),
           suite,
@@ -119,7 +97,10 @@ export async function runCleanTrials(
 
 /** An invariant with nothing to read holds, and so would pass anything. */
 export function lackOfEvidence(journals: Journal[], { source, definition }: LoadedSuite): string | undefined {
-  if (!journals.some(({ effects }) => effects?.some(({ type }) => type === 'done')))
+  const hadEffect = (journal: Journal): boolean =>
+    journal.effects?.some(({ type }) => type === 'done') ??
+    effectsOf(accountOf(journal).operations).length > 0;
+  if (!journals.some(hadEffect))
     return `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`${definition.effects ? 'effects' : 'steps'}\` and the input.`;
   if (
     definition.events &&

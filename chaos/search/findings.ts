@@ -42,12 +42,21 @@ export function groupFindings(failingTrials: FailingTrial[], commands: Commands)
   );
 
   const findings = new Map<string, Finding>();
-  for (const { trial, smallest, invariant, violation } of shown) {
-    const id = `${trial.suite}/${invariant}/${slug(causeOf(violation))}`;
+  const causes = new Set(
+    shown.map(({ trial, invariant, violation }) => `${trial.suite} ${invariant}/${causeOf(violation)}`),
+  );
+  const isFolded = ({ trial, violation }: (typeof shown)[number]): boolean =>
+    causes.has(`${trial.suite} ${violation.sameAs}`);
+  for (const each of [...shown.filter((one) => !isFolded(one)), ...shown.filter(isFolded)]) {
+    const { trial, smallest, violation } = each;
+    const [invariant, ...cause] = isFolded(each)
+      ? violation.sameAs!.split('/')
+      : [each.invariant, causeOf(violation)];
+    const id = `${trial.suite}/${invariant}/${slug(cause.join('/'))}`;
     const finding = findings.get(id) ?? {
       id,
       suite: trial.suite,
-      invariant,
+      invariant: invariant!,
       alsoBreaks: [],
       title: violation.title,
       expected: violation.expected,
@@ -61,13 +70,15 @@ export function groupFindings(failingTrials: FailingTrial[], commands: Commands)
       ...commands(smallest.id),
     };
     if (!finding.trials.includes(trial.id)) finding.trials.push(trial.id);
+    findings.set(id, finding);
+    // What a user accepted was named by the finding's own trials.
+    if (isFolded(each)) continue;
     finding.causedBy = [...new Set([...finding.causedBy, causeId(smallest.plan)])];
     if (violation.step && !finding.steps.includes(violation.step)) finding.steps.push(violation.step);
-    for (const each of [...smallest.violations, ...trial.violations]) {
-      if (each.followsFrom === invariant && !finding.alsoBreaks.includes(each.invariant))
-        finding.alsoBreaks.push(each.invariant);
+    for (const other of [...smallest.violations, ...trial.violations]) {
+      if (other.followsFrom === invariant && !finding.alsoBreaks.includes(other.invariant))
+        finding.alsoBreaks.push(other.invariant);
     }
-    findings.set(id, finding);
   }
   return [...findings.values()];
 }

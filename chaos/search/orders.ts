@@ -1,10 +1,10 @@
 // The further orders of events that the trial of a timing fault brings out.
 import { entriesOf, type EntryOf, type Journal } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, type Fault, type Plan, type Point } from '../core/plan.js';
-import { allUndos } from '../core/steps.js';
 import type { Place } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
 import { afterTimers, LAST } from '../faults/timing/hold-message.js';
+import { roleOf } from '../operations/account.js';
 import type { Candidate } from './candidates.js';
 import { Races, someOfEach } from './races.js';
 
@@ -16,15 +16,11 @@ const MOST_WAITS = 2;
 type Started = EntryOf<'attempt-started'>;
 type Switches = Record<string, boolean>;
 
-const isUndo = ({ steps }: Journal, { activity }: Point): boolean => allUndos(steps).includes(activity);
-
-const isDeclared = ({ steps, reads = [] }: Journal, { activity }: Point): boolean =>
-  Object.hasOwn(steps, activity) || reads.includes(activity);
-
 /** A fault that makes the activity fail for good, with no effect. */
 function failure(journal: Journal, at: Point, switches: Switches): Fault[] {
-  if (isUndo(journal, at)) return [];
-  if (isDeclared(journal, at) && switches.refuse !== false) return [{ kind: 'refuse', at, side: 'before' }];
+  const role = roleOf(journal, at.activity);
+  if (role === 'compensation') return [];
+  if (role !== 'other' && switches.refuse !== false) return [{ kind: 'refuse', at, side: 'before' }];
   const { maximumAttempts } = entriesOf(journal, 'attempt-started').find((each) => sameAttempt(each.at, at))!;
   return maximumAttempts && switches.fail !== false
     ? [{ kind: 'fail', at, side: 'before', outage: true }]
@@ -50,7 +46,7 @@ function arrivals(journal: Journal, switches: Switches): Fault[][] {
   const { kind, at } = message;
   const { entries, attempts } = whileHeld(journal, 0);
   const during = (started: Started): Fault[] => [{ kind, at, until: started.at }, ...others];
-  if (others.length > 0) return someOfEach(attempts.filter((each) => isUndo(journal, each.at))).map(during);
+  if (others.length > 0) return someOfEach(attempts.filter((each) => roleOf(journal, each.at.activity) === 'compensation')).map(during);
 
   // The last attempt of a run is where a message is most easily lost.
   const closing = entries.flatMap((entry, index) =>
@@ -62,7 +58,7 @@ function arrivals(journal: Journal, switches: Switches): Fault[][] {
   const waits = [...Array(timers).keys()].filter(
     (count) => (count < MOST_WAITS || count === timers - 1) && (count > 0 || beforeTimers.length > 0),
   );
-  const lastStep = beforeTimers.findLast((each) => isDeclared(journal, each.at));
+  const lastStep = beforeTimers.findLast((each) => ['step', 'read'].includes(roleOf(journal, each.at.activity)));
   const failing = lastStep && kind === 'message-delay' ? failure(journal, lastStep.at, switches) : [];
   return [
     ...[...new Set([...someOfEach(attempts), ...closing.slice(0, MOST_WAITS)])].map(during),

@@ -1,8 +1,8 @@
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { attemptId, pointId, sameOccurrence, type Point } from '../core/plan.js';
-import { allUndos } from '../core/steps.js';
 import type { Place } from '../faults/fault-kind.js';
+import { roleOf } from '../operations/account.js';
 import { Races, someOfEach } from './races.js';
 
 function typeOf(entry: Entry): Place['type'] | undefined {
@@ -17,7 +17,7 @@ function typeOf(entry: Entry): Place['type'] | undefined {
  * omitted: that combination is reached by adding the faults in the other order.
  */
 export function placesOf(journal: Journal): Place[] {
-  const { entries, steps, plan } = journal;
+  const { entries, plan } = journal;
   const injected = entriesOf(journal, 'fault-struck');
   const taken = new Set(
     injected.map(({ at, fault }) => `${pointId(at)}/${at.call ? '' : plan.faults[fault]!.side}`),
@@ -45,18 +45,11 @@ export function placesOf(journal: Journal): Place[] {
     if ((index < since && !beside) || taken.has(`${pointId(at)}/${at.call ? '' : type}`)) return [];
 
     const calls = entriesOf(attempt, 'call');
-    const undoes = allUndos(steps).includes(at.activity);
     const holdable = races.holdable.includes(started!);
     return {
       at,
       type,
-      role: Object.hasOwn(steps, at.activity)
-        ? 'step'
-        : undoes
-          ? 'compensation'
-          : journal.reads?.includes(at.activity)
-            ? 'read'
-            : 'other',
+      role: roleOf(journal, at.activity),
       succeeded: entriesOf(attempt, 'attempt-ran')[0]?.result === 'ok',
       retries: at.attempt < (started?.maximumAttempts ?? Infinity),
       usesPool: calls.some(({ pooled }) => pooled),

@@ -1,13 +1,16 @@
-import { declined } from '../core/declined.js';
 import { groupBy } from '../core/group-by.js';
 import { INJECTED } from '../core/attempt.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { attemptId, describePoint, pointId, sameAttempt, WAITING, type Point } from '../core/plan.js';
 import { inWords, plural } from '../core/printable.js';
+import { undoneBy } from '../core/steps.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import { narrate } from '../faults/narrate.js';
 import { quoted, struck } from '../invariants/explain/explanation.js';
-import { isReordered } from '../invariants/other-way.js';
+import { accountOf } from '../operations/account.js';
+import { lastAttempt, swallowedCall, type Operation } from '../operations/operation.js';
+import { isReordered } from '../operations/other-way.js';
+import { writesAstray } from '../operations/undoing.js';
 import { runEnd } from './event-order.js';
 
 /** An activity that simply succeeded. Those are told together. */
@@ -30,13 +33,28 @@ const ENDINGS: Record<string, string> = {
 
 const schedulingOf = (at: Point): string => attemptId({ ...at, attempt: 1 });
 
-/** How a scheduling of an activity ended, given its last attempt. */
-function activityEnd(journal: Journal, { at, result, error }: EntryOf<'attempt-ended'>): Moment | undefined {
-  const { steps } = journal;
-  const undone = Object.keys(steps).filter((step) => steps[step] === at.activity);
+/** Why it would mislead to say of an operation that returned that it succeeded. */
+function hollow(journal: Journal, operation: Operation): string | undefined {
+  if (swallowedCall(operation)) return 'returned all the same';
+  const { call, status } =
+    writesAstray(operation).flatMap(({ at, exchange }) =>
+      exchange?.write?.status ? { ...at, ...exchange.write } : [],
+    )[0] ?? {};
+  if (status) return `returned, although the service answered ${call} with ${status}`;
+  const { steps } = accountOf(journal);
+  const wasDue = undoneBy(journal.steps, operation.activity).some((name) => {
+    const { basis, standing } = steps.get(name)!;
+    return basis !== 'ledger' && standing.length > 0;
+  });
+  return wasDue && operation.effects.length === 0 ? 'returned without changing anything' : undefined;
+}
+
+function activityEnd(journal: Journal, operation: Operation): Moment | undefined {
+  const { at, result, error } = lastAttempt(operation).ended!;
+  const undone = undoneBy(journal.steps, at.activity);
   const name = at.activity + (undone.length === 1 ? ` (the undo of ${undone[0]})` : '');
-  const no = result === 'ok' && declined(journal, at);
-  if (no) return `${at.attempt > 1 ? `Temporal retried ${name}, which` : name} returned ${no}.`;
+  const but = result === 'ok' && hollow(journal, operation);
+  if (but) return `${at.attempt > 1 ? `Temporal retried ${name}, which` : name} ${but}.`;
   if (result === 'ok')
     return at.attempt === 1
       ? { succeeded: name, again: at.occurrence > 1 }
@@ -75,8 +93,8 @@ function toldByItsFault(journal: Journal, { at, result }: EntryOf<'attempt-ended
 function moments(journal: Journal): Moment[] {
   const { entries, plan } = journal;
   const hits = groupBy(entriesOf(journal, 'fault-struck'), ({ fault }) => `${fault}`);
-  const newest = new Map(
-    entriesOf(journal, 'attempt-started').map(({ at }) => [schedulingOf(at), at.attempt]),
+  const ends = new Map<Entry | undefined, Operation>(
+    accountOf(journal).operations.map((each) => [lastAttempt(each).ended, each]),
   );
   const answers = groupBy(entriesOf(journal, 'event-answered'), ({ at }) => schedulingOf(at));
   const protocols = new Map(entriesOf(journal, 'call').map(({ at, protocol }) => [pointId(at), protocol]));
@@ -94,8 +112,8 @@ function moments(journal: Journal): Moment[] {
           ? 'We let the request that we had held back reach the service.'
           : undefined;
       case 'attempt-ended':
-        return newest.get(schedulingOf(entry.at)) === entry.at.attempt && !toldByItsFault(journal, entry)
-          ? activityEnd(journal, entry)
+        return ends.has(entry) && !toldByItsFault(journal, entry)
+          ? activityEnd(journal, ends.get(entry)!)
           : undefined;
       case 'event-answered': {
         const own = answers.get(schedulingOf(entry.at))!;
@@ -152,7 +170,7 @@ function sentences(all: Moment[]): string[] {
 
 /** What the saga did and what was done to it, in order, and then `result`. */
 export function storyOf(journal: Journal, result: string): string[] {
-  const { outcome, plan } = journal;
+  const [{ plan }, { outcome }] = [journal, accountOf(journal)];
   const told = [
     ...(plan.faults.length === 0 ? ['We injected no fault.'] : []),
     ...sentences(moments(journal)),
@@ -165,6 +183,6 @@ export function storyOf(journal: Journal, result: string): string[] {
       `(${told.length - MOST_STEPS} more steps are on the timeline in report.html.)`,
     );
   const ending = outcome === 'unfinished' ? [] : [ENDINGS[outcome] ?? `The workflow ended as "${outcome}".`];
-  const second = journal.second && `The second saga ended as "${journal.second.outcome}".`;
+  const second = journal.second && `The second saga ended as "${accountOf(journal.second).outcome}".`;
   return [...told, ...ending, ...(second ? [second] : []), result];
 }

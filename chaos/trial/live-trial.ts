@@ -108,7 +108,7 @@ export class LiveTrial implements SagaObserver {
 
   async attemptRan(
     { id }: AttemptRef,
-    { proxies, result, runs, no, poolWasFull, refusedHost }: Ran,
+    { proxies, result, runs, poolWasFull, refusedHost }: Ran,
   ): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
     const { at } = attempt;
@@ -118,7 +118,7 @@ export class LiveTrial implements SagaObserver {
     for (const call of proxies)
       this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
     const timers = this.schedule.runs.timersWithin(this.schedule.leftMs(attempt)) || undefined;
-    this.recorder.add({ type: 'attempt-ran', at, result, runs, no, poolWasFull, timers });
+    this.recorder.add({ type: 'attempt-ran', at, result, runs, poolWasFull, timers });
     await this.schedule.reach(attempt, 'after');
     return this.injector.inject(attempt, at, 'after');
   }

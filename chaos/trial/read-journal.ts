@@ -1,10 +1,9 @@
 import { entriesOf, type Journal } from '../core/journal.js';
 import { suiteInput } from '../core/plan.js';
-import { fitBaseline } from '../invariants/other-way.js';
+import { accountOf } from '../operations/account.js';
+import { rowsOf } from '../operations/rows.js';
 import type { AtRest } from '../suite/suite.js';
 import { readEvents } from './events/read-events.js';
-import { inferEffects } from './inferred-effects.js';
-import { inferOutcome } from './inferred-outcome.js';
 import type { LiveTrial } from './live-trial.js';
 import { unreadEffects } from './recorded-input.js';
 import type { RanSaga } from './run-saga.js';
@@ -12,41 +11,35 @@ import type { RanSaga } from './run-saga.js';
 /** Lets the trial's events arrive, and reads the ledgers. `isSecond`: it ran beside another saga, on the same data. */
 export async function readJournal({ trial, rest }: RanSaga, isSecond = false): Promise<Journal> {
   const { id, recorder } = trial;
-  const { suite, plan, baselines, timings } = trial.options;
+  const { suite, plan, baselines } = trial.options;
   const { definition } = suite;
-  const { steps = {}, reads, harmless, idempotent, deadLetters, intercept, budget = {} } = definition;
-  const partners = suite.partnersOf(plan.input);
-  const journal: Journal = {
-    plan,
-    steps,
+  const {
+    steps = {},
+    usesUp,
+    pointOfNoReturn,
+    declines,
     reads,
     harmless,
     idempotent,
-    deadLetters: suite.loaded.inputs[suiteInput(plan)]!.deadLetters ?? deadLetters,
+    intercept,
+    budget = {},
+  } = definition;
+  const partners = suite.partnersOf(plan.input);
+  // What is there twice stays so, however the saga would have ended.
+  const events = definition.events && (await (rest ? readEvents(trial) : suite.events(id)));
+  const journal: Journal = {
+    ...{ plan, steps, usesUp, pointOfNoReturn, declines, reads, harmless, idempotent, events },
+    deadLetters: suite.loaded.inputs[suiteInput(plan)]!.deadLetters ?? definition.deadLetters,
     limits: intercept ? budget : undefined,
     baseline: baselines.get(plan.input),
-    erratic: isSecond ? undefined : timings.erratic(plan.input, recorder.entries),
     partners: partners.length > 0 ? partners : undefined,
+    isSecond: isSecond || undefined,
+    unclaimed: !definition.outcome || undefined,
     entries: recorder.entries,
     ...(rest ?? { outcome: 'unfinished', left: [] }),
+    effects: definition.effects && (await suite.effects(id)),
   };
-  if (!rest) {
-    // What is there twice stays so, however the saga would have ended.
-    journal.effects = definition.effects && (await suite.effects(id));
-    journal.events = definition.events && (await suite.events(id));
-    return journal;
-  }
-
-  journal.events = definition.events && (await readEvents(trial));
-  Object.assign(journal, definition.effects ? { effects: await suite.effects(id) } : inferEffects(journal));
-  const usual = journal.baseline;
-  Object.assign(journal, fitBaseline(journal, isSecond));
-  if (!definition.outcome && journal.outcome === 'completed') {
-    // A saga that has left nothing in effect has not completed, whichever way it went.
-    const bypassedAll = journal.bypassed && journal.baseline!.done.length === 0;
-    journal.outcome = inferOutcome(bypassedAll ? { ...journal, baseline: usual } : journal);
-  }
-  const reason = plan.recorded && unreadEffects(journal, baselines.get(plan.recorded.like));
+  const reason = rest && plan.recorded && unreadEffects(journal, baselines.get(plan.recorded.like));
   if (reason) recorder.add({ type: 'disturbed', reason });
   return journal;
 }
@@ -54,11 +47,11 @@ export async function readJournal({ trial, rest }: RanSaga, isSecond = false): P
 /** Asks the suite's own invariants of each saga, once all are at rest. */
 export async function askOwnInvariants(read: [LiveTrial, Journal][], shared: string): Promise<void> {
   if (read.some(([, { outcome }]) => outcome === 'unfinished')) return;
-  const sagas: AtRest<unknown>['sagas'] = read.map(([{ id }, { plan, outcome, effects }]) => ({
+  const sagas: AtRest<unknown>['sagas'] = read.map(([{ id }, journal]) => ({
     trial: id,
-    input: suiteInput(plan),
-    outcome,
-    effects: effects!,
+    input: suiteInput(journal.plan),
+    outcome: accountOf(journal).outcome,
+    effects: journal.effects ?? rowsOf(journal),
   }));
   const broken = new Set<string>();
   for (const [index, [{ options, recorder }]] of read.entries()) {

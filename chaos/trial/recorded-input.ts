@@ -2,7 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Payload } from '@temporalio/common';
-import { entriesOf, type Baseline, type Journal } from '../core/journal.js';
+import type { Baseline } from '../core/baseline.js';
+import { entriesOf, type Journal } from '../core/journal.js';
 import type { Plan, RecordedPayload } from '../core/plan.js';
 import type { RunningSuite } from '../suite/running-suite.js';
 
@@ -107,16 +108,19 @@ export async function argsOf(
 
 /** Why a trial on a history's input cannot be judged: the suite does not see what it sees on its own input. */
 export function unreadEffects(journal: Journal, own?: Baseline): string | undefined {
-  const { effects = [], events, outcome, repeated } = journal;
+  const { effects, events, outcome } = journal;
   const unread = entriesOf(journal, 'attempt-ran').find(
     ({ at: { activity }, result }) =>
-      result === 'ok' && own?.done.includes(activity) && !effects.some(({ step }) => step === activity),
+      result === 'ok' &&
+      own?.done.includes(activity) &&
+      !own.things?.[activity] &&
+      !effects?.some(({ step }) => step === activity),
   );
   const remedy =
     "The history's input may hold an id that the suite's input lacks. Add that field to the suite's input, " +
     "made from the trial's identity, or make the plan with --input";
-  // Inferred effects do not go by identity.
-  if (unread && !repeated)
+  // What the harness observes does not go by identity.
+  if (unread && effects)
     return `${unread.at.activity} succeeded, but the suite's effects have no row for it. ${remedy}`;
   const noEvents = own?.committed?.length && events?.every(({ committed }) => committed.length === 0);
   return noEvents && outcome === 'completed'

@@ -1,11 +1,12 @@
 import { compensationsOf, entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlace, trialId, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
-import type { Verdict } from '../core/verdict.js';
+import { brokeNothing, isDecided, type Verdict } from '../core/verdict.js';
 import { hitsWorker } from '../faults/kinds.js';
-import { summariseEffects } from '../invariants/effect-summary.js';
-import { leftToChance } from '../invariants/other-way.js';
+import { endStateOf } from '../invariants/end-state.js';
 import { verdictOf } from '../invariants/verdict.js';
+import { accountOf } from '../operations/account.js';
+import { leftToChance } from '../operations/other-way.js';
 import { runOnce, type Execution } from './run-once.js';
 import type { TrialContext } from './trial-context.js';
 
@@ -15,8 +16,8 @@ export interface Tried {
 }
 
 const TRIES = 3;
-/** An activity that fails one time in three does so this often in a row for one plan in 243. */
-const MOST_CHANCE_FAILURES = 5;
+/** What happens by chance one time in three does so this often in a row for one plan in 6,561. */
+const BEYOND_CHANCE = 8;
 
 /** Traffic to a declared proxy, or on a connection that is read on the wire, can be told from another trial's only by keeping trials apart. */
 export function needsOwnWorker({ suite, timings, engine }: TrialContext, plan: Plan): boolean {
@@ -25,18 +26,18 @@ export function needsOwnWorker({ suite, timings, engine }: TrialContext, plan: P
   return engine.name === 'temporal' && hitsWorker(plan);
 }
 
-function tolerated(journal: Journal): Pick<Trial, 'leftInEffect' | 'completedWithout'> {
-  const { outcome, baseline, steps } = journal;
-  const { lasting, stranded, missing } = summariseEffects(journal);
+/** What the summary lists, although no invariant holds it against the saga. */
+function tolerated(journal: Journal): Pick<Trial, 'leftInEffect' | 'completedWithout' | 'bypassed'> {
+  const { outcome, baseline, bypassed } = accountOf(journal);
+  const { lasting, stranded } = endStateOf(journal);
   const some = (names: string[]): string[] | undefined =>
     names.length > 0 ? [...new Set(names)] : undefined;
-  if (outcome === 'compensated' || outcome === 'failed')
-    return { leftInEffect: some(lasting.filter((name) => !stranded.some(({ step }) => step === name))) };
+  const left = lasting.flatMap((step) => (stranded.some((each) => each.step === step) ? [] : step.name));
   const usual = outcome === 'completed' && baseline?.outcome === outcome ? baseline.done : [];
   return {
-    completedWithout: some(
-      usual.filter((step) => steps[step] === null && !lasting.includes(step) && !missing.includes(step)),
-    ),
+    bypassed: some(bypassed),
+    leftInEffect: some(outcome === 'compensated' || outcome === 'failed' ? left : []),
+    completedWithout: some(usual.filter((step) => journal.harmless?.includes(step) && !left.includes(step))),
   };
 }
 
@@ -45,12 +46,12 @@ export function trialOf(
   suite: string,
   { engine, journal, workflow, restMs }: Execution,
 ): Omit<Trial, keyof Verdict> {
-  const { plan, outcome, repeated } = journal;
+  const { plan } = journal;
   return {
     id: trialId(suite, plan),
     suite,
     engine,
-    outcome,
+    outcome: accountOf(journal).outcome,
     faults: plan.faults.map((fault, index) => ({
       kind: fault.kind,
       at: describePlace(fault),
@@ -58,8 +59,6 @@ export function trialOf(
       symptom: entriesOf(journal, 'fault-fired').find((entry) => entry.fault === index)?.symptom,
     })),
     compensations: compensationsOf(journal),
-    repeated,
-    bypassed: journal.bypassed,
     raced: leftToChance(journal) || undefined,
     ...tolerated(journal),
     plan,
@@ -80,14 +79,13 @@ export async function runTrial(
   const startedAt = performance.now();
   let inconclusive: Tried | undefined;
   let patient: string[] | undefined;
-  let chanceFailures = 0;
+  let inARow = 0;
 
   for (let tries = 1; ; tries++) {
     const own = alone || tries > 1 || needsOwnWorker(context, plan);
     const execution = await engine.withWorker(own, (worker) =>
       runOnce(context, worker, plan, { tries: tries - 1, patient }),
     );
-    execution.journal.lastTry = tries === TRIES;
     const trial: Trial = {
       ...trialOf(suite.name, execution),
       ...verdictOf(execution.journal, invariants),
@@ -95,7 +93,7 @@ export async function runTrial(
       durationMs: Math.round(performance.now() - startedAt),
     };
     // A dying Toxiproxy breaks connections that the plan did not, and that must not be laid on the saga.
-    if (trial.verdict !== 'passed') await network.check();
+    if (!brokeNothing(trial)) await network.check();
     // A retry that overlaps a hanging call may be ruled out by that call's deadline and the real time-out.
     const doubted = execution.cutShort.filter((activity) => !timings.waitedFor.has(activity));
     if (trial.verdict === 'violated' && !patient && doubted.length > 0) {
@@ -103,17 +101,16 @@ export async function runTrial(
       continue;
     }
     for (const activity of trial.verdict === 'violated' ? doubted : []) timings.waitedFor.add(activity);
-    const failed = trial.verdict === 'passed' && timings.chanceFailures.find(execution.journal);
-    timings.chanceFailures.remember(execution.journal);
-    if (failed && ++chanceFailures < MOST_CHANCE_FAILURES) {
-      tries--;
-      continue;
+    const roots = trial.violations.filter(({ followsFrom }) => !followsFrom);
+    if (roots.length > 0 && roots.every(({ mayBeChance }) => mayBeChance)) {
+      const cause = `${roots[0]!.invariant}/${roots[0]!.cause}`;
+      if (++inARow === BEYOND_CHANCE) timings.recurring.add(cause);
+      if (!timings.recurring.has(cause)) {
+        tries--;
+        continue;
+      }
     }
-    if (failed) {
-      const reason = `${failed.activity} failed by itself in ${chanceFailures} tries, before the fault could follow its effect`;
-      return inconclusive ?? { trial: { ...trial, verdict: 'skipped', reason }, execution };
-    }
-    if (trial.verdict === 'passed' || trial.verdict === 'violated') return { trial, execution };
+    if (isDecided(trial)) return { trial, execution };
     if (trial.verdict === 'inconclusive') inconclusive = { trial, execution };
     if (tries === mostTries) return inconclusive ?? { trial, execution };
   }

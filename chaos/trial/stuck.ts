@@ -1,5 +1,6 @@
 // Signs that a saga will never end. Only `silence` rests on time alone.
-import { withoutTrial, type Baseline } from '../core/journal.js';
+import type { Baseline } from '../core/baseline.js';
+import { withoutTrial } from '../core/journal.js';
 import { hitsWorker } from '../faults/kinds.js';
 import type { RunningSuite } from '../suite/running-suite.js';
 import type { SagaObserver, Stuck } from './engine.js';
@@ -25,7 +26,7 @@ const LONGEST_HANG_MS = 20_000;
 /** The activities and errors that a suite's trials have waited out, which its other trials need not do again. */
 const waitedOut = new WeakMap<RunningSuite, Set<string>>();
 
-function baselineOf({ options }: LiveTrial): (Baseline & { polls?: string[] }) | undefined {
+function baselineOf({ options }: LiveTrial): Baseline | undefined {
   return options.baselines.get(options.plan.input);
 }
 

@@ -1,4 +1,4 @@
-import type { Baseline } from '../core/journal.js';
+import type { Baseline } from '../core/baseline.js';
 import type { Fault, Point } from '../core/plan.js';
 import type { Invariant } from '../invariants/invariant.js';
 import type { Network } from '../network/network.js';

@@ -34,7 +34,6 @@ export type SimulatedReport = SimulatedTask | 'heartbeat';
 export interface Ran {
   result: AttemptResult;
   runs: number;
-  no?: string;
   poolWasFull?: boolean;
   /** The declared proxies that bytes were sent to. */
   proxies: string[];

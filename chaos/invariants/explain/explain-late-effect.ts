@@ -1,4 +1,6 @@
-import { faultOf, startsOf, type Advice, type Evidence, type Explanation } from './explanation.js';
+import { accountOf } from '../../operations/account.js';
+import { hadEffect } from '../wording.js';
+import { faultOf, startsOf, undoOf, type Advice, type Evidence, type Explanation } from './explanation.js';
 import { lateRequest, parallelBranch, WAIT_FOR_STEP } from './missing-undo.js';
 
 function advice({ journal }: Evidence, step: string, undo: string): Advice {
@@ -19,10 +21,10 @@ function advice({ journal }: Evidence, step: string, undo: string): Advice {
 
 export function explainLateEffect(evidence: Evidence): Explanation {
   const step = evidence.breach.cause;
-  const undo = evidence.journal.steps[step] ?? 'its compensation';
+  const undo = undoOf(evidence.journal, step);
   return {
     ...advice(evidence, step, undo),
-    result: `${step} had its effect after ${undo} had run.`,
+    result: `${step} ${hadEffect(accountOf(evidence.journal).steps.get(step)!)} after ${undo} had run.`,
     activity: step,
   };
 }

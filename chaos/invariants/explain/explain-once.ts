@@ -1,4 +1,6 @@
 import { entriesOf, type Journal } from '../../core/journal.js';
+import { excessIn } from '../excess.js';
+import { sentence } from '../wording.js';
 import {
   faultedActivity,
   faultOf,
@@ -68,10 +70,17 @@ export function explainOnce(evidence: Evidence): Explanation {
   if (breach.cause.startsWith('event/')) return repeatedEvent(evidence);
   const activity = breach.cause;
   const { why, fix } = repeatedEffect(journal, activity);
-  if (journal.repeated) {
-    const optOut = /If a repeat does no harm.*/.exec(breach.advice ?? '')?.[0];
-    const result = `Going by its calls, ${activity} had its effect more than once: ${breach.observed}.`;
-    return { result, activity, why, fix: optOut ? `${fix} ${optOut}` : fix };
+  const excess = excessIn(journal).find((each) => each.sure && each.activity === activity)?.effects[0];
+  if (excess?.basis !== 'ledger') {
+    const optOut = excess
+      ? ` If a repeat does no harm, add idempotent: ['${excess.thing}'] to the suite.`
+      : '';
+    return {
+      result: sentence(`${breach.observed}, where we expected ${breach.expected}`),
+      activity,
+      why,
+      fix: fix + optOut,
+    };
   }
   const times = parseInt(breach.observed);
   const details = /\((.*)\)$/s.exec(breach.observed)?.[1];

@@ -6,6 +6,7 @@ import {
   type Evidence,
   type Explanation,
 } from './explanation.js';
+import { staleArgument } from './stale-argument.js';
 
 function advice({ journal }: Evidence, activity: string): Advice {
   const end = lastEnd(journal, activity);
@@ -15,10 +16,12 @@ function advice({ journal }: Evidence, activity: string): Advice {
       fix: 'Allow for an event that comes late or twice, with a deadline that leaves time for its retry.',
     };
   if (end.result !== 'ok' && !wasFaulted(journal, end.at))
-    return {
-      why: `The retry of ${activity} failed with no fault on it. It probably trips over what the first attempt left, such as a record that already exists or a broken connection.`,
-      fix: `Have ${activity} take "already done" for success, and replace a connection or a session that has failed.`,
-    };
+    return (
+      staleArgument(journal, activity) ?? {
+        why: `The retry of ${activity} failed with no fault on it. It probably trips over what the first attempt left, such as a record that already exists or a broken connection.`,
+        fix: `Have ${activity} take "already done" for success, and replace a connection or a session that has failed.`,
+      }
+    );
   if (end.result === 'refused')
     return {
       why: `${activity} turns a passing failure into a non-retryable one, so Temporal did not try again.`,

@@ -6,6 +6,7 @@ import {
   type Evidence,
   type Explanation,
 } from './explanation.js';
+import { staleArgument } from './stale-argument.js';
 
 export const NOT_DETERMINISTIC: Advice = {
   why: 'The workflow did something else when its code ran again on the same history. It probably reads state that outlives one run of the code, or depends on the order in which promises settle.',
@@ -34,6 +35,7 @@ export function explainTerminates({ journal, breach }: Evidence): Explanation {
       ...{ result, activity: name },
       why: `${name} keeps failing with an error that will not pass, and its retry policy has no limit. Often an earlier attempt has already done the work, or there is nothing to undo.`,
       fix: `Have ${name} take "already done" and "nothing to undo" for success, and throw ApplicationFailure.nonRetryable() for an error that no retry can cure.`,
+      ...staleArgument(journal, name),
     };
   if (kind === 'endless')
     return {

@@ -2,19 +2,43 @@
 import { compensationsOf, entriesOf, type Journal } from '../../core/journal.js';
 import { describePoint } from '../../core/plan.js';
 import { inWords } from '../../core/printable.js';
+import { accountOf } from '../../operations/account.js';
 import {
   closedOnMessage,
   delayedOneOfSeries,
   messagesCameInTime,
   overtookAttempt,
   waitedInVain,
-} from '../other-way.js';
+} from '../../operations/other-way.js';
 import { faultOf, type Advice } from './explanation.js';
 
 /** What these find has a cause of its own, whatever the order of events. */
 const UNRELATED = ['alive', 'no-leak', 'replays', 'delivered', 'ordered', 'valid-input', 'budget'];
 
+/** One saga's step had no effect and was undone all the same, and the other saga's then lost its effect. */
+function undidTheOthers(loser: Journal, owner: Journal): Advice | undefined {
+  const [own, other] = [accountOf(loser), accountOf(owner)];
+  const step = [...own.steps.values()].find(({ name, made, undos, operations }) => {
+    const ranUndo = ({ byActivity }: typeof own): boolean => undos.some((undo) => byActivity.has(undo));
+    return (
+      operations.length > 0 &&
+      made.length === 0 &&
+      ranUndo(own) &&
+      !ranUndo(other) &&
+      other.steps.get(name)?.undone
+    );
+  });
+  return (
+    step && {
+      why: `One saga's ${step.name} was refused, as the other saga already had that resource. Its ${inWords(step.undos)} then removed what the other saga owns.`,
+      fix: `Record which saga owns what ${step.name} makes, and have ${inWords(step.undos)} remove it only if this saga is the owner.`,
+    }
+  );
+}
+
 function twoSagas(journal: Journal): Advice {
+  const ownership = undidTheOthers(journal, journal.second!) ?? undidTheOthers(journal.second!, journal);
+  if (ownership) return ownership;
   const undos = compensationsOf(journal);
   const failed = faultOf(journal, 'refuse', 'fail');
   return failed && undos.length > 0
@@ -78,7 +102,7 @@ function lostMessage(journal: Journal, invariant: string): Advice | undefined {
       why: 'A message was accepted just before the workflow continued as new, and the next run never heard of it.',
       fix: 'Pass the messages that are still waiting on to the next run, or handle them all, with no await between that check and continueAsNew.',
     };
-  if (delayedOneOfSeries(journal) && journal.outcome === 'completed')
+  if (delayedOneOfSeries(journal) && accountOf(journal).outcome === 'completed')
     return {
       why: 'A message was accepted after the workflow had last looked for one, and it completed without handling that message.',
       fix: 'Look for waiting messages once more just before the workflow returns. Or send them as updates, with a validator that turns a late one away.',

@@ -1,8 +1,11 @@
 import { groupBy } from '../../core/group-by.js';
-import { entriesOf, type EntryOf, type Journal } from '../../core/journal.js';
+import type { EntryOf, Journal } from '../../core/journal.js';
 import { sameAttempt, type Fault, type Point } from '../../core/plan.js';
+import { undosOf } from '../../core/steps.js';
 import type { Trial } from '../../core/trial.js';
 import type { Breach } from '../../core/verdict.js';
+import { accountOf } from '../../operations/account.js';
+import { attemptsOf, effectsOf, lastAttempt, type Operation } from '../../operations/operation.js';
 
 /** A finding's smallest trial, and what the rest of the run adds to it. */
 export interface Evidence {
@@ -36,9 +39,7 @@ export function causeOf({ cause, step }: Breach): [kind: string, name: string] {
 
 /** The faults that met their points, each where it first did. */
 export function struck(journal: Journal): Fault[] {
-  return [...groupBy(entriesOf(journal, 'fault-struck'), ({ fault }) => `${fault}`).values()].map(
-    ([{ fault, at }]) => ({ ...journal.plan.faults[fault]!, at }),
-  );
+  return [...groupBy(accountOf(journal).faults, ({ index }) => `${index}`).values()].map(([first]) => first);
 }
 
 export function faultOf(journal: Journal, ...kinds: string[]): Fault | undefined {
@@ -46,7 +47,7 @@ export function faultOf(journal: Journal, ...kinds: string[]): Fault | undefined
 }
 
 export function wasFaulted(journal: Journal, attempt: Point): boolean {
-  return entriesOf(journal, 'fault-struck').some(({ at }) => sameAttempt(at, attempt));
+  return accountOf(journal).faults.some(({ at }) => sameAttempt(at, attempt));
 }
 
 /** The activity on which the last fault landed. */
@@ -54,26 +55,47 @@ export function faultedActivity(journal: Journal): string | undefined {
   return struck(journal).findLast(({ at }) => !at.event)?.at.activity;
 }
 
+export function operationsOf(journal: Journal, activity: string): Operation[] {
+  return accountOf(journal).byActivity.get(activity) ?? [];
+}
+
 export function startsOf(journal: Journal, activity: string): EntryOf<'attempt-started'>[] {
-  return entriesOf(journal, 'attempt-started').filter(({ at }) => at.activity === activity);
+  return attemptsOf(operationsOf(journal, activity)).flatMap(({ started }) => started ?? []);
 }
 
 /** How the activity's newest attempt ended. An older one may have ended later. */
 export function lastEnd(journal: Journal, activity: string): EntryOf<'attempt-ended'> | undefined {
-  const last = startsOf(journal, activity).at(-1);
-  return last && entriesOf(journal, 'attempt-ended').find(({ at }) => sameAttempt(at, last.at));
+  return operationsOf(journal, activity)
+    .map(lastAttempt)
+    .sort((a, b) => a.place - b.place)
+    .at(-1)?.ended;
 }
 
 /** The activities that failed for good, in the order that they began. */
 export function failedActivities(journal: Journal): string[] {
-  const all = new Set(entriesOf(journal, 'attempt-started').map(({ at }) => at.activity));
-  return [...all].filter((activity) => (lastEnd(journal, activity)?.result ?? 'ok') !== 'ok');
+  return [...accountOf(journal).byActivity.keys()].filter(
+    (activity) => (lastEnd(journal, activity)?.result ?? 'ok') !== 'ok',
+  );
+}
+
+/** The compensation to speak of: one that let the step down, or else one that ran. */
+export function undoOf(journal: Journal, step: string): string {
+  const undos = undosOf(journal.steps, step);
+  const endOf = (undo: string): string => lastEnd(journal, undo)?.result ?? 'none';
+  const needsAll = Array.isArray(journal.steps[step]);
+  const undo = undos.find((each) => (needsAll ? endOf(each) !== 'ok' : endOf(each) !== 'none'));
+  return (
+    undo ??
+    undos.find((each) => effectsOf(operationsOf(journal, each)).length === 0) ??
+    undos[0] ??
+    'its compensation'
+  );
 }
 
 /** Whether the workflow scheduled each before the other had ended. */
 export function sideBySide(journal: Journal, one: string, other: string): boolean {
   const without = (activity: string, earlier: string): boolean =>
-    startsOf(journal, activity)[0]?.follows.includes(earlier) === false;
+    operationsOf(journal, activity)[0]?.follows.includes(earlier) === false;
   return one !== other && without(one, other) && without(other, one);
 }
 

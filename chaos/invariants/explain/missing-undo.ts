@@ -1,13 +1,14 @@
 // Why a step was left in effect by a saga that did not complete.
-import { declined } from '../../core/declined.js';
-import { entriesOf, type Journal } from '../../core/journal.js';
+import type { Journal } from '../../core/journal.js';
 import { inWords, plural } from '../../core/printable.js';
+import { allUndos, undosOf } from '../../core/steps.js';
+import { accountOf } from '../../operations/account.js';
 import {
   failedActivities,
   faultOf,
   lastEnd,
   sideBySide,
-  startsOf,
+  undoOf,
   wasFaulted,
   type Advice,
   type Evidence,
@@ -32,7 +33,7 @@ export function parallelBranch(journal: Journal, step: string): Advice | undefin
 
 /** The step had its effect, but the workflow never heard that it had succeeded. */
 export function unreportedStep({ journal, breach, steps, trials }: Evidence, step: string): Advice {
-  const undo = journal.steps[step]!;
+  const undo = undoOf(journal, step);
   const byOwnId = `Have ${undo} find the effect by an id that the workflow knows beforehand, such as the idempotency key, and succeed when there is nothing to undo.`;
   const fix = `Register ${undo} before calling ${step}, and run it even if ${step} fails. ${byOwnId}`;
   if (breach.orCause)
@@ -45,14 +46,14 @@ export function unreportedStep({ journal, breach, steps, trials }: Evidence, ste
   const undoneThoughFailed = Object.keys(journal.steps).filter(
     (other) =>
       !steps.includes(other) &&
-      !undoneAnyway.includes(journal.steps[other]!) &&
+      !undoneAnyway.includes(undoOf(journal, other)) &&
       trials.some(
         ({ plan: { faults }, compensations }) =>
           faults.length === 1 &&
           faults[0]!.at.activity === other &&
           faults[0]!.at.occurrence === 1 &&
           (faults[0]!.kind === 'refuse' || (faults[0]!.kind === 'fail' && faults[0]!.outage)) &&
-          compensations.includes(journal.steps[other]!),
+          compensations.includes(undoOf(journal, other)),
       ),
   );
   const premise = 'A step that fails may still have had its effect.';
@@ -73,15 +74,16 @@ export function unreportedStep({ journal, breach, steps, trials }: Evidence, ste
 }
 
 function afterFailedUndo(journal: Journal, undo: string): string {
-  if (journal.outcome !== 'compensated') return 'The workflow then ended, and left nobody to finish the job.';
-  const wentOn = entriesOf(journal, 'attempt-started').some(({ follows }) => follows.includes(undo));
+  if (accountOf(journal).outcome !== 'compensated')
+    return 'The workflow then ended, and left nobody to finish the job.';
+  const wentOn = accountOf(journal).operations.some(({ follows }) => follows.includes(undo));
   return wentOn
     ? 'The workflow swallowed that error, and reported a rollback all the same.'
     : "Either the workflow swallowed that error, or the suite's outcome function takes it for a rollback.";
 }
 
 export function failedUndo(journal: Journal, step: string): Advice {
-  const undo = journal.steps[step]!;
+  const undo = undoOf(journal, step);
   const end = lastEnd(journal, undo);
   const swallowed = afterFailedUndo(journal, undo);
   const visibly =
@@ -102,48 +104,6 @@ export function failedUndo(journal: Journal, step: string): Advice {
   };
 }
 
-/** The compensation returned, and the effect is still there. */
-export function futileUndo(journal: Journal, step: string): Advice {
-  const undo = journal.steps[step]!;
-  const lastRan = (activity: string): number =>
-    journal.entries.findLastIndex((entry) => entry.type === 'attempt-ran' && entry.at.activity === activity);
-  const undoBegan = journal.entries.indexOf(startsOf(journal, undo).at(-1)!);
-  if (faultOf(journal, 'late-effect')) return lateRequest(step, undo);
-  if (lastRan(step) > undoBegan)
-    return (
-      parallelBranch(journal, step) ?? {
-        why: `${undo} ran while ${step} was still running, so it found nothing to undo yet.`,
-        fix: `${WAIT_FOR_STEP} Also have ${undo} leave a marker that makes the service refuse a late ${step}.`,
-      }
-    );
-  const end = lastEnd(journal, undo);
-  if (end && entriesOf(journal, 'fault-struck').some(({ at }) => at.call && at.activity === undo))
-    return wasFaulted(journal, end.at)
-      ? {
-          why: `${undo} returned normally although its call had failed. It catches the error, or does not check the reply's status.`,
-          fix: `Have ${undo} throw whenever its call did not succeed, so that Temporal retries it.`,
-        }
-      : skippedOnRetry(undo);
-  const no = end && declined(journal, end.at);
-  if (no) return ignoredNo(undo, no);
-  if (lastEnd(journal, step)?.result !== 'ok')
-    return {
-      why: `${step} never returned its result, so ${undo} probably had no id by which to find the effect, and did nothing.`,
-      fix: `Have ${undo} find the effect by an id that the workflow knows before it calls ${step}, such as the idempotency key.`,
-    };
-  return {
-    why: `${undo} undid less than ${step} had done. It may be given the wrong id, share ${step}'s idempotency key, or cover only one of several effects.`,
-    fix: `Compare the arguments of ${undo} with those of ${step} in Temporal UI. Give ${undo} a key of its own, and run it for every effect.`,
-  };
-}
-
-export function ignoredNo(activity: string, no: string): Advice {
-  return {
-    why: `${activity} returned ${no}, and the workflow carried on as if it had succeeded.`,
-    fix: `Have ${activity} throw when it fails, or have the workflow check its result.`,
-  };
-}
-
 export function skippedOnRetry(activity: string): Advice {
   return {
     why: `The retry of ${activity} succeeded without doing the work. The first attempt probably recorded it as done, in a flag, a key or a heartbeat, before it was.`,
@@ -158,10 +118,24 @@ export function lateRequest(step: string, undo: string): Advice {
   };
 }
 
+/** The line of the suite that would make it right to leave the compensation out. */
+function otherwise(journal: Journal, step: string): string {
+  const { steps, byActivity } = accountOf(journal);
+  const undos = undosOf(journal.steps, step);
+  if (undos.length > 1 && undos.some((undo) => byActivity.has(undo)))
+    return ` If one of its compensations is enough, write ${step}: { anyOf: ['${undos.join("', '")}'] } in steps.`;
+  const later = [...steps.values()].find(
+    ({ made, operations }) => made.length > 0 && operations[0]?.follows.includes(step),
+  );
+  return later
+    ? ` If ${later.name} uses ${step} up, as a capture does a hold, add usesUp: { '${later.name}': '${step}' } to the suite.`
+    : '';
+}
+
 /** The workflow heard that the step had succeeded, and never scheduled its compensation. */
 export function forgottenUndo({ journal, trials }: Evidence, step: string): Advice {
-  const undo = journal.steps[step]!;
-  const undos = Object.values(journal.steps);
+  const undo = undoOf(journal, step);
+  const undos = allUndos(journal.steps);
   const failed = failedActivities(journal);
   const failedFirst = failed.find((activity) => undos.includes(activity));
   if (failedFirst)
@@ -178,15 +152,15 @@ export function forgottenUndo({ journal, trials }: Evidence, step: string): Advi
   )
     return {
       why: `The workflow does not call ${undo} ${when}, and no other trial of this run saw it called. It is probably missing from the rollback.`,
-      fix: `Register ${undo} just before calling ${step}, and run it with the other compensations.`,
+      fix: `Register ${undo} just before calling ${step}, and run it with the other compensations.${otherwise(journal, step)}`,
     };
-  if (!entriesOf(journal, 'attempt-started').some(({ at }) => undos.includes(at.activity)))
+  if (!undos.some((each) => accountOf(journal).byActivity.has(each)))
     return {
       why: `The workflow runs no compensation ${when}. That failure probably happens outside the try block that undoes the saga, or is of a type that its catch lets through.`,
       fix: `Put everything from ${step} onwards inside one try block, and run the compensations for any error that it catches.`,
     };
   return {
     why: `The workflow runs other compensations ${when}, but leaves out ${undo}.`,
-    fix: `Keep one list of compensations, add ${undo} to it just before calling ${step}, and run the whole list on every failure.`,
+    fix: `Keep one list of compensations, add ${undo} to it just before calling ${step}, and run the whole list on every failure.${otherwise(journal, step)}`,
   };
 }

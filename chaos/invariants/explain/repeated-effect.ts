@@ -1,10 +1,14 @@
 // Why a step or a compensation had its effect twice, going by the keys and the writes of its runs.
 import { groupBy } from '../../core/group-by.js';
-import { entriesOf, type EntryOf, type Journal } from '../../core/journal.js';
-import { attemptId, pointId, type Point } from '../../core/plan.js';
-import { faultOf, startsOf, struck, type Advice } from './explanation.js';
+import type { EntryOf, Journal, KeyRecord } from '../../core/journal.js';
+import { attemptId, type Point } from '../../core/plan.js';
+import { allUndos } from '../../core/steps.js';
+import { accountOf } from '../../operations/account.js';
+import { attemptsOf, callsOf } from '../../operations/operation.js';
+import { mayWrite } from '../../operations/wire-effects.js';
+import { faultOf, operationsOf, startsOf, struck, type Advice } from './explanation.js';
 
-type Request = EntryOf<'call'> & { key?: string };
+type Request = EntryOf<'call'> & { key?: string; form: Omit<KeyRecord, 'hash'> };
 
 const STABLE = "an id in the workflow's input";
 
@@ -14,12 +18,16 @@ const usualCalls = ({ baseline }: Journal, { activity, call }: Point): number =>
 
 /** The activity's HTTP writes that it made more than once, by their name. */
 function repeatedRequests(journal: Journal, activity: string): Request[][] {
-  const exchanges = new Map(entriesOf(journal, 'exchange').map((each) => [pointId(each.at), each]));
-  const writes = entriesOf(journal, 'call').flatMap((call) => {
-    const exchange = exchanges.get(pointId(call.at));
-    const write =
-      call.at.activity === activity && call.protocol === 'http' && call.writes && !exchange?.model;
-    return write ? { ...call, key: call.idempotency?.hash ?? exchange?.write?.key } : [];
+  const writes = callsOf(operationsOf(journal, activity)).flatMap((call) => {
+    const { sent, exchange } = call;
+    const isWrite = sent.protocol.startsWith('http') && (exchange ? mayWrite(call) : sent.writes);
+    return isWrite
+      ? {
+          ...sent,
+          key: exchange?.write?.key ?? sent.idempotency?.hash,
+          form: { ...sent.idempotency, ...exchange?.write },
+        }
+      : [];
   });
   const isPost = ([{ at }]: [Request, ...Request[]]): number => Number(at.call!.startsWith('POST'));
   return [...groupBy(writes, ({ at }) => at.call!).values()]
@@ -32,7 +40,7 @@ const keysOf = (requests: Request[]): number => new Set(requests.flatMap(({ key 
 function changingKey(journal: Journal, activity: string, requests: Request[]): Advice {
   const key = `The idempotency key of ${requests[0]!.at.call}`;
   const fix = `Make the key only from what never changes, such as ${STABLE} plus "${activity}".`;
-  if (requests.some(({ idempotency }) => idempotency?.hasAttempt))
+  if (requests.some(({ form }) => form.hasAttempt))
     return {
       why: `${key} contains the attempt's number, so the service takes each retry for a new request.`,
       fix: `Leave the attempt's number out. ${fix}`,
@@ -43,7 +51,7 @@ function changingKey(journal: Journal, activity: string, requests: Request[]): A
       why: `${key} was different each time that ${activity} sent it, as a random id or a time would be. The service takes each retry for a new request.`,
       fix: `Do not generate the key inside the activity. ${fix}`,
     };
-  if (requests.some(({ idempotency }) => idempotency?.hasRunId))
+  if (requests.some(({ form }) => form.hasRunId))
     return {
       why: `${key} contains the workflow's run id, which changes when the whole workflow is reset or started again by its retry policy. The service took the new run's request for a new one.`,
       fix: `Leave the run id out. ${fix}`,
@@ -53,7 +61,7 @@ function changingKey(journal: Journal, activity: string, requests: Request[]): A
       why: `${key} changed when the workflow was reset. It is probably made from the run id, or from a uuid4() or a time taken in the workflow.`,
       fix,
     };
-  if (entriesOf(journal, 'exchange').some(({ model }) => model))
+  if (callsOf(accountOf(journal).operations).some(({ exchange }) => exchange?.model))
     return {
       why: `The model asked for ${activity} again, and the second request had another idempotency key. The key is probably the id of the model's tool call, which is new each time.`,
       fix: `Key the request on the business operation, such as ${STABLE} plus "${activity}", and never on anything that the model makes up. If one saga may rightly do it twice, add what tells the two apart.`,
@@ -65,10 +73,10 @@ function changingKey(journal: Journal, activity: string, requests: Request[]): A
 }
 
 function missingKey(journal: Journal, activity: string, requests: Request[]): Advice {
-  const isUndo = !Object.hasOwn(journal.steps, activity);
+  const isUndo = allUndos(journal.steps).includes(activity);
   return {
     why:
-      `${activity} sends ${requests[0]!.at.call} with no idempotency key in its headers, so the service cannot tell a repeat from a new request.` +
+      `${activity} sends ${requests[0]!.at.call} with no idempotency key, so the service cannot tell a repeat from a new request.` +
       (isUndo ? ' A compensation is retried like any other activity, and needs a key of its own.' : ''),
     fix: `Send an Idempotency-Key header that is the same on every attempt. Make it from ${STABLE} plus "${activity}".`,
   };
@@ -76,9 +84,12 @@ function missingKey(journal: Journal, activity: string, requests: Request[]): Ad
 
 /** A transaction that was written again, within its attempt or in a later one. */
 export function repeatedRows(journal: Journal, activity: string): Advice | undefined {
-  const calls = entriesOf(journal, 'call').filter(({ at }) => at.activity === activity);
+  const own = operationsOf(journal, activity);
+  const calls = callsOf(own).map(({ sent }) => sent);
+  const committed = attemptsOf(own).flatMap(({ commits }) => commits.map(({ at }) => at.call));
   const written = calls.filter(
-    ({ at, writes, protocol }) => protocol === 'postgres' && (writes || at.call === 'commit'),
+    ({ at, writes, protocol }) =>
+      !protocol.startsWith('http') && (writes || at.call === 'commit' || committed.includes(at.call)),
   );
   const again = ({ at }: EntryOf<'call'>): boolean =>
     at.attempt > 1 || at.occurrence > 1 || at.nth! > usualCalls(journal, at);

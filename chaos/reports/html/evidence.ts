@@ -35,7 +35,7 @@ function ledgerTable({ ledger, outcome }: TrialDetail, terms: Terms): Markup {
   return markup`${ending}${table('Ledger', ['Step', 'Expected', 'Observed'], rows, 'stacked')}`;
 }
 
-function timelineTable({ moments, omitted }: TrialDetail): Markup {
+function timelineTable({ moments, omitted, inferred }: TrialDetail): Markup {
   const rows = moments.map(
     ({ ms, where, kind, text }) =>
       markup`<tr class="${kind}"><td>${ms}</td><td>${where}</td><td><b>${SIGNS[kind]}</b> ${text}</td></tr>`,
@@ -47,7 +47,7 @@ function timelineTable({ moments, omitted }: TrialDetail): Markup {
       markup`<tr><td colspan="3">${plural(omitted.moments, 'line')} left out here. The trial's journal has them all.</td></tr>`,
     );
   return markup`${table('Timeline', ['ms', 'Where', 'What'], rows, 'timeline')}
-<p class="note">A ledger has no times, so each of its rows is shown at the attempt that probably made it.</p>`;
+${!inferred && markup`<p class="note">A ledger has no times, so each of its rows is shown at the attempt that probably made it.</p>`}`;
 }
 
 /** What was seen in one trial, under headings of the given level. */
@@ -55,6 +55,6 @@ export function evidence(detail: TrialDetail, terms: Terms, level: 2 | 4, open: 
   const heading = (text: string): Markup => markup`<h${level} class="part">${text}</h${level}>`;
   return markup`${heading('What the saga did')}${lanesView(detail)}
 ${heading('The faults that were injected')}${faultList(detail, terms)}
-${heading(detail.inferred ? 'What was left, inferred from what ran' : 'What was left in the services')}${ledgerTable(detail, terms)}
+${heading(detail.inferred ? 'What was left, as far as it was seen' : 'What was left in the services')}${ledgerTable(detail, terms)}
 <details ${open && 'open'}><summary>Timeline, call by call</summary>${timelineTable(detail)}</details>`;
 }

@@ -1,9 +1,9 @@
 import type { Bar, Lane } from '../lanes.js';
+import { EFFECTS } from '../timeline.js';
 import type { TrialDetail } from '../trial-detail.js';
 import { markup, type Markup } from './markup.js';
 
 const SIGNS: Record<Bar['state'], string> = { ok: '✓', failed: '✗', open: '…', late: 'late' };
-const EFFECTS = { done: 'done', undone: 'undone', 'nothing-to-undo': 'nothing to undo' };
 const ROLES: Record<Lane['role'], string> = {
   step: 'step',
   compensation: '',
@@ -26,7 +26,7 @@ function effectsOf({ effects }: Bar): string {
 function describeBar(bar: Bar): string {
   const subject =
     bar.state === 'late' ? 'a request' : `${bar.event ? `${bar.event}: ` : ''}attempt ${bar.attempt}`;
-  return `${subject} ${bar.result}${bar.effects.length > 0 ? `, ledger: ${effectsOf(bar)}` : ''}`;
+  return `${subject} ${bar.result}${bar.effects.length > 0 ? `, effects: ${effectsOf(bar)}` : ''}`;
 }
 
 /** Widths are percentages, so a lane fits any screen while its text keeps its size. */
@@ -43,7 +43,7 @@ function track(lane: Lane, faults: TrialDetail['faults'], percent: (place: numbe
       words && to - from >= LETTER * (words.length + 3)
         ? [text('wide', 29, `${sign} ${words}`), text('narrow', 29, sign)]
         : to - from >= SIGN_FITS / 2.5 && text(to - from >= SIGN_FITS ? '' : 'wide', 29, sign);
-    const changed = bar.effects.some((type) => type !== 'nothing-to-undo');
+    const changed = bar.effects.some((type) => type === 'done' || type === 'undone');
     return markup`<g class="bar ${bar.state}"><title>${describeBar(bar)}</title><rect x="${x(from)}" y="15" width="${x(to - from)}" height="20" rx="4"/>${labels}${changed && markup`<rect class="effect" x="${x(from)}" y="37" width="${x(to - from)}" height="4" rx="2"/>`}</g>`;
   });
   // One name has room, on the far side of the lane's pins from the nearer edge.

@@ -1,4 +1,5 @@
 import { entriesOf, type Journal } from '../../core/journal.js';
+import { accountOf } from '../../operations/account.js';
 import type { IncidentPlans } from './incident-plans.js';
 
 export interface Comparison {
@@ -20,7 +21,7 @@ export function compareTrial(
     (activity) => !ran.has(activity) && schedulings.some((each) => each.activity === activity && each.ended),
   );
   const further = partial || !closing ? [] : [...ran].filter((activity) => !recorded.has(activity));
-  const otherEnd = outcome !== undefined && outcome !== journal.outcome;
+  const otherEnd = outcome !== undefined && outcome !== accountOf(journal).outcome;
 
   const failure = entriesOf(journal, 'attempt-ran').findLast(
     ({ result }) => result === 'refused' || result === 'failed',
@@ -31,7 +32,7 @@ export function compareTrial(
     ({ at }) => at.activity === failure?.at.activity,
   )?.error;
   const differences = [
-    ...(otherEnd ? [`It ended as "${journal.outcome}", and the history as "${outcome}".`] : []),
+    ...(otherEnd ? [`It ended as "${accountOf(journal).outcome}", and the history as "${outcome}".`] : []),
     ...(lacking.length > 0 ? [`It never ran ${lacking.join(', ')}.`] : []),
     ...(further.length > 0 ? [`It also ran ${further.join(', ')}.`] : []),
     ...(unplanned && error ? [`${failure.at.activity} failed with no fault on it: ${error}`] : []),
@@ -42,10 +43,10 @@ export function compareTrial(
   const undecodable =
     outcome === undefined &&
     closing?.workflowExecutionFailedEventAttributes &&
-    journal.outcome === 'completed';
+    accountOf(journal).outcome === 'completed';
   const missed =
     ((otherEnd || lacking.length > 0) && (!hasCause || gaps.length > 0)) ||
-    (otherEnd && journal.outcome === 'completed') ||
+    (otherEnd && accountOf(journal).outcome === 'completed') ||
     Boolean(undecodable) ||
     (!closing && !hasCause);
   return { differences, missed };

@@ -1,4 +1,6 @@
 import { entriesOf, schedulingsOf } from '../../core/journal.js';
+import { accountOf } from '../../operations/account.js';
+import { rowsOf } from '../../operations/rows.js';
 import type { Tried } from '../../trial/run-trial.js';
 
 /** How often a polling loop goes round depends on the machine. */
@@ -22,14 +24,14 @@ export function behaviourOf(tried: Tried): Record<string, string> {
   const rules = { [RULES]: listed([...new Set(causes)]) };
   if (crashed(tried)) return rules;
   return {
-    'the outcome': journal.outcome,
+    'the outcome': accountOf(journal).outcome,
     'what ran': listed(
       ran.map(([activity, { all, ok }]) => `${activity} (${counted(ok)} of ${counted(all)} succeeded)`),
     ),
-    'the effects': listed((journal.effects ?? []).map(({ step, type }) => `${step} ${type}`)),
+    'the effects': listed((journal.effects ?? rowsOf(journal)).map(({ step, type }) => `${step} ${type}`)),
     // A suite may name its events by ids that differ from trial to trial.
     'the events applied': String((journal.events ?? []).flatMap(({ applied }) => applied).length),
-    ...(journal.second && { "the second saga's outcome": journal.second.outcome }),
+    ...(journal.second && { "the second saga's outcome": accountOf(journal.second).outcome }),
     ...rules,
   };
 }

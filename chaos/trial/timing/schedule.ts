@@ -1,5 +1,6 @@
 import { msToNumber } from '@temporalio/common';
-import { entriesOf, type Baseline } from '../../core/journal.js';
+import type { Baseline } from '../../core/baseline.js';
+import { entriesOf } from '../../core/journal.js';
 import { sameAttempt, type Fault, type Plan, type Point } from '../../core/plan.js';
 import type { Recorder } from '../../core/recorder.js';
 import { deferred, within, type Deferred } from '../../core/wait.js';

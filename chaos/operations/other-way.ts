@@ -1,7 +1,9 @@
 // A saga whose events come in another order may rightly go another way than its clean trial.
-import { byOperation, tally } from '../core/effects.js';
-import { entriesOf, schedulingsOf, type Baseline, type Entry, type Journal } from '../core/journal.js';
+import type { Baseline } from '../core/baseline.js';
+import { entriesOf, schedulingsOf, type Entry, type Journal } from '../core/journal.js';
 import { attemptId } from '../core/plan.js';
+import { allUndos } from '../core/steps.js';
+import type { Step } from './steps.js';
 
 type Entries = Pick<Journal, 'entries'>;
 
@@ -36,7 +38,7 @@ export function overtookAttempt(journal: Journal): string | undefined {
 export function leftToChance(journal: Journal): boolean {
   if (isReordered(journal)) return false;
   if (overtookAttempt(journal)) return true;
-  const undos = Object.values(journal.steps);
+  const undos = allUndos(journal.steps);
   const atWork = new Set<string>();
   const started = new Set<string>();
   const faulted = entriesOf(journal, 'fault-struck').map(({ at }) => at.activity);
@@ -127,19 +129,21 @@ export function delayedOneOfSeries(journal: Journal): boolean {
  * Takes the steps that the saga went past out of its baseline, as when it ships without the gift wrap that was asked
  * for too late. It does not do so for a saga that stopped short and left effects, or that lost a message or a child.
  */
-export function fitBaseline(journal: Journal, isSecond: boolean): Pick<Journal, 'baseline' | 'bypassed'> {
-  const { baseline, steps, effects = [], plan } = journal;
-  if (!baseline?.schedulings || !(isSecond || isReordered(journal)) || wasEnded(journal)) return { baseline };
+export function fitBaseline(
+  journal: Journal,
+  steps: Map<string, Step>,
+): { baseline?: Baseline; bypassed: string[] } {
+  const { baseline, plan, isSecond } = journal;
+  const unchanged = { baseline, bypassed: [] };
+  if (!baseline?.schedulings || !(isSecond || isReordered(journal)) || wasEnded(journal)) return unchanged;
   const early = plan.faults[0]?.kind === 'slow-attempt' && waitedInVain(journal);
   const leftChild = entriesOf(journal, 'run-closed').some(({ children }) => children.length > 0);
-  if (early || leftChild || closedOnMessage(journal) || delayedOneOfSeries(journal)) return { baseline };
+  if (early || leftChild || closedOnMessage(journal) || delayedOneOfSeries(journal)) return unchanged;
 
   const [usual, own] = [baseline.schedulings, schedulingsOf(journal)];
-  const order = Object.keys(usual).filter((name) => Object.hasOwn(steps, name));
-  const tookOther = Object.keys(steps).some((step) => own[step] && !usual[step]);
-  const leftNothing = byOperation(effects)
-    .map(tally)
-    .every(({ done, undone }) => done <= undone);
+  const order = Object.keys(usual).filter((name) => steps.has(name));
+  const tookOther = [...steps.keys()].some((step) => own[step] && !usual[step]);
+  const leftNothing = [...steps.values()].every(({ standing, listed }) => !listed || standing.length === 0);
   const tooLate = entriesOf(journal, 'message-answered').some(({ result }) => result !== 'accepted');
   const neverWaited = timersIn(journal) <= (baseline.timers ?? 0) && (tooLate || messagesCameInTime(journal));
   // The order of its own branches is no reason for a saga to leave a step out, unless it takes another.
@@ -152,18 +156,21 @@ export function fitBaseline(journal: Journal, isSecond: boolean): Pick<Journal, 
     (step, index) =>
       (own[step]?.all ?? 0) < usual[step]!.all && (tookOther || leftNothing || (hasReason && wentOn(index))),
   );
+  if (bypassed.length === 0) return unchanged;
 
-  const schedulings = { ...usual };
+  const [schedulings, things] = [{ ...usual }, { ...baseline.things }];
   let { done } = baseline;
   for (const step of bypassed) {
     const all = own[step]?.all ?? 0;
-    const count = Math.floor((done.filter((each) => each === step).length * all) / usual[step]!.all);
+    const scaled = (count: number): number => Math.floor((count * all) / usual[step]!.all);
+    const count = things[step] ? Math.min(all, 1) : scaled(done.filter((each) => each === step).length);
     done = [...done.filter((each) => each !== step), ...Array<string>(count).fill(step)];
     if (all > 0) schedulings[step] = { all, ok: all };
+    if (things[step])
+      things[step] = Object.fromEntries(
+        Object.entries(things[step]).map(([thing, each]) => [thing, { ...each, least: scaled(each.least) }]),
+      );
   }
-  return {
-    // Its events are no longer known from the clean trial's.
-    baseline: bypassed.length > 0 ? { ...baseline, done, schedulings, committed: undefined } : baseline,
-    bypassed: bypassed.length > 0 ? bypassed : undefined,
-  };
+  // Its events are no longer known from the clean trial's.
+  return { baseline: { ...baseline, done, things, schedulings, committed: undefined }, bypassed };
 }

@@ -1,0 +1,47 @@
+/** For each activity: how often the workflow scheduled it, and how many of those ended well. */
+export type Schedulings = Record<string, { all: number; ok: number }>;
+
+/** How often an activity changed one thing, over all the clean trials of an input. */
+export interface UsualThing {
+  basis: 'store' | 'wire' | 'unseen';
+  least: number;
+  most: number;
+  /** The most that one scheduling did. */
+  each: number;
+  /** The call that changed it. */
+  call?: string;
+  /** A hash of what was sent, unless that differs from trial to trial. */
+  content?: string;
+  /** Hashes of some of the ids in the replies. */
+  ids?: string[];
+  /** For a number in a store: by how much it moved. */
+  amount?: number;
+}
+
+export type UsualThings = Record<string, UsualThing>;
+
+/** What the clean trials of the same input did. */
+export interface Baseline {
+  outcome: string;
+  /** The steps that had an effect. A ledger's are here once for each of their operations. */
+  done: string[];
+  /** By activity, for those that are in no ledger. */
+  things?: Record<string, UsualThings>;
+  deadLettered?: string[];
+  committed?: string[];
+  schedulings?: Schedulings;
+  /** The most calls of one name in one attempt, by `<activity> <call>`. */
+  calls?: Record<string, number>;
+  /** The longest attempt of each activity. */
+  durationsMs: Record<string, number>;
+  /** The activities that needed a retry. */
+  polls?: string[];
+  /** Those at which the saga turned back in one clean trial, and not in another. */
+  erratic?: string[];
+  /** The steps at which it turned back. */
+  turnedAt?: string[];
+  /** How many timers fired. */
+  timers?: number;
+  /** `timers` fired before the last was answered. `gapMs`: the longest that one came after an attempt's start. */
+  messages?: { accepted: number; timers: number; gapMs: number };
+}

@@ -1,0 +1,109 @@
+// What a faulted trial is compared with.
+import type { Baseline, UsualThing, UsualThings } from '../core/baseline.js';
+import { entriesOf, schedulingsOf, withoutTrial, type Journal } from '../core/journal.js';
+import { accountOf } from './account.js';
+import { isInLedger } from './effects.js';
+import { attemptsOf, boundsOf, callsOf, effectsOf, type Effect, type Operation } from './operation.js';
+import { messagesIn, timersIn } from './other-way.js';
+import { byThing } from './steps.js';
+
+/** Enough to know a constant by. Every journal holds its baseline. */
+const MOST_IDS = 8;
+const SHORT = 200;
+
+/** Equal for effects that were asked for with the same contents, in whichever order. */
+export function contentOf(effects: Effect[]): string | undefined {
+  const contents = [...new Set(effects.map(({ content }) => content))].sort();
+  return contents.includes(undefined) ? undefined : contents.join().slice(0, SHORT);
+}
+
+function thingsOf(operations: Operation[]): UsualThings {
+  const each = operations.map(({ effects }) => byThing(effects));
+  return Object.fromEntries(
+    [...byThing(effectsOf(operations))].map(([thing, effects]) => {
+      const [{ basis, at, amount }] = effects;
+      const ids = [...new Set(effects.flatMap(({ ids = [] }) => ids))].slice(0, MOST_IDS);
+      const usual: UsualThing = {
+        ...{ basis: basis as UsualThing['basis'], ...boundsOf(effects), call: at.call, amount },
+        each: Math.max(...each.map((own) => own.get(thing)?.length ?? 0)),
+        content: contentOf(effects),
+        ids: ids.length > 0 ? ids : undefined,
+      };
+      return [thing, usual];
+    }),
+  );
+}
+
+const some = (names: string[]): string[] | undefined => (names.length > 0 ? [...new Set(names)] : undefined);
+
+export function baselineOf(journal: Journal): Baseline {
+  const { operations, byActivity, steps, outcome, turned } = accountOf(journal);
+  const durationsMs: Record<string, number> = {};
+  for (const { at, started, ended } of attemptsOf(operations))
+    durationsMs[at.activity] = Math.max(
+      durationsMs[at.activity] ?? 0,
+      started && ended ? ended.ms - started.ms : 0,
+    );
+  const calls: Record<string, number> = {};
+  for (const { at } of callsOf(operations))
+    calls[`${at.activity} ${at.call}`] = Math.max(calls[`${at.activity} ${at.call}`] ?? 0, at.nth!);
+  const [deadLettered, committed] = (['deadLettered', 'committed'] as const).map((key) =>
+    journal.events?.flatMap((reading) => reading[key] ?? []).map(withoutTrial),
+  );
+  const observed = [...byActivity].filter(
+    ([name, own]) => !isInLedger(journal, name) && effectsOf(own).length > 0,
+  );
+  return {
+    outcome,
+    done: [...steps.values()].flatMap(({ name, basis, made }) =>
+      made.slice(0, basis === 'ledger' ? Infinity : 1).map(() => name),
+    ),
+    things: Object.fromEntries(observed.map(([name, own]) => [name, thingsOf(own)])),
+    deadLettered,
+    committed,
+    schedulings: schedulingsOf(journal),
+    calls,
+    durationsMs,
+    polls: some(
+      entriesOf(journal, 'attempt-started').flatMap(({ at }) => (at.attempt > 1 ? at.activity : [])),
+    ),
+    turnedAt: some(turned.map(({ activity }) => activity)),
+    timers: timersIn(journal) || undefined,
+    messages: messagesIn(journal),
+  };
+}
+
+function widened(one: UsualThing | undefined, other: UsualThing | undefined): UsualThing {
+  if (!one || !other) return { ...(one ?? other)!, least: 0, content: undefined };
+  return {
+    ...one,
+    least: Math.min(one.least, other.least),
+    most: Math.max(one.most, other.most),
+    each: Math.max(one.each, other.each),
+    content: one.content === other.content ? one.content : undefined,
+  };
+}
+
+function merged<T>(
+  one: Record<string, T> = {},
+  other: Record<string, T> = {},
+  merge: (a?: T, b?: T) => T,
+): Record<string, T> {
+  return Object.fromEntries(
+    Object.keys({ ...one, ...other }).map((key) => [key, merge(one[key], other[key])]),
+  );
+}
+
+/** Adds to a baseline what a further clean trial shows to vary, such as a token that only the first one fetches. */
+export function widen(baseline: Baseline, other: Baseline): Baseline {
+  const polls = some([...(baseline.polls ?? []), ...(other.polls ?? [])]);
+  const erratic = [...(baseline.erratic ?? []), ...(other.erratic ?? [])];
+  if (baseline.outcome !== other.outcome)
+    return {
+      ...baseline,
+      polls,
+      erratic: some([...erratic, ...(baseline.turnedAt ?? []), ...(other.turnedAt ?? [])]),
+    };
+  const things = merged(baseline.things, other.things, (one, two) => merged(one, two, widened));
+  return { ...baseline, things, polls, erratic: some(erratic) };
+}

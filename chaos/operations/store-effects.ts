@@ -1,0 +1,72 @@
+// What an activity left in a store, going by that store's own record of changes.
+import type { Change } from '../core/change.js';
+import { groupBy } from '../core/group-by.js';
+import { pointId } from '../core/plan.js';
+import type { Effect, Operation } from './operation.js';
+
+interface Made {
+  change: Change;
+  operation: Operation;
+  effect: Effect;
+}
+
+function changesOf(operation: Operation): Made[] {
+  return operation.attempts.flatMap(({ commits, calls, ran, place }) => {
+    const answered = new Map(calls.map((call) => [pointId(call.at), call.answered]));
+    return commits.flatMap(({ at, changes }) =>
+      changes.map((change) => {
+        const { kind, table, row } = change;
+        const when = answered.get(pointId(at)) ?? ran?.place ?? place;
+        const effect = { thing: `${kind} ${table}`, basis: 'store', at, place: when, table, row } as const;
+        return { change, operation, effect: { ...effect, content: operation.args } };
+      }),
+    );
+  });
+}
+
+/**
+ * Each time that a number moved, less the times that it was put back. A repeat moves an amount by as much again. A
+ * number that moves by something else may as well be a clock.
+ */
+function movesOf(updates: Made[], inserted?: Made): Made[] {
+  const moves = new Map<string, Made[]>();
+  for (const update of updates) {
+    for (const [column, amount] of Object.entries(update.change.amounts ?? {})) {
+      const earlier = moves.get(column) ?? moves.set(column, []).get(column)!;
+      const taken = earlier.findLastIndex(({ effect }) => effect.amount === -amount);
+      const alike = (made: Made): boolean => made.operation === update.operation;
+      const first = earlier.find(alike);
+      const unsure = first ? first.effect.amount !== amount : inserted !== undefined && alike(inserted);
+      const thing = `${update.effect.thing}.${column}`;
+      if (taken >= 0) earlier.splice(taken, 1);
+      else
+        earlier.push({
+          ...update,
+          effect: { ...update.effect, thing, amount, ...(unsure && { doubt: 'repeat' }) },
+        });
+    }
+  }
+  return [...moves.values()].flat();
+}
+
+/** What is left of all the changes to one row. To set a value again is no further effect. */
+function netOf(changes: Made[]): Made[] {
+  const [first, last] = [changes[0]!, changes.at(-1)!];
+  const [existed, exists] = [first.change.kind !== 'insert', last.change.kind !== 'delete'];
+  if (!exists) return existed ? [last] : [];
+  const since = changes.findLastIndex(({ change }) => change.kind === 'insert');
+  const moves = movesOf(changes.slice(since + 1), changes[since]);
+  const wasPutBack =
+    moves.length === 0 &&
+    since < 0 &&
+    changes.every(({ change }) => Object.keys(change.amounts ?? {}).length > 0);
+  return wasPutBack ? [] : [first, ...moves];
+}
+
+/** `operations` are one activity's. `undoneAt`: when its compensations began, after which a row is changed afresh. */
+export function storeEffects(operations: Operation[], undoneAt: number[]): [Operation, Effect][] {
+  const round = ({ effect }: Made): number => undoneAt.filter((place) => place < effect.place).length;
+  const all = operations.flatMap(changesOf).sort((a, b) => a.effect.place - b.effect.place);
+  const rows = groupBy(all, (made) => `${round(made)} ${made.change.table} ${made.change.row}`);
+  return [...rows.values()].flatMap(netOf).map(({ operation, effect }) => [operation, effect]);
+}

@@ -1,0 +1,150 @@
+// What an activity's requests did, going by what their services answered.
+import type { UsualThings } from '../core/baseline.js';
+import type { WriteIdentity } from '../core/exchange-record.js';
+import { groupBy } from '../core/group-by.js';
+import type { Call, Effect, Operation } from './operation.js';
+
+const IDEMPOTENT_METHOD = /^(PUT|DELETE) /;
+
+export interface WireContext {
+  usual?: UsualThings;
+  /** When the activity's compensations began. */
+  undoneAt: number[];
+  /** The suite says that the activity changes something. */
+  listed: boolean;
+}
+
+interface Write extends WriteIdentity {
+  call: Call;
+  operation: Operation;
+  effect: Effect;
+}
+
+export function mayWrite({ sent, exchange, ended }: Call): boolean {
+  return exchange ? Boolean(exchange.write ?? exchange.applied) : Boolean(sent.writes || ended?.applied);
+}
+
+/** Whether the service took the write. Where the harness did not hear its answer, only the caller's side is known. */
+export function wasTaken(call: Call, isFirst = true): boolean | 'maybe' {
+  const { sent, exchange, ended, faults } = call;
+  if (!mayWrite(call)) return false;
+  if (exchange) return exchange.applied || (exchange.write?.unsure ? 'maybe' : false);
+  if (sent.watched) return false;
+  if (ended && ended.error === undefined) return ended.applied === true;
+  if (faults.length === 0) return 'maybe';
+  // A reply can be lost only once the service has dealt with the request. It may have refused a repeat.
+  return faults.some(({ unknownOutcome }) => unknownOutcome) && (isFirst || 'maybe');
+}
+
+/** A value that another trial was also told is no id of what this trial made. */
+function identityOf({ sent, exchange }: Call, seenBefore: string[] = []): WriteIdentity {
+  const { id, values = {}, key = sent.idempotency?.hash, ...rest } = exchange?.write ?? {};
+  const fresh = Object.entries(values).filter(([, value]) => !seenBefore.includes(value));
+  return {
+    ...rest,
+    key,
+    id: id && !seenBefore.includes(id) ? id : undefined,
+    values: Object.fromEntries(fresh),
+  };
+}
+
+/** What two replies say. A value that is not known to be the id may be the request's own number, or a constant. */
+function byReplies(
+  earlier: Write,
+  later: Write,
+  constantsKnown: boolean,
+): 'same' | 'other' | 'may differ' | 'mixed' | undefined {
+  if (earlier.id && later.id) return earlier.id === later.id ? 'same' : 'other';
+  const shared = Object.entries(later.values!).filter(([path]) => earlier.values![path]);
+  if (shared.length === 0) return undefined;
+  const equal = shared.filter(([path, value]) => earlier.values![path] === value).length;
+  return equal === 0 ? 'may differ' : equal === shared.length && constantsKnown ? 'same' : 'mixed';
+}
+
+/** Whether the later write had no effect beyond the earlier one's. */
+function isRepeat(earlier: Write, later: Write, { usual, undoneAt }: WireContext): boolean | 'maybe' {
+  const { call, operation } = later;
+  const undoneBetween = undoneAt.some((place) => earlier.call.answered < place && place < call.answered);
+  const sameRequest = operation === earlier.operation || operation.args === earlier.operation.args;
+  const sameKey = later.key !== undefined && later.key === earlier.key;
+  const replies = sameRequest || sameKey ? byReplies(earlier, later, usual !== undefined) : undefined;
+  if (replies === 'same' || replies === 'other') return replies === 'same';
+  if (sameKey) {
+    // Some services forget a key once its effect has been undone.
+    const isRedone = undoneBetween && undoneAt.some((place) => place < operation.place);
+    return replies === 'may differ' || isRedone ? 'maybe' : true;
+  }
+  if (IDEMPOTENT_METHOD.test(call.at.call!))
+    return !undoneBetween && (later.resource ? later.resource === earlier.resource : sameRequest);
+  return replies === 'mixed' && 'maybe';
+}
+
+/** HTTP says which requests write. A statement or a gRPC call may be a mere read, or set what is already set. */
+function repeatsAreWrites(call: Call, names: number, { listed }: WireContext): boolean {
+  const { protocol } = call.sent;
+  if (protocol !== 'http2') return protocol === 'http';
+  return call.at.call!.includes(' ') || (listed && names === 1);
+}
+
+/** `calls` are one activity's. Returns the effects of each. */
+export function wireEffects(calls: [Call, Operation][], context: WireContext): Map<Call, Effect> {
+  const names = new Set(calls.flatMap(([call]) => (mayWrite(call) ? call.at.call : []))).size;
+  const writes: Write[] = [];
+  const inOrder = calls.toSorted(([a], [b]) => a.answered - b.answered);
+
+  for (const [thing, made] of groupBy(inOrder, ([{ at }]) => at.call!)) {
+    const distinct: Write[] = [];
+    for (const [call, operation] of made) {
+      const retried = distinct.some((each) => each.operation === operation);
+      const taken = wasTaken(call, !retried);
+      if (!taken) continue;
+      const identity = identityOf(call, context.usual?.[thing]?.ids);
+      const { content, id, values, segment } = { ...identity, ...call.exchange?.write };
+      const effect: Effect = {
+        thing,
+        basis: 'wire',
+        at: call.at,
+        place: call.answered,
+        content,
+        target: segment,
+      };
+      effect.ids = [id ?? [], Object.values(values ?? {})].flat();
+      const write = { ...identity, call, operation, effect };
+
+      const answers = distinct.map((earlier) => isRepeat(earlier, write, context));
+      const repeated = distinct[answers.indexOf(true)];
+      if (repeated) {
+        if (taken === true && repeated.effect.doubt === 'unseen') repeated.effect.doubt = undefined;
+        continue;
+      }
+      const isNew =
+        distinct.every((earlier) => earlier.id && write.id) || repeatsAreWrites(call, names, context);
+      if (distinct.length > 0 && (taken === 'maybe' || answers.includes('maybe') || !isNew))
+        effect.doubt = 'repeat';
+      else if (taken === 'maybe') effect.doubt = 'unseen';
+      distinct.push(write);
+    }
+    writes.push(...distinct);
+  }
+  return new Map(lessCleanedUp(writes).map(({ call, effect }) => [call, effect]));
+}
+
+/** An activity that deletes what it has just made has left nothing. */
+function lessCleanedUp(writes: Write[]): Write[] {
+  const gone = new Set<Write>();
+  for (const removal of writes.filter(
+    ({ call, effect }) => call.at.call!.startsWith('DELETE ') && !effect.doubt,
+  )) {
+    const made = writes.findLast(
+      (write) =>
+        !gone.has(write) &&
+        write.operation === removal.operation &&
+        write.effect.thing !== removal.effect.thing &&
+        write.call.answered < removal.call.answered &&
+        removal.segment !== undefined &&
+        (write.resource === removal.resource || write.effect.ids!.includes(removal.segment)),
+    );
+    if (made) gone.add(made).add(removal);
+  }
+  return writes.filter((write) => !gone.has(write));
+}
