@@ -94,10 +94,8 @@ export function fallbacksIn(journal: Journal): { step: Step; fallback: Step }[] 
       mayHaveFailed(step) &&
       (step.undos.length > 0 || (journal.harmless && !journal.harmless.includes(step.name))),
   );
-  return failed
-    .slice(0, fallbacks.length)
-    .map((step, index) => ({
-      step,
-      fallback: fallbacks.find((each) => followsFrom(each, step.name)) ?? fallbacks[index]!,
-    }));
+  return failed.slice(0, fallbacks.length).map((step, index) => ({
+    step,
+    fallback: fallbacks.find((each) => followsFrom(each, step.name)) ?? fallbacks[index]!,
+  }));
 }

@@ -46,7 +46,10 @@ function arrivals(journal: Journal, switches: Switches): Fault[][] {
   const { kind, at } = message;
   const { entries, attempts } = whileHeld(journal, 0);
   const during = (started: Started): Fault[] => [{ kind, at, until: started.at }, ...others];
-  if (others.length > 0) return someOfEach(attempts.filter((each) => roleOf(journal, each.at.activity) === 'compensation')).map(during);
+  if (others.length > 0)
+    return someOfEach(attempts.filter((each) => roleOf(journal, each.at.activity) === 'compensation')).map(
+      during,
+    );
 
   // The last attempt of a run is where a message is most easily lost.
   const closing = entries.flatMap((entry, index) =>
@@ -58,7 +61,9 @@ function arrivals(journal: Journal, switches: Switches): Fault[][] {
   const waits = [...Array(timers).keys()].filter(
     (count) => (count < MOST_WAITS || count === timers - 1) && (count > 0 || beforeTimers.length > 0),
   );
-  const lastStep = beforeTimers.findLast((each) => ['step', 'read'].includes(roleOf(journal, each.at.activity)));
+  const lastStep = beforeTimers.findLast((each) =>
+    ['step', 'read'].includes(roleOf(journal, each.at.activity)),
+  );
   const failing = lastStep && kind === 'message-delay' ? failure(journal, lastStep.at, switches) : [];
   return [
     ...[...new Set([...someOfEach(attempts), ...closing.slice(0, MOST_WAITS)])].map(during),

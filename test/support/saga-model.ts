@@ -1,7 +1,6 @@
 // Builds journals from a simple model of a saga, with no servers.
 import fc from 'fast-check';
-import { inferEffects } from '../../dist/chaos/trial/inferred-effects.js';
-import { baselineOf } from '../../dist/chaos/search/clean-trials.js';
+import { baselineOf } from '../../dist/chaos/operations/baseline.js';
 
 const step = fc.record({
   /** How often the workflow schedules it, and how many operations each of those has. */
@@ -103,7 +102,7 @@ function execute({ steps, ownIds, failure, notifies }, plant = {}) {
 
 /** The saga's journal, with its clean trial as the baseline, and whether the mistake had a chance to show. */
 export function modelJournal(saga, plant, { inferred = false } = {}) {
-  const read = (journal) => (inferred ? { ...journal, ...inferEffects(journal) } : journal);
+  const read = (journal) => (inferred ? { ...journal, effects: undefined } : journal);
   const clean = { ...saga, steps: saga.steps.map((each) => ({ ...each, retries: 0 })), failure: {} };
   const baseline = baselineOf(read(execute(clean).journal));
   const { journal, planted } = execute(saga, plant);

@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { noIn, noInAll } from '../../dist/chaos/core/declined.js';
 import { valueOf } from '../../dist/chaos/engines/command/reports.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
-import { baselineOf } from '../../dist/chaos/search/clean-trials.js';
+import { baselineOf } from '../../dist/chaos/operations/baseline.js';
 import { inferEffects } from '../../dist/chaos/trial/inferred-effects.js';
 import { inferOutcome } from '../../dist/chaos/trial/inferred-outcome.js';
 import { ObservedTimings } from '../../dist/chaos/trial/observed-timings.js';

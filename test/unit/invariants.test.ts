@@ -1,7 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
-import { inferEffects } from '../../dist/chaos/trial/inferred-effects.js';
 import { verdictOf } from '../../dist/chaos/invariants/verdict.js';
 import { at, attempt, attempts, effects, journal, STEPS } from '../support/journals.ts';
 

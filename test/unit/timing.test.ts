@@ -4,10 +4,11 @@ import { Recorder } from '../../dist/chaos/core/recorder.js';
 import { VirtualClock } from '../../dist/chaos/engines/simulated/virtual-clock.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
-import { fitBaseline, leftToChance } from '../../dist/chaos/invariants/other-way.js';
+import { accountOf } from '../../dist/chaos/operations/account.js';
+import { leftToChance } from '../../dist/chaos/operations/other-way.js';
 import { timingNotes } from '../../dist/chaos/run/timing-notes.js';
 import { extend } from '../../dist/chaos/search/candidates.js';
-import { baselineOf } from '../../dist/chaos/search/clean-trials.js';
+import { baselineOf } from '../../dist/chaos/operations/baseline.js';
 import { bothOrders } from '../../dist/chaos/search/event-order.js';
 import { furtherOrders } from '../../dist/chaos/search/orders.js';
 import { suiteSchema } from '../../dist/chaos/suite/suite-schema.js';
@@ -85,7 +86,7 @@ describe('a saga whose message was moved', () => {
   const baseline = baselineOf(trial('sent accepted reserve pay ship'));
   function broken(text, ledger, outcome = 'completed') {
     const moved = trial(text, { faults: [DELAY], baseline, ledger, outcome });
-    const { violations } = judge({ ...moved, ...fitBaseline(moved, false) }, INVARIANTS);
+    const { violations } = judge(moved, INVARIANTS);
     return violations.map(({ invariant }) => invariant);
   }
 
@@ -153,13 +154,13 @@ test('a saga that completes without waiting for a slow branch is not excused its
   const faults = [{ kind: 'slow-attempt', at: at('reserve'), side: 'before' }];
   const baseline = baselineOf(trial('reserve pay ship'));
   const slow = trial('held ship freed reserve', { faults, baseline, ledger: '+ship +reserve' });
-  expect(judge({ ...slow, ...fitBaseline(slow, false) }, INVARIANTS).violations[0].cause).toBe('missing/pay');
+  expect(judge(slow, INVARIANTS).violations[0].cause).toBe('missing/pay');
 });
 
 test.each([
   ['compensated', ['pay', 'ship']],
-  ['terminated', undefined],
-  ['timed-out', undefined],
+  ['terminated', []],
+  ['timed-out', []],
 ])('a reordered saga that is %s has gone past %j', (outcome, bypassed) => {
   const baseline = baselineOf(trial('reserve pay ship'));
   const faults = [{ kind: 'slow-attempt', at: at('release'), side: 'before' }];
@@ -169,7 +170,7 @@ test.each([
     outcome,
     ledger: '+reserve -reserve',
   });
-  expect(fitBaseline(undone, false).bypassed).toEqual(bypassed);
+  expect(accountOf(undone).bypassed).toEqual(bypassed);
 });
 
 test('a rollback that begins before the news of a branch has come is a race, and one that begins after it is not', () => {

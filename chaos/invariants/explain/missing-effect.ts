@@ -64,4 +64,3 @@ export function missingEffect(journal: Journal, { name, operations, undone, basi
         }))
   );
 }
-
