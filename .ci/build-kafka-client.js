@@ -1,4 +1,4 @@
-// Puts Confluent's Kafka client into node_modules, for `test:brokers`, `order-kafka` and the soak.
+// Puts Confluent's Kafka client into node_modules, for `test:nightly`, `order-kafka` and the soak.
 // Its install script fetches a binary from GitHub, and fails where only registries can be reached. As a devDependency
 // it would fail every `npm install` there, so it is built here, once, against conda-forge's librdkafka.
 import { existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';

@@ -15,8 +15,6 @@ jobs:
     strategy:
       matrix:
         node: ['20.19', '24']
-        # One job for all of them would pass the time limit on a slow runner.
-        command: [.ci/run, 'npm run test:flaws', 'npm run test:operations']
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-node@v4
@@ -27,4 +25,4 @@ jobs:
         with:
           path: ~/.cache/saga-chaos
           key: servers-${{ runner.os }}-${{ hashFiles('chaos/servers/*.ts') }}
-      - run: ${{ matrix.command }}
+      - run: .ci/run

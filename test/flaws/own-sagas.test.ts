@@ -1,4 +1,4 @@
-// One plan for each flaw. `npm run test:sagas` has the whole searches, and the comparison with real waits.
+// One plan for each flaw. test/sagas has the whole searches, and the comparison with real waits.
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';

@@ -1,4 +1,5 @@
 // Starts one server as on a new machine, puts it to use, and prints what it answered. See new-machine.ts.
+/* global fetch */
 import fs from 'node:fs';
 import { syncBuiltinESMExports } from 'node:module';
 import { join } from 'node:path';

@@ -19,7 +19,7 @@ import { listen } from '../support/listen.ts';
 import { serverHost } from '../support/servers.ts';
 
 const host = serverHost();
-const bed = eventBeds(host);
+const bed = eventBeds(host, { ownServer: true });
 
 async function receiveAll(inbox, ...messages) {
   const receipts = [];

@@ -19,7 +19,7 @@ import { eventBeds, HALF_OPEN, recording } from '../support/event-bed.ts';
 import { listen } from '../support/listen.ts';
 import { serverHost } from '../support/servers.ts';
 
-const bed = eventBeds(serverHost());
+const bed = eventBeds(serverHost(), { ownServer: true });
 const EVENT = { source: 'test', type: 'counted', subject: 'a', data: { n: 1 } };
 const CAUSE = { key: 'step' };
 const waiting = async (db) => (await backlog(db))[0].waiting;

@@ -8,7 +8,7 @@ import { startPgbouncer } from '../support/pgbouncer.ts';
 import { serverHost } from '../support/servers.ts';
 
 const host = serverHost();
-const bed = eventBeds(host);
+const bed = eventBeds(host, { ownServer: true });
 let starting;
 const pooled = async (url) =>
   Object.assign(new URL(url), { port: await (starting ??= startPgbouncer(host, url)) }).href;

@@ -3,7 +3,7 @@ import { sql } from 'kysely';
 import { CommitUnknownError, createDatabase, migrate } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { migrateOrders, recordTransition } from '../../dist/activities/order/order-state.js';
-import { startPostgres } from '../../dist/chaos/servers/postgres.js';
+import { createScratchDatabase } from '../../dist/chaos/servers/postgres.js';
 import { startToxiproxy } from '../../dist/chaos/servers/toxiproxy.js';
 import { Network } from '../../dist/chaos/network/network.js';
 import { ToxiproxyApi } from '../../dist/chaos/network/toxiproxy-api.js';
@@ -12,12 +12,12 @@ import { callService } from '../../dist/suites/shop/call-service.js';
 import { serve } from '../../dist/suites/shop/http.js';
 import { ledgerService } from '../../dist/suites/shop/ledger-service.js';
 import { migrateShop } from '../../dist/suites/shop/tables.js';
-import { serverHost } from '../support/servers.ts';
+import { serverHost, sharedPostgres } from '../support/servers.ts';
 
 const host = serverHost();
 let db, url, network;
 beforeAll(async () => {
-  url = await startPostgres(host);
+  url = await createScratchDatabase(host, await sharedPostgres(host));
   network = new Network(new ToxiproxyApi(await startToxiproxy(host)), {});
   db = createDatabase({ connectionString: url, deadlineMs: 60_000 });
   host.onClose(() => db.destroy());

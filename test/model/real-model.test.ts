@@ -1,21 +1,22 @@
 import { resolve } from 'node:path';
-import { beforeAll, expect, test } from 'vitest';
+import { beforeAll, expect, test, vi } from 'vitest';
 import { startScriptedModel } from 'saga-chaos/harness';
 import { commandIn } from '../support/cli.ts';
-import { scratchFolder } from '../support/servers.ts';
+import { scratchFolder, serverHost } from '../support/servers.ts';
+import { startSmallModel } from './small-model.ts';
 
 const { run } = commandIn(scratchFolder());
-const { MODEL_URL, MODEL_NAME, MODEL_API_KEY = 'none' } = process.env;
+const host = serverHost();
+vi.setConfig({ testTimeout: 120 * 60_000 });
 
-beforeAll(() => {
-  if (!MODEL_URL || !MODEL_NAME)
-    throw new Error(
-      'Set MODEL_URL, such as http://127.0.0.1:8000/v1, and MODEL_NAME. See docs/development.md.',
-    );
+beforeAll(async () => {
+  if (!process.env.MODEL_URL) Object.assign(process.env, await startSmallModel(host));
+  if (!process.env.MODEL_NAME) throw new Error('MODEL_URL needs MODEL_NAME. See docs/development.md.');
 });
 
 /** What a client can tell of a reply's form, apart from its words. */
 async function formOf(baseUrl, stream) {
+  const { MODEL_NAME, MODEL_API_KEY = 'none' } = process.env;
   const response = await fetch(`${baseUrl}/chat/completions`, {
     method: 'POST',
     headers: { 'content-type': 'application/json', authorization: `Bearer ${MODEL_API_KEY}` },
@@ -42,7 +43,7 @@ test.for([false, true])(
   async (stream, { onTestFinished }) => {
     const scripted = await startScriptedModel();
     onTestFinished(scripted.close);
-    expect(await formOf(scripted.baseUrl, stream)).toEqual(await formOf(MODEL_URL, stream));
+    expect(await formOf(scripted.baseUrl, stream)).toEqual(await formOf(process.env.MODEL_URL, stream));
   },
 );
 

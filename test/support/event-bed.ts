@@ -8,6 +8,7 @@ import { startToxiproxy } from '../../dist/chaos/servers/toxiproxy.js';
 import { addressOf } from '../../dist/chaos/network/address.js';
 import { Network } from '../../dist/chaos/network/network.js';
 import { ToxiproxyApi } from '../../dist/chaos/network/toxiproxy-api.js';
+import { sharedPostgres } from './servers.ts';
 
 export const BRISK = { intervalMs: 20, retryDelayMs: 5, onError() {} };
 export const HALF_OPEN = { type: 'timeout', attributes: { timeout: 0 } };
@@ -24,11 +25,14 @@ export function stopping(loop) {
   return loop;
 }
 
-/** Call it at a file's top level. Each test then calls the result for a database of its own. */
-export function eventBeds(host) {
+/**
+ * Call it at a file's top level. Each test then calls the result for a database of its own.
+ * `ownServer` is for tests that see other databases' sessions, or count reads, which those sessions' transactions raise.
+ */
+export function eventBeds(host, { ownServer = false } = {}) {
   let server, network;
   beforeAll(async () => {
-    server = await startPostgres(host);
+    server = await (ownServer ? startPostgres : sharedPostgres)(host);
     network = new Network(new ToxiproxyApi(await startToxiproxy(host)), {});
   });
 

@@ -5,14 +5,17 @@ import { DefaultLogger, Runtime, Worker } from '@temporalio/worker';
 import { sql } from 'kysely';
 import { createDatabase, migrate, refusal, sagaActivities } from 'saga-chaos/activity';
 import { findProgram } from '../../dist/chaos/servers/install.js';
-import { startPostgres } from '../../dist/chaos/servers/postgres.js';
+import { createScratchDatabase } from '../../dist/chaos/servers/postgres.js';
 import { TEMPORAL, TEMPORAL_TUNING } from '../../dist/chaos/servers/temporal.js';
 import { expect } from 'vitest';
 import { fixture } from './cli.ts';
+import { sharedPostgres } from './servers.ts';
+
+let runtime;
 
 /** A real worker for the sagas of the fixture, with activities that each test scripts. */
 export async function sagaBed(host, { workflows = 'library-workflows.ts', activities } = {}) {
-  Runtime.install({ logger: new DefaultLogger('ERROR') });
+  runtime ??= Runtime.install({ logger: new DefaultLogger('ERROR') });
   const executable = { type: 'existing-path', path: await findProgram(TEMPORAL, host.say) };
   const env = await TestWorkflowEnvironment.createLocal({
     server: {
@@ -21,7 +24,8 @@ export async function sagaBed(host, { workflows = 'library-workflows.ts', activi
     },
   });
   host.onClose(() => env.teardown());
-  const db = createDatabase({ connectionString: await startPostgres(host), deadlineMs: 60_000 });
+  const connectionString = await createScratchDatabase(host, await sharedPostgres(host));
+  const db = createDatabase({ connectionString, deadlineMs: 60_000 });
   host.onClose(() => db.destroy());
   await migrate(db);
 

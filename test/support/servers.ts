@@ -1,8 +1,9 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { afterAll } from 'vitest';
+import { afterAll, inject } from 'vitest';
 import { CleanUps } from '../../dist/chaos/run/clean-ups.js';
+import { startPostgres } from '../../dist/chaos/servers/postgres.js';
 
 /** Call it at a file's top level. The folder goes when the file's tests are done. */
 export function scratchFolder() {
@@ -25,3 +26,6 @@ export function serverHost() {
     },
   };
 }
+
+/** The URL of the Postgres that all test files share, or of a new one where none is shared. Make a database on it. */
+export const sharedPostgres = async (host) => inject('postgres') ?? startPostgres(host);

@@ -1,0 +1,39 @@
+name: Nightly
+
+on:
+  schedule:
+    - cron: '17 2 * * *'
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 180
+    strategy:
+      fail-fast: false
+      matrix:
+        node: ['20.19', '24']
+        command:
+          - npm run test:nightly -- test/flaws
+          - npm run test:nightly -- test/operations test/install test/package test/brokers
+          - npm run test:nightly -- test/sagas
+          - npm run test:nightly -- test/bugs
+          - npm run test:nightly -- test/model
+          - npm run test:examples
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+          cache: npm
+      # Only CI saves the cache, which keeps the model out of it.
+      - uses: actions/cache/restore@v4
+        with:
+          path: ~/.cache/saga-chaos
+          key: servers-${{ runner.os }}-${{ hashFiles('chaos/servers/*.ts') }}
+      - uses: mamba-org/setup-micromamba@v2
+        if: contains(matrix.command, 'examples')
+      - run: ${{ matrix.command }}
