@@ -1,10 +1,11 @@
-// Run folders and the known file of a release, on today's code.
-import { copyFileSync, readFileSync } from 'node:fs';
+// Run folders and the known file of each release, on today's code.
+import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
 import { commandIn, readReport } from '../support/cli.ts';
-import { readReleased, released } from '../support/released.ts';
+import { project } from '../support/project.ts';
+import { readReleased, released, RELEASES } from '../support/released.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { openUi } from '../support/ui.ts';
 
@@ -13,13 +14,14 @@ const FINDING = `${BUG}/once/pay`;
 const TRIAL = `${BUG}/success/pay:post-charges:reset-peer.reply`;
 const REASON = 'The gateway has no keys';
 
-const cwd = scratchFolder();
+// The runs of both releases lie in one project, as they do after an upgrade.
+const cwd = project(scratchFolder());
 const { cli, run } = commandIn(cwd);
 const read = (...path) => readFileSync(join(...path), 'utf8');
 const saved = (name) => readReport(join(cwd, name));
 const ids = (items) => items.map(({ id }) => id);
-const killedTrials = () =>
-  read(cwd, 'killed/trials.jsonl')
+const killedTrials = (name) =>
+  read(cwd, name, 'trials.jsonl')
     .trim()
     .split('\n')
     .map((line) => JSON.parse(line));
@@ -31,14 +33,19 @@ const moved = (finding) => ({
 });
 
 beforeAll(async () => {
-  for (const name of ['finding', 'order', 'shard-1', 'shard-2', 'experiment', 'killed'])
-    await execa('tar', ['-xzf', released(`runs/${name}.tar.gz`)], { cwd });
+  for (const release of RELEASES)
+    for (const name of readdirSync(released(release, 'runs')))
+      await execa('tar', ['-xzf', released(release, `runs/${name}`)], { cwd });
+  await execa('tar', ['-xzf', released('0347113', 'trip.tar.gz')], { cwd });
 });
 
 test.each([
   ['finding', 1, 3, [FINDING, '2 (1,999 + 1,999)']],
   ['order', 0, 7, ['order/success/event:deliver:pay.done:event-duplicate.late', 'needs-attention']],
   ['experiment', 1, 2, ['experiments/down', 'experiments/slow']],
+  ['inferred', 1, 5, ['trip/once/chargecard', 'trip/atomic/unfinished-step']],
+  ['simulated', 0, 8, ['order/success/pay.charge:fail.after.outage']],
+  ['races', 1, 4, ['requestPayment:slow-attempt.after', 'of 1 in stock, 2 are held and -1 left']],
 ])('the run "%s" merges into the same results, and a page of them', async (name, code, count, shown) => {
   const { exitCode, report, folder } = await run(['merge', name]);
   const { seed, suites, trials, skipped, findings, experiments } = saved(name);
@@ -64,13 +71,16 @@ test('two shards merge, and one alone is no pass', async () => {
   expect([alone.exitCode, alone.report.error]).toEqual([3, expect.stringContaining('2/2')]);
 });
 
-test('a killed run opens with the trials that had ended', async () => {
-  const trials = killedTrials();
-  const { exitCode, report } = await run(['merge', 'killed']);
-  expect([exitCode, report.trials.length]).toEqual([3, 4]);
+test.each([
+  ['killed', 3, 4],
+  ['trip-killed', 1, 5],
+])('the run "%s" opens with the trials that had ended', async (name, code, count) => {
+  const trials = killedTrials(name);
+  const { exitCode, report } = await run(['merge', name]);
+  expect([exitCode, report.trials.length]).toEqual([code, count]);
   expect(report).toMatchObject({ trials, error: expect.stringContaining('killed') });
 
-  const { find } = await openUi(cli, '--run', 'killed');
+  const { find } = await openUi(cli, '--run', name);
   expect(await find('ChaosVerdict = "passed" and ChaosFault = "none"')).toEqual([trials[0].workflowId]);
 });
 
@@ -103,8 +113,8 @@ test('a saved finding is still there, under the same ids', async () => {
 });
 
 test('`pin` and `accept` read a saved run, and add to a saved known file', async () => {
-  const known = JSON.parse(readReleased('known.json'));
-  copyFileSync(released('known.json'), join(cwd, 'known.json'));
+  const known = JSON.parse(readReleased('1762d3b', 'known.json'));
+  copyFileSync(released('1762d3b', 'known.json'), join(cwd, 'known.json'));
   const { id, plan } = saved('finding').trials.at(-1);
   for (const command of [
     ['pin', id],
@@ -118,7 +128,7 @@ test('`pin` and `accept` read a saved run, and add to a saved known file', async
 });
 
 test("a saved known file's plans fire as they did, and its finding stays accepted", async () => {
-  const flags = ['--pinned', '--known', released('known.json'), '--repeat', '1'];
+  const flags = ['--pinned', '--known', released('1762d3b', 'known.json'), '--repeat', '1'];
   const { exitCode, report } = await run(['run', BUG, 'order', ...flags]);
   expect(exitCode).toBe(0);
   expect(report.findings).toMatchObject([{ id: FINDING, trial: TRIAL, accepted: REASON }]);
@@ -135,8 +145,39 @@ test("a saved known file's plans fire as they did, and its finding stays accepte
   );
 });
 
+test('a finding with inferred effects is still there, under the same id', async () => {
+  const [{ id, trial }] = saved('inferred').findings;
+  const { exitCode, report } = await run(['replay', trial, '--run', 'inferred', '--repeat', '1']);
+  expect([exitCode, id]).toEqual([1, 'trip/once/chargecard']);
+  expect(report).toMatchObject({ replayed: [{ trial, result: 'still there' }], findings: [{ id, trial }] });
+});
+
+test('`ui` runs a saved simulated trial on Temporal', async () => {
+  const { id } = saved('simulated').trials.find(({ engine }) => engine === 'simulated');
+  const { find } = await openUi(cli, id, '--run', 'simulated');
+  expect(await find(`ChaosTrial = "${id}" and ChaosVerdict = "passed"`)).toHaveLength(1);
+});
+
+test('findings with inferred effects, a timing fault and a second saga stay pinned and accepted', async () => {
+  const suites = ['trip.suite.ts', ...saved('races').suites.map(({ name }) => name)];
+  const flags = ['--pinned', '--known', released('0347113', 'known.json'), '--repeat', '1'];
+  const { exitCode, report } = await run(['run', ...suites, ...flags]);
+  const byId = (findings, more) =>
+    Object.fromEntries(findings.map(({ id, trial, accepted }) => [id, { trial, accepted, ...more }]));
+  expect(byId(report.findings)).toEqual(
+    byId([...saved('inferred').findings, ...saved('races').findings], { accepted: 'It is rare' }),
+  );
+  expect([exitCode, report.findings.length]).toEqual([0, 4]);
+});
+
 test("the histories of a saved run's trials replay", async () => {
   const files = saved('order').trials.flatMap(({ history }) => (history ? join('order', history) : []));
   const { exitCode, stdout } = await cli(['replay', ...files, '--suite', 'order']);
   expect([exitCode, stdout.match(/^ok /gm)?.length]).toEqual([0, 2]);
+});
+
+test('the history of a trial with a timing fault replays', async () => {
+  const { suite, history } = saved('races').trials[1];
+  const { exitCode, stdout } = await cli(['replay', join('races', history), '--suite', suite]);
+  expect([exitCode, stdout]).toEqual([0, expect.stringMatching(/^ok /)]);
 });

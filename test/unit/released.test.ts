@@ -1,5 +1,5 @@
-// The histories and the public surface of a release, on today's code.
-import { readFileSync, writeFileSync } from 'node:fs';
+// The histories and the public surface of each release, on today's code.
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import * as activity from 'saga-chaos/activity';
@@ -9,32 +9,51 @@ import { globSync } from 'tinyglobby';
 import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { commandIn } from '../support/cli.ts';
-import { readReleased, released } from '../support/released.ts';
+import { readReleased, released, RELEASES } from '../support/released.ts';
 import { scratchFolder } from '../support/servers.ts';
 
 const cwd = scratchFolder();
 const { cli } = commandIn(cwd);
-const surface = JSON.parse(readReleased('surface.json'));
+const surfaces = RELEASES.map((release) => JSON.parse(readReleased(release, 'surface.json')));
+/** What any release had under each name. */
+function inAnyRelease(part) {
+  const all = {};
+  for (const [name, items] of surfaces.flatMap((surface) => Object.entries(part(surface))))
+    all[name] = [...new Set([...(all[name] ?? []), ...items])];
+  return all;
+}
 const missing = (names, today) => names.filter((name) => !today.includes(name));
 
+const ORDERS = {
+  'order-mid-step': 51,
+  'order-mid-compensation': 65,
+  'order-parked': 52,
+  'order-resolved': 66,
+  'order-completed': 65,
+};
+
+test('every release that has a folder is tested', () => {
+  expect(readdirSync('test/released').sort()).toEqual([...RELEASES, 'README.md'].sort());
+});
+
 test.each([
+  ['1762d3b', 'order sagas', ['--suite', 'order'], ORDERS],
+  ['1762d3b', 'leads', ['--suite', 'lead'], { 'lead-open': 65, 'lead-notified': 99 }],
   [
-    'order sagas',
-    ['--suite', 'order'],
-    {
-      'order-mid-step': 51,
-      'order-mid-compensation': 65,
-      'order-parked': 52,
-      'order-resolved': 66,
-      'order-completed': 65,
-    },
+    '1762d3b',
+    'a trial with skipped timers',
+    ['--workflows', released('1762d3b', 'timers.cjs')],
+    { 'skipped-timers': 21 },
   ],
-  ['leads', ['--suite', 'lead'], { 'lead-open': 65, 'lead-notified': 99 }],
-  ['a trial with skipped timers', ['--workflows', released('timers.cjs')], { 'skipped-timers': 21 }],
-])('the histories of %s replay', async (_, code, lengths) => {
+  ['0347113', 'order sagas', ['--suite', 'order'], ORDERS],
+  ['0347113', 'leads', ['--suite', 'lead'], { 'lead-open': 62, 'lead-notified': 99 }],
+])('%s: the histories of %s replay', async (release, _, code, lengths) => {
   const names = Object.keys(lengths);
   for (const name of names)
-    writeFileSync(join(cwd, `${name}.json`), gunzipSync(readFileSync(released(`histories/${name}.json.gz`))));
+    writeFileSync(
+      join(cwd, `${name}.json`),
+      gunzipSync(readFileSync(released(release, `histories/${name}.json.gz`))),
+    );
   const { exitCode, stdout } = await cli(['replay', ...names.map((name) => `${name}.json`), ...code]);
   expect([exitCode, stdout.split('\n')]).toEqual([
     0,
@@ -45,7 +64,7 @@ test.each([
 test.each(Object.entries({ workflow, activity, harness }))(
   'saga-chaos/%s keeps its exports',
   (name, today) => {
-    const { values, types } = surface.exports[name];
+    const { values, types } = inAnyRelease(({ exports }) => exports[name]);
     expect(missing(values, Object.keys(today))).toEqual([]);
 
     const file = resolve(JSON.parse(readFileSync('package.json', 'utf8')).exports[`./${name}`].types);
@@ -63,18 +82,23 @@ test.each(Object.entries({ workflow, activity, harness }))(
   },
 );
 
-test.each(Object.entries(surface.flags))('`%s` keeps its flags', async (command, flags) => {
-  const { exitCode, stdout } = await cli([...command.split(' '), '--help']);
-  expect([exitCode, stdout]).toEqual([0, expect.stringContaining(`Usage: saga-chaos ${command} `)]);
-  expect(missing(flags, stdout.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm))).toEqual([]);
-});
+test.each(Object.entries(inAnyRelease(({ flags }) => flags)))(
+  '`%s` keeps its flags',
+  async (command, flags) => {
+    const { exitCode, stdout } = await cli([...command.split(' '), '--help']);
+    expect([exitCode, stdout]).toEqual([0, expect.stringContaining(`Usage: saga-chaos ${command} `)]);
+    expect(missing(flags, stdout.match(/(?<=^ {2}(-\w, )?)--[\w-]+/gm))).toEqual([]);
+  },
+);
 
 test('a suite keeps its keys, and the names of fault kinds and invariants', async () => {
-  const objects = Object.entries({
-    ...surface.suiteKeys,
-    'suite.faults': surface.faultKinds,
-    'suite.checks': surface.invariants,
-  });
+  const objects = Object.entries(
+    inAnyRelease((surface) => ({
+      ...surface.suiteKeys,
+      'suite.faults': surface.faultKinds,
+      'suite.checks': surface.invariants,
+    })),
+  );
   // Each object's first unknown key is named. Ours comes last, and shows that the object was checked.
   const root = {};
   for (const [path, keys] of objects) {
