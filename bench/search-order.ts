@@ -8,7 +8,7 @@ import { planKey } from '../chaos/core/plan.js';
 import type { Report } from '../chaos/core/report.js';
 import { faultSwitches } from '../chaos/faults/kinds.js';
 import { loadSuite } from '../chaos/run/load-suite.js';
-import { prioritise, type Order } from '../chaos/search/prioritise.js';
+import type { Order } from '../chaos/search/prioritise.js';
 import { Search } from '../chaos/search/search.js';
 import type { TrialRunner } from '../chaos/search/trial-runner.js';
 import { readJournal } from '../chaos/store/run-folder.js';
@@ -32,7 +32,7 @@ async function recordedRun(bug: string): Promise<Report> {
   return recorded;
 }
 
-async function trialsToFinding(bug: string, report: Report, order: Order, seed: number): Promise<number> {
+async function trialsToFinding(bug: string, report: Report, seed: number, order?: Order): Promise<number> {
   const results = new Map([...report.trials, ...report.skipped].map((trial) => [planKey(trial.plan), trial]));
   let count = 0;
   let found = false;
@@ -59,9 +59,13 @@ async function trialsToFinding(bug: string, report: Report, order: Order, seed: 
   return count;
 }
 
-async function spread(bug: string, report: Report, order: Order): Promise<{ median: number; worst: number }> {
+async function spread(
+  bug: string,
+  report: Report,
+  order?: Order,
+): Promise<{ median: number; worst: number }> {
   const counts: number[] = [];
-  for (let seed = 1; seed <= SEEDS; seed++) counts.push(await trialsToFinding(bug, report, order, seed));
+  for (let seed = 1; seed <= SEEDS; seed++) counts.push(await trialsToFinding(bug, report, seed, order));
   counts.sort((a, b) => a - b);
   return { median: counts[(SEEDS - 1) / 2]!, worst: counts.at(-1)! };
 }
@@ -75,7 +79,7 @@ console.log(
 );
 for (const bug of bugs) {
   const report = await recordedRun(bug);
-  const [ours, random] = [await spread(bug, report, prioritise), await spread(bug, report, shuffle)];
+  const [ours, random] = [await spread(bug, report), await spread(bug, report, shuffle)];
   const failing = report.trials.filter(({ verdict }) => verdict === 'violated').length;
   const ratio = random.median / ours.median;
   ratios.push(ratio);

@@ -12,7 +12,7 @@ import { addProxyCommand } from './proxy-command.js';
 import { addReportCommand } from './report-command.js';
 import { addSavedRunCommands } from './saved-run-commands.js';
 
-type Options = RunOptions & { run?: string; lastFailed?: boolean };
+type Options = RunOptions & { run?: string };
 
 const CONCURRENCY_FLAG = [
   '--concurrency <n>',
@@ -95,10 +95,14 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--pinned', 'try only the plans that you have pinned')
     .option(KNOWN_FLAG[0], `${KNOWN_FLAG[1]} (default: ${KNOWN_FILE})`)
     .optionsGroup('When to stop:')
-    .option('--max-trials <n>', 'stop searching after n trials', wholeNumber(1))
+    .option(
+      '--max-trials <n>',
+      'stop searching after n trials; to pass, each activity has to have met a lost reply and a lasting failure',
+      wholeNumber(1),
+    )
     .option(
       '--max-time <seconds>',
-      'stop searching after this long; finishing up takes at most a fifth more, plus 15 seconds',
+      'stop searching after this long; finishing up takes at most a fifth more, plus 15 seconds; passes on the same terms as --max-trials',
       wholeNumber(1),
     )
     .option('--bail', 'stop searching at the first finding that you have not accepted')

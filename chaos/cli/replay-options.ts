@@ -1,5 +1,4 @@
 import type { RunOptions } from '../run/options.js';
 import type { FileOptions } from '../run/replay-files.js';
 
-export type ReplayOptions = RunOptions &
-  FileOptions & { run?: string; lastFailed?: boolean; reproduce?: boolean; input?: string };
+export type ReplayOptions = RunOptions & FileOptions & { run?: string; reproduce?: boolean; input?: string };

@@ -4,6 +4,12 @@ import type { Question } from './question.js';
 import type { Steps } from './steps.js';
 import type { Trial } from './trial.js';
 
+/** A fault that an activity has to meet before a search that is cut short may pass. */
+export interface Lack {
+  activity: string;
+  fault: 'lost reply' | 'lasting failure';
+}
+
 /** What became of the plans of one stage of the search. `plans` is the sum of the other counts. */
 export interface Level {
   name: string;
@@ -17,6 +23,8 @@ export interface Level {
   filtered: number;
   /** The run ended first. */
   notRun: number;
+  /** On a search's first level: what the search has yet to try before it may pass. */
+  lacks?: Lack[];
 }
 
 export interface SuiteCoverage {
@@ -53,8 +61,10 @@ export interface Report {
   seed: number;
   realWaits?: boolean;
   shard?: [index: number, count: number];
-  /** The option that cut the search short. */
+  /** The option or event that cut the search short, or else the first of `narrowedBy`. Absent only if it was whole. */
   stoppedBy?: string;
+  /** The options with which the user chose a part of the search, or `replay`. */
+  narrowedBy?: string[];
   suites: SuiteCoverage[];
   trials: Trial[];
   /** Plans that were tried and could not fire. */
@@ -65,6 +75,11 @@ export interface Report {
   experiments: ExperimentResult[];
   /** For a replay: what became of each saved trial. */
   replayed?: { trial: string; result: 'still there' | 'fixed' | 'passes' | 'now fails' | 'undecided' }[];
+}
+
+/** What ended the search before it had tried all the plans that the user chose. */
+export function cutBy({ stoppedBy, narrowedBy = [] }: Report): string | undefined {
+  return stoppedBy !== undefined && narrowedBy.includes(stoppedBy) ? undefined : stoppedBy;
 }
 
 const idsIn = new WeakMap<Trial[], Set<string>>();

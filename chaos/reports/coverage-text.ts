@@ -1,15 +1,24 @@
 // What a run did and did not check, in sentences.
 import { groupBy } from '../core/group-by.js';
-import { plural, printable } from '../core/printable.js';
-import type { Level, Report, SuiteCoverage } from '../core/report.js';
+import { inWords, plural, printable } from '../core/printable.js';
+import { cutBy, type Level, type Report, type SuiteCoverage } from '../core/report.js';
 import { allUndos } from '../core/steps.js';
 
-function levelLine(level: Level, { stoppedBy = 'the end of the run' }: Report): string {
+/** How the run falls short of a whole search, as in `narrowed by --grep, and cut short by --max-time`. */
+export function shortfall(report: Report): string | undefined {
+  const [narrowing, cut] = [report.narrowedBy, cutBy(report)];
+  const chosen = narrowing?.includes('replay')
+    ? 'only a replay'
+    : narrowing && `narrowed by ${inWords(narrowing)}`;
+  return [chosen, cut && `cut short by ${cut}`].filter(Boolean).join(', and ') || undefined;
+}
+
+function levelLine(level: Level, report: Report): string {
   const rest = [
     [level.containsFailing, 'skipped as they contain a failing plan'],
     [level.cannotFire, 'skipped as they cannot fire'],
     [level.filtered, 'left out by --grep or --shard'],
-    [level.notRun, `cut off by ${stoppedBy}`],
+    [level.notRun, `cut off by ${cutBy(report) ?? 'the end of the run'}`],
   ] as const;
   const parts = rest.flatMap(([count, why]) => (count > 0 ? `${count.toLocaleString('en')} ${why}` : []));
   const ran = `ran ${level.ran.toLocaleString('en')} of ${plural(level.plans, 'plan')}`;
@@ -38,7 +47,7 @@ export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
     ...suite.levels.map((level) => levelLine(level, report)),
     ...engineLine(suite, report),
     ...(partial ? ['Deeper plans come from trials that ran, so a full run has more of them.'] : []),
-    ...(cutOff > 0 && report.stoppedBy
+    ...(cutOff > 0 && cutBy(report)?.startsWith('--')
       ? [`Without ${report.stoppedBy}, a run adds at least ${plural(cutOff, 'plan')}.`]
       : []),
     ...listed(

@@ -6,7 +6,7 @@ import { plural, printable } from '../core/printable.js';
 import type { Question } from '../core/question.js';
 import type { Report } from '../core/report.js';
 import { paintFor, type Paint } from './colour.js';
-import { checkedLines } from './coverage-text.js';
+import { checkedLines, shortfall } from './coverage-text.js';
 import { experimentAdvice } from './experiment-advice.js';
 import { faultTable } from './fault-table.js';
 import { findingHeading, findingText, rowLines } from './finding-text.js';
@@ -104,7 +104,8 @@ export function lastLine(report: Report): string {
     return count > 0 ? `${count.toLocaleString('en')} ${verdict}` : [];
   });
   const found = tally(findings, 'finding') + tally(questions, 'question');
-  return `${verdictWord(exitCode)}  ${plural(all.length, noun)} in ${Math.round(durationMs / 1000)} s: ${counts.join(', ')}${found}`;
+  const part = shortfall(report);
+  return `${verdictWord(exitCode)}  ${plural(all.length, noun)} in ${Math.round(durationMs / 1000)} s: ${counts.join(', ')}${found}${part ? `; ${part}` : ''}`;
 }
 
 export const terminal: Reporter = (report, folder, { table } = {}) => {

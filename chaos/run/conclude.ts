@@ -8,6 +8,7 @@ import { questionsIn } from '../search/questions.js';
 import type { Accepted } from '../store/known-file.js';
 import { acceptance, doubtsAreAccepted, questionAcceptance } from './accept.js';
 import { completeCoverage } from './coverage.js';
+import { tooLittle } from './extent.js';
 import type { RunOptions } from './options.js';
 
 export interface Conclusion {
@@ -68,6 +69,8 @@ export function conclude(report: Report, { known, folder, error, cleanOnly }: Co
   if (report.stoppedBy === '--bail' && report.findings.every(({ accepted }) => accepted))
     report.error ??=
       '--bail stopped the search at what turned out to be an accepted finding. Run it without.';
+  // A finding fails the run however little was tried.
+  if (!cleanOnly && report.findings.every(({ accepted }) => accepted)) report.error ??= tooLittle(report);
   // An accepted finding in a clean trial still keeps the search from starting.
   const broken = report.trials.find(
     ({ plan, verdict }) => plan.faults.length === 0 && !plan.recorded && verdict === 'violated',

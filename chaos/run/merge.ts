@@ -5,7 +5,7 @@ import type { Finding } from '../core/finding.js';
 import { groupBy } from '../core/group-by.js';
 import { planKey } from '../core/plan.js';
 import type { Question } from '../core/question.js';
-import type { Level, Report, SuiteCoverage } from '../core/report.js';
+import { cutBy, type Level, type Report, type SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing } from '../core/verdict.js';
 import { htmlReport } from '../reports/html/page.js';
@@ -28,6 +28,7 @@ function mergeLevels(levels: [Level, ...Level[]], index: number, sharded: boolea
   for (const level of levels.slice(1)) {
     for (const key of ['plans', 'ran', 'containsFailing', 'cannotFire', 'filtered', 'notRun'] as const)
       merged[key] += level[key];
+    if (level.lacks) merged.lacks = [...(merged.lacks ?? []), ...level.lacks];
     // Every shard lists all single faults, and leaves out those of the others.
     if (sharded && index === 0) for (const key of ['plans', 'filtered'] as const) merged[key] -= level.plans;
   }
@@ -129,16 +130,21 @@ export function mergeReports(reports: Report[], output?: string): Report {
   );
   const errors = reports.flatMap(({ error }) => (error === undefined || outdated.has(error) ? [] : error));
   const sharded = reports.every(({ shard }) => shard);
+  const missing = missingShard(reports);
+  const narrowedBy = unique(reports.flatMap((each) => each.narrowedBy ?? [])).filter(
+    (option) => option !== '--shard' || missing,
+  );
   const report: Report = {
     ...reports[0]!,
     shard: undefined,
     replayed: undefined,
     error:
-      unique([...errors, missingShard(reports)])
+      unique([...errors, missing])
         .filter(Boolean)
         .join(' ') || undefined,
     durationMs: Math.max(...reports.map(({ durationMs }) => durationMs)),
-    stoppedBy: reports.find(({ stoppedBy }) => stoppedBy)?.stoppedBy,
+    stoppedBy: reports.map(cutBy).find(Boolean) ?? narrowedBy[0],
+    narrowedBy: narrowedBy.length > 0 ? narrowedBy : undefined,
     suites: groups(
       reports.flatMap(({ suites }) => suites),
       ({ name }) => name,

@@ -34,6 +34,8 @@ export interface RunOptions extends ServerOptions {
   experiments?: string[];
   /** Run these saved trials' plans, and nothing else. */
   replay?: Pick<Trial, 'id' | 'suite' | 'plan' | 'verdict'>[];
+  /** Those are what did not pass in an earlier run. */
+  lastFailed?: boolean;
   /** Is shown the report before it is concluded, and may add notes or an error. */
   review?: (report: Report, journalOf: (trial: Trial) => Journal) => void;
   /** How often a replayed plan has to pass, and how often a finding is run again. */

@@ -22,6 +22,7 @@ import { CleanUps } from './clean-ups.js';
 import { compareWithSaved, conclude } from './conclude.js';
 import { checkCounter, emptyCoverage } from './coverage.js';
 import { explainFindings } from './explain-findings.js';
+import { narrowedBy, stoppedBy } from './extent.js';
 import { namedPlans } from './named-plans.js';
 import type { RunOptions } from './options.js';
 import { TimeBudget } from './time-budget.js';
@@ -77,6 +78,7 @@ export class RunState {
       seed,
       shard,
       realWaits,
+      narrowedBy: narrowedBy(options),
       suites: suites.map(emptyCoverage),
       trials: [],
       skipped: [],
@@ -136,10 +138,7 @@ export class RunState {
     const { report, known, options, folder } = this;
     report.durationMs = Math.round(performance.now() - this.startedAt);
     for (const [coverage, notes] of this.lateNotes) coverage.notes.push(...notes());
-    const cut = report.suites.some(({ levels }) => levels.some(({ notRun }) => notRun > 0));
-    if (cut && error === undefined && options.maxTrials) {
-      report.stoppedBy ??= '--max-trials';
-    }
+    report.stoppedBy = stoppedBy(report, options, error);
     const { list, experiments, replay, join, output } = options;
     const cleanOnly = Boolean(list ?? experiments ?? replay ?? join);
     report.replayed = replay && compareWithSaved(report, replay, known);

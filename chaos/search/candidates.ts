@@ -1,8 +1,14 @@
+import { UsageError } from '../core/errors.js';
 import type { Journal } from '../core/journal.js';
-import type { Plan } from '../core/plan.js';
+import { planKey, type Plan } from '../core/plan.js';
+import type { Trial } from '../core/trial.js';
+import { isDecided } from '../core/verdict.js';
 import type { Place } from '../faults/fault-kind.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 import { placesOf } from './places.js';
+import type { TrialRunner } from './trial-runner.js';
+
+const MOST_PLANS = 2_000_000;
 
 /** A plan that has yet to run, with the place of its last fault. */
 export interface Candidate {
@@ -21,4 +27,24 @@ export function extend(journal: Journal, switches: Record<string, boolean> = {})
       })),
     ),
   );
+}
+
+/** Every plan that adds one fault to any of these trials' plans, each once. */
+export function childrenOf(
+  parents: Trial[],
+  runner: Pick<TrialRunner, 'journal'>,
+  switches?: Record<string, boolean>,
+): Candidate[] {
+  const candidates = new Map<string, Candidate>();
+  for (const parent of parents.filter(isDecided)) {
+    for (const candidate of extend(runner.journal(parent), switches)) {
+      const key = planKey(candidate.plan);
+      if (!candidates.has(key)) candidates.set(key, candidate);
+    }
+    if (candidates.size > MOST_PLANS)
+      throw new UsageError(
+        `The next depth has over ${MOST_PLANS} plans. Lower --depth, and go on with --sample.`,
+      );
+  }
+  return [...candidates.values()];
 }

@@ -1,27 +1,24 @@
-import { createHash } from 'node:crypto';
-import { UsageError } from '../core/errors.js';
-import { entriesOf } from '../core/journal.js';
-import { planKey, pointId, sameOccurrence, trialId, withoutOne, type Plan } from '../core/plan.js';
+import { planKey, type Plan } from '../core/plan.js';
 import { Random } from '../core/random.js';
 import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing, isDecided } from '../core/verdict.js';
-import { extend, type Candidate } from './candidates.js';
-import { failsStep, failuresByStep, filledWave, mix, PAIRS, SINGLES } from './default-order.js';
-import { furtherOrders, hasTiming, mayLeadTo, ORDERS } from './orders.js';
+import { childrenOf, type Candidate } from './candidates.js';
+import { failuresFromLast, filledWave, mix, PAIRS, pairsOf, SINGLES } from './default-order.js';
+import { containsFailing, isWanted, type Narrowing } from './left-out.js';
+import { Minimum } from './minimum.js';
+import { furtherOrders, hasTiming, ORDERS } from './orders.js';
 import { prioritise, type Order } from './prioritise.js';
 import type { TrialRunner } from './trial-runner.js';
 
-export interface SearchOptions {
-  suite: string;
+export interface SearchOptions extends Narrowing {
   faults?: Record<string, boolean>;
   seed: number;
   /** Absent: single faults, then a failed step with a fault in a compensation. */
   depth?: number;
   /** How many deeper plans to draw at random. */
   sample?: number;
-  grep?: string;
-  shard?: [index: number, count: number];
+  maxTime?: number;
   /** How many more trials may start. */
   trialsLeft: () => number;
   /** Time is up, or one finding was all that was asked for. */
@@ -29,13 +26,12 @@ export interface SearchOptions {
   order?: Order;
 }
 
-const MOST_PLANS = 2_000_000;
 const SAMPLE_WAVE = 50;
 /** Enough plans to have one of each kind among them. */
 const FIRST_ROUND = 48;
-/** How many steps may fail ahead of all other plans, in search of one that sets off a compensation. */
-const MOST_FIRST_STEPS = 3;
-/** So few all run first. Their pairs then need no wave of their own, which would end in a wait for its slowest. */
+/** If a plan of the minimum cannot fire, another takes its place in the next round. */
+const MINIMUM_ROUNDS = 3;
+/** Up to this many failures all run first. Their pairs then need no wave of their own, which would end in a wait. */
 const FEW_FAILURES = 32;
 /** With trials longer than this, to run a step's failures by themselves would leave the machine idle. */
 const SLOW_MS = 2000;
@@ -52,7 +48,9 @@ export class Search {
   readonly known = new Map<string, Trial>();
   /** The keys of the further orders of events that have come up. */
   private readonly orders = new Set<string>();
+  private readonly started = new Set<Due>();
   private readonly random: Random;
+  private minimum!: Minimum<Due>;
 
   constructor(
     private readonly runner: TrialRunner,
@@ -69,68 +67,101 @@ export class Search {
 
   /** The single-fault plans, in the order they would run. */
   list(): Plan[] {
-    return this.ordered(this.children(this.clean)).flatMap(({ plan }) => (this.wanted(plan) ? plan : []));
+    return this.ordered(this.children(this.clean)).flatMap(({ plan }) =>
+      isWanted(plan, this.options) ? plan : [],
+    );
   }
 
   async run(): Promise<void> {
     const { depth, sample } = this.options;
     const singles = this.children(this.clean);
-    let trials = await (depth === undefined
-      ? this.runDefault(singles)
-      : this.runPlans(this.plansOf(SINGLES, singles)));
-    let deepest = trials;
-    for (let faults = 2; faults <= (depth ?? 0) && trials.length > 0; faults++) {
-      deepest = trials = await this.runPlans(this.plansOf(`${faults} faults`, this.children(trials)));
-    }
+    const due = this.plansOf(SINGLES, singles);
+    const failures = depth === 1 ? [] : failuresFromLast(due, singles);
+    this.minimum = new Minimum(
+      this.clean.map((trial) => this.runner.journal(trial)),
+      this.known,
+      failures,
+    );
+    this.owing(due, []);
+    let trials = await (depth === undefined ? this.runDefault(due, failures) : this.runDepth(due));
+    for (let faults = 2; faults <= (depth ?? 0) && trials.length > 0; faults++)
+      trials = await this.runDepth(
+        this.owing(this.plansOf(`${faults} faults`, this.children(trials)), trials),
+      );
     if (depth !== undefined) await this.runOrders([...this.known.values()], depth);
-    if (sample) await this.runSample(deepest, sample);
+    if (sample) await this.runSample(trials, sample);
   }
 
   private children(parents: Trial[]): Candidate[] {
-    const candidates = new Map<string, Candidate>();
-    for (const parent of parents.filter(isDecided)) {
-      for (const candidate of extend(this.runner.journal(parent), this.options.faults)) {
-        const key = planKey(candidate.plan);
-        if (!candidates.has(key)) candidates.set(key, candidate);
-      }
-      if (candidates.size > MOST_PLANS) {
-        throw new UsageError(
-          `The next depth has over ${MOST_PLANS} plans. Lower --depth, and go on with --sample.`,
-        );
-      }
-    }
-    return [...candidates.values()];
+    return childrenOf(parents, this.runner, this.options.faults);
   }
 
-  /** Single faults with pairs among them, so that a search that is cut short has tried compensations too. */
-  private async runDefault(singles: Candidate[]): Promise<Trial[]> {
-    const due = this.plansOf(SINGLES, singles);
-    const failures = due.filter(failsStep);
-    const fullest = this.clean.find(({ outcome }) => outcome === 'completed') ?? this.clean[0];
-    const byStep = failuresByStep(failures, singles, fullest?.plan.input).slice(0, MOST_FIRST_STEPS);
-    const whole = this.options.trialsLeft() === Infinity;
-    const waves = whole && failures.length <= FEW_FAILURES ? [failures] : byStep;
-    const mostlyWaits = whole && (fullest?.durationMs ?? 0) > SLOW_MS;
-    const [first, trials] = [[] as Due[], [] as Trial[]];
-    for (const wave of mostlyWaits ? [filledWave(waves.flat(), due)] : waves) {
-      first.push(...wave);
-      trials.push(...(await this.runPlans(wave)));
-      if (this.pairs(first.filter(failsStep)).length > 0) break;
-    }
+  /** The minimum, and then single faults with pairs among them, so that any beginning is a good sample. */
+  private async runDefault(due: Due[], failures: Due[]): Promise<Trial[]> {
+    const whole = !this.mayBeCut();
+    const first = [
+      ...this.minimum.next({ compensations: false }),
+      ...(whole && failures.length <= FEW_FAILURES ? failures : []),
+    ];
+    const mostlyWaits = whole && this.clean.some(({ durationMs }) => durationMs > SLOW_MS);
+    const trials = await this.runPlans(mostlyWaits ? filledWave([...new Set(first)], due) : first);
+    trials.push(...(await this.runMinimum({ compensations: false })));
 
-    const others = due.filter((each) => !first.includes(each));
-    const pairs = this.plansOf(PAIRS, this.pairs(first.filter(failsStep)));
+    const unpaired = new Set(failures);
+    const newPairs = (): Due[] => {
+      const ran = [...unpaired].filter((each) => this.started.has(each) && unpaired.delete(each));
+      const parents = ran.flatMap(({ plan }) => this.known.get(planKey(plan)) ?? []);
+      return this.owing(
+        this.plansOf(PAIRS, pairsOf(parents, this.clean, this.runner, this.options.faults)),
+        parents,
+      );
+    };
+    const reached = newPairs();
+    trials.push(...(await this.runPlans(this.minimum.probes())));
+    const pairs = [...reached, ...newPairs()];
+    trials.push(...(await this.runMinimum({ compensations: true })));
+
+    const others = due.filter((each) => !this.started.has(each));
+    const rest = [...this.minimum.next({ compensations: true }), ...mix(others, pairs)];
     // Timing faults lead to further plans, which a search that is cut short should come to as well.
     const timing = others.filter(({ plan }) => hasTiming(plan.faults));
-    const early = mix(others, pairs).filter((each, index) => index < FIRST_ROUND || timing.includes(each));
-    const late = mix(others, pairs).filter((each) => !early.includes(each));
-    const timed = await this.runPlans(timing.length > 0 ? early : [...early, ...late]);
-    await this.runOrders([...trials, ...timed]);
-    const later = timing.length > 0 ? await this.runPlans(late) : [];
-    const rest = this.pairs(failures.filter((each) => !first.includes(each)));
-    later.push(...(await this.runPlans(this.plansOf(PAIRS, rest))));
+    trials.push(
+      ...(await this.runPlans(timing.length > 0 ? [...rest.slice(0, FIRST_ROUND), ...timing] : rest)),
+    );
+    await this.runOrders(trials);
+    const later = [...(await this.runPlans(rest)), ...(await this.runPlans(newPairs()))];
     await this.runOrders(later);
-    return [...trials, ...timed, ...later];
+    return [...trials, ...later];
+  }
+
+  private async runDepth(due: Due[]): Promise<Trial[]> {
+    const first = await this.runMinimum({ compensations: true });
+    return [...first, ...(await this.runPlans([...this.minimum.next({ compensations: true }), ...due]))];
+  }
+
+  private mayBeCut(): boolean {
+    return this.options.maxTime !== undefined || this.options.trialsLeft() < Infinity;
+  }
+
+  /** Under a limit it runs by itself, or slower plans would start beside it and use up the time. */
+  private async runMinimum(which: { compensations: boolean }): Promise<Trial[]> {
+    const trials: Trial[] = [];
+    for (let round = 0; round < MINIMUM_ROUNDS && this.mayBeCut(); round++)
+      trials.push(...(await this.runPlans(this.minimum.next(which))));
+    return trials;
+  }
+
+  /** Takes the plans into the minimum. With `grep` or `order`, the user has chosen what comes first. */
+  private owing(due: Due[], parents: Trial[]): Due[] {
+    if (this.options.grep === undefined && !this.options.order) this.minimum.add(due, parents);
+    this.noteLacks();
+    return due;
+  }
+
+  /** The run may end at any moment, so this is always up to date. */
+  private noteLacks(): void {
+    const lacks = this.options.grep === undefined ? this.minimum.lacks() : [];
+    this.levels[0]!.lacks = lacks.length > 0 ? lacks : undefined;
   }
 
   /** The orders of events that these trials bring out, and those that theirs do in turn. */
@@ -150,40 +181,6 @@ export class Search {
       await this.runOrders(await this.runPlans(this.plansOf(ORDERS, candidates)), mostFaults);
   }
 
-  /** Each fault in the compensations that these failures set off. Those that ran anyway are covered. */
-  private pairs(failures: Candidate[]): Candidate[] {
-    return this.clean.flatMap((clean) => {
-      const ranAnyway = entriesOf(this.runner.journal(clean), 'attempt-started');
-      const failed = failures.flatMap(
-        ({ plan }) => (plan.input === clean.plan.input && this.known.get(planKey(plan))) || [],
-      );
-      return this.children(failed).filter(
-        ({ place }) =>
-          place.role === 'compensation' && !ranAnyway.some(({ at }) => sameOccurrence(at, place.at)),
-      );
-    });
-  }
-
-  private wanted(plan: Plan): boolean {
-    const { suite, grep, shard } = this.options;
-    const id = trialId(suite, plan);
-    // The plans that lead to the one asked for have to run, or its points are never found.
-    if (grep !== undefined && !id.includes(grep) && !grep.startsWith(`${id}+`) && !mayLeadTo(plan, id, grep))
-      return false;
-    if (!shard) return true;
-    const first = `${plan.input}/${pointId(plan.faults[0]!.at)}/${plan.faults[0]!.kind}`;
-    return createHash('sha256').update(first).digest().readUInt32BE() % shard[1] === shard[0] - 1;
-  }
-
-  private containsFailing(plan: Plan): boolean {
-    return withoutOne(plan).some((part) => {
-      const { verdict, raced } = this.known.get(planKey(part)) ?? {};
-      // A hold makes certain what a race left to chance.
-      const settlesRace = raced && hasTiming(plan.faults);
-      return (verdict === 'violated' && !settlesRace) || this.containsFailing(part);
-    });
-  }
-
   /** Sorted first, since the order of a journal's entries varies where branches run in parallel. */
   private ordered(candidates: Candidate[]): Candidate[] {
     const keyed = candidates.map((candidate) => ({ candidate, key: planKey(candidate.plan) }));
@@ -199,8 +196,8 @@ export class Search {
         (level = { name, plans: 0, ran: 0, containsFailing: 0, cannotFire: 0, filtered: 0, notRun: 0 }),
       );
 
-    const wanted = candidates.filter(({ plan }) => this.wanted(plan));
-    const open = wanted.filter(({ plan }) => !this.containsFailing(plan));
+    const wanted = candidates.filter(({ plan }) => isWanted(plan, this.options));
+    const open = wanted.filter(({ plan }) => !containsFailing(plan, this.known));
     level.plans += candidates.length;
     level.filtered += candidates.length - wanted.length;
     level.containsFailing += wanted.length - open.length;
@@ -208,13 +205,17 @@ export class Search {
     return this.ordered(open).map((candidate) => ({ ...candidate, level }));
   }
 
-  private async runPlans(due: Due[]): Promise<Trial[]> {
+  /** Leaves out those that have been started before. */
+  private async runPlans(given: Due[]): Promise<Trial[]> {
+    const due = given.filter((each) => this.started.size < this.started.add(each).size);
+    if (due.length === 0) return [];
     const levels = new Map(due.map(({ plan, level }) => [planKey(plan), level]));
     const each = (trial: Trial): void => {
       const level = levels.get(planKey(trial.plan))!;
       this.remember(trial);
       level.notRun--;
       level[trial.verdict === 'skipped' ? 'cannotFire' : 'ran']++;
+      this.noteLacks();
     };
     const { trialsLeft, stop } = this.options;
     const plans = due.map(({ plan }) => plan);
@@ -233,8 +234,9 @@ export class Search {
       for (let draws = 0; draws < 10 * SAMPLE_WAVE && wave.size < Math.min(count, SAMPLE_WAVE); draws++) {
         const parent = this.random.pick(parents);
         const drawn = parent && this.random.pick(this.children([parent]));
-        if (!drawn || this.known.has(planKey(drawn.plan)) || this.containsFailing(drawn.plan)) continue;
-        if (this.wanted(drawn.plan)) wave.set(planKey(drawn.plan), drawn);
+        if (!drawn || this.known.has(planKey(drawn.plan)) || containsFailing(drawn.plan, this.known))
+          continue;
+        if (isWanted(drawn.plan, this.options)) wave.set(planKey(drawn.plan), drawn);
       }
       if (wave.size === 0) return;
       count -= wave.size;

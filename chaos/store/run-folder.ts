@@ -79,7 +79,11 @@ export class RunFolder {
     writeFileSync(join(this.path, UNFINISHED), '');
     replaceFile(
       join(this.path, 'report.json'),
-      JSON.stringify({ ...report, error: 'The run was killed, or has yet to end.' }),
+      JSON.stringify({
+        ...report,
+        stoppedBy: 'the end of its process',
+        error: 'The run was killed, or has yet to end.',
+      }),
     );
   }
 

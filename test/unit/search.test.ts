@@ -53,7 +53,7 @@ describe('the search', () => {
       return { first: waves[0], ids: runner.ran.map(({ id }) => id).sort() };
     };
     const [quick, slow] = [await wavesAt(300), await wavesAt(8000)];
-    expect([quick.first, slow.first]).toEqual([6, 15]);
+    expect([quick.first, slow.first]).toEqual([9, 15]);
     expect(slow.ids).toEqual(quick.ids);
   });
 
@@ -62,7 +62,7 @@ describe('the search', () => {
     const run = (title, plans, options) => (waves.push(plans.length), runner.run(title, plans, options));
     const options = { suite: 'model', seed: 1, faults: MODEL_FAULTS, trialsLeft: () => Infinity };
     await new Search({ ...runner, run }, options, [runner.clean]).run();
-    expect(waves.filter(Boolean)).toEqual([6, 9 + 48]);
+    expect(waves.filter(Boolean)).toEqual([3 + 6, 6 + 48]);
   });
 
   test('goes by rising number of faults, into points that exist only under a fault, and repeats no plan', async () => {
@@ -83,8 +83,8 @@ describe('the search', () => {
     expect(ids.toSorted()).toEqual(all.ids.filter((id) => !containing.includes(id)).sort());
   });
 
-  test('within a budget, tries each kind and then unknown outcomes first, spreads over the points, and counts the rest', async () => {
-    const { ids, levels } = await search({ depth: 1, maxTrials: 3 });
+  test('where no minimum comes first, tries each kind and then unknown outcomes first, spreads over the points, and counts the rest', async () => {
+    const { ids, levels } = await search({ depth: 1, maxTrials: 3, grep: 'model' });
     expect(ids.map((id) => /fail\.after|refuse/.exec(id)?.[0])).toEqual([
       'fail.after',
       'refuse',
@@ -92,12 +92,6 @@ describe('the search', () => {
     ]);
     expect(ids[0].split(':')[0]).not.toBe(ids[2].split(':')[0]);
     expect(levels[0]).toMatchObject({ plans: 15, ran: 3, notRun: 12 });
-  });
-
-  test('within a small budget, has tried faults in the compensations too', async () => {
-    const { ids, levels } = await search({ maxTrials: 10 });
-    expect(ids.slice(0, 2)).toEqual(['ship:fail.after.outage', 'ship:refuse.before']);
-    expect(levels.map(({ ran }) => ran)).toEqual([8, 2]);
   });
 
   test('samples deeper plans by the seed', async () => {

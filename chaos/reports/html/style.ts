@@ -23,7 +23,7 @@ button[aria-disabled=true] { color: var(--dim); cursor: default; background: var
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 8px; padding: 1.1rem 1.3rem; margin: 0 0 1rem; }
 .finding { border-top: 3px solid var(--red); } .mark { color: var(--red); }
 .question { border-top: 3px solid var(--violet); } .question .mark { color: var(--violet); }
-.alert { background: var(--red-bg); padding: .5rem .8rem; border-radius: 6px; }
+.alert { background: var(--red-bg); padding: .5rem .8rem; border-radius: 6px; } .partial { background: var(--amber-bg); }
 .badge { display: inline-block; padding: 0 .55em; border-radius: .8em; font-size: .87em; font-weight: 600; background: var(--page); box-shadow: inset 0 0 0 1px var(--line); }
 .violated, .broke.cell { color: var(--red); background: var(--red-bg); } .passed, .held { color: var(--green); background: var(--green-bg); }
 .unproven { color: var(--violet); background: var(--violet-bg); } .inconclusive, .undecided, .missed { color: var(--amber); background: var(--amber-bg); }

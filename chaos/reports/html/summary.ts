@@ -1,6 +1,7 @@
 import { groupBy } from '../../core/group-by.js';
 import { plural } from '../../core/printable.js';
 import type { Report } from '../../core/report.js';
+import { shortfall } from '../coverage-text.js';
 import { findingLink } from './finding.js';
 import { listLink } from './links.js';
 import { markup, type Markup } from './markup.js';
@@ -34,8 +35,9 @@ function headline({ findings, questions = [], experiments, trials }: Report): st
 
 /** The top of the page: the verdict, and where to go from it. */
 export function summary(report: Report, terms: Terms): Markup {
-  const { exitCode, trials, skipped, findings, suites, versions, error, stoppedBy, replayed = [] } = report;
+  const { exitCode, trials, skipped, findings, suites, versions, error, replayed = [] } = report;
   const [word, verdict] = WORDS[exitCode] ?? ['Inconclusive', 'inconclusive'];
+  const part = shortfall(report);
   const links = [
     ...findings.map((each, index) => [findingLink(each, index), each.accepted] as const),
     ...(report.questions ?? []).map((each, index) => [questionLink(each, index), each.accepted] as const),
@@ -45,9 +47,9 @@ export function summary(report: Report, terms: Terms): Markup {
       markup`<a class="badge ${name}" href="${listLink({ verdict: name })}" title="${terms.meaning('verdict', name)}">${length.toLocaleString('en')} ${name}</a> `,
   );
   return markup`<header><h1><span class="badge ${verdict}">${word}</span> ${headline(report)}</h1>
+${part && markup`<p class="alert partial"><b>This was not a whole search.</b> It was ${part}. <a href="#coverage">See what was not tried</a>.</p>`}
 <p>saga-chaos ran ${suites.map(({ name }) => name).join(', ')} in ${terms.button('word', 'trial', plural(trials.length + skipped.length, 'trial'))}, and judged each by the ${terms.button('word', 'invariant', 'invariants')}. ${counts}</p>
 ${error && markup`<p class="alert"><b>Error:</b> ${error}</p>`}
-${stoppedBy && markup`<p>The search was cut short by <code>${stoppedBy}</code>. <a href="#coverage">See what was not tried</a>.</p>`}
 ${replayed.length > 0 && markup`<ul>${replayed.map(({ trial, result }) => markup`<li><b>${result}:</b> ${trial}</li>`)}</ul>`}
 ${links.length > 1 && markup`<ol>${links.map(([link, accepted]) => markup`<li>${link} ${accepted && '(accepted)'}</li>`)}</ol>`}
 <p class="note">${report.startedAt.replace(/T(\d+:\d+).*/, ' $1 UTC')} · ${Math.round(report.durationMs / 1000)} s · seed ${report.seed} · saga-chaos ${versions.sagaChaos} · Temporal SDK ${versions.temporalSdk} · Node ${versions.node}</p></header>`;
