@@ -20,9 +20,6 @@ export interface Limits {
 export interface WriteIdentity {
   /** Its idempotency key, wherever that was sent. */
   key?: string;
-  /** As in the call's `idempotency`, which cannot know of a key in the body. */
-  hasRunId?: boolean;
-  hasAttempt?: boolean;
   /** Its path without the query, and that path's last segment. */
   resource?: string;
   segment?: string;

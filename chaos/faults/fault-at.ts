@@ -24,13 +24,13 @@ export function faultAt(
 ): number {
   return faults.findIndex((fault) => {
     const since = at.attempt - fault.at.attempt;
-    const { persists, endless, needs } = kindOf(fault);
+    const { persists, endless, rewrites } = kindOf(fault);
     const sameCall = fault.at.activity === at.activity && fault.at.call === at.call;
     if (endless) return sameCall && (at.occurrence - fault.at.occurrence || since) >= 0;
     const lasts = persists && at.event ? Infinity : (fault.outage ?? persists) ? outage : (fault.times ?? 1);
     if (!sameOccurrence(fault.at, at) || since < 0 || since >= lasts) return false;
     // A service that is failing fails a client's own retries too.
-    if (needs === 'intercept' && fault.outage) return sameCall && at.nth! >= (fault.at.nth ?? 1);
+    if (rewrites && fault.outage) return sameCall && at.nth! >= (fault.at.nth ?? 1);
     return pointId({ ...fault.at, attempt: at.attempt }) === pointId(at) && (!edge || fault.side === edge);
   });
 }

@@ -79,6 +79,8 @@ export interface FaultTraits {
   exclusive?: true;
   /** The suite's key without which nothing would show what came of it. */
   needs?: 'effects' | 'eventPath' | 'intercept';
+  /** The interceptor changes the call's reply. */
+  rewrites?: true;
   /** Few hand-written sagas survive it there, so a suite has to ask for it. */
   optIn?(place: Place): boolean;
   /** It leaves an attempt unanswered, so the activity's time-out is cut to this. */

@@ -1,8 +1,9 @@
 import type { Socket } from 'node:net';
+import type { Readable } from 'node:stream';
 import { count, emptyTrace, now, type Trace } from './trace.js';
 
 /** Hears what a socket receives, and `null` at its end, without changing how it is read. */
-export function hearBytes(socket: Socket, hear: (chunk: Buffer | null) => void): void {
+export function hearBytes(socket: Readable, hear: (chunk: Buffer | null) => void): void {
   const push = socket.push.bind(socket);
   socket.push = (chunk: Buffer | null, encoding) => (hear(chunk), push(chunk, encoding));
   // A socket that was made with `onread` hands its bytes to this instead.

@@ -9,6 +9,7 @@ import { listen } from '../network/listen.js';
 import { MOST_BYTES, type Exchange, type RewrittenReply } from '../protocols/http/exchange.js';
 import { BodyTooLarge, closed, intercept } from '../protocols/http/interceptor.js';
 import { isModelCall } from '../protocols/model/model-call.js';
+import type { Relay } from '../worker/rpc.js';
 import type { ExchangeLog } from './exchange-log.js';
 import { fittingFaults } from './measure-exchange.js';
 import { originOf, upstreamOf, wasNeverSent } from './upstream.js';
@@ -16,6 +17,7 @@ import { originOf, upstreamOf, wasNeverSent } from './upstream.js';
 export interface InterceptorOptions {
   target: Address;
   secure?: boolean;
+  relay?: Relay;
   /** Set if the suite has `intercept`. */
   limits?: Limits;
   log: ExchangeLog;
@@ -83,7 +85,7 @@ export class CallInterceptor {
   }
 
   private async pass(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
-    const { target, secure, limits, log } = this.options;
+    const { target, secure, relay, limits, log } = this.options;
     log.arrived(originOf(target, secure));
     const rewrite = async (exchange: Exchange): Promise<RewrittenReply | undefined> => {
       const rewritten = await this.rewriter?.rewrite(exchange);
@@ -92,7 +94,7 @@ export class CallInterceptor {
       return rewritten;
     };
     const upstream = {
-      ...upstreamOf(target, secure),
+      ...upstreamOf(target, secure, relay),
       host: incoming.headers.host,
       signal: this.givingUp.signal,
     };

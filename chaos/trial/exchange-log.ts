@@ -1,9 +1,8 @@
 import type { ExchangeRecord } from '../core/exchange-record.js';
-import type { KeyRecord } from '../core/journal.js';
 import type { Point } from '../core/plan.js';
 import type { Recorder } from '../core/recorder.js';
 import type { Passed } from '../protocols/http/interceptor.js';
-import { identifyWrite } from '../protocols/http/write-identity.js';
+import { identifyWrite, shortHash } from '../protocols/http/write-identity.js';
 import { measure } from './measure-exchange.js';
 
 const UNREAD = { model: false, request: '', spoilt: false, bytes: 0, tokens: 0, tainted: false };
@@ -18,7 +17,7 @@ export class ExchangeLog {
     private readonly at: Point,
     /** The trial's time, with the waits that were shortened put back. */
     private readonly clock: { clockMs: number },
-    private readonly describeKey: (key: string) => KeyRecord,
+    private readonly foundKey: (key: string) => void,
   ) {}
 
   arrived(origin: string): void {
@@ -37,10 +36,15 @@ export class ExchangeLog {
   /** `reached`: the service was sent the request. */
   ended(passed: Passed, reached: boolean, more?: Pick<Partial<ExchangeRecord>, 'fits' | 'overdueMs'>): void {
     const write = reached ? identifyWrite(passed.request, passed.reply) : undefined;
-    const key = write?.key === undefined ? undefined : this.describeKey(write.key);
+    if (write?.key) this.foundKey(write.key);
     Object.assign(this.answered(), measure(passed), more, {
       applied: write?.applied ?? false,
-      write: write && { ...write.identity, hasRunId: key?.hasRunId, hasAttempt: key?.hasAttempt },
+      write: write?.identity,
     } satisfies Partial<ExchangeRecord>);
+  }
+
+  /** For a write of which nothing was reported but its start. */
+  unheard(key?: string | null): void {
+    Object.assign(this.answered(), { write: { key: key ? shortHash(key) : undefined, unsure: true } });
   }
 }

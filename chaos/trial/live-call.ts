@@ -1,12 +1,14 @@
 import type { Point } from '../core/plan.js';
 import { deferred } from '../core/wait.js';
 import type { CallConnection } from '../faults/contexts.js';
-import type { Address } from '../network/address.js';
+import { isLoopback, type Address } from '../network/address.js';
 import type { Link } from '../network/link.js';
 import { emptyTrace, type Trace } from '../network/trace.js';
+import type { SeenStream } from '../protocols/http/http2.js';
 import { PROTOCOLS } from '../protocols/protocols.js';
 import type { CallInfo, CallOrders } from '../worker/rpc.js';
 import { CallInterceptor, type InterceptorOptions } from './call-interceptor.js';
+import { StreamReader } from './stream-reader.js';
 
 /** The harness's side of one call, from its start until its worker has reported on it. */
 export class LiveCall {
@@ -18,11 +20,12 @@ export class LiveCall {
   /** Resolves when the call may go ahead. */
   armed: Promise<unknown> = Promise.resolve();
   link?: Link;
-  interceptor?: CallInterceptor;
+  interceptor?: CallInterceptor | StreamReader;
   /** Where a new connection would go: to the interceptor, if it has one. */
   target?: Address;
   open = true;
   leaveOpen = false;
+  private trusted = false;
   /** Its idempotency key. One in the body is known only once the call has been read. */
   key?: string;
 
@@ -36,12 +39,18 @@ export class LiveCall {
   }
 
   /** Puts the interceptor in front of the service. Any link then leads to that. */
-  async intercept(setting: Omit<InterceptorOptions, 'target' | 'secure'>): Promise<void> {
-    this.interceptor = new CallInterceptor({
-      ...setting,
-      target: this.info.target!,
-      secure: this.info.secure,
-    });
+  async intercept(
+    setting: Pick<InterceptorOptions, 'limits' | 'log' | 'fail'>,
+    swallowed = false,
+  ): Promise<void> {
+    const { protocol, target, secure, relay } = this.info;
+    if (protocol === 'http2') {
+      setting.log.arrived(this.at.call!.split('/')[0]!);
+      return void (this.interceptor = new StreamReader(this.info, setting.log, swallowed));
+    }
+    // With `intercept`, a suite may use a local stand-in whose certificate is its own.
+    this.trusted = setting.limits !== undefined && isLoopback(target!.host);
+    this.interceptor = new CallInterceptor({ ...setting, target: target!, secure, relay });
     this.target = await this.interceptor.listen();
   }
 
@@ -50,10 +59,19 @@ export class LiveCall {
   }
 
   /** What its worker is to do with it. */
-  orders(): Omit<CallOrders, 'id'> {
-    const { link, interceptor } = this;
+  async orders(): Promise<Omit<CallOrders, 'id'>> {
+    const { link, interceptor, trusted } = this;
+    const faulted = link !== undefined;
+    if (interceptor instanceof StreamReader)
+      return { faulted, read: true, refusal: await interceptor.decide() };
     const dial = this.ownConnection ? (link?.address ?? (interceptor && this.target)) : undefined;
-    return { faulted: link !== undefined, dial, plain: interceptor !== undefined };
+    return { faulted, dial, plain: interceptor !== undefined, trusted };
+  }
+
+  end(seen?: SeenStream): void {
+    if (seen && this.interceptor instanceof StreamReader) this.interceptor.ended(seen);
+    this.open = false;
+    this.ended.resolve();
   }
 
   /** Waits for the service to have answered, if that is known, and ends its connections. */
@@ -86,8 +104,8 @@ export class LiveCall {
 
   /** Its worker will report nothing more. */
   abandon(): void {
-    this.open = false;
-    this.ended.resolve();
+    if (this.interceptor instanceof StreamReader) this.interceptor.close();
+    this.end();
     this.traced.resolve(undefined);
   }
 }

@@ -17,7 +17,7 @@ import { checkUnfaulted } from './short-timeouts.js';
 import { LiveHeartbeats } from './timing/live-heartbeats.js';
 import { Schedule } from './timing/schedule.js';
 import type { Load, TrialContext } from './trial-context.js';
-import { needsWire } from './watched-calls.js';
+import { watchOf } from './watched-calls.js';
 
 export interface TrialOptions extends TrialContext, Pick<InjectorOptions, 'companion' | 'runSecondSaga'> {
   /** The trial's identity, from which the suite makes its data. */
@@ -158,9 +158,8 @@ export class LiveTrial implements SagaObserver {
       return keyRecord(key, attempt.info, earlierKeys);
     };
     const { definition } = suite;
-    const watched =
-      protocol === 'http' &&
-      (definition.intercept || (writes && !info.secure && needsWire(definition, attempt.at.activity)));
+    const { read, watched, swallowed } = watchOf(definition, plan.faults, call.at, info);
+    const index = this.recorder.entries.length;
     const service = protocol === 'http' ? this.serviceAt(info.target!) : undefined;
     this.recorder.add({
       type: 'call',
@@ -178,18 +177,19 @@ export class LiveTrial implements SagaObserver {
     if (onWire) timings.sharesConnections = true;
     const drawn = protocol === 'http' && load?.draw(call.at);
     if (drawn) plan.faults.push(drawn);
-    if (watched) {
-      await call.intercept({
-        limits: definition.intercept ? (definition.budget ?? {}) : undefined,
-        fail,
-        log: new ExchangeLog(this.recorder, call.at, this.schedule, describeKey),
+    if (read) {
+      // A key in the body shows only once the call is under way.
+      const log = new ExchangeLog(this.recorder, call.at, this.schedule, (key) => {
+        Object.assign(this.recorder.entries[index]!, { idempotency: describeKey(key) });
       });
+      const limits = definition.intercept ? (definition.budget ?? {}) : undefined;
+      await call.intercept({ limits, fail, log }, swallowed);
     }
     // A connection that has just died has no link left to put a fault on.
     if (known || info.target) call.armed = this.injector.inject(attempt, call.at, call);
 
     await Promise.race([call.armed, call.linked.promise]);
-    return { id, ...call.orders() };
+    return { id, ...(await call.orders()) };
   }
 
   async callConnected(_: AttemptRef, id: number): Promise<void> {
@@ -198,11 +198,10 @@ export class LiveTrial implements SagaObserver {
     await call.armed;
   }
 
-  callEnded(_: AttemptRef, id: number, error?: string, applied?: boolean): boolean {
+  callEnded(...[, id, error, applied, seen]: Parameters<TrialSide['callEnded']>): boolean {
     const call = this.calls[id]!;
+    call.end(seen);
     this.recorder.add({ type: 'call-ended', at: call.at, error, applied });
-    call.open = false;
-    call.ended.resolve();
     return call.leaveOpen;
   }
 

@@ -1,22 +1,50 @@
 // The interceptor's connections to the services.
+import { once } from 'node:events';
+import { connect, type Socket } from 'node:net';
 import { Agent, buildConnector } from 'undici';
 import { isLoopback, type Address } from '../network/address.js';
 import type { Upstream } from '../protocols/http/interceptor.js';
+import type { Relay } from '../worker/rpc.js';
 
 const failedDials = new WeakSet<object>();
 
 // A local stand-in's certificate is often its own.
 const [local, remote] = [buildConnector({ rejectUnauthorized: false }), buildConnector({})];
 
-const dispatcher = new Agent({
-  // Only the caller's deadlines apply.
-  headersTimeout: 0,
-  bodyTimeout: 0,
-  connect: (options, callback) =>
-    (isLoopback(options.hostname) ? local : remote)(options, (...result) => {
-      if (result[0]) failedDials.add(result[0]);
-      callback(...result);
-    }),
+function dispatcherWith(connector: buildConnector.connector): Agent {
+  return new Agent({
+    // Only the caller's deadlines apply.
+    headersTimeout: 0,
+    bodyTimeout: 0,
+    maxHeaderSize: 1 << 20,
+    connect: (options, callback) =>
+      connector(options, (...result) => {
+        if (result[0]) failedDials.add(result[0]);
+        callback(...result);
+      }),
+  });
+}
+
+/** The other end is in `worker/hooks/http-tls.ts`. */
+async function dialRelay({ port, token }: Relay): Promise<Socket> {
+  const socket = connect({ host: '127.0.0.1', port, noDelay: true });
+  socket.write(token);
+  await once(socket, 'readable');
+  const version = socket.read(1) as Buffer | null;
+  if (version) return Object.assign(socket, { alpnProtocol: version.toString() === '2' ? 'h2' : 'http/1.1' });
+  socket.destroy();
+  throw new Error('the worker could not connect to the service');
+}
+
+const direct = dispatcherWith((options, callback) =>
+  (isLoopback(options.hostname) ? local : remote)(options, callback),
+);
+// Each route is an origin of its own, so connections are shared only between calls with the same TLS settings.
+const relayed = dispatcherWith(({ hostname, port }, callback) => {
+  dialRelay({ token: hostname, port: Number(port) }).then(
+    (socket) => callback(null, socket),
+    (error: Error) => callback(error, null),
+  );
 });
 
 /** Whether a request failed for want of a connection, so that the service cannot have seen it. */
@@ -28,6 +56,8 @@ export function originOf({ host, port }: Address, secure?: boolean): string {
   return `${secure ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`;
 }
 
-export function upstreamOf(target: Address, secure?: boolean): Upstream {
-  return { origin: originOf(target, secure), dispatcher };
+export function upstreamOf(target: Address, secure?: boolean, relay?: Relay): Upstream {
+  return relay
+    ? { origin: `https://${relay.token}:${relay.port}`, dispatcher: relayed }
+    : { origin: originOf(target, secure), dispatcher: direct };
 }

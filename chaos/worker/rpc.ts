@@ -6,6 +6,7 @@ import type { AttemptResult } from '../core/journal.js';
 import type { RunChange } from '../core/trial-memo.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
+import type { SeenStream } from '../protocols/http/http2.js';
 import type { Call } from '../protocols/protocol.js';
 import type { PROTOCOLS } from '../protocols/protocols.js';
 import type { TemporalServer } from '../servers/temporal.js';
@@ -47,12 +48,21 @@ export interface AttemptRef {
   id: number;
 }
 
+export interface Relay {
+  port: number;
+  token: string;
+}
+
 export interface CallInfo extends Call {
   protocol: keyof typeof PROTOCOLS;
   /** Where a new connection would go. */
   target?: Address;
   /** It is HTTPS. */
   secure?: boolean;
+  /** Where its worker connects to the service with the caller's own TLS settings. */
+  relay?: Relay;
+  /** The interceptor cannot carry it: it becomes another protocol, or its client has its own way to the service. */
+  opaque?: 'upgrade' | 'tunnel';
   /** The idempotency key in its headers or its query, or `null` if they have none. */
   key?: string | null;
   /** The link of a connection that is already open. */
@@ -65,8 +75,14 @@ export interface CallOrders {
   /** Trace this call's connection, as a fault is about to hit it. */
   faulted?: boolean;
   dial?: Address;
-  /** The interceptor is at the far end, and does any TLS itself. */
+  /** The interceptor is at the far end, and TLS starts beyond it. */
   plain?: boolean;
+  /** The service's certificate need not be one that the caller accepts. */
+  trusted?: boolean;
+  /** On HTTP/2: report the request and the reply at the call's end. */
+  read?: boolean;
+  /** On gRPC: send nothing, and give the caller the equivalent of this HTTP status. */
+  refusal?: number;
 }
 
 export interface HeldResource {
@@ -99,7 +115,7 @@ export interface TrialSide {
   /** Resolves once the fault is armed. */
   callConnected(ref: AttemptRef, call: number): Promise<void>;
   /** Resolves to `true` if the caller is to leave the closing of the connection to the service. */
-  callEnded(ref: AttemptRef, call: number, error?: string, applied?: boolean): boolean;
+  callEnded(ref: AttemptRef, call: number, error?: string, applied?: boolean, seen?: SeenStream): boolean;
   callTraced(ref: AttemptRef, call: number, trace: Trace): void;
   /** One of an attempt's first heartbeats with details. `began`: the details that the attempt was given. */
   heartbeat(ref: AttemptRef, details: Payload, began?: Payload): void;

@@ -11,6 +11,8 @@ export interface ReplyFault {
     exchange: Exchange,
     mode?: string,
   ): Promise<RewrittenReply | undefined> | RewrittenReply | undefined;
+  /** It needs nothing of the exchange, so it is tried on any call: in its first mode, and as an outage if that is named. */
+  everywhere?: 'once' | 'outage';
   /** The service has acted, and the caller cannot tell. */
   unknownOutcome?: true;
   /** It goes on for all of its activity's later calls. */

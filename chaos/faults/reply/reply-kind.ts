@@ -1,6 +1,15 @@
 import { MOST_INJECTIONS } from '../../core/plan.js';
-import { HANG_TIMEOUT_MS, onceAndOutage, type FaultKind } from '../fault-kind.js';
+import { isGrpcCall } from '../../protocols/http/http2.js';
+import { HANG_TIMEOUT_MS, onceAndOutage, type FaultKind, type Place, type Variant } from '../fault-kind.js';
 import { formName, type ReplyFault } from './reply-fault.js';
+
+/** For a call on which the interceptor has not tried its faults. */
+function untried({ everywhere, modes }: ReplyFault, place: Place): Variant[] {
+  const { type, at } = place;
+  if (!everywhere || !(type === 'http' || (type === 'http2' && isGrpcCall(at.call!)))) return [];
+  const variant = { mode: modes?.[0] };
+  return everywhere === 'outage' ? onceAndOutage(place, variant) : [variant];
+}
 
 /** One of the interceptor's faults, as a kind for the search. */
 export function replyKind(fault: ReplyFault): FaultKind {
@@ -18,13 +27,16 @@ export function replyKind(fault: ReplyFault): FaultKind {
     name,
     description: fault.description,
     target: 'call',
-    needs: 'intercept',
+    needs: fault.everywhere ? undefined : 'intercept',
+    rewrites: true,
     repeats,
     variants: (place) =>
-      modes.flatMap((mode) => {
-        if (!place.fits?.includes(formName(name, mode))) return [];
-        return endless || harmless ? [{ mode }] : onceAndOutage(place, { mode });
-      }),
+      !place.fits?.length
+        ? untried(fault, place)
+        : modes.flatMap((mode) => {
+            if (!place.fits!.includes(formName(name, mode))) return [];
+            return endless || harmless ? [{ mode }] : onceAndOutage(place, { mode });
+          }),
     unknownOutcome: () => unknownOutcome === true,
     ...(endless && { decisive: true, endless }),
     ...(stalls && { timeoutMs: HANG_TIMEOUT_MS }),

@@ -8,6 +8,7 @@ export const http429: ReplyFault = {
   name: 'http-429',
   description: 'The caller gets a 429 error, with a Retry-After header that asks it to wait.',
   modes: ['seconds', 'date'],
+  everywhere: 'once',
   rewrite(_, mode) {
     // A date has no milliseconds, so it is rounded up.
     const date = new Date(Date.now() + COOL_DOWN_MS + 999).toUTCString();
@@ -19,12 +20,14 @@ export const http429: ReplyFault = {
 export const http500: ReplyFault = {
   name: 'http-500',
   description: 'The caller gets a 500 error, and the service never sees the request.',
+  everywhere: 'once',
   rewrite: () => jsonReply(500, 'Internal server error'),
 };
 
 export const http503: ReplyFault = {
   name: 'http-503',
   description: 'The caller gets a 503 error, and the service never sees the request.',
+  everywhere: 'outage',
   rewrite: () => jsonReply(503, 'Service unavailable'),
 };
 

@@ -7,14 +7,19 @@ import type { Address } from '../../network/address.js';
 import { traceSocket } from '../../network/trace-socket.js';
 import { emptyTrace, now } from '../../network/trace.js';
 import { http } from '../../protocols/http/http.js';
-import { findKey } from '../../protocols/http/idempotency-key.js';
+import { findKey, headerIn } from '../../protocols/http/idempotency-key.js';
 import { abandonedTrials, currentAttempt, type Attempt, type Harness } from '../attempt.js';
-import type { CallOrders } from '../rpc.js';
+import type { CallInfo, CallOrders } from '../rpc.js';
+import { relayAddress, TlsRoute, type TlsSettings } from './http-tls.js';
 import type { Sockets } from './sockets.js';
+
+/** How long after its caller has gone a request may still reach the interceptor. A fault may hold one. */
+const [LATE_MS, HELD_MS] = [5000, 120_000];
 
 /** One HTTP request of an attempt, whichever client makes it. */
 export class HttpCall {
   private socket?: Socket;
+  private release?: () => void;
   private ended = false;
   private applied = false;
 
@@ -23,6 +28,7 @@ export class HttpCall {
     private readonly attempt: Attempt,
     private readonly orders: CallOrders,
     private readonly conversation: ReturnType<typeof http.open>,
+    private readonly tls?: { route: TlsRoute; target: Address },
   ) {}
 
   /** Whether it must use `dial`, rather than its client's own connections. */
@@ -44,9 +50,15 @@ export class HttpCall {
       }
       // Its client listens only once it has the socket, and `down` may close it sooner.
       socket.on('error', () => {});
+      if (this.tls && this.orders.plain) {
+        const { route, target } = this.tls;
+        if (!this.ended) this.release ??= route.hold();
+        Object.assign(socket, await route.check(this.orders.trusted ? target : undefined));
+      }
       await this.harness.callConnected(ref, this.orders.id);
       if (socket.destroyed) throw Object.assign(new Error('read ECONNRESET'), { code: 'ECONNRESET' });
     } catch (error) {
+      socket.destroy();
       const closed = { at: now(), by: 'peer', code: (error as NodeJS.ErrnoException).code } as const;
       void this.harness.callTraced.asEvent(ref, this.orders.id, { ...emptyTrace(), closed });
       throw error;
@@ -63,6 +75,7 @@ export class HttpCall {
   end(error?: unknown): void {
     if (this.ended) return;
     this.ended = true;
+    if (this.release) setTimeout(this.release, this.orders.faulted ? HELD_MS : LATE_MS).unref();
     void this.harness
       .callEnded(
         this.attempt.ref,
@@ -74,29 +87,49 @@ export class HttpCall {
   }
 }
 
+export interface HttpRequest {
+  method: string;
+  target: Address;
+  path: string;
+  headers: unknown;
+  upgrade?: boolean;
+  /** For HTTPS. `tunnel`: its client connects in a way of its own, as through a proxy. */
+  tls?: TlsSettings | 'tunnel';
+}
+
 /** Returns nothing for a request that is no point. Resolves to nothing if its trial is over. */
-export type StartCall = (
-  method: string,
-  target: Address,
-  path: string,
-  secure: boolean,
-  headers: unknown,
-) => Promise<HttpCall | undefined> | undefined;
+export type StartCall = (request: HttpRequest) => Promise<HttpCall | undefined> | undefined;
+
+function opacityOf({ method, headers, upgrade, tls }: HttpRequest): CallInfo['opaque'] {
+  if (upgrade || method === 'CONNECT' || headerIn(headers, (name) => /^upgrade$/i.test(name)))
+    return 'upgrade';
+  return tls === 'tunnel' ? tls : undefined;
+}
 
 export function callStarter(harness: Harness, sockets: Sockets): StartCall {
-  return (method, target, path, secure, headers) => {
+  return (request) => {
+    const { method, target, path, headers, tls } = request;
     sockets.leaveDirect(target);
     const attempt = currentAttempt.getStore();
     // A link would connect to a refused host on the caller's behalf.
     if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
     const conversation = http.open();
     const call = conversation.request({ method, path, trial: attempt.ref.trial });
-    const info = { protocol: 'http', ...call, target, secure, key: findKey(headers, path) } as const;
-    return harness.callStarted(attempt.ref, info).then((orders) => {
+    const route = typeof tls === 'object' ? TlsRoute.of(tls) : undefined;
+    const info: CallInfo = {
+      ...{ protocol: 'http', ...call, target, secure: tls !== undefined },
+      ...{ key: findKey(headers, path), opaque: opacityOf(request) },
+    };
+    const starting = route
+      ? relayAddress().then(({ port }) =>
+          harness.callStarted(attempt.ref, { ...info, relay: { port, token: route.token } }),
+        )
+      : harness.callStarted(attempt.ref, info);
+    return starting.then((orders) => {
       if (orders?.dial) sockets.leaveDirect(orders.dial);
       if (abandonedTrials.has(attempt.ref.trial))
         return new HttpCall(harness, attempt, { id: -1 }, conversation);
-      return orders && new HttpCall(harness, attempt, orders, conversation);
+      return orders && new HttpCall(harness, attempt, orders, conversation, route && { route, target });
     });
   };
 }

@@ -3,6 +3,8 @@ import type { TLSSocket } from 'node:tls';
 import type * as Undici from 'undici';
 import { addressOf } from '../../network/address.js';
 import type { HttpCall, StartCall } from './http-call.js';
+import type { TlsSettings } from './http-tls.js';
+import { headerIn } from '../../protocols/http/idempotency-key.js';
 
 type Options = Undici.Dispatcher.DispatchOptions;
 type Handler = Record<string, ((...args: unknown[]) => unknown) | undefined>;
@@ -19,6 +21,7 @@ function watch(handler: Handler, call: HttpCall): void {
     onComplete: () => call.end(),
     onResponseEnd: () => call.end(),
     onUpgrade: () => call.end(),
+    onRequestUpgrade: () => call.end(),
     onError: (error) => call.end(error),
     onResponseError: (_, error) => call.end(error),
   };
@@ -36,15 +39,49 @@ function hidden<T>(dispatcher: Undici.Dispatcher, name: string): T | undefined {
 }
 
 function settingsOf(dispatcher: Undici.Dispatcher): Undici.Client.Options {
-  const { connect, headersTimeout, bodyTimeout, socketPath } = hidden<Undici.Client.Options>(
-    dispatcher,
-    'options',
-  ) ?? {
+  const { connect, tls, headersTimeout, bodyTimeout, socketPath } = hidden<
+    Undici.Client.Options & { tls?: object }
+  >(dispatcher, 'options') ?? {
     connect: hidden(dispatcher, 'connector'),
     headersTimeout: hidden(dispatcher, 'headers timeout'),
     bodyTimeout: hidden(dispatcher, 'body timeout'),
   };
-  return { connect, headersTimeout, bodyTimeout, socketPath };
+  return {
+    connect: typeof connect === 'function' ? connect : { ...tls, ...connect },
+    headersTimeout,
+    bodyTimeout,
+    socketPath,
+  };
+}
+
+function connectWith(
+  undici: typeof Undici,
+  { connect }: Undici.Client.Options,
+  options: Undici.buildConnector.Options,
+): Promise<TLSSocket> {
+  const connector = typeof connect === 'function' ? connect : undici.buildConnector(connect);
+  return new Promise((resolve, reject) =>
+    connector(options, (error, socket) => (error ? reject(error) : resolve(socket as TLSSocket))),
+  );
+}
+
+/** A dispatcher that passes its requests on to others, such as a ProxyAgent, does not show how those connect. */
+function tlsSettings(
+  undici: typeof Undici,
+  owner: Undici.Dispatcher,
+  origin: URL,
+  request: Options & { servername?: string },
+): TlsSettings | 'tunnel' {
+  const factory = hidden<{ name: string }>(owner, 'factory');
+  if (!hidden(owner, 'connector') && factory?.name !== 'defaultFactory') return 'tunnel';
+  const { protocol, port } = origin;
+  const host = headerIn(request.headers, (name) => /^host$/i.test(name)) ?? origin.host;
+  const options = { protocol, port, host, hostname: addressOf(origin).host, servername: request.servername };
+  return {
+    owner,
+    name: JSON.stringify(options),
+    dial: () => connectWith(undici, settingsOf(owner), options),
+  };
 }
 
 /** A client for one call, with the caller's own time-outs and TLS settings. */
@@ -54,17 +91,11 @@ function faultedClient(
   origin: URL,
   call: HttpCall,
 ): Undici.Client {
-  const { connect: given = {} } = settings;
-  const connector = typeof given === 'function' ? given : undici.buildConnector(given);
   return new undici.Client(origin.origin, {
     ...settings,
     connect(options, callback) {
       const secure = (httpSocket: Socket): Promise<TLSSocket> =>
-        new Promise((resolve, reject) =>
-          connector({ ...options, httpSocket }, (error, socket) =>
-            error ? reject(error) : resolve(socket as TLSSocket),
-          ),
-        );
+        connectWith(undici, settings, { ...options, httpSocket });
       call.dial(origin.protocol === 'https:' ? secure : undefined).then(
         (socket) => callback(null, socket),
         (error: Error) => callback(error, null),
@@ -88,8 +119,10 @@ export function hookUndici(undici: typeof Undici, startCall: StartCall): void {
     const target = addressOf(origin);
     const local =
       settings.socketPath ?? (settings.connect as { socketPath?: string } | undefined)?.socketPath;
+    const { method, path, headers } = given;
+    const tls = origin.protocol === 'https:' ? tlsSettings(undici, this, origin, given) : undefined;
     const starting =
-      !local && startCall(given.method, target, given.path, origin.protocol === 'https:', given.headers);
+      !local && startCall({ method, target, path, headers, upgrade: Boolean(given.upgrade), tls });
     if (!starting) return dispatch.call(this, options, handler);
 
     void starting.then((call) => {

@@ -3,6 +3,7 @@
 import { TRIAL_IDS } from '../../../core/plan.js';
 import { poll } from '../../../core/wait.js';
 import type { Trace } from '../../../network/trace.js';
+import type { SeenStream } from '../../../protocols/http/http2.js';
 import type { CallInfo, CallOrders } from '../../../worker/rpc.js';
 import type { ProxiedTrial, RunningAttempt } from '../proxied-trial.js';
 
@@ -26,7 +27,7 @@ export interface StartedCall extends CallOrders {
   /** Resolves once its fault is armed. */
   connected(): Promise<void>;
   /** Only the first of these counts. */
-  end(error?: string, applied?: boolean): void;
+  end(error?: string, applied?: boolean, seen?: SeenStream): void;
   traced(trace: Trace): void;
 }
 
@@ -97,11 +98,11 @@ export class Callers {
     return {
       ...orders,
       connected: () => observer.callConnected(attempt.ref, orders.id),
-      end(error, applied) {
+      end(error, applied, stream) {
         if (!open) return;
         open = false;
         attempt.openCalls--;
-        observer.callEnded(attempt.ref, orders.id, error, applied);
+        observer.callEnded(attempt.ref, orders.id, error, applied, stream);
       },
       traced: (trace) => observer.callTraced(attempt.ref, orders.id, trace),
     };

@@ -8,6 +8,7 @@ import { suggestsSecret } from '../../../core/secret-names.js';
 import { isLoopback } from '../../../network/address.js';
 import { traceSocket } from '../../../network/trace-socket.js';
 import { emptyTrace, now } from '../../../network/trace.js';
+import { bodyData } from '../../../protocols/http/body-data.js';
 import { http } from '../../../protocols/http/http.js';
 import { findKey } from '../../../protocols/http/idempotency-key.js';
 import { endToEnd } from '../../../protocols/http/interceptor.js';
@@ -15,7 +16,7 @@ import type { StartedCall } from './callers.js';
 import { authorityOf, type ProxyContext } from './dependency.js';
 import { breakOff, startTls } from './sockets.js';
 
-/** Of a request's body, as far as it is searched for a trial's identity. */
+/** Of a request's body, as far as it is searched for a trial's identity and for a key. */
 const SEARCHED_BYTES = 1_000_000;
 
 async function dial({ target, scheme }: ProxyContext, call?: StartedCall): Promise<Socket> {
@@ -54,13 +55,14 @@ async function pass(
   for (const [header, value] of Object.entries(headers))
     if (suggestsSecret(header)) context.secret(String(value));
 
+  const key = findKey(headers, path, body.length > SEARCHED_BYTES ? undefined : bodyData({ headers, body }));
   const conversation = http.open();
   const call = await callers.start({
     service: name,
     text: [path, ...incoming.rawHeaders, body.toString('latin1', 0, SEARCHED_BYTES)].join('\n'),
     describe: (trial) => ({
       ...conversation.request({ method, path, trial }),
-      ...{ protocol: 'http', target, secure: scheme === 'https', key: findKey(headers, path) },
+      ...{ protocol: 'http', target, secure: scheme === 'https', key },
     }),
   });
 

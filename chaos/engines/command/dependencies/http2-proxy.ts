@@ -10,7 +10,9 @@ import {
 import type { Socket } from 'node:net';
 import { deferred, within } from '../../../core/wait.js';
 import { now } from '../../../network/trace.js';
-import { http2 } from '../../../protocols/http/http2.js';
+import { grpcRefusal } from '../../../protocols/http/grpc.js';
+import { http2, StreamRecord } from '../../../protocols/http/http2.js';
+import { findKey } from '../../../protocols/http/idempotency-key.js';
 import { authorityOf, type ProxyContext } from './dependency.js';
 import { breakOff, startTls } from './sockets.js';
 
@@ -42,19 +44,29 @@ async function pass(
       protocol: 'http2',
       link,
       onWire: true,
+      key: findKey(headers, String(headers[':path'])),
     }),
   });
   // Node reads and writes these bytes natively, so only their counts can be had.
   const before = { sent: socket.bytesWritten, received: socket.bytesRead };
   const reply: IncomingHttpHeaders = {};
+  const record = call?.read ? new StreamRecord() : undefined;
   function end(): void {
-    call?.end(':status' in reply ? undefined : 'the stream closed with no reply', conversation.reply(reply));
+    call?.end(
+      ':status' in reply ? undefined : 'the stream closed with no reply',
+      conversation.reply(reply),
+      record?.seen(headers, reply),
+    );
     call?.traced({
       sent: { bytes: socket.bytesWritten - before.sent, chunks: 1 },
       // The service's own pings are no reply.
       received: { bytes: ':status' in reply ? socket.bytesRead - before.received : 0, chunks: 1 },
       closed: { at: now(), by: session.destroyed || session.closed ? 'peer' : 'self' },
     });
+  }
+  if (call?.refusal && !stream.destroyed) {
+    Object.assign(reply, grpcRefusal(call.refusal));
+    return (end(), stream.resume().respond(reply, { endStream: true }));
   }
   if (stream.destroyed || session.destroyed || session.closed)
     return (end(), stream.close(NGHTTP2_REFUSED_STREAM));
@@ -67,6 +79,10 @@ async function pass(
     .request({ ...headers, ...named }, { endStream: stream.endAfterHeaders })
     .on('error', () => {});
   if (!stream.endAfterHeaders) stream.pipe(sent);
+  if (record) {
+    stream.on('data', (chunk: Buffer) => record.add('sent', chunk));
+    sent.on('data', (chunk: Buffer) => record.add('received', chunk));
+  }
   stream.on('close', () => sent.close(NGHTTP2_CANCEL));
 
   let trailers: IncomingHttpHeaders = {};
