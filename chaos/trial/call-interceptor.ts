@@ -7,6 +7,7 @@ import type { ReplyFault } from '../faults/reply/reply-fault.js';
 import type { Address } from '../network/address.js';
 import { listen } from '../network/listen.js';
 import { MOST_BYTES, type Exchange, type RewrittenReply } from '../protocols/http/exchange.js';
+import { isWrite } from '../protocols/http/http.js';
 import { BodyTooLarge, closed, intercept } from '../protocols/http/interceptor.js';
 import { isModelCall } from '../protocols/model/model-call.js';
 import type { Relay } from '../worker/rpc.js';
@@ -59,6 +60,7 @@ export class CallInterceptor {
               `The interceptor takes bodies of up to ${MOST_BYTES / 1e6} MB, and one of ${incoming.method} ${incoming.url!.split('?')[0]} is larger`,
             ),
           );
+        if (isWrite(incoming.method!, incoming.url!)) this.options.log.brokeOff();
         // The caller is to see what it would have seen of a service that is down or hangs up.
         outgoing.destroy();
       });

@@ -43,6 +43,11 @@ export class ExchangeLog {
     } satisfies Partial<ExchangeRecord>);
   }
 
+  /** An answer to a write could not be read, which must not look as if the service never saw it. */
+  brokeOff(): void {
+    if (this.entry && !('applied' in this.entry)) this.unheard();
+  }
+
   /** For a write of which nothing was reported but its start. */
   unheard(key?: string | null): void {
     Object.assign(this.answered(), { write: { key: key ? shortHash(key) : undefined, unsure: true } });

@@ -85,7 +85,10 @@ export async function closed(outgoing: ServerResponse): Promise<void> {
 function keep(body: Readable): { bytes(): Buffer; whole: Promise<boolean> } {
   const chunks: Buffer[] = [];
   let length = 0;
-  body.on('data', (chunk: Buffer) => (length += chunk.length) <= MOST_BYTES && chunks.push(chunk));
+  body.on('data', (chunk: Buffer) => {
+    if (length < MOST_BYTES) chunks.push(chunk.subarray(0, MOST_BYTES - length));
+    length += chunk.length;
+  });
   return {
     bytes: () => Buffer.concat(chunks),
     whole: finished(body).then(
@@ -101,7 +104,7 @@ function relay(
   outgoing: ServerResponse,
 ): void {
   const length = headers['content-length']?.toString();
-  outgoing.writeHead(statusCode, statusText, {
+  outgoing.writeHead(statusCode, statusText.replace(/[^ -~]/g, ''), {
     ...endToEnd(headers),
     ...(length && { 'content-length': length }),
   });
