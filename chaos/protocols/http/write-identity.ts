@@ -23,15 +23,20 @@ const TURNED_AWAY = [501, 503, 505];
 /** A field's name can be the user's data, as in a map by e-mail address. */
 const PLAIN_PATH = /^(([a-z_]{1,32}|\d{1,3})(\.|$))*$/i;
 
+/** A file is hashed by itself, as JSON would make it up to six times as long. */
+const LONG_TEXT = 1000;
+
 export const shortHash = (text: string): string => hash('sha256', text).slice(0, 16);
 
 /** The key is left out, so that it makes no difference where it is sent. */
 function contentOf({ path }: Request, data: unknown): string {
-  const text = JSON.stringify(
-    [segmentsOf(path), queryOf(path), withoutRpcId(data)],
-    (name, value: unknown) => (typeof value === 'string' && isKeyName(name) ? undefined : value),
+  const masked = (text: string): string => shortHash(text.replace(IDENTITIES, ':id'));
+  return masked(
+    JSON.stringify([segmentsOf(path), queryOf(path), withoutRpcId(data)], (name, value: unknown) => {
+      if (typeof value !== 'string') return value;
+      return isKeyName(name) ? undefined : value.length > LONG_TEXT ? masked(value) : value;
+    }),
   );
-  return shortHash(text.replace(IDENTITIES, ':id'));
 }
 
 /** For a request that reached its service. Nothing if its protocol says that it only asks. */

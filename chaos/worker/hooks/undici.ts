@@ -40,7 +40,7 @@ function hidden<T>(dispatcher: Undici.Dispatcher, name: string): T | undefined {
 
 function settingsOf(dispatcher: Undici.Dispatcher): Undici.Client.Options {
   const { connect, tls, headersTimeout, bodyTimeout, socketPath } = hidden<
-    Undici.Client.Options & { tls?: object }
+    Omit<Undici.Client.Options, 'tls'> & { tls?: object }
   >(dispatcher, 'options') ?? {
     connect: hidden(dispatcher, 'connector'),
     headersTimeout: hidden(dispatcher, 'headers timeout'),
