@@ -33,10 +33,10 @@ function added({ suite, about }: Asked, key: keyof NonNullable<SuiteCoverage['li
   return listLine(key, [...(suite.lists?.[key] ?? []), ...about]);
 }
 
-/** Two topics are answered by `harmless`, and the second line would take the first one's place. */
+/** Several topics are answered by `harmless`, and each line would take the last one's place. */
 function putHarmless({ topics }: Asked, line: string): string {
-  return topics.includes('optional') && topics.includes('extra')
-    ? `Put this in the suite, and keep any names that the other question adds to it: ${line}`
+  return ['optional', 'stays', 'extra'].filter((topic) => topics.includes(topic)).length > 1
+    ? `Put this in the suite, and keep any names that another question adds to it: ${line}`
     : put(line);
 }
 
@@ -98,6 +98,16 @@ function declined(asked: Asked): Wording {
   };
 }
 
+function stays(asked: Asked): Wording {
+  const line = added(asked, 'harmless');
+  return {
+    text: `may ${named(asked.about)} stay in effect when the saga is undone?`,
+    answers: [line, EFFECTS_LINE],
+    ifSo: putHarmless(asked, line),
+    ifNot: `Have a compensation undo ${pronoun(asked)}, and name that in \`steps\`. If one already does, ${giveEffects(asked)}`,
+  };
+}
+
 function extra(asked: Asked): Wording {
   const line = added(asked, 'harmless');
   return {
@@ -124,6 +134,7 @@ export const TOPICS: Record<Doubt['topic'], (asked: Asked) => Wording> = {
   repeat,
   optional,
   declined,
+  stays,
   extra,
   unseen,
 };

@@ -72,6 +72,7 @@ describe('questions', () => {
     ['undo', [{ steps: { book: 'x', pay: 'refund' } }, { steps: { book: null, pay: 'refund', x: null } }]],
     ['optional', [{ harmless: ['log', 'x'] }, { harmless: ['log'] }]],
     ['declined', [{ declines: ['x'] }, EFFECTS]],
+    ['stays', [{ harmless: ['log', 'x'] }, EFFECTS]],
     ['extra', [{ harmless: ['log', 'x'] }]],
     ['unseen', [EFFECTS]],
   ])("on %s have lines that take the place of the suite's own, the harmless one first", (topic, lines) => {

@@ -20,7 +20,7 @@ function look(client: Client, id: string): Promise<WorkflowExecutionDescription 
 
 /** Works for another machine's run, until that has ended. Its verdicts are in that machine's report. */
 export async function joinRun(
-  run: SharedRun & Pick<RunState, 'file' | 'time'>,
+  run: SharedRun & Pick<RunState, 'file' | 'time' | 'atTimeOut'>,
   scheduler: TrialScheduler,
   environment: SuiteEnvironment,
 ): Promise<void> {
