@@ -3,7 +3,7 @@ export default {
   entry: [
     // Started or bundled by their paths.
     'chaos/worker/{main,event-main,inspect-main}.ts!',
-    'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main}.ts!',
+    'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main,session-relay-main}.ts!',
     'chaos/run/scheduler/workflows.ts!',
     'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes}.ts!',
     'workflows/{order/order-saga,lead/lead-workflow}.ts!',

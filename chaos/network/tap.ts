@@ -14,12 +14,14 @@ export class Tap {
   beforeReply?: (bytes: number) => Promise<void>;
   /** Hides the caller's hang-up from the service, which might otherwise drop a request that it has received. */
   holdOpen = false;
+  /** The port from which its latest connection comes, by which the service knows that. */
+  servicePort?: number;
 
   private readonly callers = new Set<Socket>();
   private readonly services = new Set<Socket>();
   private readonly server: Server;
 
-  constructor(private readonly target: Address) {
+  constructor(readonly target: Address) {
     this.server = createServer({ noDelay: true, allowHalfOpen: true }, (caller) => this.forward(caller));
   }
 
@@ -44,6 +46,7 @@ export class Tap {
 
   private forward(caller: Socket): void {
     const service = connect({ ...this.target, noDelay: true });
+    service.once('connect', () => (this.servicePort = service.localPort));
     this.callers.add(caller);
     this.services.add(service);
 

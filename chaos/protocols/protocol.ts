@@ -3,6 +3,16 @@ import type { CallTraits } from '../core/journal.js';
 export interface Call extends CallTraits {
   /** It is part of a point, so it has to be the same in every trial. */
   name: string;
+  /** It can commit nothing, whatever it calls, as it runs inside a transaction. */
+  inTransaction?: boolean;
+  /** The Postgres session that it runs in, as the server named that. */
+  session?: { database?: string; pid: number };
+  /** A hash of each Redis command in it. */
+  commands?: string[];
+  /** The link on which it queues behind another call. It gets no fault, as that would hit the other too. */
+  queuedOn?: number;
+  /** It comes from one of a crowd of extra callers, whose calls are in no journal. */
+  extra?: boolean;
 }
 
 /** Follows one connection. A client's hook hands it what is sent and what comes back. */
@@ -21,13 +31,17 @@ export interface WireConversation {
   reply(bytes: Buffer): boolean;
 }
 
-/** Names of counters that are expected to run on when work is repeated. */
-export const BOOKKEEPING =
-  /attempt|retr(y|ies)|tries|version|revision|seq|hits|views|rate|metric|stats|calls/i;
-
-/** Of calls that are sent together, the first that writes stands for all. */
-export function together(calls: Call[]): Call | undefined {
-  return calls.find(({ writes }) => writes) ?? calls[0];
+/** Calls that are sent together are one. The first that writes gives it its name, or else `lead` does. */
+export function together(calls: Call[], lead = calls[0]): Call | undefined {
+  const named = calls.find(({ writes }) => writes) ?? lead;
+  const commits = calls.some(({ commits }) => commits);
+  return (
+    named && {
+      ...named,
+      commits,
+      inTransaction: calls.every(({ inTransaction }) => inTransaction) || undefined,
+    }
+  );
 }
 
 /** Returns a function that takes bytes in any pieces, and gives the whole messages. `sizeOf` gives nothing until it can tell. */

@@ -21,6 +21,7 @@ import { UNGUARDED, unreached, UNSEEN } from './command-limits.js';
 import { commandVariables } from './command-variables.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
+import { storeWatchFor } from './watch-stores.js';
 
 /** An application may start its workers one after another, so it is asked again after each of these waits. */
 const WAITS_MS = [200, 1000, 3000, 8000];
@@ -71,7 +72,8 @@ export async function startCommandEnvironment(
   const notes = new Set([UNSEEN]);
   const note = (text: string): void => void notes.add(text);
   const messageRouter = new MessageRouter();
-  const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite);
+  const stores = storeWatchFor(definition);
+  const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores);
   const { hosts = [] } = definition;
   const path =
     definition.eventPath &&
@@ -109,7 +111,7 @@ export async function startCommandEnvironment(
     note("The worker did not list all of its activities, so the suite's names for them were not checked.");
 
   return {
-    ...{ network, path, messageRouter, temporal, realWaits, timings, fail },
+    ...{ network, path, stores, messageRouter, temporal, realWaits, timings, fail },
     notes: {
       *[Symbol.iterator]() {
         yield* [...notes, ...unreached(options.reached)];

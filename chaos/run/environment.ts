@@ -23,6 +23,7 @@ import { startCommandEnvironment } from './command-environment.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
+import { storeWatchFor } from './watch-stores.js';
 
 export type { SuiteEnvironment };
 
@@ -42,6 +43,7 @@ export async function startEnvironment(
     void notes.add(`Connections to ${name} were refused, as it is not in hosts.`);
   const router = simulated ? new Router() : undefined;
   const messageRouter = new MessageRouter();
+  const stores = storeWatchFor(definition);
 
   async function startServices(): Promise<{ world: Servers & World; path?: EventPath; eventsUrl: string }> {
     const world = await setUpWorld(
@@ -49,6 +51,7 @@ export async function startEnvironment(
       servers,
       messageRouter.wrap(router?.wrap(connection) ?? connection),
       suite,
+      stores,
     );
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
     const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refused });
@@ -106,7 +109,7 @@ export async function startEnvironment(
 
   const { fail } = host;
   return {
-    ...{ network, path, messageRouter, temporal, realWaits, notes, activities, fail },
+    ...{ network, path, stores, messageRouter, temporal, realWaits, notes, activities, fail },
     suite: running,
     workflowSources: () => new WorkflowSources(code, definition.workflow),
     invariants: invariantsFor(definition),

@@ -12,7 +12,9 @@ import { startWebServer } from '../servers/web-server.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, Suite, World } from '../suite/suite.js';
+import type { StoreWatch } from '../trial/stores/store-watch.js';
 import { startBroker } from './start-broker.js';
+import { watchStore } from './watch-stores.js';
 
 /** `${NAME}` is that variable's value, and `${NAME.port}` a part of that URL: `hostname`, `port`, `username`, `password` or `database`. */
 export function expand(own: Record<string, string>, known: Record<string, string>): Record<string, string> {
@@ -33,6 +35,7 @@ export async function setUpWorld(
   started: RunServers,
   connection: Client['connection'],
   suite: Pick<LoadedSuite, 'source' | 'file'> & { definition: Partial<Suite> },
+  stores?: StoreWatch,
 ): Promise<Servers & World> {
   const { definition, source, file } = suite;
   const { namespace } = started.temporal;
@@ -50,12 +53,23 @@ export async function setUpWorld(
   ]);
   const urls = { DATABASE_URL: databaseUrl, ...brokerEnv, REDIS_URL: redisUrl };
   const env = Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
+  const webServers = [definition.webServer ?? []].flat();
+  const served: Record<string, string> = {};
+  if (stores && redisUrl)
+    served.REDIS_URL = await watchStore(host, stores, 'redis', redisUrl, webServers.length > 0);
   if (definition.migrations) await runMigrations(databaseUrl, [definition.migrations].flat(), dirname(file));
-  const withOwn = (): Record<string, string> => ({ ...env, ...expand(definition.env ?? {}, env) });
+  const withOwn = (known = env): Record<string, string> => ({
+    ...known,
+    ...expand(definition.env ?? {}, known),
+  });
   for (const command of [definition.prepare ?? []].flat())
     await runPrepare(command, dirname(file), withOwn(), [databaseUrl, brokerUrl, redisUrl].filter(Boolean));
-  for (const [index, server] of [definition.webServer ?? []].flat().entries()) {
-    const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), withOwn());
+  // Only now, as a migration tool may want an empty database, or make it anew.
+  if (stores && databaseUrl)
+    served.DATABASE_URL = await watchStore(host, stores, 'postgres', databaseUrl, webServers.length > 0);
+  for (const [index, server] of webServers.entries()) {
+    const own = withOwn({ ...env, ...served });
+    const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), own);
     if (server.urlVariable) env[server.urlVariable] = origin;
   }
 

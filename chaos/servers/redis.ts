@@ -20,13 +20,13 @@ async function probe(url: string): Promise<void> {
 }
 
 /** Returns its URL. */
-export async function startRedis(host: Host): Promise<string> {
+export async function startRedis(host: Host, name = 'Redis'): Promise<string> {
   const command = await findProgram(REDIS, host.say);
   const password = randomBytes(16).toString('hex');
   const url = (port: number): string => `redis://:${password}@127.0.0.1:${port}`;
   return url(
     await startServer(host, {
-      name: 'Redis',
+      name,
       launch: (port) => ({
         command,
         args: ['--bind', '127.0.0.1', '--port', String(port), '--requirepass', password, '--save', ''],

@@ -140,7 +140,8 @@ export class LiveTrial implements SagaObserver {
   async callStarted(ref: AttemptRef, info: CallInfo): Promise<CallOrders | undefined> {
     const attempt = this.attempts[ref.id]!;
     if (this.heartbeats.injecting && (await this.heartbeats.killed(attempt))) return undefined;
-    const { protocol, name, writes, commits, logged, onWire, pooled } = info;
+    if (info.extra) return void (await this.options.stores?.watch(this, attempt.at, info));
+    const { protocol, name, writes, commits, onWire, pooled } = info;
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
@@ -150,6 +151,7 @@ export class LiveTrial implements SagaObserver {
       known ? Promise.resolve(known) : network.openLink(call.target!),
     );
     const id = this.calls.push(call) - 1;
+    const logged = await this.options.stores?.watch(this, call.at, info, call);
     const describeKey = (key: string): KeyRecord => {
       call.key = key;
       const earlierKeys = this.calls.flatMap(({ at, key }) =>

@@ -68,12 +68,27 @@ export async function runOnce(
   context: TrialContext,
   worker: TrialWorker,
   plan: Plan,
-  { tries = 0, load, patient, watch }: OnceOptions = {},
+  options: OnceOptions = {},
 ): Promise<Execution> {
-  const { suite, engine } = context;
+  const ids: [string, string] = [newId(), newId()];
+  try {
+    return await execute(context, worker, plan, ids, options);
+  } finally {
+    for (const id of ids) context.stores?.forget(id);
+  }
+}
+
+async function execute(
+  context: TrialContext,
+  worker: TrialWorker,
+  plan: Plan,
+  [id, secondId]: [string, string],
+  { tries = 0, load, patient, watch }: OnceOptions,
+): Promise<Execution> {
+  const { suite, engine, stores } = context;
   let runningSecond: Promise<RanSaga> | undefined;
   const options: TrialOptions = {
-    ...{ ...context, id: newId(), plan, worker, load, patient },
+    ...{ ...context, id, plan, worker, load, patient },
     companion: () => startCompanion(context, worker, plan),
     runSecondSaga(attempt, fault) {
       const other = new LiveTrial(secondOptions!);
@@ -83,10 +98,12 @@ export async function runOnce(
   const shared = sharedId(options.id);
   const input = plan.faults.find(({ kind }) => kind === 'second-saga')?.mode;
   const secondOptions =
-    input === undefined ? input : { ...options, id: newId(), plan: { input, faults: [] } };
+    input === undefined ? input : { ...options, id: secondId, plan: { input, faults: [] } };
   // Both inputs are made before either saga starts, as each may set up the data that they share.
-  const request = await sagaRequest(options.id, options, tries);
-  const secondRequest = secondOptions && (await sagaRequest(secondOptions.id, secondOptions, 0, shared));
+  const requestOf: typeof sagaRequest = (...given) =>
+    stores?.prepare(given[0], () => sagaRequest(...given)) ?? sagaRequest(...given);
+  const request = await requestOf(id, options, tries);
+  const secondRequest = secondOptions && (await requestOf(secondId, secondOptions, 0, shared));
   const trial: LiveTrial = new LiveTrial(options);
   watch?.(trial);
 

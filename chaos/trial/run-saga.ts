@@ -77,5 +77,6 @@ export async function runSaga(trial: LiveTrial, request: SagaRequest): Promise<R
   await drainAttempts(trial, !ended.rest);
   if (ended.rest && !trial.busy) ended.rest = await awaitRestAgain(trial, ended.rest);
   await trial.finish();
+  await options.stores?.finish(trial, options.suite.patienceMs);
   return { ...ended, trial, cutShort: hurried };
 }

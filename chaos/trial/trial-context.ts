@@ -6,6 +6,7 @@ import type { RunningSuite } from '../suite/running-suite.js';
 import type { Engine } from './engine.js';
 import type { EventPath } from './events/event-path.js';
 import type { ObservedTimings } from './observed-timings.js';
+import type { StoreWatch } from './stores/store-watch.js';
 import type { MessageRouter } from './timing/message-router.js';
 
 /** What all trials of a suite share. */
@@ -15,6 +16,8 @@ export interface TrialContext {
   engine: Engine;
   network: Network;
   path?: EventPath;
+  /** Set if the suite has a Postgres or a Redis. */
+  stores?: StoreWatch;
   messageRouter: MessageRouter;
   /** By input. */
   baselines: Map<string, Baseline>;

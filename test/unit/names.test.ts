@@ -2,7 +2,7 @@ import { execaSync } from 'execa';
 import { expect, test } from 'vitest';
 import { printable, shellWord } from '../../dist/chaos/core/printable.js';
 import { httpCallName } from '../../dist/chaos/protocols/http/http.js';
-import { commits, sqlCallName } from '../../dist/chaos/protocols/postgres/conversation.js';
+import { sqlCallName } from '../../dist/chaos/protocols/postgres/statements.js';
 
 test.each([
   ['/v1/charges?amount=5', 'POST /v1/charges'],
@@ -21,15 +21,6 @@ test.each([
   ["select 'from secret' from stock -- note", 'select stock'],
 ])('the statement %s is named %s', (text, name) => {
   expect(sqlCallName(text)).toBe(name);
-});
-
-test('a write commits only outside a transaction', () => {
-  expect([
-    commits('insert a', false),
-    commits('insert a', true),
-    commits('commit', true),
-    commits('begin', false),
-  ]).toEqual([true, false, true, false]);
 });
 
 test("users' text stays text in a printed command and on the terminal", () => {

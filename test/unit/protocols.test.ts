@@ -45,6 +45,27 @@ test.each([
     [BEGIN, INSERT, ['select 1/0', 'ERROR', 'E'], ['commit', 'ROLLBACK', 'I']],
     ['', '', '', 'w'],
   ],
+  ['a function', [['select make_payment($1, 5)', 'SELECT 1', 'I']], ['wa']],
+  ['one that gives no rows', [['select * from shop.pay($1)', 'SELECT 0', 'I']], ['wa']],
+  ['one in a transaction', [BEGIN, ['select pay(id) from a', 'SELECT 1', 'T'], COMMIT], ['', '', 'wa']],
+  [
+    "Postgres's own functions",
+    [
+      [
+        'with b(n) as (select count(*), now() from a where n in (1)) select to_json(b) from b',
+        'SELECT 1',
+        'I',
+      ],
+    ],
+    [''],
+  ],
+  ['COPY FROM', [['copy a (n) from stdin', 'COPY 2', 'I']], ['wa']],
+  ['COPY TO', [['copy (select n from a) to stdout', 'COPY 2', 'I']], ['']],
+  ['TRUNCATE', [['truncate a', 'TRUNCATE TABLE', 'I']], ['wa']],
+  ['a block', [['do $$ begin perform 1; end $$', 'DO', 'I']], ['wa']],
+  ['a transaction in one text', [['begin; delete from a; commit', 'DELETE 1', 'I']], ['wa']],
+  ['one that begins in one text', [['begin; delete from a', 'DELETE 1', 'T'], COMMIT], ['', 'wa']],
+  ['a commit that begins the next', [BEGIN, INSERT, ['commit and chain', 'COMMIT', 'T']], ['', '', 'wa']],
 ])('Postgres: %s', (_, turns, expected) => {
   expect(converse(...turns)).toEqual(expected);
 });
@@ -82,14 +103,46 @@ test('Postgres is read on the wire, after a refused TLS and in any pieces', () =
   expect(wire.request(message('P', 's1', 'insert into "orders" values ($1)'))).toBeUndefined();
   const sent = Buffer.concat([message('B', '', 's1'), message('E', ''), message('S')]);
   expect(byteByByte(sent, (bytes) => wire.request(bytes))).toEqual([
-    { name: 'insert orders', writes: true, commits: true, inserts: ['orders'] },
+    { name: 'insert orders', writes: true, commits: true },
   ]);
   expect(
     byteByByte(Buffer.concat([message('C', 'INSERT 0 1'), ready('I')]), (bytes) => wire.reply(bytes)),
   ).toEqual([true]);
-  expect(
-    wire.request(message('Q', 'insert into a values (1) on conflict (n) do update set n = 1')).inserts,
-  ).toBeUndefined();
+});
+
+const execute = (text) => [message('P', '', text), message('B', '', ''), message('E', '')];
+
+function openedWire() {
+  const startup = Buffer.from('\0\0\0\x17\0\x03\0\0database\0shop\0\0');
+  const wire = PROTOCOLS.postgres.openWire(startup);
+  wire.request(startup);
+  wire.reply(Buffer.concat([Buffer.from('4b0000000c0000002a00000000', 'hex'), ready('I')]));
+  return wire;
+}
+
+test.each([
+  ['an extended', execute('BEGIN'), []],
+  ['a simple', [message('Q', 'BEGIN')], [ready('T')]],
+])(
+  'BEGIN as %s query in one write with its first statement leaves the write to the commit',
+  (_, begin, more) => {
+    const wire = openedWire();
+    const session = { database: 'shop', pid: 42 };
+    const first = wire.request(Buffer.concat([...begin, ...execute('select pay($1)'), message('S')]));
+    expect(first).toMatchObject({ writes: false, commits: false, session });
+    const replies = [message('C', 'BEGIN'), ...more, message('C', 'SELECT 1'), ready('T')];
+    expect([wire.reply(Buffer.concat(replies)), wire.idle]).toEqual([false, true]);
+    const commit = wire.request(Buffer.concat([...execute('COMMIT'), message('S')]));
+    expect(commit).toEqual({ name: 'commit', writes: true, commits: true, session });
+    expect(wire.reply(Buffer.concat([message('C', 'COMMIT'), ready('I')]))).toBe(true);
+  },
+);
+
+test('a COPY that is sent with Execute has one answer for its two Syncs', () => {
+  const wire = openedWire();
+  wire.request(Buffer.concat([...execute('copy a from stdin'), message('S')]));
+  wire.request(Buffer.concat([message('d', '1'), message('c'), message('S')]));
+  expect([wire.reply(Buffer.concat([message('C', 'COPY 1'), ready('I')])), wire.idle]).toEqual([true, true]);
 });
 
 const command = (text) =>
@@ -106,6 +159,10 @@ test.each([
   [['DECR stock:1'], ':-1\r\n', 'decr stock', true],
   [['HGETALL cart:17'], '*2\r\n$1\r\na\r\n$4\r\n\r\n\r\n\r\n', 'hgetall cart', false],
   [['MULTI', 'INCR n', 'EXEC'], '+OK\r\n+QUEUED\r\n*1\r\n:1\r\n', 'exec', true],
+  [['SETNX lock x'], ':0\r\n', 'setnx', false],
+  [['DECR stock:1'], ':0\r\n', 'decr stock', true],
+  [['SET a x GET'], '$-1\r\n', 'set', true],
+  [['EVALSHA abc 0'], '$-1\r\n', 'eval', true],
   [['EVALSHA abc 0'], '-NOSCRIPT\r\n', 'eval', false],
   [['INFO'], '$2\r\nok\r\n', undefined, false],
 ])('Redis is read on the wire: %j', (commands, reply, name, applied) => {
@@ -126,36 +183,8 @@ test('another protocol is taken for neither', () => {
   ]);
 });
 
-test.each([
-  ['update stock set n = n - $1 where sku = $2', true],
-  ['UPDATE "public"."Stock" SET "n" = ("public"."Stock"."n" - $1) WHERE id = 1', true],
-  ['update stock set n = coalesce(n, 0) + 1', true],
-  ['insert into stock values (1) on conflict (sku) do update set n = stock.n + excluded.n', true],
-  ['insert into stock values (1) on conflict (sku) do update set n = excluded.n + 1', false],
-  ['update stock set n = $1 where n = n + 0', false],
-  ['update orders set state = $1, version = version + 1', false],
-])('Postgres: whether %s adds to an amount', (statement, adds) => {
-  expect(Boolean(PROTOCOLS.postgres.open().request(statement).increments)).toBe(adds);
-});
-
-test.each([
-  ['UPDATE 1', ['update a']],
-  ['UPDATE 0', undefined],
-])('Postgres: the commit after an increment that is tagged %s', (tag, increments) => {
-  const conversation = PROTOCOLS.postgres.open();
-  for (const [statement, each] of [BEGIN, ['update a set n = n + 1', tag]]) {
-    conversation.request(statement);
-    conversation.reply({ tag: each });
-    conversation.reply({ status: 'T' });
-  }
-  expect(conversation.request('commit').increments).toEqual(increments);
-});
-
-test.each([
-  ['DECRBY', 'stock:7', ['decrby stock']],
-  ['INCR', 'orders:next', undefined],
-  ['INCRBY', 'metrics:sold', undefined],
-])('Redis: whether %s %s adds to an amount', (command, key, increments) => {
-  const bytes = Buffer.from(`*2\r\n$${command.length}\r\n${command}\r\n$${key.length}\r\n${key}\r\n`);
-  expect(PROTOCOLS.redis.openWire(bytes).request(bytes).increments).toEqual(increments);
+test('a write inside MULTI is made final by its EXEC', () => {
+  const wire = PROTOCOLS.redis.openWire(command('MULTI'));
+  const commits = ['MULTI', 'DECRBY stock:7 2', 'EXEC'].map((text) => wire.request(command(text)).commits);
+  expect(commits).toEqual([false, false, true]);
 });

@@ -10,6 +10,7 @@ export type PgClient = pg.Client & {
   connection: pg.Connection & { stream: Socket };
   connectionParameters: { query_timeout?: number };
   readyForQuery: boolean;
+  processID: number;
   release?: (destroy: boolean) => void;
 };
 

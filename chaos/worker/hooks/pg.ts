@@ -5,6 +5,7 @@ import { traceSocket } from '../../network/trace-socket.js';
 import type { PostgresReply } from '../../protocols/postgres/conversation.js';
 import { postgres } from '../../protocols/postgres/postgres.js';
 import { abandonedTrials, currentAttempt, type Attempt, type Harness } from '../attempt.js';
+import type { CallInfo } from '../rpc.js';
 import type { PgClient, PgSessions, Session } from './pg-sessions.js';
 import type { Sockets } from './sockets.js';
 
@@ -22,6 +23,43 @@ export function follow(connection: pg.Connection, hear: (reply: PostgresReply) =
     .prependListener('commandComplete', ({ text }: { text: string }) => hear({ tag: text }))
     .prependListener('errorMessage', () => hear({ error: true }))
     .prependListener('readyForQuery', ({ status }: { status: string }) => hear({ status }));
+}
+
+function describe(client: PgClient, session: Session, text: string): CallInfo {
+  return {
+    protocol: 'postgres',
+    ...session.conversation.request(text),
+    session: { database: client.database, pid: client.processID },
+    pooled: session.pool !== undefined,
+  };
+}
+
+/** A statement that queues behind another gets no fault: holding it back would hold that one too. */
+async function reportQueued(
+  client: PgClient,
+  session: Session,
+  attempt: Attempt,
+  text: string,
+  harness: Harness,
+): Promise<void> {
+  const { connection } = client;
+  let applied = false;
+  const answered = new Promise<string | undefined>((resolve) => {
+    const settle = (error?: string): void => {
+      connection.off('readyForQuery', ready).off('end', closed);
+      resolve(error);
+    };
+    const ready = (): void => {
+      applied ||= session.applied === true;
+      if (client.readyForQuery) settle();
+    };
+    const closed = (): void => settle('the connection closed');
+    connection.setMaxListeners(0).on('readyForQuery', ready).on('end', closed);
+  });
+  const call = { ...describe(client, session, text), commits: undefined, queuedOn: session.link };
+  const orders = await harness.callStarted(attempt.ref, { ...call, extra: attempt.extra });
+  const error = await answered;
+  if (orders) void harness.callEnded.asEvent(attempt.ref, orders.id, error, applied && call.writes);
 }
 
 /** Holds a statement's bytes back until the harness has had its say. */
@@ -46,10 +84,9 @@ async function reportStatement(
 
   stream.cork();
   const orders = await harness.callStarted(attempt.ref, {
-    protocol: 'postgres',
-    ...session.conversation.request(text),
+    ...describe(client, session, text),
     link: session.link,
-    pooled: session.pool !== undefined,
+    extra: attempt.extra,
   });
   if (orders?.faulted) session.faultedBy = attempt;
   const trace = orders?.faulted ? traceSocket(stream) : undefined;
@@ -92,9 +129,9 @@ function hookClient(
   prototype.query = function (...args) {
     const session = sessions.open.get(this);
     const attempt = session?.pool ? session.holder : currentAttempt.getStore();
-    // A statement that queues behind another is no point: holding it back would hold that one too.
-    if (session?.link !== undefined && attempt && !attempt.extra && (this.readyForQuery || session.unused)) {
-      void reportStatement(this, session, attempt, statementText(args[0]), harness);
+    if (session?.link !== undefined && attempt) {
+      const report = this.readyForQuery || session.unused ? reportStatement : reportQueued;
+      void report(this, session, attempt, statementText(args[0]), harness);
     }
     if (session) session.unused = false;
     return query.apply(this, args);

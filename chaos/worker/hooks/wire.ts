@@ -1,9 +1,10 @@
 // Reads the bytes of connections that no client's hook has claimed, so that any client of a known protocol gets faults.
 import { Socket } from 'node:net';
 import { hearBytes, traceSocket } from '../../network/trace-socket.js';
+import { onLink, OpenCalls } from '../../protocols/open-calls.js';
 import type { Protocol, WireConversation } from '../../protocols/protocol.js';
 import { PROTOCOLS } from '../../protocols/protocols.js';
-import { likelyAttempt, type Harness } from '../attempt.js';
+import { currentAttempt, likelyAttempt, type Harness } from '../attempt.js';
 import type { CallInfo } from '../rpc.js';
 import type { Sockets } from './sockets.js';
 
@@ -17,8 +18,7 @@ interface Watched {
   /** The socket whose replies are being read. */
   heard?: Socket;
   named?: boolean;
-  /** The call that awaits its reply. */
-  open?: { applied: boolean; end(error?: string): void };
+  open: OpenCalls;
 }
 
 function readerOf(first: Buffer): Watched['reader'] {
@@ -29,12 +29,6 @@ function readerOf(first: Buffer): Watched['reader'] {
   return null;
 }
 
-function hear({ reader, open }: Watched, bytes: Buffer): void {
-  const applied = reader!.conversation.reply(bytes);
-  if (open) open.applied ||= applied;
-  if (reader!.conversation.idle) open?.end();
-}
-
 /** Returns the function that finds an open connection's socket and link by its own port. */
 export function hookWire(harness: Harness, sockets: Sockets): FindLink {
   const all = new Map<Socket, Watched>();
@@ -43,10 +37,10 @@ export function hookWire(harness: Harness, sockets: Sockets): FindLink {
     all.get(socket) ?? all.get((socket as { _parent?: Socket })._parent!);
 
   sockets.onOther = (socket, address) => {
-    const watched: Watched = { address };
+    const watched: Watched = { address, open: new OpenCalls() };
     all.set(socket, watched);
     socket.once('close', () => {
-      watched.open?.end('the connection closed');
+      watched.open.end('the connection closed');
       all.delete(socket);
     });
     return (link) => (watched.link = link);
@@ -57,31 +51,33 @@ export function hookWire(harness: Harness, sockets: Sockets): FindLink {
     if (watched.reader === undefined) watched.reader = readerOf(bytes);
     const { reader, link } = watched;
     if (reader && watched.heard !== socket)
-      hearBytes((watched.heard = socket), (chunk) => chunk && hear(watched, chunk));
-    const attempt = likelyAttempt();
-    // A call that queues behind another is no point: a fault on it would hit that one too.
+      hearBytes((watched.heard = socket), (chunk) => chunk && watched.open.hear(reader.conversation, chunk));
+    const current = currentAttempt.getStore();
+    const attempt = current?.extra && !current.ended ? current : likelyAttempt();
     const wasIdle = reader?.conversation.idle;
     const call = reader?.conversation.request(bytes);
     if (attempt && (!reader || watched.address.startsWith('/')) && !watched.named) {
       watched.named = true;
       void harness.unfaulted.asEvent(watched.address);
     }
-    if (!attempt || !call || !wasIdle || link === undefined) return undefined;
+    if (!attempt || !reader || !call || link === undefined) return undefined;
 
+    const { ref, extra } = attempt;
     return harness
-      .callStarted(attempt.ref, { ...call, protocol: reader.protocol, link, onWire: true })
+      .callStarted(ref, {
+        ...onLink(call, link, wasIdle === true),
+        protocol: reader.protocol,
+        onWire: true,
+        extra,
+      })
       .then((orders) => {
         if (!orders) return;
         const trace = orders.faulted ? traceSocket(socket) : undefined;
-        const open = (watched.open = {
-          applied: false,
-          end(error?: string) {
-            watched.open = undefined;
-            void harness.callEnded.asEvent(attempt.ref, orders.id, error, open.applied);
-            if (trace) void harness.callTraced.asEvent(attempt.ref, orders.id, trace());
-          },
+        watched.open.add((error, applied) => {
+          void harness.callEnded.asEvent(ref, orders.id, error, applied);
+          if (trace) void harness.callTraced.asEvent(ref, orders.id, trace());
         });
-        if (socket.destroyed) open.end('the connection closed');
+        if (socket.destroyed) watched.open.end('the connection closed');
       });
   }
 

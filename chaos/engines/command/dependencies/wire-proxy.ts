@@ -1,5 +1,6 @@
 import type { Socket } from 'node:net';
 import { traceSocket } from '../../../network/trace-socket.js';
+import { onLink, OpenCalls } from '../../../protocols/open-calls.js';
 import type { Protocol, WireConversation } from '../../../protocols/protocol.js';
 import { PROTOCOLS } from '../../../protocols/protocols.js';
 import type { CallInfo } from '../../../worker/rpc.js';
@@ -32,17 +33,15 @@ export async function proxyWire(
   const { target, name, proxy, links, callers } = context;
   const { id: link, socket } = await links.dial(target, proxy);
   let reader: Reader | undefined;
-  let open: { applied: boolean; end(error?: string): void } | undefined;
+  const open = new OpenCalls();
   let chunks = 0;
 
   socket.on('data', (bytes: Buffer) => {
-    const applied = reader?.conversation.reply(bytes);
-    if (open && applied) open.applied = true;
-    if (reader?.conversation.idle) open?.end();
+    if (reader) open.hear(reader.conversation, bytes);
     client.write(bytes);
   });
   socket.on('close', (wasReset) => {
-    open?.end('the connection closed');
+    open.end('the connection closed');
     if (!client.destroyed) context.lost();
     breakOff(client, wasReset);
   });
@@ -57,26 +56,27 @@ export async function proxyWire(
       context.note(
         `Connections to ${name} got no network fault, as their protocol is not known or is encrypted. Add its address to proxies.`,
       );
-    // A call that queues behind another is no point: a fault on it would hit that one too.
     const wasIdle = reader?.conversation.idle;
     const described = reader?.conversation.request(bytes);
-    if (described && wasIdle && described.name !== PING) {
+    if (described && described.name !== PING) {
       const { protocol } = reader!;
       const call = await callers.start({
         ...{ service: name, text: bytes.toString('latin1'), connection: client },
-        describe: () => ({ ...described, protocol, link, onWire: true, pooled: protocol === 'postgres' }),
+        describe: () => ({
+          ...onLink(described, link, wasIdle!),
+          protocol,
+          onWire: true,
+          pooled: protocol === 'postgres',
+        }),
       });
       const trace = call?.faulted ? traceSocket(socket) : undefined;
-      const own = (open = call && {
-        applied: false,
-        end(error?: string): void {
-          open = undefined;
-          call.end(error, own!.applied);
+      if (call)
+        open.add((error, applied) => {
+          call.end(error, applied);
           if (trace) call.traced(trace());
-        },
-      });
+        });
       // Its worker may have been killed at this very call.
-      if (socket.destroyed || client.destroyed) return own?.end('the connection closed');
+      if (socket.destroyed || client.destroyed) return open.end('the connection closed');
     }
     socket.write(bytes);
   }
