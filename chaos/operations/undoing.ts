@@ -71,8 +71,10 @@ function didUndo({ harmless = [], baseline }: Journal, undo: Operation, step: Un
     ([thing, usual]) =>
       usual.least > 0 && !effectsOf(step.operations).some((effect) => effect.thing === thing),
   );
-  // A service may rightly refuse to undo the part that the step never came to.
-  if (least > 0) return astray.length === 0 || isPartial || 'unseen';
+  // A service may rightly not find the part that the step never came to.
+  const notFound = ({ exchange }: Call): boolean =>
+    isPartial && [404, 410].includes(exchange?.write?.status ?? 0);
+  if (least > 0) return astray.every(notFound) || 'unseen';
   if (most > 0) return 'unseen';
   return isPartial && callsOf([undo]).length > 0 && undo.workflowSaw === 'value' && 'stays';
 }

@@ -1,14 +1,16 @@
 import { expect, test } from 'vitest';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { blindSpots, checkCounter } from '../../dist/chaos/run/coverage.js';
-import { at, attempt, attempts, journal, STEPS } from '../support/journals.ts';
+import { at, attempts, journal, STEPS } from '../support/journals.ts';
 
-const CALL = { type: 'call', at: at('pay') };
+const CALL = { type: 'call', at: at('pay', 1, { call: 'GET /a' }) };
 const USUAL = [...attempts('reserve quote pay ship'), CALL];
 
 function notes(clean, suite) {
   const definition = { steps: STEPS, reads: ['quote'], effects() {}, ...suite };
-  return blindSpots({ definition }, [journal({ entries: USUAL, ...clean })]);
+  return blindSpots({ definition }, [
+    journal({ entries: USUAL, steps: definition.steps, reads: definition.reads, ...clean }),
+  ]);
 }
 
 test('a suite that declares all that it runs has no blind spot', () => {
@@ -17,23 +19,20 @@ test('a suite that declares all that it runs has no blind spot', () => {
 
 test.each([
   ['No call was seen', { entries: USUAL.slice(0, -1) }, {}],
-  ['not judged: quote.', {}, { reads: [] }],
+  ['taken to change nothing: quote.', {}, { reads: [] }],
+  ['judged as steps with no compensation: ship.', {}, { steps: { reserve: 'release', pay: 'refund' } }],
   ['No clean trial came to: gift.', {}, { steps: { ...STEPS, gift: null } }],
   ['left no effect in any clean trial: pay.', { ledger: '+reserve +ship' }, {}],
   [
     'although they commit changes: quote.',
-    { entries: [...USUAL, { ...CALL, at: at('quote'), writes: true, commits: true }] },
+    { entries: [...USUAL, { ...CALL, at: at('quote', 1, { call: 'commit' }), writes: true, commits: true }] },
     {},
   ],
   ['judged but not faulted', { events: [{ state: {} }] }, { events() {} }],
   ['convergence was not checked', {}, { events() {}, eventPath: {}, redrive() {} }],
   ['dead letters were not followed up', { events: [{ state: {} }] }, { events() {}, eventPath: {} }],
   ['No input completes', { outcome: 'compensated' }, {}],
-  [
-    'counts for every run of: pay.',
-    { entries: [...USUAL, ...attempt('pay', { at: at('pay', 1, { occurrence: 2 }) })] },
-    { effects: undefined },
-  ],
+  ['judged only by whether they ran: reserve, pay, ship.', { effects: undefined }, { effects: undefined }],
 ])('the summary says "%s"', (note, clean, suite) => {
   expect(notes(clean, suite)).toEqual([expect.stringContaining(note)]);
 });
@@ -46,9 +45,9 @@ const ALL_LIMITS = { calls: 9, bytes: 9, tokens: 9, hops: 9, tries: 9, callMs: 9
 
 test.each([
   ['no-leak', {}, { entries: [{ ...CALL, protocol: 'http' }] }],
-  ['once', { repeated: [] }, {}],
+  ['once', { effects: undefined, entries: attempts('pay') }, {}],
   ['no-late-effect', {}, { ledger: '0pay' }],
-  ['atomic', { steps: { pay: null }, ledger: '+pay' }, {}],
+  ['atomic', { steps: { pay: null }, harmless: ['pay'], ledger: '+pay' }, {}],
   ['atomic', { outcome: 'unfinished' }, {}],
   ['honest', { outcome: 'failed' }, {}],
   ['compensation-order', { ledger: '+pay -pay' }, { ledger: '+reserve +pay -pay -reserve' }],

@@ -53,7 +53,7 @@ describe('the invariants on events', () => {
           events: [{ ...SOUND, ...DEAD }],
           entries: [{ type: 'redriven', events: ['b'] }],
           faults: [{ kind: 'event-corrupt' }],
-          baseline,
+          baseline: { done: [], ...baseline },
         }),
         [INVARIANTS.find(({ name }) => name === 'delivered')],
       ).violations.map(({ cause }) => cause);
@@ -67,11 +67,10 @@ describe('the invariants on events', () => {
     expect(judge(journal({ events }), INVARIANTS).undecided).toEqual([expect.stringContaining('pending')]);
   });
 
-  test('with no effects to read, once still judges events, and only them', () => {
-    const effects = Array(2).fill({ step: 'pay', type: 'done' });
+  test('with no effects to read, once still judges events', () => {
     const events = [{ ...SOUND, applied: ['a', 'a'] }];
     const once = INVARIANTS.find(({ name }) => name === 'once');
-    expect(once.check(journal({ effects, events, repeated: [] }))).toMatchObject([{ cause: 'event/' }]);
+    expect(once.check(journal({ effects: undefined, events }))).toMatchObject([{ cause: 'event/' }]);
   });
 
   test('poison that is never dead-lettered breaks delivered, though it arrives when healed', () => {

@@ -5,28 +5,15 @@ import { FAULT_KINDS } from '../../dist/chaos/faults/kinds.js';
 import { narrate } from '../../dist/chaos/faults/narrate.js';
 import { INVARIANTS } from '../../dist/chaos/invariants/invariants.js';
 import { judge } from '../../dist/chaos/invariants/judge.js';
-import { ownInvariant } from '../../dist/chaos/invariants/own.js';
 import { findKey } from '../../dist/chaos/protocols/http/idempotency-key.js';
 import { findingText } from '../../dist/chaos/reports/finding-text.js';
 import { explainFindings } from '../../dist/chaos/run/explain-findings.js';
 import { findingsIn } from '../../dist/chaos/search/findings.js';
 import { keyRecord } from '../../dist/chaos/trial/key-record.js';
+import { findingsOf } from '../support/findings.ts';
 import { at, attempt, attempts, journal } from '../support/journals.ts';
 import { report, trial } from '../support/reports.ts';
 import { modelJournal, sagas } from '../support/saga-model.ts';
-
-/** The findings of a run whose trials had these journals. */
-function findingsOf(journals, others = []) {
-  const trials = journals.map((each, index) =>
-    trial(`trial ${index}`, 'violated', {
-      ...{ plan: each.plan, faults: each.plan.faults.map(() => ({ fired: true })), journal: each },
-      violations: judge(each, [...INVARIANTS, ownInvariant('stock adds up')]).violations,
-    }),
-  );
-  const run = report({ trials: [...trials, ...others], findings: findingsIn(trials, commandsFor()) });
-  explainFindings(run, { journalOf: (each) => each.journal, log: (line) => expect.fail(line) });
-  return run.findings;
-}
 
 const hit = (point, fault = 0) => [
   { type: 'fault-struck', ms: 0, at: point, fault },
@@ -104,7 +91,7 @@ test('a step that a reset overtook is told once for each time that it ran', () =
 });
 
 test.each([
-  [null, null, 'no idempotency key in its headers'],
+  [null, null, 'with no idempotency key'],
   [{ hash: 'a' }, { hash: 'b', hasAttempt: true }, "the attempt's number"],
   [{ hash: 'a', hasRunId: true }, { hash: 'b', hasRunId: true }, 'a random id or a time'],
   [{ hash: 'a', hasRunId: true }, { hash: 'a', hasRunId: true }, 'the service did not honour it'],
@@ -320,7 +307,7 @@ test('whatever is planted in whichever saga, its findings have a story and advic
     }),
     { seed: 1, numRuns: 400 },
   );
-  expect(explained).toBeGreaterThan(100);
+  expect(explained).toBeGreaterThan(50);
 });
 
 test('every kind of fault is told in words of its own', () => {

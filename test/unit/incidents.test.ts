@@ -127,6 +127,7 @@ test('a trial that completes where the history failed cannot stand for it', asyn
   const incident = await made('no-stock');
   const journal = (outcome, ...activities) => ({
     plan: incident.plans[0],
+    steps: {},
     outcome,
     entries: activities.map((activity) => ({ type: 'attempt-started', at: at(activity) })),
   });

@@ -12,7 +12,7 @@ test.each([
   ['completed', {}],
   ['compensated', { outcome: 'compensated', ledger: '+reserve +pay 0ship -pay -reserve' }],
 ])('a sound %s saga breaks nothing', (_, given) => {
-  expect(judge(journal(given), INVARIANTS)).toEqual({ violations: [], undecided: [] });
+  expect(judge(journal(given), INVARIANTS)).toEqual({ violations: [], undecided: [], doubts: [] });
 });
 
 describe('atomic', () => {
@@ -97,7 +97,8 @@ describe('atomic', () => {
   });
 
   test('once a suite says which steps are harmless, a completed saga needs the others', () => {
-    const given = { steps: { ...STEPS, pay: null }, ledger: '+reserve +ship' };
+    const entries = attempt('pay', { result: 'refused' });
+    const given = { steps: { ...STEPS, pay: null }, ledger: '+reserve +ship', entries };
     expect([undefined, ['pay'], []].map((harmless) => causes('atomic', { ...given, harmless }))).toEqual([
       [],
       [],
@@ -235,104 +236,43 @@ describe('recovers', () => {
   test.each([{ tookMs: 1500, result: 'failed' }, { temporalAttempt: 2 }])(
     'is undecided after a time-out of the machine: %j',
     (slow) => {
-      expect(
-        check('recovers', { ...given, lastTry: true, entries: [...fired, ...attempt('ship', slow)] }),
-      ).toHaveProperty('undecided');
+      expect(check('recovers', { ...given, entries: [...fired, ...attempt('ship', slow)] })).toHaveProperty(
+        'undecided',
+      );
     },
   );
 });
 
-test('recovers blames the fault for a further failure only if that is neither chance nor a one-off', () => {
+test('recovers says that a further failure may be chance, and excuses it if clean trials have had it too', () => {
   const entries = [{ type: 'fault-fired', fault: 0 }, ...attempt('ship', { result: 'failed' })];
   const given = { outcome: 'compensated', faults: [FAIL], entries };
-  expect(check('recovers', given)).toHaveProperty('undecided');
-  expect(check('recovers', { ...given, lastTry: true })).toHaveLength(1);
-  expect(check('recovers', { ...given, lastTry: true, erratic: ['ship'] })).toEqual([]);
-  const polled = [...entries, ...attempt('ship', { number: 2 })];
-  expect(check('recovers', { ...given, entries: polled, lastTry: true, erratic: ['ship'] })).toHaveLength(1);
+  const baseline = { ...journal().baseline, erratic: ['ship'] };
+  expect(check('recovers', given)).toMatchObject([{ mayBeChance: true }]);
+  expect(check('recovers', { ...given, baseline })).toEqual([]);
+  const polled = [...entries, ...attempt('ship', { number: 2 }), ...attempt('pay', { result: 'failed' })];
+  const struck = { type: 'fault-struck', fault: 0, at: FAIL.at };
+  expect(check('recovers', { ...given, baseline, entries: [...polled, struck] })).toMatchObject([
+    { mayBeChance: undefined },
+  ]);
 });
 
-describe('with no ledger, effects are inferred', () => {
-  test('from what ran well, and a repeat is only noted', () => {
-    const entries = [
-      ...attempts('reserve'),
-      ...attempt('reserve', { number: 2 }),
-      ...attempt('pay', { result: 'failed' }),
-      ...attempts('refund release'),
-    ];
-    expect(inferEffects(journal({ entries }))).toEqual({
-      effects: effects('+reserve 0pay -reserve'),
-      repeated: ['reserve'],
-    });
-  });
+test('a slow compensation does not keep recovers from its verdict', () => {
+  const entries = [{ type: 'fault-fired', fault: 0 }, ...attempt('release', { tookMs: 1500 })];
+  expect(causes('recovers', { faults: [FAIL], entries, outcome: 'compensated' })).toEqual(['pay']);
+});
 
-  const LOST = { type: 'fault-struck', fault: 0, unknownOutcome: true };
-  const DOWN = [
-    { type: 'fault-struck', fault: 0 },
-    { type: 'call-ended', error: 'refused' },
+test('with a ledger too, a saga that completes may not leave more than its clean trial', () => {
+  const rows = ['a', 'b'].map((operation) => ({ step: 'ship', type: 'done', operation }));
+  const entries = [
+    ...attempt('pay', { result: 'failed' }),
+    ...attempt('pay', { number: 2 }),
+    ...attempt('ship'),
   ];
-  const APPLIED = { type: 'call-ended', applied: true };
-  const call = (name, ...entries) =>
-    [
-      { type: 'call', protocol: /^[A-Z]/.test(name) ? 'http' : 'postgres', writes: !name.startsWith('GET') },
-      ...entries,
-    ].map((entry) => ({ ...entry, name }));
-  const REFUSED = { baseline: { outcome: 'compensated', done: [], durationsMs: { pay: 1 } } };
-
-  test.each([
-    ['a lost reply to a write', 'pay', 'failed', call('POST /a', LOST), '+pay'],
-    ['a lost reply to a read', 'pay', 'failed', call('GET /a', LOST), ''],
-    [
-      'a reply that was replaced',
-      'pay',
-      'failed',
-      call('POST /a', { type: 'exchange', applied: true }),
-      '+pay',
-    ],
-    ['a lost refusal', 'pay', 'failed', call('POST /a', LOST, { type: 'exchange', applied: false }), ''],
-    ["a model's reply", 'pay', 'failed', call('POST /a', APPLIED, { type: 'exchange', model: true }), ''],
-    [
-      'a write before a failure',
-      'pay',
-      'failed',
-      [...call('POST /a', APPLIED), ...call('POST /b', ...DOWN)],
-      '+pay',
-    ],
-    ['a commit before a refusal', 'pay', 'refused', call('commit', APPLIED), '+pay', REFUSED],
-    ['a 200 before the usual refusal', 'pay', 'refused', call('POST /a', APPLIED), '', REFUSED],
-    [
-      'a row that was deleted again',
-      'pay',
-      'failed',
-      [...call('insert a', APPLIED), ...call('delete a', APPLIED)],
-      '',
-    ],
-    ['an error that was swallowed', 'pay', 'ok', call('POST /a', ...DOWN), ''],
-    [
-      'one of two that was swallowed',
-      'pay',
-      'ok',
-      [...call('POST /a', APPLIED), ...call('POST /b', ...DOWN)],
-      '+pay',
-    ],
-    ["a compensation's lost reply", 'refund', 'failed', call('POST /a', LOST), '0pay'],
-    [
-      'half a compensation',
-      'refund',
-      'failed',
-      [...call('POST /a', APPLIED), ...call('POST /b', ...DOWN)],
-      '',
-    ],
-  ])('from %s', (_, activity, result, calls, expected, more) => {
-    const made = calls.map(({ name, ...entry }) => ({
-      ...entry,
-      at: at(activity, 1, { call: name, nth: 1 }),
-    }));
-    const entries = attempt(activity, { result }).toSpliced(1, 0, ...made);
-    expect(inferEffects(journal({ entries, faults: [{ side: 'reply' }], ...more })).effects).toEqual(
-      effects(expected),
-    );
-  });
+  const given = { faults: [FAIL], entries, effects: [...effects('+reserve +pay'), ...rows] };
+  expect(causes('atomic', given)).toEqual(['extra/ship']);
+  expect(
+    causes('atomic', { ...given, entries: [...attempt('quote', { result: 'refused' }), ...entries] }),
+  ).toEqual([]);
 });
 
 test.each([
@@ -381,7 +321,6 @@ describe('a verdict', () => {
       'the ledger was read in mid-saga',
       { entries: [struck, fired], outcome: 'unfinished', ledger: '+reserve', baseline: undefined },
     ],
-    ['inconclusive', 'no effects could be read', { entries: [struck, fired], effects: undefined }],
     ['skipped', 'its point was never reached', {}],
     ['skipped', 'it had nothing to hit', { entries: [struck, { type: 'fault-moot', fault: 0 }] }],
     ['violated', 'something broke, fired or not', { ledger: '+reserve +pay +pay +ship' }],

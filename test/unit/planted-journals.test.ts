@@ -13,11 +13,9 @@ test('a sound saga breaks nothing, whatever its loops, retries, replans and ids'
 });
 
 test('nor does it with no ledger to read', () => {
-  // Inferred effects have no operations, so a step that is done again after its undo would look late.
-  const once = sagas.filter(({ failure }) => !failure.replans);
   fc.assert(
     fc.property(
-      once,
+      sagas,
       (saga) => void expect(broken(modelJournal(saga, {}, { inferred: true }).journal)).toEqual([]),
     ),
   );

@@ -1,0 +1,308 @@
+// What a saga left, where no ledger says.
+import { describe, expect, test } from 'vitest';
+import { accountOf } from '../../dist/chaos/operations/account.js';
+import { against, change, http, logged, run, Saga, told } from '../support/observed.ts';
+import { findingsOf } from '../support/findings.ts';
+
+const post = (path, more) => http(`POST /${path}`, { key: path, ...more });
+const does = (activity, more, options) => [activity, [post(activity, more)], options];
+const refused = (activity) => [activity, [], { fault: 'refuse' }];
+
+/** Each word is an activity that makes one write, or with `!` one that is refused. */
+function saga(...parts) {
+  const attempts = parts.flatMap((part) =>
+    Array.isArray(part)
+      ? [part]
+      : part.split(' ').map((word) => (word.startsWith('!') ? refused(word.slice(1)) : does(word))),
+  );
+  return attempts.reduce((all, attempt) => all.run(...attempt), new Saga());
+}
+
+const steps = { hold: 'release', pay: 'refund', ship: null };
+const USUAL = saga('hold pay ship');
+const undone = (trial, suite, clean = USUAL) => against(clean, trial, 'compensated', { steps, ...suite });
+const done = (trial, suite, clean = USUAL) => against(clean, trial, 'completed', { steps, ...suite });
+const only = (journal) => findingsOf([journal])[0];
+
+describe('a compensation', () => {
+  test.each([
+    ['whose write was accepted', does('refund'), []],
+    ['whose reply was lost', does('refund', { lose: 'reply' }), []],
+    ['that wrote nothing', ['refund'], ['atomic/futile/pay']],
+    ['that was answered 400', does('refund', { status: 400 }), ['atomic/futile/pay']],
+    [
+      'that swallowed a lost request',
+      does('refund', { lose: 'request' }, { swallows: true }),
+      ['atomic/futile/pay'],
+    ],
+    [
+      'that made one of its two writes',
+      ['refund', [post('log'), post('refund', { lose: 'request' })], { swallows: true }],
+      ['atomic/futile/pay'],
+    ],
+    [
+      'that had one of two refused',
+      ['refund', [post('log'), post('refund', { status: 400 })]],
+      ['unseen? pay'],
+    ],
+  ])('%s', (_, refund, expected) => {
+    expect(told(undone(saga('hold pay !ship', refund, 'release')))).toEqual(expected);
+  });
+
+  test('that was refused is told as that', () => {
+    const { story, why } = only(undone(saga('hold pay !ship', does('refund', { status: 400 }), 'release')));
+    expect(story).toContain(
+      'refund (the undo of pay) returned, although the service answered POST /refund with 400.',
+    );
+    expect(why).toContain('has undone nothing');
+  });
+
+  test.each([
+    [['refund', 'notify'], 'refund notify', []],
+    [['refund', 'notify'], 'refund', ['atomic/never-undone/pay']],
+    [{ anyOf: ['refund', 'void'] }, 'void', []],
+  ])('of %j, when %s ran', (pay, ran, expected) => {
+    expect(told(undone(saga('hold pay !ship', ran, 'release'), { steps: { ...steps, pay } }))).toEqual(
+      expected,
+    );
+  });
+
+  test('is not due for a step that a later one used up', () => {
+    const trial = saga('hold pay !ship refund');
+    expect(told(undone(trial))).toEqual(['atomic/never-undone/hold']);
+    expect(only(undone(trial)).fix).toContain("usesUp: { 'pay': 'hold' }");
+    expect(told(undone(trial, { usesUp: { pay: 'hold' } }))).toEqual([]);
+    expect(told(undone(saga('hold !pay'), { usesUp: { pay: 'hold' } }))).toEqual([
+      'atomic/never-undone/hold',
+    ]);
+  });
+
+  describe('in a loop', () => {
+    const item = (activity, args) => [
+      activity,
+      [http(`POST /${activity}`, { key: activity + args, body: { args } })],
+      { args },
+    ];
+    const held = ['a', 'b', 'c'].map((each) => item('hold', each));
+    const judged = (...items) =>
+      told(
+        undone(
+          saga(...held, '!pay', ...items.map((each) => item('release', each))),
+          {},
+          saga(...held, 'pay ship'),
+        ),
+      );
+
+    test.each([
+      [['c', 'b', 'a'], []],
+      [['c', 'b'], ['atomic/futile/hold']],
+      [['c'], ['atomic/futile/hold']],
+      [['1', '2', '3'], []],
+      [['1', '2'], ['atomic/futile/hold']],
+      [['all'], []],
+    ])('that runs for %j', (items, expected) => {
+      expect(judged(...items)).toEqual(expected);
+    });
+  });
+
+  describe('in a store', () => {
+    const stock = (activity, ...moves) => [
+      activity,
+      [
+        logged(
+          'commit',
+          moves.map(([row, count]) => change(`update stock ${row}`, { count })),
+        ),
+      ],
+    ];
+    const taken = stock('hold', ['a', -1], ['b', -2]);
+    const judged = (...parts) => told(undone(saga(...parts), {}, saga(taken, 'pay ship')));
+
+    test.each([
+      ['puts all back', [taken, '!pay', stock('release', ['a', 1], ['b', 2])], []],
+      ['puts a part back', [taken, '!pay', stock('release', ['a', 1])], ['atomic/futile/hold']],
+      ['changes nothing', [taken, '!pay', stock('release')], ['atomic/futile/hold']],
+      ['puts back what was never taken', ['!hold', stock('release', ['a', 1])], ['atomic/overdrawn/hold']],
+    ])('that %s', (_, parts, expected) => {
+      expect(judged(...parts)).toEqual(expected);
+    });
+
+    test('that a server answers with 200 has undone nothing if its store did not change', () => {
+      const hold = ['hold', [{ ...post('hold'), changes: [change('insert holds 1')] }]];
+      const release = (changes) => ['release', [{ ...post('release'), changes }]];
+      const verdict = (changes) =>
+        told(undone(saga(hold, '!pay', release(changes)), {}, saga(hold, 'pay ship')));
+      expect([verdict([]), verdict([change('delete holds 1')])]).toEqual([['atomic/futile/hold'], []]);
+    });
+  });
+
+  test('that the suite does not list is a question, which its line answers', () => {
+    const trial = saga('hold pay !ship refund release');
+    expect(told(undone(trial, { steps: { ...steps, pay: null } }))).toEqual(['undo? refund']);
+    expect(told(undone(trial, { steps: {} }))).toEqual(['undo? refund', 'undo? release']);
+    expect(told(undone(trial, { steps: { ...steps, pay: null, refund: null } }))).toContain(
+      'atomic/no-compensation/pay',
+    );
+    expect(told(undone(trial))).toEqual([]);
+  });
+});
+
+describe('a saga that completes', () => {
+  const three = (...calls) => ['pay', calls];
+  const [a, b, c] = ['a', 'b', 'c'].map((path) => post(path));
+
+  test('needs every write of a step, and is told by how many it has', () => {
+    const trial = saga('hold', three(a, post('b', { lose: 'reply' })), three(http('GET /a')), 'ship');
+    const journal = done(trial, {}, saga('hold', three(a, b, c), 'ship'));
+    expect(only(journal)).toMatchObject({
+      id: 'shop/atomic/missing-pay',
+      title: 'pay did 2 of its 3 writes',
+      why: expect.stringContaining('The retry of pay succeeded without doing the work'),
+    });
+    expect(only(journal).story.at(-1)).toBe(
+      'Still in effect: hold. In part: pay, which has 2 of its 3 effects, and lacks POST /c.',
+    );
+    expect(told({ ...journal, harmless: ['POST /c'] })).toEqual([]);
+  });
+
+  test.each([[steps], [{}]])(
+    'needs a write whose error its activity swallowed, under the steps %j',
+    (listed) => {
+      const trial = saga('hold pay', does('ship', { lose: 'request' }, { swallows: true }));
+      expect(told(done(trial, { steps: listed }))).toEqual([
+        expect.stringMatching(/^atomic\/missing\/ship|^honest\/completed/),
+      ]);
+    },
+  );
+
+  test.each([
+    [undefined, ['optional? ship']],
+    [['ship'], []],
+    [[], ['atomic/missing/ship']],
+  ])('without a step that it saw fail, under harmless: %j', (harmless, expected) => {
+    expect(told(done(saga('hold pay !ship'), { harmless }))).toEqual(expected);
+  });
+
+  test('may take a fallback for a step that failed, or that hid its failure in a result', () => {
+    const suite = { steps: { ...steps, invoice: 'credit' } };
+    const lost = (lose) => does('pay', { lose }, { swallows: true });
+    expect(told(done(saga('hold !pay invoice ship'), suite))).toEqual([]);
+    expect(told(done(saga('hold', lost('request'), 'invoice ship'), suite))).toEqual([]);
+    expect(told(done(saga('hold', lost('reply'), 'invoice ship'), suite))).toEqual(['atomic/fallback/pay']);
+  });
+
+  describe('after a read that hid its error', () => {
+    const list = (lose) => ['list', [http('GET /documents', { lose })], { swallows: true }];
+    const removing = (...names) => ['prune', names.map((name) => http(`DELETE /index/doc-${name}`))];
+    const keeping = (...keep) => ['prune', [post('prune', { body: { keep } })]];
+    const judged = (usual, now) =>
+      against(
+        [usual, usual].map((each) => saga(list(), each)),
+        saga(list('request'), now),
+      );
+
+    test('may not do more than usual', () => {
+      const journal = judged(removing(1), removing(1, 2, 3));
+      expect(told(journal)).toEqual(['atomic/extra/prune']);
+      expect(only(journal).why).toContain('list returned normally although GET /documents had failed');
+    });
+
+    test('is asked about if it sends something else', () => {
+      expect(told(judged(keeping(1, 2), keeping(1)))).toEqual(['extra? POST /prune']);
+      expect(told(judged(keeping(1, 2), keeping(1, 2)))).toEqual([]);
+    });
+  });
+
+  test("is asked about a write that only an activity's recovery makes", () => {
+    const trial = saga(
+      'hold',
+      does('pay', { lose: 'request' }),
+      ['pay', [post('pay'), post('alerts')]],
+      'ship',
+    );
+    expect([undefined, ['POST /alerts']].map((harmless) => told(done(trial, { harmless })))).toEqual([
+      ['extra? POST /alerts'],
+      [],
+    ]);
+  });
+
+  test('is asked about a step whose write is refused with no fault', () => {
+    expect(told(saga('hold', does('pay', { status: 400 }), 'ship').journal('completed', { steps }))).toEqual([
+      'optional? pay',
+    ]);
+  });
+});
+
+describe('a saga that turns back', () => {
+  test('is asked whether a step that it does not list may stay', () => {
+    const suite = { steps: { hold: 'release' } };
+    expect(told(undone(saga('hold pay !ship release'), suite))).toEqual(['stays? pay']);
+    expect(told(undone(saga('hold pay !ship release'), { ...suite, harmless: ['pay'] }))).toEqual([]);
+  });
+
+  test('at a step with no fault on it is asked whether that step said no', () => {
+    const declined = saga('hold pay release');
+    const judged = (suite) => told(declined.journal('compensated', { steps, ...suite }));
+    expect([judged(), judged({ declines: ['pay'] })]).toEqual([['declined? pay'], []]);
+    expect(told(undone(saga('hold pay !ship release'), { declines: ['pay'] }))).toEqual([
+      'atomic/never-undone/pay',
+    ]);
+  });
+
+  test('is told only that a step ran, if that is all that was seen', () => {
+    const finding = only(undone(run('hold', [], { fault: 'fail.after' }), {}, run('hold').run('pay')));
+    expect(finding.title).toBe('hold ran to its end but did not report it, and was never undone');
+    expect(finding.story.at(-1)).toBe('Ran, and not undone: hold. Not done: pay.');
+  });
+
+  test('is asked about a write that got no clear answer', () => {
+    const trial = saga(
+      'hold',
+      ['pay', [], { fault: 'fail.before' }],
+      does('pay', { status: 500 }, { throws: true }),
+      'release',
+    );
+    expect(told(undone(trial))).toEqual(['unseen? pay']);
+  });
+
+  describe('after a step that nothing undoes', () => {
+    const paid = { steps: { ...steps, pay: null } };
+    const past = { ...paid, pointOfNoReturn: 'pay' };
+    const outage = ['ship', [], { fault: 'fail.before' }];
+
+    test('is not advised to undo what has been paid for', () => {
+      const { fix, missingUndos } = only(undone(saga('hold pay !ship'), paid));
+      expect([fix, missingUndos]).toEqual([expect.stringContaining("pointOfNoReturn: 'pay'"), undefined]);
+    });
+
+    test.each([
+      ['stops at a refusal', ['hold pay !ship'], []],
+      ['gives up in an outage', ['hold pay', outage, outage], ['atomic/gave-up']],
+      ['undoes an earlier step', ['hold pay !ship release'], ['atomic/turned-back']],
+      ['has yet to come to that step', ['hold !pay'], ['atomic/never-undone/hold']],
+    ])('and %s', (_, parts, expected) => {
+      expect(told(undone(saga(...parts), past))).toEqual(expected);
+    });
+  });
+});
+
+test.each([
+  ['every step succeeded', 'hold pay ship', {}, 'completed'],
+  ['a step was undone and taken again', 'hold release hold pay ship', {}, 'completed'],
+  ['a harmless step failed', 'hold pay !ship', { harmless: ['ship'] }, 'completed'],
+  ['the first step failed', '!hold', {}, 'compensated'],
+  ['a step with a compensation failed', 'hold !pay ship', {}, 'compensated'],
+  ['one with none failed, and the saga went on', 'hold !pay ship', { steps: {} }, 'completed'],
+  ['it stopped halfway', 'hold pay', {}, 'compensated'],
+  ['a step was undone', 'hold pay ship refund', {}, 'compensated'],
+])('with no outcome in the suite, when %s', (_, text, suite, outcome) => {
+  const journal = done(saga(text), { unclaimed: true, ...suite });
+  expect([journal.outcome, accountOf(journal).outcome]).toEqual(['completed', outcome]);
+});
+
+test('judging leaves a journal as it was', () => {
+  const journal = undone(saga('hold pay !ship refund'), { unclaimed: true });
+  const before = structuredClone(journal);
+  only(journal);
+  expect(journal).toEqual(before);
+});
