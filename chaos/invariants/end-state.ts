@@ -53,13 +53,13 @@ function undoneBeneath(journal: Journal, step: Step, gone: Step[]): Step | undef
 }
 
 /** Whether it is for the suite to say if the saga may complete without the step. */
-function mayBeOptional(journal: Journal, { undos, operations, listed }: Step): boolean {
+function mayBeOptional(journal: Journal, { undos, operations }: Step): boolean {
   const { hadChoice, outcome } = accountOf(journal);
   if (outcome !== 'completed' || undos.length > 0) return false;
   const wasTold =
     operations.length > 0 ? operations.some(({ workflowSaw }) => workflowSaw !== 'value') : hadChoice;
   const tookOther = newSteps(journal).length > 0;
-  return tookOther || (wasTold && !(listed && journal.harmless));
+  return tookOther || (wasTold && !journal.harmless);
 }
 
 function endStateFor(journal: Journal): EndState {
