@@ -78,7 +78,7 @@ export interface FaultTraits {
   /** It hits what all trials share, so no other trial runs meanwhile. */
   exclusive?: true;
   /** The suite's key without which nothing would show what came of it. */
-  needs?: 'effects' | 'eventPath' | 'intercept';
+  needs?: 'eventPath' | 'intercept';
   /** The interceptor changes the call's reply. */
   rewrites?: true;
   /** Few hand-written sagas survive it there, so a suite has to ask for it. */

@@ -14,7 +14,6 @@ export const lateEffect: CallKind = {
   unknownOutcome: () => true,
   decisive: true,
   persists: true,
-  needs: 'effects',
   timeoutMs: HANG_TIMEOUT_MS,
   async inject(context) {
     // Only the late delivery counts as this fault's symptom.
