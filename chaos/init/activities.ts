@@ -1,7 +1,7 @@
 // The activities that a project's workflows call, as their types have them.
 import { relative } from 'node:path';
 import ts from 'typescript';
-import { failedField } from './outcome.js';
+import { failedField } from './names.js';
 import { descendants, type Project } from './project.js';
 import { complete, evaluate } from './values.js';
 

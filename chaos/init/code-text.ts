@@ -1,11 +1,14 @@
 // Writes data as source code.
 import ts from 'typescript';
 import { isRecord } from '../core/garbage.js';
+import { printable } from '../core/printable.js';
 import { descendants } from './project.js';
 
 export function quoted(text: string): string {
   return `'${JSON.stringify(text).slice(1, -1).replaceAll('\\"', '"').replaceAll("'", "\\'")}'`;
 }
+
+export const comment = (text: string): string => `// ${printable(text).trim()}`;
 
 export const keyText = (name: string): string => (/^[a-z_$][\w$]*$/i.test(name) ? name : quoted(name));
 

@@ -10,7 +10,8 @@ import type { DeclaredWorkflow, Field, Start } from './languages/language.js';
 import type { OtherProject } from './languages/languages.js';
 import { sampleValue } from './languages/sample-value.js';
 import { temporalSettings } from './languages/settings.js';
-import { outcomeCode } from './outcome.js';
+import { BY_ERROR } from './outcome.js';
+import { pairByName } from './pair-steps.js';
 import type { Services } from './services.js';
 import { withEnvironment, type Session } from './start-project.js';
 import type { Draft } from './suite-text.js';
@@ -91,8 +92,8 @@ export async function draftCommandSuite(
       others: names.filter((name) => name !== workflow.name),
       input: inputCodes(workflow.args, false)[0]!,
       interacts: workflow.messages.length > 0,
-      outcome: outcomeCode(undefined, []),
-      pairing: { steps: { yourStep: null }, reads: [], harmless: [], byName: [], unpaired: [] },
+      outcome: BY_ERROR,
+      pairing: pairByName([]),
     }));
   }
   const commandOf = ({ command, file, env }: Start): WorkerCommand => ({

@@ -8,7 +8,7 @@ import { findModule } from '../suite/find-module.js';
 import { activityResults, ANY_RESULT } from './activities.js';
 import { inputCodes } from './inputs.js';
 import { lacksService, Observer } from './observe.js';
-import { outcomeCode } from './outcome.js';
+import { BY_ERROR } from './outcome.js';
 import { pairByName } from './pair-steps.js';
 import type { Project } from './project.js';
 import type { Services } from './services.js';
@@ -100,8 +100,8 @@ export async function draftSuite(
       ...(facts ? { worker: { files, facts } } : { activities: activitiesCode(project) }),
       input: inputCodes(workflow.args, false)[0]!,
       interacts: workflow.messages.length > 0,
-      outcome: outcomeCode(undefined, []),
-      pairing: { steps: { yourStep: null }, reads: [], harmless: [], byName: [], unpaired: [] },
+      outcome: BY_ERROR,
+      pairing: pairByName([]),
     }));
 
   session.host.say(`Running ${workflows[0].name}, and then making each of its activities fail`);

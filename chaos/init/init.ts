@@ -68,7 +68,9 @@ async function tryClean(session: Session, file: string): Promise<string> {
 /** What was learnt, and the suite's own marks of what was not. */
 function summary({ definition: { workflow, steps } }: LoadedSuite, text: string, ending: string): string[] {
   const marked = (mark: string): string[] =>
-    [...text.matchAll(new RegExp(`// ${mark}: (.*)`, 'g'))].map(([, line]) => line!);
+    [...text.matchAll(new RegExp(`// ${mark}: (.*)`, 'g'))].map(([, line]) =>
+      line!.replace(/ If so, .*the next line\.$/, ''),
+    );
   const lists = {
     [`Learnt by running ${workflow}`]: [
       ...Object.keys(steps ?? {}).flatMap((step) =>

@@ -1,4 +1,5 @@
-// What names suggest. They only break ties between readings that fit what was observed.
+// What names suggest. They break ties between readings that fit what was observed, and choose what to ask. They excuse nothing.
+import { isRecord } from '../core/garbage.js';
 
 const READS =
   /^(get|find|fetch|load|read|list|lookup|check|validate|verify|query|quote|calculate|compute|is|has)$/;
@@ -43,4 +44,14 @@ export function soundsHarmless(name: string): boolean {
       word,
     ),
   );
+}
+
+/** The field by which a result seems to say that it is a failure, which is a reason to look for a better input. */
+export function failedField(result: unknown): string | undefined {
+  const says = ([key, value]: [string, unknown]): boolean =>
+    /^(success|ok)$/.test(key)
+      ? value === false
+      : /status$|state$|^(outcome|result)$/i.test(key) &&
+        /fail|error|cancel|reject|declin|roll|compensated/i.test(typeof value === 'string' ? value : '');
+  return isRecord(result) ? Object.entries(result).find(says)?.[0] : undefined;
 }

@@ -7,14 +7,17 @@ import { explain, UsageError } from '../core/errors.js';
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, hasFired, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, type Fault } from '../core/plan.js';
+import { allUndos } from '../core/steps.js';
 import type { SuiteEnvironment } from '../run/environment.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Ending } from '../suite/suite.js';
 import { runOnce } from '../trial/run-once.js';
 import { inputCodes } from './inputs.js';
-import { soundsHarmless, soundsLikeUndo } from './names.js';
-import { failedField, outcomeCode } from './outcome.js';
-import { pairSteps, type Failure } from './pair-steps.js';
+import { failedField, soundsHarmless, soundsLikeUndo } from './names.js';
+import { outcomeCode, outcomeOfFailures, resultsOf } from './outcome.js';
+import { pairSteps, undoesNothing, type Observed } from './pair-steps.js';
+import { readFailures, type FailedRun } from './read-failures.js';
+import { sharedStatus } from './result-sign.js';
 import type { Draft } from './suite-text.js';
 
 /** An activity may fail at random. */
@@ -91,7 +94,7 @@ export class Observer {
         clean.ending && entriesOf(clean.journal, 'attempt-ended').some(({ result }) => result === 'ok');
       problem ??= `With no fault, ${problemOf(clean)}`;
       if (usable) learnt.push(await this.failEachStep(draft, clean));
-      if (Object.values(learnt.at(-1)?.pairing.steps ?? {}).some(Boolean)) return learnt.at(-1)!;
+      if (usable && !undoesNothing(learnt.at(-1)!.pairing)) return learnt.at(-1)!;
     }
     if (learnt[0]) return learnt[0];
     throw new UsageError(problem);
@@ -147,64 +150,69 @@ export class Observer {
     return best!;
   }
 
+  /** The results with no fault. A second one shows which parts of the first differ in every run. */
+  private async cleanResults(clean: Run, others: Run[]): Promise<unknown[]> {
+    const results = resultsOf([clean.ending!]);
+    if (results[0] === undefined || resultsOf(others.flatMap(({ ending }) => ending ?? [])).length === 0)
+      return results;
+    const again = await this.run([]);
+    const ran = ({ journal }: Run): string => [...new Set(scheduledIn(journal.entries))].sort().join();
+    return ran(again) === ran(clean) && again.ending ? [...results, ...resultsOf([again.ending])] : results;
+  }
+
   private async failEachStep(draft: Draft, clean: Run): Promise<Draft> {
     const { entries } = clean.journal;
     const own = failureIn(clean.journal);
-    const forward = scheduledIn(entries.slice(0, own && entries.indexOf(own)));
-    const activities = [...new Set(forward)];
-    const [failures, endings, journals] = [[] as Failure[], [] as Ending[], [clean.journal]];
+    const activities = [...new Set(scheduledIn(entries.slice(0, own && entries.indexOf(own))))];
 
     // Runs with the same ids would disturb each other.
     const together = entries.at(-1)!.ms > SLOW_MS && /\btrial\b/.test(draft.input);
     const runs = await pLimit(together ? MOST_AT_ONCE : 1).map(activities, (each) => this.runFailing(each));
-    for (const { activity, journal, ending } of runs) {
-      const after = scheduledIn(
-        journal.entries.slice(journal.entries.findIndex(({ type }) => type === 'fault-struck')),
-      );
-      const response = after.filter((name) => !activities.includes(name));
-      const later = activities.slice(activities.indexOf(activity) + 1);
-      const wentOn =
-        later.length > 0
-          ? later.every((name) => after.includes(name)) && !later.every(soundsHarmless)
-          : response.length === 0 && soundsHarmless(activity);
-      const sameResult = !clean.ending!.error && shapeOf(ending?.result) === shapeOf(clean.ending!.result);
-      const tolerated = Boolean(
-        ending &&
-        !ending.error &&
-        !response.some(soundsLikeUndo) &&
-        (wentOn || (sameResult && response.length === 0 && later.every((name) => after.includes(name)))),
-      );
-      const succeeded = entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
-        result === 'ok' ? at.activity : [],
-      );
-      failures.push({ activity, response, tolerated, succeeded });
-      if (ending && !tolerated) endings.push(ending);
-      journals.push(journal);
-    }
+    const { failures, good, bad } = readFailures(runs.map(failedRun), await this.cleanResults(clean, runs));
 
-    const all = { entries: journals.flatMap((journal) => journal.entries) };
-    const calls = groupBy(
-      entriesOf(all, 'call').map(({ at, writes }) => ({ activity: at.activity, name: at.call!, writes })),
-      (call) => call.activity,
-    );
-    const unseen = this.environment.activities.filter((name) => !scheduledIn(all.entries).includes(name));
-    const outcome = outcomeCode(clean.ending, endings);
-    const fails =
-      clean.ending!.error ||
-      failedField(clean.ending!.result) ||
-      (own && !failures.some((each) => each.activity === own.at.activity && each.tolerated));
-    const pairing = pairSteps({ failures, calls, unseen });
-    const undos = Object.values(pairing.steps);
+    const all = [clean, ...runs].flatMap(({ journal }) => journal.entries);
+    const unseen = this.environment.activities.filter((name) => !scheduledIn(all).includes(name));
+    const pairing = pairSteps({ failures, calls: callsIn(all), unseen });
+    const undos = allUndos(pairing.steps);
+    const unreached = unseen.filter((name) => draft.workflow.words.has(name) && !undos.includes(name));
+
+    // A word decides only where the comparison cannot: some of the saga never ran, and failures return the same.
+    const key = failedField(clean.ending!.result);
+    const seemsToFail =
+      key !== undefined &&
+      unseen.some((name) => draft.workflow.words.has(name)) &&
+      sharedStatus(resultsOf([clean.ending!, ...bad]), key) !== undefined;
+    const gaveUp =
+      own && !failures.some(({ activity, tolerated }) => activity === own.at.activity && tolerated);
+    const fails = Boolean(clean.ending!.error ?? gaveUp) || seemsToFail;
     return {
-      ...{ ...draft, outcome, pairing },
-      unreached: unseen.filter((name) => draft.workflow.words.has(name) && !undos.includes(name)),
+      ...{ ...draft, pairing, unreached },
+      outcome: fails
+        ? outcomeOfFailures([clean.ending!, ...bad], key)
+        : outcomeCode(good, bad, undoesNothing(pairing) ? 'failed' : 'compensated'),
       reached: activities.filter((name) => !soundsHarmless(name) && !soundsLikeUndo(name)).length,
       neverCompletes: fails ? problemOf(clean) : undefined,
     };
   }
 }
 
-/** A result, less the ids and numbers that differ in every trial. */
-function shapeOf(result: unknown): string {
-  return inspect(result, { depth: 1 }).replace(/[\w-]*\d[\w-]*/g, '');
+function failedRun({ activity, ending, journal }: Run & { activity: string }): FailedRun {
+  const { entries } = journal;
+  return {
+    ...{ activity, ending },
+    after: scheduledIn(entries.slice(entries.findIndex(({ type }) => type === 'fault-struck'))),
+    succeeded: entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
+      result === 'ok' ? at.activity : [],
+    ),
+  };
+}
+
+/** Nothing is known of a plain connection's calls, and a store's own record outweighs the text of a statement. */
+function callsIn(entries: Entry[]): Observed['calls'] {
+  const calls = entries.flatMap((entry) => {
+    if (entry.type !== 'call' && (entry.type !== 'changes' || entry.changes.length === 0)) return [];
+    const writes = entry.type === 'changes' || entry.protocol === 'tcp' || entry.writes;
+    return { activity: entry.at.activity, name: entry.at.call ?? '', writes };
+  });
+  return groupBy(calls, ({ activity }) => activity);
 }

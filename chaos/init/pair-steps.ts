@@ -9,21 +9,30 @@ export interface Failure {
   succeeded?: string[];
   /** The saga went on as if nothing had happened. */
   tolerated: boolean;
+  /** It did, or it skipped some of the rest and then went on. */
+  carriedOn?: boolean;
 }
 
 export interface Observed {
   /** In the order of the clean trial. */
   failures: Failure[];
-  /** Each activity's calls. */
+  /** Each activity's calls. One `writes` unless it was seen to be a read. */
   calls: Map<string, { name: string; writes?: boolean }[]>;
   /** The worker's activities that never ran. */
   unseen: string[];
 }
 
 export interface Pairing {
-  steps: Record<string, string | null>;
+  steps: Record<string, string | string[] | null>;
+  /** Those whose calls were all seen to be reads. */
   reads: string[];
-  harmless: string[];
+  /** The activities after whose failure the saga went on. */
+  carriedOn: string[];
+  /** Steps that may be reads, or harmless, by their names. */
+  mayRead: string[];
+  mayStay: string[];
+  /** By step: what may be its undo, but may as well be a response to any failure. */
+  doubted: Record<string, string>;
   /** Steps whose compensation never ran, and is taken from its name. */
   byName: string[];
   /** What ran in response to a failure, and undoes no step that can be told. */
@@ -38,12 +47,21 @@ interface Pair {
   score: number;
 }
 
+/** An activity that made no call at all may have changed anything. */
+function onlyReads({ calls }: Observed, activity: string): boolean {
+  return calls.get(activity)?.every(({ writes }) => !writes) ?? false;
+}
+
 /** Whether two activities call the same path or table. */
 function shareTarget({ calls }: Observed, ...activities: [string, string]): boolean {
   const [a, b] = activities.map((name) =>
     (calls.get(name) ?? []).flatMap((call) => /[\s/]([a-z][\w.-]+)/i.exec(call.name)?.[1] ?? []),
   );
   return a!.some((target) => b!.includes(target));
+}
+
+function hintOf(observed: Observed, step: string, undo: string): number {
+  return likeness(step, undo) + Number(shareTarget(observed, step, undo));
 }
 
 function chooseBest(candidates: Pair[]): Pair[] {
@@ -74,10 +92,16 @@ function pairsIf(early: boolean, failures: Failure[], observed: Observed): Pair[
     const likely = early && steps.includes(activity) ? activity : before;
     return (tolerated ? [] : response).flatMap((undo, place) => {
       const run = `${undo} ${response.slice(0, place).filter((each) => each === undo).length}`;
-      if (seen.has(run) || (soundsHarmless(undo) && !soundsLikeUndo(undo)) || soundsLikeRead(undo)) return [];
+      if (
+        seen.has(run) ||
+        (soundsHarmless(undo) && !soundsLikeUndo(undo)) ||
+        soundsLikeRead(undo) ||
+        onlyReads(observed, undo)
+      )
+        return [];
       seen.add(run);
       return failures.map(({ activity: step }) => {
-        const hint = likeness(step, undo) + Number(shareTarget(observed, step, undo));
+        const hint = hintOf(observed, step, undo);
         const seenToFit = !early && follows(step, undo, observed);
         const fits = seenToFit || step === activity || step === before;
         return {
@@ -106,7 +130,8 @@ export function pairSteps(observed: Observed): Pairing {
         !soundsLikeRead(undo) &&
         likeness(activity, undo) > Math.max(0, ...others.map((step) => likeness(step, undo))),
     );
-  function isRead(activity: string): boolean {
+  /** No undo is paired with such an activity. */
+  function seemsToRead(activity: string): boolean {
     if (mayTake(activity) && isUndone(activity) && !observed.calls.has(activity)) return false;
     const calls = observed.calls.get(activity) ?? [];
     if (calls.length === 0) return soundsLikeRead(activity);
@@ -115,13 +140,34 @@ export function pairSteps(observed: Observed): Pairing {
       ({ writes, name }) => !writes || (soundsLikeRead(activity) && name.startsWith('POST')),
     );
   }
-  const failures = observed.failures.filter(({ activity }) => !isRead(activity));
+  const failures = observed.failures.filter(({ activity }) => !seemsToRead(activity));
   const [early, late] = [true, false].map((each) => pairsIf(each, failures, observed)) as [Pair[], Pair[]];
   const total = (pairs: Pair[]): number => pairs.reduce((sum, { score }) => sum + score, 0);
-  const pairs = total(early) > total(late) ? early : late;
+  const best = total(early) > total(late) ? early : late;
+
+  // What runs whichever step fails may only report the failure. The early reading, which rests on it, is then in doubt.
+  const gaveUp = failures.filter(({ tolerated }) => !tolerated);
+  const ranAfter = (undo: string): string => gaveUp.map(({ response }) => response.includes(undo)).join();
+  const runsAlways = (undo: string): boolean => gaveUp.every(({ response }) => response.includes(undo));
+  const isBare = ({ step, undo }: Pick<Pair, 'step' | 'undo'>): boolean =>
+    hintOf(observed, step, undo) === 0 && !soundsLikeUndo(undo);
+  const doubted = best.some((pair) => isBare(pair) && runsAlways(pair.undo)) ? best.filter(isBare) : [];
+  const pairs = best.filter((pair) => !doubted.includes(pair));
+
+  // A further activity that ran after just the same failures as a step's undo is a part of that undo.
+  const loose = responses.filter(
+    (name) => !best.some(({ undo }) => undo === name) && !soundsHarmless(name) && !seemsToRead(name),
+  );
+  const parts = loose.flatMap((undo) => {
+    const [step] = pairs
+      .filter((pair) => ranAfter(pair.undo) === ranAfter(undo))
+      .map((pair) => pair.step)
+      .sort((a, b) => hintOf(observed, b, undo) - hintOf(observed, a, undo));
+    return step === undefined || (runsAlways(undo) && isBare({ step, undo })) ? [] : { step, undo };
+  });
 
   // The last step's undo never runs in a saga that notes its undos late.
-  const open = failures.filter(({ activity }) => !pairs.some(({ step }) => step === activity));
+  const open = failures.filter(({ activity }) => !best.some(({ step }) => step === activity));
   const spare = observed.unseen.filter(soundsLikeUndo);
   const named = chooseBest(
     open.flatMap(({ activity: step }) =>
@@ -134,27 +180,33 @@ export function pairSteps(observed: Observed): Pairing {
     ),
   );
 
-  const undoOf = (name: string): string | null =>
-    [...pairs, ...named].find(({ step }) => step === name)?.undo ?? null;
+  function undoOf(name: string): Pairing['steps'][string] {
+    const undos = [...pairs, ...parts, ...named].flatMap(({ step, undo }) => (step === name ? undo : []));
+    return undos.length > 1 ? undos : (undos[0] ?? null);
+  }
   const fallbacks = observed.failures
     .flatMap(({ tolerated, response }) => (tolerated ? response : []))
-    .filter((name) => !isRead(name) && !soundsLikeUndo(name));
-  const steps = Object.fromEntries(
-    [...failures.map(({ activity }) => activity), ...fallbacks].map((name) => [name, undoOf(name)]),
-  );
-  const tolerated = (name: string): boolean =>
-    fallbacks.includes(name) || failures.some((each) => each.activity === name && each.tolerated);
+    .filter((name) => !soundsLikeUndo(name));
+  const forward = [...new Set([...observed.failures.map(({ activity }) => activity), ...fallbacks])];
+  const steps = forward.filter((name) => !onlyReads(observed, name));
+  const mayRead = steps.filter(seemsToRead);
   return {
-    steps,
-    reads: observed.failures.map(({ activity }) => activity).filter(isRead),
-    harmless: Object.keys(steps).filter(
-      (name) => steps[name] === null && (soundsHarmless(name) || tolerated(name)),
+    steps: Object.fromEntries(steps.map((name) => [name, undoOf(name)])),
+    reads: forward.filter((name) => onlyReads(observed, name)),
+    carriedOn: observed.failures.flatMap(({ activity, tolerated, carriedOn = tolerated }) =>
+      carriedOn && steps.includes(activity) ? activity : [],
     ),
+    mayRead,
+    mayStay: steps.filter((name) => !undoOf(name) && soundsHarmless(name) && !mayRead.includes(name)),
+    doubted: Object.fromEntries(doubted.map(({ step, undo }) => [step, undo])),
     byName: named.map(({ step }) => step),
-    unpaired: responses.filter(
-      (name) => !Object.values(steps).includes(name) && !soundsHarmless(name) && !soundsLikeRead(name),
-    ),
+    unpaired: loose.filter((name) => !parts.some(({ undo }) => undo === name)),
   };
+}
+
+/** Nothing was seen, or is thought, to undo any step. Such a workflow only has to be safe to retry. */
+export function undoesNothing({ steps, doubted, unpaired }: Pairing): boolean {
+  return [...Object.values(steps).filter(Boolean), ...Object.values(doubted), ...unpaired].length === 0;
 }
 
 /** For a saga that could not be run. */

@@ -1,11 +1,12 @@
 import { isAbsolute, relative, resolve } from 'node:path';
-import { printable } from '../core/printable.js';
 import type { WorkerCommand } from '../core/worker-command.js';
 import { isEsModule } from '../suite/import-suite.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
-import { codeOf, keyText, quoted, wrapped } from './code-text.js';
+import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
+import type { OutcomeCode } from './outcome.js';
 import type { Pairing } from './pair-steps.js';
 import type { Services } from './services.js';
+import { stepLines } from './steps-text.js';
 import type { FoundWorkflow } from './workflows.js';
 
 /** What is known of a suite so far. */
@@ -32,13 +33,11 @@ export interface Draft {
   unreached?: string[];
   /** How many steps the clean trial came to. */
   reached: number;
-  outcome: { code?: string; sure: boolean };
+  outcome: OutcomeCode;
   pairing: Pairing;
 }
 
 export const pathCode = (file: string): string => quoted(relative('', file).replace(/^(?!\.\.\/)/, './'));
-
-const comment = (text: string): string => `// ${printable(text).trim()}`;
 
 function stubLines({ stubs, worker }: Draft): string[] {
   if (!stubs) return [];
@@ -123,44 +122,11 @@ function inputLines({ workflow, input, neverCompletes, interacts, unreached = []
   ];
 }
 
-function outcomeLines({ code, sure }: Draft['outcome']): string[] {
-  if (!code)
-    return [comment('GUESS: the result does not say how the saga ended, so that is inferred from what ran.')];
+function outcomeLines({ code, guess }: OutcomeCode): string[] {
   return [
-    ...(sure
-      ? []
-      : [comment('GUESS: a workflow that throws has undone its steps, and one that returns has completed.')]),
-    ...`outcome: ${code.length > 90 ? code.replace(/ => \((.*)\)$/, ' =>\n  $1') : code},`.split('\n'),
-  ];
-}
-
-function stepLines({ steps, reads, harmless, byName, unpaired }: Pairing): string[] {
-  const remark = (step: string): string => {
-    if (byName.includes(step))
-      return ` ${comment(`GUESS: ${steps[step]} never ran. By its name, it undoes ${step}.`)}`;
-    return steps[step] === null && !harmless.includes(step)
-      ? ` ${comment(`QUESTION: nothing was seen to undo ${step}. Does anything?`)}`
-      : '';
-  };
-  return [
-    comment('Each step, and the activity that undoes it.'),
-    'steps: {',
-    ...Object.entries(steps).map(([step, undo]) => `  ${keyText(step)}: ${codeOf(undo)},${remark(step)}`),
-    '},',
-    ...unpaired.map((name) => comment(`QUESTION: ${name} ran after a failure. Does it undo a step?`)),
-    ...(harmless.length > 0
-      ? [
-          comment(`GUESS: the effects of ${harmless.join(', ')} may stay when the saga is undone.`),
-          `harmless: ${codeOf(harmless)},`,
-        ]
-      : Object.values(steps).includes(null)
-        ? [
-            comment('The steps that may stay when the saga is undone, or be missing when it completes.'),
-            'harmless: [],',
-          ]
-        : []),
-    ...(reads.length > 0
-      ? [comment(`GUESS: ${reads.join(', ')} can change nothing.`), `reads: ${codeOf(reads)},`]
+    ...(guess ? [comment(`GUESS: ${guess}`)] : []),
+    ...(code
+      ? `outcome: ${code.length > 90 ? code.replace(/ => \((.*)\)$/, ' =>\n  $1') : code},`.split('\n')
       : []),
   ];
 }

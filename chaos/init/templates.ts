@@ -29,15 +29,44 @@ export async function placeOrder(orderId: string): Promise<void> {
 }
 `,
   'saga/activities.ts': `// Call your services here. Each of these can run more than once, so give the service an idempotency key.
+import { take, undo } from './service.js';
 
-${['reserve', 'release', 'charge', 'refund']
-  .map(
-    (name) =>
-      `export async function ${name}(orderId: string): Promise<void> {\n  console.log('${name}', orderId);\n}\n`,
-  )
-  .join('\n')}`,
+export const reserve = async (orderId: string) => take(orderId, 'reserve', \`reserve-\${orderId}\`);
+export const release = async (orderId: string) => undo(orderId, 'reserve');
+export const charge = async (orderId: string) => take(orderId, 'charge', \`charge-\${orderId}\`);
+export const refund = async (orderId: string) => undo(orderId, 'charge');
+`,
+  'saga/service.ts': `// Stands in for your services. It honours idempotency keys, and keeps a ledger for each order.
+import { appendFileSync, existsSync, mkdirSync, readFileSync } from 'node:fs';
+
+type Row = { step: string; type: 'done' | 'undone' | 'nothing-to-undo'; key?: string };
+
+const FOLDER = 'node_modules/.cache/starter-ledgers';
+
+export function ledger(orderId: string): Row[] {
+  const file = \`\${FOLDER}/\${orderId}\`;
+  return existsSync(file) ? readFileSync(file, 'utf8').trim().split('\\n').map((line) => JSON.parse(line)) : [];
+}
+
+function add(orderId: string, row: Row): void {
+  mkdirSync(FOLDER, { recursive: true });
+  appendFileSync(\`\${FOLDER}/\${orderId}\`, \`\${JSON.stringify(row)}\\n\`);
+}
+
+export function take(orderId: string, step: string, key?: string): void {
+  const rows = ledger(orderId).filter((row) => row.step === step);
+  if (rows.some(({ type }) => type !== 'done')) throw new Error(\`\${step} has been undone\`);
+  if (!key || !rows.some((row) => row.key === key)) add(orderId, { step, type: 'done', key });
+}
+
+export function undo(orderId: string, step: string): void {
+  const rows = ledger(orderId).filter((row) => row.step === step);
+  if (rows.every(({ type }) => type === 'done')) add(orderId, { step, type: rows.length > 0 ? 'undone' : 'nothing-to-undo' });
+}
+`,
   'placeOrder.suite.ts': `import { defineSuite } from 'saga-chaos/harness';
 import * as activities from './saga/activities.js';
+import { ledger } from './saga/service.js';
 
 export default defineSuite({
   workflowsPath: './saga/workflows.ts',
@@ -46,6 +75,8 @@ export default defineSuite({
   input: (trial) => [\`order-\${trial}\`],
   outcome: ({ error }) => (error ? 'compensated' : 'completed'),
   steps: { reserve: 'release', charge: 'refund' },
+  // What really happened. Without this, the harness judges by the calls that it sees.
+  effects: (trial) => ledger(\`order-\${trial}\`),
 });
 `,
 };

@@ -29,10 +29,8 @@ export interface RunnerOptions {
 
 /** Runs a suite's plans through the scheduler, and files each trial as it ends. */
 export function scheduledRunner(
-  run: Pick<
-    RunState,
-    'folder' | 'progress' | 'ended' | 'time' | 'file' | 'fail' | 'trialFailed' | 'atTimeOut'
-  >,
+  run: Pick<RunState, 'folder' | 'progress' | 'ended' | 'time' | 'file' | 'fail' | 'trialFailed'> &
+    Partial<Pick<RunState, 'atTimeOut'>>,
   scheduler: Pick<TrialScheduler, 'run' | 'concurrency'>,
   context: TrialContext,
   { share, runPlan, guarded = new GuardedTrials() }: RunnerOptions = {},
@@ -135,7 +133,7 @@ export function scheduledRunner(
         for (const [index, ended] of putOff) if (isOwed(index, ended)) accept(index, ended);
       }
       // A repeat adds nothing to the trial that it repeats.
-      if (!reported) run.atTimeOut.add(reportCutOff);
+      if (!reported) run.atTimeOut?.add(reportCutOff);
 
       const jobs = plans.map((plan, index) => ({
         index,
@@ -161,7 +159,7 @@ export function scheduledRunner(
           if (ended.trial.verdict !== 'skipped') putOff.set(index, ended);
         },
       );
-      run.atTimeOut.delete(reportCutOff);
+      run.atTimeOut?.delete(reportCutOff);
       reportCutOff();
       return trials.filter(Boolean);
     },

@@ -22,8 +22,8 @@ test("init learns a saga whose names say nothing from its own worker, and the se
     "[{ bookingId: trial, seat: 'F-12', fan: { email: 'fan@example.com' } }]",
     "workflow.signal('confirm', { approved: true })",
     "?.state === 'sold' ? 'completed' : 'compensated'",
-    "alpha: 'omega', beta: 'psi', gamma: null, // QUESTION",
-    "reads: ['getPrice']",
+    "alpha: 'omega', getPrice: null, beta: 'psi', gamma: null, // QUESTION",
+    "// reads: ['getPrice']",
   ])
     expect(suite).toContain(part);
 
@@ -116,6 +116,62 @@ test("init fails a slow saga's steps side by side, and keeps each run's ending w
   });
   expect((await commandIn(folder).cli(['init'])).exitCode).toBe(0);
   const suite = readFileSync(join(folder, 'board.suite.ts'), 'utf8');
-  expect(suite).toMatch(/status === 'boarded'.*seat: 'unseat'.*fare: 'unfare'.*harmless: \['greet'\]/s);
+  expect(suite).toMatch(/status === 'boarded'.*seat: 'unseat'.*fare: 'unfare'.*\/\/ harmless: \['greet'\]/s);
   expect(existsSync(join(folder, 'overlapped'))).toBe(true);
+});
+
+test('init excuses no swallowed payment, and gives a workflow that undoes nothing a suite that passes', async () => {
+  const folder = project(parent, {
+    'workflows.ts': `
+      import { proxyActivities } from '@temporalio/workflow';
+      const { price, hold, release, notifyBank, ship } = proxyActivities({ startToCloseTimeout: '1m' });
+      export async function sell(id: string) {
+        await price(id);
+        try {
+          await hold(id);
+          await notifyBank(id).catch(() => {});
+          await ship(id);
+          return { id, lage: 'fertig' };
+        } catch {
+          await release(id);
+          return { id, lage: 'storniert' };
+        }
+      }
+      export async function forward(id: string) {
+        await notifyBank(id);
+        await ship(id);
+      }`,
+    'activities.ts': `
+      const send = (method: string, path: string) => async (id: string) => {
+        const reply = await fetch(process.env.SHOP_URL + path + id, { method, signal: AbortSignal.timeout(1500) });
+        if (!reply.ok) throw new Error(await reply.text());
+        return reply.text();
+      };
+      export const price = send('GET', '/prices/');
+      export const hold = send('PUT', '/holds/');
+      export const release = send('DELETE', '/holds/');
+      export const notifyBank = send('PUT', '/payments/');
+      export const ship = send('PUT', '/parcels/');`,
+    'shop.mjs': `
+      import { createServer } from 'node:http';
+      createServer((_, response) => response.end('ok')).listen(process.env.PORT, '127.0.0.1');`,
+  });
+  const { cli, run } = commandIn(folder);
+  async function suiteOf(workflow) {
+    const { exitCode, all } = await cli(['init', '--workflow', workflow], { all: true });
+    expect(exitCode, all).toBe(0);
+    return readFileSync(join(folder, `${workflow}.suite.ts`), 'utf8');
+  }
+  const search = (workflow, grep) =>
+    run(['run', `${workflow}.suite.ts`, '--depth', '1', '--grep', grep, '--repeat', '1']);
+
+  const sell = await suiteOf('sell');
+  expect(sell).toMatch(
+    /lage === 'fertig'.*hold: 'release'.*\/\/ harmless: \['notifyBank'\].*\n {2}reads: \['price'\]/s,
+  );
+  expect(sell).not.toMatch(/^ *harmless/m);
+  const swallowed = await search('sell', 'notifyBank:refuse');
+  expect([swallowed.exitCode, swallowed.report.questions]).toMatchObject([3, [{ about: ['notifyBank'] }]]);
+  expect(await suiteOf('forward')).toContain("(error ? 'failed' : 'completed')");
+  expect((await search('forward', 'ship:refuse')).exitCode).toBe(0);
 });

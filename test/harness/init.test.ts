@@ -20,8 +20,7 @@ test('in an empty project, init writes a saga that passes from a test, with only
     output,
   });
   expect([report.exitCode, report.trials.length]).toEqual([0, 8]);
-  expect(report.suites[0].invariants.notChecked).toContainEqual({ name: 'once', why: 'needs effects' });
-  expect(report.suites[0].notes.join()).toContain('only if they are idempotent: charge');
+  expect(report.suites[0].invariants.checked).toContain('once');
   expect(existsSync(join(output, 'logs/postgres.log'))).toBe(false);
 });
 

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { inputCodes } from '../../dist/chaos/init/inputs.js';
-import { outcomeCode } from '../../dist/chaos/init/outcome.js';
 import { pairByName, pairSteps } from '../../dist/chaos/init/pair-steps.js';
+import { stepLines } from '../../dist/chaos/init/steps-text.js';
 
 /** `{ a: 'x y' }`: when `a` fails, `x` and `y` run. `null`: the saga goes on. */
 const observed = (responses, unseen = []) => ({
@@ -15,9 +15,10 @@ const observed = (responses, unseen = []) => ({
 });
 
 test.each([
-  ['notes its undos early', { a: 'x', b: 'y x' }, { a: 'x', b: 'y' }],
+  ['notes its undos early', { a: 'undoA', b: 'y undoA' }, { a: 'undoA', b: 'y' }],
   ['notes them late', { a: '', b: 'x', c: 'y x' }, { a: 'x', b: 'y', c: null }],
-  ['also sends an apology', { a: 'x sendEmail', b: 'y x sendEmail' }, { a: 'x', b: 'y' }],
+  ['also sends an apology', { a: 'sendEmail', b: 'x sendEmail' }, { a: 'x', b: null }],
+  ['undoes a step in two parts', { a: '', b: 'x y', c: 'z x y' }, { a: ['x', 'y'], b: 'z', c: null }],
   ['has one undo for all steps', { a: '', b: 'x', c: 'x x' }, { a: 'x', b: 'x', c: null }],
   ['goes on past a step that fails', { a: '', b: null, c: 'x' }, { a: 'x', b: null, c: null }],
   [
@@ -34,42 +35,50 @@ test.each([
   expect(pairSteps(observed(responses)).steps).toEqual(steps);
 });
 
-test('a saga that cannot be run is paired by name', () => {
-  expect(pairByName(['getQuote', 'reserveStock', 'pay', 'refund', 'releaseStock', 'sendEmail'])).toEqual({
-    steps: { reserveStock: 'releaseStock', pay: 'refund', sendEmail: null },
-    unpaired: [],
-    reads: ['getQuote'],
+const textOf = (pairing) => stepLines(pairing).join('\n');
+/** What the suite says once its comments are gone. */
+const liveIn = (pairing) => (0, eval)(`({ ${textOf(pairing)}\n })`);
+
+test('a saga that cannot be run is paired by name, and no name excuses anything', () => {
+  const pairing = pairByName(['getQuote', 'reserveStock', 'pay', 'refund', 'releaseStock', 'sendEmail']);
+  const steps = { getQuote: null, reserveStock: 'releaseStock', pay: 'refund', sendEmail: null };
+  expect(liveIn(pairing)).toEqual({ steps, harmless: [] });
+  expect(textOf(pairing)).toContain('GUESS: refund never ran');
+  const uncommented = textOf(pairing).replace(/(next line\.\n *)\/\/ /g, '$1');
+  expect((0, eval)(`({ ${uncommented}\n })`)).toEqual({
+    steps,
     harmless: ['sendEmail'],
-    byName: ['reserveStock', 'pay'],
+    reads: ['getQuote'],
   });
 });
 
-test.each([
-  [
-    { status: 'PAID', id: 'a1' },
-    { status: 'FAILED', id: 'a2' },
-  ],
-  [{ success: true }, { success: false, reason: 'no' }],
-  [{ receipt: 'r-1' }, { reason: 'no' }],
-  ['done', 'rolled back'],
-  ['Order completed for t0123456789ab', 'Order failed for t0123456789ac'],
-  [true, false],
-  [
-    { id: 'a', step: 'SHIPPED' },
-    { id: 'b', step: 'FAILED' },
-  ],
-  [
-    { id: 'a', reason: null },
-    { id: 'b', reason: 'No stock' },
-  ],
-])('the result %j is told from %j', (good, bad) => {
-  const { code } = outcomeCode({ result: good }, [{ result: bad }]);
-  const outcome = (0, eval)(code.replace(' as Record<string, unknown>', ''));
-  expect([{ result: good }, { result: bad }, { error: new Error() }].map(outcome)).toEqual([
-    'completed',
-    'compensated',
-    'compensated',
+test('a swallowed payment is not harmless, and is left for the run to ask about', () => {
+  const pairing = pairSteps(observed({ reserve: '', pay: null, ship: 'release' }));
+  expect(liveIn(pairing)).toEqual({ steps: { reserve: 'release', pay: null, ship: null } });
+  expect(textOf(pairing)).toContain("// harmless: ['pay'],");
+});
+
+test('only an activity whose calls were all seen to be reads is a read', () => {
+  const calls = new Map([
+    ['price', [{ name: 'GET /prices' }]],
+    ['getLock', [{ name: 'GET /locks' }, { name: 'POST /locks', writes: true }]],
   ]);
+  const pairing = pairSteps({ ...observed({ price: '', getLock: '', getMenu: '' }), calls });
+  expect(liveIn(pairing)).toEqual({ steps: { getLock: null, getMenu: null }, reads: ['price'] });
+});
+
+test('a workflow with no compensations has its steps listed, and may leave them', () => {
+  const pairing = pairSteps(observed({ extract: '', store: '' }));
+  expect(liveIn(pairing)).toEqual({ steps: { extract: null, store: null } });
+  expect(textOf(pairing).match(/QUESTION.*/g)).toEqual([
+    expect.stringContaining('no step was seen to be undone'),
+  ]);
+});
+
+test('what runs whichever step fails is not taken for an undo, if nothing else says that it is one', () => {
+  const pairing = pairSteps(observed({ pay: 'markFailed', ship: 'markFailed' }));
+  expect(liveIn(pairing)).toEqual({ steps: { pay: null, ship: null }, harmless: [] });
+  expect(textOf(pairing)).toContain("If it undoes pay, put 'markFailed' here.");
 });
 
 test("an input gets the trial's identity in its own ids, then in its main id, and then in none", () => {
@@ -86,30 +95,12 @@ test("an input gets the trial's identity in its own ids, then in its main id, an
 });
 
 test('what sounds like a read is a step if it has an undo of its own', () => {
-  const { steps, reads } = pairSteps(observed({ getMenu: '', getBowl: '', pour: 'putBowlAway' }));
-  expect([steps, reads]).toEqual([{ getBowl: 'putBowlAway', pour: null }, ['getMenu']]);
+  const { steps, mayRead } = pairSteps(observed({ getMenu: '', getBowl: '', pour: 'putBowlAway' }));
+  expect([steps, mayRead]).toEqual([{ getMenu: null, getBowl: 'putBowlAway', pour: null }, ['getMenu']]);
 });
 
 test('what ran after a failure and fits no step is put to the user', () => {
   expect(pairSteps(observed({ a: 'x y' })).unpaired).toEqual(['y']);
-});
-
-test.each([
-  ['nothing either way', undefined, undefined, undefined],
-  [
-    'a success either way',
-    { success: true },
-    { success: true },
-    "({ error }) => (error ? 'compensated' : 'completed')",
-  ],
-  [
-    'a failure with no fault',
-    { status: 'FAILED' },
-    {},
-    expect.stringContaining("status === 'FAILED' ? 'compensated'"),
-  ],
-])('the outcome of a workflow that returns %s', (_, clean, failed, code) => {
-  expect(outcomeCode({ result: clean }, [{ result: failed }]).code).toEqual(code);
 });
 
 test('steps in parallel branches are paired by which of them had succeeded', () => {
