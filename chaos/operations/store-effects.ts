@@ -15,7 +15,9 @@ function changesOf(operation: Operation): Made[] {
     const answered = new Map(calls.map((call) => [pointId(call.at), call.answered]));
     return commits.flatMap(({ at, changes }) =>
       changes.map((change) => {
-        const { kind, table, row } = change;
+        const { kind, row } = change;
+        // As statements name it, and so the suite's lists.
+        const table = change.table.replace(/^public\./, '');
         const when = answered.get(pointId(at)) ?? ran?.place ?? place;
         const effect = { thing: `${kind} ${table}`, basis: 'store', at, place: when, table, row } as const;
         return { change, operation, effect: { ...effect, content: operation.args } };
@@ -28,21 +30,23 @@ function changesOf(operation: Operation): Made[] {
  * Each time that a number moved, less the times that it was put back. A repeat moves an amount by as much again. A
  * number that moves by something else may as well be a clock.
  */
-function movesOf(updates: Made[], inserted?: Made): Made[] {
+function movesOf(changes: Made[]): Made[] {
   const moves = new Map<string, Made[]>();
-  for (const update of updates) {
-    for (const [column, amount] of Object.entries(update.change.amounts ?? {})) {
+  const inserted = changes.find(({ change }) => change.kind === 'insert');
+  for (const made of changes) {
+    for (const [column, amount] of Object.entries(made.change.amounts ?? {})) {
       const earlier = moves.get(column) ?? moves.set(column, []).get(column)!;
       const taken = earlier.findLastIndex(({ effect }) => effect.amount === -amount);
-      const alike = (made: Made): boolean => made.operation === update.operation;
-      const first = earlier.find(alike);
-      const unsure = first ? first.effect.amount !== amount : inserted !== undefined && alike(inserted);
-      const thing = `${update.effect.thing}.${column}`;
+      const first = earlier.find(({ operation }) => operation === made.operation);
+      const unsure = first
+        ? first.effect.amount !== amount
+        : made !== inserted && made.operation === inserted?.operation;
+      const thing = `update ${made.effect.table}.${column}`;
       if (taken >= 0) earlier.splice(taken, 1);
       else
         earlier.push({
-          ...update,
-          effect: { ...update.effect, thing, amount, ...(unsure && { doubt: 'repeat' }) },
+          ...made,
+          effect: { ...made.effect, thing, amount, ...(unsure && { doubt: 'repeat' }) },
         });
     }
   }
@@ -55,7 +59,7 @@ function netOf(changes: Made[]): Made[] {
   const [existed, exists] = [first.change.kind !== 'insert', last.change.kind !== 'delete'];
   if (!exists) return existed ? [last] : [];
   const since = changes.findLastIndex(({ change }) => change.kind === 'insert');
-  const moves = movesOf(changes.slice(since + 1), changes[since]);
+  const moves = movesOf(changes.slice(Math.max(0, since)));
   const wasPutBack =
     moves.length === 0 &&
     since < 0 &&

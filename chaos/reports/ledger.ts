@@ -7,7 +7,7 @@ import { describeEffects } from '../invariants/wording.js';
 import { accountOf } from '../operations/account.js';
 import { effectsOf } from '../operations/operation.js';
 import type { Step } from '../operations/steps.js';
-import { describeEffect } from './timeline.js';
+import { describeEffect } from './effect-words.js';
 
 export interface LedgerRow {
   name: string;

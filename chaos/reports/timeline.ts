@@ -4,6 +4,7 @@ import { describePoint, isMessage, pointId, type Point } from '../core/plan.js';
 import { undoneBy } from '../core/steps.js';
 import type { Mark } from '../operations/rows.js';
 import { runEnd } from '../search/event-order.js';
+import { describeEffect } from './effect-words.js';
 
 export interface Moment {
   ms: number;
@@ -19,17 +20,6 @@ export const RESULTS: Record<AttemptResult, string> = {
   refused: 'failed with an error that is not retried',
   lost: 'was lost with its worker',
 };
-
-export const EFFECTS: Record<Mark['type'], string> = {
-  done: 'done',
-  undone: 'undone',
-  'nothing-to-undo': 'nothing to undo',
-  maybe: 'perhaps done',
-};
-
-export function describeEffect({ type, detail }: Pick<Mark, 'type' | 'detail'>): string {
-  return `${EFFECTS[type]}${detail ? ` (${detail})` : ''}`;
-}
 
 /** A journal as people read it: a line for each thing that happened. */
 export function timeline(journal: Journal, marks: Mark[]): Moment[] {

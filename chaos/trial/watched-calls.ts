@@ -25,7 +25,11 @@ export function watchOf(suite: Suite, faults: Fault[], at: Point, info: CallInfo
   if (protocol !== 'http' && protocol !== 'http2') return { read: false, watched: false };
   const fault = faults[faultAt(faults, at, undefined, Infinity)];
   const rewritten = fault !== undefined && kindOf(fault).rewrites === true;
-  const wanted = suite.intercept ? opaque !== 'upgrade' : writes && !opaque && needsWire(suite, at.activity);
+  // To lose the reply to a write that the service refused anyway tests nothing, and only its answer shows that.
+  const losesReply = protocol === 'http' && fault?.side === 'reply' && kindOf(fault).unknownOutcome?.(fault);
+  const wanted = suite.intercept
+    ? opaque !== 'upgrade'
+    : writes && !opaque && (losesReply || needsWire(suite, at.activity));
   const read = rewritten || wanted === true;
   if (protocol === 'http' || !fault || rewritten || kindOf(fault).target !== 'call')
     return { read, watched: read };

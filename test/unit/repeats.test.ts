@@ -163,7 +163,15 @@ describe('in a store', () => {
       ['repeat? update accounts.at'],
     ],
     [
-      'an upsert that adds',
+      'an upsert that adds what it first inserted',
+      [
+        commit(change('insert public.totals 1')),
+        ...['insert', 'update'].map((kind) => commit(change(`${kind} public.totals 1`, { sum: 5 }))),
+      ],
+      TWICE,
+    ],
+    [
+      'an upsert that adds something else',
       [
         commit(change('insert totals 1')),
         commit(change('insert totals 1')),

@@ -1,5 +1,5 @@
+import { EFFECTS } from '../effect-words.js';
 import type { Bar, Lane } from '../lanes.js';
-import { EFFECTS } from '../timeline.js';
 import type { TrialDetail } from '../trial-detail.js';
 import { markup, type Markup } from './markup.js';
 
