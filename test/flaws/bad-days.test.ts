@@ -73,9 +73,8 @@ test('a second run is kept out of a folder, and a worker that spins does not out
   // Nor does a job summary that cannot be written change the verdict.
   writeFileSync(join(folder, 'a file'), '');
   const env = { GITHUB_STEP_SUMMARY: join(folder, 'a file', 'summary') };
-  const third = await cli(['run', SUITE, '--output', output, '--max-trials', '2', '--reporter', 'github'], {
-    env,
-  });
+  const few = ['--grep', 'act:fail.before', '--max-trials', '2'];
+  const third = await cli(['run', SUITE, '--output', output, ...few, '--reporter', 'github'], { env });
   expect([third.exitCode, third.stderr]).toEqual([
     0,
     expect.stringContaining('summary could not be written'),

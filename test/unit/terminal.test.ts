@@ -103,7 +103,7 @@ test("the time left follows the pace so far, and stops at the run's limit", () =
 
 test('report prints a moved run with commands for where it is now, and has its exit code', async () => {
   mkdirSync(join(folder, 'from CI'));
-  await extract({ file: released('runs/finding.tar.gz'), cwd: join(folder, 'from CI'), strip: 1 });
+  await extract({ file: released('1762d3b', 'runs/finding.tar.gz'), cwd: join(folder, 'from CI'), strip: 1 });
   const { exitCode, stdout } = await commandIn(folder).cli(['report', 'from CI']);
   expect([exitCode, stdout.match(/(npx )?saga-chaos .*/g)]).toEqual([
     1,
