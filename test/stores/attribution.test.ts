@@ -88,8 +88,8 @@ test('with a ledger, only the activities that it does not speak for have their c
     '--engine',
     'simulated',
   )) {
-    expect(changesIn(journal)).toEqual(truth(journal, ['reserve', 'record']));
+    expect(changesIn(journal)).toEqual(truth(journal, ['reserve', 'spend', 'record']));
     const logged = entriesOf(journal, 'call').flatMap(({ at, logged }) => (logged ? at.activity : []));
-    expect(new Set(logged)).toEqual(new Set(['reserve', 'record']));
+    expect(new Set(logged)).toEqual(new Set(['reserve', 'spend', 'record']));
   }
 });

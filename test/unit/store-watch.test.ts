@@ -4,6 +4,7 @@ import { entriesOf } from '../../dist/chaos/core/journal.js';
 import { pointId } from '../../dist/chaos/core/plan.js';
 import { Recorder } from '../../dist/chaos/core/recorder.js';
 import { LiveCall } from '../../dist/chaos/trial/live-call.js';
+import { requestState } from '../../dist/chaos/trial/stores/call-state.js';
 import { StoreWatch } from '../../dist/chaos/trial/stores/store-watch.js';
 import { at } from '../support/journals.ts';
 
@@ -143,4 +144,21 @@ test('a commit that comes after its answer is laid on the call that an earlier t
   await end();
   commit(SERVER, 'payments', B);
   expect(await read(B)).toEqual(['pay:post-pay payments']);
+});
+
+test.each([
+  ['none of which has arrived', 0, 0, 'held'],
+  ['that was cut short', 40, 0, 'held'],
+  ['that its service still has', 100, 0, 'open'],
+  ['whose answer was lost', 100, 17, 'over'],
+])('a request that its caller has given up, and %s', async (_, received, sent, state) => {
+  const recorder = new Recorder();
+  const call = new LiveCall(at('pay'), REQUEST);
+  call.link = { tap: { trace: { received: { bytes: received }, sent: { bytes: sent } } } };
+  const stateOf = requestState(call, recorder);
+  recorder.add({ type: 'call-ended', at: call.at, error: 'reset' });
+  call.end();
+  call.traced.resolve({ sent: { bytes: 100 } });
+  await setImmediate();
+  expect(stateOf()).toBe(state);
 });

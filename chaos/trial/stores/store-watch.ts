@@ -11,7 +11,7 @@ import type { TrialWorker } from '../engine.js';
 import type { LiveCall } from '../live-call.js';
 import type { ObservedTimings } from '../observed-timings.js';
 import { byEndedRequest, byRequest, bySession, type Attribution } from './attribute.js';
-import { requestState, wasAnswered } from './call-state.js';
+import { endOf, requestState } from './call-state.js';
 import { shapeOf, Shapes } from './shapes.js';
 import type { Suspect } from './suspect.js';
 import { toChanges, type Committed } from './to-changes.js';
@@ -93,7 +93,8 @@ export class StoreWatch {
       const onStore = { ...suspect, connection: { feed, link }, state: () => state };
       // A statement whose connection broke may yet commit, so it stays a suspect until its trial ends.
       if (call)
-        void wasAnswered(call, trial.recorder).then((answered) => {
+        void endOf(call, trial.recorder).then((end) => {
+          const answered = end === 'answered';
           if (answered) state = 'over';
           if (answered && onStore.wanted && !info.inTransaction) this.catchUp([feed]).catch(() => {});
         });
@@ -102,7 +103,7 @@ export class StoreWatch {
       const request = { ...suspect, state: requestState(call, trial.recorder) };
       await this.admitRequest(request);
       known.requests.push(request);
-      void wasAnswered(call, trial.recorder)
+      void endOf(call, trial.recorder)
         .then(() => this.catchUp())
         .catch(() => {});
     }

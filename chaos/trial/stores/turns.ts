@@ -6,7 +6,7 @@ import type { Suspect } from './suspect.js';
 /** A request that has not reached its service by now is being held by a fault. */
 const HELD_MS = 100;
 /** A request may be waiting for the next, so none keeps its turn for longer. */
-const TURN_MS = 2 * LINGER_MS;
+const TURN_MS = 4 * LINGER_MS;
 
 /** Once a web server's write could have been any of several requests', requests take turns. */
 export class Turns {
