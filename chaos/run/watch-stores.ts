@@ -9,15 +9,9 @@ import { startSessionRelay } from '../servers/session-relay.js';
 import type { Suite } from '../suite/suite.js';
 import { StoreWatch } from '../trial/stores/store-watch.js';
 
-export function storeWatchFor({
-  postgres,
-  redis,
-  effects,
-  steps,
-  reads = [],
-}: Suite): StoreWatch | undefined {
-  const inLedger = new Set(effects ? [...activitiesIn(steps), ...reads] : []);
-  return postgres || redis ? new StoreWatch((activity) => !inLedger.has(activity)) : undefined;
+export function storeWatchFor(suite: Suite): StoreWatch | undefined {
+  const inLedger = new Set(suite.effects ? [...activitiesIn(suite.steps), ...(suite.reads ?? [])] : []);
+  return suite.postgres || suite.redis ? new StoreWatch((activity) => !inLedger.has(activity)) : undefined;
 }
 
 /** Starts to read a store's changes, if its server allows that. Returns the URL that the web servers are to use. */

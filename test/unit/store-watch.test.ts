@@ -137,8 +137,9 @@ test("what another trial's input has a server write is not laid on an open reque
 
 test('a commit that comes after its answer is laid on the call that an earlier trial has it at', async () => {
   const { start, commit, read } = await bed();
-  await start(A, 'pay', REQUEST);
+  const endFirst = await start(A, 'pay', REQUEST);
   commit(SERVER, 'payments', A);
+  await endFirst();
   expect(await read(A)).toEqual(['pay:post-pay payments']);
   const end = await start(B, 'pay', REQUEST);
   await end();
@@ -161,4 +162,13 @@ test.each([
   call.traced.resolve({ sent: { bytes: 100 } });
   await setImmediate();
   expect(stateOf()).toBe(state);
+});
+
+test("a request that outlives its trial does not have its writes laid on another's", async () => {
+  const { start, commit, read } = await bed();
+  await start(A, 'pay', REQUEST);
+  await read(A);
+  await start(B, 'pay', REQUEST);
+  commit(SERVER, 'payments');
+  expect(await read(B)).toEqual(['disturbed']);
 });

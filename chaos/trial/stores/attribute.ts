@@ -26,8 +26,8 @@ function decide(among: Suspect[], inOrder: (one: Point, other: Point) => boolean
   const all = (same: typeof inOrder): boolean =>
     among.every(({ trial, at }) => trial === first.trial && at && first.at && same(at, first.at));
   if (all(sameAttempt)) {
-    const { call: _call, nth: _nth, ...at } = first.at!;
-    return { among, cause: { suspect: first, at } };
+    const { activity, occurrence, attempt } = first.at!;
+    return { among, cause: { suspect: first, at: { activity, occurrence, attempt } } };
   }
   if (!all(inOrder)) return { among };
   const suspect = among.reduce((least, each) => (each.commits < least.commits ? each : least));

@@ -28,15 +28,23 @@ export interface WatchedTrial {
   options: { worker: Pick<TrialWorker, 'links'>; timings: Pick<ObservedTimings, 'sharesConnections'> };
 }
 
+interface Known {
+  trial?: WatchedTrial;
+  requests: Suspect[];
+  committed: Filed[];
+  /** Why its changes are not exact. It is told only at its end: cut short, it would leave requests that nobody follows. */
+  doubt?: string;
+}
+
+/** How long a request may still write once its trial has ended without it. */
+const ORPHAN_MS = 10_000;
+
 export class StoreWatch {
   readonly feeds = new Map<string, ChangeFeed>();
   /** By store: the sessions of the project's web servers. */
   readonly servers = new Map<Store, { has(session: number): boolean }>();
   private readonly suspects = new Set<Suspect>();
-  private readonly trials = new Map<
-    string,
-    { trial?: WatchedTrial; requests: Suspect[]; committed: Filed[] }
-  >();
+  private readonly trials = new Map<string, Known>();
   /** Whether a connection leads to a watched store, once its latest call may go ahead. */
   private readonly links = new WeakMap<Link, Promise<boolean>>();
   private readonly shapes = new Shapes();
@@ -63,7 +71,7 @@ export class StoreWatch {
           const owners = this.shapes.unprompted(shape);
           const late = [...this.trials.values()]
             .flatMap(({ requests }) => requests)
-            .filter(({ at, commits }) => commits === 0 && owners?.has(at!.call!));
+            .filter(({ at, commits }) => commits === 0 && owners?.has(at!.call));
           attribution = byEndedRequest(late, transaction, isLive);
         }
         if (!this.shapes.isBackground(shape)) this.file(attribution, { store, rows, shape });
@@ -123,6 +131,8 @@ export class StoreWatch {
         });
     }
     if (own.length > 0 || this.servers.size > 0) await this.catchUp();
+    const reason = this.trials.get(id)?.doubt;
+    if (reason) recorder.add({ type: 'disturbed', reason });
     const committed = (this.trials.get(id)?.committed ?? []).filter(
       ({ shape, at }) => shape === undefined || this.shapes.claim(shape, at.call),
     );
@@ -131,8 +141,15 @@ export class StoreWatch {
   }
 
   forget(trial: string): void {
-    for (const suspect of this.suspects) if (suspect.trial === trial) this.suspects.delete(suspect);
-    this.trials.delete(trial);
+    if (!this.trials.delete(trial)) return;
+    for (const suspect of this.suspects) if (suspect.trial === trial) this.orphan(suspect);
+  }
+
+  /** A request that is still out could otherwise have its writes laid on another trial's. */
+  private orphan(suspect: Suspect): void {
+    suspect.wanted = false;
+    if (suspect.connection || suspect.state() !== 'open') this.suspects.delete(suspect);
+    else setTimeout(() => this.suspects.delete(suspect), ORPHAN_MS).unref();
   }
 
   private async catchUp(feeds = [...this.feeds.values()]): Promise<void> {
@@ -173,7 +190,8 @@ export class StoreWatch {
 
   private add(suspect: Suspect): void {
     suspect.startedAt = performance.now();
-    if (this.trials.has(suspect.trial)) this.suspects.add(suspect);
+    this.suspects.add(suspect);
+    if (!this.trials.has(suspect.trial)) this.orphan(suspect);
   }
 
   private file({ among, cause }: Attribution, committed: Omit<Filed, 'at'>): void {
@@ -184,11 +202,10 @@ export class StoreWatch {
       return;
     }
     const reason = `a change to ${committed.rows[0]!.table} may have come from any of several calls`;
-    for (const id of new Set(among.flatMap(({ trial, wanted }) => (wanted ? trial : [])))) {
-      const trial = this.trials.get(id)?.trial;
-      trial?.recorder.add({ type: 'disturbed', reason });
-      if (!among[0]!.connection) this.turns.keepApart(among);
-      else if (trial) trial.options.timings.sharesConnections = true;
+    for (const known of among.flatMap(({ trial, wanted }) => (wanted && this.trials.get(trial)) || [])) {
+      known.doubt = reason;
+      if (among[0]!.connection) known.trial!.options.timings.sharesConnections = true;
+      else this.turns.keepApart(among);
     }
   }
 }
