@@ -1,9 +1,11 @@
 // Where `atomic` hangs on something that was not seen, or on what the saga's authors meant.
+import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
 import { inWords } from '../core/printable.js';
 import { accountOf } from '../operations/account.js';
-import { callsOf, type Effect } from '../operations/operation.js';
+import { callsOf, type Call, type Effect } from '../operations/operation.js';
 import { isNamed, type Step } from '../operations/steps.js';
+import { sharedKey } from '../operations/undoing.js';
 import { endStateOf } from './end-state.js';
 import type { OwnDoubt } from './invariant.js';
 import { newSteps } from './required.js';
@@ -48,6 +50,14 @@ function unsureStep(journal: Journal, step: Step): OwnDoubt[] {
       ...{ topic, about: effect.thing, activity: name },
       seen: `${name} did a part of its work: ${describeThing([{ ...effect, doubt: undefined }])}. ${inWords(undos)} then found nothing to undo.`,
     }));
+  const reused = sharedKey(
+    undos.flatMap((undo) => accountOf(journal).byActivity.get(undo) ?? []),
+    operations,
+  );
+  if (reused) {
+    const seen = `${reused.at.activity} sent ${reused.at.call} under the idempotency key of ${name}. A service may take that for a repeat, and undo nothing.`;
+    return [{ ...about(step), topic: 'unseen', seen }];
+  }
   const wasSeen = (effect: Effect): boolean =>
     !step.made.find(({ place, thing }) => place === effect.place && thing === effect.thing)?.doubt;
   const seen = standing.some(wasSeen)
@@ -78,6 +88,23 @@ function alwaysRefused({ plan, harmless }: Journal, step: Step): OwnDoubt[] {
   return [{ ...about(step), topic: 'optional', seen }];
 }
 
+/** Items of a loop that share a key would be lost in the clean trial too, and so never be missed. */
+function oneKeyForAll({ plan }: Journal, step: Step): OwnDoubt[] {
+  if (plan.faults.length > 0 || step.basis !== 'wire') return [];
+  const keyed = callsOf(step.operations).filter(({ exchange }) => exchange?.applied && exchange.write?.key);
+  const byKey = groupBy(keyed, ({ exchange }) => `${exchange!.write!.resource} ${exchange!.write!.key}`);
+  const distinct = (calls: Call[], of: (call: Call) => unknown): number => new Set(calls.map(of)).size;
+  const shared = [...byKey.values()].find(
+    (calls) =>
+      distinct(calls, ({ exchange }) => exchange!.write!.content) > 1 &&
+      distinct(calls, ({ at }) => `${at.occurrence} ${at.nth}`) > 1 &&
+      distinct(calls, ({ exchange }) => exchange!.write!.id) === 1,
+  );
+  if (!shared) return [];
+  const seen = `With no fault, ${step.name} sent ${shared[0].at.call} ${shared.length} times, with different contents under one idempotency key. A service may apply only the first.`;
+  return [{ ...about(step), topic: 'unseen', seen }];
+}
+
 export function atomicDoubts(journal: Journal): OwnDoubt[] {
   const { steps, outcome } = accountOf(journal);
   const { skipped, mayStay, unsure, past } = endStateOf(journal);
@@ -87,7 +114,12 @@ export function atomicDoubts(journal: Journal): OwnDoubt[] {
   return [
     ...undos,
     ...unsure.flatMap((step) => unsureStep(journal, step)),
-    ...(outcome === 'completed' ? [...steps.values()].flatMap((step) => alwaysRefused(journal, step)) : []),
+    ...(outcome === 'completed'
+      ? [...steps.values()].flatMap((step) => [
+          ...alwaysRefused(journal, step),
+          ...oneKeyForAll(journal, step),
+        ])
+      : []),
     ...skipped.map(({ step }): OwnDoubt => {
       const what = step.operations.length > 0 ? `${step.name} failed` : `${step.name} was not run`;
       const took = instead.length > 0 ? `ran ${inWords(instead)} and completed` : 'completed without it';

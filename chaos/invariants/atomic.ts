@@ -176,9 +176,9 @@ export const atomic: Invariant = {
         ? [{ ...diagnose(journal), expected, observed: `${inEffect(standing)}, ${list(lacking)} not` }]
         : []),
       ...stranded.map(({ step: { name }, undone }) => ({
-        title: `${name} has no compensation, and stayed ${steps.get(name)!.basis === 'unseen' ? 'as it was' : 'in effect'} when ${undone.name} was undone`,
+        title: `${name} has no compensation, and stayed in effect when ${undone.name} was undone`,
         expected,
-        observed: `${inEffect([steps.get(name)!])}, ${undone.name} undone`,
+        observed: `${name} in effect, ${undone.name} undone`,
         cause: `no-compensation/${name}`,
       })),
       ...doubled.map(({ step, fallback }) => ({

@@ -78,9 +78,9 @@ function endStateFor(journal: Journal): EndState {
     const undone = step.undos.length === 0 && step.standing.length > 0 && undoneBeneath(journal, step, gone);
     return undone ? { step, undone } : [];
   });
-  // An activity that the suite does not know may have undone it.
+  // It may have changed nothing, or an activity that the suite does not know may have undone it.
   const isSure = ({ step }: Stranded): boolean =>
-    step.listed && (step.basis === 'ledger' || reactions.length === 0);
+    step.listed && step.basis !== 'unseen' && (step.basis === 'ledger' || reactions.length === 0);
   const pivot = steps.get(journal.pointOfNoReturn ?? '');
   const mayBeLeft = all.filter(
     (step) =>

@@ -155,8 +155,9 @@ function observed(journal: Journal, activity: string, operations: Operation[]): 
       // A number in a row that the activity has itself just inserted.
       const isStray = known === undefined && effects.every(({ doubt }) => doubt === 'repeat');
       const expected = effects[0].basis === 'unseen' ? 1 : isStray ? 0 : (known ?? once());
-      const sure =
-        boundsOf(effects).least > expected && (known !== undefined || !mayHaveResumed(attempts, effects));
+      // What a clean trial can do without, such as a token that a worker keeps, may be no effect at all.
+      const mayBeRight = usual[thing] ? usual[thing].least === 0 : mayHaveResumed(attempts, effects);
+      const sure = boundsOf(effects).least > expected && !mayBeRight;
       return effects.length > expected ? { activity, expected, effects, sure } : [];
     });
   });

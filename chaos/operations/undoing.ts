@@ -59,6 +59,17 @@ function ownEffects(undo: Operation, { operations, made }: Undoing): Effect[] {
   return undo.effects.filter(({ basis, thing }) => !(allStored && basis === 'wire' && toThose.has(thing)));
 }
 
+/** A write that carries an earlier one's idempotency key, and so may have been answered as a repeat of that. */
+export function sharedKey(later: Operation[], earlier: Operation[]): Call | undefined {
+  const scope = ({ exchange, sent }: Call): string | undefined =>
+    exchange?.write?.key && `${sent.service} ${exchange.write.key}`;
+  const used = new Set(callsOf(earlier).map(scope));
+  const hasOwnId = ({ exchange }: Call): boolean =>
+    exchange?.write?.id !== undefined &&
+    !effectsOf(earlier).some(({ ids }) => ids?.includes(exchange.write!.id!));
+  return callsOf(later).find((call) => scope(call) && used.has(scope(call)) && !hasOwnId(call));
+}
+
 /** Whether a compensation did its work: a write of its was accepted, and none went astray. */
 function didUndo({ harmless = [], baseline }: Journal, undo: Operation, step: Undoing): Undone | false {
   if (ranInCrowd(undo)) return true;
@@ -74,7 +85,7 @@ function didUndo({ harmless = [], baseline }: Journal, undo: Operation, step: Un
   // A service may rightly not find the part that the step never came to.
   const notFound = ({ exchange }: Call): boolean =>
     isPartial && [404, 410].includes(exchange?.write?.status ?? 0);
-  if (least > 0) return astray.every(notFound) || 'unseen';
+  if (least > 0) return (astray.every(notFound) && !sharedKey([undo], step.operations)) || 'unseen';
   if (most > 0) return 'unseen';
   return isPartial && callsOf([undo]).length > 0 && undo.workflowSaw === 'value' && 'stays';
 }
@@ -154,12 +165,15 @@ export function undoneEffects(
   let late = false;
   for (const [undo, scope] of scopes(step)) {
     const [answer, at] = [didUndo(journal, undo, step), actedAt(undo)];
+    // A compensation that sent nothing, or was refused, is itself the mistake.
+    const reachedService =
+      undo.effects.length + callsOf([undo]).length > 0 && writesAstray(undo).length === 0;
     for (const operation of scope) {
       const isRedone =
         operation.place > undo.place && (ranAgain || operation.follows.includes(undo.activity));
       for (const effect of operation.effects.filter((each) => made.has(each))) {
         const given = answers.get(effect) ?? answers.set(effect, new Map()).get(effect)!;
-        if (effect.place > at) late ||= !isRedone && !effect.doubt && writesAstray(undo).length === 0;
+        if (effect.place > at) late ||= reachedService && !isRedone && !effect.doubt;
         else if (answer && given.get(undo.activity) !== true) given.set(undo.activity, answer);
       }
     }

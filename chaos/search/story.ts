@@ -35,7 +35,7 @@ const schedulingOf = (at: Point): string => attemptId({ ...at, attempt: 1 });
 
 /** Why it would mislead to say of an operation that returned that it succeeded. */
 function hollow(journal: Journal, operation: Operation): string | undefined {
-  if (swallowedCall(operation)) return 'returned all the same';
+  if (swallowedCall(operation)) return 'returned normally all the same';
   const { call, status } =
     writesAstray(operation).flatMap(({ at, exchange }) =>
       exchange?.write?.status ? { ...at, ...exchange.write } : [],

@@ -28,6 +28,8 @@ describe('a compensation', () => {
   test.each([
     ['whose write was accepted', does('refund'), []],
     ['whose reply was lost', does('refund', { lose: 'reply' }), []],
+    ["under its step's key", does('refund', { key: 'pay' }), ['unseen? pay']],
+    ['under that key, with an id of its own', does('refund', { key: 'pay', reply: { id: 're_12' } }), []],
     ['that wrote nothing', ['refund'], ['atomic/futile/pay']],
     ['that was answered 400', does('refund', { status: 400 }), ['atomic/futile/pay']],
     [
@@ -47,6 +49,16 @@ describe('a compensation', () => {
     ],
   ])('%s', (_, refund, expected) => {
     expect(told(undone(saga('hold pay !ship', refund, 'release')))).toEqual(expected);
+  });
+
+  test.each([
+    ['was accepted', does('refund'), ['no-late-effect/pay']],
+    ['was refused', does('refund', { status: 400 }), ['atomic/futile/pay']],
+    ['sent nothing', ['refund'], ['atomic/futile/pay']],
+  ])('that %s, before a late request', (_, refund, expected) => {
+    const trial = saga('hold', ['pay', [], { fault: 'fail.before' }], refund, 'release');
+    trial.call({ activity: 'pay', occurrence: 1, attempt: 1 }, 1, post('pay'));
+    expect(told(undone(trial))).toEqual(expected);
   });
 
   test('that was refused is told as that', () => {
@@ -226,6 +238,18 @@ describe('a saga that completes', () => {
     ]);
   });
 
+  test.each([
+    [['k', 'k'], ['unseen? hold']],
+    [['k', 'l'], []],
+  ])('with items under the keys %j', (keys, expected) => {
+    const items = keys.map((key, item) => [
+      'hold',
+      [post('hold', { key, body: { item } })],
+      { args: `${item}` },
+    ]);
+    expect(told(saga(...items).journal('completed', { steps }))).toEqual(expected);
+  });
+
   test('is asked about a step whose write is refused with no fault', () => {
     expect(told(saga('hold', does('pay', { status: 400 }), 'ship').journal('completed', { steps }))).toEqual([
       'optional? pay',
@@ -238,6 +262,13 @@ describe('a saga that turns back', () => {
     const suite = { steps: { hold: 'release' } };
     expect(told(undone(saga('hold pay !ship release'), suite))).toEqual(['stays? pay']);
     expect(told(undone(saga('hold pay !ship release'), { ...suite, harmless: ['pay'] }))).toEqual([]);
+  });
+
+  test('is asked the same of a step that only ran', () => {
+    const trial = saga('hold', ['pay'], '!ship release');
+    expect(told(undone(trial, { steps: { ...steps, pay: null } }, saga('hold', ['pay'], 'ship')))).toEqual([
+      'stays? pay',
+    ]);
   });
 
   test('at a step with no fault on it is asked whether that step said no', () => {

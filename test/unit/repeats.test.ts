@@ -65,6 +65,7 @@ describe('on the wire', () => {
   test('a write that only the first clean trial made may be made or not', () => {
     const [token, keyed] = [http('POST /token'), charge({ key: 'a' })];
     const cleans = [run('pay', [token, keyed]), run('pay', [keyed])];
+    expect(told(against(cleans, retried([token, keyed], [token, keyed])))).toEqual(['repeat? POST /token']);
     expect(
       [retried(keyed, keyed), retried(keyed, [token, keyed])].map((each) => told(against(cleans, each))),
     ).toEqual([[], []]);

@@ -24,7 +24,8 @@ export function futileUndo(journal: Journal, step: string): Advice {
       why: `The service answered ${refused.at.call} with ${status}, and ${undo} returned normally all the same. A request that is refused has undone nothing.`,
       fix: `Have ${undo} check the reply's status and throw, and mend the request that the service refuses.`,
     };
-  if (faultOf(journal, 'late-effect')) return lateRequest(step, undo);
+  if (faultOf(journal, 'late-effect') && (callsOf(undos).length > 0 || callsOf(steps).length === 0))
+    return lateRequest(step, undo);
   if (attemptsOf(steps).some(({ ran }) => ran && ran.place > lastAttempt(last).place))
     return (
       parallelBranch(journal, step) ?? {

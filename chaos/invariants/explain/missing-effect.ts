@@ -20,11 +20,14 @@ export function wrongResult(journal: Journal, step: string): Advice | undefined 
 }
 
 /** The saga completed without the step's effect. */
-export function missingEffect(journal: Journal, { name, operations, undone, basis }: Step): Advice {
+export function missingEffect(
+  journal: Journal,
+  { name, operations, undone, basis, undos, made }: Step,
+): Advice {
   const last = operations.at(-1);
   const things = endStateOf(journal).missing.find(({ step }) => step.name === name)?.things ?? [];
   const harmless = (advice: Advice): Advice =>
-    things.length === 0 || basis === 'unseen'
+    things.length === 0 || basis === 'unseen' || (undos.length > 0 && made.length === 0)
       ? advice
       : {
           ...advice,
