@@ -171,6 +171,12 @@ export function entriesOf<Type extends Entry['type']>(
   return journal.entries.filter((entry): entry is EntryOf<Type> => entry.type === type);
 }
 
+/** Keeps what a pure function makes of each journal. Ask it only of one whose saga has ended. */
+export function perJournal<T>(read: (journal: Journal) => T): (journal: Journal) => T {
+  const known = new WeakMap<Journal, T>();
+  return (journal) => known.get(journal) ?? known.set(journal, read(journal)).get(journal)!;
+}
+
 export function hasFired(journal: Pick<Journal, 'entries'>, fault: number): boolean {
   return entriesOf(journal, 'fault-fired').some((entry) => entry.fault === fault);
 }

@@ -1,5 +1,5 @@
 // What a saga left behind, set against how it ended.
-import type { Journal } from '../core/journal.js';
+import { perJournal, type Journal } from '../core/journal.js';
 import { accountOf } from '../operations/account.js';
 import { boundsOf } from '../operations/operation.js';
 import type { Step } from '../operations/steps.js';
@@ -112,11 +112,7 @@ function endStateFor(journal: Journal): EndState {
   };
 }
 
-const states = new WeakMap<Journal, EndState>();
-
-export function endStateOf(journal: Journal): EndState {
-  return states.get(journal) ?? states.set(journal, endStateFor(journal)).get(journal)!;
-}
+export const endStateOf = perJournal(endStateFor);
 
 /** Whether there was an effect that could have been wrongly left or missed, or else why not. */
 export function couldBeLeft(journal: Journal): true | string {

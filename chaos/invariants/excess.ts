@@ -1,7 +1,7 @@
 // Effects that were had more often than the saga has them with no fault.
 import { byOperation } from '../core/effects.js';
 import { groupBy } from '../core/group-by.js';
-import type { Journal } from '../core/journal.js';
+import { perJournal, type Journal } from '../core/journal.js';
 import { sameAttempt } from '../core/plan.js';
 import { undoneBy, undosOf } from '../core/steps.js';
 import { accountOf } from '../operations/account.js';
@@ -182,7 +182,7 @@ function observed(journal: Journal, activity: string, operations: Operation[]): 
   }));
 }
 
-export function excessIn(journal: Journal): Excess[] {
+export const excessIn = perJournal((journal): Excess[] => {
   const { steps, byActivity } = accountOf(journal);
   return [
     ...[...steps.values()].flatMap((step) => (step.basis === 'ledger' ? inLedger(journal, step) : [])),
@@ -190,4 +190,4 @@ export function excessIn(journal: Journal): Excess[] {
       isInLedger(journal, activity) ? [] : observed(journal, activity, own),
     ),
   ];
-}
+});

@@ -12,7 +12,7 @@ export interface Judgement {
 
 /** Events that were read in mid-saga say nothing of how it would have ended. */
 export function atRest(journal: Journal): Journal {
-  return journal.outcome === 'unfinished' ? { ...journal, events: undefined } : journal;
+  return journal.outcome === 'unfinished' && journal.events ? { ...journal, events: undefined } : journal;
 }
 
 function distinct(doubts: Doubt[]): Doubt[] {

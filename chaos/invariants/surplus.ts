@@ -4,6 +4,7 @@ import { accountOf } from '../operations/account.js';
 import { contentOf } from '../operations/baseline.js';
 import { boundsOf, effectsOf, metFault, swallowedCall, type Effect } from '../operations/operation.js';
 import { byThing, isNamed, type Step } from '../operations/steps.js';
+import { excessIn } from './excess.js';
 import { fallbacksIn } from './required.js';
 
 export interface Surplus {
@@ -21,12 +22,15 @@ function surplusOf(journal: Journal, step: Step, swallowed: boolean): Surplus[] 
     const expected = done.filter((each) => each === step.name).length;
     return step.standing.length > expected ? [{ step, effects: step.standing, expected, form: 'count' }] : [];
   }
+  const repeated = excessIn(journal).flatMap(({ activity, effects }) =>
+    activity === step.name ? effects[0]!.thing : [],
+  );
   const judged = step.standing.filter((effect) => !isNamed(journal.idempotent, effect) || swallowed);
   return [...byThing(judged)].flatMap(([thing, effects]): Surplus | [] => {
     const usual = things?.[step.name]?.[thing];
     const [expected, { least }] = [usual?.most ?? 0, boundsOf(effects)];
     // A row's numbers move with the row, and a repeat is for `once` to judge.
-    if (effects[0].amount !== undefined) return [];
+    if (effects[0].amount !== undefined || repeated.includes(thing)) return [];
     if (least > expected && !isNamed(journal.idempotent, effects[0])) {
       const isRecovery = step.basis === 'unseen' || (!usual && step.operations.some(metFault));
       return { step, effects, expected, form: isRecovery ? 'recovery' : 'count' };

@@ -1,6 +1,6 @@
 import type { Baseline } from '../core/baseline.js';
 import { groupBy } from '../core/group-by.js';
-import { entriesOf, type Journal } from '../core/journal.js';
+import { entriesOf, perJournal, type Journal } from '../core/journal.js';
 import { allUndos } from '../core/steps.js';
 import { addEffects, isInLedger, keepsSagaRecord } from './effects.js';
 import { callsOf, effectsOf, ranWell, type Operation, type Strike } from './operation.js';
@@ -120,12 +120,7 @@ function accountFor(journal: Journal): Account {
   return { operations, byActivity, faults, steps, reactions, turned, outcome, baseline, bypassed, hadChoice };
 }
 
-const accounts = new WeakMap<Journal, Account>();
-
-/** Pure. Ask it only of a journal whose saga has ended, as the answer is kept. */
-export function accountOf(journal: Journal): Account {
-  return accounts.get(journal) ?? accounts.set(journal, accountFor(journal)).get(journal)!;
-}
+export const accountOf = perJournal(accountFor);
 
 export function roleOf(journal: Journal, activity: string): 'step' | 'compensation' | 'read' | 'other' {
   const { steps, reactions } = accountOf(journal);
