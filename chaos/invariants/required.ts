@@ -64,7 +64,7 @@ export function shortfallOf(journal: Journal, step: Step): Shortfall | undefined
 }
 
 /** Whether the workflow may have heard that the step failed. One that met a fault may have said so in its result. */
-export function mayHaveFailed({ operations, standing }: Step): boolean {
+function mayHaveFailed({ operations, standing }: Step): boolean {
   const last = operations.at(-1);
   return last
     ? last.workflowSaw !== 'value' || lastAttempt(last).faults.some(({ at }) => at.call)

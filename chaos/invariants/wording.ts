@@ -9,7 +9,7 @@ export function list(names: string[]): string {
 
 export const namesOf = (steps: Step[]): string[] => steps.map(({ name }) => name);
 
-export function timesOf(effects: Effect[]): string {
+function timesOf(effects: Effect[]): string {
   const { least, most } = boundsOf(effects);
   if (least === most) return most === 1 ? 'once' : `${most} times`;
   return least === 0 ? `up to ${plural(most, 'time')}` : `${least} to ${most} times`;

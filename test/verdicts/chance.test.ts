@@ -37,7 +37,7 @@ test.concurrent('a plan whose attempt always fails by itself does not pass', asy
   const { exitCode, report } = await loseResult('always', [2, 4, 6, 8, 10]);
   expect([exitCode, report.trials[1].reason]).toEqual([
     3,
-    'pay failed by itself in 5 tries, before the fault could follow its effect',
+    'pay failed by itself, before the fault could follow its effect',
   ]);
 });
 

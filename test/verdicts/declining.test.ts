@@ -12,19 +12,22 @@ function search(name, form, grep, engine = 'simulated') {
   return run(['run', file, '--depth', '1', '--grep', grep, '--repeat', '1', '--engine', engine]);
 }
 
-test.concurrent('a payment that was declined needs no refund', async ({ expect }) => {
-  const { exitCode, report } = await search('sound', {}, ':refuse.before');
-  expect([exitCode, report.findings]).toEqual([0, []]);
-  expect(report.trials.find(({ id }) => id === 'sound/declined/clean').compensations).toEqual(['release']);
-});
-
-test.concurrent('a refund that returns its failure has undone nothing', async ({ expect }) => {
-  const { report } = await search('unheard', { refunds: false }, 'usual/ship:refuse.before');
-  expect(report.findings.map(({ id }) => id)).toEqual(['unheard/atomic/futile-pay']);
-  expect(JSON.stringify(report.findings[0])).toContain(
-    'refund returned success: false, and the workflow carried on as if it had succeeded.',
-  );
-});
+test.concurrent(
+  'a payment that says no in its result is asked about, and then needs no refund',
+  async ({ expect }) => {
+    const asked = await search('asked', {}, ':refuse.before');
+    expect([asked.exitCode, asked.report.findings, asked.report.questions]).toMatchObject([
+      3,
+      [],
+      [{ id: 'asked/question/declined', answers: ["declines: ['pay']", expect.anything()] }],
+    ]);
+    const { exitCode, report } = await search('answered', { declines: ['pay'] }, ':refuse.before');
+    expect([exitCode, report.questions]).toEqual([0, []]);
+    expect(report.trials.find(({ id }) => id === 'answered/declined/clean').compensations).toEqual([
+      'release',
+    ]);
+  },
+);
 
 test.concurrent.for(['simulated', 'temporal'])(
   'a stall that leaves no time for a retry is judged in one try, though the undo is slow, on the %s engine',

@@ -22,4 +22,6 @@ module.exports = defineSuite({
   outcome: ({ result }) => ({ subscribed: 'completed', undone: 'compensated' })[result] ?? 'failed',
   steps: { grantSeat: 'revokeSeat', bill: 'credit', sendReceipt: null },
   reads: ['lookUpPrice'],
+  harmless: ['sendReceipt'],
+  idempotent: ['grantSeat', 'revokeSeat', 'bill', 'credit', 'sendReceipt'],
 });
