@@ -40,7 +40,7 @@ export function questionsIn(
       ({ topic }) => topic,
     );
     return Object.entries(TOPICS).flatMap(([topic, word]) => {
-      const doubts = byTopic.get(topic as Doubt['topic']);
+      const doubts = byTopic.get(topic);
       if (!doubts) return [];
       const about = unique(doubts.map((doubt) => doubt.about)).sort();
       const steps = unique(doubts.flatMap(({ step }) => step ?? [])).sort();
