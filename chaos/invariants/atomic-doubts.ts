@@ -85,7 +85,7 @@ function alwaysRefused({ plan, harmless }: Journal, step: Step): OwnDoubt[] {
   );
   if (!refused) return [];
   const seen = `With no fault, the service answered ${refused.at.call} with ${refused.exchange!.write!.status}, and ${step.name} returned all the same.`;
-  return [{ ...about(step), topic: 'optional', seen }];
+  return [{ ...about(step), topic: step.undos.length > 0 ? 'unseen' : 'optional', seen }];
 }
 
 /** Items of a loop that share a key would be lost in the clean trial too, and so never be missed. */

@@ -18,12 +18,13 @@ function timesOf(effects: Effect[]): string {
 /** For the effects of one thing, as in "the service accepted POST /charges 2 times". */
 export function describeThing(effects: Effect[]): string {
   const { thing, basis, table, amount, at } = effects[0]!;
-  const times = timesOf(effects);
+  const [times, isEven] = [timesOf(effects), effects.every((each) => each.amount === amount)];
   if (basis === 'unseen')
     return `${at.activity} ran ${effects.length === 1 ? 'once' : `${effects.length} times`}`;
   if (basis === 'wire')
     return `${/^[A-Z]|\//.test(thing) ? 'the service' : 'the database'} accepted ${thing} ${times}`;
-  if (amount !== undefined) return `${thing.slice('update '.length)} was changed by ${amount} ${times}`;
+  if (amount !== undefined)
+    return `${thing.slice('update '.length)} was changed ${times}, by ${isEven ? amount : 'various amounts'}${isEven && effects.length > 1 ? ' each time' : ''}`;
   const verb = { i: 'inserted into', u: 'updated in', d: 'deleted from' }[thing[0]!];
   return `${plural(effects.length, 'row')} ${effects.length === 1 ? 'was' : 'were'} ${verb} ${table}`;
 }

@@ -34,14 +34,14 @@ test('with no effects to read, a charge, a row and an increment with no key are 
   expect(report.findings.toSorted((a, b) => a.id.localeCompare(b.id))).toMatchObject([
     {
       id: 'checkout/once/charge',
-      observed: expect.stringContaining('2 times, under different idempotency keys'),
+      observed: 'the service accepted POST /v1/payment_intents 2 times',
+      why: expect.stringContaining('was different each time'),
     },
     {
       id: 'checkout/once/record',
-      title: expect.stringContaining('inferred'),
-      observed: '2 inserts into orders were committed',
+      observed: '2 rows were inserted into orders',
     },
-    { id: 'checkout/once/spend', observed: 'insert points changed an amount 2 times' },
+    { id: 'checkout/once/spend', observed: 'points.spent was changed 2 times, by 5 each time' },
   ]);
   expect(exitCode).toBe(1);
 });

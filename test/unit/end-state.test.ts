@@ -252,7 +252,7 @@ describe('a saga that completes', () => {
 
   test('is asked about a step whose write is refused with no fault', () => {
     expect(told(saga('hold', does('pay', { status: 400 }), 'ship').journal('completed', { steps }))).toEqual([
-      'optional? pay',
+      'unseen? pay',
     ]);
   });
 });

@@ -73,6 +73,8 @@ export default defineSuite({
   input: (trial) => [trial],
   outcome: ({ error }) => (error ? 'compensated' : 'completed'),
   steps: { lockCart: 'unlockCart', charge: 'refund', record: 'erase', spend: 'restore', reserve: 'free' },
+  // These calls have no key.
+  idempotent: ['shop.Stock/*'],
   postgres: true,
   migrations: '*.sql',
   redis: true,
