@@ -16,8 +16,8 @@ export interface Watch {
 }
 
 /** Where no ledger speaks for an activity, the services' own answers to its writes are the evidence. */
-function needsWire({ effects, steps, reads }: Suite, activity: string): boolean {
-  return !effects || !(activitiesIn(steps).includes(activity) || reads?.includes(activity));
+function needsWire(suite: Suite, activity: string): boolean {
+  return !suite.effects || !(activitiesIn(suite.steps).includes(activity) || suite.reads?.includes(activity));
 }
 
 export function watchOf(suite: Suite, faults: Fault[], at: Point, info: CallInfo): Watch {

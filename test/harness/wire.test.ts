@@ -125,3 +125,9 @@ test("a worker's command has its HTTPS and gRPC read, and answered with errors",
   });
   expect(facts(refused, names)).toEqual(each(names, ['got 429', 'applied']));
 });
+
+test("with intercept, a local stand-in's own certificate is accepted, and a client's is still presented", async () => {
+  const names = ['selfSigned', 'undiciMutual'];
+  const [, timedOut] = await journalsOf(names, [on(names, 'http-504')], { INTERCEPT: 'yes' });
+  expect(facts(timedOut, names)).toEqual(each(names, ['applied', 'applied']));
+});

@@ -36,9 +36,9 @@ export interface Interception {
   /** With this, a request is read whole before it is passed on. */
   rewrite?: (exchange: Exchange) => Promise<RewrittenReply | undefined> | RewrittenReply | undefined;
   /** The service has begun to answer, or a fault has in its place. */
-  answered?(): void;
+  answered?: () => void;
   /** The request went to the dispatcher, and no answer came. */
-  unanswered?(request: Request, error: unknown): void;
+  unanswered?: (request: Request, error: unknown) => void;
 }
 
 export class BodyTooLarge extends Error {
