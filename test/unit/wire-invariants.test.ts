@@ -87,11 +87,11 @@ describe('valid-input', () => {
     ["a model's own mistake, shown to it", '/chat/completions', said('assistant', 'user'), 200, false],
     ['a request that was taken', '/charges', said('any'), 201, true],
     ['one that was refused', '/charges', said('any'), 422, false],
-  ])('whether %s is tainted', async (_, path, body, status, tainted) => {
-    const exchange = { method: 'POST', path, headers: {}, body: Buffer.from(JSON.stringify(body)) };
-    expect(
-      await measure({ exchange, reply: { status, headers: {}, body: Buffer.from('{}') } }),
-    ).toMatchObject({ tainted });
+  ])('whether %s is tainted', (_, path, body, status, tainted) => {
+    const request = { method: 'POST', path, headers: {}, body: Buffer.from(JSON.stringify(body)) };
+    expect(measure({ request, reply: { status, headers: {}, body: Buffer.from('{}') } })).toMatchObject({
+      tainted,
+    });
   });
 });
 
@@ -112,23 +112,23 @@ test.each([
   ['POST', { 'mcp-session-id': 'a' }, 2000],
   ['DELETE', {}, 2000],
   ['DELETE', { 'mcp-session-id': 'a' }, undefined],
-])('after a 429 to a %s with %j, the pause that is owed is %s', async (method, headers, owed) => {
+])('after a 429 to a %s with %j, the pause that is owed is %s', (method, headers, owed) => {
   const body = Buffer.alloc(0);
   const rewritten = { status: 429, headers: {}, body, coolDownMs: 2000 };
-  const { coolDownMs } = await measure({ exchange: { method, path: '/mcp', headers, body }, rewritten });
+  const { coolDownMs } = measure({ request: { method, path: '/mcp', headers, body }, rewritten });
   expect(coolDownMs).toBe(owed);
 });
 
-test("a stream's tokens are estimated if its client asked for no usage", async () => {
-  const exchange = {
+test("a stream's tokens are estimated if its client asked for no usage", () => {
+  const request = {
     method: 'POST',
     path: '/v1/chat/completions',
     headers: {},
     body: Buffer.from('x'.repeat(400)),
   };
   const body = Buffer.from('data: {"choices":[{"delta":{"content":"Hi"}}]}\n\n');
-  const { tokens } = await measure({
-    exchange,
+  const { tokens } = measure({
+    request,
     reply: { status: 200, headers: { 'content-type': 'text/event-stream' }, body },
   });
   expect(tokens).toBeGreaterThan(100);
