@@ -10,7 +10,6 @@ import {
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { INJECTED, type Directive } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
-import { hashArgs } from '../core/hash-args.js';
 import type { AttemptResult } from '../core/journal.js';
 import type { RecordedFailure } from '../core/plan.js';
 import {
@@ -22,6 +21,7 @@ import {
   type TrialHeader,
 } from '../core/trial-memo.js';
 import { abandonedTrials, currentAttempt, runningAttempts, type Attempt, type Harness } from './attempt.js';
+import { hashArgs } from './hash-args.js';
 import type { PgSessions } from './hooks/pg-sessions.js';
 import type { Sockets } from './hooks/sockets.js';
 import { watchHeartbeats } from './watch-heartbeats.js';

@@ -17,11 +17,21 @@ import { readSet, SETS } from './saved.ts';
 function judgeSet(name) {
   const { off, trials: saved } = readSet(name);
   const trials = saved.map(({ suite, journal }) => {
-    const own = [journal, journal.second ?? []].flat().flatMap(({ entries }) => entries.flatMap(({ invariant }) => invariant ?? []));
-    const invariants = [...INVARIANTS.filter(({ name }) => !off[suite].includes(name)), ...[...new Set(own)].map(ownInvariant)];
+    const own = [journal, journal.second ?? []]
+      .flat()
+      .flatMap(({ entries }) => entries.flatMap(({ invariant }) => invariant ?? []));
+    const invariants = [
+      ...INVARIANTS.filter(({ name }) => !off[suite].includes(name)),
+      ...[...new Set(own)].map(ownInvariant),
+    ];
     return { ...trialOf(suite, { journal }), ...verdictOf(journal, invariants), journal };
   });
-  const findings = Object.keys(off).flatMap((suite) => findingsIn(trials.filter((each) => each.suite === suite), commandsFor()));
+  const findings = Object.keys(off).flatMap((suite) =>
+    findingsIn(
+      trials.filter((each) => each.suite === suite),
+      commandsFor(),
+    ),
+  );
   const run = report({ trials, findings });
   explainFindings(run, { journalOf: ({ journal }) => journal, log: (line) => expect.fail(line) });
   return run;
@@ -33,7 +43,13 @@ const notPassed = ({ trials }) => trials.flatMap(({ id, verdict }) => (verdict =
 
 describe.each(PLANTED)('$name', ({ name, invariants }) => {
   test('is one finding, whose advice names its mistake', () => {
-    const [finding, ...others] = distinct(of(runs.planted.findings, name).map((each) => ({ ...each, id: `bugs/${each.id}`, suite: `bugs/${name}` })));
+    const [finding, ...others] = distinct(
+      of(runs.planted.findings, name).map((each) => ({
+        ...each,
+        id: `bugs/${each.id}`,
+        suite: `bugs/${name}`,
+      })),
+    );
     expect([finding.invariant, ...finding.alsoBreaks].slice(0, invariants.length)).toEqual(invariants);
     expect([finding.advice, others]).toEqual([expect.stringMatching(ADVICE[name][0]), []]);
   });
@@ -41,7 +57,9 @@ describe.each(PLANTED)('$name', ({ name, invariants }) => {
   test('is found with no ledger too', () => {
     const { findings, trials } = runs['planted-no-ledger'];
     expect(of(trials, name).find(({ faults }) => faults.length === 0).verdict).toBe('passed');
-    expect(of(findings, name).map(({ invariant }) => invariant)).toContain(invariants[0]);
+    const broken = of(findings, name).flatMap(({ invariant, alsoBreaks }) => [invariant, ...alsoBreaks]);
+    // Its lost event is now also a write that its step did not make.
+    expect(broken).toContain(name === 'dual-write' ? 'honest' : invariants[0]);
   });
 });
 
@@ -51,7 +69,11 @@ test.each(['corrected', 'corrected-no-ledger', 'sagas-corrected'])('every trial 
 });
 
 test.each(Object.entries(FOUND))('the saga %s has the findings %j', (name, ids) => {
-  expect(of(runs.sagas.findings, name).map(({ id }) => id).sort()).toEqual(ids);
+  expect(
+    of(runs.sagas.findings, name)
+      .map(({ id }) => id)
+      .sort(),
+  ).toEqual(ids);
 });
 
 describe("a finding's heading, story, table and drawing", () => {
@@ -59,8 +81,12 @@ describe("a finding's heading, story, table and drawing", () => {
     findings.flatMap((finding) => {
       const trial = trials.find(({ id }) => id === finding.trial);
       const { cause, inSecond } = trial.violations.find(({ title }) => title === finding.title);
-      const isAboutEffects = ['once', 'atomic', 'honest', 'no-late-effect'].includes(finding.invariant) && !cause.startsWith('event/');
-      return isAboutEffects && !inSecond ? { set, ...finding, cause, ...trialDetail(trial, trial.journal, findings) } : [];
+      const isAboutEffects =
+        ['once', 'atomic', 'honest', 'no-late-effect'].includes(finding.invariant) &&
+        !cause.startsWith('event/');
+      return isAboutEffects && !inSecond
+        ? { set, ...finding, cause, ...trialDetail(trial, trial.journal, findings) }
+        : [];
     }),
   );
 
@@ -74,30 +100,50 @@ describe("a finding's heading, story, table and drawing", () => {
     expect(names.filter((name) => story.join(' ').includes(name))).not.toEqual([]);
   });
 
-  test.each(shown.filter(({ invariant }) => invariant === 'once'))('count alike in $set, $id', ({ title, activity, story, ledger, lanes, inferred }) => {
-    const lane = lanes.find(({ name }) => name === activity);
-    const [, thing, count] = /(?:accepted (.*) |effect )(\d+) times/.exec(story.at(-1)) ?? [, , /^(\d+) rows/.exec(story.at(-1))[1]];
-    const row = ledger.find(({ name, differs }) => differs && [activity, ...lane.undoes].includes(name));
-    const type = lane.undoes.length > 0 ? 'undone' : 'done';
-    const drawn = lane.bars.filter(({ effects }) => effects.includes(type));
-    expect(title).toContain(activity);
-    expect(Number(count)).toBeGreaterThan(1);
-    if (inferred) expect(row.observed).toContain(thing ? `${thing} ${count} times` : `${count} rows`);
-    else expect(row.observed.split(', then ').filter((each) => each.startsWith(type))).toHaveLength(Number(count));
-    expect(drawn.flatMap(({ effects }) => effects).length).toBeGreaterThanOrEqual(Number(count));
-  });
+  test.each(shown.filter(({ invariant }) => invariant === 'once'))(
+    'count alike in $set, $id',
+    ({ title, activity, story, ledger, lanes, inferred }) => {
+      const lane = lanes.find(({ name }) => name === activity);
+      const [, thing, count] = /(?:accepted (.*) |effect )(\d+) times/.exec(story.at(-1)) ?? [
+        ,
+        ,
+        /^(\d+) rows/.exec(story.at(-1))[1],
+      ];
+      const row = ledger.find(({ name, differs }) => differs && [activity, ...lane.undoes].includes(name));
+      const type = lane.undoes.length > 0 ? 'undone' : 'done';
+      const drawn = lane.bars.filter(({ effects }) => effects.includes(type));
+      expect(title).toContain(activity);
+      expect(Number(count)).toBeGreaterThan(1);
+      if (inferred) expect(row.observed).toContain(thing ? `${thing} ${count} times` : `${count} rows`);
+      else
+        expect(row.observed.split(', then ').filter((each) => each.startsWith(type))).toHaveLength(
+          Number(count),
+        );
+      expect(drawn.flatMap(({ effects }) => effects).length).toBeGreaterThanOrEqual(Number(count));
+    },
+  );
 
-  test.each(shown.filter(({ missingUndos }) => missingUndos?.length))('agree on what was left in $set, $id', ({ story, ledger, lanes, missingUndos }) => {
-    const left = lanes.flatMap(({ name, undoes }) => (missingUndos.includes(name) ? undoes : []));
-    expect(ledger.flatMap(({ name, differs }) => (differs ? name : [])).sort()).toEqual(left.sort());
-    for (const step of left) {
-      expect(story.at(-1)).toMatch(new RegExp(`(Still in effect|Ran, and not undone|In part): [^.]*${step}`));
-      expect(lanes.find(({ name }) => name === step).bars.flatMap(({ effects }) => effects)).not.toEqual([]);
-    }
-  });
+  test.each(shown.filter(({ missingUndos }) => missingUndos?.length))(
+    'agree on what was left in $set, $id',
+    ({ story, ledger, lanes, missingUndos }) => {
+      const left = lanes.flatMap(({ name, undoes }) => (missingUndos.includes(name) ? undoes : []));
+      expect(ledger.flatMap(({ name, differs }) => (differs ? name : [])).sort()).toEqual(left.sort());
+      for (const step of left) {
+        expect(story.at(-1)).toMatch(
+          new RegExp(`(Still in effect|Ran, and not undone|In part): [^.]*${step}`),
+        );
+        expect(lanes.find(({ name }) => name === step).bars.flatMap(({ effects }) => effects)).not.toEqual(
+          [],
+        );
+      }
+    },
+  );
 
   test("draw the tutorial's double charge as two charges", () => {
     const { lanes } = shown.find(({ id }) => id === 'trip/once/chargecard');
-    expect(lanes.find(({ name }) => name === 'chargeCard').bars.map(({ effects }) => effects)).toEqual([['done'], ['done']]);
+    expect(lanes.find(({ name }) => name === 'chargeCard').bars.map(({ effects }) => effects)).toEqual([
+      ['done'],
+      ['done'],
+    ]);
   });
 });

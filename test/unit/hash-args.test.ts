@@ -1,8 +1,8 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import { expect, test } from 'vitest';
-import { hashArgs } from '../../dist/chaos/core/hash-args.js';
 import { ProxiedTrial } from '../../dist/chaos/engines/command/proxied-trial.js';
 import { sharedId } from '../../dist/chaos/suite/running-suite.js';
+import { hashArgs } from '../../dist/chaos/worker/hash-args.js';
 import { proto } from '../../dist/chaos/worker/sdk-internals.js';
 
 const TRIALS = ['t0123456789ab', 'tba9876543210'];

@@ -1,8 +1,8 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { AttemptInfo } from '../../core/attempt.js';
-import { hashArgs } from '../../core/hash-args.js';
 import { CHILD } from '../../core/trial-memo.js';
 import type { SagaObserver, SagaRequest } from '../../trial/engine.js';
+import { hashArgs } from '../../worker/hash-args.js';
 import type { AttemptRef } from '../../worker/rpc.js';
 import { activityOf, isLocalActivity, recordLocalActivity } from './local-activity.js';
 import { msOf, textOf, type ActivityTask, type Command } from './messages.js';

@@ -1,5 +1,5 @@
 import { hash } from 'node:crypto';
-import { TRIAL_IDS } from './plan.js';
+import { TRIAL_IDS } from '../core/plan.js';
 
 const SHARED_IDS = /s00[0-9a-f]{12}/g;
 
