@@ -28,9 +28,11 @@ export function mayWrite({ sent, exchange, ended }: Call): boolean {
 export function wasTaken(call: Call, isFirst = true): boolean | 'maybe' {
   const { sent, exchange, ended, faults } = call;
   if (!mayWrite(call)) return false;
-  if (exchange) return exchange.applied || (exchange.write?.unsure ? 'maybe' : false);
+  // gRPC is read at the caller's end, where a fault hides the answer.
+  const isHidden = !sent.watched && exchange?.write?.unsure && faults.length > 0;
+  if (exchange && !isHidden) return exchange.applied || (exchange.write?.unsure ? 'maybe' : false);
   if (sent.watched) return false;
-  if (ended && ended.error === undefined) return ended.applied === true;
+  if (ended && ended.error === undefined && !isHidden) return ended.applied === true;
   if (faults.length === 0) return 'maybe';
   // A reply can be lost only once the service has dealt with the request. It may have refused a repeat.
   return faults.some(({ unknownOutcome }) => unknownOutcome) && (isFirst || 'maybe');

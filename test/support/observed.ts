@@ -93,11 +93,19 @@ export class Saga {
 
   call(attempt, nth, { name, protocol, writes, logged, service, write, status, lose, changes, applied }) {
     const at = { ...attempt, call: name, nth };
-    const watched = status !== undefined && writes;
+    const isHidden = protocol === 'http2' && lose === 'reply';
+    const watched = status !== undefined && writes && !isHidden;
     this.add({ type: 'call', at, protocol, writes, logged, service, watched, idempotency: null });
     if (lose) this.strike(at, { kind: 'reset-peer', side: lose }, { unknownOutcome: lose === 'reply' });
     if (watched && lose !== 'request')
       this.add({ type: 'exchange', at, status, applied: write?.applied, write: write?.identity, fits: [] });
+    if (isHidden)
+      this.add({
+        type: 'exchange',
+        at,
+        applied: false,
+        write: { ...write.identity, values: undefined, status: undefined, unsure: true },
+      });
     if (changes?.length && lose !== 'request') this.add({ type: 'changes', at, store: 'postgres', changes });
     const taken = applied ?? write?.applied ?? changes?.length > 0;
     this.add({ type: 'call-ended', at, ...(lose ? { error: 'read ECONNRESET' } : { applied: taken }) });

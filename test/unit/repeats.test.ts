@@ -127,6 +127,11 @@ describe('over gRPC', () => {
     expect(judged(...Array(3).fill(charge({ key: 'a' })), steps)).toEqual([]);
   });
 
+  test('a reply that a fault lost was an answer all the same', () => {
+    const trial = run('pay', [charge({ lose: 'reply' })]).run('pay', [charge()]);
+    expect(told(against(run('pay', [charge()]), trial, 'completed', steps))).toEqual(TWICE);
+  });
+
   test('one call of several may be a read, whatever its name', () => {
     expect(judged(...Array(3).fill([price, charge({ key: 'a' })]), steps)).toEqual([
       'repeat? shop.Bank/GetPrice',
