@@ -25,6 +25,8 @@ export interface Baseline {
   outcome: string;
   /** The steps that had an effect. A ledger's are here once for each of their operations. */
   done: string[];
+  /** Those of them that it undid although it completed, as it does a lock. */
+  undone?: string[];
   /** By activity, for those that are in no ledger. */
   things?: Record<string, UsualThings>;
   deadLettered?: string[];

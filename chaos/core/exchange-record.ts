@@ -27,6 +27,8 @@ export interface WriteIdentity {
   content?: string;
   /** The id of what the service made, if the reply names it and the request did not. Hashed as `segment` is. */
   id?: string;
+  /** What in its path, query and body may be the id of something that was made earlier. Hashed alike. */
+  mentions?: string[];
   /** Other values in the reply that may be such an id, by their path in it. */
   values?: Record<string, string>;
   /** The service gave no answer, or one that leaves open whether it took the write, such as its own 500. */

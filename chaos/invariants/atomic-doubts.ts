@@ -3,9 +3,9 @@ import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
 import { inWords } from '../core/printable.js';
 import { accountOf } from '../operations/account.js';
-import { callsOf, type Call, type Effect } from '../operations/operation.js';
-import { isNamed, type Step } from '../operations/steps.js';
-import { sharedKey } from '../operations/undoing.js';
+import { callsOf, isNamed, type Call, type Effect } from '../operations/operation.js';
+import { type Step } from '../operations/steps.js';
+import { keyReuse } from '../operations/undoing.js';
 import { endStateOf } from './end-state.js';
 import type { OwnDoubt } from './invariant.js';
 import { newSteps } from './required.js';
@@ -48,23 +48,22 @@ function unsureStep(journal: Journal, step: Step): OwnDoubt[] {
   if (topic === 'stays')
     return standing.map((effect) => ({
       ...{ topic, about: effect.thing, activity: name },
-      seen: `${name} did a part of its work: ${describeThing([{ ...effect, doubt: undefined }])}. ${inWords(undos)} then found nothing to undo.`,
+      seen: `When ${name} ran, ${describeThing([{ ...effect, doubt: undefined }])}. ${inWords(undos)} then changed nothing there.`,
     }));
-  const reused = sharedKey(
-    undos.flatMap((undo) => accountOf(journal).byActivity.get(undo) ?? []),
-    operations,
-  );
+  const undoing = undos.flatMap((undo) => accountOf(journal).byActivity.get(undo) ?? []);
+  const reused = undoing.map(keyReuse(operations)).find(Boolean);
   if (reused) {
     const seen = `${reused.at.activity} sent ${reused.at.call} under the idempotency key of ${name}. A service may take that for a repeat, and undo nothing.`;
     return [{ ...about(step), topic: 'unseen', seen }];
   }
   const wasSeen = (effect: Effect): boolean =>
     !step.made.find(({ place, thing }) => place === effect.place && thing === effect.thing)?.doubt;
-  const seen = standing.some(wasSeen)
-    ? `The calls of ${inWords(undos)} do not show whether ${name} was undone in full.`
-    : callsOf(operations).length > 0 && step.basis !== 'unseen'
-      ? `A write of ${name} got no answer that says whether it took effect, and the saga ended as "${accountOf(journal).outcome}".`
-      : `${name} failed partway and was not undone. It made no write that we can read.`;
+  const seen =
+    undoing.length > 0 && standing.some(wasSeen)
+      ? `The calls of ${inWords(undos)} do not show whether ${name} was undone in full.`
+      : callsOf(operations).length > 0 && step.basis !== 'unseen'
+        ? `A write of ${name} got no answer that says whether it took effect, and the saga ended as "${accountOf(journal).outcome}".`
+        : `${name} failed partway and was not undone. It made no write that we can read.`;
   return [{ ...about(step), topic: 'unseen', seen }];
 }
 
@@ -127,13 +126,13 @@ export function atomicDoubts(journal: Journal): OwnDoubt[] {
     }),
     ...(undos.length > 0 ? [] : mayStay).map(({ step, undone }): OwnDoubt => ({
       ...{ ...about(step), topic: 'stays' },
-      seen: `${undone.name} was undone, but nothing undid ${step.name}, which came after it: ${describeEffects(step.standing)}.`,
+      seen: `${undone.name} was undone, but nothing undid ${step.name}${step.basis === 'ledger' ? '' : `: ${describeEffects(step.standing)}`}.`,
     })),
     ...surplusIn(journal).flatMap(({ step, effects, form }): OwnDoubt | [] => {
       if (form === 'count') return [];
       const seen =
         form === 'content'
-          ? `An activity returned although its call had failed. ${step.name} then made ${effects[0]!.thing} with other contents than it does with no fault.`
+          ? `An earlier activity met a fault, and returned normally in the end. ${step.name} then made ${effects[0]!.thing} with other contents than it does with no fault.`
           : `${sentence(describeThing(effects))} With no fault, ${step.name} does not do that.`;
       return { topic: 'extra', about: effects[0]!.thing, activity: step.name, seen };
     }),

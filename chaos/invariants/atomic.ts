@@ -9,7 +9,7 @@ import { atomicDoubts } from './atomic-doubts.js';
 import { couldBeLeft, endStateOf, namesWhatIsLeft } from './end-state.js';
 import { explainAtomic } from './explain/explain-atomic.js';
 import type { Invariant } from './invariant.js';
-import type { Shortfall } from './required.js';
+import { keptSteps, type Shortfall } from './required.js';
 import { surplusIn } from './surplus.js';
 import { describeThing, hadEffect, inEffect, list, namesOf } from './wording.js';
 
@@ -165,16 +165,15 @@ export const atomic: Invariant = {
     if (outcome === 'needs-attention' && namesWhatIsLeft(journal)) return [];
 
     const expected = 'every effect, or none';
-    const standing = [...steps.values()].filter(
-      (step) =>
-        present.includes(step) && !missing.some((each) => each.step === step && outcome === 'completed'),
+    const whole = present.filter((step) => !missing.some((each) => each.step === step));
+    const parts = missing.flatMap(({ step }) =>
+      present.includes(step) ? `part of ${step.name} in effect` : [],
     );
+    const standing = [...(whole.length > 0 ? [inEffect(whole)] : []), ...parts].join(', ');
     const lacking = missing.map(({ step, has }) => (has > 0 ? `the rest of ${step.name}` : step.name));
     const isMixed = missing.length > 0 && present.length > 0;
     return [
-      ...(isMixed
-        ? [{ ...diagnose(journal), expected, observed: `${inEffect(standing)}, ${list(lacking)} not` }]
-        : []),
+      ...(isMixed ? [{ ...diagnose(journal), expected, observed: `${standing}, ${list(lacking)} not` }] : []),
       ...stranded.map(({ step: { name }, undone }) => ({
         title: `${name} has no compensation, and stayed in effect when ${undone.name} was undone`,
         expected,
@@ -186,6 +185,12 @@ export const atomic: Invariant = {
         expected: 'one of the two in effect',
         observed: `${step.name} and ${inEffect([fallback])}`,
         cause: `fallback/${step.name}`,
+      })),
+      ...keptSteps(journal).map((step) => ({
+        title: `the saga completed, and did not undo ${step.name} as it does with no fault`,
+        expected: `${inWords(step.undos)} to undo it`,
+        observed: inEffect([step]),
+        cause: `kept/${step.name}`,
       })),
       ...(missing.length === 0 ? beyondTheUsual(journal) : []),
     ];

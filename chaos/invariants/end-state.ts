@@ -63,7 +63,7 @@ function mayBeOptional(journal: Journal, { undos, operations }: Step): boolean {
 }
 
 function endStateFor(journal: Journal): EndState {
-  const { outcome, reactions, steps } = accountOf(journal);
+  const { outcome, reactions, steps, byActivity } = accountOf(journal);
   const all = [...steps.values()].filter((step) => !isUsedUp(journal, step));
   const fallbacks = fallbacksIn(journal);
   const short = all
@@ -81,6 +81,20 @@ function endStateFor(journal: Journal): EndState {
   // It may have changed nothing, or an activity that the suite does not know may have undone it.
   const isSure = ({ step }: Stranded): boolean =>
     step.listed && step.basis !== 'unseen' && (step.basis === 'ledger' || reactions.length === 0);
+  // A step that came first, or ran in another branch, rests on nothing. The saga has still turned back and kept it.
+  const turnedBack = Math.min(
+    ...gone.flatMap(({ undos }) => undos.map((undo) => byActivity.get(undo)?.[0]!.place ?? Infinity)),
+  );
+  const beside = all.flatMap((step) =>
+    outcome !== 'completed' &&
+    gone[0] &&
+    step.undos.length === 0 &&
+    (step.operations[0]?.place ?? Infinity) < turnedBack &&
+    !journal.harmless?.includes(step.name) &&
+    !resting.some((each) => each.step === step)
+      ? { step, undone: gone[0] }
+      : [],
+  );
   const pivot = steps.get(journal.pointOfNoReturn ?? '');
   const mayBeLeft = all.filter(
     (step) =>
@@ -102,7 +116,7 @@ function endStateFor(journal: Journal): EndState {
     ),
     past: pivot && stands(pivot) && outcome !== 'completed' ? pivot : undefined,
     skipped,
-    mayStay: resting.filter((each) => stands(each.step) && !isSure(each)),
+    mayStay: [...resting.filter((each) => !isSure(each)), ...beside].filter(({ step }) => stands(step)),
     unsure: [
       ...mayBeLeft.filter((step) => !stands(step)),
       ...short.flatMap((each) =>
@@ -120,7 +134,8 @@ export function couldBeLeft(journal: Journal): true | string {
   return (
     (journal.outcome !== 'unfinished' &&
       steps.some(
-        ({ made, undone, name }) => (made.length > 0 || undone) && !journal.harmless?.includes(name),
+        ({ made, undone, name, undos }) =>
+          (made.length > 0 || undone) && (undos.length > 0 || !journal.harmless?.includes(name)),
       )) ||
     'no step had an effect that matters'
   );

@@ -12,12 +12,14 @@ import {
   metFault,
   ranInCrowd,
   runsOf,
+  wasSpoilt,
+  isNamed,
   type Attempt,
   type Effect,
   type Operation,
 } from '../operations/operation.js';
 import { ranAgain } from '../operations/other-way.js';
-import { byThing, isNamed, type Step } from '../operations/steps.js';
+import { byThing, type Step } from '../operations/steps.js';
 import { mayWrite } from '../operations/wire-effects.js';
 
 export interface Excess {
@@ -95,13 +97,15 @@ function requestsOf(journal: Journal, operations: Operation[]): Operation[][] {
     (name) => byActivity.get(name) ?? [],
   );
   const began = ranAgain(journal) && (baseline?.schedulings?.[activity]?.all ?? 1) === 1;
+  // One step is undone once, however often the workflow asks.
+  const undoesOne = undoneBy(journal.steps, activity).length > 0 && opposites.length === 1;
   return [...groupBy(operations, ({ args, place }) => args ?? `${place}`).values()].flatMap((alike) => {
     const requests: Operation[][] = [];
     for (const operation of alike) {
       const last = requests.at(-1)?.at(-1);
       const isRetry =
         last &&
-        (began || last.workflowSaw !== 'value') &&
+        (began || undoesOne || last.workflowSaw !== 'value') &&
         !opposites.some(({ place }) => last.place < place && place < operation.place);
       if (isRetry) requests.at(-1)!.push(operation);
       else requests.push([operation]);
@@ -113,7 +117,9 @@ function requestsOf(journal: Journal, operations: Operation[]): Operation[][] {
 /** How often one run changes the thing, for an activity that the clean trial does not show. */
 function perRun(attempt: Attempt, effects: Effect[], distinct: boolean): number {
   const own = effects.filter(({ at }) => sameAttempt(at, attempt.at));
-  const calls = attempt.calls.filter(({ at }) => effects.some((effect) => effect.at.call === at.call));
+  const alike = attempt.calls.filter(({ at }) => effects.some((effect) => effect.at.call === at.call));
+  // What follows a call that a fault spoilt is the activity's own retry.
+  const calls = alike.filter((_, index) => index === 0 || !wasSpoilt(alike[index - 1]!));
   const sent = calls.map(({ exchange }, index) => (distinct && exchange?.write?.content) || index);
   const runs = attempt.ran?.runs ?? 1;
   const rows =
@@ -143,7 +149,7 @@ function observed(journal: Journal, activity: string, operations: Operation[]): 
   const faulted = journal.plan.faults.length > 0;
   const usual = (faulted && baseline?.things?.[activity]) || {};
   const judged = (effects: Effect[]): Effect[] =>
-    effects.filter((effect) => !isNamed(journal.idempotent, effect));
+    effects.filter((effect) => !effect.resets && !isNamed(journal.idempotent, effect));
 
   const repeats = requestsOf(journal, operations).flatMap((request) => {
     if (!mayHaveRepeated(request)) return [];

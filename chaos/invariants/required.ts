@@ -1,8 +1,8 @@
 // What a saga that completes has to leave: what its clean trial left, unless the workflow chose another way.
 import type { Journal } from '../core/journal.js';
 import { accountOf } from '../operations/account.js';
-import { boundsOf, lastAttempt, ranInCrowd, ranWell, type Effect } from '../operations/operation.js';
-import { byThing, isNamed, type Step } from '../operations/steps.js';
+import { boundsOf, lastAttempt, ranInCrowd, ranWell, isNamed, type Effect } from '../operations/operation.js';
+import { byThing, type Step } from '../operations/steps.js';
 
 export interface Shortfall {
   step: Step;
@@ -29,15 +29,16 @@ function demands(
     const isDue = outcome !== 'completed' || (basis === 'ledger' && operations.some(ranWell));
     return listed && isDue ? [[undefined, 1]] : [];
   }
+  if (baseline.undone?.includes(name)) return [];
   const count = baseline.done.filter((each) => each === name).length;
   const things = Object.entries(baseline.things?.[name] ?? {});
   if (basis === 'ledger' || things.length === 0) return count > 0 ? [[undefined, count]] : [];
 
   // Clean trials are what shows how much may vary.
   if (plan.faults.length === 0 && !isSecond && outcome === 'completed') return [];
-  const all = things.flatMap(([thing, { least, call, amount }]): [string, number][] => {
+  const all = things.flatMap(([thing, { least, call }]): [string, number][] => {
     const effect = { thing, at: { activity: '', occurrence: 1, attempt: 1, call } };
-    if (least === 0 || amount !== undefined || isNamed(harmless, effect)) return [];
+    if (least === 0 || isNamed(harmless, effect)) return [];
     return [[thing, isNamed(idempotent, effect) ? 1 : least]];
   });
   // Beside another saga, it may update a row that it would have inserted.
@@ -69,6 +70,14 @@ function mayHaveFailed({ operations, standing }: Step): boolean {
   return last
     ? last.workflowSaw !== 'value' || lastAttempt(last).faults.some(({ at }) => at.call)
     : standing.length === 0;
+}
+
+/** The steps that the clean trial undoes although it completes, such as a lock, and that this one kept. */
+export function keptSteps(journal: Journal): Step[] {
+  const { steps, baseline, outcome } = accountOf(journal);
+  return [...steps.values()].filter(
+    (step) => outcome === 'completed' && baseline?.undone?.includes(step.name) && stands(step),
+  );
 }
 
 /** The steps in effect that the clean trial did not take. */

@@ -2,8 +2,16 @@
 import type { Journal } from '../core/journal.js';
 import { accountOf } from '../operations/account.js';
 import { contentOf } from '../operations/baseline.js';
-import { boundsOf, effectsOf, metFault, swallowedCall, type Effect } from '../operations/operation.js';
-import { byThing, isNamed, type Step } from '../operations/steps.js';
+import {
+  boundsOf,
+  effectsOf,
+  metFault,
+  runsOf,
+  swallowedCall,
+  isNamed,
+  type Effect,
+} from '../operations/operation.js';
+import { byThing, type Step } from '../operations/steps.js';
 import { excessIn } from './excess.js';
 import { fallbacksIn } from './required.js';
 
@@ -22,10 +30,11 @@ function surplusOf(journal: Journal, step: Step, swallowed: boolean): Surplus[] 
     const expected = done.filter((each) => each === step.name).length;
     return step.standing.length > expected ? [{ step, effects: step.standing, expected, form: 'count' }] : [];
   }
+  const wasRetried = accountOf(journal).operations.some((each) => runsOf(each) > 1);
   const repeated = excessIn(journal).flatMap(({ activity, effects }) =>
     activity === step.name ? effects[0]!.thing : [],
   );
-  const judged = step.standing.filter((effect) => !isNamed(journal.idempotent, effect) || swallowed);
+  const judged = step.standing.filter((effect) => !effect.resets);
   return [...byThing(judged)].flatMap(([thing, effects]): Surplus | [] => {
     const usual = things?.[step.name]?.[thing];
     const [expected, { least }] = [usual?.most ?? 0, boundsOf(effects)];
@@ -36,7 +45,9 @@ function surplusOf(journal: Journal, step: Step, swallowed: boolean): Surplus[] 
       return { step, effects, expected, form: isRecovery ? 'recovery' : 'count' };
     }
     const sent = contentOf(effectsOf(step.operations).filter((each) => each.thing === thing));
-    return swallowed && least === expected && usual?.content && sent !== usual.content
+    // The activity that was retried may say so in its own request.
+    const mayBeMisled = swallowed || (wasRetried && !step.operations.some(metFault));
+    return mayBeMisled && least === expected && usual?.content && sent !== usual.content
       ? { step, effects, expected, form: 'content' }
       : [];
   });

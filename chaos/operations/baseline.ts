@@ -58,6 +58,11 @@ export function baselineOf(journal: Journal): Baseline {
     done: [...steps.values()].flatMap(({ name, basis, made }) =>
       made.slice(0, basis === 'ledger' ? Infinity : 1).map(() => name),
     ),
+    undone: some(
+      [...steps.values()].flatMap(({ name, undone, standing }) =>
+        outcome === 'completed' && undone && standing.length === 0 ? name : [],
+      ),
+    ),
     things: Object.fromEntries(observed.map(([name, own]) => [name, thingsOf(own)])),
     deadLettered,
     committed,
@@ -77,7 +82,8 @@ function widened(one: UsualThing | undefined, other: UsualThing | undefined): Us
   if (!one || !other) return { ...(one ?? other)!, least: 0, content: undefined };
   return {
     ...one,
-    least: Math.min(one.least, other.least),
+    // A number that moves by something else each time may be a clock, and need not move at all.
+    least: one.amount === other.amount ? Math.min(one.least, other.least) : 0,
     most: Math.max(one.most, other.most),
     each: Math.max(one.each, other.each),
     content: one.content === other.content ? one.content : undefined,

@@ -95,7 +95,7 @@ export function addEffects(journal: Journal, byActivity: Map<string, Operation[]
     observe(
       journal,
       own,
-      undos.map(({ place }) => place),
+      undos.map(({ place }) => place).sort((a, b) => a - b),
       listed.has(activity),
     );
   }

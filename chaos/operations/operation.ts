@@ -1,6 +1,7 @@
 import type { EntryOf, InjectedTraits } from '../core/journal.js';
 import type { Fault, Point } from '../core/plan.js';
 import type { Doubt } from '../core/question.js';
+import { matchesAny } from '../core/wildcard.js';
 
 /** Where the knowledge of an effect comes from. `unseen`: all that is known is that the activity's code ran. */
 export type Basis = 'ledger' | 'store' | 'wire' | 'unseen';
@@ -46,9 +47,14 @@ export interface Effect {
   doubt?: Doubt['topic'];
   /** The same in two trials that sent the same. */
   content?: string;
-  /** Hashes of the ids that its service made, and of the id in its path. */
+  /** Where its request went. */
+  service?: string;
+  /** Hashes: of the id of what it made, of all that may be such an id, and of the ids in its request. */
+  id?: string;
   ids?: string[];
-  target?: string;
+  mentions?: string[];
+  /** It sets a row that its activity has already changed. It can be missed, but a repeat of it is no further effect. */
+  resets?: true;
   /** In a store: the table and the row, and by how much a number in it moved. */
   table?: string;
   row?: string;
@@ -81,6 +87,26 @@ export function boundsOf(effects: Pick<Effect, 'doubt'>[]): Bounds {
   return { least: effects.filter(({ doubt }) => !doubt).length, most: effects.length };
 }
 
+/** Whether one of the suite's lists names an effect: by its activity, its call, or the thing that it changes. */
+export function isNamed(
+  patterns: string[] | undefined,
+  { at, thing, table }: Pick<Effect, 'at' | 'thing' | 'table'>,
+): boolean {
+  if (!patterns?.length) return false;
+  const names = [at.activity, at.call, thing, table && `${thing.split(' ')[0]} ${table}`];
+  return names.some((name) => name !== undefined && matchesAny(patterns, name));
+}
+
+/** How many of these places, which are in order, come before one. */
+export function countBefore(places: number[], place: number): number {
+  let [low, high] = [0, places.length];
+  while (low < high) {
+    const middle = (low + high) >> 1;
+    [low, high] = places[middle]! < place ? [middle + 1, high] : [low, middle];
+  }
+  return low;
+}
+
 export const attemptsOf = (operations: Operation[]): Attempt[] =>
   operations.flatMap(({ attempts }) => attempts);
 
@@ -88,6 +114,8 @@ export const callsOf = (operations: Operation[]): Call[] =>
   attemptsOf(operations).flatMap(({ calls }) => calls);
 
 export const effectsOf = (operations: Operation[]): Effect[] => operations.flatMap(({ effects }) => effects);
+
+export const serviceOf = ({ sent }: Call): string => sent.service ?? sent.protocol;
 
 export const lastAttempt = ({ attempts }: Operation): Attempt => attempts.at(-1)!;
 

@@ -21,8 +21,22 @@ export function inferOutcome(
     if (!last || (last.workflowSaw !== 'value' && undos.length > 0)) return false;
     return undos.every((undo) => (byActivity.get(undo)?.at(-1)?.place ?? -1) < last.place);
   }
-  const needed = [...steps.values()].filter(({ name }) => usual.includes(name) && !harmless?.includes(name));
-  return needed.every(wasTaken) ? 'completed' : 'compensated';
+  const all = [...steps.values()];
+  const needed = all.filter(
+    ({ name }) => usual.includes(name) && !harmless?.includes(name) && !baseline?.undone?.includes(name),
+  );
+  // A saga that goes on to its end, with nothing that it could undo, has not turned back.
+  const wentOn =
+    needed.every(({ operations }) => operations.length > 0) &&
+    needed
+      .flatMap(({ operations }) => operations)
+      .sort((a, b) => a.place - b.place)
+      .at(-1)?.workflowSaw === 'value' &&
+    all.every(
+      ({ undos, standing }) =>
+        undos.length === 0 || (standing.length === 0 && !undos.some((undo) => byActivity.has(undo))),
+    );
+  return needed.every(wasTaken) || wentOn ? 'completed' : 'compensated';
 }
 
 /**

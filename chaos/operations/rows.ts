@@ -1,4 +1,5 @@
 // A trial's effects in the form of a ledger.
+import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
 import type { Effect as Row } from '../core/ledger.js';
 import { sameAttempt, type Point } from '../core/plan.js';
@@ -55,12 +56,17 @@ function ledgerMarks(journal: Journal): Mark[] {
   const makers = effects.map(({ step, type }) =>
     type === 'done' ? step : steps.get(step)!.undos.find((undo) => byActivity.has(undo)),
   );
+  const likelyOf = new Map(
+    [...groupBy(makers, (activity) => activity ?? '')].map(([activity, { length: rows }]) => [
+      activity,
+      { rows, likely: likelyAttempts(byActivity.get(activity) ?? [], rows) },
+    ]),
+  );
   const seen = new Map<string | undefined, number>();
   const lastUndone = new Map<string, number>();
   return effects.map((row, index) => {
     const activity = makers[index];
-    const rows = makers.filter((each) => each === activity).length;
-    const likely = likelyAttempts(byActivity.get(activity!) ?? [], rows);
+    const { rows, likely } = likelyOf.get(activity ?? '')!;
     const nth = seen.set(activity, (seen.get(activity) ?? -1) + 1).get(activity)!;
     const attempt = likely[rows > likely.length ? Math.floor((nth * likely.length) / rows) : nth];
     const place = attempt?.ran?.place ?? attempt?.place ?? entries.length - 1;

@@ -2,10 +2,8 @@
 import { byOperation, tally } from '../core/effects.js';
 import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
-import type { Effect as Row } from '../core/ledger.js';
 import { undosOf } from '../core/steps.js';
-import { matchesAny } from '../core/wildcard.js';
-import { effectsOf, type Basis, type Effect, type Operation } from './operation.js';
+import { effectsOf, isNamed, type Basis, type Effect, type Operation } from './operation.js';
 import { undoneEffects } from './undoing.js';
 
 export interface Step {
@@ -26,16 +24,6 @@ export interface Step {
   late: boolean;
 }
 
-/** Whether one of the suite's lists names an effect: by its activity, its call, or the thing that it changes. */
-export function isNamed(
-  patterns: string[] | undefined,
-  { at, thing, table }: Pick<Effect, 'at' | 'thing' | 'table'>,
-): boolean {
-  if (!patterns?.length) return false;
-  const names = [at.activity, at.call, thing, table && `${thing.split(' ')[0]} ${table}`];
-  return names.some((name) => name !== undefined && matchesAny(patterns, name));
-}
-
 export function ledgerStep({ steps, effects = [] }: Journal, name: string, operations: Operation[]): Step {
   const rows = effects.filter(({ step }) => step === name);
   const units = byOperation(rows).map((own) => ({ ...tally(own), detail: own[0]!.operation }));
@@ -47,17 +35,20 @@ export function ledgerStep({ steps, effects = [] }: Journal, name: string, opera
     place: 0,
     detail,
   });
-  // A compensation's row with no operation is for all of them.
-  const isLate = ({ type, operation }: Row, index: number): boolean =>
-    type === 'done' &&
-    rows.slice(0, index).some((row) => row.type !== 'done' && (row.operation ?? operation) === operation);
+  const gone = new Set<string | undefined>();
+  let late = false;
+  for (const { type, operation } of rows) {
+    if (type !== 'done') gone.add(operation);
+    // A compensation's row with no operation is for all of them.
+    else late ||= gone.has(operation) || gone.has(undefined);
+  }
   return {
     ...{ name, operations, listed: Object.hasOwn(steps, name), undos: undosOf(steps, name), basis: 'ledger' },
     made: units.filter(({ done }) => done > 0).map(effectOf),
     standing: units.filter(({ done, undone }) => done > undone).map(effectOf),
     undone: units.some(({ undone }) => undone > 0),
     overdrawn: units.some(({ done, undone }) => done === 0 && undone > 0),
-    late: rows.some(isLate),
+    late,
   };
 }
 

@@ -2,7 +2,7 @@
 import type { Change } from '../core/change.js';
 import { groupBy } from '../core/group-by.js';
 import { pointId } from '../core/plan.js';
-import type { Effect, Operation } from './operation.js';
+import { countBefore, type Effect, type Operation } from './operation.js';
 
 interface Made {
   change: Change;
@@ -12,15 +12,20 @@ interface Made {
 
 function changesOf(operation: Operation): Made[] {
   return operation.attempts.flatMap(({ commits, calls, ran, place }) => {
-    const answered = new Map(calls.map((call) => [pointId(call.at), call.answered]));
+    const answered = new Map(calls.map((call) => [pointId(call.at), call]));
     return commits.flatMap(({ at, changes }) =>
       changes.map((change) => {
         const { kind, row } = change;
         // As statements name it, and so the suite's lists.
         const table = change.table.replace(/^public\./, '');
-        const when = answered.get(pointId(at)) ?? ran?.place ?? place;
+        const call = answered.get(pointId(at));
+        const when = call?.answered ?? ran?.place ?? place;
         const effect = { thing: `${kind} ${table}`, basis: 'store', at, place: when, table, row } as const;
-        return { change, operation, effect: { ...effect, content: operation.args } };
+        return {
+          change,
+          operation,
+          effect: { ...effect, content: operation.args, service: call?.sent.service },
+        };
       }),
     );
   });
@@ -64,12 +69,18 @@ function netOf(changes: Made[]): Made[] {
     moves.length === 0 &&
     since < 0 &&
     changes.every(({ change }) => Object.keys(change.amounts ?? {}).length > 0);
-  return wasPutBack ? [] : [first, ...moves];
+  const later = changes
+    .slice(Math.max(1, since + 1))
+    .filter(({ change }) => change.kind === 'update' && !Object.keys(change.amounts ?? {}).length);
+  const resets = [...groupBy(later, ({ operation }) => `${operation.place}`).values()].map(
+    ([made]): Made => ({ ...made, effect: { ...made.effect, resets: true } }),
+  );
+  return wasPutBack ? [] : [first, ...resets, ...moves];
 }
 
 /** `operations` are one activity's. `undoneAt`: when its compensations began, after which a row is changed afresh. */
 export function storeEffects(operations: Operation[], undoneAt: number[]): [Operation, Effect][] {
-  const round = ({ effect }: Made): number => undoneAt.filter((place) => place < effect.place).length;
+  const round = ({ effect }: Made): number => countBefore(undoneAt, effect.place);
   const all = operations.flatMap(changesOf).sort((a, b) => a.effect.place - b.effect.place);
   const rows = groupBy(all, (made) => `${round(made)} ${made.change.table} ${made.change.row}`);
   return [...rows.values()].flatMap(netOf).map(({ operation, effect }) => [operation, effect]);

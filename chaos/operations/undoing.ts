@@ -3,11 +3,14 @@ import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
 import type { Doubt } from '../core/question.js';
 import { matchesAny } from '../core/wildcard.js';
+import { leftoversOf } from './leftovers.js';
 import {
   attemptsOf,
   boundsOf,
   callsOf,
+  countBefore,
   effectsOf,
+  isNamed,
   ranInCrowd,
   wasSpoilt,
   type Call,
@@ -46,105 +49,69 @@ export function writesAstray(undo: Operation, harmless: string[] = []): Call[] {
   );
 }
 
-/** A server that keeps a step's effect in a store has not undone it by saying so. */
-function ownEffects(undo: Operation, { operations, made }: Undoing): Effect[] {
-  const stored = new Set(made.flatMap(({ basis, at }) => (basis === 'store' && at.call) || []));
-  const servers = new Set(
-    callsOf(operations).flatMap(({ at, sent }) => (stored.has(at.call!) && sent.service) || []),
-  );
-  const toThose = new Set(
-    callsOf([undo]).flatMap(({ at, sent }) => (servers.has(sent.service!) ? at.call : [])),
-  );
-  const allStored = made.every(({ basis }) => basis === 'store');
-  return undo.effects.filter(({ basis, thing }) => !(allStored && basis === 'wire' && toThose.has(thing)));
-}
-
-/** A write that carries an earlier one's idempotency key, and so may have been answered as a repeat of that. */
-export function sharedKey(later: Operation[], earlier: Operation[]): Call | undefined {
+/** A write that carries one of a step's idempotency keys, and so may have been answered as a repeat of that. */
+export function keyReuse(step: Operation[]): (undo: Operation) => Call | undefined {
   const scope = ({ exchange, sent }: Call): string | undefined =>
     exchange?.write?.key && `${sent.service} ${exchange.write.key}`;
-  const used = new Set(callsOf(earlier).map(scope));
+  const [used, ids] = [
+    new Set(callsOf(step).map(scope)),
+    new Set(effectsOf(step).flatMap(({ ids = [] }) => ids)),
+  ];
   const hasOwnId = ({ exchange }: Call): boolean =>
-    exchange?.write?.id !== undefined &&
-    !effectsOf(earlier).some(({ ids }) => ids?.includes(exchange.write!.id!));
-  return callsOf(later).find((call) => scope(call) && used.has(scope(call)) && !hasOwnId(call));
+    exchange?.write?.id !== undefined && !ids.has(exchange.write.id);
+  return (undo) => callsOf([undo]).find((call) => scope(call) && used.has(scope(call)) && !hasOwnId(call));
 }
 
 /** Whether a compensation did its work: a write of its was accepted, and none went astray. */
-function didUndo({ harmless = [], baseline }: Journal, undo: Operation, step: Undoing): Undone | false {
-  if (ranInCrowd(undo)) return true;
-  const astray = writesAstray(undo, harmless);
-  if (astray.some(wasSpoilt)) return false;
-  const { least, most } = boundsOf(
-    ownEffects(undo, step).filter(({ at }) => !matchesAny(harmless, at.call ?? '')),
+function undoJudge(
+  { harmless, baseline }: Journal,
+  { name, operations, made }: Undoing,
+): (undo: Operation) => Undone | false {
+  const reusedKey = keyReuse(operations);
+  const done = new Set(effectsOf(operations).map(({ thing }) => thing));
+  const isPartial = Object.entries(baseline?.things?.[name] ?? {}).some(
+    ([thing, { least }]) => least > 0 && !done.has(thing),
   );
-  const isPartial = Object.entries(baseline?.things?.[step.name] ?? {}).some(
-    ([thing, usual]) =>
-      usual.least > 0 && !effectsOf(step.operations).some((effect) => effect.thing === thing),
+  // A server that keeps a step's effect in a store has not undone it by saying so.
+  const servers = new Set(
+    made.every(({ basis }) => basis === 'store') ? made.map(({ service }) => service) : [],
   );
+  const counts = (effect: Effect): boolean =>
+    !isNamed(harmless, effect) && !(effect.basis === 'wire' && servers.has(effect.service));
   // A service may rightly not find the part that the step never came to.
   const notFound = ({ exchange }: Call): boolean =>
     isPartial && [404, 410].includes(exchange?.write?.status ?? 0);
-  if (least > 0) return (astray.every(notFound) && !sharedKey([undo], step.operations)) || 'unseen';
-  if (most > 0) return 'unseen';
-  return isPartial && callsOf([undo]).length > 0 && undo.workflowSaw === 'value' && 'stays';
+
+  return (undo) => {
+    if (ranInCrowd(undo)) return true;
+    const astray = writesAstray(undo, harmless);
+    if (astray.some(wasSpoilt)) return false;
+    const { least, most } = boundsOf(undo.effects.filter(counts));
+    if (least > 0) return (astray.every(notFound) && !reusedKey(undo)) || 'unseen';
+    if (most > 0) return 'unseen';
+    return isPartial && undo.workflowSaw === 'value' && 'stays';
+  };
 }
 
 /** The step's operations that one run of a compensation is meant for. Without a sign that it is for one, it is for all. */
 function scopes({ operations, undoing }: Undoing): Map<Operation, Operation[]> {
   const byArgs = groupBy(operations, ({ args }) => args ?? '');
-  const byId = new Map(
-    operations.flatMap((each) =>
-      each.effects.flatMap(({ ids = [] }) => ids.map((id) => [id, each] as const)),
-    ),
-  );
-  const rounds = groupBy(
-    undoing,
-    (undo) => `${undo.activity} ${operations.filter(({ place }) => place < undo.place).length}`,
-  );
+  const places = operations.map(({ place }) => place);
+  const rounds = groupBy(undoing, (undo) => `${undo.activity} ${countBefore(places, undo.place)}`);
   return new Map(
     [...rounds.values()].flatMap((round) => {
-      const requests = [...new Set(round.map(({ args }) => args))];
+      const requests = new Map(
+        [...new Set(round.map(({ args }) => args))].map((args, index) => [args, index]),
+      );
       const earlier = operations.filter(({ place, effects }) => place < round[0].place && effects.length > 0);
       const latestFirst = [...groupBy(earlier, ({ args, place }) => args ?? `${place}`).values()].reverse();
       const isPaired = byArgs.size > 1 && round.some(({ args }) => args !== undefined && byArgs.has(args));
       return round.map((undo): [Operation, Operation[]] => {
-        const named = undo.effects.flatMap(({ target }) => byId.get(target!) ?? []);
         if (isPaired) return [undo, byArgs.get(undo.args!) ?? []];
-        if (named.length > 0) return [undo, named];
-        return [undo, requests.length > 1 ? (latestFirst[requests.indexOf(undo.args)] ?? []) : operations];
+        return [undo, requests.size > 1 ? (latestFirst[requests.get(undo.args)!] ?? []) : operations];
       });
     }),
   );
-}
-
-/** A store shows exactly what was put back, if the compensation deletes the step's rows or moves its amounts back. */
-function leftInStore(
-  { baseline }: Journal,
-  { name, made, undoing }: Undoing,
-): { left: Set<Effect>; overdrawn: boolean } {
-  const back = effectsOf(undoing).filter(({ basis }) => basis === 'store');
-  const taken = (thing: string): number =>
-    made.find((each) => each.thing === thing)?.amount ?? baseline?.things?.[name]?.[thing]?.amount ?? 0;
-  const putBack = back.filter(({ thing, amount = 0 }) => amount * taken(thing) < 0);
-  const cell = ({ thing, row }: Effect): string => `${thing} ${row}`;
-  const cells = groupBy([...made, ...putBack], cell);
-  // Sums of decimals are not exact.
-  const net = (effect: Effect): number =>
-    Math.round(1e6 * cells.get(cell(effect))!.reduce((sum, { amount = 0 }) => sum + amount, 0));
-  const deletes = groupBy(
-    back.filter(({ thing }) => thing.startsWith('delete ')),
-    ({ table }) => table!,
-  );
-  const isLeft = (effect: Effect): boolean =>
-    effect.amount === undefined
-      ? effect.thing.startsWith('insert ') &&
-        deletes.get(effect.table!)?.every(({ row }) => row !== effect.row) === true
-      : putBack.some(({ thing }) => thing === effect.thing) && net(effect) * effect.amount > 0;
-  return {
-    left: new Set(made.filter(isLeft)),
-    overdrawn: putBack.some((effect) => net(effect) * effect.amount! > 0),
-  };
 }
 
 /** When a compensation acted, or else when it found nothing to do. */
@@ -162,9 +129,10 @@ export function undoneEffects(
   const { name, undoing, ranAgain } = step;
   const made = new Set(step.made);
   const answers = new Map<Effect, Map<string, Undone>>();
+  const didUndo = undoJudge(journal, step);
   let late = false;
   for (const [undo, scope] of scopes(step)) {
-    const [answer, at] = [didUndo(journal, undo, step), actedAt(undo)];
+    const [answer, at] = [didUndo(undo), actedAt(undo)];
     // A compensation that sent nothing, or was refused, is itself the mistake.
     const reachedService =
       undo.effects.length + callsOf([undo]).length > 0 && writesAstray(undo).length === 0;
@@ -180,16 +148,16 @@ export function undoneEffects(
   }
 
   const undo = journal.steps[name];
-  const { left, overdrawn } =
-    undoing.length > 0 ? leftInStore(journal, step) : { left: new Set(), overdrawn: false };
+  const back = effectsOf(undoing).filter((effect) => !isNamed(journal.harmless, effect));
+  const { left, untouched, overdrawn } = leftoversOf(step.made, back, journal.baseline?.things?.[name]);
+  const wasSeenWhole = !undoing.some(ranInCrowd);
   const undone = new Map<Effect, Undone>();
   for (const [effect, given] of answers) {
     const all = [...given.values()];
     if (left.has(effect) || all.length < (Array.isArray(undo) ? undo.length : 1)) continue;
-    undone.set(
-      effect,
-      !Array.isArray(undo) && all.includes(true) ? true : (all.find((each) => each !== true) ?? true),
-    );
+    const answer =
+      !Array.isArray(undo) && all.includes(true) ? true : (all.find((each) => each !== true) ?? true);
+    undone.set(effect, answer === true && wasSeenWhole && untouched.has(effect) ? 'stays' : answer);
   }
   return { undone, late, overdrawn };
 }

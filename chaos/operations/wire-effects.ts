@@ -2,13 +2,13 @@
 import type { UsualThings } from '../core/baseline.js';
 import type { WriteIdentity } from '../core/exchange-record.js';
 import { groupBy } from '../core/group-by.js';
-import type { Call, Effect, Operation } from './operation.js';
+import { countBefore, serviceOf, type Call, type Effect, type Operation } from './operation.js';
 
 const IDEMPOTENT_METHOD = /^(PUT|DELETE) /;
 
 export interface WireContext {
   usual?: UsualThings;
-  /** When the activity's compensations began. */
+  /** When the activity's compensations began, in order. */
   undoneAt: number[];
   /** The suite says that the activity changes something. */
   listed: boolean;
@@ -66,15 +66,17 @@ function byReplies(
 /** Whether the later write had no effect beyond the earlier one's. */
 function isRepeat(earlier: Write, later: Write, { usual, undoneAt }: WireContext): boolean | 'maybe' {
   const { call, operation } = later;
-  const undoneBetween = undoneAt.some((place) => earlier.call.answered < place && place < call.answered);
+  const undoneBetween = countBefore(undoneAt, earlier.call.answered) < countBefore(undoneAt, call.answered);
   const sameRequest = operation === earlier.operation || operation.args === earlier.operation.args;
   const sameKey = later.key !== undefined && later.key === earlier.key;
   const replies = sameRequest || sameKey ? byReplies(earlier, later, usual !== undefined) : undefined;
   if (replies === 'same' || replies === 'other') return replies === 'same';
   if (sameKey) {
     // Some services forget a key once its effect has been undone.
-    const isRedone = undoneBetween && undoneAt.some((place) => place < operation.place);
-    return replies === 'may differ' || isRedone ? 'maybe' : true;
+    const isRedone = undoneBetween && undoneAt[0]! < operation.place;
+    // A second provider knows nothing of the first one's keys, but a replica does.
+    const isElsewhere = serviceOf(call) !== serviceOf(earlier.call);
+    return replies === 'may differ' || isRedone || isElsewhere ? 'maybe' : true;
   }
   if (IDEMPOTENT_METHOD.test(call.at.call!))
     return !undoneBetween && (later.resource ? later.resource === earlier.resource : sameRequest);
@@ -96,35 +98,46 @@ export function wireEffects(calls: [Call, Operation][], context: WireContext): M
 
   for (const [thing, made] of groupBy(inOrder, ([{ at }]) => at.call!)) {
     const distinct: Write[] = [];
+    const alike = new Map<string, Write[]>();
     for (const [call, operation] of made) {
-      const retried = distinct.some((each) => each.operation === operation);
+      const retried = alike.get(`args ${operation.args}`)?.some((each) => each.operation === operation);
       const taken = wasTaken(call, !retried);
       if (!taken) continue;
       const identity = identityOf(call, context.usual?.[thing]?.ids);
-      const { content, id, values, segment } = { ...identity, ...call.exchange?.write };
+      const { content, id, values = {}, mentions } = { ...identity, ...call.exchange?.write };
       const effect: Effect = {
-        thing,
-        basis: 'wire',
-        at: call.at,
-        place: call.answered,
-        content,
-        target: segment,
+        ...{
+          thing,
+          basis: 'wire',
+          at: call.at,
+          place: call.answered,
+          service: serviceOf(call),
+          content,
+          mentions,
+        },
+        id,
+        ids: [id ?? [], Object.values(values)].flat(),
       };
-      effect.ids = [id ?? [], Object.values(values ?? {})].flat();
       const write = { ...identity, call, operation, effect };
-
-      const answers = distinct.map((earlier) => isRepeat(earlier, write, context));
-      const repeated = distinct[answers.indexOf(true)];
+      // Only a write that shares one of these can be one that this repeats.
+      const marks = [
+        `args ${operation.args}`,
+        write.key && `key ${write.key}`,
+        IDEMPOTENT_METHOD.test(thing) && `path ${write.resource}`,
+      ].filter((mark) => typeof mark === 'string');
+      const earlier = [...new Set(marks.flatMap((mark) => alike.get(mark) ?? []))];
+      const answers = earlier.map((each) => isRepeat(each, write, context));
+      const repeated = earlier[answers.indexOf(true)];
       if (repeated) {
         if (taken === true && repeated.effect.doubt === 'unseen') repeated.effect.doubt = undefined;
         continue;
       }
-      const isNew =
-        distinct.every((earlier) => earlier.id && write.id) || repeatsAreWrites(call, names, context);
-      if (distinct.length > 0 && (taken === 'maybe' || answers.includes('maybe') || !isNew))
+      const isNew = repeatsAreWrites(call, names, context) || earlier.every((each) => each.id && write.id);
+      if (earlier.length > 0 && (taken === 'maybe' || answers.includes('maybe') || !isNew))
         effect.doubt = 'repeat';
       else if (taken === 'maybe') effect.doubt = 'unseen';
       distinct.push(write);
+      for (const mark of marks) if (!alike.get(mark)?.push(write)) alike.set(mark, [write]);
     }
     writes.push(...distinct);
   }
@@ -134,18 +147,20 @@ export function wireEffects(calls: [Call, Operation][], context: WireContext): M
 /** An activity that deletes what it has just made has left nothing. */
 function lessCleanedUp(writes: Write[]): Write[] {
   const gone = new Set<Write>();
+  const byOperation = groupBy(writes, ({ operation }) => `${operation.place}`);
   for (const removal of writes.filter(
     ({ call, effect }) => call.at.call!.startsWith('DELETE ') && !effect.doubt,
   )) {
-    const made = writes.findLast(
-      (write) =>
-        !gone.has(write) &&
-        write.operation === removal.operation &&
-        write.effect.thing !== removal.effect.thing &&
-        write.call.answered < removal.call.answered &&
-        removal.segment !== undefined &&
-        (write.resource === removal.resource || write.effect.ids!.includes(removal.segment)),
-    );
+    const made = byOperation
+      .get(`${removal.operation.place}`)!
+      .findLast(
+        (write) =>
+          !gone.has(write) &&
+          write.effect.thing !== removal.effect.thing &&
+          write.call.answered < removal.call.answered &&
+          removal.segment !== undefined &&
+          (write.resource === removal.resource || write.effect.ids!.includes(removal.segment)),
+      );
     if (made) gone.add(made).add(removal);
   }
   return writes.filter((write) => !gone.has(write));

@@ -2,6 +2,7 @@ import type { Journal } from '../core/journal.js';
 import { plural } from '../core/printable.js';
 import { endStateOf } from '../invariants/end-state.js';
 import { excessIn } from '../invariants/excess.js';
+import { keptSteps } from '../invariants/required.js';
 import { surplusIn } from '../invariants/surplus.js';
 import { describeEffects } from '../invariants/wording.js';
 import { accountOf } from '../operations/account.js';
@@ -61,6 +62,7 @@ function stepsAmiss(journal: Journal): Step[] {
         : [];
   return [
     ...(outcome === 'unfinished' ? [] : [...left, ...[...stranded, ...doubled].map(({ step }) => step)]),
+    ...keptSteps(journal),
     ...[...steps.values()].filter(({ late, overdrawn }) => late || overdrawn),
     ...surplusIn(journal).flatMap(({ step, form }) => (form === 'count' ? step : [])),
   ];

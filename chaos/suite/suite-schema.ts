@@ -179,10 +179,6 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       (suite) => suite.events ?? !suite.eventPath,
       'eventPath needs events, or its faults could not be judged',
     )
-    .refine(
-      ({ harmless = [], steps }) => harmless.every((step) => !steps?.[step]),
-      'harmless takes no step that has a compensation',
-    )
     .refine((suite) => suite.workflowsPath ?? suite.workerCommand, 'Give workflowsPath or workerCommand')
     .refine(
       (suite) => suite.activities ?? suite.workerFile ?? suite.stubs ?? suite.workerCommand,

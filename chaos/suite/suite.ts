@@ -144,7 +144,7 @@ export interface Suite<W extends World = World> {
   usesUp?: Record<string, string | string[]>;
   /** Once this step has had its effect, the saga has to go forward. */
   pointOfNoReturn?: string;
-  /** Steps with no compensation, or calls, that may stay when the saga is undone, or be missing when it completes. */
+  /** Steps or calls that may be missing when the saga completes and, if nothing undoes them, may stay when it is undone. */
   harmless?: string[];
   /** The calls or activities that do no harm when repeated, such as `POST /quotes` or `insert audit_log`. */
   idempotent?: string[];

@@ -159,7 +159,117 @@ describe('a compensation', () => {
   });
 });
 
+describe('a compensation whose write was accepted', () => {
+  const row = (text, amounts) => logged('commit', [change(text, amounts)]);
+  const judged = (step, undo, suite) =>
+    told(undone(saga(['hold', step], '!pay', ['release', undo]), suite, saga(['hold', step], 'pay ship')));
+  const hold = (id) => http('POST /holds', { key: `key${id.length}`, body: { item: id.length }, reply: { id } });
+  const token = http('POST /token', { service: 'auth' });
+  const transfer = (sum) => [
+    row('update accounts a', { balance: -sum }),
+    row('update accounts b', { balance: sum }),
+  ];
+
+  test.each([
+    ['but only by its own database', [post('holds')], [row('update orders 1')], ['stays? POST /holds']],
+    ['but only for a token', [token, post('holds')], [token], ['stays? POST /holds']],
+    ['and that fetched a token first', [token, post('holds')], [token, post('release')], []],
+    [
+      'but that left an amount',
+      [row('insert holds 1'), row('update stock 1', { count: -1 })],
+      [row('delete holds 1')],
+      ['stays? update stock.count'],
+    ],
+    ['for both rows of a transfer', transfer(100), transfer(-100), []],
+    [
+      'for one id of two',
+      [hold('h_101'), hold('h_1002')],
+      [http('POST /holds/h_1002/release')],
+      ['atomic/futile/hold'],
+    ],
+    [
+      'for one id, in its body',
+      [hold('h_101'), hold('h_1002')],
+      [post('release', { body: { hold: 'h_101' } })],
+      ['atomic/futile/hold'],
+    ],
+    [
+      'for both ids',
+      [hold('h_101'), hold('h_1002')],
+      [post('release', { body: { holds: ['h_101', 'h_1002'] } })],
+      [],
+    ],
+  ])('%s', (_, step, undo, expected) => {
+    expect(judged(step, undo)).toEqual(expected);
+  });
+
+  test('and that moved a status is answered by its column', () => {
+    const status = (by) => [row('update orders 1', { status: by })];
+    const verdicts = [undefined, ['update orders.status']].map((harmless) =>
+      judged(status(1), status(-2), { harmless }),
+    );
+    expect(verdicts).toEqual([['atomic/overdrawn/hold'], []]);
+  });
+
+  test.each([
+    [
+      'scheduled twice',
+      [
+        ['refund', [http('POST /refunds')]],
+        ['refund', [http('POST /refunds')]],
+      ],
+    ],
+    [
+      'sent again by its own retry',
+      [
+        [
+          'refund',
+          [1, 2].map((at) => http('POST /refunds', { body: { at }, lose: at === 1 && 'reply' })),
+          { swallows: true },
+        ],
+      ],
+    ],
+  ])('and %s is a repeat', (_, refunds) => {
+    expect(told(undone(saga('hold pay !ship', ...refunds, 'release')))).toEqual(['once/refund']);
+  });
+});
+
 describe('a saga that completes', () => {
+  test('needs a later update of the row that a step inserted', () => {
+    const [insert, update] = ['insert', 'update'].map((kind) =>
+      logged(`${kind} payments`, [change(`${kind} payments 1`)]),
+    );
+    const clean = saga('hold', ['pay', [insert, post('pay'), update]], 'ship');
+    const broken = ['pay', [insert, post('pay', { lose: 'reply' })]];
+    const retrying = (...calls) =>
+      told(done(saga('hold', broken, ['pay', [logged('insert payments'), ...calls]], 'ship'), {}, clean));
+    expect([retrying(), retrying(post('pay'), update)]).toEqual([['atomic/missing/pay'], []]);
+  });
+
+  test('is asked if a retry made a later step send something else', () => {
+    const ship = (body) => does('ship', { body });
+    const trial = saga('hold', does('pay', {}, { fault: 'fail.after' }), 'pay', ship({}));
+    expect(told(done(trial, {}, saga('hold pay', ship({ sum: 100 }))))).toEqual(['extra? POST /ship']);
+  });
+
+  test('may lack a harmless step that has a compensation, which is still due in a rollback', () => {
+    expect(told(done(saga('!hold pay ship'), { harmless: ['hold'] }))).toEqual([]);
+    expect(told(undone(saga('hold !pay'), { harmless: ['hold'] }))).toEqual(['atomic/never-undone/hold']);
+  });
+
+  test('has to undo what its clean trial does, such as a lock', () => {
+    const clean = saga('hold pay ship release');
+    const retried = ['hold', does('pay', {}, { fault: 'fail.after' }), 'pay ship'];
+    expect(told(done(saga(...retried, 'release'), {}, clean))).toEqual([]);
+    expect(only(done(saga(...retried, '!release'), {}, clean)).id).toBe('shop/atomic/kept-hold');
+  });
+
+  test('with no outcome in the suite may not ship unpaid', () => {
+    expect(told(done(saga('!pay ship'), { unclaimed: true }, saga('pay ship')))).toEqual([
+      'honest/completed',
+    ]);
+  });
+
   const three = (...calls) => ['pay', calls];
   const [a, b, c] = ['a', 'b', 'c'].map((path) => post(path));
 
@@ -262,6 +372,13 @@ describe('a saga that turns back', () => {
     const suite = { steps: { hold: 'release' } };
     expect(told(undone(saga('hold pay !ship release'), suite))).toEqual(['stays? pay']);
     expect(told(undone(saga('hold pay !ship release'), { ...suite, harmless: ['pay'] }))).toEqual([]);
+  });
+
+  test('is asked the same of a step that came first', () => {
+    const suite = { steps: { pay: null, hold: 'release' } };
+    expect(told(undone(saga('pay hold !ship release'), suite, saga('pay hold ship')))).toEqual([
+      'stays? pay',
+    ]);
   });
 
   test('is asked the same of a step that only ran', () => {

@@ -30,6 +30,11 @@ describe('on the wire', () => {
     ],
     ['one key', [{ key: 'a' }, { key: 'b' }, { key: 'b' }], []],
     ['one key, in the body', Array(3).fill({ body: { idempotency_key: 'b' } }), []],
+    [
+      'one key, at two services',
+      [{ key: 'a' }, { key: 'b' }, { key: 'b', service: 'other' }],
+      ['repeat? POST /charges'],
+    ],
     ['two keys', [{ key: 'a' }, { key: 'b' }, { key: 'c' }], TWICE],
     ['one key, and two ids', [made('ch_0'), made('ch_1', { key: 'b' }), made('ch_2', { key: 'b' })], TWICE],
     [

@@ -57,6 +57,13 @@ function advice(evidence: Evidence, kind: string, step: string): Advice {
       return failedUndo(journal, step);
     case 'unfinished-step':
       return unreportedStep(evidence, step);
+    case 'kept':
+      return lastEnd(journal, undo)?.result === 'ok'
+        ? futileUndo(journal, step)
+        : {
+            why: `${undo} failed or was skipped, and the workflow completed all the same.`,
+            fix: `Run ${undo} in a finally block, and let it retry until it succeeds.`,
+          };
     case 'cancelled':
       return CANCELLED;
     case 'abandoned':
@@ -67,7 +74,7 @@ function advice(evidence: Evidence, kind: string, step: string): Advice {
     case 'overdrawn':
       return {
         why: `${undo} assumes that ${step} had its effect, but a compensation also runs for a step that never got through.`,
-        fix: `Have ${undo} look the effect up by ${step}'s key, and do nothing if it is not there.`,
+        fix: `Have ${undo} look the effect up by ${step}'s key, and do nothing if it is not there.${steps.get(step)?.basis === 'store' ? ' If the number is no amount, but a status for instance, list its column under harmless in the suite.' : ''}`,
       };
     case 'no-compensation':
       return {
@@ -134,7 +141,7 @@ export function explainAtomic(evidence: Evidence): Explanation {
   const result =
     kind === 'extra'
       ? surplusOf(journal, step)
-      : ['overdrawn', 'no-compensation', 'fallback', 'turned-back'].includes(kind)
+      : ['overdrawn', 'no-compensation', 'fallback', 'turned-back', 'kept'].includes(kind)
         ? sentence(breach.title)
         : whatWasLeft(journal);
   const isLeft = [

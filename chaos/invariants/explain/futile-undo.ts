@@ -33,7 +33,17 @@ export function futileUndo(journal: Journal, step: string): Advice {
         fix: `${WAIT_FOR_STEP} Also have ${undo} leave a marker that makes the service refuse a late ${step}.`,
       }
     );
-  if (swallowedCall(last)) return swallowedError(undo);
+  const swallowed = swallowedCall(last);
+  if (swallowed) {
+    const { why, fix } = swallowedError(undo);
+    const didTheRest = accountOf(journal).steps.get(step)!.basis !== 'ledger' && last.effects.length > 0;
+    return {
+      why,
+      fix: didTheRest
+        ? `${fix} If that call may be lost, add harmless: ['${swallowed.at.call}'] to the suite.`
+        : fix,
+    };
+  }
   if (callsOf(undos).some(({ faults }) => faults.length > 0)) return skippedOnRetry(undo);
   const wroteNothing =
     accountOf(journal).steps.get(step)!.basis !== 'ledger' &&

@@ -1,11 +1,11 @@
 import { hash } from 'node:crypto';
 import type { WriteIdentity } from '../../core/exchange-record.js';
 import { isModelCall } from '../model/model-call.js';
-import { bodyData } from './body-data.js';
+import { bodyData, leavesOf } from './body-data.js';
 import { envelopeError, envelopeOnlyAsks, resultOf, withoutRpcId } from './envelopes.js';
 import type { Reply, Request } from './exchange.js';
 import { grpcStatus, isGrpc } from './grpc.js';
-import { isAccepted, isWrite, segmentsOf } from './http.js';
+import { isAccepted, isWrite, looksLikeId, segmentsOf } from './http.js';
 import { findKey, isKeyName, queryOf } from './idempotency-key.js';
 import { madeIds } from './made-ids.js';
 
@@ -26,6 +26,10 @@ const PLAIN_PATH = /^(([a-z_]{1,32}|\d{1,3})(\.|$))*$/i;
 /** A file is hashed by itself, as JSON would make it up to six times as long. */
 const LONG_TEXT = 1000;
 
+/** A shorter number in a body is as likely a quantity. */
+const SHORTEST_ID = 4;
+const MOST_MENTIONS = 16;
+
 export const shortHash = (text: string): string => hash('sha256', text).slice(0, 16);
 
 /** The key is left out, so that it makes no difference where it is sent. */
@@ -37,6 +41,15 @@ function contentOf({ path }: Request, data: unknown): string {
       return isKeyName(name) ? undefined : value.length > LONG_TEXT ? masked(value) : value;
     }),
   );
+}
+
+/** Nothing if there are too many to keep, as a part of them would make the others look forgotten. */
+function mentionsIn(segments: string[], data: unknown): string[] | undefined {
+  const values = leavesOf(data).flatMap(([, value]) => (value.length >= SHORTEST_ID ? value : []));
+  const ids = [
+    ...new Set([...segments, ...values].filter((value) => /^[\w-]+$/.test(value) && looksLikeId(value))),
+  ];
+  return ids.length > 0 && ids.length <= MOST_MENTIONS ? ids.map(shortHash) : undefined;
 }
 
 /** For a request that reached its service. Nothing if its protocol says that it only asks. */
@@ -63,6 +76,7 @@ export function identifyWrite(request: Request, reply?: Reply): Write | undefine
       key: key && shortHash(key),
       resource: shortHash(segments.join('/')),
       segment: shortHash(segments.at(-1) ?? ''),
+      mentions: mentionsIn(segments, [queryOf(path), data]),
       content: contentOf(request, data),
       id: made?.id && shortHash(made.id),
       values: values?.length ? Object.fromEntries(values) : undefined,
