@@ -184,7 +184,7 @@ function observed(journal: Journal, activity: string, operations: Operation[]): 
   );
   return [...repeats, ...totals].map((each) => ({
     ...each,
-    sure: each.sure && each.effects[0]!.basis !== 'unseen',
+    sure: each.sure && each.effects[0].basis !== 'unseen',
   }));
 }
 

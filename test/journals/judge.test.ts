@@ -104,17 +104,13 @@ describe("a finding's heading, story, table and drawing", () => {
     'count alike in $set, $id',
     ({ title, activity, story, ledger, lanes, inferred }) => {
       const lane = lanes.find(({ name }) => name === activity);
-      const [, thing, count] = /(?:accepted (.*) |effect )(\d+) times/.exec(story.at(-1)) ?? [
-        ,
-        ,
-        /^(\d+) rows/.exec(story.at(-1))[1],
-      ];
+      const [seen, count] = /^.*?(\d+) (times|rows).*?(?=, where)/.exec(story.at(-1));
       const row = ledger.find(({ name, differs }) => differs && [activity, ...lane.undoes].includes(name));
       const type = lane.undoes.length > 0 ? 'undone' : 'done';
       const drawn = lane.bars.filter(({ effects }) => effects.includes(type));
       expect(title).toContain(activity);
       expect(Number(count)).toBeGreaterThan(1);
-      if (inferred) expect(row.observed).toContain(thing ? `${thing} ${count} times` : `${count} rows`);
+      if (inferred) expect(row.observed.toLowerCase()).toContain(seen.toLowerCase());
       else
         expect(row.observed.split(', then ').filter((each) => each.startsWith(type))).toHaveLength(
           Number(count),

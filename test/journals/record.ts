@@ -27,8 +27,13 @@ async function search(name, args, env = {}) {
     invariants.notChecked.flatMap(({ name, why }) => (/^(off|needs)/.test(why) ? name : [])),
   ]);
   // Stacks and errors hold this checkout's paths.
-  const text = JSON.stringify({ off: Object.fromEntries(off), trials: saved }, (key, value) => (key === 'stack' ? undefined : value));
-  writeFileSync(`test/journals/${name}.json.gz`, gzipSync(text.replaceAll(resolve(), '.').replaceAll(folder, '.')));
+  const text = JSON.stringify({ off: Object.fromEntries(off), trials: saved }, (key, value) =>
+    key === 'stack' ? undefined : value,
+  );
+  writeFileSync(
+    `test/journals/${name}.json.gz`,
+    gzipSync(text.replaceAll(resolve(), '.').replaceAll(folder, '.')),
+  );
   console.error(`${name}: ${saved.length} journals, ${findings.length} findings`);
 }
 
@@ -65,7 +70,8 @@ function sagas(name, { corrected }) {
 try {
   const asked = process.argv.slice(2);
   for (const [name, form] of Object.entries(SETS))
-    if (asked.length === 0 || asked.includes(name)) await (name.startsWith('sagas') ? sagas : planted)(name, form);
+    if (asked.length === 0 || asked.includes(name))
+      await (name.startsWith('sagas') ? sagas : planted)(name, form);
 } finally {
   rmSync(folder, { recursive: true });
 }

@@ -11,4 +11,5 @@ export const SETS = {
   'sagas-corrected': { corrected: true },
 };
 
-export const readSet = (name) => JSON.parse(gunzipSync(readFileSync(new URL(`${name}.json.gz`, import.meta.url))));
+export const readSet = (name) =>
+  JSON.parse(gunzipSync(readFileSync(new URL(`${name}.json.gz`, import.meta.url))));

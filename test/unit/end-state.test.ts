@@ -163,7 +163,8 @@ describe('a compensation whose write was accepted', () => {
   const row = (text, amounts) => logged('commit', [change(text, amounts)]);
   const judged = (step, undo, suite) =>
     told(undone(saga(['hold', step], '!pay', ['release', undo]), suite, saga(['hold', step], 'pay ship')));
-  const hold = (id) => http('POST /holds', { key: `key${id.length}`, body: { item: id.length }, reply: { id } });
+  const hold = (id) =>
+    http('POST /holds', { key: `key${id.length}`, body: { item: id.length }, reply: { id } });
   const token = http('POST /token', { service: 'auth' });
   const transfer = (sum) => [
     row('update accounts a', { balance: -sum }),
