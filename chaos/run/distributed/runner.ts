@@ -5,8 +5,8 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import type { EndedTrial } from '../../store/run-folder.js';
 import { VERSION } from '../../store/versions.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
-import { runTrial } from '../../trial/run-trial.js';
 import type { SuiteEnvironment } from '../environment.js';
+import { GuardedTrials } from '../guarded-trials.js';
 import type { RunState } from '../run-state.js';
 import type { TrialScheduler } from '../scheduler/trial-scheduler.js';
 import { withHeartbeat } from './heartbeat.js';
@@ -66,15 +66,16 @@ export async function takeTrials(
   name: string,
 ): Promise<void> {
   const { address, namespace, security } = environment.temporal;
+  const guarded = new GuardedTrials();
   let taken = 0;
 
   const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone }) => {
-    const { trial, execution } = await withHeartbeat(runTrial(environment, plan, alone)).catch(
-      (cause: unknown) => {
-        run.trialFailed(cause);
-        throw cause;
-      },
-    );
+    const { trial, execution } = await withHeartbeat(
+      guarded.run(environment, plan, alone).finally(() => guarded.settle(plan)),
+    ).catch((cause: unknown) => {
+      run.trialFailed(cause);
+      throw cause;
+    });
     // Its servers may have been going down under it.
     if (run.ended) throw new Error('This machine has left the run');
     if (run.options.join) run.progress.show(`${environment.suite.name}: ran ${++taken} trials`);
