@@ -8,6 +8,8 @@ const EXAMPLES = within('examples');
 const NIGHTLY = [
   ...within('flaws', 'operations', 'bugs', 'sagas', 'package', 'brokers', 'model'),
   'test/install/other-servers.test.ts',
+  'test/engines/two-faults.test.ts',
+  'test/browser/moved-report.test.ts',
 ];
 /** These compare the simulator with Temporal's real time-outs, which a busy machine moves. */
 const ALONE = ['test/engines/{time-outs,generated}.test.ts'];
@@ -15,7 +17,8 @@ const ALONE = ['test/engines/{time-outs,generated}.test.ts'];
 // With no earlier run to go by, Vitest would start the largest files first, and these small, slow ones last.
 class SlowFirst extends BaseSequencer {
   sort(files) {
-    const rank = ({ moduleId }) => Number(!/\/test\/(unit|journals|library)\//.test(moduleId));
+    const rank = ({ moduleId }) =>
+      Number(!/\/test\/(unit|journals|library)\//.test(moduleId)) + Number(moduleId.includes('/verdicts/'));
     return files.toSorted((a, b) => rank(b) - rank(a));
   }
 }

@@ -151,7 +151,7 @@ export const atomic: Invariant = {
   check(journal) {
     const { steps, outcome } = accountOf(journal);
     if (outcome === 'unfinished') return [];
-    const { present, missing, stranded, doubled, past } = endStateOf(journal);
+    const { present, missing, stranded, doubled, past, unsure } = endStateOf(journal);
     const overdrawn = [...steps.values()].filter((step) => step.overdrawn);
     if (overdrawn.length > 0) {
       return overdrawn.map(({ name, undos, basis }) => ({
@@ -171,7 +171,9 @@ export const atomic: Invariant = {
     );
     const standing = [...(whole.length > 0 ? [inEffect(whole)] : []), ...parts].join(', ');
     const lacking = missing.map(({ step, has }) => (has > 0 ? `the rest of ${step.name}` : step.name));
-    const isMixed = missing.length > 0 && present.length > 0;
+    // A saga that claims a rollback is wrong to keep a step, whatever became of the others.
+    if (outcome === 'compensated') lacking.push(...unsure.map(({ name }) => `perhaps ${name}`));
+    const isMixed = lacking.length > 0 && present.length > 0;
     return [
       ...(isMixed ? [{ ...diagnose(journal), expected, observed: `${standing}, ${list(lacking)} not` }] : []),
       ...stranded.map(({ step: { name }, undone }) => ({

@@ -49,7 +49,7 @@ async function openTrial(page, id) {
 }
 
 async function releasedPage(name) {
-  await execa('tar', ['-xzf', released(`runs/${name}.tar.gz`)], { cwd: folder });
+  await execa('tar', ['-xzf', released('1762d3b', `runs/${name}.tar.gz`)], { cwd: folder });
   const run = readRun(join(folder, name));
   return [htmlReport(run.report, (each) => readJournal(run.folder, each)), run.report];
 }
@@ -102,9 +102,9 @@ test('the lanes have each step, attempt, fault and compensation, and mark the st
         ]),
       );
   expect(await lanes(page.locator('#finding-1'))).toEqual([
-    ['reserve step', 'attempt 1 succeeded, ledger: done'],
-    ['release undoes reserve', 'attempt 1 succeeded, ledger: undone'],
-    ['pay step ✗ breaks “atomic”', 'attempt 1 succeeded, ledger: done'],
+    ['reserve step', 'attempt 1 succeeded, effects: done'],
+    ['release undoes reserve', 'attempt 1 succeeded, effects: undone'],
+    ['pay step ✗ breaks “atomic”', 'attempt 1 succeeded, effects: done'],
     ['refund undoes pay', 'never ran'],
     ['ship step', 'attempt 1 failed with an error that is not retried; fault: refuse'],
     ['cancel-label undoes ship', 'never ran'],
@@ -112,7 +112,7 @@ test('the lanes have each step, attempt, fault and compensation, and mark the st
   const opened = await openTrial(page, 'shop/success/pay:fail.before');
   expect((await lanes(opened))[1]).toEqual([
     'pay step',
-    'attempt 1 failed; attempt 2 succeeded, ledger: done; fault: fail',
+    'attempt 1 failed; attempt 2 succeeded, effects: done; fault: fail',
   ]);
   const lefts = await opened.locator('.bar').evaluateAll((bars) => bars.map((bar) => bar.getBBox().x));
   expect([lefts.length, lefts]).toEqual([4, [...new Set(lefts)].sort((a, b) => a - b)]);

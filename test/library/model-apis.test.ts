@@ -2,9 +2,11 @@ import Anthropic from '@anthropic-ai/sdk';
 import OpenAI from 'openai';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { MARK } from '../../dist/chaos/core/garbage.js';
+import { Recorder } from '../../dist/chaos/core/recorder.js';
 import { REPLY_FORMS } from '../../dist/chaos/faults/reply/reply-faults.js';
 import { isModelCall } from '../../dist/chaos/protocols/model/model-call.js';
 import { CallInterceptor } from '../../dist/chaos/trial/call-interceptor.js';
+import { ExchangeLog } from '../../dist/chaos/trial/exchange-log.js';
 import { REASONING, startModelServer, THINKING } from '../support/model-servers.ts';
 
 const PAYING = { script: () => ({ calls: [{ name: 'pay', arguments: { n: 7, note: 'a\u2028b' } }] }) };
@@ -52,12 +54,11 @@ const CLIENTS = {
 async function connect(api, server, form) {
   const model = await startModelServer(api, server);
   const url = new URL(model.baseUrl);
-  const notes = [];
+  const recorder = new Recorder();
   const interceptor = new CallInterceptor({
     target: { host: url.hostname, port: Number(url.port) },
     limits: {},
-    clockMs: () => 0,
-    note: (record) => notes.push(record),
+    log: new ExchangeLog(recorder, {}, { clockMs: 0 }, () => ({})),
   });
   const { fault, mode } = REPLY_FORMS.get(form) ?? {};
   interceptor.rewriter = {
@@ -75,7 +76,7 @@ async function connect(api, server, form) {
       stream ? final(client.stream({ ...base, ...request })) : client.create({ ...base, ...request }),
     async noted() {
       await interceptor.done;
-      return notes.at(-1);
+      return recorder.entries.at(-1);
     },
   };
 }

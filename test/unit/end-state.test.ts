@@ -404,6 +404,14 @@ describe('a saga that turns back', () => {
     expect(finding.story.at(-1)).toBe('Ran, and not undone: hold. Not done: pay.');
   });
 
+  test('and keeps a step has the same finding when another step is in doubt', () => {
+    const trial = saga('hold', does('pay', {}, { fault: 'fail.after' }), does('release', { key: 'hold' }));
+    expect(told(undone(trial, { steps: { hold: 'release', pay: 'refund' } }, saga('hold pay')))).toEqual([
+      'atomic/unfinished-step',
+      'unseen? hold',
+    ]);
+  });
+
   test('is asked about a write that got no clear answer', () => {
     const trial = saga(
       'hold',

@@ -17,7 +17,7 @@ import { extend } from '../../dist/chaos/search/candidates.js';
 import { downloadJars } from '../../dist/chaos/servers/maven-central.js';
 import { suiteSchema } from '../../dist/chaos/suite/suite-schema.js';
 import { loadClient } from '../../dist/suites/shop/load-client.js';
-import { at } from '../support/journals.ts';
+import { at, journal } from '../support/journals.ts';
 import { scratchFolder } from '../support/servers.ts';
 
 const folder = scratchFolder();
@@ -92,7 +92,9 @@ test.each([
   [{ kinesis: { events: 1 } }, true, [true, true]],
 ])('with %o, the summary says what a log and an emulator leave out', (keys, log, said) => {
   const entries = [{ type: 'event', at: at('paid', 1, { event: 'deliver' }), log }];
-  const notes = blindSpots({ definition: { steps: {}, ...keys } }, [{ entries }]).join();
+  const notes = blindSpots({ definition: { steps: {}, ...keys } }, [
+    journal({ entries, steps: {}, ledger: '' }),
+  ]).join();
   expect(['acknowledge no single event', 'was an emulator'].map((each) => notes.includes(each))).toEqual(
     said,
   );
