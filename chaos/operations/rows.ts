@@ -42,7 +42,9 @@ export interface Mark extends Omit<Row, 'type'> {
 function likelyAttempts(operations: Operation[], rows: number): Attempt[] {
   const gotThrough = (operation: Operation): Attempt[] =>
     operation.attempts.filter(
-      ({ at, ran }) => ran?.result === 'ok' || operation.effects.some((effect) => sameAttempt(effect.at, at)),
+      ({ at, ran }) =>
+        ran?.result === 'ok' ||
+        operation.effects.some((effect) => effect.basis !== 'unseen' && sameAttempt(effect.at, at)),
     );
   const all = operations.map(gotThrough);
   const firsts = all.flatMap((own) => own.slice(0, 1));
