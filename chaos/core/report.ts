@@ -35,7 +35,7 @@ export interface SuiteCoverage {
   reads: string[];
   /** The lists that an answer to a question adds to. */
   lists?: Partial<Record<'harmless' | 'idempotent' | 'declines', string[]>>;
-  /** `attempts`: the suite reads no effects, so they are inferred from what ran. */
+  /** `attempts`: the suite reads no effects, so the harness goes by what it observes. */
   judgedFrom: 'effects' | 'attempts';
   invariants: { checked: string[]; notChecked: { name: string; why: string }[] };
   notes: string[];

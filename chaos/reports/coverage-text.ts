@@ -53,7 +53,7 @@ export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
     ...listed(
       suite.judgedFrom === 'effects'
         ? 'Invariants checked'
-        : 'Invariants checked from what ran, as the suite reads no effects',
+        : 'Invariants checked from the writes that were seen, as the suite reads no effects',
       suite.invariants.checked,
     ),
     ...listed('Invariants not checked', unchecked, '; '),

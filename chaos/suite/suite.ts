@@ -187,7 +187,7 @@ export interface Suite<W extends World = World> {
   /** Runs once, in the harness's process, after the web servers have started. */
   setup?(servers: Servers): W | Promise<W>;
 
-  /** A trial's rows in the services' ledgers, oldest first. Without it, effects are inferred from what ran. */
+  /** A trial's rows in the services' ledgers, oldest first. Without it, the harness goes by the writes that it sees. */
   effects?(trial: string, world: Servers & W): Promise<Effect[]> | Effect[];
   /** A trial's events, at one consumer or at each of several. */
   events?(trial: string, world: Servers & W): Promise<Events | Events[]> | Events | Events[];

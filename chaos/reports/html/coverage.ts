@@ -115,7 +115,7 @@ function invariantList(
   const item = (name: string, mark: Markup): Markup =>
     markup`<dt>${name}</dt><dd>${mark} ${terms.meaning('invariant', name)}</dd>`;
   return markup`<details ${notChecked.length > 0 && 'open'}><summary>Invariants: ${checked.length} checked, ${notChecked.length} not checked</summary>
-${judgedFrom === 'attempts' && markup`<p class="note">The suite has no effects function, so what the saga left was inferred from what ran.</p>`}
+${judgedFrom === 'attempts' && markup`<p class="note">The suite has no effects function, so what the saga left was inferred from the writes that were seen.</p>`}
 <dl>${checked.map((name) => item(name, markup`<span class="badge passed">checked</span>`))}
 ${notChecked.map(({ name, why }) => item(name, markup`<span class="badge">not checked: ${why}</span>`))}</dl></details>`;
 }
