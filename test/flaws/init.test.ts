@@ -77,7 +77,7 @@ test('a saga whose service is missing gets exit code 2 and stubs, on which a sea
   const search = (grep) => run(['run', '--depth', '1', '--grep', grep, '--repeat', '1']);
   const flawed = await search('bookHotel:fail.after');
   expect([flawed.exitCode, flawed.report.findings[0].id]).toEqual([1, 'trip/atomic/unfinished-step']);
-  expect(flawed.stderr).toContain('trip: seen in a trial: bookHotel had its effect but did not report it');
+  expect(flawed.stderr).toContain('trip: seen in a trial: bookHotel ran to its end but did not report it');
   const quiet = await search('refuse');
   expect([quiet.exitCode, quiet.report.findings, quiet.report.error]).toEqual([
     3,
