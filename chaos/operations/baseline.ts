@@ -1,6 +1,7 @@
 // What a faulted trial is compared with.
 import type { Baseline, UsualThing, UsualThings } from '../core/baseline.js';
 import { entriesOf, schedulingsOf, withoutTrial, type Journal } from '../core/journal.js';
+import { unique, uniqueIfAny } from '../core/unique.js';
 import { accountOf } from './account.js';
 import { isInLedger } from './effects.js';
 import { attemptsOf, boundsOf, callsOf, effectsOf, type Effect, type Operation } from './operation.js';
@@ -13,7 +14,7 @@ const SHORT = 200;
 
 /** Equal for effects that were asked for with the same contents, in whichever order. */
 export function contentOf(effects: Effect[]): string | undefined {
-  const contents = [...new Set(effects.map(({ content }) => content))].sort();
+  const contents = unique(effects.map(({ content }) => content)).sort();
   return contents.includes(undefined) ? undefined : contents.join().slice(0, SHORT);
 }
 
@@ -22,7 +23,7 @@ function thingsOf(operations: Operation[]): UsualThings {
   return Object.fromEntries(
     [...byThing(effectsOf(operations))].map(([thing, effects]) => {
       const [{ basis, at, amount }] = effects;
-      const ids = [...new Set(effects.flatMap(({ ids = [] }) => ids))].slice(0, MOST_IDS);
+      const ids = unique(effects.flatMap(({ ids = [] }) => ids)).slice(0, MOST_IDS);
       const usual: UsualThing = {
         ...{ basis: basis as UsualThing['basis'], ...boundsOf(effects), call: at.call, amount },
         each: Math.max(...each.map((own) => own.get(thing)?.length ?? 0)),
@@ -33,8 +34,6 @@ function thingsOf(operations: Operation[]): UsualThings {
     }),
   );
 }
-
-const some = (names: string[]): string[] | undefined => (names.length > 0 ? [...new Set(names)] : undefined);
 
 export function baselineOf(journal: Journal): Baseline {
   const { operations, byActivity, steps, outcome, turned } = accountOf(journal);
@@ -58,7 +57,7 @@ export function baselineOf(journal: Journal): Baseline {
     done: [...steps.values()].flatMap(({ name, basis, made }) =>
       made.slice(0, basis === 'ledger' ? Infinity : 1).map(() => name),
     ),
-    undone: some(
+    undone: uniqueIfAny(
       [...steps.values()].flatMap(({ name, undone, standing }) =>
         outcome === 'completed' && undone && standing.length === 0 ? name : [],
       ),
@@ -69,10 +68,10 @@ export function baselineOf(journal: Journal): Baseline {
     schedulings: schedulingsOf(journal),
     calls,
     durationsMs,
-    polls: some(
+    polls: uniqueIfAny(
       entriesOf(journal, 'attempt-started').flatMap(({ at }) => (at.attempt > 1 ? at.activity : [])),
     ),
-    turnedAt: some(turned.map(({ activity }) => activity)),
+    turnedAt: uniqueIfAny(turned.map(({ activity }) => activity)),
     timers: timersIn(journal) || undefined,
     messages: messagesIn(journal),
   };
@@ -102,14 +101,14 @@ function merged<T>(
 
 /** Adds to a baseline what a further clean trial shows to vary, such as a token that only the first one fetches. */
 export function widen(baseline: Baseline, other: Baseline): Baseline {
-  const polls = some([...(baseline.polls ?? []), ...(other.polls ?? [])]);
+  const polls = uniqueIfAny([...(baseline.polls ?? []), ...(other.polls ?? [])]);
   const erratic = [...(baseline.erratic ?? []), ...(other.erratic ?? [])];
   if (baseline.outcome !== other.outcome)
     return {
       ...baseline,
       polls,
-      erratic: some([...erratic, ...(baseline.turnedAt ?? []), ...(other.turnedAt ?? [])]),
+      erratic: uniqueIfAny([...erratic, ...(baseline.turnedAt ?? []), ...(other.turnedAt ?? [])]),
     };
   const things = merged(baseline.things, other.things, (one, two) => merged(one, two, widened));
-  return { ...baseline, things, polls, erratic: some(erratic) };
+  return { ...baseline, things, polls, erratic: uniqueIfAny(erratic) };
 }

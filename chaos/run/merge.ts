@@ -7,6 +7,7 @@ import { planKey } from '../core/plan.js';
 import type { Question } from '../core/question.js';
 import { cutBy, type Level, type Report, type SuiteCoverage } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { unique } from '../core/unique.js';
 import { brokeNothing } from '../core/verdict.js';
 import { htmlReport } from '../reports/html/page.js';
 import { smallerFirst } from '../search/findings.js';
@@ -21,7 +22,6 @@ const groups = <T>(items: T[], keyOf: (item: T) => string): [T, ...T[]][] => [
 ];
 const worstFirst = (a: Trial, b: Trial): number =>
   WORST_FIRST.indexOf(a.verdict) - WORST_FIRST.indexOf(b.verdict);
-const unique = <T>(items: T[]): T[] => [...new Set(items)];
 
 function mergeLevels(levels: [Level, ...Level[]], index: number, sharded: boolean): Level {
   const merged = { ...levels[0] };

@@ -3,10 +3,9 @@ import { groupBy } from '../core/group-by.js';
 import type { Doubt, Question } from '../core/question.js';
 import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
+import { unique } from '../core/unique.js';
 import { smallerFirst } from './findings.js';
 import { TOPICS } from './question-topics.js';
-
-const unique = (names: string[]): string[] => [...new Set(names)];
 
 export function questionId(suite: string, topic: string): string {
   return `${suite}/question/${topic}`;

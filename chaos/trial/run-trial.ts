@@ -1,6 +1,7 @@
 import { compensationsOf, entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { describePlace, trialId, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
+import { uniqueIfAny } from '../core/unique.js';
 import { brokeNothing, isDecided, type Verdict } from '../core/verdict.js';
 import { hitsWorker } from '../faults/kinds.js';
 import { endStateOf } from '../invariants/end-state.js';
@@ -30,14 +31,14 @@ export function needsOwnWorker({ suite, timings, engine }: TrialContext, plan: P
 function tolerated(journal: Journal): Pick<Trial, 'leftInEffect' | 'completedWithout' | 'bypassed'> {
   const { outcome, baseline, bypassed } = accountOf(journal);
   const { lasting, stranded } = endStateOf(journal);
-  const some = (names: string[]): string[] | undefined =>
-    names.length > 0 ? [...new Set(names)] : undefined;
   const left = lasting.flatMap((step) => (stranded.some((each) => each.step === step) ? [] : step.name));
   const usual = outcome === 'completed' && baseline?.outcome === outcome ? baseline.done : [];
   return {
-    bypassed: some(bypassed),
-    leftInEffect: some(outcome === 'compensated' || outcome === 'failed' ? left : []),
-    completedWithout: some(usual.filter((step) => journal.harmless?.includes(step) && !left.includes(step))),
+    bypassed: uniqueIfAny(bypassed),
+    leftInEffect: uniqueIfAny(outcome === 'compensated' || outcome === 'failed' ? left : []),
+    completedWithout: uniqueIfAny(
+      usual.filter((step) => journal.harmless?.includes(step) && !left.includes(step)),
+    ),
   };
 }
 
