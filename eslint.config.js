@@ -12,6 +12,17 @@ const harness = {
   message: 'Production code must not load the harness or the suites.',
 };
 
+const deterministic = {
+  regex: '^(?!\\.|@temporalio/(workflow|common)$|zod$|@noble/hashes/)|(^|/)activities/',
+  allowTypeImports: true,
+  message: 'Workflow code is deterministic: it loads neither activities nor I/O libraries.',
+};
+
+const libraryInternals = {
+  regex: '^(\\.\\./){3}(workflows|activities)/(?!index\\.js$)',
+  message: "The demos use the library's public API, as a user's saga does.",
+};
+
 export default defineConfig(
   { ignores: ['dist', '**/.saga-chaos', '**/.venv', '**/.postgres'] },
   js.configs.recommended,
@@ -34,11 +45,7 @@ export default defineConfig(
     languageOptions: { sourceType: 'commonjs', globals: { process: 'readonly' } },
     rules: { '@typescript-eslint/no-require-imports': 'off' },
   },
-  forbid(['workflows/**'], harness, {
-    regex: '^(?!\\.|@temporalio/(workflow|common)$|zod$|@noble/hashes/)|(^|/)activities/',
-    allowTypeImports: true,
-    message: 'Workflow code is deterministic: it loads neither activities nor I/O libraries.',
-  }),
+  forbid(['workflows/**'], harness, deterministic),
   forbid(['activities/**'], harness),
   forbid(['chaos/**'], {
     regex: '(^|/)(workflows|activities|suites)/',
@@ -53,4 +60,6 @@ export default defineConfig(
     regex: '(^|/)chaos/(?!index\\.js$)',
     message: "The bundled suites use the harness's public API, as a user's suite does.",
   }),
+  forbid(['suites/{order,lead,wholesale}/activities/**'], harness, libraryInternals),
+  forbid(['suites/{order,lead,wholesale}/workflows/**'], harness, libraryInternals, deterministic),
 );

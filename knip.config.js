@@ -6,7 +6,7 @@ export default {
     'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main,session-relay-main}.ts!',
     'chaos/run/scheduler/workflows.ts!',
     'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes}.ts!',
-    'workflows/{order/order-saga,lead/lead-workflow}.ts!',
+    'suites/{order/workflows/order-saga,lead/workflows/lead-workflow}.ts!',
     'suites/{,bugs/,bugs/workflows/}*.ts!',
     'suites/bugs/{agents/qualify,events/announcing}.ts!',
     'bench/**/*.ts',

@@ -1,14 +1,14 @@
 import { activityInfo } from '@temporalio/activity';
 import { agentActivities, createDatabase } from '../activities/index.js';
-import { leadActivities } from '../activities/lead/lead-mail.js';
+import { leadActivities } from './lead/activities/lead-mail.js';
 import { defineSuite } from '../chaos/index.js';
-import type { Qualified } from '../workflows/lead/lead.js';
+import type { Qualified } from './lead/workflows/lead.js';
 import type { SalesOffice } from './lead/sales-office.js';
 
 const TEXT = 'We would like a quote for 100 seats.\nA. Buyer, Analytical Engines, buyer@engines.example';
 
 export default defineSuite<SalesOffice>({
-  workflowsPath: new URL('../workflows/lead/lead-workflow.js', import.meta.url),
+  workflowsPath: new URL('./lead/workflows/lead-workflow.js', import.meta.url),
   workflow: 'qualifyLead',
   activities: ({ databaseUrl, config }) => ({
     ...leadActivities(createDatabase({ connectionString: databaseUrl, deadlineMs: 1500 })),

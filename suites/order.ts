@@ -1,6 +1,6 @@
 import { activityInfo } from '@temporalio/activity';
 import { backlog } from '../activities/index.js';
-import { orderActivities } from '../activities/order/order-activities.js';
+import { orderActivities } from './order/activities/order-activities.js';
 import { defineSuite } from '../chaos/index.js';
 import type { AgentShop } from './order/agent-shop.js';
 import { experiments } from './order/experiments.js';
@@ -13,7 +13,7 @@ export default defineSuite<AgentShop>({
   ...shopSuite,
   ...libraryEvents,
   ...libraryRecord,
-  workflowsPath: new URL('../workflows/order/order-saga.js', import.meta.url),
+  workflowsPath: new URL('./order/workflows/order-saga.js', import.meta.url),
   activities: ({ databaseUrl, config, experiment }) =>
     orderActivities(connect(databaseUrl), {
       ...config,

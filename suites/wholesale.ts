@@ -2,7 +2,7 @@ import { sagaActivities } from '../activities/index.js';
 import { defineSuite } from '../chaos/index.js';
 import { approvalSignal, sagaStatus } from '../workflows/index.js';
 import type { StepContext } from '../workflows/index.js';
-import type { WholesaleActivities, WholesaleOrder } from '../workflows/wholesale/wholesale-saga.js';
+import type { WholesaleActivities, WholesaleOrder } from './wholesale/workflows/wholesale-saga.js';
 import { callService } from './shop/call-service.js';
 import { effectsReader, libraryRecord } from './shop/readings.js';
 import { connect, shopSuite } from './shop/shop-suite.js';
@@ -29,7 +29,7 @@ function largeOrder(orderId: string): WholesaleOrder[] {
 export default defineSuite<Shop>({
   ...shopSuite,
   ...libraryRecord,
-  workflowsPath: new URL('../workflows/wholesale/wholesale-saga.js', import.meta.url),
+  workflowsPath: new URL('./wholesale/workflows/wholesale-saga.js', import.meta.url),
   workflow: 'wholesale',
   activities: ({ databaseUrl, config }) => ({
     ...sagaActivities(connect(databaseUrl)),

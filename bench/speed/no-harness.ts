@@ -4,7 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import pLimit from 'p-limit';
-import { orderActivities } from '../../activities/order/order-activities.js';
+import { orderActivities } from '../../suites/order/activities/order-activities.js';
 import { startPostgres } from '../../chaos/servers/postgres.js';
 import { startTemporal } from '../../chaos/servers/temporal.js';
 import { startAgentShop } from '../../suites/order/agent-shop.js';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { addToOutbox, CommitUnknownError } from '../../activities/index.js';
-import { changeState, eventOf } from '../../activities/order/order-state.js';
+import { changeState, eventOf } from '../order/activities/order-state.js';
 import { defineSuite } from '../../chaos/index.js';
 import { connect } from '../shop/shop-suite.js';
 import { withDatabase } from '../shop/variants.js';

@@ -1,4 +1,4 @@
-import { changeState } from '../../activities/order/order-state.js';
+import { changeState } from '../order/activities/order-state.js';
 import { defineSuite } from '../../chaos/index.js';
 import { plainEvents } from './events/plain-events.js';
 import { publish } from './events/plain-relay.js';

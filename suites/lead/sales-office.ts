@@ -2,7 +2,7 @@ import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
 import { createDatabase, migrate, startRelay } from '../../activities/index.js';
 import type { AgentActivitiesOptions } from '../../activities/index.js';
-import { migrateLeads, startLeadInbox } from '../../activities/lead/lead-mail.js';
+import { migrateLeads, startLeadInbox } from './activities/lead-mail.js';
 import { startScriptedModel } from '../../chaos/index.js';
 import type { Effect, Events, Script, Servers } from '../../chaos/index.js';
 import { serve } from '../shop/http.js';

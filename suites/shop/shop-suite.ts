@@ -1,9 +1,9 @@
 import type { Kysely } from 'kysely';
 import { createDatabase } from '../../activities/index.js';
-import type { OrderTables } from '../../activities/order/order-state.js';
+import type { OrderTables } from '../order/activities/order-state.js';
 import type { Input, Outcome, Suite } from '../../chaos/index.js';
 import type { SagaResult } from '../../workflows/index.js';
-import type { Order } from '../../workflows/order/order.js';
+import type { Order } from '../order/workflows/order.js';
 import type { Shop } from './shop.js';
 
 export function orderInput(outcome: Outcome, changes: Partial<Order> = {}): Input {

@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
 import { createDatabase, migrate, startReconciler } from '../../activities/index.js';
-import { migrateOrders } from '../../activities/order/order-state.js';
+import { migrateOrders } from '../order/activities/order-state.js';
 import type { Servers } from '../../chaos/index.js';
 import { carrier, inventory, payment } from './businesses.js';
 import { serve } from './http.js';

@@ -1,6 +1,6 @@
 import type { Generated, Kysely } from 'kysely';
 import { migrateSchema } from '../../activities/database/migrate-schema.js';
-import type { OrderTables } from '../../activities/order/order-state.js';
+import type { OrderTables } from '../order/activities/order-state.js';
 import type { Effect } from '../../chaos/index.js';
 
 export interface ShopTables extends OrderTables {

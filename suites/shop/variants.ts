@@ -1,7 +1,7 @@
 // What the planted bugs have in common. Each bug's own file holds only its mistake.
 import type { Kysely } from 'kysely';
-import { recordTransition } from '../../activities/order/order-state.js';
-import type { OrderTables } from '../../activities/order/order-state.js';
+import { recordTransition } from '../order/activities/order-state.js';
+import type { OrderTables } from '../order/activities/order-state.js';
 import type { Suite } from '../../chaos/index.js';
 import type { StepContext } from '../../workflows/index.js';
 import type { OrderActivities } from '../bugs/workflows/hand-written.js';

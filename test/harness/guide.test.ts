@@ -12,9 +12,9 @@ const guide = read('docs/fraud-check.md');
 
 function followGuide(change = (step) => step) {
   const files = Object.fromEntries(
-    readdirSync('workflows/order').map((file) => [
+    readdirSync('suites/order/workflows').map((file) => [
       file,
-      read(`workflows/order/${file}`).replaceAll('../index.js', 'saga-chaos/workflow'),
+      read(`suites/order/workflows/${file}`).replaceAll('../../../workflows/index.js', 'saga-chaos/workflow'),
     ]),
   );
   const [imported, before, step] = /```diff\n(.*?)```/s

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { sql } from 'kysely';
 import { CommitUnknownError, createDatabase, migrate } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
-import { migrateOrders, recordTransition } from '../../dist/activities/order/order-state.js';
+import { migrateOrders, recordTransition } from '../../dist/suites/order/activities/order-state.js';
 import { createScratchDatabase } from '../../dist/chaos/servers/postgres.js';
 import { startToxiproxy } from '../../dist/chaos/servers/toxiproxy.js';
 import { Network } from '../../dist/chaos/network/network.js';

@@ -1,4 +1,4 @@
-import { existsSync, mkdtempSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { execa } from 'execa';
 import { expect, test } from 'vitest';
@@ -6,7 +6,7 @@ import { scratchFolder } from '../support/servers.ts';
 
 const parent = scratchFolder();
 
-test("the library's own package has the same exports and types, and none of the harness's dependencies", async () => {
+test("the library's own package has the same exports and types, and neither the demos nor the harness's dependencies", async () => {
   const { stdout } = await execa(process.execPath, ['.ci/pack-library.js', '--pack-destination', parent]);
   const cwd = mkdtempSync(join(parent, 'service-'));
   const sh = (command, ...args) => execa(command, args, { cwd });
@@ -18,6 +18,9 @@ test("the library's own package has the same exports and types, and none of the 
     'kysely',
   ]);
   expect(['@aws-sdk/client-kinesis', '@confluentinc/kafka-javascript'].filter(installed)).toEqual([]);
+  const packed = readdirSync(join(cwd, 'node_modules/saga-chaos-library/dist'), { recursive: true });
+  expect(packed).toContain('workflows/saga');
+  expect(packed.filter((path) => /(^|\/)(suites|order|lead|wholesale)(\/|$)/.test(path))).toEqual([]);
   for (const entry of ['workflow', 'activity']) {
     const script = `console.log(Object.keys(await import('saga-chaos-library/${entry}')).sort().join())`;
     const theirs = await sh(process.execPath, '--input-type=module', '-e', script);

@@ -63,7 +63,7 @@ test('a history is saved as it was read, and is left unchanged', () => {
 });
 
 test('--inspect waits for a debugger, which can stop in the workflow', async () => {
-  const saga = JSON.stringify(resolve('dist/workflows/order/order-saga.js'));
+  const saga = JSON.stringify(resolve('dist/suites/order/workflows/order-saga.js'));
   writeFileSync(
     join(folder, 'stop.js'),
     `import * as saga from ${saga}; export function order(input) { debugger; return saga.order(input); }`,

@@ -18,6 +18,10 @@ test.each([
   ['chaos/a.ts', '../workflows/index.js', true],
   ['suites/a.ts', '../chaos/core/plan.js', true],
   ['suites/a.ts', '../chaos/index.js', false],
+  ['suites/order/workflows/a.ts', 'pg', true],
+  ['suites/order/workflows/a.ts', '../../../workflows/saga/keys.js', true],
+  ['suites/order/workflows/a.ts', '../../../workflows/index.js', false],
+  ['suites/order/activities/a.ts', '../../../chaos/index.js', true],
 ])('%s importing %s is refused: %s', async (filePath, from, refused) => {
   const [{ messages }] = await eslint.lintText(`export { a } from '${from}';\n`, { filePath });
   expect(messages.map(({ ruleId }) => ruleId)).toEqual(

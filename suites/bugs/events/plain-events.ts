@@ -1,8 +1,8 @@
 // What the planted event bugs vary: a small saga with an outbox, a relay and a consumer of its own, all correct.
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
-import { changeState, eventOf } from '../../../activities/order/order-state.js';
-import type { OrderStep, OrderTables, Transition } from '../../../activities/order/order-state.js';
+import { changeState, eventOf } from '../../order/activities/order-state.js';
+import type { OrderStep, OrderTables, Transition } from '../../order/activities/order-state.js';
 import type { Suite } from '../../../chaos/index.js';
 import { withInvalidStatus } from '../../shop/notifications.js';
 import { eventsReader } from '../../shop/readings.js';

@@ -1,5 +1,5 @@
 import { log } from '@temporalio/workflow';
-import type { Order } from '../../../workflows/order/order.js';
+import type { Order } from '../../order/workflows/order.js';
 import { bounded, orderSteps, runSteps, undoAll } from './hand-written.js';
 import type { Result } from './hand-written.js';
 

@@ -1,4 +1,4 @@
-import type { Order } from '../../../workflows/order/order.js';
+import type { Order } from '../../order/workflows/order.js';
 import { orderSteps, runSteps } from './hand-written.js';
 import type { Result } from './hand-written.js';
 

@@ -1,4 +1,4 @@
-import type { Order } from '../../../workflows/order/order.js';
+import type { Order } from '../../order/workflows/order.js';
 import { orderSteps, undoAll } from './hand-written.js';
 import type { Result, Step } from './hand-written.js';
 

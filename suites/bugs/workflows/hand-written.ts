@@ -1,6 +1,6 @@
 // The order saga without the library, and correct. Each file beside this one changes a part of it.
 import { ActivityCancellationType, CancellationScope, proxyActivities } from '@temporalio/workflow';
-import type { Bill, Order } from '../../../workflows/order/order.js';
+import type { Bill, Order } from '../../order/workflows/order.js';
 import { stepContext } from '../../../workflows/saga/keys.js';
 import type { Direction, StepContext } from '../../../workflows/saga/keys.js';
 

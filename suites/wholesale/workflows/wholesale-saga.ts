@@ -1,8 +1,8 @@
-import { saga } from '../index.js';
-import type { StepContext } from '../index.js';
+import { saga } from '../../../workflows/index.js';
+import type { StepContext } from '../../../workflows/index.js';
 
 /** @public */
-export { reconcileSaga } from '../index.js';
+export { reconcileSaga } from '../../../workflows/index.js';
 
 export interface WholesaleOrder {
   orderId: string;

@@ -2,20 +2,21 @@ import { WorkflowNotFoundError } from '@temporalio/client';
 import type { Client } from '@temporalio/client';
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
-import { MESSAGES } from '../../workflows/lead/lead.js';
-import type { LeadActivities, Mail } from '../../workflows/lead/lead.js';
-import { migrateSchema } from '../database/migrate-schema.js';
-import { addToOutbox, startInbox } from '../index.js';
-import type { Inbox } from '../index.js';
+import { MESSAGES } from '../workflows/lead.js';
+import type { LeadActivities, Mail } from '../workflows/lead.js';
+import { addToOutbox, startInbox } from '../../../activities/index.js';
+import type { Inbox } from '../../../activities/index.js';
 
-export function migrateLeads(db: Kysely<unknown>): Promise<void> {
+export async function migrateLeads(db: Kysely<unknown>): Promise<void> {
   const table = (name: string): string => `
     create table leads.${name} (
       position bigint generated always as identity, lead_id text not null, event_id text not null, type text not null);
     create index on leads.${name} (lead_id)`;
-  return migrateSchema(db, 'leads', {
-    '001-mail': `${table('told')}; ${table('heard')}; create unique index on leads.told (event_id)`,
-  });
+  await sql
+    .raw(
+      `create schema leads; ${table('told')}; ${table('heard')}; create unique index on leads.told (event_id)`,
+    )
+    .execute(db);
 }
 
 export function leadActivities(db: Kysely<unknown>): LeadActivities {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineAgent } from '../index.js';
+import { defineAgent } from '../../../workflows/index.js';
 import type { Order } from './order.js';
 import { answer, receipt } from './receipt.js';
 

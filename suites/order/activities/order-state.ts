@@ -1,7 +1,7 @@
+import { sql } from 'kysely';
 import type { Kysely, Transaction } from 'kysely';
-import { migrateSchema } from '../database/migrate-schema.js';
-import { addToOutbox } from '../index.js';
-import type { NewEvent } from '../index.js';
+import { addToOutbox } from '../../../activities/index.js';
+import type { NewEvent } from '../../../activities/index.js';
 
 export type OrderStep = 'reserve' | 'pay' | 'ship';
 
@@ -16,17 +16,16 @@ export interface Transition {
   key: string;
 }
 
-export function migrateOrders<Tables>(db: Kysely<Tables>): Promise<void> {
-  return migrateSchema(db, 'orders', {
-    '001-steps': `
-      create table orders.steps (
-        order_id text not null,
-        step text not null,
-        done boolean not null,
-        undone boolean not null,
-        primary key (order_id, step)
-      )`,
-  });
+export async function migrateOrders<Tables>(db: Kysely<Tables>): Promise<void> {
+  await sql`
+    create schema if not exists orders;
+    create table if not exists orders.steps (
+      order_id text not null,
+      step text not null,
+      done boolean not null,
+      undone boolean not null,
+      primary key (order_id, step)
+    )`.execute(db);
 }
 
 /** Resolves to whether anything changed. A repeat does not, nor a step that trails its own undoing. */

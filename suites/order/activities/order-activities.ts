@@ -1,6 +1,6 @@
 import type { Kysely } from 'kysely';
-import { agentActivities, sagaActivities } from '../index.js';
-import type { AgentActivitiesOptions } from '../index.js';
+import { agentActivities, sagaActivities } from '../../../activities/index.js';
+import type { AgentActivitiesOptions } from '../../../activities/index.js';
 import { recordTransition } from './order-state.js';
 import type { OrderStep, OrderTables } from './order-state.js';
 

@@ -1,10 +1,10 @@
-import { saga } from '../index.js';
+import { saga } from '../../../workflows/index.js';
 import type { Order } from './order.js';
 import { payer } from './pay.js';
 import { reserver } from './reserve.js';
 import { shipper } from './ship.js';
 
-export { reconcileSaga } from '../index.js';
+export { reconcileSaga } from '../../../workflows/index.js';
 
 const orderSaga = saga<Order, object>('order', { deadline: '10m', budget: { tokens: 20_000, calls: 40 } })
   .step('reserve', { run: reserver, input: (order) => order })

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Cause } from '../../activities/index.js';
+import type { Cause } from '../../../activities/index.js';
 
 // Each is as narrow as it can be, since a model or a remote tool fills it in.
 const name = z.string().regex(/^\p{Lu}[\p{L}.' -]{0,79}$/u);

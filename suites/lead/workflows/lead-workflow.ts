@@ -6,8 +6,8 @@ import {
   setHandler,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Cause } from '../../activities/index.js';
-import type { Budget } from '../index.js';
+import type { Cause } from '../../../activities/index.js';
+import type { Budget } from '../../../workflows/index.js';
 import { corrector, enricher, extractor, heuristicScore, notifier, scorer, validator } from './agents.js';
 import type { Lead, LeadActivities, Mail, Message, Qualified } from './lead.js';
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { defineAgent } from '../index.js';
+import { defineAgent } from '../../../workflows/index.js';
 import { contact, firm, score } from './lead.js';
 import type { Contact, Firm, Lead } from './lead.js';
 
