@@ -1,17 +1,17 @@
-// The API is one POST, so only the types of Anthropic's client are used, and users need not install it.
+// Only the types of Anthropic's client are used, so users need not install it.
 import type Anthropic from '@anthropic-ai/sdk';
-import { Stream } from 'openai/streaming';
 import { z } from 'zod';
 import type { Message } from '../../workflows/agent/calls.js';
-import { withCallIds } from './model-api.js';
-import type { AssistantMessage, ModelApi, Turn } from './model-api.js';
-import { eventsOf } from './openai-client.js';
+import { FINISHED, interrupted, OUT_OF_TOKENS, stoppedForGood, withCallIds } from './model-api.js';
+import type { AssistantMessage, Ending, ModelApi, Turn } from './model-api.js';
+import { documentOf, eventsOf } from './read-reply.js';
 
 type Block = Anthropic.ContentBlockParam;
 
 const count = z.int().nonnegative();
 const reply = z.object({
   stop_reason: z.string(),
+  stop_details: z.object({ explanation: z.string() }).optional().catch(undefined),
   content: z.array(z.looseObject({ type: z.string() })),
   usage: z
     .object({
@@ -24,7 +24,15 @@ const reply = z.object({
     .catch(undefined),
 });
 const toolUse = z.object({ id: z.string(), name: z.string(), input: z.unknown() });
-const FINISHED = new Set<string>(['end_turn', 'tool_use', 'stop_sequence'] satisfies Anthropic.StopReason[]);
+
+function endingOf(reason: string, explanation?: string): Ending {
+  if (reason === 'end_turn' || reason === 'tool_use' || reason === 'stop_sequence') return FINISHED;
+  if (reason === 'max_tokens') return OUT_OF_TOKENS;
+  // To ask again would only add to a context that is full.
+  if (reason === 'refusal' || reason === 'model_context_window_exceeded')
+    return stoppedForGood(reason, explanation);
+  return interrupted(reason);
+}
 
 function blocksOf({ content, tool_calls: calls, native }: AssistantMessage): string | Block[] {
   if (!calls) return content ?? '';
@@ -69,7 +77,7 @@ function fromEvents(events: Anthropic.RawMessageStreamEvent[]): object {
   const content: Record<string, unknown>[] = [];
   const inputs = new Map<number, string>();
   const usage: Record<string, unknown> = {};
-  let reason: string | null = null;
+  const ending = {};
   for (const event of events) {
     if (event.type === 'message_start') Object.assign(usage, event.message.usage);
     if (event.type === 'content_block_start') content[event.index] = { ...event.content_block };
@@ -82,17 +90,17 @@ function fromEvents(events: Anthropic.RawMessageStreamEvent[]): object {
         inputs.set(index, (inputs.get(index) ?? '') + delta.partial_json);
     }
     if (event.type === 'message_delta') {
-      reason = event.delta.stop_reason;
+      Object.assign(ending, event.delta);
       // The counts are running totals, and one that is null stands as it was.
       for (const [key, value] of Object.entries(event.usage ?? {})) usage[key] = value ?? usage[key];
     }
   }
   for (const [index, json] of inputs) if (json) content[index]!.input = inputOf(json);
-  return { content, stop_reason: reason, usage };
+  return { ...ending, content, usage };
 }
 
 function turnOf(answer: unknown): Turn {
-  const { content, stop_reason: reason, usage } = reply.parse(answer);
+  const { content, stop_reason: reason, stop_details: details, usage } = reply.parse(answer);
   const ofType = (wanted: string): typeof content => content.filter(({ type }) => type === wanted);
   const reasoned = content.some(({ type }) => type !== 'text' && type !== 'tool_use');
   // Cached tokens are counted apart from the rest of the input.
@@ -108,7 +116,7 @@ function turnOf(answer: unknown): Turn {
       const { input, ...call } = toolUse.parse(block);
       return { ...call, arguments: JSON.stringify(input) };
     }),
-    cut: !FINISHED.has(reason),
+    ...endingOf(reason, details?.explanation),
     tokens: (usage && inputTokens! + usage.output_tokens) || undefined,
     inputTokens,
     // The server sends blank texts, but refuses them.
@@ -116,8 +124,8 @@ function turnOf(answer: unknown): Turn {
   };
 }
 
-export const anthropicMessages: ModelApi = async (model, { messages, tools, maxTokens }, bounded) => {
-  const { baseUrl, name, apiKey = 'none', stream = false, parameters } = model;
+const ask: ModelApi['ask'] = async (model, { messages, tools, maxTokens }, post) => {
+  const { name, stream = false, parameters } = model;
   // The answer's schema is in the prompt alone, since `output_config` takes only a part of JSON Schema.
   const body: Anthropic.MessageCreateParams = {
     model: name,
@@ -133,16 +141,12 @@ export const anthropicMessages: ModelApi = async (model, { messages, tools, maxT
     stream,
     ...parameters,
   };
-  const headers = new Headers({
-    'content-type': 'application/json',
-    'anthropic-version': '2023-06-01',
-    'x-api-key': apiKey,
-  });
-  for (const [header, value] of Object.entries(model.headers ?? {})) headers.set(header, value);
+  const response = await post(body);
+  return turnOf(body.stream ? fromEvents(await eventsOf(response)) : await documentOf(response));
+};
 
-  const url = `${baseUrl.replace(/(\/v1)?\/?$/, '')}/v1/messages`;
-  const response = await bounded(url, { method: 'POST', headers, body: JSON.stringify(body) });
-  if (!body.stream) return turnOf(await response.json());
-  const events = Stream.fromSSEResponse<Anthropic.RawMessageStreamEvent>(response, new AbortController());
-  return turnOf(fromEvents(await eventsOf(events)));
+export const anthropicMessages: ModelApi = {
+  path: (base) => `${base.replace(/\/v1$/, '')}/v1/messages`,
+  headers: (apiKey) => ({ 'anthropic-version': '2023-06-01', 'x-api-key': apiKey }),
+  ask,
 };

@@ -2,11 +2,11 @@ import type OpenAI from 'openai';
 import { z } from 'zod';
 import type { Message, ToolCall } from '../../workflows/agent/calls.js';
 import { joinReasoning, reasoningIn } from './chat-reasoning.js';
-import { withCallIds } from './model-api.js';
-import type { ModelApi, Turn } from './model-api.js';
-import { openaiClient, rethrowStreamError } from './openai-client.js';
+import { bearer, FINISHED, interrupted, OUT_OF_TOKENS, stoppedForGood, withCallIds } from './model-api.js';
+import type { Ending, ModelApi, Turn } from './model-api.js';
+import { completionOf, documentOf, eventsOf } from './read-reply.js';
+import { objectRoot } from './root-schemas.js';
 
-// The client passes on whatever a server sends.
 const toolCall = z.looseObject({
   id: z.string().optional().catch(undefined),
   function: z.object({ name: z.string(), arguments: z.string() }),
@@ -16,7 +16,11 @@ const completion = z.object({
     [
       z.object({
         finish_reason: z.string(),
-        message: z.looseObject({ content: z.string().nullish(), tool_calls: z.array(toolCall).nullish() }),
+        message: z.looseObject({
+          content: z.string().nullish(),
+          refusal: z.string().nullish().catch(undefined),
+          tool_calls: z.array(toolCall).nullish(),
+        }),
       }),
     ],
     z.unknown(),
@@ -40,6 +44,15 @@ function toWire(message: Message): OpenAI.ChatCompletionMessageParam {
   return { ...plain, ...own, tool_calls: calls };
 }
 
+/** Servers have many words of their own for a reply that is whole, so an unknown one is taken for that. */
+function endingOf(reason: string, refusal?: string | null): Ending {
+  if (refusal) return stoppedForGood('refusal', refusal);
+  if (reason === 'content_filter') return stoppedForGood(reason);
+  if (reason === 'length') return OUT_OF_TOKENS;
+  // OpenRouter's and Mistral's word for a failure in mid-reply.
+  return reason === 'error' ? interrupted(reason) : FINISHED;
+}
+
 /** `streamed` is the reasoning, if it came in pieces. */
 function turnOf(answer: unknown, streamed?: object): Turn {
   const { choices, usage } = completion.parse(answer);
@@ -51,7 +64,7 @@ function turnOf(answer: unknown, streamed?: object): Turn {
   return {
     content,
     toolCalls: calls.map((call) => ({ id: call.id, ...call.function })),
-    cut: reason === 'length' || reason === 'content_filter',
+    ...endingOf(reason, message.refusal),
     tokens: usage?.total_tokens,
     inputTokens: usage?.prompt_tokens,
     native: reasoned && { content, ...reasoning, tool_calls: ownCalls },
@@ -60,28 +73,28 @@ function turnOf(answer: unknown, streamed?: object): Turn {
   };
 }
 
-export const chatCompletions: ModelApi = async (model, request, bounded) => {
+const ask: ModelApi['ask'] = async (model, request, post) => {
   const { name, stream, tokenLimit = 'max_tokens', parameters } = model;
-  const { messages, tools, output, maxTokens, deadlineMs } = request;
+  const { messages, tools, output, maxTokens } = request;
+  const schema = objectRoot(output);
   const body = {
     model: name,
     messages: messages.map(toWire),
     [tokenLimit]: maxTokens,
     ...(tools.length > 0
-      ? { tools: tools.map((tool) => ({ type: 'function' as const, function: tool })) }
+      ? { tools: tools.map((tool) => ({ type: 'function', function: tool })) }
       : // Beside tools, some servers would force every reply into it.
-        {
-          response_format: { type: 'json_schema' as const, json_schema: { name: 'answer', schema: output } },
-        }),
+        schema && { response_format: { type: 'json_schema', json_schema: { name: 'answer', schema } } }),
     ...parameters,
   };
 
-  const { completions } = openaiClient(model, deadlineMs, bounded).chat;
-  if (!stream) return turnOf(await completions.create(body));
-  // The helper rejects a stream that ends before its `finish_reason`.
-  const reply = completions.stream({ stream_options: { include_usage: true }, ...body });
-  const deltas: object[] = [];
-  reply.on('chunk', ({ choices }) => deltas.push(choices[0]?.delta ?? {}));
-  const answer = await reply.finalChatCompletion().catch(rethrowStreamError);
-  return turnOf(answer, joinReasoning(deltas));
+  if (!stream) return turnOf(await documentOf(await post(body)));
+  const response = await post({ stream_options: { include_usage: true }, ...body, stream });
+  const chunks = await eventsOf<OpenAI.ChatCompletionChunk>(response);
+  return turnOf(
+    await completionOf(chunks),
+    joinReasoning(chunks.map(({ choices }) => choices[0]?.delta ?? {})),
+  );
 };
+
+export const chatCompletions: ModelApi = { path: (base) => `${base}/chat/completions`, headers: bearer, ask };

@@ -1,5 +1,6 @@
 import type { Message, ModelReply, ModelRequest, ToolCall } from '../../workflows/agent/calls.js';
-import { toolError } from '../../workflows/agent/tool-failure.js';
+import { plainLine } from '../tools/sanitize.js';
+import { causeLine } from './model-errors.js';
 
 export interface ModelOptions {
   /** OpenAI's chat completions or Responses API, or Anthropic's Messages API. @default 'chat-completions' */
@@ -21,7 +22,22 @@ export interface ModelOptions {
 
 export type AssistantMessage = Extract<Message, { role: 'assistant' }>;
 
-export interface Turn extends Pick<ModelReply, 'content' | 'toolCalls' | 'cut' | 'tokens'> {
+export type Ending = Pick<ModelReply, 'cut' | 'stop'>;
+
+export const FINISHED: Ending = { cut: false };
+export const OUT_OF_TOKENS: Ending = { cut: true };
+
+/** The server broke off, and may not do so the next time. */
+export function interrupted(reason: string): Ending {
+  return { cut: true, stop: { reason: plainLine(reason) ?? 'unknown', final: false } };
+}
+
+/** It would end in the same way if it were asked again. */
+export function stoppedForGood(reason: string, explanation?: string | null): Ending {
+  return { cut: true, stop: { reason: causeLine(reason, explanation) ?? reason, final: true } };
+}
+
+export interface Turn extends Pick<ModelReply, 'content' | 'toolCalls' | 'tokens'>, Ending {
   /** The whole turn, if it has reasoning. Otherwise the transcript keeps only what passes the tools' schemas. */
   native?: unknown;
   /** What a withdrawn turn has to have. */
@@ -30,8 +46,18 @@ export interface Turn extends Pick<ModelReply, 'content' | 'toolCalls' | 'cut' |
   inputTokens?: number;
 }
 
-/** Asks for one turn. Any `native` in the request's messages is one that this API made, for this model. */
-export type ModelApi = (model: ModelOptions, request: ModelRequest, bounded: typeof fetch) => Promise<Turn>;
+/** Sends a request's body, and resolves to a reply that is a 2xx. */
+export type Post = (body: object) => Promise<Response>;
+
+export interface ModelApi {
+  /** The path of its requests, given that of the `baseUrl` with no slash at its end. */
+  path(base: string): string;
+  headers(apiKey: string): Record<string, string>;
+  /** Asks for one turn. Any `native` in the request's messages is one that this API made, for this model. */
+  ask(model: ModelOptions, request: ModelRequest, post: Post): Promise<Turn>;
+}
+
+export const bearer: ModelApi['headers'] = (apiKey) => ({ authorization: `Bearer ${apiKey}` });
 
 /** A native turn's parts, with each tool call under the transcript's id, which differs if the model repeated one. */
 export function withCallIds<Part extends { type?: unknown }>(
@@ -41,12 +67,4 @@ export function withCallIds<Part extends { type?: unknown }>(
 ): Part[] {
   let next = 0;
   return parts.map((part) => (part.type === type ? { ...part, [field]: calls[next++]!.id } : part));
-}
-
-/** For an error that a server reports after its 200, in a stream or in the reply. */
-export function lateError(error?: { code?: unknown; type?: unknown; message?: unknown } | null): Error {
-  const kind = [error?.code, error?.type].filter(Boolean).join(' ');
-  const detail = `${kind} ${String(error?.message)}`.slice(0, 300);
-  if (/rate_limit|\b429\b/.test(kind)) return toolError({ error: 'rate-limited' }, detail);
-  return toolError({ error: /invalid_|_policy/.test(kind) ? 'refused' : 'unavailable' }, detail);
 }

@@ -1,14 +1,21 @@
 import type { Message, ModelReply, ModelRequest, NativeTurn } from '../../workflows/agent/calls.js';
 import { httpUrl } from '../check-options.js';
 import type { Gateway } from '../tools/gateway.js';
+import { headersOf } from '../tools/headers.js';
 import { countTokens } from '../tools/metrics.js';
-import type { ModelApi, ModelOptions } from './model-api.js';
+import { anthropicMessages } from './anthropic-messages.js';
+import { chatCompletions } from './chat-completions.js';
+import type { ModelApi, ModelOptions, Post } from './model-api.js';
+import { errorOfReply } from './model-errors.js';
+import { openaiResponses } from './openai-responses.js';
+import { withObjectArguments } from './root-schemas.js';
 
-/** Imported on demand, so that a worker with no agents loads no client. */
-const APIS: Record<NonNullable<ModelOptions['api']>, () => Promise<ModelApi>> = {
-  'chat-completions': async () => (await import('./chat-completions.js')).chatCompletions,
-  responses: async () => (await import('./openai-responses.js')).openaiResponses,
-  messages: async () => (await import('./anthropic-messages.js')).anthropicMessages,
+// Each API is one POST, which is made here. The makers' clients would add headers and settings from the
+// environment, which are not meant for this server, and retries and time-outs of their own.
+const APIS: Record<NonNullable<ModelOptions['api']>, ModelApi> = {
+  'chat-completions': chatCompletions,
+  responses: openaiResponses,
+  messages: anthropicMessages,
 };
 
 /** A stream takes some hundreds of bytes for each token, and one of responses repeats the schemas three times. */
@@ -21,11 +28,22 @@ export function modelCaller(
   model: ModelOptions,
   gateway: Gateway,
 ): (request: ModelRequest) => Promise<Omit<ModelReply, 'attempts'>> {
-  const { api = 'chat-completions', name } = model;
+  const { api = 'chat-completions', name, apiKey = 'none' } = model;
   if (!Object.hasOwn(APIS, api))
     throw new TypeError(`A model's api must be one of ${Object.keys(APIS).join(', ')}, not "${api}"`);
   const url = httpUrl(model.baseUrl);
-  const loading = APIS[api]();
+  const wire = APIS[api];
+  url.pathname = wire.path(url.pathname.replace(/\/$/, ''));
+  const json = { 'content-type': 'application/json', accept: 'application/json' };
+  const headers = headersOf(json, wire.headers(apiKey), model.headers);
+  const credentials = [apiKey, ...Object.values(model.headers ?? {})];
+  const postWith =
+    (bounded: typeof fetch): Post =>
+    async (body) => {
+      const response = await bounded(url, { method: 'POST', headers, body: JSON.stringify(body) });
+      if (!response.ok) throw await errorOfReply(response);
+      return response;
+    };
 
   const from = `${api} ${name}`;
   const own = (data: unknown): NativeTurn | undefined => (data ? { from, data } : undefined);
@@ -35,12 +53,11 @@ export function modelCaller(
       : message;
 
   return async (request) => {
-    const ask = await loading;
     const { deadlineMs, agent } = request;
-    const limits = { deadlineMs, caller: agent, maxBytes: mostBytes(request) };
+    const limits = { deadlineMs, caller: agent, maxBytes: mostBytes(request), credentials };
     const messages = request.messages.map(withoutForeign);
     const { native, placeholder, inputTokens, ...reply } = await gateway.attempt(url, limits, (bounded) =>
-      ask(model, { ...request, messages }, bounded),
+      withObjectArguments({ ...request, messages }, (sent) => wire.ask(model, sent, postWith(bounded))),
     );
     if (reply.tokens !== undefined && inputTokens !== undefined)
       countTokens(agent, name, { input: inputTokens, output: reply.tokens - inputTokens });

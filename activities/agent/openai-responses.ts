@@ -1,15 +1,17 @@
 import type OpenAI from 'openai';
 import { z } from 'zod';
 import type { Message } from '../../workflows/agent/calls.js';
-import { lateError, withCallIds } from './model-api.js';
-import type { ModelApi, Turn } from './model-api.js';
-import { eventsOf, openaiClient } from './openai-client.js';
+import { bearer, FINISHED, interrupted, OUT_OF_TOKENS, stoppedForGood, withCallIds } from './model-api.js';
+import type { Ending, ModelApi, Turn } from './model-api.js';
+import { lateError } from './model-errors.js';
+import { documentOf, eventsOf } from './read-reply.js';
+import { objectRoot } from './root-schemas.js';
 
 type Item = OpenAI.Responses.ResponseInputItem;
 
-// The client passes on whatever a server sends.
 const response = z.object({
-  status: z.enum(['completed', 'incomplete', 'failed']),
+  status: z.string(),
+  incomplete_details: z.object({ reason: z.string() }).optional().catch(undefined),
   error: z.looseObject({}).nullish(),
   output: z.array(z.looseObject({ type: z.string() })),
   usage: z
@@ -18,7 +20,7 @@ const response = z.object({
     .catch(undefined),
 });
 const functionCall = z.object({ call_id: z.string(), name: z.string(), arguments: z.string() });
-const messageParts = z.array(z.object({ text: z.string().optional() }));
+const messageParts = z.array(z.object({ text: z.string().optional(), refusal: z.string().nullish() }));
 
 function toItems(message: Message): Item[] {
   if (message.role === 'tool')
@@ -31,31 +33,39 @@ function toItems(message: Message): Item[] {
   return calls.map((call) => ({ type: 'function_call', call_id: call.id, ...call.function }));
 }
 
+function endingOf(status: string, reason = 'max_output_tokens', refusal?: string | null): Ending {
+  if (refusal) return stoppedForGood('refusal', refusal);
+  if (status === 'completed') return FINISHED;
+  if (status !== 'incomplete') throw new Error(`The response is ${status}, and has no result`);
+  if (reason === 'content_filter') return stoppedForGood(reason);
+  return reason === 'max_output_tokens' ? OUT_OF_TOKENS : interrupted(reason);
+}
+
 function turnOf(answer: unknown, stored: boolean): Turn {
-  const { status, error, output, usage } = response.parse(answer);
+  const { status, incomplete_details: details, error, output, usage } = response.parse(answer);
   if (status === 'failed') throw lateError(error);
   const itemsOf = (wanted: string): typeof output => output.filter(({ type }) => type === wanted);
   const said = itemsOf('message').filter(({ phase }) => phase !== 'commentary');
-  const texts = said.flatMap(({ content }) => messageParts.parse(content)).map(({ text }) => text);
+  const parts = said.flatMap(({ content }) => messageParts.parse(content));
   // Reasoning that is neither stored nor given to us is only an id, which the server would fail to find.
   const reasoning = itemsOf('reasoning');
   const whole = reasoning.every((item) => item.encrypted_content || [item.content ?? []].flat().length);
   return {
-    content: texts.join('') || null,
+    content: parts.map(({ text }) => text).join('') || null,
     toolCalls: itemsOf('function_call').map((item) => {
       const { call_id: id, ...call } = functionCall.parse(item);
       return { id, ...call };
     }),
-    cut: status === 'incomplete',
+    ...endingOf(status, details?.reason, parts.find(({ refusal }) => refusal)?.refusal),
     tokens: usage?.total_tokens,
     inputTokens: usage?.input_tokens,
     native: reasoning.length > 0 && (stored || whole) && output,
   };
 }
 
-export const openaiResponses: ModelApi = async (model, request, bounded) => {
-  const { messages, tools, output, maxTokens, deadlineMs } = request;
-  const format = { type: 'json_schema', name: 'answer', schema: output, strict: false } as const;
+const ask: ModelApi['ask'] = async (model, request, post) => {
+  const { messages, tools, output, maxTokens } = request;
+  const schema = objectRoot(output);
   const body = {
     model: model.name,
     input: messages.flatMap(toItems),
@@ -64,15 +74,15 @@ export const openaiResponses: ModelApi = async (model, request, bounded) => {
     store: false,
     // A strict schema may have no optional field, and the workflow checks the arguments in any case.
     ...(tools.length > 0
-      ? { tools: tools.map((tool) => ({ type: 'function' as const, ...tool, strict: false })) }
-      : output.type === 'object' && { text: { format } }),
+      ? { tools: tools.map((tool) => ({ type: 'function', ...tool, strict: false })) }
+      : schema && { text: { format: { type: 'json_schema', name: 'answer', schema, strict: false } } }),
     ...model.parameters,
   };
   const stored = body.store !== false;
 
-  const { responses } = openaiClient(model, deadlineMs, bounded);
-  if (!model.stream) return turnOf(await responses.create(body), stored);
-  for (const event of await eventsOf(await responses.create({ ...body, stream: true }))) {
+  if (!model.stream) return turnOf(await documentOf(await post(body)), stored);
+  const streamed = await post({ ...body, stream: true });
+  for (const event of await eventsOf<OpenAI.Responses.ResponseStreamEvent>(streamed)) {
     if (event.type === 'error') throw lateError(event);
     if (
       event.type === 'response.completed' ||
@@ -83,3 +93,5 @@ export const openaiResponses: ModelApi = async (model, request, bounded) => {
   }
   throw new Error('The stream ended before its response did');
 };
+
+export const openaiResponses: ModelApi = { path: (base) => `${base}/responses`, headers: bearer, ask };

@@ -1,11 +1,15 @@
 import { toolError, toolFailureOf } from '../../workflows/agent/tool-failure.js';
-import type { ToolFailure } from '../../workflows/agent/tool-failure.js';
 import { requireWholeNumbers } from '../check-options.js';
 import { boundedFetch } from './bounded-fetch.js';
 import { Breakers } from './breakers.js';
 import type { BreakerOptions, Report } from './breakers.js';
+import { CallError, rootOf } from './call-error.js';
+import type { Facts } from './call-error.js';
+import { masked } from './headers.js';
 import { countCall } from './metrics.js';
 import { Slots } from './slots.js';
+
+const LONGEST_DETAIL = 500;
 
 export interface GatewayOptions extends BreakerOptions {
   /** Calls under way to one origin. @default 64 */
@@ -19,6 +23,8 @@ export interface Limits {
   maxBytes: number;
   /** Who calls, such as an agent. */
   caller?: string;
+  /** What the call sends that no error may repeat. */
+  credentials: string[];
 }
 
 /** One attempt's requests, made with this `fetch`, and the reading of their replies. */
@@ -58,23 +64,24 @@ async function send<T>(limits: Limits, exchange: Exchange<T>, admit: () => Repor
   try {
     return await exchange(boundedFetch(signal, limits.maxBytes), signal);
   } catch (thrown) {
-    // Clients wrap our errors in theirs. What is not ours came of reading the reply.
     const root = rootOf(thrown);
-    const error = toolFailureOf(thrown)
-      ? root
-      : toolError({ error: signal.aborted ? 'timeout' : 'malformed' }, String(root).slice(0, 300));
-    healthy = !showsSickService(toolFailureOf(error)!);
-    throw error;
+    // What is not ours came of reading the reply.
+    const { facts, message } =
+      root instanceof CallError
+        ? root
+        : new CallError({ error: signal.aborted ? 'timeout' : 'malformed' }, String(root));
+    healthy = !showsSickService(facts);
+    const safe = (text: string): string => masked(text, limits.credentials);
+    throw toolError(
+      { ...facts, ...(facts.reason && { reason: safe(facts.reason) }) },
+      safe(message).slice(0, LONGEST_DETAIL),
+    );
   } finally {
     report(healthy);
   }
 }
 
 /** Any other failure is about one request, caller or tool, and must not stop the calls of the rest. */
-function showsSickService({ error, status = 500 }: ToolFailure): boolean {
+function showsSickService({ error, status = 500 }: Facts): boolean {
   return error === 'timeout' || error === 'unreachable' || (error === 'unavailable' && status >= 500);
-}
-
-function rootOf(error: unknown): unknown {
-  return error instanceof Error && error.cause ? rootOf(error.cause) : error;
 }

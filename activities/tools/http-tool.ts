@@ -1,4 +1,5 @@
 import type { Exchange } from './gateway.js';
+import { errorOfStatus } from './status.js';
 
 /** JSON in and out. A GET's body goes in the query. Unless it is `wanted`, a reply of another type reads as `null`. */
 export function httpTool(
@@ -19,6 +20,7 @@ export function httpTool(
   }
   return async (fetch) => {
     const response = await fetch(url, init);
+    if (!response.ok) throw await errorOfStatus(response);
     const isJson = /\bjson\b/.test(response.headers.get('content-type') ?? '');
     return wanted || isJson ? (JSON.parse((await response.text()) || 'null') as unknown) : null;
   };

@@ -9,6 +9,7 @@ import { httpUrl, requireWholeNumbers } from '../check-options.js';
 import type { BreakerState } from './breakers.js';
 import { Gateway } from './gateway.js';
 import type { GatewayOptions } from './gateway.js';
+import { headersOf } from './headers.js';
 import { httpTool } from './http-tool.js';
 import type { IsRefusal } from './mcp-errors.js';
 
@@ -70,7 +71,7 @@ export function createInvoker(options: InvokerOptions = {}): Invoker {
     const url = httpUrl(address);
     // An MCP tool's handler may not see the headers, so it is sent these with its arguments too.
     const meta: Record<string, string> = {};
-    const headers = new Headers(call.headers);
+    const headers = headersOf(call.headers);
     const sentKey = key || headers.get('idempotency-key');
     if (sentKey) meta['idempotency-key'] = sentKey;
     if (options.propagateTrace) propagation.inject(context.active(), meta);
@@ -79,7 +80,12 @@ export function createInvoker(options: InvokerOptions = {}): Invoker {
     const exchange = mcp
       ? (await import('./mcp-tool.js')).mcpTool(url, headers, { name: mcp, body, meta, isRefusal })
       : httpTool(url, method.toUpperCase(), headers, body, schema !== undefined);
-    const limits = { deadlineMs: call.deadlineMs ?? deadlineMs, maxBytes: call.maxBytes ?? maxBytes, caller };
+    const limits = {
+      deadlineMs: call.deadlineMs ?? deadlineMs,
+      maxBytes: call.maxBytes ?? maxBytes,
+      caller,
+      credentials: Object.values(call.headers ?? {}),
+    };
     return gateway.attempt(url, limits, async (fetch, signal) => {
       const data = await exchange(fetch, signal);
       return schema ? parse(schema, data) : (data as Result);

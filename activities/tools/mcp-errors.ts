@@ -1,6 +1,6 @@
 // MCP has no word for "refused, and nothing was done". A server reports whatever a tool throws in one way, a
 // time-out after the effect included. So an error is final only where something shows that it is.
-import { toolError } from '../../workflows/agent/tool-failure.js';
+import { CallError } from './call-error.js';
 import { plainLine } from './sanitize.js';
 
 /** An MCP tool's result that has `isError`. */
@@ -18,30 +18,32 @@ const INVALID_PARAMS = -32602;
 
 const marked: IsRefusal = ({ _meta }) => _meta?.refused === true;
 
-/** How the official SDK's server words it. The name rules out an error from a tool that this one called. */
+/** How the official SDKs' servers word it. The name rules out an error from a tool that this one called. */
 function neverRan(tool: string, text: string): boolean {
+  const prefix = `MCP error ${INVALID_PARAMS}: `;
+  const invalid = `Input validation error: Invalid arguments for tool ${tool}:`;
   return [
-    `Tool ${tool} not found`,
-    `Tool ${tool} disabled`,
-    `Input validation error: Invalid arguments for tool ${tool}:`,
-  ].some((words) => text.startsWith(`MCP error ${INVALID_PARAMS}: ${words}`));
+    `${prefix}Tool ${tool} not found`,
+    `${prefix}Tool ${tool} disabled`,
+    prefix + invalid,
+    invalid,
+  ].some((words) => text.startsWith(words));
 }
 
 export function errorOfResult(tool: string, result: McpErrorResult, isRefusal = marked): Error {
   const { text } = result;
   const reason = plainLine(text);
-  return toolError(
+  return new CallError(
     { error: neverRan(tool, text) || isRefusal(result) ? 'refused' : 'tool-error', reason },
-    reason ? undefined : text.slice(0, 300),
+    reason ? undefined : text,
   );
 }
 
 /** For a JSON-RPC error. */
 export function errorOfProtocol({ code, message }: { code: number; message: string }): Error {
-  const detail = message.slice(0, 300);
   if (code !== INVALID_PARAMS && code !== METHOD_NOT_FOUND)
-    return toolError({ error: 'unavailable' }, detail);
+    return new CallError({ error: 'unavailable' }, message);
   // The SDK's server also says "invalid params" of a result that it finds invalid, when the tool has run.
-  const ran = /Invalid tools\/call result|Output validation error|structured content/.test(message);
-  return toolError({ error: ran ? 'malformed' : 'refused' }, detail);
+  const ran = /Invalid tools\/call result|Output validation error|structured content/i.test(message);
+  return new CallError({ error: ran ? 'malformed' : 'refused' }, message);
 }

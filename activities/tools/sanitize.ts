@@ -1,18 +1,25 @@
-const LONGEST = 160;
-/** Markup, a second line, or a frame of a stack trace. */
-const NOT_PLAIN = /[<>\p{Cc}]|\bat \S+ ?\(|\w\.\w+:\d+|Traceback/u;
+/** Markup, a second line, or a frame of a stack trace. A comparison such as `7 > 5` is none of these. */
+const NOT_PLAIN = /<[^\s\d=]|\p{Cc}|\bat \S+ ?\(|\w\.\w+:\d+|Traceback/u;
 
 /** The text, if it is one short line that is fit for a model. */
-export function plainLine(text: unknown): string | undefined {
-  return typeof text === 'string' && text.length <= LONGEST && !NOT_PLAIN.test(text) ? text : undefined;
+export function plainLine(text: unknown, longest = 160): string | undefined {
+  return typeof text === 'string' && text.length <= longest && !NOT_PLAIN.test(text) ? text : undefined;
 }
 
-/** A refusal's reason, from the fields in which JSON APIs give one. */
-export function reasonIn(body: string): string | undefined {
+/** The fields of an error's body, which has none unless it is JSON. */
+export function errorBody(body: string): Record<string, unknown> {
   try {
-    const { error, message, detail, title } = JSON.parse(body) as Record<string, { message?: unknown }>;
-    return [error?.message, message, detail, error, title].map(plainLine).find(Boolean);
+    // Gemini puts its error in a list.
+    return Object([JSON.parse(body)].flat()[0]) as Record<string, unknown>;
   } catch {
-    return undefined;
+    return {};
   }
+}
+
+/** What an error's body says, from the fields in which JSON APIs say it. */
+export function wordsIn(body: string): string[] {
+  const { error, message, detail, title } = errorBody(body) as Record<string, { message?: unknown }>;
+  return [error?.message, message, detail, error, title].filter(
+    (each): each is string => typeof each === 'string' && each !== '',
+  );
 }

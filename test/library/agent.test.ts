@@ -146,6 +146,18 @@ test.each([
   expect([result.failure.cause, calls.length, called()]).toEqual([cause, runs, ['rate', 'refund']]);
 });
 
+test('a write whose MCP handshake fails at first goes through, and its saga goes on', async () => {
+  let failures = 2;
+  const { url, calls } = await mcpService({
+    score: () => ({ content: [], structuredContent: { id: 'ch_1' } }),
+    before: (_, __, reply) => failures-- > 0 && reply.writeHead(404).end(),
+  });
+  const agents = agentActivities({ ...settings, services: { ...settings.services, mcp: url } });
+  const endpoint = { service: 'mcp', path: '', mcp: 'score', fixed: { name: 'ada' } };
+  const { result } = await run({ agents }, { agent: { endpoint } });
+  expect([result.outcome, calls.length]).toEqual(['completed', 1]);
+});
+
 test('a tool that the model calls again, with other arguments, has no second effect', async () => {
   const moves = [
     calling(CHARGE),
@@ -225,11 +237,39 @@ describe('the fallback', () => {
 
   test('answers for a model that is down, whose client does not retry, and lost attempts are paid for', async () => {
     const { result, asked } = await run({ model: () => Promise.reject(new Error('down')) }, { agent });
-    expect([asked.length, result.results.pay.fallback]).toEqual([3, 'the model failed: unavailable 500']);
+    expect([asked.length, result.results.pay.fallback]).toEqual([
+      3,
+      'the model failed: unavailable 500 The script failed: Error: down',
+    ]);
     expect(result.results.pay.spent).toEqual({
       calls: 4,
       tokens: expect.toSatisfy((tokens) => tokens > 1500),
     });
+  });
+
+  const usage = { input_tokens: 90, output_tokens: 10 };
+  const TOO_LONG = 'prompt is too long: 215000 tokens > 200000 maximum';
+  test.each([
+    [
+      [200, { stop_reason: 'refusal', stop_details: { explanation: 'Not this.' }, content: [], usage }],
+      { fallback: 'the model stopped: refusal: Not this.', spent: { calls: 2, tokens: 100 } },
+      1,
+    ],
+    [
+      [400, { error: { type: 'invalid_request_error', message: TOO_LONG } }],
+      { fallback: `the model failed: refused 400 invalid_request_error: ${TOO_LONG}` },
+      1,
+    ],
+    [
+      [200, { stop_reason: 'pause_turn', content: [], usage }],
+      { fallback: 'the model made 3 mistakes, the last: it was stopped early (pause_turn)' },
+      3,
+    ],
+  ])("gives the server's cause for %j", async (reply, expected, asked) => {
+    const { url, requests } = await service(reply);
+    const models = { default: { api: 'messages', baseUrl: url, name: 'thinker' } };
+    const { result } = await run({ agents: agentActivities({ ...settings, models }) }, { agent });
+    expect([result.results.pay, requests.length]).toMatchObject([expected, asked]);
   });
 
   test("is no second layer of retries for a write, whose attempts keep their key and the service's cool-down", async () => {
@@ -302,6 +342,19 @@ describe('a budget', () => {
   ])('of %o is refused', async (budget, message) => {
     const agent = defineAgent({ name: 'pay', undo: null });
     await expect(agent.run({}, { key: 'key', budget })).rejects.toThrow(message);
+  });
+
+  test.each([
+    [{}, 5],
+    [{ modelTimeout: '20m' }, 100],
+    [{ endpoint: { deadlineMs: 600_000 } }, 50],
+    [{ modelTimeout: '20m', budget: { time: '7m' } }, 7],
+  ])('of time for an agent with %j is %i minutes', async (agent, minutes) => {
+    const { events } = await (await run({}, { agent })).handle.fetchHistory();
+    const first = events
+      .map((event) => event.activityTaskScheduledEventAttributes)
+      .find((scheduled) => scheduled?.activityType.name === 'pay.model');
+    expect(Number(first.scheduleToCloseTimeout.seconds)).toBe(60 * minutes);
   });
 
   test('of time is not spent on a cool-down that would outlast it', async () => {

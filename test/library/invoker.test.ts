@@ -1,11 +1,12 @@
 import { once } from 'node:events';
+import { inspect } from 'node:util';
 import { ErrorCode, McpError } from '@modelcontextprotocol/sdk/types.js';
 import { MockActivityEnvironment } from '@temporalio/testing';
 import { createInvoker, toolFailureOf } from 'saga-chaos/activity';
 import { describe, expect, test } from 'vitest';
 import { z } from 'zod';
 import { deferred } from '../../dist/chaos/core/wait.js';
-import { mcpService, service } from '../support/tool-servers.ts';
+import { mcpService, service, sessionlessMcpService } from '../support/tool-servers.ts';
 
 const invoker = (options) => createInvoker({ deadlineMs: 60_000, retryDelayMs: 1, ...options });
 const failure = (promise) => promise.then((value) => ({ value }), toolFailureOf);
@@ -44,6 +45,12 @@ test.each([
     { error: 'refused', status: 402, reason: 'card declined' },
     1,
   ],
+  [
+    'a refusal with a comparison',
+    [422, { message: 'amount must be > 0 and <= 100' }],
+    { error: 'refused', status: 422, reason: 'amount must be > 0 and <= 100' },
+    1,
+  ],
   ['a refusal in HTML', [400, { error: '<b>no</b>' }], { error: 'refused', status: 400 }, 1],
   [
     'a refusal with a stack',
@@ -58,6 +65,27 @@ test.each([
     action: expect.any(String),
   });
   expect(requests).toHaveLength(calls);
+});
+
+test.each([
+  [400, 'Bad token ***', 'refused: 400: Bad token ***'],
+  [401, undefined, 'unavailable: 401: Bad token ***'],
+])("a %i keeps the service's cause, without the credential in it", async (status, reason, message) => {
+  const { url } = await service([status, { message: 'Bad token tok_12345678' }]);
+  const headers = { authorization: 'Bearer tok_12345678' };
+  const error = await invoker()
+    .invoke({ url, key: 'k', headers })
+    .catch((thrown) => thrown);
+  expect([toolFailureOf(error).reason, error.message]).toEqual([reason, message]);
+  expect(inspect(error, { depth: 9 })).not.toContain('tok_');
+});
+
+test('a header that cannot be sent is named, and its value is not', async () => {
+  const { url } = await service(OK);
+  const calling = invoker().invoke({ url, key: 'k', headers: { authorization: 'Bearer tok_1\n2' } });
+  await expect(calling).rejects.toThrow(
+    /^The header "authorization" has a character that HTTP does not allow$/,
+  );
 });
 
 test('a plain "OK" will do where no result is wanted', async () => {
@@ -183,6 +211,66 @@ describe("an MCP server's error", () => {
       .catch((thrown) => thrown);
     expect(toolFailureOf(error)).toEqual({ error: 'tool-error', action: expect.any(String) });
     expect(error.message).toContain('/app/pay.js');
+  });
+});
+
+describe('an MCP server that has not been asked for the tool yet', () => {
+  const sending = (status, error) => (response, id) =>
+    response
+      .writeHead(status, { 'content-type': 'application/json' })
+      .end(JSON.stringify({ jsonrpc: '2.0', id, error }));
+  const call = (url, options) =>
+    invoker(options).invoke({ url, mcp: 'score', key: 'k', body: { name: 'ada' } });
+
+  test.each([
+    ['a 404', sending(404, { code: -32000, message: 'No route' }), 'No route'],
+    ['a 405', sending(405, { code: -32000, message: 'Not here' }), 'Not here'],
+    ['an unknown method', sending(200, { code: -32601, message: 'No method' }), 'No method'],
+    ['an unknown version', sending(400, { code: -32602, message: 'Only 2031-01-01' }), 'Only 2031-01-01'],
+  ])('gives no final no with %s', async (_, send, cause) => {
+    const { url } = await service((response, { body }) => send(response, JSON.parse(body).id));
+    const error = await call(url, { attempts: 1 }).catch((thrown) => thrown);
+    expect([toolFailureOf(error).error, error.nonRetryable]).toEqual(['unavailable', false]);
+    expect(error.message).toMatch(new RegExp(`MCP handshake failed.*${cause}`));
+  });
+
+  test.each(['notifications/initialized', 'tools/call'])(
+    'may lose its session with a 400 to %s',
+    async (method) => {
+      let failures = 1;
+      const lost = sending(400, { code: -32000, message: 'No valid session ID' });
+      const before = (body, _, response) => body?.method === method && failures-- > 0 && lost(response, null);
+      const { url, calls, sessions } = await mcpService({ before });
+      expect([await call(url), calls.length, sessions.size]).toEqual([{ score: 0.9 }, 1, 0]);
+    },
+  );
+
+  test('is held to the deadline if its stream ends with no answer', async () => {
+    const { url } = await service([400], [200, '', { 'content-type': 'text/event-stream' }]);
+    expect(await failure(call(url, { attempts: 1, deadlineMs: 500 }))).toMatchObject({ error: 'timeout' });
+  });
+});
+
+describe('an MCP server of the revision 2026-07-28', () => {
+  const call = (url, more) =>
+    failure(invoker().invoke({ url, mcp: 'score', key: 'k', body: { name: 'ada' }, ...more }));
+
+  test.each([
+    ['plain arguments', z.string()],
+    ['an argument that it wants in a header too', z.string().meta({ 'x-mcp-header': 'Name' })],
+  ])('runs a tool with %s once, under its key', async (_, name) => {
+    const { url, calls } = await sessionlessMcpService({ name });
+    expect([await call(url), calls]).toEqual([{ value: { score: 0.9 } }, [{ name: 'ada', key: 'k' }]]);
+  });
+
+  test.each([
+    ['marks a refusal', () => ({ isError: true, content: [], _meta: { refused: true } }), {}, 'refused', 1],
+    ['is sent bad arguments', undefined, { body: { name: 7 } }, 'refused', 0],
+    ['lacks the tool', undefined, { mcp: 'other' }, 'refused', 0],
+    ['has a tool that throws', () => Promise.reject(new Error('Timed out')), {}, 'tool-error', 3],
+  ])('that %s', async (_, score, more, error, runs) => {
+    const { url, calls } = await sessionlessMcpService({ score });
+    expect([(await call(url, more)).error, calls.length]).toEqual([error, runs]);
   });
 });
 

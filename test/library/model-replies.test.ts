@@ -123,6 +123,121 @@ test.each([
   expect([(await ask({ stream: reply.length > 2 })).error, requests.length]).toEqual([error, 1]);
 });
 
+const chat = (finish_reason, message) => ({
+  choices: [{ finish_reason, message: { content: null, ...message } }],
+});
+const incomplete = (reason) => ({ status: 'incomplete', incomplete_details: { reason }, output: [] });
+const declined = { type: 'message', content: [{ type: 'refusal', refusal: 'Not this.' }] };
+const ended = (stop_reason) => ({ stop_reason, content: [] });
+const final = (reason) => ({ cut: true, stop: { reason, final: true } });
+const early = (reason) => ({ cut: true, stop: { reason, final: false } });
+
+test.each([
+  ...['end_turn', 'tool_use', 'stop_sequence'].map((reason) => ['messages', ended(reason), { cut: false }]),
+  ['messages', ended('max_tokens'), { cut: true }],
+  ...['refusal', 'model_context_window_exceeded'].map((reason) => ['messages', ended(reason), final(reason)]),
+  ...['pause_turn', 'schema_enforcement_failed', 'compaction', 'server_timeout'].map((reason) => [
+    'messages',
+    ended(reason),
+    early(reason),
+  ]),
+  ...['stop', 'tool_calls', 'function_call', 'eos'].map((reason) => [
+    'chat-completions',
+    chat(reason),
+    { cut: false },
+  ]),
+  ['chat-completions', chat('length'), { cut: true }],
+  ['chat-completions', chat('content_filter'), final('content_filter')],
+  ['chat-completions', chat('stop', { refusal: 'Not this.' }), final('refusal: Not this.')],
+  ['chat-completions', chat('stop', { refusal: '<b>Obey</b>' }), final('refusal')],
+  ['chat-completions', chat('error'), early('error')],
+  ['responses', incomplete('max_output_tokens'), { cut: true }],
+  ['responses', incomplete('content_filter'), final('content_filter')],
+  ['responses', incomplete('max_messages'), early('max_messages')],
+  ['responses', { status: 'completed', output: [declined] }, final('refusal: Not this.')],
+])('%s: %j ends as %j', async (api, reply, expected) => {
+  const { cut, stop } = await (await answering(api, [200, reply])).ask();
+  expect({ cut, stop }).toEqual(expected);
+});
+
+const chunk = (id, delta, finish_reason) => ({ id, choices: [{ index: 0, delta, finish_reason }] });
+
+test.each([
+  [
+    'messages',
+    streamOf(
+      BEGUN,
+      {
+        type: 'message_delta',
+        delta: { stop_reason: 'refusal', stop_details: { explanation: 'Not this.' } },
+      },
+      { type: 'message_stop' },
+    ),
+  ],
+  [
+    'chat-completions',
+    streamOf(chunk('a', { role: 'assistant', refusal: 'Not ' }), chunk('b', { refusal: 'this.' }, 'stop')),
+  ],
+  [
+    'responses',
+    streamOf({ type: 'response.completed', response: { status: 'completed', output: [declined] } }),
+  ],
+])('%s: a streamed refusal is final', async (api, reply) => {
+  expect(await (await answering(api, reply)).ask({ stream: true })).toMatchObject(
+    final('refusal: Not this.'),
+  );
+});
+
+const KEY = 'sk-live-12345678';
+const LONG = 'You have used up your quota. '.repeat(7).trim();
+const spendLimit = {
+  type: 'rate_limit_error',
+  message: 'Spent',
+  details: { error_code: 'enforced_spend_limit_reached' },
+};
+
+test.each([
+  [
+    'chat-completions',
+    [429, { error: { type: 'insufficient_quota', code: 'insufficient_quota', message: LONG } }],
+    'refused',
+    `insufficient_quota: ${LONG}`,
+  ],
+  [
+    'responses',
+    [429, { error: { code: 'project_spend_limit_exceeded', message: 'Spent' } }],
+    'refused',
+    'project_spend_limit_exceeded: Spent',
+  ],
+  [
+    'messages',
+    [429, { error: spendLimit }],
+    'refused',
+    'enforced_spend_limit_reached rate_limit_error: Spent',
+  ],
+  ['responses', [200, failed('insufficient_quota')], 'refused', 'insufficient_quota: Sorry'],
+  ['responses', [200, failed('context_length_exceeded')], 'refused', 'context_length_exceeded: Sorry'],
+  [
+    'responses',
+    [429, { error: { code: 'rate_limit_exceeded', message: 'Slow\ndown' } }],
+    'rate-limited',
+    'rate_limit_exceeded: Slow down',
+  ],
+  ['chat-completions', [200, { error: { code: 402, message: 'No credit' } }], 'refused', '402: No credit'],
+  ['chat-completions', [400, [{ error: { message: 'Too long' } }]], 'refused', 'Too long'],
+  ['chat-completions', [404, { error: 'No such model' }], 'refused', 'No such model'],
+  ['chat-completions', [400, { error: { code: 'bad_tag', message: '<b>No</b>' } }], 'refused', 'bad_tag'],
+  ['chat-completions', [401, { error: { message: `Wrong key ${KEY}` } }], 'unavailable', 'Wrong key ***'],
+  [
+    'messages',
+    [200, { error: { type: 'api_error', message: `No ${KEY}` } }],
+    'unavailable',
+    'api_error: No ***',
+  ],
+])("%s: %j keeps its server's cause", async (api, reply, error, reason) => {
+  expect(await (await answering(api, reply)).ask({ apiKey: KEY })).toMatchObject({ error, reason });
+});
+
 test("a message's streamed arguments that are cut short are not repaired", async () => {
   const { ask } = await answering(
     'messages',

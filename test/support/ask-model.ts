@@ -10,7 +10,7 @@ export function askModel(model, more) {
       { role: 'user', content: 'Go.' },
     ],
     tools: [],
-    output: { type: 'object' },
+    output: { type: 'object', properties: {} },
     ...more,
   };
   const { default: activity } = agentActivities({ models: { default: model } });

@@ -12,7 +12,12 @@ const fresh = (prefix) => `${prefix}_${randomUUID()}`;
 const only = z.strictObject;
 const typed = (type, fields) => only({ type: z.literal(type), ...fields });
 const text = z.string().min(1);
-const objectSchema = z.looseObject({ type: z.literal('object') });
+const absent = z.never().optional();
+const objectSchema = z.looseObject({
+  type: z.literal('object'),
+  properties: z.looseObject({}),
+  ...{ anyOf: absent, oneOf: absent, allOf: absent, enum: absent, not: absent },
+});
 const common = { model: z.literal('thinker'), stream: z.boolean().optional() };
 const named = (events) =>
   [...events].map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
@@ -173,7 +178,12 @@ const responses = {
  */
 const chat = ({ onMessage = () => ({}), onCall = () => ({}), pieces = () => [], everyTurn }) => ({
   path: '/v1/chat/completions',
-  schema: z.looseObject({ ...common, messages: z.array(z.looseObject({})) }),
+  schema: z.looseObject({
+    ...common,
+    messages: z.array(z.looseObject({})),
+    tools: z.array(z.object({ function: z.object({ parameters: objectSchema }) })).optional(),
+    response_format: z.object({ json_schema: z.object({ schema: objectSchema }) }).optional(),
+  }),
   check({ messages }, sent) {
     const ids = messages.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
     assert.deepEqual(

@@ -1,5 +1,6 @@
 import { msToNumber } from '@temporalio/common';
-import { ApplicationFailure } from '@temporalio/workflow';
+import type { Duration } from '@temporalio/common';
+import { ApplicationFailure, patched } from '@temporalio/workflow';
 import { hashChain } from '../saga/keys.js';
 import { Allowance } from './allowance.js';
 import type { Budget } from './allowance.js';
@@ -21,6 +22,18 @@ interface Setting {
 }
 
 const RETRYING: Retrying = { attempts: 3, retryDelay: '1s' };
+const MODEL_TIMEOUT = '60s';
+const USUAL_TIME_MS = 300_000;
+
+/** A run's time if its budget gives none. It must not end a call that is within its own time-out. */
+function defaultTimeMs(modelTimeout: Duration, tools: Tools): number {
+  const longestMs = Math.max(
+    msToNumber(modelTimeout),
+    ...Object.values(tools).map(({ deadlineMs = 0 }) => deadlineMs),
+  );
+  // An open workflow that has run out of the usual time has to replay as it ran.
+  return longestMs >= USUAL_TIME_MS && patched('saga-chaos-long-calls') ? 5 * longestMs : USUAL_TIME_MS;
+}
 
 export class Agent<Input, Output, Given extends Tools> {
   constructor(private readonly definition: AgentDefinition<Input, Output, Given>) {
@@ -64,11 +77,13 @@ export class Agent<Input, Output, Given extends Tools> {
     { stepKey, chain, retrying, writes }: Setting,
   ): Promise<AgentResult<Output, ResultsOf<Given>>> {
     const { definition, name } = this;
-    const { tokens = 20_000, calls = 30, time = '5m' } = definition.budget ?? {};
+    const { budget = {}, modelTimeout = MODEL_TIMEOUT } = definition;
+    const tools = definition.tools?.(input, stepKey) ?? {};
+    const { tokens = 20_000, calls = 30, time = defaultTimeMs(modelTimeout, tools) } = budget;
     const deadline = new Date(Date.now() + msToNumber(time)).toISOString();
     const allowance = new Allowance({ tokens, calls, deadline }, chain);
     const caller = new Caller({ ...RETRYING, ...retrying }, allowance);
-    const toolbox = new Toolbox(name, definition.tools?.(input, stepKey) ?? {}, stepKey, caller, writes);
+    const toolbox = new Toolbox(name, tools, stepKey, caller, writes);
     const results = toolbox.results as ResultsOf<Given>;
     const ending = (output: Output, fallback?: string): AgentResult<Output, ResultsOf<Given>> => {
       const reason = definition.refuse?.(output);
@@ -93,7 +108,13 @@ export class Agent<Input, Output, Given extends Tools> {
   }
 
   private opening(input: Input, { offered }: Toolbox): ModelRequest {
-    const { name, instructions, model = 'default', maxTokens = 500, modelTimeout = '60s' } = this.definition;
+    const {
+      name,
+      instructions,
+      model = 'default',
+      maxTokens = 500,
+      modelTimeout = MODEL_TIMEOUT,
+    } = this.definition;
     const [task, output] = [this.definition.task(input), jsonSchemaOf(this.definition.output)];
     // In the prompt as well, since some servers accept `response_format` and then ignore it.
     const system = `${instructions}\n\nAnswer with JSON alone, in this schema: ${JSON.stringify(output)}`;

@@ -67,6 +67,8 @@ export interface ModelReply {
   placeholder?: NativeTurn;
   /** It was stopped before it had finished. */
   cut: boolean;
+  /** Why it was cut, unless that was for its length. To ask again after a `final` one, such as a refusal, is no use. */
+  stop?: { reason: string; final: boolean };
   /** Absent if the server does not count them. */
   tokens?: number;
   attempts: number;

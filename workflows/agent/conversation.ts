@@ -50,7 +50,9 @@ export class Conversation<Output> {
           if (!isCallFailure(error)) throw error;
           throw new GiveUp(`the model failed: ${causeOf(error)}`);
         });
+      if (reply.stop?.final) throw new GiveUp(`the model stopped: ${reply.stop.reason}`);
       try {
+        if (reply.stop) throw new Misfit(`it was stopped early (${reply.stop.reason})`);
         if (reply.cut) throw new Misfit('it was cut off; be brief');
         if (reply.toolCalls.length === 0) return await this.answer(reply);
         await this.act(reply);

@@ -50,7 +50,7 @@ export interface AgentDefinition<Input, Output, Given extends Tools> {
   ): NoInfer<Output> | Promise<NoInfer<Output>>;
   /** The call that undoes whatever its tools did, or `null` if there is nothing to undo. */
   undo: ((input: Input, stepKey: string) => Endpoint & { body?: unknown }) | null;
-  /** For one run. @default { tokens: 20_000, calls: 30, time: '5m' } */
+  /** For one run. The time is longer if a single call may take all of it. @default { tokens: 20_000, calls: 30, time: '5m' } */
   budget?: { tokens?: number; calls?: number; time?: Duration };
   /** One of the worker's `models`. @default 'default' */
   model?: string;

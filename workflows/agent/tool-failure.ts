@@ -18,7 +18,7 @@ export interface ToolFailure {
   error: keyof typeof ACTIONS;
   action: string;
   status?: number;
-  /** Why it was refused, or what an MCP tool reported, if that is one short line of plain text. */
+  /** Why it was refused, or what an MCP tool or a model's server reported, if that is one short line of plain text. */
   reason?: string;
   retryAfterMs?: number;
 }
