@@ -37,7 +37,7 @@ function transactionLimits(deadlineMs: number, config: pg.PoolConfig): string[] 
     .map(([name, ms]) => `set local ${name} = ${Math.trunc(ms)}`);
 }
 
-/** Kysely on a pool that never waits for ever and survives dead sockets. */
+/** Kysely on a pool that never waits for ever, and survives dead sockets and failovers. */
 export function createDatabase<Tables = unknown>({
   deadlineMs = DEFAULTS.deadlineMs,
   ...config
@@ -47,6 +47,8 @@ export function createDatabase<Tables = unknown>({
     connectionTimeoutMillis: deadlineMs,
     query_timeout: deadlineMs,
     keepAlive: true,
+    // A pool that only reads gets no error from a server that a failover has left behind.
+    maxLifetimeSeconds: 300,
     ...config,
   });
   // pg emits a socket's death as an event that, unheard, ends the process; the pool listens only while a
@@ -55,9 +57,21 @@ export function createDatabase<Tables = unknown>({
   pool.on('connect', (client) => client.on('error', () => {}));
 
   const onBegin = transactionLimits(deadlineMs, config);
+  const open = new Set<pg.PoolClient>();
+  const retired = new WeakSet<pg.PoolClient>();
+  pool.on('connect', (client) => open.add(client)).on('remove', (client) => open.delete(client));
+
   async function connect(): Promise<PostgresPoolClient> {
-    const client = await pool.connect();
-    return guardClient(client, { onBegin, cancel: () => cancelStatement(client, config) });
+    let client = await pool.connect();
+    for (; retired.has(client); client = await pool.connect()) client.release(true);
+    return guardClient(client, {
+      onBegin,
+      cancel: () => cancelStatement(client, config),
+      // The other connections lead to the same server, and only a new one looks its address up again.
+      onReadOnly() {
+        if (!retired.has(client)) for (const each of open) retired.add(each);
+      },
+    });
   }
   const db = new Kysely<Tables>({
     dialect: new PostgresDialect({ pool: { connect, end: () => pool.end() } }),

@@ -10,14 +10,16 @@ export class CommitUnknownError extends Error {
   }
 }
 
-/** How the server is made to give up when its client has. */
-export interface ServerLimits {
-  /** Statements to send with each BEGIN. */
+export interface GuardOptions {
+  /** Statements to send with each BEGIN, by which the server gives up when its client has. */
   onBegin: string[];
   /** Stops a statement that is outside any transaction. */
   cancel(): Promise<void>;
+  /** The server has refused a write, as it does once a failover has made it a standby. */
+  onReadOnly(): void;
 }
 
+const READ_ONLY = '25006';
 const BEGIN = /^(begin|start transaction[a-z ]*)$/;
 const OWN_DEADLINE = /^set local statement_timeout = (\d+) -- saga-chaos: for the client too$/;
 
@@ -31,14 +33,14 @@ function isAnswer(error: unknown): boolean {
 }
 
 /** A checked-out client that tells the truth about COMMIT, and never goes back to the pool broken. */
-export function guardClient(client: pg.PoolClient, limits?: ServerLimits): PostgresPoolClient {
+export function guardClient(client: pg.PoolClient, options?: GuardOptions): PostgresPoolClient {
   let broken = false;
   let transaction: { deadlineMs?: number } | undefined;
 
   async function send(sql: string, values: unknown[]): Promise<Partial<pg.QueryResult>> {
     if (BEGIN.test(sql)) {
       transaction = {};
-      await client.query([sql, ...(limits?.onBegin ?? [])].join('; '));
+      await client.query([sql, ...(options?.onBegin ?? [])].join('; '));
       return { rows: [] };
     }
     const statement = { text: sql, values, query_timeout: transaction?.deadlineMs };
@@ -48,7 +50,7 @@ export function guardClient(client: pg.PoolClient, limits?: ServerLimits): Postg
       return await client.query(statement);
     } catch (error) {
       // It would otherwise go on waiting for a lock, and each retry would take another session.
-      if (!transaction && (error as Error).message === 'Query read timeout') await limits?.cancel();
+      if (!transaction && (error as Error).message === 'Query read timeout') await options?.cancel();
       throw error;
     } finally {
       if (sql === 'commit' || sql === 'rollback') transaction = undefined;
@@ -61,6 +63,7 @@ export function guardClient(client: pg.PoolClient, limits?: ServerLimits): Postg
     if (broken) throw new Error('The database connection was lost earlier in this transaction');
 
     const result = await send(sql, parameters).catch((error: unknown) => {
+      if (error instanceof pg.DatabaseError && error.code === READ_ONLY) options?.onReadOnly();
       // A BEGIN whose settings failed leaves a transaction that nobody rolls back.
       if (isAnswer(error) && !BEGIN.test(sql)) throw error;
       broken = true;
