@@ -30,49 +30,60 @@ const POSTGRES: Program = {
   }),
 };
 
+const SETTINGS = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'];
 /** The data is thrown away after the run, so nothing needs to reach the disk. */
-const SETTINGS = [
-  'listen_addresses=127.0.0.1',
-  'unix_socket_directories=',
-  'max_connections=300',
-  'fsync=off',
-  'synchronous_commit=off',
-  'full_page_writes=off',
-];
+const THROWAWAY = ['fsync=off', 'synchronous_commit=off', 'full_page_writes=off'];
 
-async function prepare(program: string, password: string, port: number): Promise<ServerCommand> {
+export interface PostgresOptions {
+  /** Each is `name=value`. @default those that keep commits off the disk */
+  settings?: string[];
+  /** Starts from a base backup of the server at `url`, one that was started here. A standby goes on following it. */
+  copyOf?: { url: string; standby: boolean };
+}
+
+/** The program that fills a data folder, and its arguments. */
+function filler(passwordFile: string, { copyOf }: PostgresOptions): [string, ...string[]] {
+  if (!copyOf)
+    return ['initdb', '-Upostgres', '-Ascram-sha-256', '--pwfile', passwordFile, '--no-locale', '-EUTF8'];
+  return [
+    'pg_basebackup',
+    '-d',
+    copyOf.url,
+    '--checkpoint=fast',
+    '--no-manifest',
+    ...(copyOf.standby ? ['-R'] : []),
+  ];
+}
+
+async function prepare(
+  program: string,
+  password: string,
+  port: number,
+  options: PostgresOptions,
+): Promise<ServerCommand> {
   const user = process.getuid?.() === 0 ? NOBODY : undefined;
   const prefixes = user ? privatePrefixes(program) : [];
   const name = 'saga-chaos-postgres-';
   const folder = await (user ? reachableFolder(name, prefixes) : mkdtemp(join(tmpdir(), name)));
   try {
+    const passwordFile = join(folder, 'password');
+    const [fill, ...flags] = filler(passwordFile, options);
     let bin = dirname(await realpath(program));
     if (prefixes.length > 0) {
-      await relocate(bin, ['initdb', 'postgres'], prefixes, folder);
+      await relocate(bin, [fill, 'postgres'], prefixes, folder);
       bin = join(folder, 'bin');
     }
     const data = join(folder, 'data');
-    const passwordFile = join(folder, 'password');
     await writeFile(passwordFile, password);
     if (user) for (const path of [passwordFile, folder]) await chown(path, user.uid, user.gid);
-    await execa(
-      join(bin, 'initdb'),
-      [
-        '-D',
-        data,
-        '-U',
-        'postgres',
-        '-A',
-        'scram-sha-256',
-        '--pwfile',
-        passwordFile,
-        '--no-sync',
-        '--no-locale',
-        '-EUTF8',
-      ],
-      { ...user, cwd: folder, extendEnv: false, env: { PATH: process.env.PATH } },
-    );
-    const args = ['-D', data, '-p', String(port), ...SETTINGS.flatMap((setting) => ['-c', setting])];
+    await execa(join(bin, fill), ['-D', data, '--no-sync', ...flags], {
+      ...user,
+      cwd: folder,
+      extendEnv: false,
+      env: { PATH: process.env.PATH },
+    });
+    const settings = [...SETTINGS, ...(options.settings ?? THROWAWAY)];
+    const args = ['-D', data, '-p', String(port), ...settings.flatMap((setting) => ['-c', setting])];
     return {
       command: join(bin, 'postgres'),
       args,
@@ -98,15 +109,15 @@ export async function execute(connectionString: string, statement: string): Prom
 }
 
 /** Returns the URL of a superuser. */
-export async function startPostgres(host: Host): Promise<string> {
+export async function startPostgres(host: Host, options: PostgresOptions = {}): Promise<string> {
   const program = await findProgram(POSTGRES, host.say);
-  const password = randomBytes(16).toString('hex');
+  const password = options.copyOf ? new URL(options.copyOf.url).password : randomBytes(16).toString('hex');
   const url = (port: number): string =>
     `postgres://postgres:${password}@127.0.0.1:${port}/postgres?sslmode=disable`;
   return url(
     await startServer(host, {
       name: 'Postgres',
-      launch: (port) => prepare(program, password, port),
+      launch: (port) => prepare(program, password, port, options),
       probe: (port) => execute(url(port), 'select'),
     }),
   );

@@ -36,8 +36,8 @@ export function eventBeds(host, { ownServer = false } = {}) {
     network = new Network(new ToxiproxyApi(await startToxiproxy(host)), {});
   });
 
-  return async () => {
-    const url = await createScratchDatabase(host, server);
+  return async (on = server) => {
+    const url = await createScratchDatabase(host, on);
     const db = createDatabase({ connectionString: url, deadlineMs: 60_000 });
     onTestFinished(() => db.destroy());
     await migrate(db);
