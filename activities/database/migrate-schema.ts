@@ -48,6 +48,7 @@ export async function migrateSchema<Tables>(
   table = 'kysely_migration',
 ): Promise<void> {
   await db
+    .withoutPlugins()
     .transaction()
     .setIsolationLevel('read committed')
     .execute((transaction) => applyMissing(transaction, schema, table, statements))

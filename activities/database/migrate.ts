@@ -7,10 +7,18 @@ import { inbox } from './migrations/004-inbox.js';
 import { inboxPruning } from './migrations/005-inbox.js';
 import { relayLanes } from './migrations/005-relay.js';
 import { sagaPaths } from './migrations/006-saga-paths.js';
+import { inboxStamps } from './migrations/007-inbox.js';
+import { outboxStamps } from './migrations/007-outbox.js';
 
 // A released migration never changes: add the next one to `LATER`.
 const FIRST = { '001-sagas': sagas, '002-outbox': outbox, '003-relay': relay, '004-inbox': inbox };
-const LATER = { '005-inbox': inboxPruning, '005-relay': relayLanes, '006-saga-paths': sagaPaths };
+const LATER = {
+  '005-inbox': inboxPruning,
+  '005-relay': relayLanes,
+  '006-saga-paths': sagaPaths,
+  '007-inbox': inboxStamps,
+  '007-outbox': outboxStamps,
+};
 
 /** Creates or upgrades the library's tables, all in the schema `saga_chaos`. */
 export async function migrate<Tables>(db: Kysely<Tables>): Promise<void> {

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Kysely, RawBuilder } from 'kysely';
+import { query } from '../database/query.js';
 
 export interface Backlog {
   /** A consumer's name, or `null` for the outbox. */
@@ -25,9 +26,9 @@ function described(counts: RawBuilder<unknown>): RawBuilder<Backlog> {
 }
 
 /** What waits in the outbox, and then in each inbox that has anything waiting. */
-export async function backlog<Tables>(db: Kysely<Tables>): Promise<Backlog[]> {
+export function backlog<Tables>(db: Kysely<Tables>): Promise<Backlog[]> {
   const all = described(sql`${OUTBOX} union all select consumer, ${WAITING} group by consumer`);
-  return (await all.execute(db)).rows;
+  return query(db, all);
 }
 
 /** What waits in one consumer's inbox or, with `null`, in the outbox. */
@@ -36,7 +37,10 @@ export async function backlogOf<Tables>(
   consumer: string | null,
 ): Promise<Backlog & { database: string }> {
   const counts = consumer === null ? OUTBOX : sql`select null, ${WAITING} where consumer = ${consumer}`;
-  const { rows } = await sql<Backlog & { database: string }>`
-    select *, current_database() as database from (${described(counts)}) as own`.execute(db);
-  return { ...rows[0]!, consumer };
+  const [own] = await query(
+    db,
+    sql<Backlog & { database: string }>`
+    select *, current_database() as database from (${described(counts)}) as own`,
+  );
+  return { ...own!, consumer };
 }

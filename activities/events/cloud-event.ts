@@ -14,6 +14,11 @@ export const attribute = z
   .refine((text) => !/[\0\p{Cs}]/u.test(text), 'Expected text, with no NUL or lone surrogate');
 
 const count = z.int32().optional();
+/** Text, since a CloudEvent's integers have 32 bits. */
+const stamp = z
+  .string()
+  .regex(/^\d{1,16}$/)
+  .optional();
 
 export const envelope = z.looseObject({
   specversion: z.literal('1.0'),
@@ -22,6 +27,8 @@ export const envelope = z.looseObject({
   type: attribute,
   subject: attribute.nullish(),
   subjectsequence: z.int32().positive().optional(),
+  subjectstamp: stamp,
+  previousstamp: stamp,
   causalchain: z.string().optional(),
   budgethops: count,
   budgettokens: count,
@@ -41,6 +48,10 @@ export interface CloudEvent<Type extends string = string, Data = unknown> {
   data: Data;
   /** Its place among its subject's events, from 1 and with no gaps. */
   subjectsequence?: number;
+  /** When it was added, in microseconds by its database's clock. It grows where a restore takes the numbers back. */
+  subjectstamp?: string;
+  /** That of the event before it, or 0. */
+  previousstamp?: string;
   /** The step's key, then the ids of the events that led to this one, with commas between. */
   causalchain?: string;
   budgethops?: number;

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Kysely, RawBuilder } from 'kysely';
+import { execute, query, queryJson } from '../database/query.js';
 
 export interface DeadLetter {
   id: string;
@@ -25,13 +26,13 @@ export interface DeadLetterFilter {
 function chosen({ ids, subject, consumer }: DeadLetterFilter): RawBuilder<unknown> {
   return sql`(
     select * from (
-      select o.id, null as consumer, s.source, s.subject, q.error, q.dead_at, q.stream, q.sequence,
+      select o.id, null as consumer, s.source, s.subject, q.error, q.dead_at, q.stream, q.sequence, null::bigint as stamp,
         convert_to(o.event::text, 'UTF8') as body
       from saga_chaos.outbox_queue q
       join saga_chaos.outbox o using (position) join saga_chaos.outbox_subjects s on s.stream = q.stream
       where q.dead_at is not null
       union all
-      select id, consumer, source, subject, error, dead_at, null, sequence, body
+      select id, consumer, source, subject, error, dead_at, null, sequence, stamp, body
       from saga_chaos.inbox_waiting where dead_at is not null
     ) as letters
     where ${ids ? sql`id = any(${ids})` : sql`true`}
@@ -45,23 +46,27 @@ export async function listDeadLetters<Tables>(
   filter: DeadLetterFilter = {},
   limit = 100,
 ): Promise<DeadLetter[]> {
-  const { rows } = await sql<Omit<DeadLetter, 'body'> & { body: Buffer }>`
-    select id, consumer, source, subject, error, dead_at as "deadAt", body, (
+  const letters = sql<Omit<DeadLetter, 'deadAt'> & { deadAt: string }>`
+    select id, consumer, source, subject, error, dead_at as "deadAt", encode(body, 'hex') as body, (
       (select count(*) from saga_chaos.outbox_queue q where q.stream = d.stream and q.sequence > d.sequence) +
       (select count(*) from saga_chaos.inbox_waiting w
-       where (w.consumer, w.source, w.subject) = (d.consumer, d.source, d.subject)
-         and w.sequence > nullif(d.sequence, 0)))::integer as behind
+       where array[w.consumer, w.source, w.subject] = array[d.consumer, d.source, d.subject] and w.sequence > 0
+         and coalesce(w.stamp > d.stamp, w.sequence > nullif(d.sequence, 0))))::integer as behind
     from (select * from ${chosen(filter)} as dead order by dead_at, id limit ${limit}) as d
-    order by dead_at, id`.execute(db);
-  return rows.map((row) => ({ ...row, body: row.body.toString() }));
+    order by dead_at, id`;
+  return (await query(db, letters)).map((row) => ({
+    ...row,
+    deadAt: new Date(row.deadAt),
+    body: Buffer.from(row.body, 'hex').toString(),
+  }));
 }
 
 function revive<Tables>(db: Kysely<Tables>, filter: DeadLetterFilter, discard: boolean): Promise<string[]> {
   const change = sql`dead_at = null, due_at = now(), attempts = 0, discarded = ${discard}`;
   const transaction = db.transaction().setIsolationLevel('read committed');
   return transaction.execute(async (turn) => {
-    await sql`select saga_chaos.relay_turn(), pg_notify('saga_chaos_outbox', '')`.execute(turn);
-    const { rows } = await sql<{ id: string }>`
+    await execute(turn, sql`select saga_chaos.relay_turn(), pg_notify('saga_chaos_outbox', '')`);
+    const revived = sql<string>`
       with dead as materialized ${chosen(filter)},
       unsent as (
         update saga_chaos.outbox_queue q set ${change}
@@ -76,8 +81,9 @@ function revive<Tables>(db: Kysely<Tables>, filter: DeadLetterFilter, discard: b
           and not exists (select from dead where dead.id = outbox.id and dead.consumer is null)
         for share on conflict do nothing returning position
       )
-      select id from dead union select id from saga_chaos.outbox join resent using (position)`.execute(turn);
-    return rows.map(({ id }) => id);
+      select to_json(id)::text as json from dead
+      union select to_json(id)::text from saga_chaos.outbox join resent using (position)`;
+    return queryJson(turn, revived);
   });
 }
 

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { z } from 'zod';
-import { envelope } from '../events/cloud-event.js';
+import { DISCARDED, envelope } from '../events/cloud-event.js';
 import type { CloudEvent } from '../events/cloud-event.js';
+import { digestOf } from '../events/digest.js';
 
 /** Whatever was delivered, under the name by which an inbox keeps it. */
 export interface Message {
@@ -11,6 +12,10 @@ export interface Message {
   subject: string | null;
   /** 0 if it has no place in an order. */
   sequence: number;
+  /** Its `subjectstamp` and `previousstamp`, if it has a place in an order. */
+  stamps?: { own: number; previous: number };
+  /** Of its data, if it has stamps. Only those tell an event that was added again from a spoilt copy. */
+  digest?: string;
   body: Buffer;
   /** Or why the body is not one. */
   event: CloudEvent | string;
@@ -31,11 +36,23 @@ export function turnOf({ consumer, source, subject, id }: Message): string {
   return JSON.stringify([consumer, source, subject ?? id]);
 }
 
+function stampsOf({
+  subjectstamp,
+  previousstamp,
+  type,
+  data,
+}: CloudEvent): Pick<Message, 'stamps' | 'digest'> {
+  if (!subjectstamp || !previousstamp) return {};
+  const stamps = { own: Number(subjectstamp), previous: Number(previousstamp) };
+  return type === DISCARDED ? { stamps } : { stamps, digest: digestOf(data) };
+}
+
 export function readMessage(consumer: string, body: Buffer): Message {
   try {
     const event = eventIn(body);
     const { source, id, subject = null, subjectsequence = 0 } = event;
-    return { consumer, source, id, subject, sequence: subject === null ? 0 : subjectsequence, body, event };
+    const sequence = subject === null ? 0 : subjectsequence;
+    return { consumer, source, id, subject, sequence, ...(sequence > 0 && stampsOf(event)), body, event };
   } catch (error) {
     const why = error instanceof z.ZodError ? z.prettifyError(error) : (error as Error).message;
     const id = createHash('sha256').update(body).digest('hex');

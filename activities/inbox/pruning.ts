@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Kysely } from 'kysely';
+import { query } from '../database/query.js';
 import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
 
@@ -21,10 +22,9 @@ export function startPruning<Tables>(options: PruningOptions<Tables>): Loop {
 
   async function prune(ordered: boolean, ms: number): Promise<boolean> {
     if (ms > FOR_EVER_MS) return false;
-    const { rows } = await sql<{ count: number }>`
-      select saga_chaos.inbox_prune(${consumer}, ${ordered}, ${ms} * interval '1 millisecond', ${BATCH}) as count
-    `.execute(db);
-    return rows[0]!.count === BATCH;
+    const pruned = sql<{ count: number }>`
+      select saga_chaos.inbox_prune(${consumer}, ${ordered}, ${ms} * interval '1 millisecond', ${BATCH}) as count`;
+    return (await query(db, pruned))[0]!.count === BATCH;
   }
 
   return startLoop({ intervalMs: Math.min(keepMs, keepUnorderedMs, EVERY_MS), onError }, async () =>

@@ -28,8 +28,8 @@ export async function seenCache(
     .on('error', onError)
     .connect()
     .catch(() => {});
-  const keyOf = ({ consumer, source, id, sequence }: Message): string =>
-    `saga-chaos:inbox:${JSON.stringify([consumer, source, id, sequence])}`;
+  const keyOf = ({ consumer, source, id, sequence, stamps }: Message): string =>
+    `saga-chaos:inbox:${JSON.stringify([consumer, source, id, sequence, stamps?.own])}`;
 
   return {
     has: (message) =>

@@ -1,10 +1,13 @@
 import { sql } from 'kysely';
 import type { Kysely, Transaction } from 'kysely';
+import { execute } from '../database/query.js';
 import { failureOf } from '../events/failure.js';
 import { refusal } from '../saga/refusal.js';
 import { advance, keep, setAside, takeTurn } from './inbox-store.js';
 import type { Standing } from './inbox-store.js';
 import type { Message } from './message.js';
+import { isForgottenCopy, placeOf } from './order.js';
+import type { Place } from './order.js';
 
 /** `waiting`: it is kept, for its turn or for a retry. */
 export type Receipt = 'applied' | 'duplicate' | 'waiting' | 'dead-letter';
@@ -27,13 +30,14 @@ type Work<Tables> = (transaction: Transaction<Tables>) => Promise<void>;
 /** The handler's transaction cannot be used to record its failure, which is the `cause`. */
 export class TransactionLost extends Error {}
 
-/** An event that was made after all those whose ids were pruned is no copy, but comes from a restored producer. */
-function isForgottenCopy(
-  { sequence, event }: Message,
-  { prunedThrough, prunedBefore, failed }: Standing,
-): boolean {
-  if (typeof event === 'string' || failed || sequence === 0 || sequence > (prunedThrough ?? 0)) return false;
-  return !(typeof event.time === 'string' && Date.parse(event.time) > prunedBefore!);
+const ADVICE = 'Redrive it to apply it all the same, or discard it';
+
+/** Why an event needs an operator's word before it is applied, if it does. */
+function doubtAbout({ sequence, digest }: Message, standing: Standing, place: Place): string | undefined {
+  if (place === 'overtaken' && !standing.applied)
+    return `It is number ${sequence} of its subject, and came after a later event was applied. ${ADVICE}`;
+  if (place === 'next' && digest && standing.digest && digest !== standing.digest)
+    return `An event with its id and other data was applied, so its producer has used a key twice. ${ADVICE}`;
 }
 
 async function settleIn<Tables>(
@@ -42,28 +46,30 @@ async function settleIn<Tables>(
   work: Work<Tables>,
   { joinMidway, retryDelayMs, waitMs }: SettleOptions,
 ): Promise<Settled> {
-  const { consumer, sequence, id } = message;
+  const { consumer, id } = message;
   const standing = await takeTurn(transaction, message, waitMs);
   if (!standing) return setAside(transaction, message).then(() => ({ receipt: 'waiting' }));
-  const { last, firstKept, applied, attempts, discarded, resting } = standing;
-  const next = last === null ? (joinMidway ? Math.min(sequence, firstKept ?? sequence) : 1) : last + 1;
-  if (sequence > next) return keep(transaction, message).then(() => ({ receipt: 'waiting' }));
-  if (applied || discarded || isForgottenCopy(message, standing))
-    return { receipt: 'duplicate', freedNext: await advance(transaction, message) };
+  const { applied, attempts, discarded, resting, retried } = standing;
+  const place = placeOf(message, standing, joinMidway);
+  if (place === 'early') return keep(transaction, message).then(() => ({ receipt: 'waiting' }));
+
+  const doubt = doubtAbout(message, standing, place);
+  const forgotten = (place === 'overtaken' || place === 'renumbered') && isForgottenCopy(message, standing);
+  const record = (): Promise<boolean> => advance(transaction, message, place === 'next');
+  if ((applied && !doubt) || discarded || forgotten)
+    return { receipt: 'duplicate', freedNext: await record() };
   if (resting) return { receipt: resting };
 
-  await sql`savepoint saga_chaos_inbox`.execute(transaction);
+  await execute(transaction, sql`savepoint saga_chaos_inbox`);
   try {
-    // Dropping it as a duplicate would lose every event of a producer whose database was restored.
-    if (sequence > 0 && sequence < next)
-      throw refusal(`It is number ${sequence} of its subject, but other events were applied up to ${last}`);
+    if (doubt && !retried) throw refusal(doubt);
     await work(transaction);
     // A deferred constraint would fail at COMMIT, where the event could no longer be kept.
-    await sql`set constraints all immediate`.execute(transaction);
-    return { receipt: 'applied', freedNext: await advance(transaction, message) };
+    await execute(transaction, sql`set constraints all immediate`);
+    return { receipt: 'applied', freedNext: await record() };
   } catch (cause) {
     if (cause instanceof TransactionLost) throw cause;
-    await sql`rollback to savepoint saga_chaos_inbox`.execute(transaction).catch(() => {
+    await execute(transaction, sql`rollback to savepoint saga_chaos_inbox`).catch(() => {
       throw new TransactionLost('The connection was lost in the handler', { cause });
     });
     const failure = failureOf(cause, attempts ?? 0, retryDelayMs);

@@ -31,10 +31,26 @@ interface Row extends Pick<Run, 'stream' | 'lease'> {
   discarded: boolean;
   position: string;
   recent: boolean;
+  committing: boolean;
+  /** Null if the lease gave no row. */
+  answered: true | null;
 }
 
 const REPORTED = ['stream', 'lease', 'first', 'next', 'error', 'retry_ms'] as const;
-const LEASE = 'select * from saga_chaos.relay_lease($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)';
+/** In this order, since an event that is committed between the two has to be seen by the second. */
+const LEASE = `
+  select * from (select saga_chaos.outbox_committing() as committing offset 0) as producers
+  left join lateral (
+    select *, true as answered from saga_chaos.relay_lease($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
+    where committing is not null offset 0) as leased on true`;
+const { BOOL, INT4 } = pg.types.builtins;
+/** The user's parsers, in the options or in pg itself, are passed over. */
+const TYPES = {
+  getTypeParser: (type: number) =>
+    type === BOOL ? (text: string) => text === 't' : type === INT4 ? Number : String,
+} as pg.CustomTypesConfig;
+/** How soon to ask again while events are being committed. */
+const COMMITTING_MS = 4;
 const DEADLINE_MS = 5000;
 const RUN_LENGTH = 16;
 const FETCH_BYTES = 4_000_000;
@@ -67,6 +83,7 @@ function runsOf(rows: Row[], events: Map<string, string>): Run[] {
  */
 export class RelaySession {
   private client?: pg.Client;
+  private lookAgain?: NodeJS.Timeout;
 
   constructor(
     private readonly config: pg.ClientConfig,
@@ -89,8 +106,13 @@ export class RelaySession {
       RUN_LENGTH,
       leaseMs,
     ]);
+    clearTimeout(this.lookAgain);
+    if (rows[0]!.committing) this.lookAgain = setTimeout(this.wake, COMMITTING_MS);
     const leased = rows.filter(({ stream }) => stream !== null).sort((a, b) => a.sequence - b.sequence);
-    return { runs: runsOf(leased, await this.events(leased)), more: leased.length < rows.length };
+    return {
+      runs: runsOf(leased, await this.events(leased)),
+      more: rows.some(({ answered, stream }) => answered && stream === null),
+    };
   }
 
   /** Deletes some delivered events that are older than `keepMs`. Resolves to whether there may be more. */
@@ -116,6 +138,7 @@ export class RelaySession {
   }
 
   close(): void {
+    clearTimeout(this.lookAgain);
     // Not awaited: on a half-open socket, nothing answers the goodbye.
     void this.client?.end().catch(() => {});
     this.client = undefined;
@@ -132,7 +155,7 @@ export class RelaySession {
 
   private async connect(): Promise<pg.Client> {
     const deadlines = { connectionTimeoutMillis: DEADLINE_MS, query_timeout: DEADLINE_MS };
-    const client = (this.client = new pg.Client({ ...deadlines, ...this.config }));
+    const client = (this.client = new pg.Client({ ...deadlines, ...this.config, types: TYPES }));
     // The query that follows fails with the same error, and reports it.
     await client.on('error', this.wake).on('notification', this.wake).connect();
     await client.query('listen saga_chaos_outbox');

@@ -77,7 +77,7 @@ test('whatever is not a valid event is kept as a dead letter, with the cause', a
     [message('c', 1, { id: 'x\0' }), 'NUL'],
     ['{"cut', 'Not a CloudEvent'],
     [Buffer.from([0xff, 0]), 'Not a CloudEvent'],
-    [message('d', 1, { id: 'restored' }), 'other events were applied up to 1'],
+    [message('e', 1, { subjectstamp: 'soon' }), 'subjectstamp'],
   ];
   const receipts = await receiveAll(inbox(), `\uFEFF${message('d', 1)}`, ...bad.map(([body]) => body));
   expect(receipts).toEqual(['applied', ...bad.map(() => 'dead-letter')]);
@@ -146,6 +146,16 @@ test('one that joins midway begins at the first event that it sees, even if that
   expect(await receiveAll(late, message('a', 7), message('a', 8))).toEqual(['waiting', 'waiting']);
   down = false;
   await expect.poll(applied).toEqual(['a7', 'a8']);
+});
+
+test('one that joins midway makes a dead letter of an earlier event, which a redrive applies', async () => {
+  const { db, inbox, applied } = await bed();
+  expect(await receiveAll(inbox({ joinMidway: true }), message('a', 7), message('a', 6))).toEqual([
+    'applied',
+    'dead-letter',
+  ]);
+  await redrive(db);
+  await expect.poll(applied).toEqual(['a7', 'a6']);
 });
 
 test('one that joins midway keeps the order in which events were handed to it', async () => {
@@ -354,12 +364,15 @@ describe('a handler that hangs', () => {
   });
 });
 
-test('catching up after a gap reads a few rows for each event', async () => {
+test.each([
+  ['numbers', () => {}],
+  ['stamps', (n) => ({ subjectstamp: `${n}`, previousstamp: `${n - 1}` })],
+])('catching up after a gap reads a few rows for each event, by %s', async (_, more) => {
   const { url, db, inbox, applied } = await bed();
   const EVENTS = 300;
   const own = createDatabase({ connectionString: url, deadlineMs: 60_000, application_name: 'counted' });
   const consumer = inbox({ db: own, intervalMs: 1000 });
-  for (let n = EVENTS; n > 0; n--) await consumer.receive(message('a', n));
+  for (let n = EVENTS; n > 0; n--) await consumer.receive(message('a', n, more(n)));
   await expect.poll(applied).toHaveLength(EVENTS);
   await consumer.stop();
   // A session reports its statistics as it ends.
@@ -369,8 +382,8 @@ test('catching up after a gap reads a few rows for each event', async () => {
     .poll(() => count(sql`select count(*) from pg_stat_activity where application_name = 'counted'`))
     .toBe(0);
   const read = await count(sql`
-    select seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes i where i.relid = t.relid) as count
-    from pg_stat_user_tables t where relname = 'inbox_waiting'`);
+    select sum(seq_tup_read + (select sum(idx_tup_read) from pg_stat_user_indexes i where i.relid = t.relid)) as count
+    from pg_stat_user_tables t where relname in ('inbox', 'inbox_waiting')`);
   expect(read).toBeGreaterThan(EVENTS);
   expect(read).toBeLessThan(30 * EVENTS);
 });
@@ -405,7 +418,7 @@ describe('applied ids', () => {
     const time = new Date(Date.now() + 1000).toISOString();
     expect(
       await receiveAll(pruning, message('a', 1, { id: 'new', time }), message('a', 2, { id: 'newer' })),
-    ).toEqual(['dead-letter', 'dead-letter']);
+    ).toEqual(['applied', 'applied']);
   });
 
   test('that go while such an event is on its way do not hide it either', async () => {
@@ -419,7 +432,7 @@ describe('applied ids', () => {
         message('a', 1, { time: aheadOfOurClock }),
         message('a', 1, { id: 'new', time }),
       ),
-    ).toEqual(['duplicate', 'dead-letter']);
+    ).toEqual(['duplicate', 'applied']);
   });
 
   test('of other events are pruned only on request', async () => {

@@ -57,6 +57,43 @@ describe('adding an event', () => {
     ]);
   });
 
+  test('again is refused if its data differs in more than the order of its keys', async () => {
+    const { db } = await bed();
+    const add = (data) => inTransaction(db, CAUSE, { ...EVENT, data });
+    const id = await add({ n: 1, text: '\0', at: new Date(0) });
+    expect(await add({ at: new Date(0), text: '\0', n: 1, none: undefined })).toBe(id);
+    await expect(add({ n: 2, text: '\0', at: new Date(0) })).rejects.toMatchObject({
+      message: expect.stringContaining('with other data'),
+      nonRetryable: true,
+    });
+    expect(await waiting(db)).toBe(1);
+  });
+
+  test('notifies from one transaction at a time, and the relay finds the others', async () => {
+    const { db, url, add, relay } = await bed();
+    const to = recording();
+    relay(to, { intervalMs: 3_600_000 });
+    await add('x1');
+    await drained(db);
+    const [listener, ...clients] = await Promise.all([0, 1, 2, 3].map(() => connect(url)));
+    const heard = [];
+    await listener
+      .on('notification', ({ channel }) => heard.push(channel))
+      .query('listen saga_chaos_outbox; listen last');
+    // This brings each as far as its commit.
+    for (const [index, client] of clients.entries()) {
+      await client.query('begin; set constraints all immediate');
+      await addToOutbox(client, CAUSE, { ...EVENT, subject: 'abc'[index] });
+    }
+    for (const [index, client] of clients.entries()) {
+      await client.query('commit');
+      await expect.poll(() => waiting(db)).toBe(0);
+      expect(to.sent.at(-1)).toBe(`${'abc'[index]}1`);
+    }
+    await listener.query('notify last');
+    await expect.poll(() => heard).toEqual(['saga_chaos_outbox', 'last']);
+  });
+
   test('is refused outside a transaction', async () => {
     const { db, url } = await bed();
     for (const not of [db, new pg.Pool({ connectionString: url }), await connect(url)])
