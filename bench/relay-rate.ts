@@ -9,8 +9,10 @@ import { createDatabase, migrate, startRelay } from '../activities/index.js';
 import { createScratchDatabase, startPostgres } from '../chaos/servers/postgres.js';
 import type { Host } from '../chaos/core/host.js';
 import { deferred, within } from '../chaos/core/wait.js';
+import { commitTable } from './commit-rate.js';
+import { median } from './median.js';
 import { delayTable } from './relay-delay.js';
-import { withServers } from './servers.js';
+import { DURABLE, withServers } from './servers.js';
 
 interface Contender {
   name: string;
@@ -141,8 +143,6 @@ async function measure(contender: Contender, url: string): Promise<number> {
   return rate;
 }
 
-const median = (values: number[]): number => values.toSorted((a, b) => a - b)[values.length >> 1]!;
-
 async function printRates(host: Host, server: string): Promise<void> {
   const admin = createDatabase({ connectionString: server, deadlineMs: 600_000 });
   const templates: string[] = [];
@@ -188,10 +188,11 @@ async function printRates(host: Host, server: string): Promise<void> {
   }
 }
 
-const { only } = parseArgs({ options: { only: { type: 'string', default: 'rate,delay' } } }).values;
+const { only } = parseArgs({ options: { only: { type: 'string', default: 'rate,delay,commits' } } }).values;
 await withServers(async (host) => {
-  const server = await startPostgres(host);
+  const server = await startPostgres(host, { settings: DURABLE });
   if (only.includes('rate')) await printRates(host, server);
   if (only.includes('delay')) console.log(`\n${await delayTable(host, server)}`);
+  if (only.includes('commits')) console.log(`\n${await commitTable(host)}`);
   return 0;
 });

@@ -14,3 +14,6 @@ export async function withServers(work: (host: Host) => Promise<number>): Promis
   rmSync(logFolder, { recursive: true });
   process.exit(code);
 }
+
+/** Postgres's own defaults, under which a commit waits for the disk. */
+export const DURABLE = ['fsync=on', 'synchronous_commit=on', 'full_page_writes=on'];

@@ -1,22 +1,22 @@
-// Moves events through three relay processes and a consumer, while those and the broker are killed,
-// and their connections broken. Judged from the producer's counters and the consumer's rows alone.
+// Moves events through three relay processes and a consumer, while those and the broker are killed, their connections
+// are broken, and the producer's database fails over and is restored. All commits reach the disk.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { execaNode } from 'execa';
 import getPort from 'get-port';
 import { sql, type Kysely } from 'kysely';
-import { addToOutbox, backlog, createDatabase, migrate } from '../activities/index.js';
+import { backlog, createDatabase, discard, migrate } from '../activities/index.js';
 import type { Host } from '../chaos/core/host.js';
 import { Random } from '../chaos/core/random.js';
-import { ToxiproxyApi, type Stream, type Toxic } from '../chaos/network/toxiproxy-api.js';
+import { poll } from '../chaos/core/wait.js';
 import { startKafka } from '../chaos/servers/kafka.js';
-import { createScratchDatabase, startPostgres } from '../chaos/servers/postgres.js';
-import type { OnUp } from '../chaos/servers/server.js';
+import { startPostgres } from '../chaos/servers/postgres.js';
 import { startRabbitmq } from '../chaos/servers/rabbitmq.js';
-import { startToxiproxy } from '../chaos/servers/toxiproxy.js';
-import { withServers } from './servers.js';
-import { readdressing } from './soak-kafka.js';
+import type { OnUp } from '../chaos/servers/server.js';
+import { DURABLE, withServers } from './servers.js';
+import { startCluster } from './soak/cluster.js';
+import { startEventPath } from './soak/event-path.js';
+import { judge } from './soak/judge.js';
+import { COMMITTED, startProducers } from './soak/producers.js';
 
 const { values } = parseArgs({
   options: {
@@ -32,201 +32,129 @@ if (values.kafka) await import('../suites/shop/kafka-client.js');
 const startBroker = values.kafka ? startKafka : values.rabbitmq && startRabbitmq;
 const EVENTS = Number(values.events);
 const random = new Random(Number(values.seed));
-const SUBJECTS = Array.from({ length: 1000 }, (_, index) => `s${index}`);
-const PRODUCERS = 4;
-const FAULT_MS = 400;
 /** Not by the clock: on a busy machine, processes would be killed faster than they start. */
-const EVENTS_PER_FAULT = 400;
-/** They are spread evenly over the events. */
+const EVENTS_PER_FAULT = Math.max(400, EVENTS / 1000);
+/** The producers stay this close to the consumer, so that what a restore takes back has often been applied. */
+const MOST_AHEAD = 1000;
+/** How many events the producer commits, and so loses, after a promotion or a backup. */
+const EVENTS_LOST = 2000;
 const BROKER_KILLS = 5;
+/** Ten failovers and five restores. */
+const DISASTERS = Array(5)
+  .fill(['turns read-only', 'crashes', 'restore'] as const)
+  .flat() as ('turns read-only' | 'crashes' | 'restore')[];
 /** With no progress for this long, whatever is missing counts as lost. */
-const PATIENCE_MS = 60_000;
+const PATIENCE_MS = 120_000;
 
-const TOXICS: Toxic[] = [
-  { type: 'reset_peer', attributes: { timeout: 0 } },
-  { type: 'timeout', attributes: { timeout: 0 } },
-  { type: 'limit_data', attributes: { bytes: 300 } },
-  { type: 'latency', attributes: { latency: 300, jitter: 200 } },
-];
-
-/** Keeps a program running. Returns the function that signals its current process. */
-function keepRunning(host: Host, file: string, args: string[]): (signal: NodeJS.Signals) => void {
-  const start = (): ReturnType<typeof execaNode> =>
-    execaNode(fileURLToPath(new URL(file, import.meta.url)), args, { stdio: 'ignore', reject: false });
-  let [child, stopped] = [start(), false];
-  host.onClose(() => ((stopped = true), child.kill('SIGKILL')));
-  void (async () => {
-    while ((await child) && !stopped) child = start();
-  })();
-  return (signal) => void child.kill(signal);
+async function open(
+  host: Host,
+  connectionString: string,
+  tables: ReturnType<typeof sql>,
+): Promise<Kysely<unknown>> {
+  const db = createDatabase({ connectionString, deadlineMs: 120_000 });
+  host.onClose(() => db.destroy());
+  await migrate(db);
+  await tables.execute(db);
+  return db;
 }
 
-/** Producers share the subjects, so the counter's lock decides the order. One transaction in 20 rolls back. */
-async function produce(db: Kysely<unknown>): Promise<void> {
-  let claimed = 0;
-  const count = async (transaction: Kysely<unknown>, subject: string): Promise<number> =>
-    (
-      await sql<{
-        number: number;
-      }>`update counters set number = number + 1 where subject = ${subject} returning number`.execute(
-        transaction,
-      )
-    ).rows[0]!.number;
-
-  async function producer(): Promise<void> {
-    for (let turn = 1; claimed < EVENTS; turn++) {
-      const undone = turn % 20 === 0;
-      if (!undone) claimed++;
-      const subject = random.pick(SUBJECTS)!;
-      const transaction = await db.startTransaction().execute();
-      const number = await count(transaction, subject);
-      const data = { number: undone ? -number : number };
-      await addToOutbox(
-        transaction,
-        { key: String(data.number) },
-        { source: 'soak', type: 'counted', subject, data },
-      );
-      await (undone ? transaction.rollback() : transaction.commit()).execute();
-    }
-  }
-  await Promise.all(Array.from({ length: PRODUCERS }, producer));
-}
-
-async function judge(db: Kysely<unknown>): Promise<Record<string, number>> {
-  const { rows } = await sql<Record<string, number>>`
-    with firsts as (select subject, number, min(position) as position, count(*) as times from applied group by 1, 2),
-      expected as (select subject, generate_series(1, number) as number from counters)
-    select (select count(*) from expected)::int as committed,
-      (select count(*) from expected left join firsts using (subject, number) where times is null)::int as lost,
-      (select count(*) from firsts where times > 1)::int as "applied twice",
-      (select count(*) from (select number < lag(number) over (partition by subject order by position) as early from firsts) as f where early)::int as "out of order",
-      (select count(*) from firsts where number < 0)::int as "applied but rolled back"`.execute(db);
-  return rows[0]!;
-}
+const numberFrom = async (db: Kysely<unknown>, query: ReturnType<typeof sql>): Promise<number> =>
+  (await sql<{ number: number }>`select coalesce((${query}), 0)::int as number`.execute(db)).rows[0]!.number;
 
 await withServers(async (host) => {
   let killBroker: Parameters<OnUp>[0] | undefined;
-  const [server, toxiproxy, target] = await Promise.all([
-    startPostgres(host),
-    startToxiproxy(host),
+  const [cluster, consumerUrl, target] = await Promise.all([
+    startCluster(host, DURABLE),
+    startPostgres(host, { settings: DURABLE }),
     startBroker
       ? startBroker(host, (crash) => (killBroker = crash))
       : getPort().then((port) => `http://127.0.0.1:${port}`),
   ]);
-  const database = await createScratchDatabase(host, server);
-  const db = createDatabase({ connectionString: database, deadlineMs: 60_000 });
-  host.onClose(() => db.destroy());
-  await migrate(db);
-  await sql`create table counters (subject text primary key, number integer not null default 0)`.execute(db);
-  await sql`insert into counters select unnest(${SUBJECTS}::text[])`.execute(db);
-  await sql`create table applied (position bigint generated always as identity, subject text, number integer)`.execute(
-    db,
+  const producer = await open(host, cluster.url, COMMITTED);
+  const consumer = await open(
+    host,
+    consumerUrl,
+    sql`
+    create table applied (position bigint generated always as identity primary key, subject text, number integer)`,
   );
+  const inject = await startEventPath(host, random, { producer: cluster.url, consumer: consumerUrl }, target);
 
-  const api = new ToxiproxyApi(toxiproxy);
-  const proxies: string[] = [];
-  async function proxied(name: string, url: string): Promise<string> {
-    const kafka = url.startsWith('kafka') && (await readdressing(host, url, () => port));
-    const port: number = await api.createProxy(name, '127.0.0.1:0', kafka || new URL(url).host);
-    proxies.push(name);
-    return Object.assign(new URL(url), { port }).href;
-  }
-
-  const from = startBroker ? await proxied('consumer-broker', target) : target;
-  const consumer = keepRunning(host, 'soak-consumer.js', [
-    await proxied('consumer-postgres', database),
-    from,
-  ]);
-  const relays: (typeof consumer)[] = [];
-  for (const name of ['a', 'b', 'c']) {
-    const [postgres, to] = [
-      await proxied(`${name}-postgres`, database),
-      await proxied(`${name}-out`, target),
-    ];
-    const flags = ['--postgres', postgres, '--to', to, '--timeout', '1000', '--concurrency', '20'];
-    relays.push(
-      values.kafka
-        ? keepRunning(host, 'soak-relay.js', [postgres, to])
-        : keepRunning(host, '../chaos/cli/main.js', ['relay', ...flags]),
-    );
-  }
-
-  const faults: Record<string, () => unknown> = {
-    'relay kills': () => random.pick(relays)!('SIGKILL'),
-    'relay pauses past the lease'() {
-      const relay = random.pick(relays)!;
-      relay('SIGSTOP');
-      setTimeout(relay, 2500, 'SIGCONT');
-    },
-    'consumer kills': () => consumer('SIGKILL'),
-    async 'network faults'() {
-      const proxy = random.pick(proxies)!;
-      await api.addToxic(
-        proxy,
-        'soak',
-        random.pick<Stream>(['upstream', 'downstream'])!,
-        random.pick(TOXICS)!,
-        1,
-      );
-      await sleep(FAULT_MS);
-      await api.removeToxic(proxy, 'soak');
-    },
-  };
-  const odds = [3, 1, 1, 10].flatMap((weight, index) =>
-    Array<string>(weight).fill(Object.keys(faults)[index]!),
-  );
-  const injected = Object.fromEntries(Object.keys(faults).map((name) => [name, 0]));
-  let brokerKills = 0;
-
+  const injected: Record<string, number> = {};
+  const count = (name: string): number => (injected[name] = (injected[name] ?? 0) + 1);
   const startedAt = performance.now();
-  const producing = produce(db).catch(host.fail);
-  const count = async (): Promise<number> =>
-    (await sql<{ count: number }>`select count(*)::int from applied`.execute(db)).rows[0]!.count;
-  for (
-    let [applied, faultAt, movedAt] = [0, 0, startedAt];
-    applied < EVENTS && performance.now() - movedAt < PATIENCE_MS;
-  ) {
-    await sleep(200);
-    const now = await count();
-    if (Math.floor(now / 10_000) > Math.floor(applied / 10_000)) console.error(`${now} applied`);
-    if (now > applied) [applied, movedAt] = [now, performance.now()];
-    if (
-      killBroker &&
-      brokerKills < Math.min(BROKER_KILLS, Math.floor((applied * (BROKER_KILLS + 1)) / EVENTS))
-    ) {
-      await killBroker();
-      [brokerKills, movedAt] = [brokerKills + 1, performance.now()];
-    }
-    if (applied < faultAt) continue;
-    faultAt = applied + EVENTS_PER_FAULT;
-    const name = random.pick(odds)!;
-    await faults[name]!();
-    injected[name]!++;
+  let [applied, neverSent, movedAt, finished] = [0, 0, startedAt, false];
+  const producers = startProducers(
+    producer,
+    random,
+    (committed) => committed - neverSent - applied < MOST_AHEAD,
+  );
+  const stalled = (): boolean => performance.now() - movedAt > PATIENCE_MS;
+  const until = (done: () => boolean): Promise<unknown> => poll(Infinity, () => done() || stalled());
+  const survivors = (): Promise<number> => numberFrom(producer, sql`select count(*) from committed`);
+  const waiting = async (): Promise<number> =>
+    [...(await backlog(producer)), ...(await backlog(consumer))].reduce((sum, each) => sum + each.waiting, 0);
+
+  async function commitMore(events: number): Promise<void> {
+    const goal = producers.committed + events;
+    await until(() => producers.committed >= goal);
   }
-  await producing;
+
+  /** Runs `each` for every item, evenly over the events. */
+  async function spread<Item>(items: Item[], each: (item: Item) => Promise<unknown>): Promise<void> {
+    for (const [index, item] of items.entries()) {
+      await until(() => applied >= ((index + 1) * EVENTS) / (items.length + 1));
+      if (!stalled()) await each(item);
+    }
+  }
+
+  async function disaster(kind: (typeof DISASTERS)[number]): Promise<void> {
+    if (kind === 'restore') {
+      const restore = await cluster.backUp();
+      await commitMore(EVENTS_LOST).then(restore);
+    } else await (await cluster.addStandby())(kind, () => commitMore(EVENTS_LOST));
+    neverSent = producers.committed - applied;
+    count(kind === 'restore' ? 'restores' : 'failovers');
+  }
+
+  async function watch(): Promise<void> {
+    for (let faultAt = 0; !finished; await sleep(100)) {
+      const now = await numberFrom(consumer, sql`select max(position) from applied`);
+      if (Math.floor(now / 10_000) > Math.floor(applied / 10_000)) console.error(`${now} applied`);
+      if (now > applied) [applied, movedAt] = [now, performance.now()];
+      if (applied < faultAt) continue;
+      faultAt = applied + EVENTS_PER_FAULT;
+      count(await inject());
+    }
+  }
+
+  const watching = watch().catch(host.fail);
+  await Promise.all([
+    spread(DISASTERS, disaster),
+    killBroker &&
+      spread(Array(BROKER_KILLS).fill(killBroker) as (() => Promise<void>)[], (kill) =>
+        kill().then(() => count('broker kills')),
+      ),
+  ]);
+  // Its first try may meet a connection to an earlier primary.
+  for (let missing; !stalled() && (missing = EVENTS - (await survivors().catch(() => EVENTS - 1))) > 0;)
+    await commitMore(missing);
+  await producers.stop();
+  finished = true;
+  await watching;
+
+  // An event that was taken back, and arrives after its successors, is a dead letter. Any other would count as lost.
+  const late = new Set<string>();
+  await poll(PATIENCE_MS, async () => {
+    for (const id of await discard(consumer, {})) late.add(id);
+    return (await waiting()) === 0;
+  });
   // Copies that are still on their way could yet be applied twice.
-  for (
-    let waited = 0;
-    waited < PATIENCE_MS && (await backlog(db)).some(({ waiting }) => waiting > 0);
-    waited += 500
-  )
-    await sleep(500);
   await sleep(3000);
 
-  const { committed, ...wrong } = await judge(db);
-  const waiting = (await backlog(db)).reduce((sum, each) => sum + each.waiting, 0);
+  const { wrong, ...events } = await judge(producer, consumer);
+  wrong['left waiting'] = await waiting();
   const seconds = Math.round((performance.now() - startedAt) / 1000);
-  console.table({
-    committed,
-    ...wrong,
-    'left waiting': waiting,
-    ...injected,
-    'broker kills': brokerKills,
-    seconds,
-  });
-  return committed === EVENTS &&
-    brokerKills === (killBroker ? BROKER_KILLS : 0) &&
-    [...Object.values(wrong), waiting].every((count) => count === 0)
-    ? 0
-    : 1;
+  console.table({ ...events, 'dead letters': late.size, ...wrong, ...injected, seconds });
+  const whole = events.survived >= EVENTS && injected.failovers! + injected.restores! === DISASTERS.length;
+  return whole && Object.values(wrong).every((each) => each === 0) ? 0 : 1;
 });

@@ -1,7 +1,7 @@
-import type { Host } from '../chaos/core/host.js';
-import { addressOf } from '../chaos/network/address.js';
-import { listen } from '../chaos/network/listen.js';
-import { kafkaInterceptor } from '../chaos/protocols/kafka/interceptor.js';
+import type { Host } from '../../chaos/core/host.js';
+import { addressOf } from '../../chaos/network/address.js';
+import { listen } from '../../chaos/network/listen.js';
+import { kafkaInterceptor } from '../../chaos/protocols/kafka/interceptor.js';
 
 /**
  * A Kafka client dials the address that the broker gives for itself, and so would go round Toxiproxy. This stands

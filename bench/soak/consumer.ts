@@ -8,7 +8,7 @@ import {
   startInbox,
   startKafkaConsumer,
   startRabbitConsumer,
-} from '../activities/index.js';
+} from '../../activities/index.js';
 
 const [connectionString, from] = process.argv.slice(2) as [string, string];
 const inbox = startInbox({
@@ -21,7 +21,7 @@ const inbox = startInbox({
 if (from.startsWith('amqp')) startRabbitConsumer({ url: from, queue: 'soak', inbox, intervalMs: 200 });
 else if (from.startsWith('kafka')) {
   // Only this way needs Confluent's client.
-  const { BRISK_CONSUMER, kafkaAt } = await import('../suites/shop/kafka-client.js');
+  const { BRISK_CONSUMER, kafkaAt } = await import('../../suites/shop/kafka-client.js');
   startKafkaConsumer({
     kafka: kafkaAt(from),
     group: 'soak',
