@@ -43,12 +43,12 @@ const LEASE = `
   left join lateral (
     select *, true as answered from saga_chaos.relay_lease($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)
     where committing is not null offset 0) as leased on true`;
-const { BOOL, INT4 } = pg.types.builtins;
+const PARSERS: Record<number, (text: string) => unknown> = {
+  [pg.types.builtins.BOOL]: (text) => text === 't',
+  [pg.types.builtins.INT4]: Number,
+};
 /** The user's parsers, in the options or in pg itself, are passed over. */
-const TYPES = {
-  getTypeParser: (type: number) =>
-    type === BOOL ? (text: string) => text === 't' : type === INT4 ? Number : String,
-} as pg.CustomTypesConfig;
+const TYPES: pg.CustomTypesConfig = { getTypeParser: (type: number) => PARSERS[type] ?? String };
 /** How soon to ask again while events are being committed. */
 const COMMITTING_MS = 4;
 const DEADLINE_MS = 5000;
