@@ -16,24 +16,30 @@ export interface Connection {
   channel: Promise<ConfirmChannel>;
   /** Resolves to the reason. */
   ended: Promise<Error>;
+  /** Why the broker has stopped reading from this connection, for as long as it has. */
+  alarm(): Error | undefined;
   /** Destroys the socket, since a half-open one never answers a goodbye. */
   end(reason: Error): void;
 }
 
-export type Declare = (declaration: (channel: Channel) => Promise<unknown>) => Promise<void>;
+/** Resolves to the broker's words, if what exists has other arguments. */
+export type Declare = (declaration: (channel: Channel) => Promise<unknown>) => Promise<string | undefined>;
 
 const OPEN_MS = 10_000;
 /** The broker compares durability first, so what differs only in these is still durable. */
 const OTHER_ARGUMENTS = /inequivalent arg '(x-|alternate-exchange)/;
 
 /** Accepts what exists with arguments of its own, such as a quorum queue. That answer closes the channel. */
-async function declare(connection: ChannelModel, declaration: Parameters<Declare>[0]): Promise<void> {
+async function declare(connection: ChannelModel, declaration: Parameters<Declare>[0]): ReturnType<Declare> {
   const channel = (await connection.createChannel()).on('error', () => {});
   try {
     await declaration(channel);
     await channel.close();
+    return undefined;
   } catch (error) {
-    if (!OTHER_ARGUMENTS.test((error as Error).message)) throw error;
+    const { message } = error as Error;
+    if (!OTHER_ARGUMENTS.test(message)) throw error;
+    return message;
   }
 }
 
@@ -44,7 +50,9 @@ export function checkUrl({ url }: RabbitOptions): void {
 export function openConnection(
   { url, exchange = EXCHANGE }: RabbitOptions,
   setUp: (channel: ConfirmChannel, declare: Declare) => unknown,
+  onAlarm?: (alarm: Error) => void,
 ): Connection {
+  let alarm: Error | undefined;
   const life = new AbortController();
   const end = (reason: Error): void => life.abort(reason);
   const ended = new Promise<Error>((resolve) =>
@@ -57,6 +65,11 @@ export function openConnection(
     const connection = await connect(url, socketOptions);
     const closed = (error = new Error('The connection to RabbitMQ closed')): void => end(error);
     connection.on('error', end).on('close', closed);
+    connection.on('unblocked', () => (alarm = undefined));
+    connection.on('blocked', (reason: string) => {
+      alarm = new Error(`RabbitMQ takes no messages while it is ${reason}`);
+      onAlarm?.(alarm);
+    });
     const channel = (await connection.createConfirmChannel()).on('error', end);
     await declare(connection, (on) => on.assertExchange(exchange, 'topic', { durable: true }));
     await setUp(channel, (declaration) => declare(connection, declaration));
@@ -65,5 +78,5 @@ export function openConnection(
 
   const channel = Promise.race([open(), ended.then((reason) => Promise.reject(reason))]);
   void channel.catch(end).finally(() => clearTimeout(timer));
-  return { channel, ended, end };
+  return { channel, ended, end, alarm: () => alarm };
 }

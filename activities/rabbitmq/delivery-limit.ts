@@ -2,7 +2,7 @@
 // broker's time-out for an acknowledgement. Past its delivery limit, 20 by default, it drops the message.
 import type { Message } from 'amqplib';
 import { openConnection } from './connection.js';
-import type { RabbitOptions } from './connection.js';
+import type { Connection, RabbitOptions } from './connection.js';
 
 /** RabbitMQ 4 also takes -1, but 3 does not. */
 export const NO_DELIVERY_LIMIT = { 'x-delivery-limit': 2 ** 31 - 1 };
@@ -24,10 +24,14 @@ export async function renew(
   const headers = Object.fromEntries(
     Object.entries(properties.headers ?? {}).filter(([name]) => !['x-delivery-count', 'CC'].includes(name)),
   );
-  const connection = openConnection(options, (channel) => {
-    channel.sendToQueue(queue, content, { ...properties, headers, userId: undefined, persistent: true });
-    return channel.waitForConfirms();
-  });
+  const connection: Connection = openConnection(
+    options,
+    (channel) => {
+      channel.sendToQueue(queue, content, { ...properties, headers, userId: undefined, persistent: true });
+      return channel.waitForConfirms();
+    },
+    (alarm) => connection.end(alarm),
+  );
   try {
     await connection.channel;
   } catch (cause) {

@@ -7,6 +7,7 @@ import { checkUrl, EXCHANGE, openConnection } from './connection.js';
 import type { Connection, Declare, RabbitOptions } from './connection.js';
 import { NO_DELIVERY_LIMIT, renew, wasCounted } from './delivery-limit.js';
 import { HeldMessages } from './held-messages.js';
+import { droppingArguments } from './queue-arguments.js';
 
 export interface RabbitConsumerOptions extends RabbitOptions, LoopOptions {
   inbox: Pick<Inbox, 'receive'>;
@@ -24,6 +25,18 @@ const ARGUMENTS = {
   classic: { 'x-queue-type': 'classic' },
   quorum: { 'x-queue-type': 'quorum', ...NO_DELIVERY_LIMIT },
 };
+
+/** The default priority, so it changes nothing. Only a stream refuses it, which tells a stream from other queues. */
+const NOT_FOR_STREAMS = { arguments: { 'x-priority': 0 } };
+
+function namingStream(queue: string, cause: Error): Error {
+  if (!cause.message.includes("invalid arg 'x-priority'")) return cause;
+  return new Error(
+    `The queue ${queue} is a stream, which keeps no place for a consumer, so events would be skipped at each ` +
+      'reconnection. Use a quorum or a classic queue',
+    { cause },
+  );
+}
 
 /** Feeds a queue to an inbox, and acknowledges each message after its commit. Reconnects without limit. */
 export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
@@ -72,22 +85,35 @@ export function startRabbitConsumer(options: RabbitConsumerOptions): Loop {
     const own = connection!;
     let open = true;
     void own.ended.then(() => (open = false));
-    await declare((on) =>
+    const differs = await declare((on) =>
       on.assertQueue(queue, { durable: true, arguments: queueType && ARGUMENTS[queueType] }),
     );
+    const dropping = differs ? await droppingArguments(declare, queue) : [];
     for (const source of sources) await channel.bindQueue(queue, exchange, source);
     await channel.prefetch(prefetch);
-    await channel.consume(queue, (message) => {
-      if (!message) return own.end(new Error(`RabbitMQ cancelled the consumer of ${queue}`));
-      if (stopping) return;
-      const taking = take(channel, message, () => open).finally(() => underWay.delete(taking));
-      underWay.add(taking);
-    });
+    await channel.consume(
+      queue,
+      (message) => {
+        if (!message) return own.end(new Error(`RabbitMQ cancelled the consumer of ${queue}`));
+        if (stopping) return;
+        const taking = take(channel, message, () => open).finally(() => underWay.delete(taking));
+        underWay.add(taking);
+      },
+      NOT_FOR_STREAMS,
+    );
+    // It is read all the same, since it would drop every event if it were refused.
+    if (dropping.length > 0)
+      onError(
+        new Error(
+          `The queue ${queue} drops unread events by its ${dropping.join(', ')}. The later events of their subjects ` +
+            'would wait for ever. Use a queue with no limit, or a length limit with x-overflow: reject-publish',
+        ),
+      );
   }
 
   const loop = startLoop(options, async () => {
     const reason = await (connection = openConnection(options, subscribe)).ended;
-    if (!stopping) throw reason;
+    if (!stopping) throw namingStream(queue, reason);
     return false;
   });
 

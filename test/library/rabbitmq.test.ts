@@ -1,7 +1,9 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { dirname, join } from 'node:path';
 import { connect } from 'amqplib';
 import { CloudEvent, HTTP } from 'cloudevents';
+import { execa } from 'execa';
 import { backlog, createDatabase, rabbitPublisher, startRabbitConsumer } from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { amqpInterceptor } from '../../dist/chaos/protocols/amqp/interceptor.js';
@@ -9,6 +11,7 @@ import { untouched } from '../../dist/chaos/protocols/delivery.js';
 import { startRabbitmq } from '../../dist/chaos/servers/rabbitmq.js';
 import { deferred, succeeds } from '../../dist/chaos/core/wait.js';
 import { addressOf } from '../../dist/chaos/network/address.js';
+import { descendantsOf } from '../support/cli.ts';
 import { BRISK, eventBeds, HALF_OPEN, message, stopping } from '../support/event-bed.ts';
 import { serverHost } from '../support/servers.ts';
 
@@ -246,6 +249,94 @@ test('a queue that would not outlast the broker is refused', async () => {
   stopping(startRabbitConsumer({ ...broker, inbox: {}, onError: failed.resolve }));
   expect((await failed.promise).message).toContain("inequivalent arg 'auto_delete'");
   expect(() => startRabbitConsumer({ ...broker, queueType: 'stream' })).toThrow('queueType');
+});
+
+describe('a queue that exists', () => {
+  async function consuming(args) {
+    const [broker, channel, errors] = [names(), await channelAt(url), []];
+    await channel.assertQueue(broker.queue, { arguments: args });
+    const receive = vi.fn(async () => {});
+    const onError = ({ message }) => errors.push(message);
+    stopping(startRabbitConsumer({ ...broker, ...BRISK, inbox: { receive }, onError }));
+    const send = () => channel.sendToQueue(broker.queue, Buffer.from(message('a', 1)));
+    return { errors, receive, send };
+  }
+
+  test.each([{}, { 'x-max-length-bytes': 10 ** 9 }])('is refused if it is a stream with %o', async (args) => {
+    const { errors, receive, send } = await consuming({ 'x-queue-type': 'stream', ...args });
+    await expect.poll(() => (send(), errors.at(-1) ?? receive.mock.calls[0])).toBeDefined();
+    expect(errors.at(-1)).toMatch(/is a stream, .* Use a quorum or a classic queue/);
+    expect(receive).not.toHaveBeenCalled();
+  });
+
+  test.each([
+    [{ 'x-message-ttl': 600_000 }, ['x-message-ttl']],
+    [{ 'x-expires': 600_000, 'x-max-length-bytes': 10 ** 10 }, ['x-expires, x-max-length-bytes']],
+    [{ 'x-queue-type': 'quorum', 'x-dead-letter-exchange': '', 'x-max-length': 9 }, ['x-max-length']],
+    [{ 'x-queue-type': 'quorum', 'x-max-length': 9, 'x-overflow': 'reject-publish' }, []],
+  ])('is read if it has %o, and what drops events is named', async (args, named) => {
+    const { errors, receive, send } = await consuming(args);
+    send();
+    await expect.poll(() => receive).toHaveBeenCalled();
+    expect(errors).toEqual(
+      named.map((each) => expect.stringContaining(`drops unread events by its ${each}.`)),
+    );
+  });
+});
+
+test('an event that a full queue refuses stays in the outbox, and the error says why', async () => {
+  const { db, add, relay } = await bed();
+  const [broker, channel, failed] = [names(), await channelAt(url), deferred()];
+  await channel.assertExchange(broker.exchange, 'topic');
+  await channel.assertQueue(broker.queue, {
+    arguments: { 'x-max-length': 1, 'x-overflow': 'reject-publish' },
+  });
+  await channel.bindQueue(broker.queue, broker.exchange, '#');
+  await add('a1', 'a2');
+  relay(rabbitPublisher(broker), { onError: failed.resolve });
+  expect((await failed.promise).message).toContain('is full or unavailable');
+  await expect.poll(async () => (await backlog(db))[0]).toMatchObject({ waiting: 1, deadLetters: 0 });
+});
+
+/** Runs `rabbitmqctl` on the broker that this file started. */
+async function control(...args) {
+  const own = (await descendantsOf(process.pid)).map(({ command }) => command).join('\n');
+  const [, root, HOME] = /beam\.smp.* -root (\S+).* -home (\S+)/.exec(own);
+  const env = {
+    HOME,
+    PATH: [
+      join(root, 'bin'),
+      join(dirname(root), 'rabbitmq', 'sbin'),
+      '/usr/lib/rabbitmq/bin',
+      process.env.PATH,
+    ].join(':'),
+    ERL_EPMD_PORT: /epmd -address \S+ -port (\d+)/.exec(own)[1],
+    RABBITMQ_CTL_ERL_ARGS: '-start_epmd false -kernel inet_dist_use_interface {127,0,0,1}',
+  };
+  await execa('rabbitmqctl', ['-n', `saga-chaos-${new URL(url).port}@localhost`, ...args], { env });
+}
+
+test('a disk alarm is named, no copies pile up behind it, and events go on when it ends', async () => {
+  const { add, relay } = await bed();
+  const [broker, channel, errors] = [names(), await channelAt(url), []];
+  await channel.assertExchange(broker.exchange, 'topic');
+  await channel.assertQueue(broker.queue);
+  await channel.bindQueue(broker.queue, broker.exchange, '#');
+  const [ids, publisher] = [[], rabbitPublisher(broker)];
+  await channel.consume(broker.queue, ({ content }) => ids.push(JSON.parse(content).data.n), { noAck: true });
+
+  await control('set_disk_free_limit', '1000000GB');
+  try {
+    await add('a1', 'a2');
+    relay(publisher, { timeoutMs: 5000, onError: ({ message }) => errors.push(message) });
+    await expect.poll(() => errors.length).toBeGreaterThan(3);
+  } finally {
+    await control('set_disk_free_limit', '1MB');
+  }
+  for (const each of errors) expect(each).toMatch(/will be sent again: RabbitMQ .* low on disk/);
+  await expect.poll(() => ids).toContain(2);
+  // The first is the publish by which the relay learnt of the alarm.
+  expect(ids).toEqual([1, 1, 2]);
 });
 
 describe("the harness's gate", () => {
