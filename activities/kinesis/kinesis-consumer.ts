@@ -5,6 +5,7 @@ import { startLoop } from '../loop.js';
 import type { Loop, LoopOptions } from '../loop.js';
 import { checkKinesis } from './client.js';
 import type { KinesisOptions, Shard } from './client.js';
+import { KeptConnection } from './kept-connection.js';
 import { ShardStore } from './shard-store.js';
 import type { ShardLease } from './shard-store.js';
 
@@ -34,9 +35,10 @@ export function startKinesisConsumer<Tables>(options: KinesisConsumerOptions<Tab
   requireWholeNumbers({ concurrency, leaseMs, intervalMs });
   if (!consumer) throw new TypeError('consumer: expected a name');
   const store = new ShardStore(db, consumer, stream);
+  const connection = new KeptConnection(kinesis);
   const underWay = new Set<Promise<void>>();
   const halfLeaseMs = Math.ceil(leaseMs / 2);
-  const inTime = (): { abortSignal: AbortSignal } => ({ abortSignal: AbortSignal.timeout(halfLeaseMs) });
+  const inTime = (): AbortSignal => AbortSignal.timeout(halfLeaseMs);
   let [listAt, stopping] = [0, false];
 
   async function listShards(): Promise<void> {
@@ -44,16 +46,21 @@ export function startKinesisConsumer<Tables>(options: KinesisConsumerOptions<Tab
     const shards: Shard[] = [];
     let NextToken: string | undefined;
     do {
-      const page = await kinesis.listShards(NextToken ? { NextToken } : { StreamName: stream }, inTime());
+      const page = await connection.call(
+        'listShards',
+        NextToken ? { NextToken } : { StreamName: stream },
+        inTime(),
+      );
       shards.push(...(page.Shards ?? []));
       NextToken = page.NextToken;
     } while (NextToken);
-    for (const shard of await store.update(shards, performance.now() - startedAt))
+    for (const shard of await store.update(shards, startedAt))
       onError(new Error(`${consumer}: ${shard} left the stream ${stream} before it was read to its end`));
   }
 
   async function iteratorAt({ shard, checkpoint }: ShardLease): Promise<string> {
-    const { ShardIterator } = await kinesis.getShardIterator(
+    const { ShardIterator } = await connection.call(
+      'getShardIterator',
       {
         StreamName: stream,
         ShardId: shard,
@@ -69,7 +76,11 @@ export function startKinesisConsumer<Tables>(options: KinesisConsumerOptions<Tab
   async function readPage(place: ShardLease): Promise<boolean> {
     const lastStart = performance.now() + halfLeaseMs;
     place.iterator ??= await iteratorAt(place);
-    const page = await kinesis.getRecords({ ShardIterator: place.iterator, Limit: PAGE_RECORDS }, inTime());
+    const page = await connection.call(
+      'getRecords',
+      { ShardIterator: place.iterator, Limit: PAGE_RECORDS },
+      inTime(),
+    );
     const { Records: records = [], NextShardIterator: next, MillisBehindLatest: behindMs = 0 } = page;
     for (const [index, { Data, SequenceNumber }] of records.entries()) {
       if (stopping || (index > 0 && performance.now() > lastStart)) return true;
@@ -120,6 +131,7 @@ export function startKinesisConsumer<Tables>(options: KinesisConsumerOptions<Tab
       stopping = true;
       await loop.stop();
       await Promise.all(underWay);
+      connection.close();
     },
   };
 }

@@ -1,7 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { KinesisClient } from '@aws-sdk/client-kinesis';
-import { sql } from 'kysely';
-import { backlog, kinesisPublisher, migrateKinesis, startKinesisConsumer } from 'saga-chaos/activity';
+import { CamelCasePlugin, ParseJSONResultsPlugin, sql } from 'kysely';
+import pg from 'pg';
+import {
+  backlog,
+  createDatabase,
+  kinesisPublisher,
+  migrateKinesis,
+  startKinesisConsumer,
+} from 'saga-chaos/activity';
 import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { deferred } from '../../dist/chaos/core/wait.js';
 import { callKinesis } from '../../dist/chaos/network/call-kinesis.js';
@@ -13,7 +20,7 @@ import { startBroker } from '../../dist/chaos/run/start-broker.js';
 import { startKinesis } from '../../dist/chaos/servers/kinesis.js';
 import { kinesisAt } from '../../dist/suites/shop/kinesis-client.js';
 import { arrivals, numbered } from '../support/arrivals.ts';
-import { BRISK, eventBeds, message, stopping } from '../support/event-bed.ts';
+import { BRISK, eventBeds, HALF_OPEN, message, stopping } from '../support/event-bed.ts';
 import { serverHost } from '../support/servers.ts';
 
 const host = serverHost();
@@ -51,12 +58,13 @@ async function streamWith(ShardCount) {
   };
 }
 
-async function intercepted(handlers) {
+async function intercepted(handlers, onConnection = () => {}) {
   const server = kinesisInterceptor(
     url,
     { publish: untouched, deliver: untouched, ...handlers },
     new Partitions(),
   );
+  server.on('connection', onConnection);
   onTestFinished(() => void server.close());
   return `http://127.0.0.1:${(await listen(server)).port}`;
 }
@@ -246,6 +254,63 @@ test('a list of shards that comes in pages is read whole', async () => {
   consumer(seen, { kinesis: except({ listShards }) });
   await sent(...numbered(SUBJECTS, 1, 1));
   await expect.poll(() => new Set(seen.names).size).toBe(8);
+});
+
+test('the publisher and the consumer keep their connections, and close them when they stop', async () => {
+  const { publish, consumer, sent } = await streamWith(1);
+  const [seen, sockets] = [arrivals(), []];
+  const client = kinesisAt(await intercepted({}, (socket) => sockets.push(socket)));
+  const loops = [publish({ kinesis: client })];
+  await sent('a1');
+  loops.push(consumer(seen, { kinesis: client, leaseMs: 600_000 }));
+  await sent(...numbered(SUBJECTS, 2, 6));
+  await expect.poll(() => seen.names.length).toBe(41);
+  // The client's first call shows how it connects.
+  expect(sockets.length).toBe(3);
+  await Promise.all(loops.map((each) => each.stop()));
+  await expect.poll(() => sockets.every(({ destroyed }) => destroyed)).toBe(true);
+});
+
+test('a connection that has gone silent is replaced', async () => {
+  const { stream, proxied } = await streamWith(1);
+  const sockets = [];
+  const { link, url: behind } = await proxied(await intercepted({}, (socket) => sockets.push(socket)));
+  const publisher = kinesisPublisher({ kinesis: kinesisAt(behind), stream });
+  onTestFinished(() => publisher.close());
+  const send = (n, signal = new AbortController().signal) =>
+    publisher.publish(JSON.parse(message('a', n)), signal);
+  for (const n of [1, 2]) await send(n);
+  const heal = await link.addToxic('downstream', HALF_OPEN);
+  await expect(send(3, AbortSignal.timeout(200))).rejects.toThrow('abort');
+  const [before, again] = [sockets.length, send(3)];
+  await expect.poll(() => sockets.length).toBeGreaterThan(before);
+  await heal();
+  await again;
+});
+
+test("the user's plugins and type parsers change nothing of the consumer's place", async () => {
+  const { url: connectionString, publish, consumer, sent } = await streamWith(2);
+  const { BOOL, INT8 } = pg.types.builtins;
+  const types = {
+    getTypeParser: (oid) => ([BOOL, INT8].includes(oid) ? (text) => ({ text }) : pg.types.getTypeParser(oid)),
+  };
+  const own = createDatabase({ connectionString, types });
+  onTestFinished(() => own.destroy());
+  const shouting = {
+    transformQuery: ({ node }) => node,
+    transformResult: async ({ result }) => ({ ...result, rows: result.rows.map((row) => ({ ROW: row })) }),
+  };
+  const db = [new CamelCasePlugin({ upperCase: true }), new ParseJSONResultsPlugin(), shouting].reduce(
+    (each, plugin) => each.withPlugin(plugin),
+    own,
+  );
+  const [seen, onError] = [arrivals(), vi.fn()];
+  publish();
+  consumer(seen, { db, onError, leaseMs: 600_000 });
+  for (const n of [1, 2]) {
+    await sent(...numbered(SUBJECTS, n, n));
+    await expect.poll(() => onError.mock.calls[0] ?? seen.names.length).toBe(8 * n);
+  }
 });
 
 describe('the interceptor', () => {
