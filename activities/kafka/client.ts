@@ -8,11 +8,15 @@ interface Connectable {
   disconnect(): Promise<void>;
 }
 
+export interface KafkaRecord {
+  key?: string;
+  partition?: number;
+  value: Buffer;
+  headers: Record<string, string>;
+}
+
 export interface KafkaProducer extends Connectable {
-  send(record: {
-    topic: string;
-    messages: { key: string; value: Buffer; headers: Record<string, string> }[];
-  }): Promise<unknown>;
+  send(record: { topic: string; messages: KafkaRecord[] }): Promise<{ partition: number }[]>;
 }
 
 export interface KafkaMessage {
@@ -23,12 +27,16 @@ export interface KafkaMessage {
 }
 
 export interface KafkaBatch {
-  batch: { messages: KafkaMessage[] };
+  batch: { partition: number; messages: KafkaMessage[] };
   resolveOffset(offset: string): void;
 }
 
 export interface KafkaConsumer extends Connectable {
   subscribe(subscription: { topics: string[] }): Promise<void>;
+  committed(
+    partitions: { topic: string; partition: number }[],
+    timeoutMs: number,
+  ): Promise<{ offset: string | null }[]>;
   run(config: {
     partitionsConsumedConcurrently: number;
     eachBatchAutoResolve: boolean;

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { CloudEvent, Kafka } from 'cloudevents';
@@ -152,7 +153,7 @@ test('while the database is away nothing is committed or passed over, even once 
   const seen = arrivals((name) => away && name === 'a2' && Promise.reject(new Error('no database')));
   const onError = vi.fn();
   await add('a1', 'a2', 'a3');
-  relay(publisher());
+  relay(publisher({ checkCompaction: false }));
   consumer(seen, { onError, settings: { ...BRISK_CONSUMER, 'max.poll.interval.ms': 1500 } });
   await expect.poll(() => onError.mock.calls.length).toBeGreaterThan(0);
   await expect.poll(members).toBe(0);
@@ -271,22 +272,169 @@ describe('a large event', () => {
   });
 });
 
-test('a producer that has had a fatal error is replaced', async () => {
-  const [{ add, relay }, { publisher, consumer }, seen] = [await bed(), await topicWith(1), arrivals()];
-  const { CODES } = createRequire(import.meta.url)('@confluentinc/kafka-javascript');
-  const kafka = client();
-  const fatal = Object.assign(new Error('Local: Fatal error'), { code: CODES.ERRORS.ERR__FATAL });
-  const broken = {
-    connect: async () => {},
-    send: () => Promise.reject(fatal),
-    disconnect: vi.fn(async () => {}),
-  };
-  vi.spyOn(kafka, 'producer').mockReturnValueOnce(broken);
-  await add('a1');
-  relay(publisher({ kafka }));
-  consumer(seen);
-  await expect.poll(() => seen.of('a')).toEqual(['a1']);
-  expect(broken.disconnect).toHaveBeenCalledOnce();
+const hearing = () => {
+  const errors = [];
+  const said = (pattern) => expect.poll(() => errors).toContainEqual(expect.stringMatching(pattern));
+  return { errors, said, onError: ({ message }) => errors.push(message) };
+};
+
+describe('a client that has failed for good', () => {
+  test('is replaced if it is a producer, and its error names the cause', async () => {
+    const [{ add, relay }, { publisher, consumer }] = [
+      await bed(),
+      await topicWith(1, [{ name: 'max.message.bytes', value: '2000' }]),
+    ];
+    // With this setting, any batch that the broker refuses is fatal.
+    const own = publisher({ settings: { 'enable.gapless.guarantee': true } });
+    const [seen, { said, onError }] = [arrivals(), hearing()];
+    const large = JSON.parse(message('b', 1, { data: 'x'.repeat(3000) }));
+    await own.publish(large, new AbortController().signal).catch(onError);
+    await add('a1');
+    relay(own, { onError });
+    consumer(seen);
+    await expect.poll(() => seen.of('a')).toEqual(['a1']);
+    await said(/producer .* failed for good.*gapless/);
+  });
+
+  test('is replaced if it is a consumer, and onError hears the cause', async () => {
+    const [{ add, relay }, { publisher, consumer }] = [await bed(), await topicWith(1)];
+    const [seen, { said, onError }] = [arrivals(), hearing()];
+    const settings = { ...BRISK_CONSUMER, 'group.instance.id': 'twin' };
+    relay(publisher());
+    consumer(seen, { settings, onError });
+    await add('a1');
+    await expect.poll(() => seen.of('a')).toEqual(['a1']);
+    // The broker fences the first of two members with one id.
+    const twin = consumer(seen, { settings, intervalMs: 600_000 });
+    await said(/failed for good.*fenced/);
+    await twin.stop();
+    await add('a2');
+    await expect.poll(() => seen.of('a')).toEqual(['a1', 'a2']);
+  });
+});
+
+test('onError hears of a topic that is missing, and of a broker that is lost', async () => {
+  const [{ proxied }, { consumer }, { said, onError }] = [await bed(), await topicWith(1), hearing()];
+  const { kafka, link } = await intercepted({}, { proxied });
+  const settings = { ...BRISK_CONSUMER, 'allow.auto.create.topics': false };
+  consumer(arrivals(), { kafka, topic: 'missing', settings, onError });
+  await said(/topic missing.*Unknown topic/);
+  await link.disable();
+  await said(/topic missing.*broker connections are down/i);
+  await link.enable();
+});
+
+describe('an older client', () => {
+  function clientOf(version) {
+    const beside = createRequire(realpathSync('node_modules/@confluentinc/kafka-javascript/package.json'));
+    const { Kafka } = beside(`kafka-${version}`).KafkaJS;
+    return new Kafka({ 'bootstrap.servers': new URL(url).host, log_level: 0 });
+  }
+
+  test('is refused before 1.7.0', async () => {
+    const [{ consumer, members }, { errors, onError }] = [await topicWith(1), hearing()];
+    consumer(arrivals(), { kafka: clientOf('1.6.0'), onError });
+    await expect.poll(async () => errors.length + (await members().catch(() => 0))).toBeGreaterThan(0);
+    expect(errors[0]).toMatch(/kafka-javascript 1\.7\.0 or later/);
+  });
+
+  test('loses nothing on a quiet topic at 1.7.0', async () => {
+    const [{ add, relay }, { publisher, consumer }] = [await bed(), await topicWith(1)];
+    // It reads ahead what it can handle in this time, which rounds to nothing here.
+    const settings = { ...BRISK_CONSUMER, 'js.consumer.max.cache.size.per.worker.ms': 1 };
+    const [kafka, seen] = [clientOf('1.7.0'), arrivals(() => sleep(20))];
+    relay(publisher({ kafka }));
+    consumer(seen, { kafka, settings });
+    for (const name of numbered('a', 1, 5)) {
+      await add(name);
+      await expect.poll(() => seen.names).toContain(name);
+    }
+  });
+});
+
+describe('a compacted topic', () => {
+  test.each(['compact', 'compact,delete'])('is refused by the publisher: %s', async (value) => {
+    const [{ db, add, relay }, { topic, publisher }] = [
+      await bed(),
+      await topicWith(2, [{ name: 'cleanup.policy', value }]),
+    ];
+    const { errors, onError } = hearing();
+    await add('a1', 'a2', 'b1');
+    relay(publisher(), { onError });
+    await expect.poll(async () => errors.length > 5 || (await backlog(db))[0].waiting === 0).toBe(true);
+    expect((await backlog(db))[0]).toMatchObject({ waiting: 3, deadLetters: 0 });
+    expect(errors.at(-1)).toMatch(/is compacted.*cleanup\.policy=delete/);
+    // Each subject's first event was sent once, before the publisher knew.
+    const ends = await (await connected(client().admin())).fetchTopicOffsets(topic);
+    expect(ends.reduce((sum, { high }) => sum + Number(high), 0)).toBeLessThanOrEqual(2);
+  });
+
+  test.each([
+    [undefined, ['a a1', 'probe a1', 'a a2']],
+    [false, ['a a1', 'a a2']],
+  ])('is told from others by one copy with no key, with checkCompaction %s', async (checkCompaction, all) => {
+    const [{ add, relay }, { topic, publisher }, records] = [await bed(), await topicWith(4), []];
+    await add('a1', 'a2');
+    relay(publisher({ checkCompaction }));
+    const reader = await connected(client().consumer({ 'group.id': topic, 'auto.offset.reset': 'earliest' }));
+    await reader.subscribe({ topics: [topic] });
+    await reader.run({
+      eachMessage: async ({ message: { key, value } }) =>
+        records.push(`${key ?? 'probe'} a${JSON.parse(value).data.n}`),
+    });
+    await expect.poll(() => records).toEqual(all);
+  });
+
+  test('is named by a consumer whose inbox waits for what it has dropped', async () => {
+    const eager = { 'cleanup.policy': 'compact', 'segment.ms': '1', 'min.cleanable.dirty.ratio': '0' };
+    const [{ inbox }, { topic, consumer }, { errors, said, onError }] = [
+      await bed(),
+      await topicWith(
+        1,
+        Object.entries(eager).map(([name, value]) => ({ name, value })),
+      ),
+      hearing(),
+    ];
+    const producer = await connected(client().producer());
+    for (const name of ['b1', 'a1', 'a2', 'c1']) {
+      await producer.send({ topic, messages: [{ key: name[0], value: message(name[0], Number(name[1])) }] });
+      await sleep(5);
+    }
+    async function left() {
+      const seen = arrivals();
+      const reader = consumer(seen, { group: randomUUID() });
+      await expect.poll(() => seen.names).toContain('c1');
+      return reader.stop().then(() => seen.names);
+    }
+    await expect.poll(left, { interval: 1000 }).toEqual(['b1', 'a2', 'c1']);
+    consumer(inbox(), { onError });
+    await said(/partition 0 .* lacks offset 1.*compacted/);
+    expect(errors).toHaveLength(1);
+  });
+});
+
+test('events that were deleted before a group read them are reported', async () => {
+  const [{ inbox, applied }, { topic, consumer }] = [await bed(), await topicWith(1)];
+  const [producer, real, { errors, said, onError }] = [
+    await connected(client().producer()),
+    inbox(),
+    hearing(),
+  ];
+  const send = (...names) =>
+    producer.send({ topic, messages: names.map(([key, n]) => ({ key, value: message(key, Number(n)) })) });
+  // An event that waits is no sign by itself, and nor is a start from the group's commit.
+  for (const names of [['a1'], ['z2', 'a2']]) {
+    const reader = consumer(real, { onError });
+    await send(...names);
+    await expect.poll(applied).toContain(names.at(-1));
+    await reader.stop();
+  }
+  expect(errors).toEqual([]);
+  await send('a3', 'a4');
+  const admin = await connected(client().admin());
+  await admin.deleteTopicRecords({ topic, partitions: [{ partition: 0, offset: '4' }] });
+  consumer(real, { onError });
+  await said(/lacks offset 3.*retention/);
 });
 
 test('a message that is no event becomes a dead letter, and its partition goes on', async () => {
