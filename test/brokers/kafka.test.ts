@@ -293,7 +293,7 @@ describe('a client that has failed for good', () => {
     relay(own, { onError });
     consumer(seen);
     await expect.poll(() => seen.of('a')).toEqual(['a1']);
-    await said(/producer .* failed for good.*gapless/);
+    await said(/producer .* failed for good.*Gap-less ordering/);
   });
 
   test('is replaced if it is a consumer, and onError hears the cause', async () => {
