@@ -12,6 +12,7 @@ import { untouched } from '../../dist/chaos/protocols/delivery.js';
 import { kafkaInterceptor } from '../../dist/chaos/protocols/kafka/interceptor.js';
 import { Partitions } from '../../dist/chaos/protocols/log/partitions.js';
 import { startKafka } from '../../dist/chaos/servers/kafka.js';
+import { trialsNamed } from '../../dist/chaos/trial/events/identify.js';
 import { BRISK_CONSUMER, kafkaAt } from '../../dist/suites/shop/kafka-client.js';
 import { arrivals, numbered } from '../support/arrivals.ts';
 import { BRISK, eventBeds, HALF_OPEN, message, stopping } from '../support/event-bed.ts';
@@ -499,6 +500,15 @@ describe('the interceptor', () => {
       await expect.poll(() => heard).toEqual(['a1 accepted', 'a2 accepted']);
     },
   );
+
+  test("leaves the publisher's check for compaction out of any trial", async () => {
+    const [{ publisher }, trials] = [await topicWith(1), []];
+    const publish = (delivery) => (trials.push(trialsNamed(delivery)), delivery.forward());
+    const own = publisher({ kafka: (await intercepted({ publish })).kafka });
+    onTestFinished(() => own.close());
+    await own.publish(JSON.parse(message('a', 1, { data: 't0123456789ab' })), new AbortController().signal);
+    expect(trials).toEqual([['t0123456789ab'], []]);
+  });
 
   test('ends the run at a compression that it cannot read', async () => {
     const [{ topic }, failed] = [await topicWith(1), deferred()];

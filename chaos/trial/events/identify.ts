@@ -3,8 +3,12 @@ import { parseJson } from '../../core/parse-json.js';
 import { TRIAL_IDS } from '../../core/plan.js';
 import type { Delivery } from '../../protocols/delivery.js';
 
+/** Marks the copy by which the library's Kafka publisher checks its topic. Only a producer's first trial would have it. */
+const PROBE = '"saga-chaos-probe":';
+
 /** Every word of a message that could be a trial's identity. */
 export function trialsNamed({ body, envelope }: Delivery): string[] {
+  if (envelope.includes(PROBE)) return [];
   return `${body.toString()} ${envelope}`.match(TRIAL_IDS) ?? [];
 }
 
