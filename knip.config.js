@@ -4,6 +4,7 @@ export default {
     // Started or bundled by their paths.
     'chaos/worker/{main,event-main,inspect-main}.ts!',
     'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main,session-relay-main}.ts!',
+    'chaos/store/move-raw-main.ts!',
     'chaos/run/scheduler/workflows.ts!',
     'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes}.ts!',
     'suites/{order/workflows/order-saga,lead/workflows/lead-workflow}.ts!',

@@ -56,7 +56,10 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
     // Saving a large run keeps the process busy too.
     if (run.ended) return;
     const { exitCode } = run.abandon(error);
-    writeSync(2, `saga-chaos: ${error.message}. The trials so far are in ${run.folder.path}\n`);
+    writeSync(
+      2,
+      `saga-chaos: ${progress.mask(error.message)}. The trials so far are in ${run.folder.path}\n`,
+    );
     // `exit` would wait for the watchdog's inspector to leave.
     (process as unknown as { reallyExit(code: number): never }).reallyExit(exitCode);
   });

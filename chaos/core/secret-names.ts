@@ -53,11 +53,12 @@ function partsOf(value: string): string[] {
   });
 }
 
-/** The credentials among environment variables. */
+/** The credentials among environment variables. Of one that is a path or a URL, the last segment is one too. */
 export function secretsIn(env: Record<string, string | undefined>): string[] {
   return Object.entries(env)
     .filter(([name]) => name !== 'PWD' && suggestsSecret(name))
     .flatMap(([, value = '']) => partsOf(value))
+    .flatMap((value) => [value, /^\S*\/([^/\s]+)$/.exec(value)?.[1] ?? []].flat())
     .map((value) => value.trim())
     .filter((value) => looksSecret(value, 12));
 }

@@ -3,6 +3,8 @@ import type { CallTraits } from '../core/journal.js';
 export interface Call extends CallTraits {
   /** It is part of a point, so it has to be the same in every trial. */
   name: string;
+  /** The segments of its path that may be secrets. */
+  opaqueSegments?: string[];
   /** It can commit nothing, whatever it calls, as it runs inside a transaction. */
   inTransaction?: boolean;
   /** The Postgres session that it runs in, as the server named that. */

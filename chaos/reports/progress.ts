@@ -19,12 +19,14 @@ export function timeLeft(
 
 /** On stderr: lines that rewrite themselves on a terminal, and a line now and then in a log. */
 export class Progress {
+  /** A run sets this, once it knows which secrets to hide. */
+  mask = (text: string): string => text;
   private shownAt = performance.now();
   private lines = 1;
 
   say(message: string): void {
     this.clear();
-    process.stderr.write(`${message.split('\n').map(printable).join('\n')}\n`);
+    process.stderr.write(`${this.mask(message).split('\n').map(printable).join('\n')}\n`);
   }
 
   show(...status: string[]): void {
@@ -32,7 +34,9 @@ export class Progress {
       this.clear();
       this.lines = status.length;
       process.stderr.write(
-        status.map((line) => printable(line).slice(0, (process.stderr.columns || 80) - 1)).join('\n'),
+        status
+          .map((line) => printable(this.mask(line)).slice(0, (process.stderr.columns || 80) - 1))
+          .join('\n'),
       );
     } else if (performance.now() - this.shownAt >= PIPED_EVERY_MS) {
       this.shownAt = performance.now();

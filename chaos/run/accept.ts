@@ -1,5 +1,6 @@
 import { commandsFor } from '../core/commands.js';
 import type { Finding } from '../core/finding.js';
+import { isSameButForSecrets } from '../core/path-secrets.js';
 import type { Question } from '../core/question.js';
 import type { Trial } from '../core/trial.js';
 import { findingsIn } from '../search/findings.js';
@@ -9,7 +10,8 @@ import type { Accepted, Known } from '../store/known-file.js';
 /** A cause covers those that only add to it: further faults, or an outage in place of one fault. */
 function covers(accepted: string, cause: string): boolean {
   const faults = cause.split('+');
-  return accepted.split('+').every((fault) => faults.includes(fault) || faults.includes(`${fault}.outage`));
+  const has = (fault: string): boolean => faults.some((each) => isSameButForSecrets(fault, each));
+  return accepted.split('+').every((fault) => has(fault) || has(`${fault}.outage`));
 }
 
 /** The user accepts what they saw. The same id at a further step, with further harm or from another fault is new. */

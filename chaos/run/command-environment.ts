@@ -3,7 +3,6 @@ import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
-import { secretsIn } from '../core/secret-names.js';
 import { activityNames } from '../engines/command/activity-names.js';
 import { commandEngine } from '../engines/command/command-engine.js';
 import { CommandPool } from '../engines/command/command-pool.js';
@@ -83,7 +82,7 @@ export async function startCommandEnvironment(
       refused: (name) => note(`Connections to ${name} were refused, as it is not in hosts.`),
     });
   await path?.start();
-  for (const secret of secretsIn({ ...process.env, ...world.env, ...command.env })) host.secret?.(secret);
+  host.secrets?.addSettings(command.env ?? {});
 
   const timings = new ObservedTimings();
   const options = {
@@ -111,7 +110,7 @@ export async function startCommandEnvironment(
     note("The worker did not list all of its activities, so the suite's names for them were not checked.");
 
   return {
-    ...{ network, path, stores, messageRouter, temporal, realWaits, timings, fail },
+    ...{ network, path, stores, messageRouter, temporal, realWaits, timings, fail, secrets: host.secrets },
     notes: {
       *[Symbol.iterator]() {
         yield* [...notes, ...unreached(options.reached)];

@@ -93,8 +93,9 @@ export function compareWithSaved(
   saved: NonNullable<RunOptions['replay']>,
   known: Accepted,
 ): Report['replayed'] {
-  return saved.map(({ id, suite, plan, verdict: was }) => {
-    const now = trials.find((trial) => trial.id === trialId(suite, plan));
+  return saved.map(({ suite, plan, verdict: was }) => {
+    const id = trialId(suite, plan);
+    const now = trials.find((trial) => trial.id === id);
     if (now?.verdict === 'violated')
       return { trial: id, result: was === 'violated' ? 'still there' : 'now fails' };
     const holds = now && brokeNothing(now) && doubtsAreAccepted(known, now);

@@ -110,6 +110,7 @@ export async function startEnvironment(
   const { fail } = host;
   return {
     ...{ network, path, stores, messageRouter, temporal, realWaits, notes, activities, fail },
+    secrets: host.secrets,
     suite: running,
     workflowSources: () => new WorkflowSources(code, definition.workflow),
     invariants: invariantsFor(definition),

@@ -1,4 +1,4 @@
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, existsSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { commandsFor } from '../core/commands.js';
 import type { Finding } from '../core/finding.js';
@@ -183,7 +183,8 @@ export function mergeRuns(folders: string[], output?: string): SavedRun {
     },
   ] of runs.entries()) {
     for (const { journal, history } of [...trials, ...skipped].filter((trial) => kept.has(trial)))
-      for (const file of [journal ?? [], history ?? []].flat())
+      // A run that was killed along with all its processes has no histories.
+      for (const file of [journal ?? [], history && existsSync(join(folder, history)) ? history : []].flat())
         copyFileSync(join(folder, file), join(merged.path, file));
     for (const file of ownFiles(folder, 'temporal'))
       copyFileSync(file, join(merged.path, 'temporal', basename(file)));

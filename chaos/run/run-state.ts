@@ -11,10 +11,12 @@ import { htmlReport } from '../reports/html/page.js';
 import type { Progress } from '../reports/progress.js';
 import { diskIsFull } from '../store/disk-space.js';
 import { readKnown, type Known } from '../store/known-file.js';
+import { RawFolder } from '../store/raw-folder.js';
 import { pathInRepository } from '../store/repository.js';
 import { readJournal, RunFolder, type TrialFiles } from '../store/run-folder.js';
 import { pruneRuns } from '../store/runs.js';
 import { versions } from '../store/versions.js';
+import { callLists } from '../suite/call-lists.js';
 import { replacedSdk } from '../suite/own-sdk.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { hasUnaccepted } from './accept.js';
@@ -31,6 +33,7 @@ import { TimeBudget } from './time-budget.js';
 export class RunState {
   readonly known: Known;
   readonly folder: RunFolder;
+  readonly raw: RawFolder;
   readonly report: Report;
   /** The answer to `--list`. */
   readonly listed: string[] = [];
@@ -49,7 +52,7 @@ export class RunState {
   readonly cleanUps: CleanUps;
 
   constructor(
-    suites: LoadedSuite[],
+    private readonly suites: LoadedSuite[],
     readonly options: RunOptions,
     readonly progress: Progress,
   ) {
@@ -58,12 +61,16 @@ export class RunState {
     for (const suite of suites) namedPlans(options.replay ?? this.known.pinned, suite);
     this.folder = new RunFolder(options.output, options.replay !== undefined);
     if (options.output === undefined) pruneRuns(options.replay !== undefined);
-    this.cleanUps = new CleanUps((line) => this.folder.log(line));
+    const { secrets } = this.folder;
+    this.raw = new RawFolder(this.folder);
+    this.cleanUps = new CleanUps(this.raw.log);
+    progress.mask = secrets.mask;
 
     this.host = {
-      logFolder: this.folder.logs,
+      logFolder: this.raw.logs,
       onClose: this.cleanUps.add,
-      secret: this.folder.secrets.add,
+      secrets,
+      hold: () => this.raw.hold,
       fail: this.fail,
       say: (text) => progress.say(text),
     };
@@ -93,13 +100,25 @@ export class RunState {
       notes.push(
         `Ran on Temporal SDK ${this.report.versions.temporalSdk}, since the project's ${replacedSdk} is too old for the harness.`,
       );
+    this.renameCalls();
     this.folder.begin(this.report);
+  }
+
+  /** Takes the secrets that are known so far out of the calls that the user named, so that those match this run's. */
+  renameCalls(): void {
+    const { secrets } = this.folder;
+    for (const { plan } of [...this.known.pinned, ...(this.options.replay ?? [])])
+      for (const { at } of plan.faults) if (at.call) at.call = secrets.callName(at.call);
+    for (const question of this.known.acceptedQuestions ?? [])
+      question.about = question.about.map(secrets.callName);
+    for (const [index, { definition }] of this.suites.entries())
+      Object.assign(this.report.suites[index]!.lists!, callLists(definition, secrets));
   }
 
   /** Ends the run early. Only the first cause counts. */
   readonly fail = (error: unknown): void => {
     if (!this.ended)
-      this.folder.log(`The run ended early: ${error instanceof Error ? error.stack : String(error)}`);
+      this.raw.log(`The run ended early: ${error instanceof Error ? error.stack : String(error)}`);
     this.ended = true;
     this.stopped.resolve(error);
   };
@@ -114,7 +133,7 @@ export class RunState {
     clearInterval(watching);
     this.conclude(error);
     await this.cleanUps.run(0, this.time.cleanUpUntil);
-    this.write(() => this.folder.maskTheRest());
+    await this.raw.close().catch((cause: unknown) => this.notSaved(cause));
     return this.folder.secrets.masked(this.report);
   }
 
@@ -125,6 +144,7 @@ export class RunState {
   }
 
   private watch(): void {
+    this.folder.secrets.readEnvironment();
     const full = diskIsFull([this.folder.path, tmpdir()].filter((folder) => existsSync(folder)));
     if (full) return this.fail(full);
     if (performance.now() < this.time.endMs) return;
@@ -147,7 +167,7 @@ export class RunState {
     explainFindings(report, {
       journalOf: (trial) => readJournal(folder.path, trial),
       workflowsOf: (suite) => this.workflows.get(suite)?.(),
-      log: (line) => folder.log(line),
+      log: this.raw.log,
     });
     this.write(() => folder.writeReport(report, htmlReport));
   }
@@ -156,17 +176,19 @@ export class RunState {
     try {
       work();
     } catch (cause) {
-      this.report.error ??= explain(
-        new Error(`The run could not be saved in ${this.folder.path}`, { cause }),
-      );
-      this.report.exitCode ||= 3;
+      this.notSaved(cause);
     }
+  }
+
+  private notSaved(cause: unknown): void {
+    this.report.error ??= explain(new Error(`The run could not be saved in ${this.folder.path}`, { cause }));
+    this.report.exitCode ||= 3;
   }
 
   /** Saves a trial, and adds it to the report. */
   file(trial: Trial, kept: TrialFiles): void {
     trial.endedMs = Math.round(performance.now() - this.startedAt);
-    this.folder.save(trial, kept);
+    this.folder.save(trial, kept, this.raw.path);
     addTrial(this.report, trial);
     this.countChecks.get(trial.suite)!(trial, kept.journal);
   }

@@ -37,13 +37,13 @@ const search: SuiteWork = async (run, scheduler, environment, coverage) => {
 
 /** Starts the servers, and then each suite in turn. */
 export async function runSuites(run: RunState, suites: LoadedSuite[], work = search): Promise<void> {
-  const { folder, progress, cleanUps, fail, host, options, report } = run;
+  const { raw, progress, cleanUps, fail, host, options, report } = run;
   limitHeapGrowth();
   progress.show('starting the servers');
   const needsPostgres = suites.some(({ definition }) => definition.postgres);
-  const servers = await startServers(host, options, needsPostgres, folder.path);
+  const servers = await startServers(host, options, needsPostgres, raw.path);
   const scheduler = TrialScheduler.connect(host, servers.temporal, options.concurrency);
-  installRuntime((line) => folder.log(line));
+  installRuntime(raw.log);
 
   for (const [index, suite] of suites.entries()) {
     const coverage = report.suites[index]!;
@@ -64,6 +64,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
         simulated,
         experiment,
       });
+      run.renameCalls();
       run.noteAtEnd(coverage, () => environment.notes);
       run.workflows.set(suite.name, environment.workflowSources);
       await working;

@@ -1,4 +1,5 @@
 import { dirname } from 'node:path';
+import { inspect } from 'node:util';
 import { Client } from '@temporalio/client';
 import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
@@ -62,6 +63,7 @@ export async function setUpWorld(
     ...known,
     ...expand(definition.env ?? {}, known),
   });
+  host.secrets?.addSettings(withOwn());
   for (const command of [definition.prepare ?? []].flat())
     await runPrepare(command, dirname(file), withOwn(), [databaseUrl, brokerUrl, redisUrl].filter(Boolean));
   // Only now, as a migration tool may want an empty database, or make it anew.
@@ -77,6 +79,8 @@ export async function setUpWorld(
   try {
     const world = await inTime(START_MS, 'it', definition.setup?.(servers));
     host.onClose(() => world?.close?.());
+    const config = inspect(world?.config, { depth: null, maxArrayLength: null, maxStringLength: null });
+    host.secrets?.addSettings({ ...process.env, ...world?.env, config });
     const { data: proxies, error } = proxiesSchema.safeParse({ ...definition.proxies, ...world?.proxies });
     if (error) throw new Error(z.prettifyError(error));
     return { ...servers, ...world, proxies };

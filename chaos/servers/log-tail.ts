@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 
 const LINES = 8;
@@ -14,3 +15,6 @@ export function tailOf(output: string): string {
 }
 
 export const logTail = (file: string): string => tailOf(readFileSync(file, 'utf8'));
+
+/** Names the log as the run's folder will have it. */
+export const fromLog = (file: string): string => `From logs/${basename(file)}:\n${logTail(file)}`;

@@ -1,11 +1,12 @@
 import { spawn } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Writable } from 'node:stream';
 import { fileURLToPath } from 'node:url';
 import getPort from 'get-port';
 import { START_MS, type Host } from '../core/host.js';
 import { poll, succeeds } from '../core/wait.js';
-import { logTail } from './log-tail.js';
+import { fromLog } from './log-tail.js';
 import type { ServerCommand } from './orphan-reaper.js';
 
 /** Is given a function that kills the server with SIGKILL, and resolves when it is back on the same port and data. */
@@ -38,7 +39,7 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
       [fileURLToPath(new URL('orphan-reaper.js', import.meta.url)), JSON.stringify(command)],
       {
         env: { PATH: process.env.PATH, ...env },
-        stdio: ['pipe', output, output],
+        stdio: ['pipe', output, output, (host.hold?.() as Writable | undefined) ?? 'ignore'],
         detached: true,
       },
     );
@@ -47,8 +48,7 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
     let state = 'starting' as 'starting' | 'up' | 'over';
     const exited = new Promise<void>((resolve) =>
       reaper.on('exit', () => {
-        if (state === 'up')
-          host.fail(new Error(`${spec.name} died during the run. From ${log}:\n${logTail(log)}`));
+        if (state === 'up') host.fail(new Error(`${spec.name} died during the run. ${fromLog(log)}`));
         state = 'over';
         resolve();
       }),
@@ -70,12 +70,12 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
         const answers = (): Promise<boolean> => succeeds(spec.probe(port));
         reaper.stdin!.write('.');
         if (!(await poll(START_MS, async () => !(await answers()))) || !(await poll(START_MS, answers)))
-          throw new Error(`${spec.name} did not start again. From ${log}:\n${logTail(log)}`);
+          throw new Error(`${spec.name} did not start again. ${fromLog(log)}`);
       });
       return port;
     }
     await stop();
     if (!answered) break;
   }
-  throw new Error(`${spec.name} did not start. From ${log}:\n${logTail(log)}`);
+  throw new Error(`${spec.name} did not start. ${fromLog(log)}`);
 }

@@ -36,7 +36,7 @@ export async function startServers(
   async function temporal(): Promise<TemporalServer> {
     if (!options.temporal) return startTemporal(host, folder);
     const { temporal: address, namespace = 'default', apiKey } = options;
-    if (apiKey) host.secret?.(apiKey);
+    if (apiKey) host.secrets?.add(apiKey);
     const server = { address, namespace, security: securityOf(address, namespace, options) };
     await reach('--temporal', probeTemporal(server));
     return server;

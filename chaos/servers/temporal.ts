@@ -110,7 +110,7 @@ export function databaseFile(folder: string, namespace: string): string {
   return join(folder, 'temporal', `${namespace}.db`);
 }
 
-/** Its database is in the run's `folder`, or else in memory. */
+/** Its database is in `folder`, or else in memory. */
 export async function startTemporal(host: Host, folder?: string): Promise<TemporalServer> {
   const namespace = newNamespace();
   const file = folder && databaseFile(folder, namespace);

@@ -1,4 +1,4 @@
-import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { UsageError } from '../core/errors.js';
 
@@ -28,4 +28,10 @@ export function lockFolder(folder: string): void {
     writeFileSync(lock, String(process.pid));
   }
   process.on('exit', () => rmSync(lock, { force: true }));
+}
+
+/** Whether another run has begun in the folder since the run of this process was killed. */
+export function isTakenFrom(folder: string, pid: number): boolean {
+  const lock = join(folder, LOCK);
+  return existsSync(lock) && readFileSync(lock, 'utf8') !== String(pid);
 }

@@ -1,13 +1,16 @@
 // Masks the credentials that a text gives away by their form.
+import { looksRandom, WEB_URL } from '../core/path-secrets.js';
 import { looksSecret } from '../core/secret-names.js';
 import { maskFields, maskOf, maskValue, NAME_END } from './mask-fields.js';
 
-const HINT = new RegExp(`${NAME_END}|://|%3A|%253A|bearer|basic|eyJ`, 'i');
+const HINT = new RegExp(`${NAME_END}|:\\\\?/|%3A|%253A|bearer|basic|eyJ`, 'i');
 
 const BEARER = /\bBearer +(?!(?:tokens?|auth[a-z]*|scheme)(?![\w-])|realm=|error=)[^ \t\r\n"'\\;&,]+/gi;
 const BASIC = /(\bBasic +)([\w+/]{4}[\w+/]*={0,2})/gi;
 /** From the scheme to the end of the URL, or to the next URL of a list. */
 const URL_REST = /:\/\/(?<=(https?|wss?)?:\/\/)((?:(?!:\/\/)[^ \t\r\n"\\]){1,1024})/gi;
+/** Without the punctuation of the sentence that it ends. */
+const SEGMENT = /(?<=\/)[\w.~%:@+=-]{0,2047}[\w=-]/g;
 const PERCENT_ENCODED = /%(?:25)?(?:3A|3D|20)/i;
 const BASE64_JSON = /\beyJ[A-Za-z\d+/]+={0,2}/g;
 
@@ -30,6 +33,14 @@ function maskUrl(rest: string, isWeb: boolean): string {
   const isToken = /^[\w-]{20,}$/.test(userInfo) && looksSecret(userInfo, 32);
   if (user === undefined && !isToken) return rest;
   return (user ?? '') + maskOf(userInfo.slice(user?.length)) + rest.slice(userInfo.length);
+}
+
+/** A client's error has a URL's path in several places, and not all of them have the scheme. */
+function maskPaths(text: string): string {
+  const segments = [...text.matchAll(WEB_URL)].flatMap(([, path]) => path!.match(SEGMENT) ?? []);
+  const secrets = new Set([...new Set(segments)].filter(looksRandom));
+  if (secrets.size === 0) return text;
+  return text.replace(SEGMENT, (segment) => (secrets.has(segment) ? maskOf(segment) : segment));
 }
 
 /** Masks what `encoded` stands for, and puts each character's mask in the place of its escape. */
@@ -60,7 +71,7 @@ export function maskText(text: string, depth = 2): string {
     URL_REST,
     (_, web: string | undefined, rest: string) => `://${maskUrl(rest, web !== undefined)}`,
   );
-  const masked = maskFields(urls)
+  const masked = maskFields(maskPaths(urls))
     .replace(BEARER, maskValue)
     .replace(BASIC, (found, lead: string, value: string) =>
       basicPassword(value) === undefined ? found : lead + maskOf(value),

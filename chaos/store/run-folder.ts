@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
-import { explain, UsageError } from '../core/errors.js';
+import { UsageError } from '../core/errors.js';
 import type { ExperimentResult } from '../core/experiment.js';
 import type { History } from '../core/history.js';
 import type { Journal } from '../core/journal.js';
@@ -21,7 +21,6 @@ import { historyToJSON } from './history-json.js';
 import { replaceFile } from './json-file.js';
 import { newRun, UNFINISHED } from './runs.js';
 import { Secrets } from './secrets.js';
-import { maskDatabase } from './temporal-database.js';
 
 /** The files that are ours in each folder. `--output` may name a place that holds others. */
 const OWN_FILES = {
@@ -80,20 +79,11 @@ export class RunFolder {
     replaceFile(
       join(this.path, 'report.json'),
       JSON.stringify({
-        ...report,
+        ...this.secrets.masked(report),
         stoppedBy: 'the end of its process',
         error: 'The run was killed, or has yet to end.',
       }),
     );
-  }
-
-  /** A full disk must not keep the run from saying so. */
-  log(line: string): void {
-    try {
-      appendFileSync(join(this.logs, 'harness.log'), `${line}\n`);
-    } catch (error) {
-      console.error(`The log could not be written: ${explain(error)}`);
-    }
   }
 
   /** What is kept of an execution: its journal, and its history if that is `wanted`. */
@@ -106,18 +96,20 @@ export class RunFolder {
     secrets.readEnvironment();
     return {
       history:
-        wanted && history ? secrets.maskedHistory(JSON.parse(historyToJSON(history)) as object) : undefined,
+        wanted && history
+          ? secrets.maskedHistory(JSON.parse(historyToJSON(history)) as object, false)
+          : undefined,
       journal: secrets.masked(journal),
     };
   }
 
-  /** Notes the files' paths in the trial. */
-  save(trial: Trial, { journal, history }: TrialFiles): void {
+  /** Notes the files' paths in the trial. The history waits in `raw` for the secrets that later trials show. */
+  save(trial: Trial, { journal, history }: TrialFiles, raw: string): void {
     trial.journal = `journals/${fileName(trial.id)}`;
     writeFileSync(join(this.path, trial.journal), JSON.stringify(journal));
     if (history) {
       trial.history = `histories/${fileName(trial.id)}`;
-      writeFileSync(join(this.path, trial.history), JSON.stringify(history, null, 2));
+      replaceFile(join(raw, trial.history), JSON.stringify(history));
     }
     this.note(trial);
   }
@@ -138,18 +130,6 @@ export class RunFolder {
       join(this.path, 'report.html'),
       page(report, (trial) => readJournal(this.path, trial), this.secrets.mask(this.path)),
     );
-  }
-
-  /** For when the processes that write these files have ended. */
-  maskTheRest(): void {
-    this.secrets.readEnvironment();
-    const { mask, maskBytes } = this.secrets;
-    for (const file of ownFiles(this.path, 'logs'))
-      writeFileSync(file, mask(readFileSync(file, 'latin1')), 'latin1');
-    for (const file of ownFiles(this.path, 'temporal').filter((each) => each.endsWith('.db'))) {
-      maskDatabase(file, maskBytes);
-      rmSync(`${file}-shm`, { force: true });
-    }
   }
 }
 

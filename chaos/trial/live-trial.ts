@@ -141,11 +141,18 @@ export class LiveTrial implements SagaObserver {
     const attempt = this.attempts[ref.id]!;
     if (this.heartbeats.injecting && (await this.heartbeats.killed(attempt))) return undefined;
     if (info.extra) return void (await this.options.stores?.watch(this, attempt.at, info));
-    const { protocol, name, writes, commits, onWire, pooled } = info;
+    const { protocol, writes, commits, onWire, pooled, opaqueSegments } = info;
+    const { network, worker, suite, plan, load, timings, secrets, fail } = this.options;
+    const name = secrets?.callName(info.name) ?? info.name;
+    if (opaqueSegments?.length)
+      secrets?.addSegments(
+        [suite.name, plan.input, attempt.at.activity, name].join(' '),
+        this.id,
+        opaqueSegments,
+      );
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
-    const { network, worker, suite, plan, load, timings, fail } = this.options;
     const known = worker.links.get(info.link ?? -1)?.link;
     const call: LiveCall = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
       known ? Promise.resolve(known) : network.openLink(call.target!),

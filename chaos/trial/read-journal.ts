@@ -2,6 +2,7 @@ import { entriesOf, type Journal } from '../core/journal.js';
 import { suiteInput } from '../core/plan.js';
 import { accountOf } from '../operations/account.js';
 import { rowsOf } from '../operations/rows.js';
+import { callLists } from '../suite/call-lists.js';
 import type { AtRest } from '../suite/suite.js';
 import { readEvents } from './events/read-events.js';
 import type { LiveTrial } from './live-trial.js';
@@ -11,19 +12,10 @@ import type { RanSaga } from './run-saga.js';
 /** Lets the trial's events arrive, and reads the ledgers. `isSecond`: it ran beside another saga, on the same data. */
 export async function readJournal({ trial, rest }: RanSaga, isSecond = false): Promise<Journal> {
   const { id, recorder } = trial;
-  const { suite, plan, baselines } = trial.options;
+  const { suite, plan, baselines, secrets } = trial.options;
   const { definition } = suite;
-  const {
-    steps = {},
-    usesUp,
-    pointOfNoReturn,
-    declines,
-    reads,
-    harmless,
-    idempotent,
-    intercept,
-    budget = {},
-  } = definition;
+  const { steps = {}, usesUp, pointOfNoReturn, declines, reads, intercept, budget = {} } = definition;
+  const { harmless, idempotent } = callLists(definition, secrets);
   const partners = suite.partnersOf(plan.input);
   // What is there twice stays so, however the saga would have ended.
   const events = definition.events && (await (rest ? readEvents(trial) : suite.events(id)));

@@ -1,4 +1,5 @@
 import type { Baseline } from '../core/baseline.js';
+import type { SecretKeeper } from '../core/host.js';
 import type { Fault, Point } from '../core/plan.js';
 import type { Invariant } from '../invariants/invariant.js';
 import type { Network } from '../network/network.js';
@@ -22,6 +23,7 @@ export interface TrialContext {
   /** By input. */
   baselines: Map<string, Baseline>;
   timings: ObservedTimings;
+  secrets?: SecretKeeper;
   fail: (error: unknown) => void;
 }
 

@@ -39,7 +39,7 @@ function judgedDatabase({ folder, report, found }: FoundSaga, scratch: string): 
   const saved = databaseFile(folder, found.namespace);
   if (!ownFiles(folder, 'temporal').includes(saved))
     throw new UsageError(
-      `There is no ${saved}, so this run cannot be opened here. If it was run with --temporal, look on that ` +
+      `There is no ${saved}, so this run cannot be opened here. A run gets that file as it ends. If it was run with --temporal, look on that ` +
         `server for the workflow ${found.workflowId}. To run the trial again on a server of its own: ` +
         commandsFor(folder)(found.id).replay,
     );

@@ -4,7 +4,7 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 import { UsageError } from '../core/errors.js';
 import { START_MS } from '../core/host.js';
 import { deferred, inTime } from '../core/wait.js';
-import { logTail } from '../servers/log-tail.js';
+import { fromLog } from '../servers/log-tail.js';
 import type { ProcessSetup, ProcessSide } from './event-main.js';
 import { forkChild, howItEnded } from './fork-child.js';
 
@@ -98,10 +98,7 @@ export class EventProcess {
     const exited = deferred();
     const life: Life = { child, rpc, started, exited: exited.promise };
     child.on('exit', (code, signal) => {
-      const [how, log] = [
-        `the ${setup.role} ${howItEnded(code, signal)}`,
-        `From ${logFile}:\n${logTail(logFile)}`,
-      ];
+      const [how, log] = [`the ${setup.role} ${howItEnded(code, signal)}`, fromLog(logFile)];
       this.life = undefined;
       rpc.$close(new Error(`${how}. ${log}`));
       exited.resolve();

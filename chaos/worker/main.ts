@@ -54,6 +54,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
     typeof suite.activities === 'function'
       ? await suite.activities({ ...context, temporal })
       : suite.activities;
+  await harness.environment({ ...process.env });
   const stubs = Object.entries(suite.stubs ?? {}).map(([name, result]) => ({ [name]: () => result }));
   const activities = Object.fromEntries(
     [...own.map((each) => each.activities), given, ...stubs]

@@ -133,6 +133,8 @@ export interface HarnessSide extends TrialSide {
   unfaulted(address: string): void;
   /** The value of a header, to be kept out of the run's folder. */
   secret(value: string): void;
+  /** Its variables, once the suite's code has loaded any of its own. */
+  environment(variables: Record<string, string | undefined>): void;
   /** An attempt of a simulated trial has called Temporal. */
   usedTemporal(ref: AttemptRef): void;
   taskReport(kind: SimulatedReport, bytes: Uint8Array): void;

@@ -8,7 +8,7 @@ import { inTime } from '../core/wait.js';
 import { addressOf, type Address } from '../network/address.js';
 import type { Link } from '../network/link.js';
 import type { Network } from '../network/network.js';
-import { logTail } from '../servers/log-tail.js';
+import { fromLog } from '../servers/log-tail.js';
 import { batched, forkChild, howItEnded } from './fork-child.js';
 import type { HarnessSide, HeldResource, SimulatedTask, WorkerSetup, WorkerSide } from './rpc.js';
 
@@ -153,7 +153,7 @@ export class WorkerProcess {
     child.on('exit', (code, signal) => {
       const how = `the worker process ${howItEnded(code, signal)}`;
       this.life = undefined;
-      rpc.$close(new Error(`${how}. From ${logFile}:\n${logTail(logFile)}`));
+      rpc.$close(new Error(`${how}. ${fromLog(logFile)}`));
       for (const id of this.links.keys()) this.closeLink(id).catch(fail);
       if (!this.stopped) listener.exited(life.killed ? life.killed.crash : how);
     });

@@ -315,7 +315,7 @@ test("a secret is masked in a trial's packed timeline too", async () => {
     ...attempt('pay'),
     { type: 'attempt-ended', ms: 1, at: at('pay'), result: 'failed', error: `bad ${secret}` },
   ];
-  run.save(saved, run.keep(saved, { journal: journal({ entries }) }));
+  run.save(saved, run.keep(saved, { journal: journal({ entries }) }), folder);
   run.writeReport(report({ trials: [saved] }), htmlReport);
   const html = readFileSync(join(run.path, 'report.html'), 'utf8');
   const page = await open(html);

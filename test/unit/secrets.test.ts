@@ -1,9 +1,12 @@
+import { hash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { inspect } from 'node:util';
 import fc from 'fast-check';
 import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
+import { causeId } from '../../dist/chaos/core/finding.js';
+import { acceptance } from '../../dist/chaos/run/accept.js';
 import { historyFromJSON } from '../../dist/chaos/store/history-json.js';
 import { Secrets } from '../../dist/chaos/store/secrets.js';
 import { watchCredentials } from '../../dist/chaos/worker/hooks/credentials.js';
@@ -210,11 +213,111 @@ test('a history has its payloads masked and nothing else changed, and still pars
 });
 
 // A search that went back over the text would take hours on these, and so meet the test's time limit.
-test.each(['a', ' ', '\\', 'token', "token='\\", '?key=', 'a://u:', 'eyJ', '%3A'])(
-  'a log of 10 MB of %j is masked',
-  (piece) => {
-    const log = `password="x" ${piece.repeat(10_000_000 / piece.length)}`;
-    const masked = new Secrets().mask(log);
-    expect([masked.slice(0, 12), masked.length]).toEqual(['password="*"', log.length]);
-  },
-);
+test.each([
+  'a',
+  ' ',
+  '\\',
+  'token',
+  "token='\\",
+  '?key=',
+  'a://u:',
+  'eyJ',
+  '%3A',
+  'http://a/',
+  'http://a/xQwRtZpLmKjHgFdSb ',
+])('a log of 10 MB of %j is masked', (piece) => {
+  const log = `password="x" ${piece.repeat(10_000_000 / piece.length)}`;
+  const masked = new Secrets().mask(log);
+  expect([masked.slice(0, 12), masked.length]).toEqual(['password="*"', log.length]);
+});
+
+const KEY = 'xQwRtZpLmKjHgFdSbVcNaEuY';
+const UUID = '3f2b8c1e-7a4d-4e9b-b6c5-0d1e2f3a4b5c';
+
+test.each([
+  ['https://hooks.example.test/services/T000/B000/', KEY, ' failed'],
+  ['https://chat.example.test/', 'bot123456:ABC-DEF1234ghIkl-zyx57W2v1u123ew11', '/sendMessage?text=hi'],
+  ['wss://chat.example.test:8443/', '0a1b2c3d4e5f60718293a4b5c6d7e8f9', '.'],
+  [String.raw`https:\/\/chat.example.test\/hooks\/`, KEY, ''],
+  ['to=https%3A%2F%2Fchat.example.test%2Fhooks%2F', KEY, '&page=2'],
+])("%j is followed by a mask, as the URL's path has a key", (lead, secret, rest) => {
+  expect(new Secrets().mask(lead + secret + rest)).toBe(lead + stars(secret) + rest);
+});
+
+test("a URL's key is also masked where the same text has only the path", () => {
+  const error = (key) => `{ path: '/hooks/${key}', url: 'https://chat.example.test/hooks/${key}' }`;
+  expect(new Secrets().mask(error(KEY))).toBe(error(stars(KEY)));
+});
+
+test.each([
+  '/v1/payment_intents/confirm',
+  '/api/getCustomerByEmailAddress',
+  '/api-v2-eu-west-1-orders/shipping-confirmations.json',
+  '/invoices/INV-2024-000123456',
+  `/orders/${UUID}/items/12345678901234567890`,
+  '/carts/cart-t0123456789ab-checkout',
+  '/orders.v1.OrderService/CreateShipmentLabel',
+  '/wiki/%D0%B7%D0%B0%D0%BA%D0%B0%D0%B7%D1%8B%D0%B7%D0%B0%D0%BA%D0%B0%D0%B7',
+])('the path %s stays readable', (path) => {
+  const { mask, callName } = new Secrets();
+  expect([mask(`https://shop.example${path}`), callName(`POST ${path}`)]).toEqual([
+    `https://shop.example${path}`,
+    `POST ${path}`,
+  ]);
+});
+
+test('over 99 in 100 random keys of 24 letters and digits are known by their form', () => {
+  const alphabet = 'abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789';
+  const keys = Array.from({ length: 2000 }, (_, seed) =>
+    [...hash('sha256', `${seed}`, 'buffer').subarray(0, 24)].map((byte) => alphabet[byte % 62]).join(''),
+  );
+  const { mask } = new Secrets();
+  expect(keys.filter((key) => mask(`https://chat.example.test/${key}`).includes(key)).length).toBeLessThan(
+    20,
+  );
+});
+
+test('of a URL in a setting, a short code and a UUID are secrets too, but only in a path', () => {
+  const secrets = new Secrets();
+  secrets.addSettings({ HOOKS: `["https://a.example/catch/o8t9x2p/","https://b.example/ping/${UUID}"]` });
+  expect(secrets.mask(`/catch/o8t9x2p/ /ping/${UUID} id ${UUID}`)).toBe(
+    `/catch/*******/ /ping/${stars(UUID)} id ${UUID}`,
+  );
+});
+
+test('two webhooks have two names, which are the same in every run', () => {
+  const names = [KEY, KEY.replace('x', 'z'), KEY].map((key) => new Secrets().callName(`POST /hooks/${key}`));
+  expect(names[0]).toMatch(/^POST \/hooks\/:secret-[\da-f]{6}$/);
+  expect([names[1] === names[0], names[2], new Secrets().callName(names[0])]).toEqual([
+    false,
+    names[0],
+    names[0],
+  ]);
+});
+
+test('what a path has in every trial is a secret, and what changes is an id', () => {
+  const secrets = new Secrets();
+  const [first, second] = ['Zk83jfQp0Lm27XbRt5Wn9', 'pTq7Lw2ZxKv9RmB4nHs6J'];
+  const text = `${KEY} ${first} ${second}`;
+  secrets.addSegments('pay', 't1', [KEY, first]);
+  expect(secrets.mask(text)).toBe(`${stars(KEY)} ${stars(first)} ${second}`);
+  secrets.addSegments('pay', 't2', [KEY, second]);
+  expect(secrets.mask(text)).toBe(`${stars(KEY)} ${first} ${second}`);
+});
+
+test('a finding that was accepted with the secret in its cause stays accepted, for that secret only', () => {
+  const cause = (call) =>
+    causeId({ faults: [{ kind: 'reset-peer', side: 'reply', at: { activity: 'pay', call } }] });
+  const finding = {
+    id: 'a',
+    steps: [],
+    alsoBreaks: [],
+    causedBy: [cause(new Secrets().callName(`POST /hooks/${KEY}`))],
+  };
+  const acceptedFor = (key) =>
+    acceptance(
+      { accepted: [{ ...finding, finding: 'a', causedBy: [cause(`POST /hooks/${key}`)], reason: 'known' }] },
+      finding,
+    ).accepted;
+  expect([acceptedFor(KEY), acceptedFor(`${KEY}z`)]).toEqual(['known', undefined]);
+});

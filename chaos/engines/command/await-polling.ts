@@ -1,7 +1,7 @@
 import { UsageError } from '../../core/errors.js';
 import { poll } from '../../core/wait.js';
 import type { WorkerCommand } from '../../core/worker-command.js';
-import { logTail } from '../../servers/log-tail.js';
+import { fromLog, logTail } from '../../servers/log-tail.js';
 import type { CommandProcess } from './command-process.js';
 import type { TemporalProxy } from './temporal-proxy.js';
 
@@ -38,9 +38,8 @@ export async function awaitPolling(
       'workerCommand.env. If its address is fixed, give workerCommand.temporalPort'
     );
   }
-  const output = logTail(logFile);
   throw new UsageError(
-    `The worker's command \`${command}\` ${reason()}.${output && ` From ${logFile}:\n${output}`}`,
+    `The worker's command \`${command}\` ${reason()}.${logTail(logFile) && ` ${fromLog(logFile)}`}`,
   );
 }
 

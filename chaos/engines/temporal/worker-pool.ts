@@ -132,7 +132,8 @@ export class WorkerPool {
       heartbeat: (...report) => of(report[0])?.heartbeat(...report),
       runChanged: (run, change) => ownerOf(run)?.observer.runChanged(run, change),
       ...this.others,
-      secret: (value) => this.host.secret?.(value),
+      secret: (value) => this.host.secrets?.add(value),
+      environment: (variables) => this.host.secrets?.addSettings(variables),
       leaked: (ref, { activity, what }) => of(ref)?.recorder.add({ type: 'leak', activity, what }),
       usedTemporal: (ref) =>
         of(ref)?.recorder.add({ type: 'disturbed', reason: 'an activity calls Temporal' }),

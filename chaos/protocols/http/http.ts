@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { opaqueSegments } from '../../core/path-secrets.js';
 import type { Conversation, Protocol } from '../protocol.js';
 
 /** Numbers, UUIDs, hashes and tokens such as `ch_3Nq8x`; not words such as `v1` or `oauth2`. */
@@ -39,7 +40,11 @@ export const http = {
     return {
       request({ method, path, trial }) {
         writes = isWrite(method, path);
-        return { name: httpCallName(method, path, trial), writes };
+        return {
+          name: httpCallName(method, path, trial),
+          writes,
+          opaqueSegments: opaqueSegments(path, trial),
+        };
       },
       reply: ({ status }) => writes && isAccepted(status),
     };

@@ -1,3 +1,4 @@
+import { opaqueSegments } from '../../core/path-secrets.js';
 import type { Conversation, Protocol } from '../protocol.js';
 import type { HeaderMap, Reply, Request } from './exchange.js';
 import { isGrpc } from './grpc.js';
@@ -49,7 +50,12 @@ export const http2 = {
       request({ headers, trial }) {
         const [method, path] = [String(headers[':method'] ?? 'GET'), String(headers[':path'] ?? '/')];
         [writes, grpc] = [isWrite(method, path), isGrpc(headers)];
-        return { name: grpc ? path.slice(1) : httpCallName(method, path, trial), writes };
+        if (grpc) return { name: path.slice(1), writes };
+        return {
+          name: httpCallName(method, path, trial),
+          writes,
+          opaqueSegments: opaqueSegments(path, trial),
+        };
       },
       reply: (headers) =>
         writes && isAccepted(Number(headers[':status'])) && (!grpc || headers['grpc-status'] === '0'),

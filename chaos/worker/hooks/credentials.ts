@@ -1,13 +1,12 @@
 import { subscribe } from 'node:diagnostics_channel';
 import type { ClientRequest } from 'node:http';
-import { secretsIn, suggestsSecret } from '../../core/secret-names.js';
+import { suggestsSecret } from '../../core/secret-names.js';
 
 /** So that a header with a new value in every call does not crowd out the others. */
 const MOST_OF_A_HEADER = 200;
 
-/** Tells of the credentials in this process's environment, and once of each that it sends in an HTTP header. */
+/** Tells once of each credential that this process sends in an HTTP header. */
 export function watchCredentials(tell: (value: string) => void): void {
-  for (const secret of secretsIn(process.env)) tell(secret);
   const byHeader = new Map<string, Set<string>>();
   function note(name: string, given: unknown): void {
     const value = String(given);

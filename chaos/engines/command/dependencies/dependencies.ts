@@ -21,7 +21,7 @@ const REROUTED = /^(https?|postgres(ql)?|redis)$/;
 export type Reroute = (env: Record<string, string>, except?: string) => Promise<Record<string, string>>;
 
 export interface DependencyOptions extends Pick<ProxyContext, 'callers' | 'links' | 'note'> {
-  host: Pick<Host, 'fail' | 'secret'>;
+  host: Pick<Host, 'fail' | 'secrets'>;
   /** Those besides loopback that the suite declares. */
   hosts: string[];
   proxies: Record<string, string>;
@@ -96,7 +96,7 @@ export class Dependencies {
       ...this.options,
       ...dependency,
       lost: () => this.lost.add(dependency),
-      secret: (value) => host.secret?.(value),
+      secret: (value) => host.secrets?.add(value),
     };
     const http = httpProxy(context, host.fail);
 
