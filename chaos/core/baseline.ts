@@ -1,3 +1,9 @@
+/**
+ * The outline of a result. For a hash of each field's path, it has `true`, `false`, `nothing`, a hash of the field's
+ * words, or else `something`.
+ */
+export type Returned = Record<string, string>;
+
 /** For each activity: how often the workflow scheduled it, and how many of those ended well. */
 export type Schedulings = Record<string, { all: number; ok: number }>;
 
@@ -12,7 +18,7 @@ export interface UsualThing {
   call?: string;
   /** A hash of what was sent, unless that differs from trial to trial. */
   content?: string;
-  /** Hashes of some of the ids in the replies. */
+  /** Hashes of the ids in the replies. */
   ids?: string[];
   /** For a number in a store: by how much it moved. */
   amount?: number;
@@ -29,6 +35,8 @@ export interface Baseline {
   undone?: string[];
   /** By activity, for those that are in no ledger. */
   things?: Record<string, UsualThings>;
+  /** By compensation: what all of its results had in common. */
+  returned?: Record<string, Returned>;
   deadLettered?: string[];
   committed?: string[];
   schedulings?: Schedulings;

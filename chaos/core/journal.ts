@@ -1,4 +1,4 @@
-import type { Baseline, Schedulings } from './baseline.js';
+import type { Baseline, Returned, Schedulings } from './baseline.js';
 import type { Change } from './change.js';
 import type { ExchangeRecord, Limits } from './exchange-record.js';
 import { groupBy } from './group-by.js';
@@ -48,6 +48,14 @@ export interface RunEnd {
 
 export type AttemptResult = 'ok' | 'failed' | 'refused' | 'lost';
 
+/** What an attempt's runs show of work that is in no call. */
+export interface RunFacts {
+  /** By each run that returned. A journal has it only for a compensation. */
+  returned?: Returned[];
+  /** How many runs changed a file or started a process. */
+  changedLocally?: number;
+}
+
 export type Observation =
   | {
       type: 'attempt-started';
@@ -67,7 +75,7 @@ export type Observation =
       past?: true;
     }
   /** The activity's own code has returned or thrown. */
-  | {
+  | ({
       type: 'attempt-ran';
       at: Point;
       result: AttemptResult;
@@ -75,7 +83,7 @@ export type Observation =
       poolWasFull?: boolean;
       /** How many pending timers the activity's retry policy and time-outs would let come first. */
       timers?: number;
-    }
+    } & RunFacts)
   /** One with details. */
   | { type: 'heartbeat'; at: Point }
   /** Its sender has let go of it. */

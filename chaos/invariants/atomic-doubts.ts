@@ -56,6 +56,10 @@ function unsureStep(journal: Journal, step: Step): OwnDoubt[] {
     const seen = `${reused.at.activity} sent ${reused.at.call} under the idempotency key of ${name}. A service may take that for a repeat, and undo nothing.`;
     return [{ ...about(step), topic: 'unseen', seen }];
   }
+  if (step.oddResult) {
+    const seen = `${inWords(undos)} made no write that we can read, and did not return what it does in its other runs. So it may not have undone ${name}.`;
+    return [{ ...about(step), topic: 'unseen', seen }];
+  }
   const wasSeen = (effect: Effect): boolean =>
     !step.made.find(({ place, thing }) => place === effect.place && thing === effect.thing)?.doubt;
   const seen =

@@ -3,7 +3,7 @@ import { withoutTrial, type Journal } from '../core/journal.js';
 import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
 import { accountOf } from '../operations/account.js';
-import { callsOf, effectsOf } from '../operations/operation.js';
+import { attemptsOf, callsOf, effectsOf } from '../operations/operation.js';
 import { excessIn, type Excess } from './excess.js';
 import { explainOnce } from './explain/explain-once.js';
 import { extraEvents } from './extra-events.js';
@@ -36,9 +36,11 @@ function doubtOf(journal: Journal, { activity, effects }: Excess): OwnDoubt {
     const seen = `${activity} ran again. ${sentence(describeThing(effects))} That does not show whether the repeat changed anything.`;
     return { topic: 'repeat', about: thing, activity, seen };
   }
-  const calls = callsOf(accountOf(journal).byActivity.get(activity)!).length > 0 ? 'write' : 'call';
-  const blind =
-    thing === activity ? `It made no ${calls} that we can read.` : `We cannot read what it sent to ${thing}.`;
+  const own = accountOf(journal).byActivity.get(activity)!;
+  const unread = attemptsOf(own).some(({ ran }) => ran?.changedLocally)
+    ? 'It changed a file or started a process, and we cannot read what that did.'
+    : `It made no ${callsOf(own).length > 0 ? 'write' : 'call'} that we can read.`;
+  const blind = thing === activity ? unread : `We cannot read what it sent to ${thing}.`;
   return { topic: 'repeat', about: activity, activity, seen: `${sentence(describeThing(effects))} ${blind}` };
 }
 

@@ -1,21 +1,28 @@
 // What a faulted trial is compared with.
-import type { Baseline, UsualThing, UsualThings } from '../core/baseline.js';
+import { hash } from 'node:crypto';
+import type { Baseline, Returned, UsualThing, UsualThings } from '../core/baseline.js';
+import { groupBy } from '../core/group-by.js';
 import { entriesOf, schedulingsOf, withoutTrial, type Journal } from '../core/journal.js';
 import { unique, uniqueIfAny } from '../core/unique.js';
 import { accountOf } from './account.js';
 import { isInLedger } from './effects.js';
 import { attemptsOf, boundsOf, callsOf, effectsOf, type Effect, type Operation } from './operation.js';
 import { messagesIn, timersIn } from './other-way.js';
+import { inCommon, resultsOf } from './returned.js';
 import { byThing } from './steps.js';
 
-/** Enough to know a constant by. Every journal holds its baseline. */
-const MOST_IDS = 8;
+/** Every journal holds its baseline, so a longer list of contents is hashed. */
 const SHORT = 200;
 
-/** Equal for effects that were asked for with the same contents, in whichever order. */
+/** Equal for effects that were asked for with the same contents, each as often, in whichever order. */
 export function contentOf(effects: Effect[]): string | undefined {
-  const contents = unique(effects.map(({ content }) => content)).sort();
-  return contents.includes(undefined) ? undefined : contents.join().slice(0, SHORT);
+  if (effects.some(({ content }) => content === undefined)) return undefined;
+  const alike = groupBy(effects, ({ content }) => content!);
+  const contents = [...alike.keys()].sort();
+  const counts = contents.map((content) => boundsOf(alike.get(content)!).least || 1);
+  // Where each is sent equally often, the number of effects already says how often.
+  const text = [...contents, ...(unique(counts).length > 1 ? counts : [])].join();
+  return text.length > SHORT ? hash('sha256', text) : text;
 }
 
 function thingsOf(operations: Operation[]): UsualThings {
@@ -23,7 +30,7 @@ function thingsOf(operations: Operation[]): UsualThings {
   return Object.fromEntries(
     [...byThing(effectsOf(operations))].map(([thing, effects]) => {
       const [{ basis, at, amount }] = effects;
-      const ids = unique(effects.flatMap(({ ids = [] }) => ids)).slice(0, MOST_IDS);
+      const ids = unique(effects.flatMap(({ ids = [] }) => ids));
       const usual: UsualThing = {
         ...{ basis: basis as UsualThing['basis'], ...boundsOf(effects), call: at.call, amount },
         each: Math.max(...each.map((own) => own.get(thing)?.length ?? 0)),
@@ -31,6 +38,15 @@ function thingsOf(operations: Operation[]): UsualThings {
         ids: ids.length > 0 ? ids : undefined,
       };
       return [thing, usual];
+    }),
+  );
+}
+
+function returnedBy(byActivity: Map<string, Operation[]>): Record<string, Returned> {
+  return Object.fromEntries(
+    [...byActivity].flatMap(([name, own]) => {
+      const results = resultsOf(own);
+      return results.length > 0 ? [[name, results.reduce(inCommon)]] : [];
     }),
   );
 }
@@ -63,6 +79,7 @@ export function baselineOf(journal: Journal): Baseline {
       ),
     ),
     things: Object.fromEntries(observed.map(([name, own]) => [name, thingsOf(own)])),
+    returned: returnedBy(byActivity),
     deadLettered,
     committed,
     schedulings: schedulingsOf(journal),
@@ -110,5 +127,8 @@ export function widen(baseline: Baseline, other: Baseline): Baseline {
       erratic: uniqueIfAny([...erratic, ...(baseline.turnedAt ?? []), ...(other.turnedAt ?? [])]),
     };
   const things = merged(baseline.things, other.things, (one, two) => merged(one, two, widened));
-  return { ...baseline, things, polls, erratic: uniqueIfAny(erratic) };
+  const returned = merged(baseline.returned, other.returned, (one, two) =>
+    inCommon((one ?? two)!, (two ?? one)!),
+  );
+  return { ...baseline, things, returned, polls, erratic: uniqueIfAny(erratic) };
 }

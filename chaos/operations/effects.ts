@@ -1,11 +1,12 @@
 // Gives each operation its effects, from the best source there is.
 import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
-import { activitiesIn, undosOf } from '../core/steps.js';
+import { activitiesIn, allUndos, undosOf } from '../core/steps.js';
 import {
   attemptsOf,
   callsOf,
   effectsOf,
+  isNamed,
   type Attempt,
   type Call,
   type Effect,
@@ -33,6 +34,14 @@ function unseenEffects({ activity, attempts, args }: Operation, thing = activity
     const doubt = index === first ? undefined : first < 0 && index === 0 ? 'unseen' : 'repeat';
     return { thing, basis: 'unseen', at, place: ran?.place ?? place, content: args, doubt };
   });
+}
+
+/** Those of its runs that changed a file or started a process. */
+function localEffects(operation: Operation): Effect[] {
+  const attempts = operation.attempts.flatMap(({ ran, ...attempt }) =>
+    ran?.changedLocally ? { ...attempt, ran: { ...ran, runs: ran.changedLocally } } : [],
+  );
+  return unseenEffects({ ...operation, attempts });
 }
 
 /** A server that keeps its data in a store has done only what that store shows. */
@@ -105,10 +114,19 @@ export function addEffects(journal: Journal, byActivity: Map<string, Operation[]
     // A compensation that writes nothing cannot have undone a write.
     const undoesSeen = [...seen].some((step) => undosOf(steps, step).includes(activity));
     const undoesUnseen = judged.some(([step]) => !seen.has(step) && undosOf(steps, step).includes(activity));
-    // A ledger is the suite's word on what lies outside the calls. An activity whose calls all read is a read.
+    // A ledger is the suite's word on what lies outside the calls. An activity that has calls is judged by those.
     const isSilent = !journal.effects && callsOf(own).length === 0 && !madeCalls(journal, activity);
     if (listed.has(activity) ? undoesUnseen || !undoesSeen : isSilent)
       for (const operation of own) operation.effects = unseenEffects(operation);
+    else if (!listed.has(activity) && !journal.effects)
+      for (const operation of own) operation.effects = localEffects(operation);
+  }
+
+  // A step's writes say whether it was done and undone. They do not say whether the rest of its work may be repeated.
+  const writers = judged.filter(([activity]) => seen.has(activity) && !allUndos(steps).includes(activity));
+  for (const operation of journal.effects ? [] : writers.flatMap(([, own]) => own)) {
+    const effects = localEffects(operation);
+    if (effects.length > 1 && !isNamed(journal.idempotent, effects[0]!)) operation.effects.push(...effects);
   }
 }
 

@@ -22,6 +22,8 @@ export interface Step {
   overdrawn: boolean;
   /** It had an effect after its compensation had run. */
   late: boolean;
+  /** An unseen compensation of its returned something else than in its other runs. */
+  oddResult?: boolean;
 }
 
 export function ledgerStep({ steps, effects = [] }: Journal, name: string, operations: Operation[]): Step {

@@ -12,11 +12,13 @@ import {
   effectsOf,
   isNamed,
   ranInCrowd,
+  ranWell,
   wasSpoilt,
   type Call,
   type Effect,
   type Operation,
 } from './operation.js';
+import { returnedOtherwise } from './returned.js';
 import { mayWrite, wasTaken } from './wire-effects.js';
 
 interface Undoing {
@@ -114,6 +116,29 @@ function scopes({ operations, undoing }: Undoing): Map<Operation, Operation[]> {
   );
 }
 
+/** The runs of unseen compensations that surely had something to undo, and whose result casts doubt on that. */
+function doubtedByResult(
+  { baseline }: Journal,
+  { operations }: Undoing,
+  scoped: Map<Operation, Operation[]>,
+): Set<Operation> {
+  // Where a step failed, only its arguments tell which run was for it, and so had nothing to undo.
+  const allRan = operations.every(ranWell);
+  const judged = [...scoped].flatMap(([undo, scope]) =>
+    undo.effects.length > 0 &&
+    undo.effects.every(({ basis }) => basis === 'unseen') &&
+    scope.some((each) => ranWell(each) && (allRan || each.args === undo.args))
+      ? undo
+      : [],
+  );
+  return new Set(
+    [...groupBy(judged, ({ activity }) => activity)].flatMap(([activity, undos]) => {
+      const items = [...groupBy(undos, ({ args }) => args ?? '').values()];
+      return items.filter((own) => returnedOtherwise(own, items, baseline?.returned?.[activity])).flat();
+    }),
+  );
+}
+
 /** When a compensation acted, or else when it found nothing to do. */
 function actedAt(undo: Operation): number {
   const places = undo.effects.map(({ place }) => place);
@@ -125,14 +150,17 @@ function actedAt(undo: Operation): number {
 export function undoneEffects(
   journal: Journal,
   step: Undoing,
-): { undone: Map<Effect, Undone>; late: boolean; overdrawn: boolean } {
+): { undone: Map<Effect, Undone>; late: boolean; overdrawn: boolean; oddResult: boolean } {
   const { name, undoing, ranAgain } = step;
   const made = new Set(step.made);
   const answers = new Map<Effect, Map<string, Undone>>();
   const didUndo = undoJudge(journal, step);
   let late = false;
-  for (const [undo, scope] of scopes(step)) {
-    const [answer, at] = [didUndo(undo), actedAt(undo)];
+  const scoped = scopes(step);
+  const doubted = doubtedByResult(journal, step, scoped);
+  for (const [undo, scope] of scoped) {
+    const [did, at] = [didUndo(undo), actedAt(undo)];
+    const answer = did && doubted.has(undo) ? 'unseen' : did;
     // A compensation that sent nothing, or was refused, is itself the mistake.
     const reachedService =
       undo.effects.length + callsOf([undo]).length > 0 && writesAstray(undo).length === 0;
@@ -159,5 +187,5 @@ export function undoneEffects(
       !Array.isArray(undo) && all.includes(true) ? true : (all.find((each) => each !== true) ?? true);
     undone.set(effect, answer === true && wasSeenWhole && untouched.has(effect) ? 'stays' : answer);
   }
-  return { undone, late, overdrawn };
+  return { undone, late, overdrawn, oddResult: doubted.size > 0 };
 }

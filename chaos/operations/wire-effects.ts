@@ -39,13 +39,13 @@ export function wasTaken(call: Call, isFirst = true): boolean | 'maybe' {
 }
 
 /** A value that another trial was also told is no id of what this trial made. */
-function identityOf({ sent, exchange }: Call, seenBefore: string[] = []): WriteIdentity {
+function identityOf({ sent, exchange }: Call, seenBefore: Set<string>): WriteIdentity {
   const { id, values = {}, key = sent.idempotency?.hash, ...rest } = exchange?.write ?? {};
-  const fresh = Object.entries(values).filter(([, value]) => !seenBefore.includes(value));
+  const fresh = Object.entries(values).filter(([, value]) => !seenBefore.has(value));
   return {
     ...rest,
     key,
-    id: id && !seenBefore.includes(id) ? id : undefined,
+    id: id && !seenBefore.has(id) ? id : undefined,
     values: Object.fromEntries(fresh),
   };
 }
@@ -97,13 +97,14 @@ export function wireEffects(calls: [Call, Operation][], context: WireContext): M
   const inOrder = calls.toSorted(([a], [b]) => a.answered - b.answered);
 
   for (const [thing, made] of groupBy(inOrder, ([{ at }]) => at.call!)) {
+    const seenBefore = new Set(context.usual?.[thing]?.ids);
     const distinct: Write[] = [];
     const alike = new Map<string, Write[]>();
     for (const [call, operation] of made) {
       const retried = alike.get(`args ${operation.args}`)?.some((each) => each.operation === operation);
       const taken = wasTaken(call, !retried);
       if (!taken) continue;
-      const identity = identityOf(call, context.usual?.[thing]?.ids);
+      const identity = identityOf(call, seenBefore);
       const { content, id, values = {}, mentions } = { ...identity, ...call.exchange?.write };
       const effect: Effect = {
         ...{

@@ -80,7 +80,7 @@ export async function setUpWorld(
     const world = await inTime(START_MS, 'it', definition.setup?.(servers));
     host.onClose(() => world?.close?.());
     const config = inspect(world?.config, { depth: null, maxArrayLength: null, maxStringLength: null });
-    host.secrets?.addSettings({ ...process.env, ...world?.env, config });
+    host.secrets?.addSettings({ ...process.env, config });
     const { data: proxies, error } = proxiesSchema.safeParse({ ...definition.proxies, ...world?.proxies });
     if (error) throw new Error(z.prettifyError(error));
     return { ...servers, ...world, proxies };

@@ -2,6 +2,7 @@ import type { AttemptInfo, Directive } from '../core/attempt.js';
 import { entriesOf, hasFired, type AttemptResult, type KeyRecord } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
+import { allUndos } from '../core/steps.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
 import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
@@ -108,7 +109,7 @@ export class LiveTrial implements SagaObserver {
 
   async attemptRan(
     { id }: AttemptRef,
-    { proxies, result, runs, poolWasFull, refusedHost }: Ran,
+    { proxies, result, refusedHost, returned, ...facts }: Ran,
   ): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
     const { at } = attempt;
@@ -118,7 +119,15 @@ export class LiveTrial implements SagaObserver {
     for (const call of proxies)
       this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
     const timers = this.schedule.runs.timersWithin(this.schedule.leftMs(attempt)) || undefined;
-    this.recorder.add({ type: 'attempt-ran', at, result, runs, poolWasFull, timers });
+    const isUndo = allUndos(this.options.suite.definition.steps ?? {}).includes(at.activity);
+    this.recorder.add({
+      type: 'attempt-ran',
+      at,
+      result,
+      ...facts,
+      timers,
+      returned: isUndo ? returned : undefined,
+    });
     await this.schedule.reach(attempt, 'after');
     return this.injector.inject(attempt, at, 'after');
   }

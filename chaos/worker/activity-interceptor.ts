@@ -24,6 +24,8 @@ import { abandonedTrials, currentAttempt, runningAttempts, type Attempt, type Ha
 import { hashArgs } from './hash-args.js';
 import type { PgSessions } from './hooks/pg-sessions.js';
 import type { Sockets } from './hooks/sockets.js';
+import { LocalWork } from './local-work.js';
+import { outlineResult } from './outline-result.js';
 import { watchHeartbeats } from './watch-heartbeats.js';
 
 type Settled = PromiseSettledResult<unknown>;
@@ -74,13 +76,17 @@ export function activityInterceptor(
     attempt: Attempt,
     directive: Directive | undefined,
     body: () => Promise<unknown>,
+    args: string,
     finalTypes?: string[],
   ): Promise<Settled> {
     const callers = [attempt];
     const before = sockets.traffic();
+    let changedLocally = 0;
     async function call(caller: Attempt): Promise<Settled> {
+      const local = (caller.local = new LocalWork());
       // In an async function, since an activity that is not may throw at once.
       const [settled] = await Promise.allSettled([(async () => currentAttempt.run(caller, body))()]);
+      if (local.changedSomething) changedLocally++;
       return settled;
     }
     runningAttempts.add(attempt);
@@ -100,6 +106,8 @@ export function activityInterceptor(
     const after = await harness.attemptRan(attempt.ref, {
       result: resultOf(runs.find(({ status }) => status === 'fulfilled') ?? reported, finalTypes),
       runs: runs.length,
+      changedLocally: changedLocally || undefined,
+      returned: runs.flatMap((run) => (run.status === 'fulfilled' ? [outlineResult(run.value, args)] : [])),
       poolWasFull: callers.some(({ poolWasFull }) => poolWasFull) || undefined,
       proxies: Object.entries(sockets.traffic()).flatMap(([name, { sent }]) =>
         sent > before[name]!.sent ? name : [],
@@ -118,6 +126,7 @@ export function activityInterceptor(
         // The retry policy comes in a header, since an activity that is dispatched eagerly is not told it.
         const { nonRetryableErrorTypes, ...header } = read<TrialHeader>(TRIAL_KEY) ?? { follows: [] };
         const waits = read<RealWaits>(WAITS_HEADER);
+        const args = inspect(input.args, WHOLE);
         const started = await harness.attemptStarted({
           ...header,
           waits,
@@ -127,7 +136,7 @@ export function activityInterceptor(
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
           workflowType: info.workflowType ?? '',
-          args: hashArgs(inspect(input.args, WHOLE), header.trial),
+          args: hashArgs(args, header.trial),
           activity: info.activityType,
           activityId: info.activityId,
           local: info.isLocal,
@@ -142,7 +151,8 @@ export function activityInterceptor(
         const { ref, directive } = started;
         const attempt = { ref, activity: info.activityType };
         const settled =
-          injected(directive) ?? (await run(attempt, directive, () => next(input), nonRetryableErrorTypes));
+          injected(directive) ??
+          (await run(attempt, directive, () => next(input), args, nonRetryableErrorTypes));
         if (settled.status === 'fulfilled') {
           void harness.attemptEnded.asEvent(ref, 'ok');
           return settled.value;

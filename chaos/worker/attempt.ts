@@ -1,5 +1,6 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
 import type { BirpcReturn } from 'birpc';
+import type { LocalWork } from './local-work.js';
 import type { AttemptRef, HarnessSide, WorkerSide } from './rpc.js';
 
 export type Harness = BirpcReturn<HarnessSide, WorkerSide>;
@@ -12,6 +13,8 @@ export interface Attempt {
   ended?: boolean;
   poolWasFull?: boolean;
   refusedHost?: string;
+  /** Of the run of its code that is under way. */
+  local?: LocalWork;
 }
 
 /** The attempt on whose behalf the current code runs. */

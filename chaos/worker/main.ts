@@ -15,6 +15,7 @@ import { batched, joinHarness } from './fork-child.js';
 import { limitHeapGrowth } from './heap.js';
 import { copiesOf } from './hooks/copies-of.js';
 import { watchCredentials } from './hooks/credentials.js';
+import { hookFiles } from './hooks/files.js';
 import { callStarter } from './hooks/http-call.js';
 import { hookHttp2 } from './hooks/http2.js';
 import { relayNativeClients } from './hooks/native-clients.js';
@@ -40,6 +41,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   watchCredentials((value) => void harness.secret.asEvent(value));
   const startCall = callStarter(harness, sockets);
   hookHttp(startCall);
+  hookFiles();
   for (const copy of copiesOf<Parameters<typeof hookUndici>[0]>('undici', suiteFile))
     hookUndici(copy, startCall);
   for (const copy of copiesOf<Parameters<typeof hookPg>[0]>('pg', suiteFile))

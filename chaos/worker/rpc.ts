@@ -2,7 +2,7 @@
 // each attempt and call, and waits. So a trial's state outlives a killed worker, and has one order of events.
 import type { Payload } from '@temporalio/common';
 import type { AttemptInfo, Directive, Traffic } from '../core/attempt.js';
-import type { AttemptResult } from '../core/journal.js';
+import type { AttemptResult, RunFacts } from '../core/journal.js';
 import type { RunChange } from '../core/trial-memo.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
@@ -32,7 +32,7 @@ export interface WorkerSetup {
 export type SimulatedTask = 'activation' | 'activity';
 export type SimulatedReport = SimulatedTask | 'heartbeat';
 
-export interface Ran {
+export interface Ran extends RunFacts {
   result: AttemptResult;
   runs: number;
   poolWasFull?: boolean;

@@ -115,7 +115,7 @@ export class Saga {
    * One attempt. It fails if a call was lost, unless it `swallows` that. `fault` is `fail.after`, `fail.before` or
    * `refuse`. After a failure, the next attempt is a retry, unless the workflow schedules it `again`.
    */
-  run(activity, calls = [], { fault, swallows, throws, again, args = '' } = {}) {
+  run(activity, calls = [], { fault, swallows, throws, again, args = '', returned, changedLocally } = {}) {
     const before = this.last[activity];
     const isRetry = before?.failed && !again;
     const at = isRetry
@@ -129,7 +129,14 @@ export class Saga {
     else {
       for (const [index, call] of calls.entries())
         this.call(at, calls.slice(0, index + 1).filter(({ name }) => name === call.name).length, call);
-      this.add({ type: 'attempt-ran', at, runs: 1, result: isBroken ? 'failed' : 'ok' });
+      this.add({
+        type: 'attempt-ran',
+        at,
+        runs: 1,
+        returned,
+        changedLocally,
+        result: isBroken ? 'failed' : 'ok',
+      });
       if (fault) this.strike(at, { kind: 'fail', side: 'after' }, { unknownOutcome: true });
     }
     const result = fault === 'refuse' ? 'refused' : fault || isBroken ? 'failed' : 'ok';

@@ -3,6 +3,8 @@ import type { Directive } from '../../core/attempt.js';
 import { shortRetryMs } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
 import { proto } from '../../worker/sdk-internals.js';
+import { parseJson } from '../../core/parse-json.js';
+import { outlineResult } from '../../worker/outline-result.js';
 import type { ActivityTasks, Delivery } from './activity-tasks.js';
 import type { Callers } from './dependencies/callers.js';
 import type { Links } from './dependencies/links.js';
@@ -89,6 +91,11 @@ async function execute(
   const after = await trial.observer.attemptRan(attempt.ref, {
     result: results.includes('ok') ? 'ok' : results[0]!,
     runs: runs.length,
+    returned: runs.flatMap((report, index) =>
+      typeof report === 'object' && results[index] === 'ok'
+        ? [outlineResult(parseJson(textOf(report.request.result)), textOf(task.input))]
+        : [],
+    ),
     poolWasFull: attempt.crowd && attempt.crowd.size > 0 && attempt.crowd.size < crowd,
     proxies: [...links.sentByProxy()].flatMap(([name, sent]) => (sent > (before.get(name) ?? 0) ? name : [])),
   });
