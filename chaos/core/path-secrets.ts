@@ -65,7 +65,7 @@ export function textsOfSegment(segment: string): string[] {
 }
 
 /** Enough of a hash to tell two secrets apart. It is of the slug, which is all that a trial's id has. */
-export const standIn = (secret: string): string =>
+const standIn = (secret: string): string =>
   `secret-${bytesToHex(sha256(utf8ToBytes(slug(secret)))).slice(0, 6)}`;
 
 /** An HTTP call's name with a stand-in for each segment that looks random or that `isKnown`. Other names stay. */
