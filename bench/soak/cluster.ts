@@ -1,6 +1,7 @@
 import { connect, createServer } from 'node:net';
 import { pipeline } from 'node:stream';
-import type { Host } from '../../chaos/core/host.js';
+import { START_MS, type Host } from '../../chaos/core/host.js';
+import { poll, succeeds } from '../../chaos/core/wait.js';
 import { listen } from '../../chaos/network/listen.js';
 import { CleanUps } from '../../chaos/run/clean-ups.js';
 import { execute, startPostgres, type PostgresOptions } from '../../chaos/servers/postgres.js';
@@ -44,7 +45,10 @@ export async function startCluster(host: Host, settings?: string[]): Promise<Clu
       const standby = await start({ url: primary.url, standby: true });
       // `split` runs while the old primary still takes writes, which the new one will lack.
       return async (old, split) => {
-        await execute(standby.url, 'select pg_promote(wait_seconds => 600)');
+        // A statement that waited for the promotion could be cancelled by the last of the recovery.
+        await execute(standby.url, 'select pg_promote(wait => false)');
+        if (!(await poll(START_MS, () => succeeds(execute(standby.url, 'begin read write')))))
+          throw new Error('The standby was not promoted');
         await split?.();
         if (old === 'crashes') await primary.stop();
         else {
