@@ -7,6 +7,7 @@ const LAYERS = [
   ['search', 'trial', 'store'],
   ['faults', 'invariants', 'worker'],
   ['protocols', 'servers', 'suite'],
+  ['sandbox'],
   ['network', 'operations'],
   ['core'],
 ];

@@ -5,6 +5,7 @@ export default {
     'chaos/worker/{main,event-main,inspect-main}.ts!',
     'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main,session-relay-main}.ts!',
     'chaos/store/move-raw-main.ts!',
+    'chaos/sandbox/{anchor,launch}-main.ts!',
     'chaos/run/scheduler/workflows.ts!',
     'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes}.ts!',
     'suites/{order/workflows/order-saga,lead/workflows/lead-workflow}.ts!',

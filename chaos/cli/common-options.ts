@@ -13,6 +13,12 @@ export const REPEAT_FLAG = [
   wholeNumber(1, 1000),
 ] as const;
 
+export const unconfinedOption = (): Option =>
+  new Option(
+    '--unconfined',
+    "let the suite's commands reach any address, where they cannot have a network of their own",
+  ).env('SAGA_CHAOS_UNCONFINED');
+
 export function withReporterOptions(command: Command): Command {
   const known = Object.keys(REPORTERS);
   return command
@@ -39,6 +45,7 @@ export function withOutputOptions(command: Command): Command {
 export function withCommonOptions(command: Command): Command {
   return withOutputOptions(command)
     .option('--real-waits', 'wait out every retry, time-out and timer, instead of shortening them')
+    .addOption(unconfinedOption())
     .optionsGroup('To use servers that are already running, instead of starting them:')
     .option('--temporal <host:port>', "Temporal's gRPC address", matching(/^[^/\s]+:\d+$/, '127.0.0.1:7233'))
     .option('--namespace <name>', 'the Temporal namespace (default: "default")')

@@ -1,10 +1,11 @@
 import { availableParallelism } from 'node:os';
 import { Command, Option } from 'commander';
 import { ENGINES } from '../core/trial.js';
+import type { InitOptions } from '../init/init.js';
 import type { RunOptions } from '../run/options.js';
 import { KNOWN_FILE } from '../store/known-file.js';
 import { VERSION } from '../store/versions.js';
-import { REPEAT_FLAG, RUN_FLAG, withCommonOptions } from './common-options.js';
+import { REPEAT_FLAG, RUN_FLAG, unconfinedOption, withCommonOptions } from './common-options.js';
 import { addEventCommands } from './event-commands.js';
 import { addKnownCommands, KNOWN_FLAG } from './known-commands.js';
 import { pair, wholeNumber, withoutPasswords } from './parse.js';
@@ -186,10 +187,13 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--workflow <name>', 'the workflow to test (default: the one that looks most like a saga)')
     .option('--github', 'also write a GitHub Actions job that runs the suite')
     .option('--no-github', 'do not ask whether to write that job')
+    .option(
+      '--host <host...>',
+      "a host, or localhost:PORT, that is safe to call thousands of times; it goes into the suite's hosts",
+    )
+    .addOption(unconfinedOption())
     .addHelpText('after', INIT_HELP)
-    .action(async (options: { github?: boolean; workflow?: string }) =>
-      (await import('../init/init.js')).init(options),
-    );
+    .action(async (options: InitOptions) => (await import('../init/init.js')).init(options));
 
   addProxyCommand(program);
   addEventCommands(program);

@@ -3,7 +3,13 @@ import type { Command } from 'commander';
 import { printable } from '../core/printable.js';
 import { runReporters } from '../reports/reporters.js';
 import type { UiOptions } from '../ui/open-ui.js';
-import { REPEAT_FLAG, RUN_FLAG, withCommonOptions, withOutputOptions } from './common-options.js';
+import {
+  REPEAT_FLAG,
+  RUN_FLAG,
+  unconfinedOption,
+  withCommonOptions,
+  withOutputOptions,
+} from './common-options.js';
 import { wholeNumber } from './parse.js';
 import type { ReplayOptions } from './replay-options.js';
 
@@ -75,6 +81,7 @@ export function addSavedRunCommands(program: Command, exit: (code: number) => vo
     )
     .option(SUITE_FLAG, 'with --live, the suite to use if it has moved since the run')
     .option('--port <n>', 'the port for Temporal UI (default: a free one)', wholeNumber(1, 65_535))
+    .addOption(unconfinedOption())
     .option('--no-open', 'print the address, but do not open a browser')
     .addHelpText('after', UI_EXAMPLES)
     .action(async (id: string | undefined, options: UiOptions) =>

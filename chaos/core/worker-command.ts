@@ -9,8 +9,8 @@ export interface WorkerCommand {
   env?: Record<string, string>;
   /** How long it may take to poll, in milliseconds. @default 60000 */
   timeout?: number;
-  /** How many copies may run at once. @default 4 */
+  /** How many copies may run at once. @default one for each core, and at least 4 */
   processes?: number;
-  /** For a worker that has Temporal's address in its code: the loopback port that it dials. One copy then runs. */
+  /** For a worker that has Temporal's address in its code: the port that it dials. @default 7233 */
   temporalPort?: number;
 }

@@ -88,7 +88,18 @@ function summary({ definition: { workflow, steps } }: LoadedSuite, text: string,
   );
 }
 
-async function writeSuite(host: Host, cleanUps: CleanUps, workflow?: string): Promise<void> {
+export interface InitOptions {
+  github?: boolean;
+  workflow?: string;
+  host?: string[];
+  unconfined?: boolean;
+}
+
+async function writeSuite(
+  host: Host,
+  cleanUps: CleanUps,
+  { workflow, host: hosts, unconfined }: InitOptions,
+): Promise<void> {
   const project = new Project();
   const other =
     project.filesWith(/['"]@temporalio\/work(flow|er)['"]/).length > 0 ? undefined : otherProject();
@@ -101,8 +112,12 @@ async function writeSuite(host: Host, cleanUps: CleanUps, workflow?: string): Pr
   if (isEmpty && inTheWay)
     throw new UsageError(`No workflow was found, and ${inTheWay} is in the way of a starter saga.`);
 
-  const services = other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project);
-  const session = { host, cleanUps, servers: await startServers(host, {}, services.postgres ?? false) };
+  const services = { ...(other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project)), hosts };
+  const session = {
+    host,
+    cleanUps,
+    servers: await startServers(host, { unconfined }, services.postgres ?? false),
+  };
   if (isEmpty) console.log('This project has no Temporal code, so here is a small saga to start from.');
   const { draft, problem } = other
     ? await draftCommandSuite(session, other, services, workflow)
@@ -135,14 +150,15 @@ async function writeSuite(host: Host, cleanUps: CleanUps, workflow?: string): Pr
 }
 
 /** Starts a suite in the current folder, and runs its clean trial. It overwrites nothing. */
-export async function init({ github, workflow }: { github?: boolean; workflow?: string }): Promise<void> {
+export async function init(options: InitOptions): Promise<void> {
+  const { github, workflow } = options;
   const existing = suiteFiles(false).find((file) => !workflow || file.startsWith(`${workflow}.suite.`));
   if (existing)
     console.log(`Kept ${existing}, which is already there. Move it away to have another written.`);
   else
     await withTemporaryHost(async (host, cleanUps) => {
       installRuntime(() => {});
-      await writeSuite(host, cleanUps, workflow);
+      await writeSuite(host, cleanUps, options);
     });
 
   if (github ?? (await wantsGithubJob())) write(GITHUB_JOB);

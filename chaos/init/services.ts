@@ -40,7 +40,10 @@ const PARTS: [RegExp, string][] = [
   [/(NAME|DATABASE|_DB)$/, '.database'],
 ];
 
-export type Services = Pick<Suite, 'postgres' | 'redis' | 'migrations' | 'prepare' | 'env' | 'webServer'>;
+export type Services = Pick<
+  Suite,
+  'postgres' | 'redis' | 'migrations' | 'prepare' | 'env' | 'webServer' | 'hosts'
+>;
 
 const oneOrMore = <T>(all: T[]): T | T[] | undefined => (all.length > 1 ? all : all[0]);
 

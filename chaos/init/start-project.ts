@@ -4,6 +4,7 @@ import { Connection } from '@temporalio/client';
 import { explain } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import type { CleanUps } from '../run/clean-ups.js';
+import { namedHosts } from '../run/destinations.js';
 import { startEnvironment, type SuiteEnvironment } from '../run/environment.js';
 import { setUpWorld } from '../run/set-up-world.js';
 import type { RunServers } from '../servers/servers.js';
@@ -66,7 +67,15 @@ export async function inspectWorkers(
     const mark = cleanUps.mark();
     try {
       const { env } = await setUpWorld(host, servers, connection, suite);
-      return { leftOut, ...(await findWorkers(host, project, { env, temporal: servers.temporal }, needed)) };
+      return {
+        leftOut,
+        ...(await findWorkers(
+          host,
+          project,
+          { env, temporal: servers.temporal, hosts: namedHosts(services, env) },
+          needed,
+        )),
+      };
     } catch (error) {
       const failed = dropFailed(services, explain(error));
       if (!failed) throw error;

@@ -51,17 +51,7 @@ function stubLines({ stubs, worker }: Draft): string[] {
 }
 
 function workerLines({ worker, activities, stubs, command }: Draft): string[] {
-  if (command)
-    return [
-      ...(command.temporalPort
-        ? [
-            comment(
-              "The worker has Temporal's address in its code. If it read TEMPORAL_ADDRESS, several could run at once.",
-            ),
-          ]
-        : []),
-      `workerCommand: ${codeOf(command)},`,
-    ];
+  if (command) return [`workerCommand: ${codeOf(command)},`];
   if (!worker && stubs) return [];
   if (!worker)
     return [

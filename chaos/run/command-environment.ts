@@ -3,12 +3,15 @@ import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
+import { unique } from '../core/unique.js';
 import { activityNames } from '../engines/command/activity-names.js';
 import { commandEngine } from '../engines/command/command-engine.js';
 import { CommandPool } from '../engines/command/command-pool.js';
+import type { Refusals } from '../engines/command/dependencies/refusals.js';
 import { mayHaveUnlisted, projectSources } from '../engines/command/project-sources.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
 import { invariantsFor } from '../invariants/invariants.js';
+import { createAuthority } from '../sandbox/authority.js';
 import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
@@ -16,16 +19,15 @@ import { RunningSuite } from '../suite/running-suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
-import { UNGUARDED, unreached, UNSEEN } from './command-limits.js';
+import { refusedNote, UNCONFINED, unreached, UNSEEN } from './command-limits.js';
 import { commandVariables } from './command-variables.js';
+import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 import { storeWatchFor } from './watch-stores.js';
 
 /** An application may start its workers one after another, so it is asked again after each of these waits. */
 const WAITS_MS = [200, 1000, 3000, 8000];
-
-const warned = new WeakSet<Host>();
 
 /** A misspelt compensation would never be seen to run, and the saga would get the blame. */
 async function requireActivities(
@@ -65,21 +67,22 @@ export async function startCommandEnvironment(
   };
   if (!statSync(command.cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError(`${source}: workerCommand.cwd: there is no folder ${command.cwd}`);
-  if (!warned.has(host)) host.say(UNGUARDED);
-  warned.add(host);
+  const confinement = await servers.confine(host, command.command);
+  const authority = confinement && createAuthority(confinement.folder);
 
-  const notes = new Set([UNSEEN]);
+  const notes = new Set(confinement ? [UNSEEN] : [UNSEEN, UNCONFINED]);
   const note = (text: string): void => void notes.add(text);
   const messageRouter = new MessageRouter();
   const stores = storeWatchFor(definition);
   const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores);
-  const { hosts = [] } = definition;
+  const hosts = namedHosts(definition, [world.env, world.config], world);
+  if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
   const path =
     definition.eventPath &&
     new EventPath({
       ...{ host, network, suite, world },
-      hosts: [...hosts, ...[network.url, world.databaseUrl].filter(Boolean).map((url) => new URL(url).host)],
-      refused: (name) => note(`Connections to ${name} were refused, as it is not in hosts.`),
+      hosts: [...hosts, new URL(network.url).host],
+      refused: (name) => note(refusedNote(name)),
     });
   await path?.start();
   host.secrets?.addSettings(command.env ?? {});
@@ -88,7 +91,13 @@ export async function startCommandEnvironment(
   const options = {
     ...{ host, network, connection, command, note },
     namespace: temporal.namespace,
-    hosts: [...hosts, ...(world.databaseUrl ? [new URL(world.databaseUrl).host] : [])],
+    hosts,
+    confined: confinement && {
+      confinement,
+      authority: await authority!,
+      destinations: destinationsOf(hosts, usualPorts(world)),
+    },
+    refusals: [] as Refusals[],
     proxies: world.proxies ?? {},
     environment: commandVariables(definition, world.env),
     searchAttributes: attributeRegistrar(connection, temporal),
@@ -113,7 +122,8 @@ export async function startCommandEnvironment(
     ...{ network, path, stores, messageRouter, temporal, realWaits, timings, fail, secrets: host.secrets },
     notes: {
       *[Symbol.iterator]() {
-        yield* [...notes, ...unreached(options.reached)];
+        const refused = unique(options.refusals.flatMap(({ all }) => all));
+        yield* [...notes, ...refused.map(refusedNote), ...unreached(options.reached)];
       },
     },
     activities: activities ?? [],

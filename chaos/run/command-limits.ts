@@ -10,13 +10,15 @@ export const UNSEEN_CHECKS: Record<string, string> = {
 /** The worker's own connection ends at the harness's proxy, so it would never feel a slow close beyond it. */
 const UNFELT_FAULTS = ['slow-close'];
 
-export const UNGUARDED =
-  "Nothing keeps the worker's command from reaching other hosts, and a search runs it thousands of times. " +
-  'Make sure that its settings lead to no real service.';
-
 export const UNSEEN =
-  "Unseen from outside the worker's command: what local activities do, leaks inside the process, unfinished handlers, the workflow's own " +
-  'clock, and calls to any address that the suite does not put in its environment.';
+  "Unseen from outside the worker's command: what local activities do, leaks inside the process, unfinished handlers, " +
+  "and the workflow's own clock.";
+
+export const UNCONFINED =
+  "With --unconfined, the worker's calls to any address that the suite does not put in its environment were neither seen nor refused.";
+
+export const refusedNote = (entry: string): string =>
+  `Connections to ${entry} were refused, as it is not in hosts.`;
 
 /** A worker that takes a service's address from elsewhere would pass every network fault by. */
 export function unreached(reached: Map<string, boolean>): string[] {

@@ -20,6 +20,8 @@ import type { Servers, World } from '../suite/suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
 import { startCommandEnvironment } from './command-environment.js';
+import { refusedNote } from './command-limits.js';
+import { namedHosts } from './destinations.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
@@ -37,10 +39,9 @@ export async function startEnvironment(
   const { definition, source, workflowsPath } = suite;
   if (workflowsPath === undefined) return startCommandEnvironment(host, servers, suite, options);
   const { network, temporal } = servers;
-  const hosts = [...(definition.hosts ?? []), temporal.address, new URL(network.url).host];
+  const hosts = [temporal.address, new URL(network.url).host];
   const notes = new Set<string>();
-  const refused = (name: string): void =>
-    void notes.add(`Connections to ${name} were refused, as it is not in hosts.`);
+  const refused = (name: string): void => void notes.add(refusedNote(name));
   const router = simulated ? new Router() : undefined;
   const messageRouter = new MessageRouter();
   const stores = storeWatchFor(definition);
@@ -53,6 +54,7 @@ export async function startEnvironment(
       suite,
       stores,
     );
+    hosts.push(...namedHosts(definition, [world.env, world.config], world));
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
     const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refused });
     return { world, path, eventsUrl: (await path?.start()) ?? '' };

@@ -5,6 +5,8 @@ import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
 import { START_MS, type Host } from '../core/host.js';
 import { inTime } from '../core/wait.js';
+import { TEMPORAL_PORT } from '../sandbox/destinations.js';
+import { allow } from '../servers/confine.js';
 import { runMigrations } from '../servers/migrations.js';
 import { runPrepare } from '../servers/prepare.js';
 import { startRedis } from '../servers/redis.js';
@@ -14,6 +16,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, Suite, World } from '../suite/suite.js';
 import type { StoreWatch } from '../trial/stores/store-watch.js';
+import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
 import { startBroker } from './start-broker.js';
 import { watchStore } from './watch-stores.js';
 
@@ -64,14 +67,39 @@ export async function setUpWorld(
     ...expand(definition.env ?? {}, known),
   });
   host.secrets?.addSettings(withOwn());
-  for (const command of [definition.prepare ?? []].flat())
-    await runPrepare(command, dirname(file), withOwn(), [databaseUrl, brokerUrl, redisUrl].filter(Boolean));
+  const prepares = [definition.prepare ?? []].flat();
+  const [first] = [...prepares, ...webServers.map(({ command }) => command)];
+  const confinement = first === undefined ? undefined : await started.confine(host, first);
+  const own = [databaseUrl, brokerUrl, redisUrl].filter(Boolean);
+  async function open(named: string[]): Promise<void> {
+    if (!confinement) return;
+    const stores = {
+      databaseUrl: served.DATABASE_URL ?? databaseUrl,
+      redisUrl: served.REDIS_URL ?? redisUrl,
+    };
+    const usual = { ...usualPorts(stores), [TEMPORAL_PORT]: `grpc://${started.temporal.address}` };
+    await allow(confinement, destinationsOf([...named, ...own.map((url) => new URL(url).host)], usual));
+  }
+  const openToServers = (world?: World): Promise<void> =>
+    open(namedHosts(definition, [withOwn(), webServers.map((server) => server.env)], world));
+
+  // A seed script often empties its tables first, so an address in `env` is not enough for it.
+  if (prepares.length > 0) await open(definition.hosts ?? []);
+  for (const command of prepares) await runPrepare(command, dirname(file), withOwn(), own, confinement);
   // Only now, as a migration tool may want an empty database, or make it anew.
   if (stores && databaseUrl)
     served.DATABASE_URL = await watchStore(host, stores, 'postgres', databaseUrl, webServers.length > 0);
   for (const [index, server] of webServers.entries()) {
-    const own = withOwn({ ...env, ...served });
-    const origin = await startWebServer(host, server, `webServer-${index + 1}`, dirname(file), own);
+    await openToServers();
+    const variables = withOwn({ ...env, ...served });
+    const origin = await startWebServer(
+      host,
+      server,
+      `webServer-${index + 1}`,
+      dirname(file),
+      variables,
+      confinement,
+    );
     if (server.urlVariable) env[server.urlVariable] = origin;
   }
 
@@ -83,6 +111,7 @@ export async function setUpWorld(
     host.secrets?.addSettings({ ...process.env, config });
     const { data: proxies, error } = proxiesSchema.safeParse({ ...definition.proxies, ...world?.proxies });
     if (error) throw new Error(z.prettifyError(error));
+    if (webServers.length > 0) await openToServers({ proxies });
     return { ...servers, ...world, proxies };
   } catch (cause) {
     throw new UsageError(`${source}: setup failed`, { cause });

@@ -1,6 +1,8 @@
 import type { Host } from '../core/host.js';
 import { Network, type NetworkOptions } from '../network/network.js';
 import { ToxiproxyApi } from '../network/toxiproxy-api.js';
+import type { Confinement } from '../sandbox/sandbox.js';
+import { confine } from './confine.js';
 import { createScratchDatabase, startPostgres } from './postgres.js';
 import { securityOf, type SecurityOptions } from './temporal-security.js';
 import { probeTemporal, startTemporal, type TemporalServer } from './temporal.js';
@@ -12,6 +14,8 @@ export interface ServerOptions extends NetworkOptions, SecurityOptions {
   namespace?: string;
   postgres?: string;
   toxiproxy?: string;
+  /** The user lets the suite's commands reach any address. */
+  unconfined?: boolean;
 }
 
 export interface RunServers {
@@ -19,6 +23,8 @@ export interface RunServers {
   network: Network;
   /** A new, empty database. */
   createDatabase(): Promise<string>;
+  /** What it takes to give a command a network of its own, unless the user has done without. */
+  confine(host: Host, command: string): Promise<Confinement | undefined>;
 }
 
 async function reach<T>(flag: string, attempt: Promise<T>): Promise<T> {
@@ -61,5 +67,10 @@ export async function startServers(
     return options.postgres ? reach('--postgres', creating) : creating;
   }
 
-  return { temporal: started[0], network: started[1], createDatabase };
+  return {
+    temporal: started[0],
+    network: started[1],
+    createDatabase,
+    confine: options.unconfined ? () => Promise.resolve(undefined) : confine,
+  };
 }

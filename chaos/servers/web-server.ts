@@ -7,6 +7,8 @@ import type { Host } from '../core/host.js';
 import { succeeds } from '../core/wait.js';
 import type { WebServer } from '../core/web-server.js';
 import { addressOf } from '../network/address.js';
+import type { Confinement } from '../sandbox/sandbox.js';
+import { shellCommand } from './confine.js';
 import { startServer } from './server.js';
 
 /** A test server's certificate is often its own, and only its readiness is asked. */
@@ -32,6 +34,7 @@ export async function startWebServer(
   name: string,
   folder: string,
   env: Record<string, string>,
+  confinement?: Confinement,
 ): Promise<string> {
   const url = server.url === undefined ? undefined : new URL(server.url);
   const fixedPort = url ? addressOf(url).port : server.port;
@@ -48,10 +51,13 @@ export async function startWebServer(
     port: fixedPort,
     startMs: server.timeout ?? 60_000,
     launch: (port) => ({
-      command: '/bin/sh',
-      args: ['-c', server.command],
+      ...shellCommand(
+        server.command,
+        { ...process.env, ...env, PORT: String(port), ...server.env },
+        confinement,
+        port,
+      ),
       cwd: resolve(folder, server.cwd ?? '.'),
-      env: { ...process.env, ...env, PORT: String(port), ...server.env },
       stopSignal: 'SIGKILL',
     }),
     probe: (port) => probe(server.url, port),

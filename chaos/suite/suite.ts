@@ -177,7 +177,7 @@ export interface Suite<W extends World = World> {
   /** Further environment variables for the worker and the web servers. `${DATABASE_URL}` stands for one that the harness sets. */
   env?: Record<string, string>;
   webServer?: WebServer | WebServer[];
-  /** Hosts besides loopback that activities may reach. */
+  /** Real services that the suite's processes may reach: a host, or `localhost:PORT`. */
   hosts?: string[];
   /** Other TCP dependencies to fault, as `host:port` by a name of your choice. */
   proxies?: Record<string, string>;

@@ -4,6 +4,7 @@ import { entriesOf } from '../core/journal.js';
 import { sameAttempt, type Plan } from '../core/plan.js';
 import { HANG_TIMEOUT_MS } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
+import { remedyFor } from '../sandbox/destinations.js';
 import type { LiveAttempt, SagaObserver } from './engine.js';
 import type { TrialContext } from './trial-context.js';
 
@@ -29,8 +30,7 @@ export function checkUnfaulted(
 ): void {
   if (refusedHost) {
     throw new UsageError(
-      `${at.activity} failed after it was refused a connection to ${refusedHost}. Point it at a local ` +
-        `stand-in or, if that host is safe to call thousands of times, add it to the suite's hosts.`,
+      `${at.activity} failed after it was refused a connection to ${refusedHost}. Point it at a local stand-in.\n${remedyFor(refusedHost)}`,
     );
   }
   const tookMs = recorder.ms - startedMs;

@@ -35,11 +35,12 @@ export async function goLive(
   suite: LoadedSuite,
   report: Report,
   trial: Trial,
+  unconfined?: boolean,
 ): Promise<void> {
   const { namespace, workflowId, plan } = trial;
   const servers = await startServers(
     host,
-    { temporal: address, namespace },
+    { temporal: address, namespace, unconfined },
     suite.definition.postgres ?? false,
   );
   const alike = [...report.trials, ...report.skipped].filter(

@@ -17,6 +17,7 @@ import { onTemporal } from './on-temporal.js';
 export interface UiOptions {
   run?: string;
   live?: boolean;
+  unconfined?: boolean;
   suite?: string;
   port?: number;
   open: boolean;
@@ -73,7 +74,7 @@ async function serve(host: Host, run: FoundSaga, options: UiOptions): Promise<vo
   const { namespace } = trial;
   const suite = options.live && (await loadSuite(options.suite ?? sourceOf(report, trial.suite)));
   const { address, ui } = await reopenTemporal(host, judgedDatabase(run, host.logFolder), options.port);
-  if (suite) await goLive(host, address, suite, report, trial);
+  if (suite) await goLive(host, address, suite, report, trial, options.unconfined);
 
   const workflowId = run.relative ?? ((suite && trial.parked) || trial.workflowId);
   const { workflowService } = await Connection.connect({ address });

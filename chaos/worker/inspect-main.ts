@@ -10,6 +10,7 @@ export interface InspectSetup {
   workerFile: string;
   temporal: TemporalServer;
   env: Record<string, string>;
+  hosts: string[];
 }
 
 /** The part of a worker's options that can be written into a suite. */
@@ -46,9 +47,9 @@ async function factsOf(given: WorkerOptions): Promise<WorkerFacts> {
 
 const harness: SocketsHarness = createBirpc<SocketsHarness, InspectSide>(
   {
-    async inspect({ workerFile, temporal, env }) {
+    async inspect({ workerFile, temporal, env, hosts }) {
       Object.assign(process.env, env);
-      new Sockets(harness, { hosts: [], proxies: {} });
+      new Sockets(harness, { hosts, proxies: {} });
       return Promise.all((await projectWorkers([workerFile], temporal)).map(factsOf));
     },
   },

@@ -27,7 +27,7 @@ test('a Python saga meets faults on its attempts, its worker and its calls, and 
   ];
   const pinned = faults.map((fault) => ({ suite: 'rental', plan: { input: 'default', faults: [fault] } }));
   writeFileSync(join(folder, 'saga-chaos.known.json'), JSON.stringify({ formatVersion: 1, pinned }));
-  const { exitCode, stderr, report } = await commandIn(folder).run(['run', 'rental.suite.ts', '--pinned']);
+  const { exitCode, report } = await commandIn(folder).run(['run', 'rental.suite.ts', '--pinned']);
 
   const results = report.trials.map(({ id, verdict, outcome, faults }) => [
     id.replace('rental/default/', ''),
@@ -46,7 +46,6 @@ test('a Python saga meets faults on its attempts, its worker and its calls, and 
     'hold_bike:cancel.after': 'passed, compensated',
   });
   expect([exitCode, report.findings.map(({ id }) => id)]).toEqual([1, ['rental/once/hold_bike']]);
-  expect(stderr).toContain("Nothing keeps the worker's command from reaching other hosts");
   expect(report.suites[0].notes.join()).toContain('thank is a local activity');
   expect(report.suites[0].invariants.notChecked.map(({ name }) => name)).toContain('no-leak');
 });

@@ -128,14 +128,10 @@ test.each([
     { env: { TEMPORAL_HOST: '${TEMPORAL_ADDRESS}' } },
   ],
   ['Client.connect("localhost:7244")', { temporalPort: 7244 }],
-  ['client.Dial(client.Options{})', { temporalPort: 7233 }],
+  ['client.Dial(client.Options{})', {}],
+  ['Client.connect("temporal.example.com:7233")', {}],
 ])('a worker with %s is led to the server of the run', (code, settings) => {
   expect(temporalSettings(projectOf(code), code)).toEqual(settings);
-});
-
-test('a worker whose code names a real Temporal server is not started', () => {
-  const code = 'Client.connect("temporal.example.com:7233")';
-  expect(() => temporalSettings(projectOf(code), code)).toThrow("would take that server's tasks");
 });
 
 test('a worker is left no address or key of a real service', () => {

@@ -2,7 +2,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { describe, expect, test } from 'vitest';
-import { replaceAddresses } from '../../dist/chaos/engines/command/dependencies/addresses.js';
+import { replaceAddresses } from '../../dist/chaos/network/addresses-in-text.js';
 import { Callers } from '../../dist/chaos/engines/command/dependencies/callers.js';
 import { fromMs, msOf } from '../../dist/chaos/engines/command/messages.js';
 import { projectSources } from '../../dist/chaos/engines/command/project-sources.js';

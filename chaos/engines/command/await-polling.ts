@@ -3,6 +3,7 @@ import { poll } from '../../core/wait.js';
 import type { WorkerCommand } from '../../core/worker-command.js';
 import { fromLog, logTail } from '../../servers/log-tail.js';
 import type { CommandProcess } from './command-process.js';
+import type { Refusals } from './dependencies/refusals.js';
 import type { TemporalProxy } from './temporal-proxy.js';
 
 const START_MS = 60_000;
@@ -17,6 +18,7 @@ export async function awaitPolling(
   process: CommandProcess,
   proxy: TemporalProxy,
   logFile: string,
+  refusals: Refusals,
 ): Promise<void> {
   const { workflow, activity } = proxy.polled;
   const ready = (): boolean => (taskQueue ? workflow.has(taskQueue) : workflow.size > 0);
@@ -35,11 +37,11 @@ export async function awaitPolling(
     if (proxy.connected) return `${late}, although it connected to Temporal`;
     return (
       `${late}, and never connected to the address in TEMPORAL_ADDRESS. If it reads another variable, set that in ` +
-      'workerCommand.env. If its address is fixed, give workerCommand.temporalPort'
+      'workerCommand.env. If its port is fixed, give workerCommand.temporalPort'
     );
   }
   throw new UsageError(
-    `The worker's command \`${command}\` ${reason()}.${logTail(logFile) && ` ${fromLog(logFile)}`}`,
+    `The worker's command \`${command}\` ${reason()}.${logTail(logFile) && ` ${fromLog(logFile)}`}${refusals.explain()}`,
   );
 }
 

@@ -1,8 +1,10 @@
 import { randomBytes } from 'node:crypto';
+import { availableParallelism } from 'node:os';
 import { explain } from '../../core/errors.js';
 import { CommandWorker, type CommandOptions } from './command-worker.js';
 
-const USUAL_PROCESSES = 4;
+/** A copy mostly waits, so even a small machine has room for several. */
+const USUAL_PROCESSES = Math.max(4, availableParallelism());
 
 interface Waiter {
   alone: boolean;
@@ -26,7 +28,7 @@ export class CommandPool {
     firstPrefix?: string,
   ) {
     const { temporalPort, processes = Math.min(USUAL_PROCESSES, mostAlone + 1) } = options.command;
-    this.most = temporalPort ? 1 : processes;
+    this.most = temporalPort && !options.confined ? 1 : processes;
     this.first = this.create(firstPrefix);
   }
 
@@ -81,7 +83,7 @@ export class CommandPool {
 
   private create(prefix?: string): CommandWorker {
     const name = `${this.name}-${this.created++}`;
-    const worker = new CommandWorker(this.options, name, prefix ?? `${name}/`);
+    const worker = new CommandWorker(this.options, name, prefix ?? `${name}/`, this.created === 1);
     this.workers.set(worker, 0);
     return worker;
   }

@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
+import { Sandbox, type SandboxNetwork } from '../../sandbox/sandbox.js';
 import { howItEnded } from '../../worker/fork-child.js';
 
 /** What a shell exits with for a program that it cannot find, or may not run. */
@@ -12,15 +13,24 @@ export class CommandProcess {
   ended?: { how: string; missing: boolean };
   private readonly child: ChildProcess;
 
-  constructor(command: string, cwd: string, env: NodeJS.ProcessEnv, logFile: string) {
+  constructor(
+    command: string,
+    cwd: string,
+    env: NodeJS.ProcessEnv,
+    logFile: string,
+    network?: SandboxNetwork,
+  ) {
     const output = openSync(logFile, 'a');
+    const sandbox = network && new Sandbox(command, { cwd, env, output }, network);
     // In a process group of its own, which Ctrl-C does not reach and one signal ends.
-    this.child = spawn('/bin/sh', ['-c', command], {
-      cwd,
-      env,
-      stdio: ['ignore', output, output],
-      detached: true,
-    });
+    this.child =
+      sandbox?.child ??
+      spawn('/bin/sh', ['-c', command], {
+        cwd,
+        env,
+        stdio: ['ignore', output, output],
+        detached: true,
+      });
     closeSync(output);
     // The kernel closes this pipe however the harness ends.
     const guard = spawn('sh', ['-c', 'read _; kill -9 -"$0"', String(this.child.pid)], {
@@ -35,7 +45,12 @@ export class CommandProcess {
         resolve(how);
       };
       this.child.on('error', ({ message }) => end(`failed with ${message}`, true));
-      this.child.on('exit', (code, signal) => end(howItEnded(code, signal), CANNOT_RUN.includes(code ?? 0)));
+      this.child.on('exit', () => this.kill());
+      // By now, a sandbox's last message has come.
+      this.child.on('close', (own, by) => {
+        const { code, signal } = sandbox?.ending ?? { code: own, signal: by };
+        end(howItEnded(code, signal), CANNOT_RUN.includes(code ?? 0));
+      });
     });
   }
 

@@ -1,13 +1,10 @@
 import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
-import getPort from 'get-port';
 import type { Traffic } from '../../core/attempt.js';
 import { UsageError } from '../../core/errors.js';
-import type { Host } from '../../core/host.js';
 import { TRIAL_IDS } from '../../core/plan.js';
 import { failTrial } from '../../trial/trial-error.js';
 import { poll } from '../../core/wait.js';
-import type { WorkerCommand } from '../../core/worker-command.js';
 import type { CutOff, WorkerLinks } from '../../faults/contexts.js';
 import type { Network } from '../../network/network.js';
 import type { TrialWorker } from '../../trial/engine.js';
@@ -15,12 +12,13 @@ import type { HeldResource } from '../../worker/rpc.js';
 import { awaitPolling, requireQueue } from './await-polling.js';
 import { CommandProcess } from './command-process.js';
 import { Callers, type CallerOptions } from './dependencies/callers.js';
-import { Dependencies, type DependencyOptions, type Reroute } from './dependencies/dependencies.js';
+import { Dependencies, type DependencyOptions } from './dependencies/dependencies.js';
 import { Links } from './dependencies/links.js';
-import { serveTemporal } from './grpc-server.js';
+import { Refusals } from './dependencies/refusals.js';
 import { Names } from './names.js';
 import type { ProxiedTrial } from './proxied-trial.js';
 import { runAttempt } from './run-attempt.js';
+import { surround, type SurroundingOptions, type Surroundings } from './surroundings.js';
 import { TemporalProxy } from './temporal-proxy.js';
 
 /** For the connections of a process that was killed to close. */
@@ -28,14 +26,11 @@ const GONE_MS = 30_000;
 const STARTS = 3;
 
 export interface CommandOptions
-  extends CallerOptions, Pick<DependencyOptions, 'hosts' | 'proxies' | 'reached'> {
-  host: Host;
+  extends CallerOptions, SurroundingOptions, Pick<DependencyOptions, 'hosts' | 'proxies' | 'reached'> {
   network: Network;
   connection: Client['connection'];
-  namespace: string;
-  command: WorkerCommand & { cwd: string };
-  /** The whole environment of a process, given the variables that are that process's own. */
-  environment(own: Record<string, string>, reroute: Reroute): Promise<NodeJS.ProcessEnv>;
+  /** Each copy adds its own. */
+  refusals: Refusals[];
   searchAttributes(types: Record<string, string>): Promise<void>;
 }
 
@@ -55,7 +50,8 @@ export class CommandWorker implements TrialWorker {
   private readonly callers: Callers;
   private readonly dependencies: Dependencies;
   private readonly awaitedQueues = new Set<string>();
-  private env?: Promise<NodeJS.ProcessEnv>;
+  private readonly refusals = new Refusals(() => this.callers.busy);
+  private surroundings?: Promise<Surroundings>;
   private starting?: Promise<TemporalProxy>;
   private life?: Life;
   private stopped = false;
@@ -66,12 +62,14 @@ export class CommandWorker implements TrialWorker {
     private readonly options: CommandOptions,
     private readonly name: string,
     prefix: string,
+    private readonly isFirst: boolean,
   ) {
     const { host, network, namespace } = options;
     this.names = new Names(namespace, prefix);
     this.ownLinks = new Links(network);
     this.callers = new Callers(this.trials, options, () => this.alone);
     this.dependencies = new Dependencies({ ...options, links: this.ownLinks, callers: this.callers });
+    options.refusals.push(this.refusals);
     host.onClose(() => this.stop());
   }
 
@@ -135,40 +133,29 @@ export class CommandWorker implements TrialWorker {
     this.dependencies.close();
   }
 
-  private async listen(): Promise<NodeJS.ProcessEnv> {
-    const { host, command, namespace } = this.options;
-    const { temporalPort = 0 } = command;
-    const server = await serveTemporal(
-      temporalPort,
+  private surround(): Promise<Surroundings> {
+    return surround(this.options, {
+      dependencies: this.dependencies,
+      refusals: this.refusals,
+      publishes: this.isFirst,
       // A call that outlives its process must not fetch a task.
-      (call) => this.life?.proxy.handle(call) ?? Promise.resolve({}),
-      (error) => this.stopped || host.fail(error),
-    ).catch((cause: unknown) => {
-      throw new UsageError(
-        `workerCommand.temporalPort: port ${temporalPort} is taken. Stop what listens there`,
-        { cause },
-      );
+      handle: (call) => this.life?.proxy.handle(call) ?? Promise.resolve({}),
+      fail: (error) => this.stopped || this.options.host.fail(error),
+      kill: () => this.life?.process.kill(),
     });
-    host.onClose(() => (this.life?.process.kill(), server.close()));
-    const own = {
-      TEMPORAL_ADDRESS: `127.0.0.1:${server.port}`,
-      TEMPORAL_NAMESPACE: namespace,
-      PORT: String(await getPort({ host: '127.0.0.1' })),
-    };
-    return this.options.environment(own, this.dependencies.reroute);
   }
 
   private async spawn(): Promise<TemporalProxy> {
     const { host, command } = this.options;
-    const env = await (this.env ??= this.listen());
+    const { env, network } = await (this.surroundings ??= this.surround());
     const logFile = join(host.logFolder, `worker-${this.name}.log`);
     for (let tries = 1; ; tries++) {
       if (this.stopped) throw new Error('The run is over');
-      const process = new CommandProcess(command.command, command.cwd, env, logFile);
+      const process = new CommandProcess(command.command, command.cwd, env, logFile, network);
       const life: Life = (this.life = { process, proxy: this.newProxy() });
       const exited = process.exited.then((how) => this.exited(life, how));
       try {
-        await awaitPolling(command, process, life.proxy, logFile);
+        await awaitPolling(command, process, life.proxy, logFile, this.refusals);
       } catch (error) {
         // It died of a task, and that task's trial has heard of it.
         if (process.ended && life.proxy.hasPolled && this.hasStarted) return life.proxy;
@@ -201,7 +188,7 @@ export class CommandWorker implements TrialWorker {
   }
 
   private newProxy(): TemporalProxy {
-    const { names, callers, ownLinks: links, trials } = this;
+    const { names, callers, ownLinks: links, trials, refusals } = this;
     const { note } = this.options;
     const { fail } = this.options.host;
     const trialOf = (workflowId: string): ProxiedTrial | undefined =>
@@ -224,7 +211,7 @@ export class CommandWorker implements TrialWorker {
           );
         if (!trial) return false;
         const isOver = (): boolean => !trials.has(trial.id);
-        runAttempt({ trial, task, queue, tasks, callers, links, isOver }).catch((error: unknown) =>
+        runAttempt({ trial, task, queue, tasks, callers, links, refusals, isOver }).catch((error: unknown) =>
           failTrial(trial.observer.recorder, error, fail),
         );
         return true;

@@ -1,3 +1,4 @@
+import type { Socket } from 'node:net';
 import { promisify } from 'node:util';
 import * as grpc from '@grpc/grpc-js';
 import { isGrpcServiceError } from '@temporalio/client';
@@ -41,7 +42,7 @@ export async function serveTemporal(
   port: number,
   handle: (call: Call) => Promise<object>,
   fail: (error: unknown) => void,
-): Promise<{ port: number; close(): void }> {
+): Promise<{ port: number; accept(this: void, client: Socket): void; close(): void }> {
   const server = new grpc.Server({ 'grpc.max_receive_message_length': -1, 'grpc.so_reuseport': 0 });
   for (const [service, fullName] of Object.entries(SERVICES) as [Call['service'], string][]) {
     const described = (proto as unknown as Root).lookupService(fullName);
@@ -70,8 +71,10 @@ export async function serveTemporal(
     }
   }
   const bind = promisify(server.bindAsync.bind(server));
+  const injector = server.createConnectionInjector(grpc.ServerCredentials.createInsecure());
   return {
     port: await bind(`127.0.0.1:${port}`, grpc.ServerCredentials.createInsecure()),
+    accept: (client) => injector.injectConnection(client),
     close: () => server.forceShutdown(),
   };
 }

@@ -8,6 +8,7 @@ import { outlineResult } from '../../worker/outline-result.js';
 import type { ActivityTasks, Delivery } from './activity-tasks.js';
 import type { Callers } from './dependencies/callers.js';
 import type { Links } from './dependencies/links.js';
+import type { Refusals } from './dependencies/refusals.js';
 import { fromMs, msOf, textOf, type ActivityTask, type Payload } from './messages.js';
 import type { ProxiedTrial, RunningAttempt } from './proxied-trial.js';
 import { errorOf, injected, resultOf, type Report } from './reports.js';
@@ -35,6 +36,7 @@ export interface AttemptOptions {
   tasks: ActivityTasks;
   callers: Callers;
   links: Links;
+  refusals: Refusals;
   /** The trial has ended, so its observer is to hear no more. */
   isOver: () => boolean;
 }
@@ -67,7 +69,7 @@ async function execute(
   attempt: RunningAttempt,
   directive?: Directive,
 ): Promise<Report> {
-  const { trial, task, queue, tasks, callers, links, isOver } = options;
+  const { trial, task, queue, tasks, callers, links, refusals, isOver } = options;
   const crowd = directive === 'crowd' ? Math.min(Math.max(links.open.size, USUAL_POOL) + 2, MOST_CALLERS) : 0;
   if (crowd) attempt.crowd = new Set();
   let heartbeats = 0;
@@ -81,7 +83,7 @@ async function execute(
   }
 
   await callers.turnOf(trial, attempt);
-  const before = links.sentByProxy();
+  const [before, began] = [links.sentByProxy(), performance.now()];
   const runs = await Promise.all(Array.from({ length: crowd || 1 }, (_, copy) => run(copy)));
   if (directive === 'run-twice') runs.unshift(await run(1));
   callers.ended(trial, attempt);
@@ -96,6 +98,7 @@ async function execute(
         ? [outlineResult(parseJson(textOf(report.request.result)), textOf(task.input))]
         : [],
     ),
+    refusedHost: refusals.since(began),
     poolWasFull: attempt.crowd && attempt.crowd.size > 0 && attempt.crowd.size < crowd,
     proxies: [...links.sentByProxy()].flatMap(([name, sent]) => (sent > (before.get(name) ?? 0) ? name : [])),
   });

@@ -1,7 +1,7 @@
 // The environment that a worker in another language needs, by the variables that its code reads.
-import { UsageError } from '../../core/errors.js';
 import type { WorkerCommand } from '../../core/worker-command.js';
 import { isLoopback } from '../../network/address.js';
+import { TEMPORAL_PORT } from '../../sandbox/destinations.js';
 import type { Project } from '../project.js';
 import { databaseSetUp, sampleSettings, serverSettings, type Services } from '../services.js';
 import { envFiles, type Variable } from '../variables.js';
@@ -55,14 +55,11 @@ export function temporalSettings(
     );
     return env.length > 0 ? { env: Object.fromEntries(env) } : {};
   }
-  const [, host = 'localhost', port = 7233] = fixed ?? /["']([\w.-]+):(7233)["']/.exec(all) ?? [];
-  if (isLoopback(host) || host === '0.0.0.0') return { temporalPort: Number(port) };
-  throw new UsageError(
-    `The worker's code names the Temporal server ${host}:${port}, and would take that server's tasks. Have it read TEMPORAL_ADDRESS.`,
-  );
+  // In its own network, the usual port leads to the run's server under any name.
+  return fixed && Number(fixed[2]) !== TEMPORAL_PORT ? { temporalPort: Number(fixed[2]) } : {};
 }
 
-/** Nothing keeps such a worker from a real service, so no address or key of the user's own is left to it. */
+/** No address or key of the user's own is left to the worker, since `--unconfined` would let it use them. */
 function placeholders(variables: Variable[]): Record<string, string> {
   const isLocal = (url = ''): boolean => isLoopback(URL.parse(url)?.hostname ?? '');
   return Object.fromEntries(

@@ -112,7 +112,7 @@ export function callStarter(harness: Harness, sockets: Sockets): StartCall {
     sockets.leaveDirect(target);
     const attempt = currentAttempt.getStore();
     // A link would connect to a refused host on the caller's behalf.
-    if (!attempt || attempt.extra || !sockets.allows(target.host)) return undefined;
+    if (!attempt || attempt.extra || !sockets.allows(target)) return undefined;
     const conversation = http.open();
     const call = conversation.request({ method, path, trial: attempt.ref.trial });
     const route = typeof tls === 'object' ? TlsRoute.of(tls) : undefined;
@@ -126,7 +126,7 @@ export function callStarter(harness: Harness, sockets: Sockets): StartCall {
         )
       : harness.callStarted(attempt.ref, info);
     return starting.then((orders) => {
-      if (orders?.dial) sockets.leaveDirect(orders.dial);
+      if (orders?.dial) sockets.admit(orders.dial);
       if (abandonedTrials.has(attempt.ref.trial))
         return new HttpCall(harness, attempt, { id: -1 }, conversation);
       return orders && new HttpCall(harness, attempt, orders, conversation, route && { route, target });

@@ -3,6 +3,8 @@ import { Socket } from 'node:net';
 import type { Traffic } from '../../core/attempt.js';
 import { addressOf, isLoopback, type Address } from '../../network/address.js';
 import { connectOptions } from '../../network/connect-options.js';
+import { findNamed, hostsEntry, namedIn, type Destinations } from '../../sandbox/destinations.js';
+import { listeners, listenersUnder } from '../../sandbox/listeners.js';
 import { currentAttempt, type Harness } from '../attempt.js';
 import type { WorkerSetup } from '../rpc.js';
 
@@ -21,7 +23,8 @@ export class Sockets {
   private readonly listening = new Set<string>();
   private readonly routed = new WeakMap<Socket, (link: number) => void>();
   private readonly proxies: [name: string, target: Address][];
-  private readonly hosts: string[];
+  private readonly named: Destinations['named'];
+  private readonly harnessPorts = new Set<number>();
   private readonly proxied: [name: string, socket: Socket][] = [];
 
   constructor(
@@ -29,10 +32,7 @@ export class Sockets {
     setup: Pick<WorkerSetup, 'hosts' | 'proxies'>,
   ) {
     this.proxies = Object.entries(setup.proxies).map(([name, target]) => [name, addressOf(target)]);
-    this.hosts = [
-      ...setup.hosts.map((host) => addressOf(host)),
-      ...this.proxies.map(([, target]) => target),
-    ].map(({ host }) => host);
+    this.named = namedIn([...setup.hosts, ...Object.values(setup.proxies)]);
 
     const prototype = Socket.prototype as unknown as { connect: Connect };
     const { connect } = prototype;
@@ -42,8 +42,23 @@ export class Sockets {
     };
   }
 
-  allows(host: string): boolean {
-    return isLoopback(host.toLowerCase()) || this.hosts.includes(host.toLowerCase());
+  /** A port on loopback may be a tunnel. So it has to be named too, unless the harness has started what listens there. */
+  allows(target: Address): boolean {
+    if (findNamed(this.named, target)) return true;
+    if (!isLoopback(target.host)) return false;
+    if (this.harnessPorts.has(target.port)) return true;
+    const there = listeners().filter(({ port }) => port === target.port);
+    if (there.length === 0) return true;
+    return (
+      listenersUnder(process.ppid, there).length === there.length &&
+      Boolean(this.harnessPorts.add(target.port))
+    );
+  }
+
+  /** For an address that the harness has told a call to dial. */
+  admit(address: Address): void {
+    this.harnessPorts.add(address.port);
+    this.leaveDirect(address);
   }
 
   /** Gives the socket a link of its own when it connects, so that a fault on it hits only its user. */
@@ -77,16 +92,18 @@ export class Sockets {
     const unclaimed = !proxy && !this.routed.has(socket) && !this.direct.has(keyOf(target));
     const onLink = unclaimed && this.onOther?.(socket, `${target.host}:${target.port}`);
     if (onLink) this.route(socket, onLink);
-    if (this.allows(target.host) && !proxy && !this.routed.has(socket)) return connect.apply(socket, args);
+    const allowed = this.allows(target);
+    if (allowed && !proxy && !this.routed.has(socket)) return connect.apply(socket, args);
 
     // Writes wait for a socket that is connecting.
     Object.assign(socket, { connecting: true });
-    if (!this.allows(target.host)) {
+    if (!allowed) {
+      const entry = isLoopback(target.host) ? hostsEntry(target) : target.host;
       const attempt = currentAttempt.getStore();
-      if (attempt) attempt.refusedHost = target.host;
-      void this.harness.refused.asEvent(target.host);
+      if (attempt) attempt.refusedHost = entry;
+      void this.harness.refused.asEvent(entry);
       const error = new Error(
-        `saga-chaos refused a connection to ${target.host}, which the suite does not declare`,
+        `saga-chaos refused a connection to ${entry}, which the suite does not declare`,
       );
       setImmediate(() => socket.destroy(error));
       return socket;

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
-import { connect, createServer, type Server, type Socket } from 'node:net';
+import { connect, createServer, isIP, type Server, type Socket } from 'node:net';
 import type { Host } from '../../../core/host.js';
 import { succeeds, within } from '../../../core/wait.js';
-import { addressOf, isLoopback, type Address } from '../../../network/address.js';
+import { addressOf, authorityOf, isLoopback, type Address } from '../../../network/address.js';
+import { replaceAddresses, type FoundAddress } from '../../../network/addresses-in-text.js';
 import { listen } from '../../../network/listen.js';
-import { replaceAddresses, type FoundAddress } from './addresses.js';
-import { authorityOf, type Dependency, type ProxyContext } from './dependency.js';
+import type { Dependency, ProxyContext } from './dependency.js';
 import { httpProxy } from './http-proxy.js';
 import { proxyHttp2 } from './http2-proxy.js';
 import { breakOff } from './sockets.js';
@@ -24,6 +24,8 @@ export interface DependencyOptions extends Pick<ProxyContext, 'callers' | 'links
   host: Pick<Host, 'fail' | 'secrets'>;
   /** Those besides loopback that the suite declares. */
   hosts: string[];
+  /** Set if the worker has a network of its own. */
+  confined?: unknown;
   proxies: Record<string, string>;
   /** By the variable that holds each one's address: whether any copy of the worker has connected to it. */
   reached: Map<string, boolean>;
@@ -39,8 +41,9 @@ function listens(target: Address): Promise<boolean> {
 
 /** The proxies in front of one worker's dependencies. */
 export class Dependencies {
+  /** By their targets. Only one whose address is in a variable listens, and has a port. */
+  private readonly servers = new Map<string, Server>();
   private readonly ports = new Map<string, number>();
-  private readonly servers: Server[] = [];
   private readonly clients = new Set<Socket>();
   /** Those to which a connection was broken, and none has been opened since. */
   private readonly lost = new Set<Dependency>();
@@ -60,6 +63,30 @@ export class Dependencies {
     return changed;
   };
 
+  /** The ports of the proxies. */
+  get listening(): number[] {
+    return [...this.ports.values()];
+  }
+
+  /** As `reroute`, for the URLs of stores by their usual ports. */
+  async rerouteStores(urls: Record<number, string>): Promise<Record<number, string>> {
+    const changed = { ...urls };
+    for (const [port, url] of Object.entries(urls))
+      changed[Number(port)] = await replaceAddresses(url, (found) => this.proxyFor(`port ${port}`, found));
+    return changed;
+  }
+
+  /** Takes a connection from the worker's own network, if that port is a proxy's. */
+  acceptAt(port: number, client: Socket): boolean {
+    const [key] = [...this.ports].find(([, each]) => each === port) ?? [];
+    return key !== undefined && this.servers.get(key)!.emit('connection', client);
+  }
+
+  /** Takes one that was meant for the service itself. */
+  accept(found: FoundAddress, client: Socket): void {
+    this.serverFor(authorityOf(found.target), found).emit('connection', client);
+  }
+
   /** Its process is gone, so nothing more of its is to be passed on. */
   hangUp(): void {
     for (const client of this.clients) client.destroy();
@@ -68,28 +95,43 @@ export class Dependencies {
 
   close(): void {
     this.hangUp();
-    for (const server of this.servers) server.close();
+    for (const server of this.servers.values()) server.close();
   }
 
-  private async proxyFor(name: string, { target, scheme }: FoundAddress): Promise<Address | undefined> {
-    const { hosts, proxies, note, callers } = this.options;
+  private nameInProxies(target: Address): string | undefined {
+    const { proxies } = this.options;
+    return Object.keys(proxies).find((name) => keyOf(addressOf(proxies[name]!)) === keyOf(target));
+  }
+
+  private async proxyFor(name: string, found: FoundAddress): Promise<Address | undefined> {
+    const { hosts, confined, note } = this.options;
+    const { target, scheme = '' } = found;
     const key = keyOf(target);
     const local = isLoopback(target.host);
-    if (local && [...this.ports.values()].includes(target.port)) return undefined;
-    const [proxy] = Object.entries(proxies).find(([, address]) => keyOf(addressOf(address)) === key) ?? [];
+    if (local && this.listening.includes(target.port)) return undefined;
     // With nothing there, it may be an address that the worker itself is to listen on.
     if (local && !this.ports.has(key) && !(await listens(target))) return undefined;
-    const declared =
-      hosts.some((each) => addressOf(each).host === target.host) && REROUTED.test(scheme ?? '');
-    if (!local && !proxy && !declared)
-      return void note(`Calls to ${target.host}, in ${name}, were neither seen nor kept from happening.`);
+    // A network of its own has no other way to an IP address.
+    const movable = REROUTED.test(scheme) || (confined && isIP(target.host));
+    const declared = movable && hosts.some((each) => addressOf(each).host === target.host);
+    if (!local && !this.nameInProxies(target) && !declared) {
+      if (!confined) note(`Calls to ${target.host}, in ${name}, were neither seen nor kept from happening.`);
+      return undefined;
+    }
 
-    callers.watching = true;
-    if (!this.ports.has(key)) this.ports.set(key, await this.serve({ target, scheme, name, proxy }));
+    if (!this.ports.has(key)) this.ports.set(key, (await listen(this.serverFor(name, found))).port);
     return { host: target.host === 'localhost' ? target.host : '127.0.0.1', port: this.ports.get(key)! };
   }
 
-  private async serve(dependency: Dependency): Promise<number> {
+  private serverFor(name: string, found: FoundAddress): Server {
+    const key = keyOf(found.target);
+    this.options.callers.watching = true;
+    if (!this.servers.has(key))
+      this.servers.set(key, this.serve({ ...found, name, proxy: this.nameInProxies(found.target) }));
+    return this.servers.get(key)!;
+  }
+
+  private serve(dependency: Dependency): Server {
     const { host, reached } = this.options;
     if (!reached.has(dependency.name)) reached.set(dependency.name, false);
     const context: ProxyContext = {
@@ -113,14 +155,18 @@ export class Dependencies {
       return proxyWire(context, client, host.fail);
     }
 
-    const server = createServer({ noDelay: true }, (client) => {
+    return createServer({ noDelay: true }, (client) => {
       this.clients.add(client.on('error', () => {}).on('close', () => this.clients.delete(client)));
+      client.once('error', ({ code }: NodeJS.ErrnoException) => {
+        if (code?.startsWith('ERR_SSL'))
+          context.note(
+            `The worker's client for ${dependency.name} did not accept the harness's certificate. Have it read SSL_CERT_FILE.`,
+          );
+      });
       this.lost.delete(dependency);
       reached.set(dependency.name, true);
       // The worker is to see what it would have seen of a service that is down.
       accept(client).catch(() => breakOff(client, true));
     });
-    this.servers.push(server);
-    return (await listen(server)).port;
   }
 }

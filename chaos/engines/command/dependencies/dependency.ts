@@ -2,12 +2,12 @@ import type { Address } from '../../../network/address.js';
 import type { Callers } from './callers.js';
 import type { Links } from './links.js';
 
-/** A service whose address the worker was given. */
+/** A service that the worker reaches through the harness. */
 export interface Dependency {
   target: Address;
   /** Of its URL, if it has one. */
   scheme?: string;
-  /** The variable that holds its address. */
+  /** The variable that holds its address, or else that address. */
   name: string;
   /** Its name in the suite's `proxies`. */
   proxy?: string;
@@ -21,8 +21,4 @@ export interface ProxyContext extends Dependency {
   lost(): void;
   secret(value: string): void;
   note(text: string): void;
-}
-
-export function authorityOf({ host, port }: Address): string {
-  return `${host.includes(':') ? `[${host}]` : host}:${port}`;
 }

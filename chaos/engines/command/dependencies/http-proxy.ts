@@ -5,7 +5,7 @@ import { finished } from 'node:stream/promises';
 import { getStreamAsBuffer } from 'get-stream';
 import { explain } from '../../../core/errors.js';
 import { suggestsSecret } from '../../../core/secret-names.js';
-import { isLoopback } from '../../../network/address.js';
+import { authorityOf, isLoopback } from '../../../network/address.js';
 import { traceSocket } from '../../../network/trace-socket.js';
 import { emptyTrace, now } from '../../../network/trace.js';
 import { bodyData } from '../../../protocols/http/body-data.js';
@@ -13,7 +13,7 @@ import { http } from '../../../protocols/http/http.js';
 import { findKey } from '../../../protocols/http/idempotency-key.js';
 import { endToEnd } from '../../../protocols/http/interceptor.js';
 import type { StartedCall } from './callers.js';
-import { authorityOf, type ProxyContext } from './dependency.js';
+import type { ProxyContext } from './dependency.js';
 import { breakOff, startTls } from './sockets.js';
 
 /** Of a request's body, as far as it is searched for a trial's identity and for a key. */

@@ -9,11 +9,12 @@ import {
 } from 'node:http2';
 import type { Socket } from 'node:net';
 import { deferred, within } from '../../../core/wait.js';
+import { authorityOf } from '../../../network/address.js';
 import { now } from '../../../network/trace.js';
 import { grpcRefusal } from '../../../protocols/http/grpc.js';
 import { http2, StreamRecord } from '../../../protocols/http/http2.js';
 import { findKey } from '../../../protocols/http/idempotency-key.js';
-import { authorityOf, type ProxyContext } from './dependency.js';
+import type { ProxyContext } from './dependency.js';
 import { breakOff, startTls } from './sockets.js';
 
 const { NGHTTP2_CANCEL, NGHTTP2_FLAG_END_STREAM, NGHTTP2_REFUSED_STREAM } = constants;

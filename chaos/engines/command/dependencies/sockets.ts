@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { isIP, type Socket } from 'node:net';
 import { setImmediate } from 'node:timers/promises';
-import { connect } from 'node:tls';
+import { connect, TLSSocket, type SecureContext } from 'node:tls';
 import { within } from '../../../core/wait.js';
 import { isLoopback, type Address } from '../../../network/address.js';
 
@@ -22,9 +22,18 @@ export async function startTls(socket: Socket, { host }: Address, protocol: stri
   return secured;
 }
 
+const underneath = new WeakMap<Socket, Socket>();
+
+/** Takes the service's place in the worker's own TLS. HTTP/1.1 comes first, since more faults work on it. */
+export function acceptTls(client: Socket, secureContext: SecureContext): Socket {
+  const secured = new TLSSocket(client, { isServer: true, secureContext, ALPNProtocols: ['http/1.1', 'h2'] });
+  underneath.set(secured, client);
+  return secured;
+}
+
 /** Ends the worker's connection as the service's was ended. */
 export function breakOff(client: Socket, wasReset: boolean): void {
   if (client.destroyed) return;
-  if (wasReset) client.resetAndDestroy();
+  if (wasReset) (underneath.get(client) ?? client).resetAndDestroy();
   else client.destroySoon();
 }

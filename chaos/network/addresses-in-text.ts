@@ -1,4 +1,4 @@
-import { addressOf, type Address } from '../../../network/address.js';
+import { addressOf, type Address } from './address.js';
 
 /** A URL as far as its port; or `host:port` as a whole value, or as an item of a list. */
 const ADDRESS =
@@ -11,20 +11,27 @@ export interface FoundAddress {
   scheme?: string;
 }
 
+function foundIn(value: string): (FoundAddress & { match: RegExpExecArray })[] {
+  return [...value.matchAll(ADDRESS)].flatMap((match) => {
+    const [, given, , urlHost, urlPort, bareHost, barePort] = match;
+    const scheme = given?.toLowerCase().split('+')[0];
+    const written = `${urlHost ?? bareHost}:${urlPort ?? barePort ?? PORTS[scheme!]}`;
+    return URL.canParse(`tcp://${written}`) ? { target: addressOf(written), scheme, match } : [];
+  });
+}
+
+export const addressesIn = (value: string): Address[] => foundIn(value).map(({ target }) => target);
+
 /** Replaces the addresses in a variable's value. `change` gives nothing for one that is to stay. */
 export async function replaceAddresses(
   value: string,
   change: (found: FoundAddress) => Promise<Address | undefined>,
 ): Promise<string> {
   let [result, from] = ['', 0];
-  for (const match of value.matchAll(ADDRESS)) {
-    const [whole, given, user = '', urlHost, urlPort, bareHost, barePort] = match;
-    const scheme = given?.toLowerCase().split('+')[0];
-    const port = Number(urlPort ?? barePort ?? PORTS[scheme!]);
-    const written = `${urlHost ?? bareHost}:${port}`;
-    const address =
-      URL.canParse(`tcp://${written}`) && (await change({ target: addressOf(written), scheme }));
+  for (const { target, scheme, match } of foundIn(value)) {
+    const address = await change({ target, scheme });
     if (!address) continue;
+    const [whole, given, user = ''] = match;
     const start = given ? `${scheme === 'https' ? 'http' : given}://${user}` : '';
     result += `${value.slice(from, match.index)}${start}${address.host}:${address.port}`;
     from = match.index + whole.length;

@@ -1,0 +1,61 @@
+import type { Socket } from 'node:net';
+import { isLoopback, type Address } from '../../../network/address.js';
+import type { Authority } from '../../../sandbox/authority.js';
+import { findNamed, hostsEntry, portsFor, type Destinations } from '../../../sandbox/destinations.js';
+import { logIn } from '../../../sandbox/log-in.js';
+import { Resolver } from '../../../sandbox/resolver.js';
+import type { Confinement, SandboxNetwork } from '../../../sandbox/sandbox.js';
+import { reset } from '../../../sandbox/splice.js';
+import type { Dependencies } from './dependencies.js';
+import type { Refusals } from './refusals.js';
+import { acceptTls } from './sockets.js';
+
+/** What all copies of a confined worker share. */
+export interface Confined {
+  confinement: Confinement;
+  authority: Authority;
+  destinations: Destinations;
+}
+
+/** One copy's own. */
+export interface Copy {
+  temporal: { ports: number[]; accept(client: Socket): void };
+  dependencies: Dependencies;
+  refusals: Refusals;
+  /** The port that it is told to listen on. */
+  port: number;
+  /** One copy's ports are opened outside too, since the suite may call an API that the worker serves. */
+  publishes: boolean;
+}
+
+const HTTPS_PORT = 443;
+
+/** Leads each address to Temporal, to a store, to a service that the suite names, or to a refusal. */
+export async function workerNetwork(
+  { confinement, authority, destinations }: Confined,
+  { temporal, dependencies, refusals, port, publishes }: Copy,
+): Promise<SandboxNetwork> {
+  const usual = await dependencies.rerouteStores(destinations.usual);
+
+  function accept(client: Socket, address: Address): void {
+    const { host, port } = address;
+    refusals.connected(host);
+    if (temporal.ports.includes(port)) return temporal.accept(client);
+    if (isLoopback(host) && dependencies.acceptAt(port, client)) return;
+    const target = findNamed(destinations.named, address);
+    if (target && port === HTTPS_PORT && !isLoopback(host))
+      dependencies.accept({ target, scheme: 'https' }, acceptTls(client, authority.contextFor(host)));
+    else if (target) dependencies.accept({ target }, client);
+    else if (usual[port]) logIn(client, usual[port]);
+    else {
+      refusals.add(hostsEntry(address));
+      reset(client);
+    }
+  }
+
+  return {
+    ...{ confinement, publishes, accept },
+    resolver: new Resolver((name) => refusals.lookedUp(name)),
+    ports: [...temporal.ports, ...dependencies.listening, ...portsFor(destinations, port)],
+  };
+}

@@ -1,0 +1,68 @@
+// The first process in a sandbox. A socket stays in the network where it was made, whichever process holds it. So this
+// one opens the ports that the harness asks for, hands them out, and then runs the user's command.
+import { spawn, type SendHandle } from 'node:child_process';
+import { createSocket } from 'node:dgram';
+import { once } from 'node:events';
+import { createServer, Server, type Socket } from 'node:net';
+import { succeeds } from '../core/wait.js';
+import { listeners, portsOf } from './listeners.js';
+import { forward } from './splice.js';
+
+export type ToAnchor =
+  | { open: number[] }
+  | { run: string; env: NodeJS.ProcessEnv; publishes: boolean }
+  /** With the listener that stands for that port outside, or with a connection to it. */
+  | { published: number };
+
+/** `dns` and `opened` come with their sockets. */
+export type FromAnchor =
+  | { dns: true }
+  | { opened: number }
+  | { listens: number }
+  | { code: number | null; signal: NodeJS.Signals | null };
+
+const LOOK_MS = [50, 500] as const;
+const seen = new Set<number>();
+
+const send = (message: FromAnchor, handle?: SendHandle): Promise<unknown> =>
+  new Promise((resolve) => process.send!(message, handle, {}, resolve));
+
+async function open(port: number): Promise<void> {
+  const server = createServer();
+  // The command may have the port itself by now.
+  if (seen.has(port) || !(await succeeds(once(server.listen(port), 'listening')))) return;
+  seen.add(port);
+  await send({ opened: port }, server);
+  server.close();
+}
+
+function publishPorts(pauseMs: number): void {
+  for (const port of portsOf(listeners()))
+    if (!seen.has(port)) void send({ listens: (seen.add(port), port) });
+  setTimeout(publishPorts, pauseMs, Math.min(1.1 * pauseMs, LOOK_MS[1]));
+}
+
+async function obey(message: ToAnchor, outside?: Server | Socket): Promise<void> {
+  if ('open' in message) await Promise.all(message.open.map(open));
+  else if ('published' in message) {
+    const admit = (client: Socket): void => forward(client, { host: 'localhost', port: message.published });
+    if (outside instanceof Server) outside.on('connection', admit);
+    else admit(outside!);
+  } else {
+    spawn('/bin/sh', ['-c', message.run], { env: message.env, stdio: ['ignore', 1, 2] }).on(
+      'exit',
+      (code, signal) => void send({ code, signal }).then(() => process.exit(code ?? 1)),
+    );
+    if (message.publishes) publishPorts(LOOK_MS[0]);
+  }
+}
+
+const dns = createSocket('udp4').bind(53, '127.0.0.1');
+let obeyed: Promise<void> = once(dns, 'listening')
+  .then(() => send({ dns: true }, dns))
+  .then(() => void dns.close());
+process.on('message', (message: ToAnchor, handle) => {
+  obeyed = obeyed.then(() => obey(message, handle as Server | Socket));
+});
+// However the harness has ended.
+process.on('disconnect', () => process.kill(0, 'SIGKILL'));

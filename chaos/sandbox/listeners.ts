@@ -1,0 +1,66 @@
+// What listens on this machine, as Linux's /proc shows it. Nothing is connected to. Elsewhere, nothing is found.
+import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname } from 'node:path';
+import { unique } from '../core/unique.js';
+
+export interface Listener {
+  port: number;
+  inode: string;
+}
+
+const LISTENING = '0A';
+const ACCEPTS = '00010000';
+
+/** A process may end, or belong to another user. */
+function readable<T>(read: () => T[]): T[] {
+  try {
+    return read();
+  } catch {
+    return [];
+  }
+}
+
+const rowsOf = (table: string): string[][] =>
+  readable(() => readFileSync(`/proc/self/net/${table}`, 'utf8').trim().split('\n'))
+    .slice(1)
+    .map((line) => line.trim().split(/\s+/));
+
+/** Those of TCP, in this process's network. */
+export function listeners(): Listener[] {
+  return [...rowsOf('tcp'), ...rowsOf('tcp6')]
+    .filter((row) => row[3] === LISTENING)
+    .map((row) => ({ port: parseInt(row[1]!.split(':')[1]!, 16), inode: row[9]! }));
+}
+
+export const portsOf = (all: Listener[]): number[] => unique(all.map(({ port }) => port));
+
+/** Those that a process or any of its descendants holds. */
+export function listenersUnder(root: number, among = listeners()): Listener[] {
+  const parents = readable(() => readdirSync('/proc'))
+    .filter(Number)
+    // The program's name comes first, and may hold anything.
+    .flatMap((pid) =>
+      readable(() => [[pid, /\) \S (\d+)[^)]*$/.exec(readFileSync(`/proc/${pid}/stat`, 'utf8'))![1]]]),
+    );
+  const family = new Set([String(root)]);
+  for (const member of family) for (const [pid, parent] of parents) if (parent === member) family.add(pid!);
+  const held = new Set(
+    [...family].flatMap((pid) =>
+      readable(() => readdirSync(`/proc/${pid}/fd`)).flatMap((fd) =>
+        readable(() => [readlinkSync(`/proc/${pid}/fd/${fd}`)]),
+      ),
+    ),
+  );
+  return among.filter(({ inode }) => held.has(`socket:[${inode}]`));
+}
+
+/** The paths of the Unix sockets that listen. Those in temporary folders are left out, as they come and go. */
+export function socketPaths(): string[] {
+  const paths = rowsOf('unix').flatMap((row) =>
+    row[3] === ACCEPTS && row[7]?.startsWith('/')
+      ? readable(() => [realpathSync(row.slice(7).join(' '))])
+      : [],
+  );
+  return unique(paths).filter((path) => !dirname(path).startsWith(`${realpathSync(tmpdir())}/`));
+}
