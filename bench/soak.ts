@@ -35,7 +35,7 @@ const random = new Random(Number(values.seed));
 /** Not by the clock: on a busy machine, processes would be killed faster than they start. */
 const EVENTS_PER_FAULT = Math.max(400, EVENTS / 1000);
 /** How many events the producer commits, and so loses, after a promotion or a backup. */
-const EVENTS_LOST = EVENTS / 200;
+const EVENTS_LOST = Math.max(400, EVENTS / 200);
 /** The producers stay this close to the consumer, so that what a restore takes back has often been applied. */
 const MOST_AHEAD = EVENTS_LOST / 2;
 const BROKER_KILLS = 5;
