@@ -17,7 +17,8 @@ async function production() {
   const { server, url } = await listen({}, (_, response) => response.end('{}'));
   server.on('connection', () => heard.push(1));
   onTestFinished(() => server.close().closeAllConnections());
-  return { url, heard, entry: `localhost:${new URL(url).port}` };
+  const entry = `localhost:${new URL(url).port}`;
+  return { url: `http://${entry}`, heard, entry };
 }
 
 async function fixedAddresses(url, more = {}) {
