@@ -33,6 +33,13 @@ export default defineSuite<AgentShop>({
   outboxLagMs: async ({ db }) => (await backlog(db))[0]!.oldestMs,
   intercept: true,
   budget: { calls: 80, tokens: 20_000, bytes: 10_000, tries: 3, callMs: 1500 },
-  faults: { refuse: true, terminate: true, reset: true, 'execution-timeout': true, 'drift-value': true },
+  faults: {
+    refuse: true,
+    terminate: true,
+    reset: true,
+    'start-duplicate': true,
+    'execution-timeout': true,
+    'drift-value': true,
+  },
   experiments,
 });

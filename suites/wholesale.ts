@@ -42,5 +42,5 @@ export default defineSuite<Shop>({
     await workflow.signal(approvalSignal, { step: 'bill/credit', approved: true });
   },
   effects: effectsReader({ inventory: 'reserve', payment: 'pay' }, { byReference: true }),
-  faults: { refuse: true, terminate: true, reset: true, 'execution-timeout': true },
+  faults: { refuse: true, terminate: true, reset: true, 'start-duplicate': true, 'execution-timeout': true },
 });

@@ -9,6 +9,7 @@ import { relayLanes } from './migrations/005-relay.js';
 import { sagaPaths } from './migrations/006-saga-paths.js';
 import { inboxStamps } from './migrations/007-inbox.js';
 import { outboxStamps } from './migrations/007-outbox.js';
+import { sagaStarts } from './migrations/007-sagas.js';
 
 // A released migration never changes: add the next one to `LATER`.
 const FIRST = { '001-sagas': sagas, '002-outbox': outbox, '003-relay': relay, '004-inbox': inbox };
@@ -18,6 +19,7 @@ const LATER = {
   '006-saga-paths': sagaPaths,
   '007-inbox': inboxStamps,
   '007-outbox': outboxStamps,
+  '007-sagas': sagaStarts,
 };
 
 /** Creates or upgrades the library's tables, all in the schema `saga_chaos`. */

@@ -1,5 +1,7 @@
+// What a reset run can learn of the runs that it replaces.
 import { Context } from '@temporalio/activity';
-import { WorkflowNotFoundError } from '@temporalio/common';
+import type { Opened } from '../../workflows/saga/record.js';
+import { historyOf, ownRun } from './history.js';
 
 interface RunSummary {
   activities: number;
@@ -8,18 +10,11 @@ interface RunSummary {
 }
 
 async function summarize(runId: string): Promise<RunSummary> {
-  const { client, info } = Context.current();
-  try {
-    const history = await client.workflow.getHandle(info.workflowExecution!.workflowId, runId).fetchHistory();
-    const events = history.events ?? [];
-    return {
-      activities: events.filter((event) => event.activityTaskScheduledEventAttributes).length,
-      bases: events.flatMap((event) => event.workflowTaskFailedEventAttributes?.baseRunId || []),
-    };
-  } catch (error) {
-    if (error instanceof WorkflowNotFoundError) return { activities: 0, bases: [] };
-    throw error;
-  }
+  const events = await historyOf({ ...ownRun(), runId });
+  return {
+    activities: events.filter((event) => event.activityTaskScheduledEventAttributes).length,
+    bases: events.flatMap((event) => event.workflowTaskFailedEventAttributes?.baseRunId || []),
+  };
 }
 
 /**
@@ -27,7 +22,7 @@ async function summarize(runId: string): Promise<RunSummary> {
  * may then have lost it. Otherwise no run got as far as the saga's first step.
  */
 export async function earlierRunWentFurther(): Promise<boolean> {
-  const own = await summarize(Context.current().info.workflowExecution!.runId);
+  const own = await summarize(ownRun().runId);
   const earlier = new Set(own.bases);
   for (const runId of earlier) {
     const { activities, bases } = await summarize(runId);
@@ -35,4 +30,28 @@ export async function earlierRunWentFurther(): Promise<boolean> {
     for (const base of bases) earlier.add(base);
   }
   return false;
+}
+
+/**
+ * The answers to approvals that a reset has brought along as updates. Temporal delivers them at once, and the SDK
+ * rejects them if no saga has begun yet, but they stay in the history.
+ */
+export async function reappliedAnswers(): Promise<Opened['answers']> {
+  const { client, info } = Context.current();
+  const { payloadConverter, payloadCodecs } = client.options.loadedDataConverter;
+  const run = ownRun();
+  const context = {
+    type: 'workflow',
+    namespace: info.workflowNamespace!,
+    workflowId: run.workflowId,
+  } as const;
+  const answers: Opened['answers'] = [];
+  for (const event of await historyOf(run)) {
+    const { meta, input } = event.workflowExecutionUpdateAdmittedEventAttributes?.request ?? {};
+    let payloads = input?.args?.payloads;
+    if (input?.name !== 'sagaApproval' || !payloads?.length) continue;
+    for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads, context);
+    answers.push({ updateId: meta!.updateId!, answer: payloadConverter.fromPayload(payloads[0]!, context) });
+  }
+  return answers;
 }

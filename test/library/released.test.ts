@@ -224,7 +224,7 @@ test.each(RELEASES)(
     const records = await select(db, "select * from saga_chaos.sagas where status <> 'closed'");
     await migrate(db);
 
-    stopping(startReconciler({ db, client, intervalMs: 200 }));
+    stopping(startReconciler({ db, client, intervalMs: 200, idleMs: 0 }));
     await expect
       .poll(() => select(db, 'select workflow_id, direction, status from saga_chaos.sagas order by 1'))
       .toEqual(
@@ -234,6 +234,10 @@ test.each(RELEASES)(
           status: 'closed',
         })),
       );
+
+    const unerased =
+      "select id from saga_chaos.sagas where compensations <> '{}' or left_steps::text ~ 'message'";
+    await expect.poll(() => select(db, unerased)).toEqual([]);
 
     const undoing = (id, ...steps) =>
       steps.map((step) => {

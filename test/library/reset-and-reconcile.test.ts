@@ -236,12 +236,9 @@ describe('the reconciler', () => {
     })();
     metrics.setGlobalMeterProvider(new MeterProvider({ readers: [reader] }));
     onTestFinished(() => metrics.disable());
-    let queries = 0;
-    const counting = {
-      transformQuery: ({ node }) => (queries++, node),
-      transformResult: async ({ result }) => result,
-    };
-    const reconciler = startReconciler({ db: bed.db.withPlugin(counting), client: bed.client });
+    const db = bed.db.withSchema('public');
+    const queries = vi.spyOn(db, 'withoutPlugins');
+    const reconciler = startReconciler({ db, client: bed.client });
     async function parked() {
       const [{ scope, metrics }] = (await reader.collect()).resourceMetrics.scopeMetrics;
       const [{ descriptor, dataPoints }] = metrics;
@@ -258,9 +255,10 @@ describe('the reconciler', () => {
     expect(await parked()).toBe(0);
 
     await reconciler.stop();
-    const before = queries;
+    expect(queries).toHaveBeenCalled();
+    queries.mockClear();
     await reader.collect();
-    expect(queries).toBe(before);
+    expect(queries).not.toHaveBeenCalled();
   });
 
   test('undoes a terminated saga, which a reset then cannot complete', async () => {

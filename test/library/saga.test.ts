@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { resolveSaga, saga, sagaStatus } from 'saga-chaos/workflow';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { gate, refuse, sagaBed } from '../support/saga-bed.ts';
+import { first, gate, refuse, sagaBed } from '../support/saga-bed.ts';
 import { serverHost } from '../support/servers.ts';
 
 const host = serverHost();
@@ -55,8 +55,9 @@ test('a key is the SHA-256 of the causal chain, in every attempt', async () => {
   const { id, handle, calls } = await start('inTurn', { a: fail });
   await handle.result();
   const sha = (...chain) => createHash('sha256').update(JSON.stringify(chain)).digest('hex');
+  const { runId } = await handle.describe();
   const [stepKey, undoKey] = ['forward', 'back'].map((direction) =>
-    sha(sha('default', id, 'test', null), 'a', 'a', direction),
+    sha(sha(sha('default', id, 'test', null), runId), 'a', 'a', direction),
   );
   expect(calls.map(({ context }) => context)).toEqual([
     ...Array(3).fill({ key: stepKey, stepKey }),
@@ -137,7 +138,17 @@ describe('a compensation that is refused for good', () => {
     await parked(run);
     await run.handle.executeUpdate(resolveSaga, { args: ['dismiss'] });
     expect(await run.handle.result()).toEqual({ outcome: 'dismissed', left });
-    expect(await run.record()).toMatchObject({ status: 'closed', left_steps: left });
+    expect(await run.record()).toMatchObject({ status: 'closed', left_steps: [{ step: 'b' }] });
+  });
+
+  test('stays dismissed after a reset, though it would now succeed', async () => {
+    const run = await start('inTurn', { c: refuse, 'undo b': first(refuse) });
+    await parked(run);
+    await run.handle.executeUpdate(resolveSaga, { args: ['dismiss'] });
+    await run.handle.result();
+    await (await run.resetPoints())[0]();
+    expect(await run.handle.result()).toMatchObject({ outcome: 'dismissed', left: [{ step: 'b' }] });
+    expect(run.names().slice(3)).toEqual(['undo c', 'undo b', 'undo a']);
   });
 });
 
@@ -173,15 +184,16 @@ describe('past the point of no return', () => {
     expect((await run.handle.result()).outcome).toBe('completed');
     expect(run.names()).toEqual(['a', 'b', 'b']);
   });
-});
 
-test('a workflow id can be submitted again with the same keys, but not with another input', async () => {
-  const { handle, calls, submit } = await start('inTurn');
-  await handle.result();
-  await (await submit()).result();
-  expect(calls[3].context).toEqual(calls[0].context);
-  await expect((await submit('another')).result()).rejects.toHaveProperty('cause.type', 'SagaIdReused');
-  expect(calls).toHaveLength(6);
+  test('a dismissed step is not taken by a reset run', async () => {
+    const run = await start('committing', { b: first(refuse) });
+    await parked(run);
+    await run.handle.executeUpdate(resolveSaga, { args: ['dismiss'] });
+    await run.handle.result();
+    await (await run.resetPoints())[0]();
+    expect(await run.handle.result()).toMatchObject({ outcome: 'dismissed', left: [{ step: 'b' }] });
+    expect(run.names()).toEqual(['a', 'b', 'a']);
+  });
 });
 
 test('a saga that runs twice in a workflow needs an id for each run, and then has other keys', async () => {

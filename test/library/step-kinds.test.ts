@@ -338,22 +338,15 @@ describe('an approval', () => {
     ]);
   });
 
-  test.each([
-    ['signal', undefined],
-    ['update', ['manager']],
-  ])('by %s, after a reset to before the saga began, leaves it awaiting %j', async (way, asked) => {
-    const lookup = gate();
-    const run = await start('approvingLater', { lookup: (count) => (count > 1 ? lookup.wait() : undefined) });
+  test.each(['signal', 'update'])('by %s survives a reset to before the saga began', async (way) => {
+    const run = await start('approvingLater');
     await awaiting(run).toEqual(['manager']);
     await send[way](run, yes);
-    await run.handle.result();
-    await resetToStart(run);
-    await lookup.reached;
-    lookup.open();
-    await expect.poll(() => keysOf(run, 'a')).toHaveLength(2);
-    await awaiting(run).toEqual(asked);
-    if (asked) await send.update(run, yes);
-    expect((await run.handle.result()).outcome).toBe('completed');
+    const result = await run.handle.result();
+    for (const count of [2, 3]) {
+      await resetToStart(run);
+      expect([await run.handle.result(), keysOf(run, 'a').length]).toEqual([result, count]);
+    }
   });
 
   test('is not waited for once an item beside it has failed', async () => {
@@ -579,7 +572,7 @@ describe('a reset run of a saga that went forward', () => {
   test('takes no fallback when its history holds the failure of a step that another run kept', async () => {
     const invoice = gate();
     const script = { card: first(refuse), invoice: first(invoice.wait) };
-    const run = await start('asFunction', script, { options: 'cardOrInvoice' });
+    const run = await start('asFunction', script, { options: 'cardOrVoidableInvoice' });
     await invoice.reached;
     const points = await run.resetPoints();
     const { events } = await run.handle.fetchHistory();
@@ -592,17 +585,17 @@ describe('a reset run of a saga that went forward', () => {
     await run.handle.result();
     await points[before.filter((event) => event.workflowTaskCompletedEventAttributes).length]();
     expect((await run.handle.result()).results).toBe('card done');
-    expect(run.names()).toEqual(['card', 'invoice', 'card', 'card']);
+    expect(run.names()).toEqual(['card', 'invoice', 'card', 'undo invoice', 'card']);
   });
 
   test('does not repeat a failed step with no compensation once it has taken the fallback', async () => {
     const run = await completedThenReset(
       'asFunction',
-      { sms: refuseOn(1, 2), card: refuseOn(2) },
+      { sms: refuseOn(1), card: refuseOn(2) },
       'smsOrEmailThenCard',
     );
     expect((await run.handle.result()).results).toBe('card done');
-    expect(run.names().slice(3)).toEqual(['sms', 'email', 'card', 'card']);
+    expect(run.names().slice(3)).toEqual(['email', 'card', 'card']);
   });
 
   test('can still catch the failure of such a step when it is called again', async () => {
@@ -611,7 +604,19 @@ describe('a reset run of a saga that went forward', () => {
       { sms: refuse, card: refuseOn(2) },
       'cardThenSmsOrEmail',
     );
-    expect([await leftBy(run), run.names().slice(3)]).toEqual([[], ['card', 'card', 'sms', 'email']]);
+    expect([await leftBy(run), run.names().slice(3)]).toEqual([[], ['card', 'card', 'email']]);
+  });
+
+  test('takes no fallback for a step with no compensation that had succeeded', async () => {
+    const run = await completedThenReset('asFunction', { sms: refuseOn(2) }, 'cardThenSmsOrEmail');
+    expect((await run.handle.result()).outcome).toBe('completed');
+    expect(run.names()).toEqual(['card', 'sms', 'card', 'sms', 'sms']);
+  });
+
+  test('parks rather than take another step past its point of no return', async () => {
+    const run = await completedThenReset('asFunction', { lookup: inTurn('sms', 'email') }, 'notifiesLate');
+    expect([await leftBy(run), run.names()]).toEqual([['email'], ['lookup', 'sms', 'lookup']]);
+    await tell(run, 'dismiss');
   });
 
   test('parks with a kept item that it no longer has', async () => {
@@ -671,6 +676,24 @@ describe('a reset run of a saga that is not decided', () => {
     expect([undone(run), bills.filter(({ id }) => id === run.id)]).toEqual([['z', 'card'], []]);
   });
 
+  test.each([
+    ['before', 'cardOrInvoice', 'invoice', { card: first(refuse) }],
+    ['past', 'notifiesLate', 'sms', { lookup: inTurn('sms', 'email') }],
+  ])(
+    'tells an operator of a step with no compensation that only an earlier run took, %s its point of no return',
+    async (_, options, step, script) => {
+      const held = gate();
+      const run = await start('asFunction', { ...script, [step]: held.wait }, { options });
+      await held.reached;
+      await resetToStart(run);
+      held.open();
+      expect(await leftBy(run)).toEqual([step]);
+      await resolve(run, 'dismiss');
+      expect(await run.handle.result()).toMatchObject({ outcome: 'dismissed', left: [{ step }] });
+      expect((await run.record()).status).toBe('closed');
+    },
+  );
+
   test('takes a step whose compensation has been renamed', async () => {
     const run = await resetAt('z', 'asFunction', { lookup: inTurn('undo', 'bill') }, 'renamesUndo');
     expect([(await run.handle.result()).failure.step, undone(run)]).toEqual(['z', ['z', 'a']]);
@@ -699,7 +722,7 @@ describe('a caught step that cannot be undone', () => {
     await resolve(run, 'dismiss');
     expect(await run.handle.result()).toEqual({ outcome: 'dismissed', left: [card] });
     expect(run.names()).toEqual(['card', 'invoice', 'undo card', 'ship']);
-    expect(await run.record()).toMatchObject({ status: 'closed', left_steps: [card] });
+    expect(await run.record()).toMatchObject({ status: 'closed', left_steps: [{ step: 'card' }] });
   });
 
   test('stays on record when one of those steps is dismissed too', async () => {
@@ -708,7 +731,10 @@ describe('a caught step that cannot be undone', () => {
     expect(await leftBy(run)).toEqual(['ship']);
     await resolve(run, 'dismiss');
     const left = [card, { step: 'ship', message: 'no' }];
-    expect([(await run.handle.result()).left, (await run.record()).left_steps]).toEqual([left, left]);
+    expect([(await run.handle.result()).left, (await run.record()).dismissed_steps]).toEqual([
+      left,
+      ['card', 'ship'],
+    ]);
   });
 
   test('is dismissed in the reconciler, which then parks with the rest of the saga', async () => {
@@ -728,6 +754,6 @@ describe('a caught step that cannot be undone', () => {
       .toMatchObject([{ step: 'test' }]);
     await tell(reconciling, 'dismiss');
     expect((await reconciling.handle.result()).left).toMatchObject([card, { step: 'test' }]);
-    expect(await run.record()).toMatchObject({ status: 'closed', left_steps: [card, { step: 'test' }] });
+    expect(await run.record()).toMatchObject({ status: 'closed', dismissed_steps: ['card', 'test'] });
   });
 });

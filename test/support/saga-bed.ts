@@ -13,11 +13,15 @@ import { sharedPostgres } from './servers.ts';
 
 let runtime;
 
-/** A real worker for the sagas of the fixture, with activities that each test scripts. */
-export async function sagaBed(host, { workflows = 'library-workflows.ts', activities } = {}) {
+/** A real worker for the sagas of the fixture, with activities that each test scripts. `through` gives its `db`. */
+export async function sagaBed(
+  host,
+  { workflows = 'library-workflows.ts', activities, through = (db) => db, ...workerOptions } = {},
+) {
   runtime ??= Runtime.install({ logger: new DefaultLogger('ERROR') });
   const executable = { type: 'existing-path', path: await findProgram(TEMPORAL, host.say) };
   const env = await TestWorkflowEnvironment.createLocal({
+    client: { dataConverter: workerOptions.dataConverter },
     server: {
       executable,
       extraArgs: [...TEMPORAL_TUNING, '--dynamic-config-value=frontend.WorkflowPauseEnabled=true'],
@@ -29,6 +33,7 @@ export async function sagaBed(host, { workflows = 'library-workflows.ts', activi
   host.onClose(() => db.destroy());
   await migrate(db);
 
+  const workerDb = through(db, connectionString);
   const sagas = new Map();
   const activity = (prefix) => async (input, context) => {
     const { calls, script } = sagas.get(input.id);
@@ -42,15 +47,15 @@ export async function sagaBed(host, { workflows = 'library-workflows.ts', activi
     connection: env.nativeConnection,
     taskQueue: 'test',
     workflowsPath: fixture(workflows),
-    activities: { ...sagaActivities(db), ...activities, act: activity(''), undo: activity('undo ') },
+    activities: { ...sagaActivities(workerDb), ...activities, act: activity(''), undo: activity('undo ') },
+    ...workerOptions,
   });
   const running = worker.run();
   host.onClose(() => (worker.shutdown(), running));
 
   const { client } = env;
   /** `script` maps a call, such as `b` or `undo b`, to what it does, given how often it has been made. */
-  async function start(workflow, script = {}, { options, ...startOptions } = {}) {
-    const id = randomUUID();
+  async function start(workflow, script = {}, { options, id = randomUUID(), ...startOptions } = {}) {
     const calls = [];
     sagas.set(id, { calls, script });
     const submit = (input = id) =>
@@ -72,7 +77,7 @@ export async function sagaBed(host, { workflows = 'library-workflows.ts', activi
       resetPoints: () => resetPoints(client, handle),
     };
   }
-  return { client, db, start };
+  return { client, db, workerDb, start };
 }
 
 /** Functions that each reset the saga to one workflow task of its current run. */

@@ -1,6 +1,14 @@
-import { condition, defineSignal, defineUpdate, log, setHandler } from '@temporalio/workflow';
+import {
+  condition,
+  currentUpdateInfo,
+  defineSignal,
+  defineUpdate,
+  log,
+  setHandler,
+} from '@temporalio/workflow';
 import type { Duration } from '@temporalio/common';
 import type { Operator } from './operator.js';
+import type { Opened } from './record.js';
 import { StepError } from './result.js';
 
 /** An answer to an approval. A yes is also that step's result. */
@@ -18,6 +26,9 @@ export const approvalSignal = defineSignal<[Approval]>('sagaApproval');
 /** Answers an approval. It is rejected, with the reason, if the answer cannot count. */
 export const approvalUpdate = defineUpdate<void, [Approval]>('sagaApproval');
 
+/** The updates that the sagas of this workflow have taken. Each workflow evaluates this module anew. */
+const takenUpdates = new Set<string | undefined>();
+
 /** Takes answers from the saga's start: after a reset, Temporal delivers the earlier ones before they are asked for. */
 export class Approvals {
   private readonly answers = new Map<string, Approval | 'expired'>();
@@ -28,19 +39,19 @@ export class Approvals {
     private readonly operator: Operator,
     private readonly mayAsk: (step: string) => boolean,
   ) {
-    const take = (answer: Approval): void => {
-      const problem = this.problemWith(answer);
-      if (problem) return log.warn('Dropped an answer to an approval', { problem });
-      const { step, approved, by, comment } = answer;
-      this.answers.set(step, { step, approved, by, comment });
-    };
-    setHandler(approvalSignal, take);
-    setHandler(approvalUpdate, take, {
+    setHandler(approvalSignal, (answer) => this.take(answer));
+    setHandler(approvalUpdate, (answer) => this.take(answer, currentUpdateInfo()?.id), {
       validator: (answer: Approval) => {
         const problem = this.problemWith(answer);
         if (problem) throw new Error(problem);
       },
     });
+  }
+
+  /** Takes the updates that a reset delivered before the saga had begun. */
+  recall(updates: Opened['answers']): void {
+    for (const { updateId, answer } of updates)
+      if (!takenUpdates.has(updateId)) this.take(answer as Approval, updateId);
   }
 
   /** Resolves with a yes. It stops waiting once `halted`, since a yes would then be of no use. */
@@ -70,6 +81,14 @@ export class Approvals {
     const answer = this.answers.get(step);
     if (answer === 'expired' || !answer?.approved) this.answers.delete(step);
     this.calledOff.delete(step);
+  }
+
+  private take(answer: Approval, updateId?: string): void {
+    const problem = this.problemWith(answer);
+    if (problem) return log.warn('Dropped an answer to an approval', { problem });
+    const { step, approved, by, comment } = answer;
+    this.answers.set(step, { step, approved, by, comment });
+    takenUpdates.add(updateId);
   }
 
   private problemWith(answer: Partial<Approval> | undefined): string | undefined {

@@ -1,4 +1,3 @@
-import { workflowInfo } from '@temporalio/workflow';
 import type { Allowance } from '../agent/allowance.js';
 import { attemptTimeoutMs } from '../agent/caller.js';
 import type { Writes } from '../agent/toolbox.js';
@@ -10,9 +9,21 @@ import { stepContext } from './keys.js';
 import type { Direction } from './keys.js';
 import { isWithin } from './names.js';
 import { write } from './record.js';
-import type { Call, Compensation, Recording, Refusal, SagaIdentity, Seen } from './record.js';
+import type {
+  Call,
+  Compensation,
+  LastingStep,
+  Opened,
+  Opening,
+  Path,
+  Recording,
+  Refusal,
+  SagaIdentity,
+  Seen,
+} from './record.js';
 import { StepError } from './result.js';
 import type { SagaFailure } from './result.js';
+import { wasReset } from './saga-id.js';
 import { scheduleCall } from './schedule-call.js';
 
 /** A step that runs an activity or an agent, with its full name and its input. */
@@ -58,24 +69,29 @@ export class Calls {
   /** Those of `done` that the latest call of the saga's function has come to. */
   private readonly reached = new Set<string>();
   private readonly writes = new Map<string, Writes>();
+  /** The steps with no compensation that this run has come to. */
+  private readonly tried = new Set<string>();
   private recorded?: Compensation[];
   private order = 0;
 
   constructor(private readonly saga: SagaIdentity) {}
 
   get seen(): Seen {
-    const { runId, firstExecutionRunId, originalExecutionRunId } = workflowInfo();
-    // Older SDKs have only the first of the two.
-    const reset = runId !== firstExecutionRunId && runId !== originalExecutionRunId;
-    return { recorded: this.recorded, reset };
+    return { recorded: this.recorded, reset: wasReset() };
   }
 
-  /** The steps that have a compensation, and that a saga which went forward now would rest on. */
+  get path(): Path | undefined {
+    if (!this.saga.baseId) return undefined;
+    const tried = [...this.tried];
+    return { tried, done: tried.filter((name) => this.done.has(name)) };
+  }
+
+  /** The steps that a saga which went forward now would rest on. */
   get kept(): StepCall[] {
     const failed = [...this.failed];
     return [...this.done.values()]
       .map(({ call }) => call)
-      .filter(({ name, action }) => action.undo !== null && !failed.some((step) => isWithin(name, step)));
+      .filter(({ name, action }) => this.mustBeKept(action) && !failed.some((step) => isWithin(name, step)));
   }
 
   /** The steps that the saga went forward with, and that this run has not taken. */
@@ -94,8 +110,26 @@ export class Calls {
     this.reached.clear();
   }
 
+  /** Learns from the record which saga this run belongs to. It may have to read a parent's long history for that. */
+  async open(opening: Opening): Promise<Opened> {
+    const opened = await write((record) => record.openSaga(opening), '1m').catch((error: Error) => {
+      throw (this.refused = error);
+    });
+    Object.assign(this.saga, opened.saga);
+    if (this.saga.baseId) this.recorded = [];
+    return opened;
+  }
+
   async record(calls: StepCall[], stage: number): Promise<void> {
-    if (this.forward) return;
+    const lasting = this.saga.baseId ? calls.filter(({ action }) => action.undo === null) : [];
+    for (const { name } of lasting) this.tried.add(name);
+    if (this.forward) {
+      const late = this.named(lasting.filter(({ name, action }) => action.late && !this.done.has(name)));
+      const refusal =
+        late.length > 0 && (await write((record) => record.recordLateSteps(this.saga, late, this.path)));
+      if (refusal) throw refusing(refusal);
+      return;
+    }
     // The workflow's time, unlike a count, also orders the steps of runs that went different ways.
     const order = (this.order = Math.max(this.order + 1, Date.now()));
     const added = calls
@@ -103,7 +137,12 @@ export class Calls {
       .map((call): Compensation => ({ ...this.undoing(call), run: this.identity(call).run, stage, order }));
     let answer: Recording;
     try {
-      const progress = { ...this.seen, failed: [...this.failed] };
+      const progress = {
+        ...this.seen,
+        failed: [...this.failed],
+        lasting: this.named(lasting),
+        path: this.path,
+      };
       answer = await write((record) => record.recordCompensations(this.saga, added, progress));
     } catch (error) {
       throw (this.refused = error as Error);
@@ -119,7 +158,7 @@ export class Calls {
   /** A call that has succeeded in this run is not made again. */
   async perform(call: StepCall, spending: Spending): Promise<unknown> {
     const { name, action } = call;
-    const refusal = action.undo !== null && this.forward?.refusal(name, this.identity(call));
+    const refusal = this.mustBeKept(action) && this.forward?.refusal(name, this.identity(call));
     if (refusal) throw refusing(refusal, true);
     if (!this.done.has(name)) {
       if (!this.writes.has(name)) this.writes.set(name, new Map());
@@ -131,13 +170,22 @@ export class Calls {
 
   /** Makes the kept calls again. A service refuses one that another run has undone. */
   async confirm(spending: Spending): Promise<SagaFailure | undefined> {
-    for (const call of this.kept) {
+    for (const call of this.kept.filter(({ action }) => action.undo !== null)) {
       try {
         await this.send(call, spending);
       } catch (error) {
         return StepError.from(call.name, error).failure;
       }
     }
+  }
+
+  /** The record of a saga that an earlier release began has only the steps with a compensation. */
+  private mustBeKept({ undo, late }: CallAction): boolean {
+    return undo !== null || (Boolean(this.saga.baseId) && !late);
+  }
+
+  private named(calls: StepCall[]): LastingStep[] {
+    return calls.map((call) => ({ step: call.name, ...this.identity(call) }));
   }
 
   /** Going forward, an activity is retried without limit. An agent always has its budget. */

@@ -23,6 +23,8 @@ export interface CallAction {
   attempts: number;
   retryDelay: Duration;
   taskQueue?: string;
+  /** It comes after the point of no return. */
+  late?: boolean;
 }
 
 export type Action =
@@ -57,7 +59,7 @@ export interface Definition extends SagaOptions {
 export type StepKind = 'step' | 'each' | 'approval';
 
 export interface UntypedStep extends Partial<
-  Omit<CallAction, 'kind' | 'run'> & Items & Pick<Step, 'input' | 'when' | 'patch'>
+  Omit<CallAction, 'kind' | 'run' | 'late'> & Items & Pick<Step, 'input' | 'when' | 'patch'>
 > {
   run?: CallAction['run'] | { [DEFINITION]: Definition };
   deadline?: Duration;
@@ -119,7 +121,7 @@ export function resolveStep(
   }
   return {
     name,
-    action,
+    action: action.kind === 'call' ? { ...action, late: pastNoReturn } : action,
     input,
     when,
     patch,

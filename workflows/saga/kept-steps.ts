@@ -3,7 +3,7 @@ import type { CallIdentity } from './call-identity.js';
 import { isPartOf } from './names.js';
 import type { Refusal, SagaRecord } from './record.js';
 
-/** The steps with a compensation that a saga went forward with. A record with no list of them keeps every step. */
+/** The steps that a saga went forward with. A record with no list of them keeps every step. */
 export class KeptSteps {
   /** A replay may give the workflow another namespace or id, and so the saga another id than its record has. */
   readonly sagaId?: string;
@@ -23,7 +23,7 @@ export class KeptSteps {
     return !this.steps || this.names.some((name) => isPartOf(name, step));
   }
 
-  /** Why a step with a compensation may not be taken, if it may not. */
+  /** Why a step may not be taken, if it may not. */
   refusal(step: string, call: CallIdentity): Refusal | undefined {
     if (this.steps?.has(step) === false) return { step, reason: 'excluded' };
     const kept = this.steps?.get(step);

@@ -6,7 +6,7 @@ export type Direction = 'forward' | 'back';
 
 /** The second argument of every step and compensation. */
 export interface StepContext {
-  /** This call's idempotency key. Retries, restarts and resets all leave it as it is. */
+  /** This call's idempotency key. Retries and resets leave it as it is, and a new start has another. */
   key: string;
   /** The step's key. A compensation finds what to undo by it, as the step's reply may have been lost. */
   stepKey: string;

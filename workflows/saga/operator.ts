@@ -7,7 +7,7 @@ import {
   setHandler,
 } from '@temporalio/workflow';
 import { write } from './record.js';
-import type { SagaIdentity } from './record.js';
+import type { Marked, Path, SagaIdentity } from './record.js';
 import type { LeftStep } from './result.js';
 
 export type Resolution = 'retry' | 'dismiss';
@@ -23,6 +23,10 @@ export const sagaStatus = defineQuery<SagaStatus>('sagaStatus');
 
 /** An operator's answer to a saga that needs attention. */
 export const resolveSaga = defineUpdate<void, [Resolution]>('resolveSaga');
+
+const DISMISSED_BEFORE = 'An operator dismissed this in an earlier run';
+const OVERLOOKED =
+  'An earlier run took this step, which has no compensation, and this run went on without it';
 
 /** The saga as an operator sees and steers it. */
 export class Operator {
@@ -60,21 +64,39 @@ export class Operator {
     setCurrentDetails(
       '**Needs attention.** Query `sagaStatus`, then send `resolveSaga` "retry" or "dismiss".',
     );
-    await write((record) => record.markSaga(this.saga, 'needs-attention', left));
+    const marked = await write((record) => record.markSaga(this.saga, 'needs-attention', left));
+    if (marked?.dismissed) this.resolution = 'dismiss';
     await condition(() => this.resolution !== undefined);
 
     const resolution = this.resolution!;
     this.resolution = undefined;
     this.status = before;
     setCurrentDetails('');
-    if (resolution === 'dismiss') this.dismissed.push(...left);
+    if (resolution === 'dismiss') this.dismiss(left);
     this.left = this.dismissed;
     await this.mark(resolution === 'retry' || goesOn ? 'open' : 'closed');
     return resolution;
   }
 
-  mark(status: 'open' | 'closed'): Promise<void> {
-    return write((record) => record.markSaga(this.saga, status, this.dismissed));
+  /** Takes over what an operator gave up on in other runs. */
+  recall(steps: string[] = []): void {
+    this.dismiss(steps.map((step) => ({ step, message: DISMISSED_BEFORE })));
+  }
+
+  mark(status: 'open' | 'closed', path?: Path): Promise<Marked | undefined> {
+    return write((record) => record.markSaga(this.saga, status, this.dismissed, path));
+  }
+
+  /** Closes a saga that has gone forward, once an operator knows of any effect that its results leave out. */
+  async close(path?: Path): Promise<void> {
+    for (;;) {
+      const { overlooked = [] } = (await this.mark('closed', path)) ?? {};
+      if (overlooked.length === 0) return;
+      await this.park(
+        overlooked.map((step) => ({ step, message: OVERLOOKED })),
+        { goesOn: true },
+      );
+    }
   }
 
   /** Attempts the tasks, and parks with those that were refused. Returns what an operator dismissed. */
@@ -88,5 +110,9 @@ export class Operator {
       if (left.length === 0 || (await this.park(left, options)) === 'dismiss') return left;
       tasks = tasks.filter((task) => left.some(({ step }) => step === task.step));
     }
+  }
+
+  private dismiss(left: LeftStep[]): void {
+    this.dismissed.push(...left.filter(({ step }) => !this.dismissed.some((each) => each.step === step)));
   }
 }

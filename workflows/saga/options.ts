@@ -20,15 +20,24 @@ export interface SagaOptions extends Timing {
   budget?: Omit<Budget, 'deadline'>;
 }
 
+export interface RunOptions {
+  /** Tells the saga's runs apart in a loop or across continue-as-new. */
+  id?: string;
+  /**
+   * Starts of one workflow id that give the same key are one saga, so that a caller can safely send its start again.
+   * @default none: each start is a new saga
+   */
+  idempotencyKey?: string;
+  /** Takes the place of the saga's own, as when an event has brought one. */
+  budget?: Budget;
+}
+
 /** A saga in either form. */
 export interface RunnableSaga<Input, Results, Reversible = true> {
   /** Whether it can be a child. One with a point of no return could not be undone with its parent. */
   readonly reversible: Reversible;
-  /**
-   * Runs the saga in the current workflow. `id` tells its runs apart in a loop or across continue-as-new.
-   * `budget` takes the place of the saga's own, as when an event has brought one.
-   */
-  run(input: Input, options?: { id?: string; budget?: Budget }): Promise<SagaResult<Results>>;
+  /** Runs the saga in the current workflow. */
+  run(input: Input, options?: RunOptions): Promise<SagaResult<Results>>;
 }
 
 export type InputOf<Activity> = Activity extends (input: infer Input, context: StepContext) => unknown

@@ -7,7 +7,10 @@ import { compensate, decideBack, unwind } from './unwind.js';
 /** Undoes a saga whose workflow died. The reconciler starts it; export it beside your own workflows. */
 export function reconcileSaga(saga: SagaIdentity, workflowStatus: string): Promise<SagaResult<undefined>> {
   const operator = new Operator(saga);
-  const message = `The saga's workflow ended as ${workflowStatus}`;
+  const message =
+    workflowStatus === 'REPLACED'
+      ? "The saga's workflow ended and was started anew"
+      : `The saga's workflow ended as ${workflowStatus}`;
   const { dismissed } = operator;
   const ended = (): SagaResult<undefined> =>
     dismissed.length > 0
@@ -20,6 +23,7 @@ export function reconcileSaga(saga: SagaIdentity, workflowStatus: string): Promi
         const failure = { cause: 'abandoned', message } as const;
         return unwind({ saga, operator, failure, unaccounted: () => [saga.name] }, decided);
       }
+      operator.recall(decided.dismissed);
       if (decided.closed) return ended();
 
       const strays = (decided.strays ?? []).filter(

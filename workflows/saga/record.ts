@@ -8,8 +8,40 @@ import { backOff } from './retry.js';
 export interface SagaIdentity {
   id: string;
   name: string;
-  /** Tells a repeat of this saga from another one that reuses its workflow id. */
+  /** Tells a repeat of this saga from another one that would have its keys. */
   inputHash: string;
+  /** What it shares with other starts of its workflow id. A saga that an earlier release began has none. */
+  baseId?: string | null;
+}
+
+/** What a run knows of which saga it belongs to. */
+export interface Opening {
+  base: SagaIdentity;
+  idempotencyKey?: string;
+  /** The workflow has named the saga, so it may follow a continue-as-new. */
+  named: boolean;
+  firstRunId: string;
+  /** The run is a retry, a continuation or a later tick of a cron schedule. */
+  follows: boolean;
+  isChild: boolean;
+  reset: boolean;
+}
+
+export interface Opened {
+  saga: SagaIdentity;
+  /** The updates that a reset has brought along for approvals. */
+  answers: { updateId: string; answer: unknown }[];
+}
+
+/** A step with no compensation, whose effect therefore lasts. */
+export interface LastingStep extends CallIdentity {
+  step: string;
+}
+
+/** The steps with no compensation that one run has come to. */
+export interface Path {
+  tried: string[];
+  done: string[];
 }
 
 /** All that it takes to schedule a step or a compensation, without the saga's code. */
@@ -41,10 +73,10 @@ export interface SagaRecord {
   compensations: Compensation[];
   /** The steps past the point of no return. */
   forwardSteps: string[];
-  // Histories from before these five existed lack them.
+  // Histories from before these existed lack them.
   /** The id that the keys in `keptAs` were made from. */
   id?: string;
-  /** The steps with a compensation that it went forward with. With no list, that is all of them. */
+  /** The steps that it went forward with. With no list, that is all of them. */
   kept?: string[] | null;
   /** What each of those ran, in the same order. */
   keptAs?: (CallIdentity | null)[];
@@ -52,6 +84,8 @@ export interface SagaRecord {
   strays?: Compensation[];
   /** The record was lost, and written again from one run's history. */
   restored?: boolean;
+  /** The steps that an operator has given up on, in any run. They are in none of the lists to undo. */
+  dismissed?: string[];
 }
 
 /** What a run knows of the record from its own history, by which a lost one is noticed and written again. */
@@ -65,13 +99,17 @@ export interface Seen {
 export interface Progress extends Seen {
   /** The steps that have failed in this run. */
   failed?: string[];
+  /** The steps with no compensation that are about to start. */
+  lasting?: LastingStep[];
+  path?: Path;
 }
 
 export interface Decision extends Seen {
-  /** The steps with a compensation to go forward with. @default all that are recorded */
+  /** The steps to go forward with. @default all that are recorded */
   kept?: string[];
   /** The kept steps have been repeated, so they are in effect whatever a lost record said. */
   confirmed?: boolean;
+  path?: Path;
 }
 
 /** Why the steps of a write may not start. */
@@ -86,9 +124,22 @@ export interface Refusal {
 
 export type Recording = Direction | null | Refusal;
 
+export type SagaState = 'open' | 'needs-attention' | 'closed';
+
+/** Why a saga's state was left as it was. */
+export interface Marked {
+  /** An operator has already given up on all the steps that it would park with. */
+  dismissed?: boolean;
+  /** The steps with no compensation that another run took, and that this one would close without. */
+  overlooked?: string[];
+}
+
 export interface RecordActivities {
+  openSaga(opening: Opening): Promise<Opened>;
   /** Adds compensations, unless the direction has been decided. */
   recordCompensations(saga: SagaIdentity, added: Compensation[], progress?: Progress): Promise<Recording>;
+  /** Adds steps past the point of no return, unless the saga has closed without them. */
+  recordLateSteps(saga: SagaIdentity, steps: LastingStep[], path?: Path): Promise<Refusal | null>;
   /**
    * The first decision stands for ever. Going forward with nothing left to do closes the saga. A restored record
    * stays undecided until a decision to go forward is confirmed.
@@ -99,17 +150,17 @@ export interface RecordActivities {
     forwardSteps: string[],
     decision?: Decision,
   ): Promise<SagaRecord>;
-  markSaga(
-    saga: SagaIdentity,
-    status: 'open' | 'needs-attention' | 'closed',
-    left: LeftStep[],
-  ): Promise<void>;
+  /** Histories of earlier releases have no answer. */
+  markSaga(saga: SagaIdentity, status: SagaState, left: LeftStep[], path?: Path): Promise<Marked | undefined>;
 }
 
 /** Writes to the record. These outlast cancellation and outages: a saga cannot safely move without them. */
-export function write<T>(change: (record: RecordActivities) => Promise<T>): Promise<T> {
+export function write<T>(
+  change: (record: RecordActivities) => Promise<T>,
+  startToCloseTimeout: Duration = '10s',
+): Promise<T> {
   const activities = proxyLocalActivities<RecordActivities>({
-    startToCloseTimeout: '10s',
+    startToCloseTimeout,
     // Longer waits become timers, so that an outage does not hold a workflow task open.
     localRetryThreshold: '2s',
     retry: backOff('200ms'),

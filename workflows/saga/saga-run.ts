@@ -6,15 +6,15 @@ import type { Definition } from './definition.js';
 import { untilInterrupted } from './frame.js';
 import type { Frame } from './frame.js';
 import { KeptSteps } from './kept-steps.js';
-import { hashChain } from './keys.js';
 import { Operator } from './operator.js';
+import type { RunOptions } from './options.js';
 import type { Park, Program } from './program.js';
 import { write } from './record.js';
-import type { SagaIdentity, SagaRecord } from './record.js';
+import type { Opening, SagaIdentity, SagaRecord } from './record.js';
 import { StepError } from './result.js';
 import type { SagaFailure, SagaResult } from './result.js';
 import { runChild } from './run-child.js';
-import { sagaId } from './saga-id.js';
+import { baseIdentity, openingOf } from './saga-id.js';
 import { StepFunction } from './step-function.js';
 import { StepList } from './step-list.js';
 import { compensate, unwind } from './unwind.js';
@@ -25,6 +25,7 @@ const HELD_UP = 'It may be unfinished, and this run cannot go past the point of 
 /** One execution of a saga, inside a workflow: its reversible steps, its decision, and what follows from that. */
 export class SagaRun {
   private readonly saga: SagaIdentity;
+  private readonly opening?: Opening;
   private readonly operator: Operator;
   private readonly program: Program;
   private readonly approvals: Approvals;
@@ -34,9 +35,11 @@ export class SagaRun {
   constructor(
     private readonly definition: Definition,
     input: unknown,
-    id?: string,
+    options: RunOptions,
   ) {
-    this.saga = { id: sagaId(definition.name, id), name: definition.name, inputHash: hashChain(input) };
+    const base = baseIdentity(definition.name, input, options.id);
+    this.opening = openingOf(base, options);
+    this.saga = { ...base };
     this.operator = new Operator(this.saga);
     this.program = definition.body ? new StepFunction(definition, input) : new StepList(definition, input);
     this.approvals = new Approvals(this.operator, (step) => this.program.mayAsk(step));
@@ -45,14 +48,19 @@ export class SagaRun {
   }
 
   async run(): Promise<SagaResult<unknown>> {
-    const { definition, program, calls } = this;
+    const { definition, opening, program, calls } = this;
     const failure = await untilInterrupted(definition.deadline, undefined, () =>
-      program.runReversible(this.frame),
+      opening ? this.openAndRun(opening) : program.runReversible(this.frame),
     );
     if (calls.refused) throw calls.refused;
     const result = await CancellationScope.nonCancellable(() => this.conclude(failure));
     this.operator.status = 'ended';
     return result;
+  }
+
+  private async openAndRun(opening: Opening): Promise<void> {
+    this.approvals.recall((await this.calls.open(opening)).answers);
+    await this.program.runReversible(this.frame);
   }
 
   private readonly frame = (): Frame => ({
@@ -70,7 +78,12 @@ export class SagaRun {
     const forwardSteps = program.forwardSteps();
     const kept = failure ? [] : calls.kept.map(({ name }) => name);
     const decided = await write((record) =>
-      record.decideSaga(saga, failure ? 'back' : 'forward', forwardSteps, { ...calls.seen, kept, confirmed }),
+      record.decideSaga(saga, failure ? 'back' : 'forward', forwardSteps, {
+        ...calls.seen,
+        kept,
+        confirmed,
+        path: calls.path,
+      }),
     );
     // The record was lost, and with it the knowledge of whether another run has undone these steps.
     if (decided.direction === null) return this.conclude(await calls.confirm(this.frame()), true);
@@ -78,9 +91,10 @@ export class SagaRun {
       const unaccounted = (recorded: string[]): string[] => program.unaccounted(recorded);
       return unwind({ saga, operator, failure: failure ?? ALREADY_UNDONE, unaccounted }, decided);
     }
+    operator.recall(decided.dismissed);
     const result = await this.goForward(decided);
     if (result.outcome === 'completed' && (forwardSteps.length > 0 || !decided.closed))
-      await operator.mark('closed');
+      await operator.close(calls.path);
     return operator.dismissed.length > 0 ? { outcome: 'dismissed', left: operator.dismissed } : result;
   }
 
@@ -90,6 +104,7 @@ export class SagaRun {
     calls.forward = new KeptSteps(decided);
     calls.caught.suspended = false;
     await operator.insist(strays, compensate, { goesOn: true });
+    if (closed && decided.dismissed?.length) return { outcome: 'dismissed', left: operator.dismissed };
 
     // A dismissal ends the saga here, so the operator also has to hear of the steps that would have followed.
     const otherPath = (steps: string[], message: string): StepError | undefined => {

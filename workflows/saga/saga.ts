@@ -1,17 +1,16 @@
-import type { Budget } from '../agent/allowance.js';
 import { DEFINITION, requirer, resolveStep } from './definition.js';
 import type { Definition, Step, StepKind, UntypedStep } from './definition.js';
 import type { Saga } from './list-types.js';
 import { isWithin } from './names.js';
-import type { SagaOptions } from './options.js';
+import type { RunOptions, SagaOptions } from './options.js';
 import { SagaRun } from './saga-run.js';
 
 function runnable(definition: Definition): object {
   return {
     [DEFINITION]: definition,
     reversible: definition.noReturn === undefined,
-    run: async (input: unknown, { id, budget = definition.budget }: { id?: string; budget?: Budget } = {}) =>
-      await new SagaRun({ ...definition, budget }, input, id).run(),
+    run: async (input: unknown, { budget = definition.budget, ...options }: RunOptions = {}) =>
+      await new SagaRun({ ...definition, budget }, input, options).run(),
   };
 }
 

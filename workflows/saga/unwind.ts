@@ -38,20 +38,25 @@ interface Unwinding {
 /** Undoes the recorded steps, last first. The caller provides a scope that cannot be cancelled. */
 export async function unwind(unwinding: Unwinding, record: SagaRecord): Promise<SagaResult<never>> {
   const { saga, operator, failure, unaccounted } = unwinding;
-  const { compensations, restored } = record;
+  const { compensations, restored, dismissed = [] } = record;
   operator.status = 'compensating';
+  operator.recall(dismissed);
+  const earlier = [...operator.dismissed];
   const unknown = restored ? unaccounted(compensations.map(({ step }) => step)) : [];
-  const doubts = unknown.map((step) => ({ step, message: MAY_STAND }));
+  const doubts = unknown
+    .filter((step) => !dismissed.includes(step))
+    .map((step) => ({ step, message: MAY_STAND }));
   const left = await operator.insist(compensations, compensate);
-  if (left.length > 0) return { outcome: 'dismissed', left: [...left, ...doubts] };
+  if (left.length > 0) return { outcome: 'dismissed', left: [...earlier, ...left, ...doubts] };
   if (doubts.length > 0) {
-    if ((await operator.park(doubts)) === 'dismiss') return { outcome: 'dismissed', left: doubts };
+    if ((await operator.park(doubts)) === 'dismiss')
+      return { outcome: 'dismissed', left: [...earlier, ...doubts] };
     // The operator may have put the lost row back.
     const again = await decideBack(saga, compensations);
     return unwind(unwinding, again.direction === 'back' ? again : record);
   }
-  await write((record) => record.markSaga(saga, 'closed', []));
-  return { outcome: 'compensated', failure };
+  await operator.mark('closed');
+  return earlier.length > 0 ? { outcome: 'dismissed', left: earlier } : { outcome: 'compensated', failure };
 }
 
 export function decideBack(saga: SagaIdentity, recorded: Compensation[]): Promise<SagaRecord> {

@@ -20,5 +20,6 @@ const orderSaga = saga<Order, object>('order', { deadline: '10m', budget: { toke
   .step('ship', { run: shipper, input: (order) => order });
 
 export function order(input: Order): ReturnType<typeof orderSaga.run> {
-  return orderSaga.run(input);
+  // An order is placed once, however often its start is sent.
+  return orderSaga.run(input, { idempotencyKey: input.orderId });
 }

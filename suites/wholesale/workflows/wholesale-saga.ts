@@ -49,5 +49,5 @@ const wholesaleSaga = saga<WholesaleOrder, WholesaleActivities>('wholesale', { a
 
 /** @public The workflow, which its suite starts by name. */
 export function wholesale(order: WholesaleOrder): ReturnType<typeof wholesaleSaga.run> {
-  return wholesaleSaga.run(order);
+  return wholesaleSaga.run(order, { idempotencyKey: order.orderId });
 }
