@@ -16,9 +16,9 @@ const TOXICS: Toxic[] = [
 ];
 
 /** Keeps a program running. Returns the function that signals its current process. */
-function keepRunning(host: Host, file: string, args: string[]): (signal: NodeJS.Signals) => void {
+function keepRunning(host: Host, file: string, args: () => string[]): (signal: NodeJS.Signals) => void {
   const start = (): ReturnType<typeof execaNode> =>
-    execaNode(fileURLToPath(new URL(file, import.meta.url)), args, { stdio: 'ignore', reject: false });
+    execaNode(fileURLToPath(new URL(file, import.meta.url)), args(), { stdio: 'ignore', reject: false });
   let [child, stopped] = [start(), false];
   host.onClose(() => ((stopped = true), child.kill('SIGKILL')));
   void (async () => {
@@ -28,7 +28,7 @@ function keepRunning(host: Host, file: string, args: string[]): (signal: NodeJS.
 }
 
 /**
- * Starts three relays and a consumer, each with its connections through Toxiproxy. `target` is the broker, or where the
+ * Starts three relays and a consumer, with their connections through Toxiproxy. `target` is the broker, or where the
  * consumer is to listen. Returns the function that injects a random fault, and resolves to its kind.
  */
 export async function startEventPath(
@@ -47,21 +47,26 @@ export async function startEventPath(
   }
 
   const from = target.startsWith('http') ? target : await proxied('consumer-broker', target);
-  const consumer = keepRunning(host, 'consumer.js', [
-    await proxied('consumer-postgres', urls.consumer),
-    from,
-  ]);
+  const behindProxy = await proxied('consumer-postgres', urls.consumer);
+  // Its seven statements for each event make this proxy a fifth of the soak's work, so one life in four has it.
+  let lives = 0;
+  const isDirect = (): boolean => lives % 4 !== 1;
+  const consumer = keepRunning(
+    host,
+    'consumer.js',
+    () => (lives++, [isDirect() ? urls.consumer : behindProxy, from]),
+  );
   const relays: (typeof consumer)[] = [];
   for (const name of ['a', 'b', 'c']) {
     const [postgres, to] = [
       await proxied(`${name}-postgres`, urls.producer),
       await proxied(`${name}-out`, target),
     ];
-    const flags = ['--postgres', postgres, '--to', to, '--timeout', '1000', '--concurrency', '20'];
+    const flags = ['--postgres', postgres, '--to', to, '--timeout', '1000', '--concurrency', '10'];
     relays.push(
       target.startsWith('kafka')
-        ? keepRunning(host, 'kafka-relay.js', [postgres, to])
-        : keepRunning(host, '../../chaos/cli/main.js', ['relay', ...flags]),
+        ? keepRunning(host, 'kafka-relay.js', () => [postgres, to])
+        : keepRunning(host, '../../chaos/cli/main.js', () => ['relay', ...flags]),
     );
   }
 
@@ -74,7 +79,7 @@ export async function startEventPath(
     },
     'consumer kills': () => consumer('SIGKILL'),
     async 'network faults'() {
-      const proxy = random.pick(proxies)!;
+      const proxy = random.pick(proxies.filter((name) => name !== 'consumer-postgres' || !isDirect()))!;
       await api.addToxic(
         proxy,
         'soak',

@@ -167,6 +167,15 @@ test('an inbox of the release before, which moves the number alone, holds nothin
   await expect.poll(applied).toEqual(names('134'));
 });
 
+test('nor does it leave the next event waiting behind one that was overtaken', async () => {
+  const [sent, { db, inbox, applied }] = await Promise.all([produce('1 2 3 4'), bed()]);
+  const consumer = inbox({ joinMidway: true });
+  await deliver(consumer, sent, '21');
+  await sql`update saga_chaos.inbox_subjects set last_sequence = 3`.execute(db);
+  await deliver(consumer, sent, '4');
+  expect(await applied()).toEqual(names('24'));
+});
+
 test("a relay's report from before the restore does not count for the event that took its number", async () => {
   const [before, after] = [await bed(), await bed()];
   const sessions = [];

@@ -45,7 +45,7 @@ export const inboxStamps = `
     end if;
     perform from saga_chaos.inbox_waiting
     where ${ITS_SUBJECT} and previous_stamp <= coalesce(its.last_stamp, m.previous_stamp)
-      and stamp > coalesce(its.last_stamp, 0) and stamp < m.stamp and not ${ITSELF}
+      and coalesce(stamp > its.last_stamp, sequence > its.last_sequence, true) and stamp < m.stamp and not ${ITSELF}
     order by previous_stamp limit 1;
 
     return json_build_object(

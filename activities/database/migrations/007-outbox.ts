@@ -64,9 +64,9 @@ export const outboxStamps = `
   end $$;
 
   -- Leases come from the clock too. From a restored sequence, a relay's report on events that are gone could pass for
-  -- one on those that took their numbers. The rest of the function stays as it is.
+  -- one on those that took their numbers. The rest of the function stays as it is, and so does the sequence, since
+  -- dropping it could deadlock with a running relay.
   do $do$ begin
     execute replace(
       pg_get_functiondef('saga_chaos.relay_lease'::regproc), $$nextval('saga_chaos.outbox_leases')$$, $$${MICROSECONDS}$$);
-  end $do$;
-  drop sequence saga_chaos.outbox_leases;`;
+  end $do$;`;
