@@ -22,6 +22,7 @@ import { MessageRouter } from '../trial/timing/message-router.js';
 import { refusedNote, UNCONFINED, unreached, UNSEEN } from './command-limits.js';
 import { commandVariables } from './command-variables.js';
 import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
+import { ServiceNetwork } from './service-network.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 import { storeWatchFor } from './watch-stores.js';
@@ -68,13 +69,15 @@ export async function startCommandEnvironment(
   if (!statSync(command.cwd, { throwIfNoEntry: false })?.isDirectory())
     throw new UsageError(`${source}: workerCommand.cwd: there is no folder ${command.cwd}`);
   const confinement = await servers.confine(host, command.command);
-  const authority = confinement && createAuthority(confinement.folder);
+  const authority =
+    confinement && createAuthority(confinement.folder, { ...process.env, ...definition.env, ...command.env });
 
   const notes = new Set(confinement ? [UNSEEN] : [UNSEEN, UNCONFINED]);
   const note = (text: string): void => void notes.add(text);
   const messageRouter = new MessageRouter();
   const stores = storeWatchFor(definition);
-  const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores);
+  const services = new ServiceNetwork(servers);
+  const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores, services);
   const hosts = namedHosts(definition, [world.env, world.config], world);
   if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
   const path =
@@ -115,6 +118,7 @@ export async function startCommandEnvironment(
   ]);
   const running = new RunningSuite(suite, world);
   const activities = await requireActivities(running, proxy, command.cwd);
+  await services.refresh();
   if (!activities)
     note("The worker did not list all of its activities, so the suite's names for them were not checked.");
 
@@ -128,6 +132,7 @@ export async function startCommandEnvironment(
     },
     activities: activities ?? [],
     workflowQueues: [...proxy.polled.workflow],
+    refusedToServices: (since) => services.refused(since),
     suite: running,
     workflowSources: () => projectSources(command.cwd, definition.workflow, proxy.sdk),
     invariants: invariantsFor(definition),

@@ -23,6 +23,7 @@ import { startCommandEnvironment } from './command-environment.js';
 import { refusedNote } from './command-limits.js';
 import { namedHosts } from './destinations.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
+import { ServiceNetwork } from './service-network.js';
 import { setUpWorld } from './set-up-world.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 import { storeWatchFor } from './watch-stores.js';
@@ -45,6 +46,7 @@ export async function startEnvironment(
   const router = simulated ? new Router() : undefined;
   const messageRouter = new MessageRouter();
   const stores = storeWatchFor(definition);
+  const services = new ServiceNetwork(servers);
 
   async function startServices(): Promise<{ world: Servers & World; path?: EventPath; eventsUrl: string }> {
     const world = await setUpWorld(
@@ -53,6 +55,7 @@ export async function startEnvironment(
       messageRouter.wrap(router?.wrap(connection) ?? connection),
       suite,
       stores,
+      services,
     );
     hosts.push(...namedHosts(definition, [world.env, world.config], world));
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
@@ -106,6 +109,7 @@ export async function startEnvironment(
   const running = new RunningSuite(suite, world);
   const [activities] = await starting;
   running.requireActivities(activities);
+  await services.refresh();
   // Only now, as a worker may set up tables when it starts. Its first trial hears of any failure.
   pool?.shared.start().catch(() => {});
 
@@ -113,6 +117,7 @@ export async function startEnvironment(
   return {
     ...{ network, path, stores, messageRouter, temporal, realWaits, notes, activities, fail },
     secrets: host.secrets,
+    refusedToServices: (since) => services.refused(since),
     suite: running,
     workflowSources: () => new WorkflowSources(code, definition.workflow),
     invariants: invariantsFor(definition),

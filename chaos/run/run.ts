@@ -5,6 +5,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import { limitHeapGrowth } from '../worker/heap.js';
 import { coordinateRun } from './distributed/coordinator.js';
 import { joinRun } from './distributed/join.js';
+import { refusedNote } from './command-limits.js';
 import { startEnvironment, type SuiteEnvironment } from './environment.js';
 import { runExperiment } from './experiment/run-experiment.js';
 import type { RunState } from './run-state.js';
@@ -65,7 +66,10 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
         experiment,
       });
       run.renameCalls();
-      run.noteAtEnd(coverage, () => environment.notes);
+      run.noteAtEnd(coverage, () => [
+        ...environment.notes,
+        ...(environment.refusedToServices?.(0).map(refusedNote) ?? []),
+      ]);
       run.workflows.set(suite.name, environment.workflowSources);
       await working;
       await (experiment === undefined

@@ -5,8 +5,6 @@ import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
 import { START_MS, type Host } from '../core/host.js';
 import { inTime } from '../core/wait.js';
-import { TEMPORAL_PORT } from '../sandbox/destinations.js';
-import { allow } from '../servers/confine.js';
 import { runMigrations } from '../servers/migrations.js';
 import { runPrepare } from '../servers/prepare.js';
 import { startRedis } from '../servers/redis.js';
@@ -16,7 +14,8 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, Suite, World } from '../suite/suite.js';
 import type { StoreWatch } from '../trial/stores/store-watch.js';
-import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
+import { namedHosts } from './destinations.js';
+import { ServiceNetwork } from './service-network.js';
 import { startBroker } from './start-broker.js';
 import { watchStore } from './watch-stores.js';
 
@@ -40,6 +39,7 @@ export async function setUpWorld(
   connection: Client['connection'],
   suite: Pick<LoadedSuite, 'source' | 'file'> & { definition: Partial<Suite> },
   stores?: StoreWatch,
+  services = new ServiceNetwork(started),
 ): Promise<Servers & World> {
   const { definition, source, file } = suite;
   const { namespace } = started.temporal;
@@ -68,18 +68,14 @@ export async function setUpWorld(
   });
   host.secrets?.addSettings(withOwn());
   const prepares = [definition.prepare ?? []].flat();
-  const [first] = [...prepares, ...webServers.map(({ command }) => command)];
-  const confinement = first === undefined ? undefined : await started.confine(host, first);
+  await services.confine(host, [...prepares, ...webServers.map(({ command }) => command)]);
+  const { confinement } = services;
   const own = [databaseUrl, brokerUrl, redisUrl].filter(Boolean);
-  async function open(named: string[]): Promise<void> {
-    if (!confinement) return;
-    const stores = {
+  const open = (named: string[]): Promise<void> =>
+    services.open([...named, ...own.map((url) => new URL(url).host)], {
       databaseUrl: served.DATABASE_URL ?? databaseUrl,
       redisUrl: served.REDIS_URL ?? redisUrl,
-    };
-    const usual = { ...usualPorts(stores), [TEMPORAL_PORT]: `grpc://${started.temporal.address}` };
-    await allow(confinement, destinationsOf([...named, ...own.map((url) => new URL(url).host)], usual));
-  }
+    });
   const openToServers = (world?: World): Promise<void> =>
     open(namedHosts(definition, [withOwn(), webServers.map((server) => server.env)], world));
 
@@ -103,9 +99,10 @@ export async function setUpWorld(
     if (server.urlVariable) env[server.urlVariable] = origin;
   }
 
+  if (webServers.length > 1) await openToServers();
   const servers = { client, databaseUrl, brokerUrl, redisUrl, env: withOwn() };
   try {
-    const world = await inTime(START_MS, 'it', definition.setup?.(servers));
+    const world = await services.during(inTime(START_MS, 'it', definition.setup?.(servers)));
     host.onClose(() => world?.close?.());
     const config = inspect(world?.config, { depth: null, maxArrayLength: null, maxStringLength: null });
     host.secrets?.addSettings({ ...process.env, config });

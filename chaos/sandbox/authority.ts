@@ -1,9 +1,11 @@
 import { generateKeyPair, randomBytes } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
 import { writeFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { createSecureContext, type SecureContext } from 'node:tls';
+import { createSecureContext, rootCertificates, type SecureContext } from 'node:tls';
 import { promisify } from 'node:util';
 import forge from 'node-forge';
+import { unique } from '../core/unique.js';
 
 /** A certificate authority that lasts for one run. Its key is never written down. */
 export interface Authority {
@@ -12,7 +14,7 @@ export interface Authority {
   contextFor(name: string): SecureContext;
 }
 
-const { pki, asn1, md } = forge;
+const { pki, md } = forge;
 const DAY_MS = 86_400_000;
 const ISSUER = [{ name: 'commonName', value: 'saga-chaos' }];
 /** OpenSSL, Go and Rust read the first. Node, curl, requests, AWS's SDKs and gRPC each have their own. */
@@ -52,25 +54,34 @@ function certify(
 }
 
 /** In the format JKS. Java reads no checksum when it is given no password. */
-function javaTrustStore(certificate: forge.pki.Certificate): Buffer {
-  const der = asn1.toDer(pki.certificateToAsn1(certificate)).getBytes();
+function javaTrustStore(bundle: string): Buffer {
+  const certificates = forge.pem.decode(bundle).filter(({ type }) => type === 'CERTIFICATE');
   const store = forge.util.createBuffer();
-  // The magic number, the version, one entry, and that entry's kind.
-  for (const number of [0xfeedfeed, 2, 1, 2]) store.putInt32(number);
-  // Its alias, and a time of 0.
-  store.putInt16(2).putBytes('ca').putInt32(0).putInt32(0);
-  store.putInt16(5).putBytes('X.509').putInt32(der.length).putBytes(der);
+  // The magic number, and the version.
+  store.putInt32(0xfeedfeed).putInt32(2).putInt32(certificates.length);
+  for (const [index, { body }] of certificates.entries()) {
+    // The entry's kind, its alias, and a time of 0.
+    store.putInt32(2).putInt16(`${index}`.length).putBytes(`${index}`).putInt32(0).putInt32(0);
+    store.putInt16(5).putBytes('X.509').putInt32(body.length).putBytes(body);
+  }
   return Buffer.from(store.getBytes(), 'latin1');
 }
 
-export async function createAuthority(folder: string): Promise<Authority> {
+/** TLS on other ports than that of HTTPS passes through, so the real authorities and the user's own stay trusted. */
+function trustedSoFar(env: NodeJS.ProcessEnv): string[] {
+  const files = unique(BUNDLES.flatMap((name) => env[name] ?? [])).filter(existsSync);
+  return [...rootCertificates, ...files.map((file) => readFileSync(file, 'utf8'))];
+}
+
+export async function createAuthority(folder: string, env: NodeJS.ProcessEnv): Promise<Authority> {
   const [own, key] = await Promise.all([newKey(), newKey()]);
   const root = certify(own, own, ISSUER, [
     { name: 'basicConstraints', cA: true, critical: true },
     { name: 'keyUsage', keyCertSign: true, critical: true },
   ]);
   const [bundle, store] = [join(folder, 'ca.pem'), join(folder, 'ca.jks')];
-  await Promise.all([writeFile(bundle, pki.certificateToPem(root)), writeFile(store, javaTrustStore(root))]);
+  const trusted = [pki.certificateToPem(root), ...trustedSoFar(env)].join('\n');
+  await Promise.all([writeFile(bundle, trusted), writeFile(store, javaTrustStore(trusted))]);
 
   function issue(name: string): SecureContext {
     const certificate = certify(
@@ -87,10 +98,10 @@ export async function createAuthority(folder: string): Promise<Authority> {
   }
   const contexts = new Map<string, SecureContext>();
   return {
-    trustedIn: (env) => ({
-      ...env,
+    trustedIn: (given) => ({
+      ...given,
       ...Object.fromEntries(BUNDLES.map((name) => [name, bundle])),
-      JAVA_TOOL_OPTIONS: `${env.JAVA_TOOL_OPTIONS ?? ''} "-Djavax.net.ssl.trustStore=${store}"`,
+      JAVA_TOOL_OPTIONS: `${given.JAVA_TOOL_OPTIONS ?? ''} "-Djavax.net.ssl.trustStore=${store}"`,
     }),
     contextFor: (name) => contexts.get(name) ?? contexts.set(name, issue(name)).get(name)!,
   };

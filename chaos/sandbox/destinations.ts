@@ -17,12 +17,13 @@ const WEB_PORTS = [80, 443];
 const isSameHost = (one: string, other: string): boolean =>
   one === other || (isLoopback(one) && isLoopback(other));
 
-/** From entries such as the suite's `hosts`. Only on loopback does a port leave the host's other ports out. */
+/** From entries such as the suite's `hosts`. A host that is not loopback is named on the web's ports too. */
 export function namedIn(hosts: string[]): Destinations['named'] {
   return hosts.flatMap((entry) => {
     const { host, port } = addressOf(entry);
-    if (!/:\d+$/.test(entry)) return [{ host }];
-    return isLoopback(host) ? [{ host, port }] : [{ host, port }, { host }];
+    const given = /:\d+$/.test(entry) ? [port] : [];
+    if (isLoopback(host)) return { host, port: given[0] };
+    return [...given, ...WEB_PORTS].map((each) => ({ host, port: each }));
   });
 }
 

@@ -1,8 +1,16 @@
 // Runs a `prepare` command or a web server in a sandbox, and carries its connections. It is a process of its own, as
 // the suite's `setup` may block the harness's while it waits for a web server.
 import { readFileSync, watch } from 'node:fs';
-import { findNamed, hostsEntry, portsFor, remedyFor, type Destinations } from './destinations.js';
+import {
+  findNamed,
+  hostsEntry,
+  portsFor,
+  remedyFor,
+  TEMPORAL_PORT,
+  type Destinations,
+} from './destinations.js';
 import { logIn } from './log-in.js';
+import { logRefusal } from './refusal-log.js';
 import { Resolver } from './resolver.js';
 import { Sandbox, type Confinement } from './sandbox.js';
 import { forward, reset } from './splice.js';
@@ -37,10 +45,12 @@ const sandbox = new Sandbox(
     publishes: port !== undefined,
     accept(client, address) {
       const [named, usual] = [findNamed(destinations.named, address), destinations.usual[address.port]];
-      if (named) return forward(client, named);
+      if (named && address.port !== TEMPORAL_PORT) return forward(client, named);
       if (usual) return logIn(client, usual);
-      if (!refused.has(hostsEntry(address))) say(hostsEntry(address));
-      refused.add(hostsEntry(address));
+      const entry = hostsEntry(address);
+      if (!refused.has(entry)) say(entry);
+      refused.add(entry);
+      logRefusal(confinement, entry);
       reset(client);
     },
   },

@@ -1,7 +1,8 @@
 // What listens on this machine, as Linux's /proc shows it. Nothing is connected to. Elsewhere, nothing is found.
-import { readdirSync, readFileSync, readlinkSync, realpathSync } from 'node:fs';
+import { readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname } from 'node:path';
+import { globSync } from 'tinyglobby';
 import { unique } from '../core/unique.js';
 
 export interface Listener {
@@ -55,12 +56,21 @@ export function listenersUnder(root: number, among = listeners()): Listener[] {
   return among.filter(({ inode }) => held.has(`socket:[${inode}]`));
 }
 
-/** The paths of the Unix sockets that listen. Those in temporary folders are left out, as they come and go. */
+/** A socket in a new temporary folder may be gone before Bubblewrap has covered it, which would fail the start. */
+const SETTLED_MS = 60_000;
+
+const isSettled = (path: string): boolean =>
+  !dirname(path).startsWith(`${realpathSync(tmpdir())}/`) || Date.now() - statSync(path).ctimeMs > SETTLED_MS;
+
+/** The paths of the Unix sockets that listen. One that is mounted from outside a container shows only in its folder. */
 export function socketPaths(): string[] {
-  const paths = rowsOf('unix').flatMap((row) =>
-    row[3] === ACCEPTS && row[7]?.startsWith('/')
-      ? readable(() => [realpathSync(row.slice(7).join(' '))])
-      : [],
+  const bound = rowsOf('unix').flatMap((row) =>
+    row[3] === ACCEPTS && row[7]?.startsWith('/') ? row.slice(7).join(' ') : [],
   );
-  return unique(paths).filter((path) => !dirname(path).startsWith(`${realpathSync(tmpdir())}/`));
+  const mounted = globSync(['*', '*/*'], { cwd: '/run', absolute: true, dot: true, onlyFiles: false });
+  return unique(
+    [...bound, ...mounted].flatMap((path) =>
+      readable(() => (statSync(path).isSocket() && isSettled(path) ? [realpathSync(path)] : [])),
+    ),
+  );
 }

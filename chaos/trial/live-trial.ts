@@ -14,7 +14,7 @@ import { keyRecord } from './key-record.js';
 import { LiveCall } from './live-call.js';
 import { followsOf, nextPoint } from './number-attempts.js';
 import { serviceNames } from './service-names.js';
-import { checkUnfaulted } from './short-timeouts.js';
+import { checkRefusals, checkUnfaulted } from './short-timeouts.js';
 import { LiveHeartbeats } from './timing/live-heartbeats.js';
 import { Schedule } from './timing/schedule.js';
 import type { Load, TrialContext } from './trial-context.js';
@@ -109,13 +109,14 @@ export class LiveTrial implements SagaObserver {
 
   async attemptRan(
     { id }: AttemptRef,
-    { proxies, result, refusedHost, returned, ...facts }: Ran,
+    { proxies, result, refusedHost, refusedBeside, returned, ...facts }: Ran,
   ): Promise<Directive | undefined> {
     const attempt = this.attempts[id]!;
     const { at } = attempt;
     if (this.heartbeats.injecting) await this.heartbeats.injecting;
     attempt.ranMs = this.recorder.ms - attempt.startedMs;
     if (!attempt.faulted) checkUnfaulted(this, attempt, result === 'ok' ? undefined : refusedHost);
+    if (!attempt.faulted && result !== 'ok') checkRefusals(this, attempt, refusedBeside);
     for (const call of proxies)
       this.recorder.add({ type: 'call', at: { ...at, call, nth: 1 }, protocol: 'tcp' });
     const timers = this.schedule.runs.timersWithin(this.schedule.leftMs(attempt)) || undefined;

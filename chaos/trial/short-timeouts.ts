@@ -38,3 +38,15 @@ export function checkUnfaulted(
   options.timings.slowMs[at.activity] = tookMs;
   recorder.add({ type: 'disturbed', reason: `${at.activity} outlasted its shortened time-out` });
 }
+
+/** For an attempt that failed with no fault on it. A refusal that came by chance does not come again on a rerun. */
+export function checkRefusals(
+  { recorder, options }: Trial,
+  { at, ranMs = 0 }: LiveAttempt,
+  own?: string,
+): void {
+  const entry = own ?? options.refusedToServices?.(Date.now() - ranMs)[0];
+  if (!entry) return;
+  const reason = `${at.activity} failed while a connection to ${entry} was refused. ${remedyFor(entry)}`;
+  recorder.add({ type: 'disturbed', reason });
+}

@@ -23,6 +23,8 @@ export interface TrialContext {
   /** By input. */
   baselines: Map<string, Baseline>;
   timings: ObservedTimings;
+  /** The addresses that the suite's web servers were refused since a time by `Date.now`. */
+  refusedToServices?: (since: number) => string[];
   secrets?: SecretKeeper;
   fail: (error: unknown) => void;
 }

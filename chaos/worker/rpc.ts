@@ -40,6 +40,8 @@ export interface Ran extends RunFacts {
   proxies: string[];
   /** A host that it was refused a connection to. */
   refusedHost?: string;
+  /** One that was refused while it ran, perhaps to other code. */
+  refusedBeside?: string;
 }
 
 /** Identifies an attempt in later messages. */

@@ -76,6 +76,23 @@ test('a TypeScript worker does not reach such a listener either', async () => {
   expect([exitCode, heard]).toEqual([2, []]);
 });
 
+test("a web server's refusal is not laid on the saga", async () => {
+  const { url, heard, entry } = await production();
+  const suite = callingSuite(
+    "' + process.env.SHOP_URL + '",
+    "webServer: { command: 'node shop.mjs', urlVariable: 'SHOP_URL' },",
+  );
+  const shop = `import { createServer } from 'node:http';
+    createServer(({ socket }, response) => fetch('${url}').then(() => response.end(), () => socket.destroy())).listen(process.env.PORT);`;
+  suite['workflows.ts'] = suite['workflows.ts'].replace("'1m'", "'1m', retry: { maximumAttempts: 1 }");
+  const { exitCode, stdout, stderr, report } = await commandIn(
+    project(parent, { ...suite, 'shop.mjs': shop }),
+  ).run(['run']);
+  expect(stdout + stderr).toContain(`hosts: ['${entry}']`);
+  expect([exitCode, report.findings, heard]).toEqual([3, [], []]);
+  expect(report.suites[0].notes).toContain(`Connections to ${entry} were refused, as it is not in hosts.`);
+});
+
 test('where the system cannot confine a command, it is not run until the user says so', async () => {
   const { url, heard } = await production();
   const prepare = `python3 -c "import urllib.request as r; r.urlopen('${url}')"; exit 1`;

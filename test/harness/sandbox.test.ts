@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { acceptTls } from '../../dist/chaos/engines/command/dependencies/sockets.js';
 import { createAuthority } from '../../dist/chaos/sandbox/authority.js';
+import { findNamed, namedIn } from '../../dist/chaos/sandbox/destinations.js';
 import { listeners, portsOf } from '../../dist/chaos/sandbox/listeners.js';
 import { Resolver } from '../../dist/chaos/sandbox/resolver.js';
 import { Sandbox } from '../../dist/chaos/sandbox/sandbox.js';
@@ -87,6 +88,13 @@ test('a web server is reached from outside, and reaches what is named after it h
   await expect.poll(send).toBe('sent');
 });
 
+test("a host is named on the web's ports and on those that are given, and not on a database's", () => {
+  const named = namedIn(['staging.example:8443', 'localhost:4010']);
+  const isNamed = (host, port) => findNamed(named, { host, port }) !== undefined;
+  expect([443, 8443, 5432].map((port) => isNamed('staging.example', port))).toEqual([true, true, false]);
+  expect([4010, 443].map((port) => isNamed('127.0.0.1', port))).toEqual([true, false]);
+});
+
 const HOSTED = 'https://api.example.test/hello';
 const CLIENTS = {
   Node: ['get.mjs', `await fetch('${HOSTED}')`, 'node'],
@@ -96,7 +104,7 @@ const CLIENTS = {
 test.each(Object.entries(CLIENTS))(
   '%s trusts the certificate of an https host that is in its code',
   async (_, [file, code, program]) => {
-    const authority = await createAuthority(confinement.folder);
+    const authority = await createAuthority(confinement.folder, process.env);
     writeFileSync(join(folder, file), code);
     const heard = [];
     const server = createHttp(({ headers, url }, response) =>

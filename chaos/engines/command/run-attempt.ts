@@ -98,7 +98,7 @@ async function execute(
         ? [outlineResult(parseJson(textOf(report.request.result)), textOf(task.input))]
         : [],
     ),
-    refusedHost: refusals.since(began),
+    ...refusals.since(began),
     poolWasFull: attempt.crowd && attempt.crowd.size > 0 && attempt.crowd.size < crowd,
     proxies: [...links.sentByProxy()].flatMap(([name, sent]) => (sent > (before.get(name) ?? 0) ? name : [])),
   });

@@ -44,9 +44,8 @@ export class Sockets {
 
   /** A port on loopback may be a tunnel. So it has to be named too, unless the harness has started what listens there. */
   allows(target: Address): boolean {
-    if (findNamed(this.named, target)) return true;
-    if (!isLoopback(target.host)) return false;
-    if (this.harnessPorts.has(target.port)) return true;
+    if (!isLoopback(target.host)) return this.named.some(({ host }) => host === target.host);
+    if (findNamed(this.named, target) || this.harnessPorts.has(target.port)) return true;
     const there = listeners().filter(({ port }) => port === target.port);
     if (there.length === 0) return true;
     return (

@@ -1,4 +1,5 @@
 import { remedyFor } from '../../../sandbox/destinations.js';
+import type { Ran } from '../../../worker/rpc.js';
 
 /** What a confined worker tried to reach and could not, each as it would be written in `hosts`. */
 export class Refusals {
@@ -27,9 +28,13 @@ export class Refusals {
     return [...this.refused.keys()];
   }
 
-  /** One that an attempt which began then may have met. What the worker also tries by itself, such as telemetry, is not. */
-  since(began: number): string | undefined {
-    return [...this.refused].find(([, { at, inBackground }]) => at >= began && !inBackground)?.[0];
+  /** Those that an attempt which began then may have met. The worker also tries some by itself, such as telemetry. */
+  since(began: number): Pick<Ran, 'refusedHost' | 'refusedBeside'> {
+    const met = [...this.refused].filter(([, { at }]) => at >= began);
+    return {
+      refusedHost: met.find(([, { inBackground }]) => !inBackground)?.[0],
+      refusedBeside: met[0]?.[0],
+    };
   }
 
   /** Lines for an error about the worker. */
