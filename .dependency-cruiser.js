@@ -5,7 +5,7 @@ const LAYERS = [
   ['run'],
   ['engines', 'reports'],
   ['search', 'trial', 'store'],
-  ['faults', 'invariants', 'worker'],
+  ['faults', 'invariants', 'stand-ins', 'worker'],
   ['protocols', 'servers', 'suite'],
   ['sandbox'],
   ['network', 'operations'],

@@ -15,7 +15,7 @@ export default {
     'test/**/*.{ts,cjs}',
   ],
   project: ['{chaos,workflows,activities,suites}/**/*.ts!', '{bench,test}/**/*.ts'],
-  ignoreBinaries: ['apt-get', 'dpkg-deb', 'epmd', 'go', 'openssl', 'patch', 'rabbitmqctl'],
+  ignoreBinaries: ['mvn', 'apt-get', 'dpkg-deb', 'epmd', 'go', 'openssl', 'patch', 'rabbitmqctl'],
   // A type that an exported function mentions is exported with it.
   ignoreExportsUsedInFile: { interface: true, type: true },
 };

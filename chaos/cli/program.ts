@@ -10,6 +10,7 @@ import { addEventCommands } from './event-commands.js';
 import { addKnownCommands, KNOWN_FLAG } from './known-commands.js';
 import { pair, wholeNumber, withoutPasswords } from './parse.js';
 import { addProxyCommand } from './proxy-command.js';
+import { addRecordCommand } from './record-command.js';
 import { addReportCommand } from './report-command.js';
 import { addSavedRunCommands } from './saved-run-commands.js';
 
@@ -195,6 +196,7 @@ export function createProgram(exit: (code: number) => void): Command {
     .addHelpText('after', INIT_HELP)
     .action(async (options: InitOptions) => (await import('../init/init.js')).init(options));
 
+  addRecordCommand(program);
   addProxyCommand(program);
   addEventCommands(program);
   return program;

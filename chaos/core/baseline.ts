@@ -9,7 +9,7 @@ export type Schedulings = Record<string, { all: number; ok: number }>;
 
 /** How often an activity changed one thing, over all the clean trials of an input. */
 export interface UsualThing {
-  basis: 'store' | 'wire' | 'unseen';
+  basis: 'store' | 'stand-in' | 'wire' | 'unseen';
   least: number;
   most: number;
   /** The most that one scheduling did. */

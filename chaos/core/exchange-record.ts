@@ -1,3 +1,5 @@
+import type { StandInRecord } from './stand-in.js';
+
 /** What one trial may spend, whatever its faults. A key that is absent is not checked. */
 export interface Limits {
   /** HTTP calls, retries included. */
@@ -62,6 +64,8 @@ export interface ExchangeRecord {
   applied?: boolean;
   /** For every request that reached the service, unless its protocol says that it only asks. */
   write?: WriteIdentity;
+  /** Set if a stand-in answered. */
+  standIn?: StandInRecord;
   /** The caller was sent garbage, or a body that never ends. */
   garbage?: boolean;
   stalled?: boolean;

@@ -1,7 +1,7 @@
 /** What a journal cannot settle. A trial that has one, and breaks no invariant, is unproven. */
 export interface Doubt {
   /** The fact that is missing. Questions are grouped by it. */
-  topic: 'repeat' | 'undo' | 'optional' | 'declined' | 'stays' | 'extra' | 'unseen';
+  topic: 'repeat' | 'undo' | 'optional' | 'declined' | 'stays' | 'extra' | 'unseen' | 'made-up' | 'misled';
   /** The invariant that hangs on it. */
   invariant: string;
   /** The activity or the call that an answer has to name. */
@@ -11,6 +11,8 @@ export interface Doubt {
   seen: string;
   /** For `undo`: the step that the activity may undo. */
   step?: string;
+  /** For a stand-in's reply: its key in `standIns`, and the call. */
+  standIn?: { name: string; call: string };
 }
 
 /** A suite's doubts on one topic, and the lines of the suite that would settle them. */

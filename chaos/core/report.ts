@@ -1,6 +1,7 @@
 import type { ExperimentResult } from './experiment.js';
 import type { Finding } from './finding.js';
 import type { Question } from './question.js';
+import type { StandInSettings } from './stand-in.js';
 import type { Steps } from './steps.js';
 import type { Trial } from './trial.js';
 
@@ -35,6 +36,8 @@ export interface SuiteCoverage {
   reads: string[];
   /** The lists that an answer to a question adds to. */
   lists?: Partial<Record<'harmless' | 'idempotent' | 'declines', string[]>>;
+  /** Likewise. */
+  standIns?: StandInSettings;
   /** `attempts`: the suite reads no effects, so the harness goes by what it observes. */
   judgedFrom: 'effects' | 'attempts';
   invariants: { checked: string[]; notChecked: { name: string; why: string }[] };

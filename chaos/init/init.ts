@@ -19,7 +19,8 @@ import { otherProject } from './languages/languages.js';
 import { servicesFor } from './languages/settings.js';
 import { problemOf } from './observe.js';
 import { Project } from './project.js';
-import { servicesOf } from './services.js';
+import { servicesOf, type Services } from './services.js';
+import { calledStandIns, offeredStandIns } from './stand-ins.js';
 import { withEnvironment, type Session } from './start-project.js';
 import { suiteText } from './suite-text.js';
 import { GITHUB_JOB, STARTER } from './templates.js';
@@ -112,10 +113,15 @@ async function writeSuite(
   if (isEmpty && inTheWay)
     throw new UsageError(`No workflow was found, and ${inTheWay} is in the way of a starter saga.`);
 
-  const services = { ...(other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project)), hosts };
+  const standIns = await offeredStandIns(hosts, host.say);
+  const services: Services = {
+    ...(other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project)),
+    ...{ hosts, standIns },
+  };
   const session = {
     host,
     cleanUps,
+    called: new Map<string, string>(),
     servers: await startServers(host, { unconfined }, services.postgres ?? false),
   };
   if (isEmpty) console.log('This project has no Temporal code, so here is a small saga to start from.');
@@ -124,6 +130,7 @@ async function writeSuite(
     : isEmpty
       ? {}
       : await draftSuite(session, project, services, workflow);
+  services.standIns = calledStandIns(standIns, session.called);
   const [file, text] = draft
     ? [`${draft.workflow.name.replaceAll('/', '-')}.suite.ts`, suiteText(draft)]
     : ['placeOrder.suite.ts', ''];

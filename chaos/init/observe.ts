@@ -8,6 +8,7 @@ import { groupBy } from '../core/group-by.js';
 import { entriesOf, hasFired, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, type Fault } from '../core/plan.js';
 import { allUndos } from '../core/steps.js';
+import { replyAdvice } from '../invariants/stand-in-doubts.js';
 import type { SuiteEnvironment } from '../run/environment.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Ending } from '../suite/suite.js';
@@ -54,7 +55,8 @@ export function problemOf({ journal, ending }: Run): string | undefined {
   ];
   const call = entriesOf(journal, 'call').findLast(({ at }) => failure && sameAttempt(at, failure.at));
   const where = call?.service ? ` (its last call was ${call.at.call} to ${call.service})` : '';
-  if (failure) return `${failure.at.activity} failed: ${failure.error}${where}`;
+  const advice = failure && replyAdvice(journal);
+  if (failure) return `${failure.at.activity} failed: ${failure.error}${advice ? `\n${advice}` : where}`;
   if (stuck) return `the saga did not end: ${stuck.reason}`;
   if (crash || !ending) return `the saga did not end: ${crash?.error ?? journal.outcome}`;
   if (ending.error) return `the workflow failed: ${explain(ending.error)}`;

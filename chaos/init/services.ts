@@ -42,7 +42,7 @@ const PARTS: [RegExp, string][] = [
 
 export type Services = Pick<
   Suite,
-  'postgres' | 'redis' | 'migrations' | 'prepare' | 'env' | 'webServer' | 'hosts'
+  'postgres' | 'redis' | 'migrations' | 'prepare' | 'env' | 'webServer' | 'hosts' | 'standIns'
 >;
 
 const oneOrMore = <T>(all: T[]): T | T[] | undefined => (all.length > 1 ? all : all[0]);

@@ -1,12 +1,13 @@
 // Starts what a project's saga needs, for as long as init looks at it.
 import { resolve } from 'node:path';
 import { Connection } from '@temporalio/client';
-import { explain } from '../core/errors.js';
+import { explain, UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import type { CleanUps } from '../run/clean-ups.js';
 import { namedHosts } from '../run/destinations.js';
 import { startEnvironment, type SuiteEnvironment } from '../run/environment.js';
 import { setUpWorld } from '../run/set-up-world.js';
+import { startStandIns } from '../run/start-stand-ins.js';
 import type { RunServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Project } from './project.js';
@@ -17,20 +18,29 @@ export interface Session {
   host: Host;
   servers: RunServers;
   cleanUps: CleanUps;
+  /** The hosts whose stand-ins were called, each with the key that covered it. */
+  called: Map<string, string>;
 }
 
 /** Starts a suite's services and its worker, and stops them once `work` is done. */
 export async function withEnvironment<T>(
-  { host, servers, cleanUps }: Session,
+  { host, servers, cleanUps, called }: Session,
   suite: LoadedSuite,
   work: (environment: SuiteEnvironment) => Promise<T>,
 ): Promise<T> {
   const mark = cleanUps.mark();
   const connection = await Connection.connect({ address: servers.temporal.address });
+  // A mistake that would end a run, such as a refused connection, still leaves init a suite to write.
+  let mistake: UsageError | undefined;
+  const fail = (error: unknown): void =>
+    error instanceof UsageError ? void (mistake ??= error) : host.fail(error);
   try {
-    return await work(
-      await startEnvironment(host, servers, suite, { connection, mostAlone: 1, realWaits: false }),
-    );
+    const options = { connection, mostAlone: 1, realWaits: false, standIns: { called } };
+    const result = await work(await startEnvironment({ ...host, fail }, servers, suite, options));
+    if (mistake) throw mistake;
+    return result;
+  } catch (error) {
+    throw mistake ?? error;
   } finally {
     await cleanUps.run(mark);
   }
@@ -56,7 +66,7 @@ function dropFailed(services: Services, error: string): string | undefined {
 
 /** Starts the services, less any that fail, and runs the project's worker against them. */
 export async function inspectWorkers(
-  { host, servers, cleanUps }: Session,
+  { host, servers, cleanUps, called }: Session,
   project: Project,
   services: Services,
   needed: string[],
@@ -67,15 +77,9 @@ export async function inspectWorkers(
     const mark = cleanUps.mark();
     try {
       const { env } = await setUpWorld(host, servers, connection, suite);
-      return {
-        leftOut,
-        ...(await findWorkers(
-          host,
-          project,
-          { env, temporal: servers.temporal, hosts: namedHosts(services, env) },
-          needed,
-        )),
-      };
+      const { routes: standIns } = await startStandIns(host, suite, env, { called });
+      const setup = { env, standIns, temporal: servers.temporal, hosts: namedHosts(services, env) };
+      return { leftOut, ...(await findWorkers(host, project, setup, needed)) };
     } catch (error) {
       const failed = dropFailed(services, explain(error));
       if (!failed) throw error;

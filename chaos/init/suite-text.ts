@@ -6,6 +6,7 @@ import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
 import type { OutcomeCode } from './outcome.js';
 import type { Pairing } from './pair-steps.js';
 import type { Services } from './services.js';
+import { standInLines } from './stand-ins.js';
 import { stepLines } from './steps-text.js';
 import type { FoundWorkflow } from './workflows.js';
 
@@ -132,12 +133,14 @@ function resendingLines({ interacts }: Draft): string[] {
 
 /** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
 export function suiteText(draft: Draft): string {
-  const { workflow, services, outcome, command } = draft;
+  const { workflow, outcome, command } = draft;
+  const { standIns, ...services } = draft.services;
   const lines = [
     ...(command ? [] : [`workflowsPath: ${pathCode(workflow.file)},`]),
     `workflow: ${quoted(workflow.name)},`,
     ...workerLines(draft),
     ...Object.entries(services).flatMap(([key, value]) => (value ? `${key}: ${codeOf(value)},` : [])),
+    ...standInLines(standIns),
     ...draft.leftOut.map((what) =>
       comment(`QUESTION: does the saga need ${what}? It failed, and is left out.`),
     ),

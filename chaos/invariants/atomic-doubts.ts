@@ -3,7 +3,7 @@ import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
 import { inWords } from '../core/printable.js';
 import { accountOf } from '../operations/account.js';
-import { callsOf, isNamed, type Call, type Effect } from '../operations/operation.js';
+import { callsOf, isNamed, isOfRequests, type Call, type Effect } from '../operations/operation.js';
 import { type Step } from '../operations/steps.js';
 import { keyReuse } from '../operations/undoing.js';
 import { endStateOf } from './end-state.js';
@@ -93,7 +93,7 @@ function alwaysRefused({ plan, harmless }: Journal, step: Step): OwnDoubt[] {
 
 /** Items of a loop that share a key would be lost in the clean trial too, and so never be missed. */
 function oneKeyForAll({ plan }: Journal, step: Step): OwnDoubt[] {
-  if (plan.faults.length > 0 || step.basis !== 'wire') return [];
+  if (plan.faults.length > 0 || !isOfRequests(step.basis)) return [];
   const keyed = callsOf(step.operations).filter(({ exchange }) => exchange?.applied && exchange.write?.key);
   const byKey = groupBy(keyed, ({ exchange }) => `${exchange!.write!.resource} ${exchange!.write!.key}`);
   const distinct = (calls: Call[], of: (call: Call) => unknown): number => new Set(calls.map(of)).size;

@@ -3,7 +3,7 @@ import { inWords, plural } from '../core/printable.js';
 import { allUndos } from '../core/steps.js';
 import type { Breach } from '../core/verdict.js';
 import { accountOf } from '../operations/account.js';
-import { lastAttempt, ranWell, swallowedCall } from '../operations/operation.js';
+import { isOfRequests, lastAttempt, ranWell, swallowedCall } from '../operations/operation.js';
 import type { Step } from '../operations/steps.js';
 import { atomicDoubts } from './atomic-doubts.js';
 import { couldBeLeft, endStateOf, namesWhatIsLeft } from './end-state.js';
@@ -35,7 +35,7 @@ function reportedSuccess(journal: Journal, { name, operations: own }: Step): boo
 
 function missingTitle([{ step, has, needs }, ...others]: [Shortfall, ...Shortfall[]]): string {
   if (has > 0)
-    return `${step.name} did ${has} of its ${needs} ${step.basis === 'wire' ? 'writes' : step.basis === 'unseen' ? 'runs' : 'changes'}`;
+    return `${step.name} did ${has} of its ${needs} ${isOfRequests(step.basis) ? 'writes' : step.basis === 'unseen' ? 'runs' : 'changes'}`;
   const names = [step, ...others.flatMap((other) => (other.has === 0 ? other.step : []))];
   return `${list(namesOf(names))} ${step.basis === 'unseen' ? 'did not run to an end' : 'left no effect'}`;
 }

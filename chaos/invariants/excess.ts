@@ -9,11 +9,12 @@ import { isInLedger } from '../operations/effects.js';
 import {
   boundsOf,
   effectsOf,
+  isNamed,
+  isOfRequests,
   metFault,
   ranInCrowd,
   runsOf,
   wasSpoilt,
-  isNamed,
   type Attempt,
   type Effect,
   type Operation,
@@ -122,10 +123,9 @@ function perRun(attempt: Attempt, effects: Effect[], distinct: boolean): number 
   const calls = alike.filter((_, index) => index === 0 || !wasSpoilt(alike[index - 1]!));
   const sent = calls.map(({ exchange }, index) => (distinct && exchange?.write?.content) || index);
   const runs = attempt.ran?.runs ?? 1;
-  const rows =
-    own[0]?.basis === 'wire'
-      ? 0
-      : own.filter(({ at }) => (at.nth ?? 1) <= Math.ceil(Math.max(1, calls.length) / runs)).length;
+  const rows = isOfRequests(own[0]?.basis)
+    ? 0
+    : own.filter(({ at }) => (at.nth ?? 1) <= Math.ceil(Math.max(1, calls.length) / runs)).length;
   return Math.max(
     1,
     own[0]?.basis === 'unseen' ? 1 : rows,
@@ -135,7 +135,7 @@ function perRun(attempt: Attempt, effects: Effect[], distinct: boolean): number 
 
 /** A retry that looks first may be going on where a broken attempt stopped. */
 function mayHaveResumed(attempts: Attempt[], effects: Effect[]): boolean {
-  const contents = effects.map(({ basis, content }, index) => (basis === 'wire' && content) || index);
+  const contents = effects.map(({ basis, content }, index) => (isOfRequests(basis) && content) || index);
   return (
     new Set(contents).size === effects.length &&
     attempts.slice(0, -1).every(({ ran }) => ran?.result !== 'ok') &&

@@ -3,6 +3,7 @@ import { entriesOf, type Journal } from '../core/journal.js';
 import type { Doubt } from '../core/question.js';
 import type { Violation } from '../core/verdict.js';
 import type { Invariant } from './invariant.js';
+import { standInDoubts } from './stand-in-doubts.js';
 
 export interface Judgement {
   violations: Violation[];
@@ -25,7 +26,7 @@ export function judge(journal: Journal, invariants: Invariant[]): Judgement {
 
   const violations: Violation[] = [];
   const broken: Invariant[] = [];
-  const doubts: Doubt[] = [];
+  const doubts = standInDoubts(journal);
   for (const invariant of invariants) {
     if (disturbed && !invariant.conclusive) continue;
     const result = invariant.check(invariant.conclusive ? journal : atRest(journal));

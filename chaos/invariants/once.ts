@@ -3,7 +3,7 @@ import { withoutTrial, type Journal } from '../core/journal.js';
 import { plural } from '../core/printable.js';
 import type { Breach } from '../core/verdict.js';
 import { accountOf } from '../operations/account.js';
-import { attemptsOf, callsOf, effectsOf } from '../operations/operation.js';
+import { attemptsOf, callsOf, effectsOf, isOfRequests } from '../operations/operation.js';
 import { excessIn, type Excess } from './excess.js';
 import { explainOnce } from './explain/explain-once.js';
 import { extraEvents } from './extra-events.js';
@@ -14,7 +14,7 @@ function breachOf({ activity, expected, effects, counted }: Excess): Breach {
   const { basis, thing } = effects[0]!;
   const details = effects.flatMap(({ detail }) => detail ?? []);
   const breach = { title: `${activity} had its effect more than once`, cause: activity };
-  if (basis === 'wire') {
+  if (isOfRequests(basis)) {
     const title = `a write of ${activity} was accepted more than once`;
     return { ...breach, title, expected: plural(expected, 'write'), observed: describeThing(effects) };
   }

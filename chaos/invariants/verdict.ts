@@ -5,6 +5,7 @@ import { accountOf } from '../operations/account.js';
 import { attemptsOf, callsOf } from '../operations/operation.js';
 import type { Invariant } from './invariant.js';
 import { judge } from './judge.js';
+import { misled } from './stand-in-doubts.js';
 
 function reached(journal: Journal, index: number): boolean {
   const has = (type: 'fault-struck' | 'fault-moot'): boolean =>
@@ -32,6 +33,8 @@ const inconclusive = (reason: string): Verdict => ({ verdict: 'inconclusive', re
 /** By the invariants alone, whether or not the faults fired. */
 export function judged(journal: Journal, invariants: Invariant[]): Verdict {
   const { violations, undecided, doubts } = judge(journal, invariants);
+  const instead = misled(journal, violations);
+  if (instead) return { verdict: 'unproven', violations: [], doubts: [...doubts, instead] };
   const open = doubts.length > 0 ? { doubts } : {};
   if (violations.length > 0) return { verdict: 'violated', violations, ...open };
   if (undecided.length > 0) return inconclusive(undecided.join('; '));

@@ -21,6 +21,7 @@ export function describeThing(effects: Effect[]): string {
   const [times, isEven] = [timesOf(effects), effects.every((each) => each.amount === amount)];
   if (basis === 'unseen')
     return `${at.activity} ran ${effects.length === 1 ? 'once' : `${effects.length} times`}`;
+  if (basis === 'stand-in') return `the stand-in applied ${thing} ${times}`;
   if (basis === 'wire')
     return `${/^[A-Z]|\//.test(thing) ? 'the service' : 'the database'} accepted ${thing} ${times}`;
   if (amount !== undefined)

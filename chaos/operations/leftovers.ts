@@ -1,7 +1,7 @@
 // What a compensation that did its work has still left of its step, going by where each of them wrote.
 import type { UsualThings } from '../core/baseline.js';
 import { groupBy } from '../core/group-by.js';
-import type { Effect } from './operation.js';
+import { isOfRequests, type Effect } from './operation.js';
 
 export interface Leftovers {
   /** The compensation took others of their kind away, but not these. */
@@ -66,7 +66,7 @@ export function leftoversOf(made: Effect[], back: Effect[], usual: UsualThings =
   const isOwn =
     (other: typeof sent) =>
     (effect: Effect): boolean =>
-      effect.basis !== 'wire' || !effect.content || !other.has(requestOf(effect));
+      !isOfRequests(effect.basis) || !effect.content || !other.has(requestOf(effect));
   const [own, ownBack] = [
     made.filter((effect) => isOwn(sentBack)(effect) && usual[effect.thing]?.least !== 0),
     back.filter(isOwn(sent)),
@@ -74,7 +74,7 @@ export function leftoversOf(made: Effect[], back: Effect[], usual: UsualThings =
   const [services, things] = [setOf(ownBack, ({ service }) => service), setOf(ownBack, ({ thing }) => thing)];
   // A step's rows may only be its record of what it asked of a service.
   const coversRows =
-    [...own.filter(({ basis }) => basis === 'wire'), ...ownBack.filter(({ basis }) => basis === 'store')]
+    [...own.filter(({ basis }) => isOfRequests(basis)), ...ownBack.filter(({ basis }) => basis === 'store')]
       .length > 0;
   function isTouched(effect: Effect): boolean {
     if (effect.basis !== 'store') return effect.basis === 'unseen' || services.has(effect.service);

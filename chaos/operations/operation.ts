@@ -4,7 +4,10 @@ import type { Doubt } from '../core/question.js';
 import { matchesAny } from '../core/wildcard.js';
 
 /** Where the knowledge of an effect comes from. `unseen`: all that is known is that the activity's code ran. */
-export type Basis = 'ledger' | 'store' | 'wire' | 'unseen';
+export type Basis = 'ledger' | 'store' | 'stand-in' | 'wire' | 'unseen';
+
+/** Whether its effects are requests that a service accepted. */
+export const isOfRequests = (basis?: Basis): boolean => basis === 'wire' || basis === 'stand-in';
 
 /** A fault of the plan, at a point that it met. A `place` is the index of an entry, and so gives the order of events. */
 export type Strike = Fault & InjectedTraits & { index: number; place: number };

@@ -76,7 +76,8 @@ export function observedStep(
   const bases = [...all, ...Object.values(baseline?.things?.[name] ?? {})].map(({ basis }) => basis);
   return {
     ...{ name, operations, undos, made, listed: Object.hasOwn(steps, name), ...rest },
-    basis: (['store', 'wire', 'unseen'] as const).find((basis) => bases.includes(basis)) ?? 'wire',
+    basis:
+      (['store', 'wire', 'stand-in', 'unseen'] as const).find((basis) => bases.includes(basis)) ?? 'wire',
     standing: made.flatMap((effect) => {
       const doubt = undone.get(effect);
       return doubt === true ? [] : doubt ? { ...effect, doubt } : effect;

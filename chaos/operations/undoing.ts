@@ -11,6 +11,7 @@ import {
   countBefore,
   effectsOf,
   isNamed,
+  isOfRequests,
   ranInCrowd,
   ranWell,
   wasSpoilt,
@@ -79,7 +80,7 @@ function undoJudge(
     made.every(({ basis }) => basis === 'store') ? made.map(({ service }) => service) : [],
   );
   const counts = (effect: Effect): boolean =>
-    !isNamed(harmless, effect) && !(effect.basis === 'wire' && servers.has(effect.service));
+    !isNamed(harmless, effect) && !(isOfRequests(effect.basis) && servers.has(effect.service));
   // A service may rightly not find the part that the step never came to.
   const notFound = ({ exchange }: Call): boolean =>
     isPartial && [404, 410].includes(exchange?.write?.status ?? 0);

@@ -63,12 +63,20 @@ function byReplies(
   return equal === 0 ? 'may differ' : equal === shared.length && constantsKnown ? 'same' : 'mixed';
 }
 
+/** The harness itself played the service, so its log says what each write did. A mock may know a repeat in its own way. */
+const isPlayed = ({ exchange }: Call): boolean => exchange?.standIn !== undefined && !exchange.standIn.mocked;
+
 /** Whether the later write had no effect beyond the earlier one's. */
 function isRepeat(earlier: Write, later: Write, { usual, undoneAt }: WireContext): boolean | 'maybe' {
   const { call, operation } = later;
   const undoneBetween = countBefore(undoneAt, earlier.call.answered) < countBefore(undoneAt, call.answered);
   const sameRequest = operation === earlier.operation || operation.args === earlier.operation.args;
   const sameKey = later.key !== undefined && later.key === earlier.key;
+  const [entry, earlierEntry] = [later, earlier].map((each) => each.call.exchange?.standIn?.entry);
+  const isLogged = entry !== undefined && serviceOf(call) === serviceOf(earlier.call);
+  if (isLogged && entry === earlierEntry) return true;
+  const setsAgain = !undoneBetween && (later.resource ? later.resource === earlier.resource : sameRequest);
+  if (isLogged && isPlayed(call)) return IDEMPOTENT_METHOD.test(call.at.call!) && setsAgain;
   const replies = sameRequest || sameKey ? byReplies(earlier, later, usual !== undefined) : undefined;
   if (replies === 'same' || replies === 'other') return replies === 'same';
   if (sameKey) {
@@ -78,8 +86,7 @@ function isRepeat(earlier: Write, later: Write, { usual, undoneAt }: WireContext
     const isElsewhere = serviceOf(call) !== serviceOf(earlier.call);
     return replies === 'may differ' || isRedone || isElsewhere ? 'maybe' : true;
   }
-  if (IDEMPOTENT_METHOD.test(call.at.call!))
-    return !undoneBetween && (later.resource ? later.resource === earlier.resource : sameRequest);
+  if (IDEMPOTENT_METHOD.test(call.at.call!)) return setsAgain;
   return replies === 'mixed' && 'maybe';
 }
 
@@ -109,7 +116,7 @@ export function wireEffects(calls: [Call, Operation][], context: WireContext): M
       const effect: Effect = {
         ...{
           thing,
-          basis: 'wire',
+          basis: isPlayed(call) ? 'stand-in' : 'wire',
           at: call.at,
           place: call.answered,
           service: serviceOf(call),

@@ -24,6 +24,7 @@ import { commandVariables } from './command-variables.js';
 import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
 import { ServiceNetwork } from './service-network.js';
 import { setUpWorld } from './set-up-world.js';
+import { startStandIns } from './start-stand-ins.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 import { storeWatchFor } from './watch-stores.js';
 
@@ -57,7 +58,7 @@ export async function startCommandEnvironment(
   host: Host,
   servers: RunServers,
   suite: LoadedSuite,
-  { connection, mostAlone, realWaits, moreQueues = [] }: EnvironmentOptions,
+  { connection, mostAlone, realWaits, moreQueues = [], standIns: standInOptions }: EnvironmentOptions,
 ): Promise<SuiteEnvironment> {
   const { definition, source, file } = suite;
   const { network, temporal } = servers;
@@ -80,10 +81,11 @@ export async function startCommandEnvironment(
   const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores, services);
   const hosts = namedHosts(definition, [world.env, world.config], world);
   if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
+  const standIns = await startStandIns(host, suite, world.env, standInOptions);
   const path =
     definition.eventPath &&
     new EventPath({
-      ...{ host, network, suite, world },
+      ...{ host, network, suite, world, standIns: standIns.routes },
       hosts: [...hosts, new URL(network.url).host],
       refused: (name) => note(refusedNote(name)),
     });
@@ -95,6 +97,7 @@ export async function startCommandEnvironment(
     ...{ host, network, connection, command, note },
     namespace: temporal.namespace,
     hosts,
+    standIns: standIns.routes,
     confined: confinement && {
       confinement,
       authority: await authority!,
@@ -123,7 +126,18 @@ export async function startCommandEnvironment(
     note("The worker did not list all of its activities, so the suite's names for them were not checked.");
 
   return {
-    ...{ network, path, stores, messageRouter, temporal, realWaits, timings, fail, secrets: host.secrets },
+    ...{
+      network,
+      path,
+      stores,
+      standIns,
+      messageRouter,
+      temporal,
+      realWaits,
+      timings,
+      fail,
+      secrets: host.secrets,
+    },
     notes: {
       *[Symbol.iterator]() {
         const refused = unique(options.refusals.flatMap(({ all }) => all));

@@ -28,6 +28,7 @@ export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteC
       idempotent: definition.idempotent,
       declines: definition.declines,
     },
+    standIns: definition.standIns,
     judgedFrom: definition.effects ? 'effects' : 'attempts',
     invariants: {
       checked: [],

@@ -14,6 +14,7 @@ import { WorkflowSources } from '../engines/temporal/workflow-sources.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
+import type { StandIns } from '../stand-ins/stand-ins.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { RunningSuite } from '../suite/running-suite.js';
 import type { Servers, World } from '../suite/suite.js';
@@ -25,10 +26,18 @@ import { namedHosts } from './destinations.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
 import { ServiceNetwork } from './service-network.js';
 import { setUpWorld } from './set-up-world.js';
+import { startStandIns } from './start-stand-ins.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
 import { storeWatchFor } from './watch-stores.js';
 
 export type { SuiteEnvironment };
+
+interface Services {
+  world: Servers & World;
+  standIns: StandIns;
+  path?: EventPath;
+  eventsUrl: string;
+}
 
 export async function startEnvironment(
   host: Host,
@@ -48,7 +57,7 @@ export async function startEnvironment(
   const stores = storeWatchFor(definition);
   const services = new ServiceNetwork(servers);
 
-  async function startServices(): Promise<{ world: Servers & World; path?: EventPath; eventsUrl: string }> {
+  async function startServices(): Promise<Services> {
     const world = await setUpWorld(
       host,
       servers,
@@ -59,11 +68,14 @@ export async function startEnvironment(
     );
     hosts.push(...namedHosts(definition, [world.env, world.config], world));
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
-    const path = definition.eventPath && new EventPath({ host, network, suite, world, hosts, refused });
-    return { world, path, eventsUrl: (await path?.start()) ?? '' };
+    const standIns = await startStandIns(host, suite, world.env, options.standIns);
+    const path =
+      definition.eventPath &&
+      new EventPath({ host, network, suite, world, hosts, standIns: standIns.routes, refused });
+    return { world, standIns, path, eventsUrl: (await path?.start()) ?? '' };
   }
 
-  const [{ world, path, eventsUrl }, code] = await Promise.all([
+  const [{ world, standIns, path, eventsUrl }, code] = await Promise.all([
     startServices(),
     bundleSuite({ ...suite, workflowsPath }, realWaits ? 'real-waits' : 'short-waits').catch(
       (cause: unknown) => {
@@ -85,6 +97,7 @@ export async function startEnvironment(
     env,
     proxies,
     hosts,
+    standIns: standIns.routes,
     moreQueues,
     context: { databaseUrl, redisUrl, eventsUrl, config, experiment },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
@@ -115,7 +128,7 @@ export async function startEnvironment(
 
   const { fail } = host;
   return {
-    ...{ network, path, stores, messageRouter, temporal, realWaits, notes, activities, fail },
+    ...{ network, path, stores, standIns, messageRouter, temporal, realWaits, notes, activities, fail },
     secrets: host.secrets,
     refusedToServices: (since) => services.refused(since),
     suite: running,

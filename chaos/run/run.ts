@@ -68,6 +68,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
       run.renameCalls();
       run.noteAtEnd(coverage, () => [
         ...environment.notes,
+        ...(environment.standIns?.notes ?? []),
         ...(environment.refusedToServices?.(0).map(refusedNote) ?? []),
       ]);
       run.workflows.set(suite.name, environment.workflowSources);

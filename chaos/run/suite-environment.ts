@@ -3,6 +3,7 @@ import type { Simulator } from '../engines/simulated/simulated-engine.js';
 import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import type { TemporalServer } from '../servers/temporal.js';
 import type { TrialContext } from '../trial/trial-context.js';
+import type { StandInOptions } from './start-stand-ins.js';
 
 /** Everything that a suite's trials need, up and running. */
 export interface SuiteEnvironment extends TrialContext {
@@ -28,4 +29,5 @@ export interface EnvironmentOptions {
   experiment?: string;
   /** Further task queues for the shared worker. */
   moreQueues?: string[];
+  standIns?: StandInOptions;
 }

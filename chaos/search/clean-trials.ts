@@ -3,6 +3,7 @@ import { entriesOf, type Journal } from '../core/journal.js';
 import { attemptId, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing } from '../core/verdict.js';
+import { replyAdvice } from '../invariants/stand-in-doubts.js';
 import { accountOf } from '../operations/account.js';
 import { attemptsOf, effectsOf } from '../operations/operation.js';
 import { rowsOf } from '../operations/rows.js';
@@ -28,6 +29,8 @@ function retriesIn(journal: Journal): string[] {
     .flatMap(({ at, ran }) => (at.attempt > 1 && ran?.result === 'ok' ? attemptId(at) : []))
     .sort();
 }
+
+const wasMisled = ({ doubts = [] }: Trial): boolean => doubts.some(({ topic }) => topic === 'misled');
 
 /** With no ledger, a second clean trial shows which writes and which of their contents are always the same. */
 function needsSecond(journal: Journal): boolean {
@@ -60,15 +63,18 @@ async function runCleanTrial(runner: TrialRunner, suite: LoadedSuite, input: str
     await runner.run('clean trials', [{ input, faults: [] }], { reported });
     const { trial, journal, retries } = best!;
     if (!brokeNothing(trial)) return trial;
+    if (wasMisled(trial)) break;
     const isSettled = retries === 0 ? tries > 1 || !needsSecond(journal) : seen.size === 1 && tries >= ALIKE;
     if (endsWell(trial) && isSettled) break;
   }
   const { trial, journal } = best!;
-  if (!expected || endsWell(trial)) return trial;
+  const advice = replyAdvice(journal);
+  if (!(expected ?? advice) || endsWell(trial)) return trial;
   const error = entriesOf(journal, 'attempt-ended').findLast((entry) => entry.error);
   throw new UsageError(
-    `${suite.source}: with no fault, the input "${input}" ends as "${trial.outcome}", not "${expected}".` +
-      (error ? ` ${error.at.activity} failed: ${error.error}` : ''),
+    `${suite.source}: with no fault, the input "${input}" ends as "${trial.outcome}", not "${expected ?? 'completed'}".` +
+      (error ? ` ${error.at.activity} failed: ${error.error}` : '') +
+      (advice ? `\n${advice}` : ''),
   );
 }
 

@@ -3,7 +3,8 @@ import { groupBy } from '../core/group-by.js';
 import { inWords } from '../core/printable.js';
 import type { Doubt, Question } from '../core/question.js';
 import type { SuiteCoverage } from '../core/report.js';
-import { EFFECTS_LINE, listLine, stepsLine } from './suite-lines.js';
+import { partsOf } from '../core/stand-in.js';
+import { EFFECTS_LINE, listLine, standInsLine, stepsLine } from './suite-lines.js';
 
 const MOST_NAMED = 4;
 
@@ -128,6 +129,39 @@ function unseen(asked: Asked): Wording {
   };
 }
 
+/** The suite's stand-ins, with the user's word that the replies in doubt are as the real ones. */
+function vouchedFor({ suite, doubts }: Asked): string {
+  const standIns = { ...suite.standIns };
+  for (const { name, call } of doubts.flatMap(({ standIn }) => standIn ?? [])) {
+    const { source, replies } = partsOf(standIns[name] ?? true);
+    standIns[name] = { ...(source !== true && { source }), replies: { ...replies, [call]: {} } };
+  }
+  return standInsLine(standIns);
+}
+
+const BETTER_SOURCE =
+  'give the stand-in your mock, an OpenAPI document, or a recording from `npx saga-chaos record`';
+
+function madeUp(asked: Asked): Wording {
+  const line = vouchedFor(asked);
+  return {
+    text: `would the saga go the same way on the real ${pronoun(asked, 'reply', 'replies')} to ${named(asked.about)}?`,
+    answers: [line],
+    ifSo: put(line),
+    ifNot: `Write the fields that the saga reads between those braces, or ${BETTER_SOURCE}.`,
+  };
+}
+
+function misled(asked: Asked): Wording {
+  const line = vouchedFor(asked);
+  return {
+    text: `would the real ${pronoun(asked, 'reply', 'replies')} to ${named(asked.about)} have kept the saga right?`,
+    answers: [line],
+    ifSo: `To have that checked, write the real reply under \`replies\` in \`standIns\`, or ${BETTER_SOURCE}.`,
+    ifNot: `This line makes it a finding: ${line}`,
+  };
+}
+
 /** In the order in which they are asked. */
 export const TOPICS: Record<Doubt['topic'], (asked: Asked) => Wording> = {
   undo,
@@ -137,4 +171,6 @@ export const TOPICS: Record<Doubt['topic'], (asked: Asked) => Wording> = {
   stays,
   extra,
   unseen,
+  misled,
+  'made-up': madeUp,
 };

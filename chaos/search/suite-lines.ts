@@ -1,4 +1,5 @@
 // Lines of a suite, as source text for the user to paste.
+import type { StandInSettings } from '../core/stand-in.js';
 import type { Steps } from '../core/steps.js';
 
 /** A name comes from the user's code or from a URL, and has to stay a string whatever it holds. */
@@ -7,14 +8,14 @@ function literal(name: string): string {
   return `'${name.replace(/['\\]/g, '\\$&').replace(/[\p{Cc}\p{Cs}\u2028-\u202e\u2066-\u2069]/gu, escape)}'`;
 }
 
-function source(value: Steps | Steps[string]): string {
-  if (value === null) return 'null';
+function source(value: unknown): string {
   if (typeof value === 'string') return literal(value);
-  if (Array.isArray(value)) return `[${value.map(literal).join(', ')}]`;
-  const fields = Object.entries(value as Steps).map(
+  if (typeof value !== 'object' || value === null) return JSON.stringify(value);
+  if (Array.isArray(value)) return `[${value.map(source).join(', ')}]`;
+  const fields = Object.entries(value).map(
     ([key, inner]) => `${/^[a-z_$][\w$]*$/i.test(key) ? key : literal(key)}: ${source(inner)}`,
   );
-  return `{ ${fields.join(', ')} }`;
+  return fields.length > 0 ? `{ ${fields.join(', ')} }` : '{}';
 }
 
 export function listLine(key: string, names: string[]): string {
@@ -23,6 +24,10 @@ export function listLine(key: string, names: string[]): string {
 
 export function stepsLine(steps: Steps): string {
   return `steps: ${source(steps)}`;
+}
+
+export function standInsLine(standIns: StandInSettings): string {
+  return `standIns: ${source(standIns)}`;
 }
 
 export const EFFECTS_LINE = 'effects: (trial) => readEffects(trial)';

@@ -7,6 +7,7 @@ import type { WorkerCommand } from '../core/worker-command.js';
 import { brokersOf } from './brokers.js';
 import { closed } from './closed.js';
 import { experimentSchema, type LoadKinds } from './experiment-schema.js';
+import { standInsSchema } from './stand-ins-schema.js';
 import { OUTCOMES, type EventPathOptions, type StartOptions, type Suite } from './suite.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
@@ -146,6 +147,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     redis: z.boolean().optional(),
     webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
     hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
+    standIns: standInsSchema.optional(),
     proxies: proxiesSchema.optional(),
     intercept: z.boolean().optional(),
     budget: optionalKeys(

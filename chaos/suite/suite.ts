@@ -3,6 +3,7 @@ import type { WorkerOptions } from '@temporalio/worker';
 import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
 import type { Effect, Events } from '../core/ledger.js';
+import type { StandInSettings } from '../core/stand-in.js';
 import type { Steps } from '../core/steps.js';
 import type { EngineName } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
@@ -179,6 +180,8 @@ export interface Suite<W extends World = World> {
   webServer?: WebServer | WebServer[];
   /** Real services that the suite's processes may reach: a host, or `localhost:PORT`. */
   hosts?: string[];
+  /** What plays each hosted API, by its host: a mock's URL, a HAR recording, an OpenAPI document, or `true` for a plain success. */
+  standIns?: StandInSettings;
   /** Other TCP dependencies to fault, as `host:port` by a name of your choice. */
   proxies?: Record<string, string>;
   /** Sends HTTP calls through the interceptor, for its faults and for `budget` and `valid-input`. */

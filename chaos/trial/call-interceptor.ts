@@ -10,6 +10,7 @@ import { MOST_BYTES, type Exchange, type RewrittenReply } from '../protocols/htt
 import { isWrite } from '../protocols/http/http.js';
 import { BodyTooLarge, closed, intercept } from '../protocols/http/interceptor.js';
 import { isModelCall } from '../protocols/model/model-call.js';
+import type { StandInCall } from '../stand-ins/stand-ins.js';
 import type { Relay } from '../worker/rpc.js';
 import type { ExchangeLog } from './exchange-log.js';
 import { fittingFaults } from './measure-exchange.js';
@@ -19,6 +20,8 @@ export interface InterceptorOptions {
   target: Address;
   secure?: boolean;
   relay?: Relay;
+  /** It answers in the service's place. */
+  standIn?: StandInCall;
   /** Set if the suite has `intercept`. */
   limits?: Limits;
   log: ExchangeLog;
@@ -87,7 +90,7 @@ export class CallInterceptor {
   }
 
   private async pass(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
-    const { target, secure, relay, limits, log } = this.options;
+    const { target, secure, relay, standIn, limits, log } = this.options;
     log.arrived(originOf(target, secure));
     const rewrite = async (exchange: Exchange): Promise<RewrittenReply | undefined> => {
       const rewritten = await this.rewriter?.rewrite(exchange);
@@ -97,6 +100,7 @@ export class CallInterceptor {
     };
     const upstream = {
       ...upstreamOf(target, secure, relay),
+      ...(standIn && { dispatcher: standIn.dispatcher }),
       host: incoming.headers.host,
       signal: this.givingUp.signal,
     };
@@ -117,6 +121,7 @@ export class CallInterceptor {
     log.ended(passed, passed.reply !== undefined, {
       fits: limits ? await fittingFaults(passed) : [],
       overdueMs,
+      standIn: standIn?.record,
     });
   }
 }

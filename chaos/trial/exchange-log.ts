@@ -34,7 +34,11 @@ export class ExchangeLog {
   }
 
   /** `reached`: the service was sent the request. */
-  ended(passed: Passed, reached: boolean, more?: Pick<Partial<ExchangeRecord>, 'fits' | 'overdueMs'>): void {
+  ended(
+    passed: Passed,
+    reached: boolean,
+    more?: Pick<Partial<ExchangeRecord>, 'fits' | 'overdueMs' | 'standIn'>,
+  ): void {
     const write = reached ? identifyWrite(passed.request, passed.reply) : undefined;
     if (write?.key) this.foundKey(write.key);
     Object.assign(this.answered(), measure(passed), more, {

@@ -5,6 +5,7 @@ import { Recorder } from '../core/recorder.js';
 import { allUndos } from '../core/steps.js';
 import type { Address } from '../network/address.js';
 import type { Trace } from '../network/trace.js';
+import type { TrialStandIns } from '../stand-ins/stand-ins.js';
 import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
 import type { LiveAttempt, Saga, SagaObserver, TrialWorker } from './engine.js';
 import { LiveEvents } from './events/live-events.js';
@@ -26,6 +27,7 @@ export interface TrialOptions extends TrialContext, Pick<InjectorOptions, 'compa
   plan: Plan;
   worker: TrialWorker;
   load?: Load;
+  standInAt?: TrialStandIns;
   /** Activities that get the time to reach a deadline of their own. */
   patient?: string[];
 }
@@ -177,7 +179,8 @@ export class LiveTrial implements SagaObserver {
       return keyRecord(key, attempt.info, earlierKeys);
     };
     const { definition } = suite;
-    const { read, watched, swallowed } = watchOf(definition, plan.faults, call.at, info);
+    const standIn = protocol === 'http' ? this.options.standInAt?.(info.target!) : undefined;
+    const { read, watched, swallowed } = watchOf(definition, plan.faults, call.at, info, Boolean(standIn));
     const index = this.recorder.entries.length;
     const service = protocol === 'http' ? this.serviceAt(info.target!) : undefined;
     this.recorder.add({
@@ -202,7 +205,7 @@ export class LiveTrial implements SagaObserver {
         Object.assign(this.recorder.entries[index]!, { idempotency: describeKey(key) });
       });
       const limits = definition.intercept ? (definition.budget ?? {}) : undefined;
-      await call.intercept({ limits, fail, log }, swallowed);
+      await call.intercept({ limits, fail, log, standIn }, swallowed);
     }
     // A connection that has just died has no link left to put a fault on.
     if (known || info.target) call.armed = this.injector.inject(attempt, call.at, call);

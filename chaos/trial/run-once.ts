@@ -89,6 +89,8 @@ async function execute(
   let runningSecond: Promise<RanSaga> | undefined;
   const options: TrialOptions = {
     ...{ ...context, id, plan, worker, load, patient },
+    // A second saga shares these, as it would the real services.
+    standInAt: context.standIns?.forTrial(id),
     companion: () => startCompanion(context, worker, plan),
     runSecondSaga(attempt, fault) {
       const other = new LiveTrial(secondOptions!);

@@ -4,6 +4,8 @@ import { entriesOf } from '../core/journal.js';
 import { sameAttempt, type Plan } from '../core/plan.js';
 import { HANG_TIMEOUT_MS } from '../faults/fault-kind.js';
 import { kindOf } from '../faults/kinds.js';
+import { addressOf } from '../network/address.js';
+import { standInName, standInRemedy } from '../network/stand-in-name.js';
 import { remedyFor } from '../sandbox/destinations.js';
 import type { LiveAttempt, SagaObserver } from './engine.js';
 import type { TrialContext } from './trial-context.js';
@@ -29,9 +31,15 @@ export function checkUnfaulted(
   refusedHost?: string,
 ): void {
   if (refusedHost) {
-    throw new UsageError(
-      `${at.activity} failed after it was refused a connection to ${refusedHost}. Point it at a local stand-in.\n${remedyFor(refusedHost)}`,
-    );
+    const { standIns = {}, hosts } = options.suite.definition;
+    const target = URL.canParse(`tcp://${refusedHost}`) && addressOf(refusedHost);
+    const isPlayed = target && standInName(Object.keys(standIns), target, hosts) !== undefined;
+    const reason = `${at.activity} failed after it was refused a connection to ${refusedHost}`;
+    const played = isPlayed
+      ? 'A stand-in takes only HTTP/1.1, from a client that the harness can see into.'
+      : standInRemedy(refusedHost);
+    options.fail(new UsageError([`${reason}.`, played, remedyFor(refusedHost)].join('\n')));
+    return recorder.add({ type: 'disturbed', reason });
   }
   const tookMs = recorder.ms - startedMs;
   if (!info.timeoutSavedMs || tookMs < info.timeoutMs) return;

@@ -3,6 +3,7 @@ import type { SecretKeeper } from '../core/host.js';
 import type { Fault, Point } from '../core/plan.js';
 import type { Invariant } from '../invariants/invariant.js';
 import type { Network } from '../network/network.js';
+import type { StandIns } from '../stand-ins/stand-ins.js';
 import type { RunningSuite } from '../suite/running-suite.js';
 import type { Engine } from './engine.js';
 import type { EventPath } from './events/event-path.js';
@@ -19,6 +20,7 @@ export interface TrialContext {
   path?: EventPath;
   /** Set if the suite has a Postgres or a Redis. */
   stores?: StoreWatch;
+  standIns?: StandIns;
   messageRouter: MessageRouter;
   /** By input. */
   baselines: Map<string, Baseline>;

@@ -20,7 +20,9 @@ function needsWire(suite: Suite, activity: string): boolean {
   return !suite.effects || !(activitiesIn(suite.steps).includes(activity) || suite.reads?.includes(activity));
 }
 
-export function watchOf(suite: Suite, faults: Fault[], at: Point, info: CallInfo): Watch {
+/** `isPlayed`: it goes to a stand-in, which only the interceptor reaches. */
+export function watchOf(suite: Suite, faults: Fault[], at: Point, info: CallInfo, isPlayed = false): Watch {
+  if (isPlayed) return { read: true, watched: true };
   const { protocol, name, writes, opaque } = info;
   if (protocol !== 'http' && protocol !== 'http2') return { read: false, watched: false };
   const fault = faults[faultAt(faults, at, undefined, Infinity)];

@@ -3,12 +3,14 @@ import { readSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { createBirpc } from 'birpc';
 import type pg from 'pg';
+import type { StandInRoutes } from '../network/stand-in-name.js';
 import type { PostgresConversation } from '../protocols/postgres/conversation.js';
 import { postgres } from '../protocols/postgres/postgres.js';
 import { importSuite } from '../suite/import-suite.js';
 import type { EventContext } from '../suite/suite.js';
 import { joinHarness } from './fork-child.js';
 import { copiesOf } from './hooks/copies-of.js';
+import { hookHttpClients } from './hooks/http-clients.js';
 import { follow, statementText } from './hooks/pg.js';
 import { Sockets, type SocketsHarness } from './hooks/sockets.js';
 
@@ -18,6 +20,7 @@ export interface ProcessSetup {
   context: EventContext<unknown>;
   env: Record<string, string>;
   hosts: string[];
+  standIns?: StandInRoutes;
 }
 
 export interface ProcessSide {
@@ -76,9 +79,10 @@ function watchCommits({ Client }: typeof pg): void {
 
 const harness: SocketsHarness = createBirpc<SocketsHarness, ProcessSide>(
   {
-    async start({ role, suiteFile, context, env, hosts }) {
+    async start({ role, suiteFile, context, env, hosts, standIns }) {
       Object.assign(process.env, env);
-      new Sockets(harness, { hosts, proxies: {} });
+      const sockets = new Sockets(harness, { hosts, proxies: {} });
+      if (standIns && Object.keys(standIns.ports).length > 0) hookHttpClients(suiteFile, sockets, standIns);
       if (role === 'consumer') copiesOf<typeof pg>('pg', suiteFile).forEach(watchCommits);
       const result = await (await importSuite(suiteFile)).eventPath![role]!(context);
       return typeof result === 'string' ? result : undefined;

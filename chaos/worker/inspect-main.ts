@@ -1,8 +1,10 @@
 // A process that only finds out what a project's worker file gives `Worker.create`.
 import type { WorkerOptions } from '@temporalio/worker';
 import { createBirpc } from 'birpc';
+import type { StandInRoutes } from '../network/stand-in-name.js';
 import type { TemporalServer } from '../servers/temporal.js';
 import { joinHarness } from './fork-child.js';
+import { hookHttpClients } from './hooks/http-clients.js';
 import { Sockets, type SocketsHarness } from './hooks/sockets.js';
 import { projectWorkers } from './project-worker.js';
 
@@ -11,6 +13,7 @@ export interface InspectSetup {
   temporal: TemporalServer;
   env: Record<string, string>;
   hosts: string[];
+  standIns: StandInRoutes;
 }
 
 /** The part of a worker's options that can be written into a suite. */
@@ -47,9 +50,9 @@ async function factsOf(given: WorkerOptions): Promise<WorkerFacts> {
 
 const harness: SocketsHarness = createBirpc<SocketsHarness, InspectSide>(
   {
-    async inspect({ workerFile, temporal, env, hosts }) {
+    async inspect({ workerFile, temporal, env, hosts, standIns }) {
       Object.assign(process.env, env);
-      new Sockets(harness, { hosts, proxies: {} });
+      hookHttpClients(workerFile, new Sockets(harness, { hosts, proxies: {} }), standIns);
       return Promise.all((await projectWorkers([workerFile], temporal)).map(factsOf));
     },
   },

@@ -19,11 +19,10 @@ import { hookFiles } from './hooks/files.js';
 import { callStarter } from './hooks/http-call.js';
 import { hookHttp2 } from './hooks/http2.js';
 import { relayNativeClients } from './hooks/native-clients.js';
-import { hookHttp } from './hooks/node-http.js';
 import { PgSessions } from './hooks/pg-sessions.js';
 import { hookPg } from './hooks/pg.js';
 import { Sockets } from './hooks/sockets.js';
-import { hookUndici } from './hooks/undici.js';
+import { hookHttpClients } from './hooks/http-clients.js';
 import { hookWire } from './hooks/wire.js';
 import { projectWorkers } from './project-worker.js';
 import type { HarnessSide, WorkerSetup, WorkerSide } from './rpc.js';
@@ -39,11 +38,8 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   Object.assign(process.env, setup.env);
   hookHttp2(harness, hookWire(harness, sockets), simulatedAs ? () => usedTemporal(harness) : undefined);
   watchCredentials((value) => void harness.secret.asEvent(value));
-  const startCall = callStarter(harness, sockets);
-  hookHttp(startCall);
+  hookHttpClients(suiteFile, sockets, setup.standIns, callStarter(harness, sockets));
   hookFiles();
-  for (const copy of copiesOf<Parameters<typeof hookUndici>[0]>('undici', suiteFile))
-    hookUndici(copy, startCall);
   for (const copy of copiesOf<Parameters<typeof hookPg>[0]>('pg', suiteFile))
     hookPg(copy, sessions, sockets, harness);
 

@@ -5,6 +5,7 @@ import type { AttemptInfo, Directive, Traffic } from '../core/attempt.js';
 import type { AttemptResult, RunFacts } from '../core/journal.js';
 import type { RunChange } from '../core/trial-memo.js';
 import type { Address } from '../network/address.js';
+import type { StandInRoutes } from '../network/stand-in-name.js';
 import type { Trace } from '../network/trace.js';
 import type { SeenStream } from '../protocols/http/http2.js';
 import type { Call } from '../protocols/protocol.js';
@@ -26,6 +27,7 @@ export interface WorkerSetup {
   context: Omit<ActivityContext<unknown>, 'temporal'>;
   env: Record<string, string>;
   hosts: string[];
+  standIns: StandInRoutes;
   proxies: Record<string, string>;
 }
 

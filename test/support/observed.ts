@@ -14,7 +14,7 @@ const message = (text = '') =>
 /** `lose` is the side that a fault loses: `request` or `reply`. */
 export function http(
   line,
-  { key, body = {}, status = 200, reply = { ok: true }, lose, service = 'shop' } = {},
+  { key, body = {}, status = 200, reply = { ok: true }, lose, service = 'shop', standIn } = {},
 ) {
   const [method, path] = line.split(' ');
   const headers = { 'content-type': 'application/json', ...(key && { 'idempotency-key': key }) };
@@ -28,6 +28,7 @@ export function http(
     status,
     lose,
     service,
+    standIn: standIn && { name: service, ...standIn },
   };
 }
 
@@ -91,14 +92,26 @@ export class Saga {
     this.add({ type: 'fault-fired', fault: index, symptom: '' });
   }
 
-  call(attempt, nth, { name, protocol, writes, logged, service, write, status, lose, changes, applied }) {
+  call(
+    attempt,
+    nth,
+    { name, protocol, writes, logged, service, write, status, lose, changes, applied, standIn },
+  ) {
     const at = { ...attempt, call: name, nth };
     const isHidden = protocol === 'http2' && lose === 'reply';
-    const watched = status !== undefined && writes && !isHidden;
+    const watched = status !== undefined && (writes || Boolean(standIn)) && !isHidden;
     this.add({ type: 'call', at, protocol, writes, logged, service, watched, idempotency: null });
     if (lose) this.strike(at, { kind: 'reset-peer', side: lose }, { unknownOutcome: lose === 'reply' });
     if (watched && lose !== 'request')
-      this.add({ type: 'exchange', at, status, applied: write?.applied, write: write?.identity, fits: [] });
+      this.add({
+        type: 'exchange',
+        at,
+        status,
+        applied: write?.applied,
+        write: write?.identity,
+        fits: [],
+        standIn,
+      });
     if (isHidden)
       this.add({
         type: 'exchange',

@@ -26,7 +26,10 @@ const GONE_MS = 30_000;
 const STARTS = 3;
 
 export interface CommandOptions
-  extends CallerOptions, SurroundingOptions, Pick<DependencyOptions, 'hosts' | 'proxies' | 'reached'> {
+  extends
+    CallerOptions,
+    SurroundingOptions,
+    Pick<DependencyOptions, 'hosts' | 'standIns' | 'proxies' | 'reached'> {
   network: Network;
   connection: Client['connection'];
   /** Each copy adds its own. */

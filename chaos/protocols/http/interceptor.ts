@@ -3,7 +3,6 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import { PassThrough, type Readable } from 'node:stream';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { Dispatcher } from 'undici';
 import {
   eventsOf,
   MOST_BYTES,
@@ -14,9 +13,23 @@ import {
   type RewrittenReply,
 } from './exchange.js';
 
+interface Sent extends Omit<Request, 'body'> {
+  origin: string;
+  body: Buffer | Readable | null;
+  signal?: AbortSignal;
+}
+
+interface Response {
+  statusCode: number;
+  statusText: string;
+  headers: HeaderMap;
+  body: Readable;
+}
+
 export interface Upstream {
   origin: string;
-  dispatcher: Dispatcher;
+  /** One of undici's, or a stand-in. */
+  dispatcher: { request(sent: Sent): Promise<Response> };
   /** The `Host` header, if it is not to be the origin's. */
   host?: string;
   /** Gives up on the service. */
@@ -99,10 +112,7 @@ function keep(body: Readable): { bytes(): Buffer; whole: Promise<boolean> } {
 }
 
 /** Either side may hang up, and the other then sees that. */
-function relay(
-  { statusCode, statusText, headers, body }: Dispatcher.ResponseData,
-  outgoing: ServerResponse,
-): void {
+function relay({ statusCode, statusText, headers, body }: Response, outgoing: ServerResponse): void {
   const length = headers['content-length']?.toString();
   outgoing.writeHead(statusCode, statusText.replace(/[^ -~]/g, ''), {
     ...endToEnd(headers),

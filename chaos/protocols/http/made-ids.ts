@@ -10,8 +10,8 @@ const MOST_LEAVES = 500;
 /** A shorter value occurs inside others by chance. */
 const DISTINCTIVE = 6;
 /** Where JSON:API, GraphQL and JSON-RPC put the result. */
-const ENVELOPES = ['data', 'result'];
-const ID_FIELD = /(^|[_-])(uu|gu|s)?id$|[a-z\d](Id|ID|Uuid|UUID|Sid)$|^(Id|ID)$|_ID$/;
+export const ENVELOPES = ['data', 'result'];
+export const ID_FIELD = /(^|[_-])(uu|gu|s)?id$|[a-z\d](Id|ID|Uuid|UUID|Sid)$|^(Id|ID)$|_ID$/;
 const TIME = /^\d{4}-\d\d-\d\d([T ]|$)|^\d\d:\d\d|^\d+(\.\d+)?[mµn]?s$/;
 const EPOCH = /^[12]\d{9}(\d{3}){0,3}(\.\d+)?$/;
 

@@ -33,7 +33,7 @@ const MOST_MENTIONS = 16;
 export const shortHash = (text: string): string => hash('sha256', text).slice(0, 16);
 
 /** The key is left out, so that it makes no difference where it is sent. */
-function contentOf({ path }: Request, data: unknown): string {
+export function contentOf({ path }: Request, data: unknown): string {
   const masked = (text: string): string => shortHash(text.replace(IDENTITIES, ':id'));
   return masked(
     JSON.stringify([segmentsOf(path), queryOf(path), withoutRpcId(data)], (name, value: unknown) => {

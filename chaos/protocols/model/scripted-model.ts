@@ -120,6 +120,19 @@ function complete(request: ChatRequest, move: Move): Completion {
   };
 }
 
+/** The usual reply to a request for a chat completion, if it is one. */
+export function scriptedReply(data: unknown): { type: string; text: string } | undefined {
+  const { data: request } = requestSchema.safeParse(data);
+  return request && replyText(request, usualMove(request));
+}
+
+function replyText(request: ChatRequest, move: Move): { type: string; text: string } {
+  const completion = complete(request, move);
+  if (!request.stream) return { type: 'application/json', text: JSON.stringify(completion) };
+  if (!request.stream_options?.include_usage) delete completion.usage;
+  return { type: 'text/event-stream; charset=utf-8', text: toEvents(completion).join('') };
+}
+
 /** No model at all, but a script behind OpenAI's wire format, on a free loopback port. It needs no key. */
 export async function startScriptedModel(script?: Script): Promise<ScriptedModel> {
   const server = createServer((incoming, response) => {
@@ -134,12 +147,8 @@ export async function startScriptedModel(script?: Script): Promise<ScriptedModel
         return send(400, { error: { type: 'invalid_request_error', message: z.prettifyError(error) } });
 
       const usual = usualMove(request);
-      const completion = complete(request, (await script?.(request, usual)) ?? usual);
-      if (!request.stream) return send(200, completion);
-      if (!request.stream_options?.include_usage) delete completion.usage;
-      response.writeHead(200, { 'content-type': 'text/event-stream; charset=utf-8' });
-      for (const event of toEvents(completion)) response.write(event);
-      response.end();
+      const { type, text } = replyText(request, (await script?.(request, usual)) ?? usual);
+      response.writeHead(200, { 'content-type': type }).end(text);
     }
     answer().catch((error: unknown) =>
       send(500, { error: { message: `The script failed: ${String(error)}` } }),

@@ -5,6 +5,7 @@ import type { Address } from '../../network/address.js';
 import type { Link } from '../../network/link.js';
 import { listen } from '../../network/listen.js';
 import type { Network } from '../../network/network.js';
+import type { StandInRoutes } from '../../network/stand-in-name.js';
 import { untouched, type DeliveryHandler } from '../../protocols/delivery.js';
 import { httpEventInterceptor } from '../../protocols/http/event-interceptor.js';
 import { Partitions } from '../../protocols/log/partitions.js';
@@ -23,6 +24,7 @@ export interface PathOptions {
   suite: LoadedSuite;
   world: Servers & World;
   hosts: string[];
+  standIns: StandInRoutes;
   refused: (host: string) => void;
 }
 
@@ -105,7 +107,7 @@ export class EventPath implements EventParts {
   }
 
   private process(role: ProcessSetup['role'], url: string): EventProcess {
-    const { host, suite, world, hosts, refused } = this.options;
+    const { host, suite, world, hosts, standIns, refused } = this.options;
     const { databaseUrl, redisUrl, config, env } = world;
     const setup = {
       role,
@@ -113,6 +115,7 @@ export class EventPath implements EventParts {
       context: { url, databaseUrl, redisUrl, config },
       env,
       hosts,
+      standIns,
     };
     const name = role === 'relay' ? `relay-${this.relays.length + 1}` : role;
     const process = new EventProcess(setup, join(host.logFolder, `${name}.log`), {

@@ -95,12 +95,17 @@ export interface HttpRequest {
   upgrade?: boolean;
   /** For HTTPS. `tunnel`: its client connects in a way of its own, as through a proxy. */
   tls?: TlsSettings | 'tunnel';
+  /** Its host has a stand-in, so no TLS connection is made. */
+  standIn?: boolean;
 }
 
-/** Returns nothing for a request that is no point. Resolves to nothing if its trial is over. */
-export type StartCall = (request: HttpRequest) => Promise<HttpCall | undefined> | undefined;
+/** What a client's hook needs of a call. */
+export type HookedCall = Pick<HttpCall, 'diverted' | 'dial' | 'answered' | 'end'>;
 
-function opacityOf({ method, headers, upgrade, tls }: HttpRequest): CallInfo['opaque'] {
+/** Returns nothing for a request that is no point. Resolves to nothing if its trial is over. */
+export type StartCall = (request: HttpRequest) => Promise<HookedCall | undefined> | undefined;
+
+export function opacityOf({ method, headers, upgrade, tls }: HttpRequest): CallInfo['opaque'] {
   if (upgrade || method === 'CONNECT' || headerIn(headers, (name) => /^upgrade$/i.test(name)))
     return 'upgrade';
   return tls === 'tunnel' ? tls : undefined;
@@ -108,14 +113,14 @@ function opacityOf({ method, headers, upgrade, tls }: HttpRequest): CallInfo['op
 
 export function callStarter(harness: Harness, sockets: Sockets): StartCall {
   return (request) => {
-    const { method, target, path, headers, tls } = request;
+    const { method, target, path, headers, tls, standIn } = request;
     sockets.leaveDirect(target);
     const attempt = currentAttempt.getStore();
     // A link would connect to a refused host on the caller's behalf.
-    if (!attempt || attempt.extra || !sockets.allows(target)) return undefined;
+    if (!attempt || attempt.extra || !(standIn || sockets.allows(target))) return undefined;
     const conversation = http.open();
     const call = conversation.request({ method, path, trial: attempt.ref.trial });
-    const route = typeof tls === 'object' ? TlsRoute.of(tls) : undefined;
+    const route = typeof tls === 'object' && !standIn ? TlsRoute.of(tls) : undefined;
     const info: CallInfo = {
       ...{ protocol: 'http', ...call, target, secure: tls !== undefined },
       ...{ key: findKey(headers, path), opaque: opacityOf(request) },

@@ -2,7 +2,7 @@ import type { Socket } from 'node:net';
 import type { TLSSocket } from 'node:tls';
 import type * as Undici from 'undici';
 import { addressOf } from '../../network/address.js';
-import type { HttpCall, StartCall } from './http-call.js';
+import type { HookedCall, StartCall } from './http-call.js';
 import type { TlsSettings } from './http-tls.js';
 import { headerIn } from '../../protocols/http/idempotency-key.js';
 
@@ -13,7 +13,7 @@ type Dispatch = (this: Undici.Dispatcher, options: Options, handler: Handler) =>
 /** An Agent passes a request on to a Pool, and that to a Client. Only the first of them reports it. */
 const SEEN = Symbol('seen');
 
-function watch(handler: Handler, call: HttpCall): void {
+function watch(handler: Handler, call: HookedCall): void {
   // undici has two generations of handler, and Node's own fetch may use either.
   const listeners: Record<string, (...args: never[]) => void> = {
     onHeaders: (status: number) => call.answered(status),
@@ -89,7 +89,7 @@ function faultedClient(
   undici: typeof Undici,
   settings: Undici.Client.Options,
   origin: URL,
-  call: HttpCall,
+  call: HookedCall,
 ): Undici.Client {
   return new undici.Client(origin.origin, {
     ...settings,

@@ -5,6 +5,7 @@ import { succeeds, within } from '../../../core/wait.js';
 import { addressOf, authorityOf, isLoopback, type Address } from '../../../network/address.js';
 import { replaceAddresses, type FoundAddress } from '../../../network/addresses-in-text.js';
 import { listen } from '../../../network/listen.js';
+import { standInAddress, type StandInRoutes } from '../../../network/stand-in-name.js';
 import type { Dependency, ProxyContext } from './dependency.js';
 import { httpProxy } from './http-proxy.js';
 import { proxyHttp2 } from './http2-proxy.js';
@@ -24,6 +25,7 @@ export interface DependencyOptions extends Pick<ProxyContext, 'callers' | 'links
   host: Pick<Host, 'fail' | 'secrets'>;
   /** Those besides loopback that the suite declares. */
   hosts: string[];
+  standIns: StandInRoutes;
   /** Set if the worker has a network of its own. */
   confined?: unknown;
   proxies: Record<string, string>;
@@ -68,6 +70,15 @@ export class Dependencies {
     return [...this.ports.values()];
   }
 
+  /** The ports that the keys of `standIns` name. */
+  get standInPorts(): number[] {
+    return Object.keys(this.options.standIns.ports).flatMap((name) => Number(name.split(':')[1]) || []);
+  }
+
+  standInFor({ target, scheme = '' }: FoundAddress): Address | undefined {
+    return HTTP.test(scheme) ? standInAddress(this.options.standIns, target, scheme === 'https') : undefined;
+  }
+
   /** As `reroute`, for the URLs of stores by their usual ports. */
   async rerouteStores(urls: Record<number, string>): Promise<Record<number, string>> {
     const changed = { ...urls };
@@ -109,12 +120,15 @@ export class Dependencies {
     const key = keyOf(target);
     const local = isLoopback(target.host);
     if (local && this.listening.includes(target.port)) return undefined;
+    const isPlayed = this.standInFor(found) !== undefined;
+    // Its own network leads the name to the stand-in, and the worker keeps the URL that it knows.
+    if (isPlayed && confined) return undefined;
     // With nothing there, it may be an address that the worker itself is to listen on.
-    if (local && !this.ports.has(key) && !(await listens(target))) return undefined;
+    if (local && !isPlayed && !this.ports.has(key) && !(await listens(target))) return undefined;
     // A network of its own has no other way to an IP address.
     const movable = REROUTED.test(scheme) || (confined && isIP(target.host));
     const declared = movable && hosts.some((each) => addressOf(each).host === target.host);
-    if (!local && !this.nameInProxies(target) && !declared) {
+    if (!local && !this.nameInProxies(target) && !declared && !isPlayed) {
       if (!confined) note(`Calls to ${target.host}, in ${name}, were neither seen nor kept from happening.`);
       return undefined;
     }
@@ -127,7 +141,15 @@ export class Dependencies {
     const key = keyOf(found.target);
     this.options.callers.watching = true;
     if (!this.servers.has(key))
-      this.servers.set(key, this.serve({ ...found, name, proxy: this.nameInProxies(found.target) }));
+      this.servers.set(
+        key,
+        this.serve({
+          ...found,
+          name,
+          proxy: this.nameInProxies(found.target),
+          standIn: this.standInFor(found),
+        }),
+      );
     return this.servers.get(key)!;
   }
 
@@ -150,9 +172,13 @@ export class Dependencies {
       if (first) client.unshift(first);
       else if (client.readableEnded || client.destroyed) return void client.destroy();
       const start = dependency.proxy ? '' : (first?.toString('latin1', 0, 16) ?? '');
-      if (start.startsWith('PRI * HTTP/2')) return proxyHttp2(context, client, host.fail);
-      if (/^[A-Z]+ [/*]/.test(start)) return void http.emit('connection', client);
-      return proxyWire(context, client, host.fail);
+      const isHttp2 = start.startsWith('PRI * HTTP/2');
+      if (!isHttp2 && /^[A-Z]+ [/*]/.test(start)) return void http.emit('connection', client);
+      if (!dependency.standIn) return (isHttp2 ? proxyHttp2 : proxyWire)(context, client, host.fail);
+      context.note(
+        `Connections to ${dependency.name} that were not HTTP/1.1 were refused, as its stand-in takes no other.`,
+      );
+      breakOff(client, true);
     }
 
     return createServer({ noDelay: true }, (client) => {

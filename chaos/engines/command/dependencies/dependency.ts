@@ -11,6 +11,8 @@ export interface Dependency {
   name: string;
   /** Its name in the suite's `proxies`. */
   proxy?: string;
+  /** Set if it has a stand-in: where that takes the calls that belong to no trial. `target` is then never dialled. */
+  standIn?: Address;
 }
 
 /** What the proxy in front of a dependency has to work with. */

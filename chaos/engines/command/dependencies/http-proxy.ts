@@ -19,11 +19,11 @@ import { breakOff, startTls } from './sockets.js';
 /** Of a request's body, as far as it is searched for a trial's identity and for a key. */
 const SEARCHED_BYTES = 1_000_000;
 
-async function dial({ target, scheme }: ProxyContext, call?: StartedCall): Promise<Socket> {
-  let socket = connect({ ...(call?.dial ?? target), noDelay: true }).on('error', () => {});
+async function dial({ target, scheme, standIn }: ProxyContext, call?: StartedCall): Promise<Socket> {
+  let socket = connect({ ...(call?.dial ?? standIn ?? target), noDelay: true }).on('error', () => {});
   try {
     await once(socket, 'connect');
-    if (scheme === 'https' && !call?.plain) socket = await startTls(socket, target, 'http/1.1');
+    if (scheme === 'https' && !call?.plain && !standIn) socket = await startTls(socket, target, 'http/1.1');
     await call?.connected();
     if (socket.destroyed) throw Object.assign(new Error('read ECONNRESET'), { code: 'ECONNRESET' });
   } catch (error) {
@@ -113,8 +113,9 @@ async function upgrade(
   client: Socket,
   head: Buffer,
 ): Promise<void> {
-  context.note(`Upgraded connections to ${context.name}, such as WebSockets, got no fault.`);
-  const socket = await dial(context).catch(() => undefined);
+  const fate = context.standIn ? 'were refused, as its stand-in takes none' : 'got no fault';
+  context.note(`Upgraded connections to ${context.name}, such as WebSockets, ${fate}.`);
+  const socket = !context.standIn && (await dial(context).catch(() => undefined));
   if (!socket) return breakOff(client, true);
   const headers = Object.entries({ ...incoming.headers, host: hostOf(context, incoming) }).map((pair) =>
     pair.join(': '),

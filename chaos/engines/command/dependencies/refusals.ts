@@ -1,3 +1,4 @@
+import { standInRemedy } from '../../../network/stand-in-name.js';
 import { remedyFor } from '../../../sandbox/destinations.js';
 import type { Ran } from '../../../worker/rpc.js';
 
@@ -41,7 +42,9 @@ export class Refusals {
   explain(): string {
     return this.all
       .slice(0, 2)
-      .map((entry) => `\nIt was refused a connection to ${entry}. ${remedyFor(entry)}`)
+      .map(
+        (entry) => `\nIt was refused a connection to ${entry}.\n${standInRemedy(entry)}\n${remedyFor(entry)}`,
+      )
       .join('');
   }
 }

@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { isLoopback, type Address } from '../../../network/address.js';
 import type { Authority } from '../../../sandbox/authority.js';
@@ -29,19 +30,32 @@ export interface Copy {
 }
 
 const HTTPS_PORT = 443;
+const TLS_HANDSHAKE = 0x16;
 
-/** Leads each address to Temporal, to a store, to a service that the suite names, or to a refusal. */
+/** Leads each address to Temporal, to a store, to a stand-in, to a service that the suite names, or to a refusal. */
 export async function workerNetwork(
   { confinement, authority, destinations }: Confined,
   { temporal, dependencies, refusals, port, publishes }: Copy,
 ): Promise<SandboxNetwork> {
   const usual = await dependencies.rerouteStores(destinations.usual);
 
+  /** A stand-in takes HTTP and HTTPS on any port, so the first byte has to tell which this is. */
+  async function play(client: Socket, target: Address): Promise<void> {
+    await once(client, 'readable');
+    const first = client.read() as Buffer | null;
+    if (!first) return void client.destroy();
+    client.unshift(first);
+    if (first[0] !== TLS_HANDSHAKE) return dependencies.accept({ target, scheme: 'http' }, client);
+    dependencies.accept({ target, scheme: 'https' }, acceptTls(client, authority.contextFor(target.host)));
+  }
+
   function accept(client: Socket, address: Address): void {
     const { host, port } = address;
     refusals.connected(host);
     if (temporal.ports.includes(port)) return temporal.accept(client);
     if (isLoopback(host) && dependencies.acceptAt(port, client)) return;
+    if (!usual[port] && dependencies.standInFor({ target: address, scheme: 'http' }))
+      return void play(client, address).catch(() => client.destroy());
     const target = findNamed(destinations.named, address);
     if (target && port === HTTPS_PORT && !isLoopback(host))
       dependencies.accept({ target, scheme: 'https' }, acceptTls(client, authority.contextFor(host)));
@@ -56,6 +70,11 @@ export async function workerNetwork(
   return {
     ...{ confinement, publishes, accept },
     resolver: new Resolver((name) => refusals.lookedUp(name)),
-    ports: [...temporal.ports, ...dependencies.listening, ...portsFor(destinations, port)],
+    ports: [
+      ...temporal.ports,
+      ...dependencies.listening,
+      ...dependencies.standInPorts,
+      ...portsFor(destinations, port),
+    ],
   };
 }

@@ -1,0 +1,47 @@
+// While init runs a saga, every other host has a stand-in. The suite then gets a line for each one that was called.
+import { readFileSync } from 'node:fs';
+import { globSync } from 'tinyglobby';
+import { explain } from '../core/errors.js';
+import type { StandInSettings } from '../core/stand-in.js';
+import { isLoopback } from '../network/address.js';
+import { readSource } from '../stand-ins/read-source.js';
+import { codeOf, comment, quoted } from './code-text.js';
+
+const SKIPPED = ['**/{node_modules,site-packages,vendor,dist,build,coverage}/**'];
+const IS_DOCUMENT = /(^|[{,])\s*["']?(openapi|swagger)["']?\s*:\s*["']?\d/m;
+
+/** The project's recordings and documents by the hosts that they name, and a plain success for any other host. */
+export async function offeredStandIns(
+  hosts: string[] = [],
+  say: (text: string) => void,
+): Promise<StandInSettings> {
+  const find = (pattern: string): string[] => globSync(pattern, { ignore: SKIPPED }).sort();
+  const documents = find('**/*.{json,yaml,yml}').filter((file) =>
+    IS_DOCUMENT.test(readFileSync(file, 'utf8')),
+  );
+  const offered: StandInSettings = {};
+  // A recording comes first, as it has the service's own replies.
+  for (const file of [...find('**/*.har'), ...documents]) {
+    const source = await readSource(file).catch((error: unknown) =>
+      say(`Left ${file} aside: ${explain(error)}`),
+    );
+    for (const host of source?.hosts ?? [])
+      if (/^[\w.-]+$/.test(host) && !isLoopback(host) && !hosts.includes(host)) offered[host] ??= `./${file}`;
+  }
+  return { ...offered, '*': true };
+}
+
+/** `called` has each host that was called, with the key that covered it. */
+export function calledStandIns(offered: StandInSettings, called: Map<string, string>): StandInSettings {
+  return Object.fromEntries([...called].sort().map(([host, name]) => [host, offered[name]!]));
+}
+
+export function standInLines(standIns: StandInSettings = {}): string[] {
+  const lines = Object.entries(standIns).flatMap(([host, source]) => [
+    ...(source === true
+      ? [comment(`GUESS: ${host} answers each call with a plain success and a fresh id.`)]
+      : []),
+    `${quoted(host)}: ${codeOf(source)},`,
+  ]);
+  return lines.length > 0 ? ['standIns: {', ...lines.map((line) => `  ${line}`), '},'] : [];
+}
