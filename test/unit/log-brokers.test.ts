@@ -27,7 +27,13 @@ const records = (...positions) => positions.map((each) => ({ position: BigInt(ea
 test('in a Kafka batch, other keys pass a message that waits, but its own key and the offset do not', async () => {
   const [taken, resolved, running] = [[], [], deferred()];
   const nothing = async () => {};
-  const client = { connect: nothing, subscribe: nothing, disconnect: nothing, run: running.resolve };
+  const client = {
+    connect: nothing,
+    subscribe: nothing,
+    disconnect: nothing,
+    run: running.resolve,
+    _getInternalClient: () => ({ on() {}, consume() {} }),
+  };
   const consumer = startKafkaConsumer({
     kafka: { producer: nothing, consumer: () => client },
     group: 'g',
