@@ -15,6 +15,8 @@ const imports = globSync(FOLDERS.map((folder) => `${folder}/**/*.{js,ts}`)).flat
 );
 const keep = (record, wanted) => Object.fromEntries(Object.entries(record).filter(([key]) => wanted(key)));
 const isImported = (name) => imports.some((each) => each.startsWith(`${name.replace(/^@types\//, '')}/`));
+// The user hands those in. The other optional peers are parts of the SDK, which the whole package gets with the worker.
+const isBrokerClient = (name) => name in whole.peerDependenciesMeta && !/^@(temporalio|grpc)\//.test(name);
 const isLibrary = (entry) => !entry.endsWith('harness');
 
 const manifest = {
@@ -24,12 +26,8 @@ const manifest = {
   exports: keep(whole.exports, isLibrary),
   typesVersions: { '*': keep(whole.typesVersions['*'], isLibrary) },
   dependencies: keep(whole.dependencies, isImported),
-  // The optional ones are brokers' clients, which the user hands in.
-  peerDependencies: keep(
-    whole.peerDependencies,
-    (name) => isImported(name) || name in whole.peerDependenciesMeta,
-  ),
-  peerDependenciesMeta: whole.peerDependenciesMeta,
+  peerDependencies: keep(whole.peerDependencies, (name) => isImported(name) || isBrokerClient(name)),
+  peerDependenciesMeta: keep(whole.peerDependenciesMeta, isBrokerClient),
 };
 
 const folder = mkdtempSync(join(tmpdir(), 'saga-chaos-library-'));

@@ -24,16 +24,18 @@ jobs:
           - npm run test:nightly -- test/model
           - npm run test:examples
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
+      - uses: actions/checkout@v7
+      - uses: actions/setup-node@v7
         with:
           node-version: ${{ matrix.node }}
           cache: npm
       # Only CI saves the cache, which keeps the model out of it.
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: ~/.cache/saga-chaos
           key: servers-${{ runner.os }}-${{ hashFiles('chaos/servers/*.ts') }}
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         if: contains(matrix.command, 'examples')
+      - name: Let the harness confine the worker
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: ${{ matrix.command }}

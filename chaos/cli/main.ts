@@ -3,7 +3,6 @@ import { CommanderError } from 'commander';
 import { explain, Interruption, UsageError } from '../core/errors.js';
 import { printable } from '../core/printable.js';
 import { Secrets } from '../store/secrets.js';
-import '../suite/own-sdk.js';
 
 let code: number | undefined;
 
@@ -17,6 +16,7 @@ process.on('exit', () => {
 for (const stream of [process.stdout, process.stderr]) stream.on('error', () => {});
 
 try {
+  await import('../worker/own-sdk.js');
   // Only now, so that it gets the right copy of the SDK.
   const { createProgram } = await import('./program.js');
   await createProgram((given) => (code = given)).parseAsync();

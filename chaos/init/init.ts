@@ -15,7 +15,8 @@ import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
 import { runTrial } from '../trial/run-trial.js';
 import { draftCommandSuite } from './draft-command-suite.js';
 import { draftSuite, workflowModules } from './draft-suite.js';
-import { otherProject } from './languages/languages.js';
+import { githubJob } from './github-job.js';
+import { otherProject, type OtherProject } from './languages/languages.js';
 import { servicesFor } from './languages/settings.js';
 import { problemOf } from './observe.js';
 import { Project } from './project.js';
@@ -23,7 +24,7 @@ import { servicesOf, type Services } from './services.js';
 import { calledStandIns, offeredStandIns } from './stand-ins.js';
 import { withEnvironment, type Session } from './start-project.js';
 import { suiteText } from './suite-text.js';
-import { GITHUB_JOB, STARTER } from './templates.js';
+import { STARTER, STARTER_SUITE, starterSuite } from './templates.js';
 
 /** An activity may fail at random. */
 const CLEAN_TRIES = 6;
@@ -89,6 +90,10 @@ function summary({ definition: { workflow, steps } }: LoadedSuite, text: string,
   );
 }
 
+function unlessTypeScript(project: Project): OtherProject | undefined {
+  return project.filesWith(/['"]@temporalio\/work(flow|er)['"]/).length > 0 ? undefined : otherProject();
+}
+
 export interface InitOptions {
   github?: boolean;
   workflow?: string;
@@ -102,8 +107,7 @@ async function writeSuite(
   { workflow, host: hosts, unconfined }: InitOptions,
 ): Promise<void> {
   const project = new Project();
-  const other =
-    project.filesWith(/['"]@temporalio\/work(flow|er)['"]/).length > 0 ? undefined : otherProject();
+  const other = unlessTypeScript(project);
   const isEmpty =
     !other &&
     !workflow &&
@@ -133,8 +137,8 @@ async function writeSuite(
   services.standIns = calledStandIns(standIns, session.called);
   const [file, text] = draft
     ? [`${draft.workflow.name.replaceAll('/', '-')}.suite.ts`, suiteText(draft)]
-    : ['placeOrder.suite.ts', ''];
-  write(draft ? { [file]: text } : STARTER);
+    : [STARTER_SUITE, starterSuite()];
+  write({ ...(!draft && STARTER), [file]: text });
   if (problem && !draft?.stubs)
     throw new UsageError(
       `${problem}\nMend that in ${file}, whose steps are only guessed. Or start what the saga needs, delete that file, and run init again.`,
@@ -168,7 +172,8 @@ export async function init(options: InitOptions): Promise<void> {
       await writeSuite(host, cleanUps, options);
     });
 
-  if (github ?? (await wantsGithubJob())) write(GITHUB_JOB);
+  if (github ?? (await wantsGithubJob()))
+    write(await githubJob(unlessTypeScript(new Project())?.language, console.log));
   else console.log('\nFor a GitHub Actions job: npx saga-chaos init --github');
   console.log('Next: npx saga-chaos run');
 }

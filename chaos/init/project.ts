@@ -1,9 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import ts from 'typescript';
-import { parseJson } from '../core/parse-json.js';
 import { nearestTsconfig } from '../suite/find-module.js';
+import { manifestIn, readText } from './package.js';
 
 const SKIPPED = ['**/{node_modules,site-packages,dist,build,coverage}/**', '**/*.{d,suite}.*'];
 const MOST_BYTES = 300_000;
@@ -14,19 +14,16 @@ const isTest = (file: string): boolean => /(^|\/)(tests?|__tests__|mocha|e2e)\/|
 export class Project {
   /** By their paths from the project's folder. */
   readonly texts = new Map<string, string>();
+  readonly manifest = manifestIn('.');
   private made?: ts.Program;
 
   constructor() {
     for (const file of globSync('**/*.{ts,mts,cts,js,mjs,cjs,json}', { ignore: SKIPPED }).sort())
-      if (statSync(file).size < MOST_BYTES) this.texts.set(file, readFileSync(file, 'utf8'));
+      if (statSync(file).size < MOST_BYTES) this.texts.set(file, readText(file));
     // What the compiler has written beside the source would be found twice.
     for (const file of this.texts.keys())
       if (file.startsWith('lib/') && this.texts.has(file.replace(/^lib/, 'src').replace(/js$/, 'ts')))
         this.texts.delete(file);
-  }
-
-  get manifest(): { scripts?: Record<string, string>; dependencies?: Record<string, string> } {
-    return parseJson(this.texts.get('package.json') ?? '') ?? {};
   }
 
   /** The files of code, other than tests, that have this text. */

@@ -4,6 +4,7 @@ import { isEsModule } from '../suite/import-suite.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
 import type { OutcomeCode } from './outcome.js';
+import { projectHasHarness } from './package.js';
 import type { Pairing } from './pair-steps.js';
 import type { Services } from './services.js';
 import { standInLines } from './stand-ins.js';
@@ -131,6 +132,17 @@ function resendingLines({ interacts }: Draft): string[] {
   ];
 }
 
+/** What goes around a suite's keys. `defineSuite` only gives them types, so a project without the package does without. */
+export function suiteFrame(): { imports: string[]; opening: string; closing: string } {
+  return projectHasHarness()
+    ? {
+        imports: ["import { defineSuite } from 'saga-chaos/harness';"],
+        opening: 'export default defineSuite({',
+        closing: '});',
+      }
+    : { imports: [], opening: 'export default {', closing: '};' };
+}
+
 /** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
 export function suiteText(draft: Draft): string {
   const { workflow, outcome, command } = draft;
@@ -150,28 +162,18 @@ export function suiteText(draft: Draft): string {
     ...stubLines(draft),
     ...resendingLines(draft),
   ];
-  // A type needs no package at run time, and such a project may have none.
-  if (command)
-    return [
-      "import type { Suite } from 'saga-chaos/harness';",
-      '',
-      'export default {',
-      ...lines.flatMap((line) => wrapped(`  ${line}`)),
-      '} satisfies Suite;\n',
-    ].join('\n');
-  lines.push(
-    comment('Searches in virtual time, and has real Temporal confirm what it finds.'),
-    "engine: 'simulated',",
-  );
+  if (!command)
+    lines.push(
+      comment('Searches in virtual time, and has real Temporal confirm what it finds.'),
+      "engine: 'simulated',",
+    );
   const usesHere = lines.some((line) => line.startsWith('worker:') && line.includes('here('));
   const folder = isEsModule(resolve('x.ts')) ? 'import.meta.dirname' : '__dirname';
-  return [
-    ...(usesHere ? ["import { join } from 'node:path';"] : []),
-    "import { defineSuite } from 'saga-chaos/harness';",
-    ...(usesHere ? ['', `const here = (file: string) => join(${folder}, file);`] : []),
-    '',
-    'export default defineSuite({',
-    ...lines.flatMap((line) => wrapped(`  ${line}`)),
-    '});\n',
-  ].join('\n');
+  const { imports, opening, closing } = suiteFrame();
+  const paragraphs = [
+    [...(usesHere ? ["import { join } from 'node:path';"] : []), ...imports],
+    usesHere ? [`const here = (file: string) => join(${folder}, file);`] : [],
+    [opening, ...lines.flatMap((line) => wrapped(`  ${line}`)), `${closing}\n`],
+  ];
+  return paragraphs.flatMap((each) => (each.length > 0 ? each.join('\n') : [])).join('\n\n');
 }

@@ -1,3 +1,5 @@
+import { suiteFrame } from './suite-text.js';
+
 /** A small, sound saga for a project that has none. */
 export const STARTER: Record<string, string> = {
   'saga/workflows.ts': `import { ActivityCancellationType, CancellationScope, proxyActivities } from '@temporalio/workflow';
@@ -64,11 +66,16 @@ export function undo(orderId: string, step: string): void {
   if (rows.every(({ type }) => type === 'done')) add(orderId, { step, type: rows.length > 0 ? 'undone' : 'nothing-to-undo' });
 }
 `,
-  'placeOrder.suite.ts': `import { defineSuite } from 'saga-chaos/harness';
-import * as activities from './saga/activities.js';
+};
+
+export const STARTER_SUITE = 'placeOrder.suite.ts';
+
+export function starterSuite(): string {
+  const { imports, opening, closing } = suiteFrame();
+  return `${imports.map((line) => `${line}\n`).join('')}import * as activities from './saga/activities.js';
 import { ledger } from './saga/service.js';
 
-export default defineSuite({
+${opening}
   workflowsPath: './saga/workflows.ts',
   workflow: 'placeOrder',
   activities,
@@ -77,38 +84,6 @@ export default defineSuite({
   steps: { reserve: 'release', charge: 'refund' },
   // What really happened. Without this, the harness judges by the calls that it sees.
   effects: (trial) => ledger(\`order-\${trial}\`),
-});
-`,
-};
-
-export const GITHUB_JOB: Record<string, string> = {
-  '.github/workflows/saga-chaos.yml': `name: saga-chaos
-
-on: pull_request
-
-permissions:
-  contents: read
-
-jobs:
-  search:
-    runs-on: ubuntu-latest
-    timeout-minutes: 30
-    steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-node@v4
-        with:
-          node-version: 22
-          cache: npm
-      - uses: actions/cache@v4
-        with:
-          path: ~/.cache/saga-chaos
-          key: saga-chaos-\${{ runner.os }}-\${{ hashFiles('package-lock.json') }}
-      - run: npm ci
-      - run: npx saga-chaos run --max-time 1200 --reporter github --output saga-chaos-run
-      - uses: actions/upload-artifact@v4
-        if: failure()
-        with:
-          name: saga-chaos-run
-          path: saga-chaos-run
-`,
-};
+${closing}
+`;
+}

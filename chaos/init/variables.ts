@@ -1,7 +1,7 @@
 // The environment variables that a project reads, and the values that its own files suggest for them.
-import { readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import { globSync } from 'tinyglobby';
+import { readText } from './package.js';
 import type { Project } from './project.js';
 
 export interface Variable {
@@ -21,11 +21,10 @@ const DESTRUCTURED = /\{([\w\s,=:'"/.-]*)\}\s*=\s*process\.env\b/g;
 const texts = (pattern: string): string[] =>
   globSync(pattern, { ignore: ['**/node_modules/**'] })
     .sort()
-    .map((file) => new TextDecoder().decode(readFileSync(file)));
+    .map(readText);
 
 export function envFiles(): Record<'samples' | 'own', Record<string, string>> {
-  const read = (pattern: string): Record<string, string> =>
-    parseEnv(texts(pattern)[0] ?? '') as Record<string, string>;
+  const read = (pattern: string): Record<string, string> => parse(texts(pattern)[0] ?? '');
   return { samples: read('.env{.,_,-}{example,sample,template}'), own: read('.env') };
 }
 

@@ -17,7 +17,7 @@ import { readJournal, RunFolder, type TrialFiles } from '../store/run-folder.js'
 import { pruneRuns } from '../store/runs.js';
 import { versions } from '../store/versions.js';
 import { callLists } from '../suite/call-lists.js';
-import { replacedSdk } from '../suite/own-sdk.js';
+import { replacedSdk } from '../worker/own-sdk.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { hasUnaccepted } from './accept.js';
 import { CleanUps } from './clean-ups.js';

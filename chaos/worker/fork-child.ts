@@ -1,7 +1,7 @@
 import { fork, spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { ChannelOptions } from 'birpc';
-import { OWN_SDK_FLAGS } from '../suite/own-sdk.js';
+import { OWN_SDK_FLAGS } from './own-sdk.js';
 
 /** Starts a process that runs the suite's code. Returns it, with the channel for calls to it. */
 export function forkChild(

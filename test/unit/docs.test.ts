@@ -2,7 +2,6 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { createProgram } from '../../dist/chaos/cli/program.js';
-import { GITHUB_JOB } from '../../dist/chaos/init/templates.js';
 import { scratchFolder } from '../support/servers.ts';
 
 const folder = scratchFolder();
@@ -65,12 +64,6 @@ test('a missing file or heading is found, and code is not taken for a link or a 
     'lost.png',
     'missing.md',
   ]);
-});
-
-test('the CI guide shows the job that init writes', () => {
-  const [[file, job]] = Object.entries(GITHUB_JOB);
-  const guide = readFileSync('docs/ci.md', 'utf8');
-  expect([guide.includes(file), /```yaml\n(.*?)```/s.exec(guide)[1]]).toEqual([true, job]);
 });
 
 /** The subcommands and flags, in a text's `npx saga-chaos` commands, that the program does not have. */

@@ -1,4 +1,5 @@
-import { dirname } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, posix } from 'node:path';
 import { shellWord } from '../../core/printable.js';
 import { filesWith, splitList, workersFirst, type Field, type Language } from './language.js';
 
@@ -31,6 +32,19 @@ export const go: Language = {
   },
 
   program: (file, text) => (MAIN.test(text) ? run(file) : undefined),
+
+  jobSteps: (folder) => [
+    {
+      uses: 'actions/setup-go@v7',
+      with: existsSync('go.mod')
+        ? {
+            'go-version-file': posix.join(folder, 'go.mod'),
+            'cache-dependency-path': posix.join(folder, 'go.sum'),
+          }
+        : { 'go-version': 'stable' },
+    },
+    { run: 'go mod download' },
+  ],
 
   workflows(sources) {
     const all = [...sources.values()].join('\n');

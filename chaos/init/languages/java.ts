@@ -54,6 +54,9 @@ export const java: Language = {
 
   program: () => undefined,
 
+  // The runner has Maven and Gradle, and the worker's command compiles it.
+  jobSteps: () => [{ uses: 'actions/setup-java@v5', with: { distribution: 'temurin', 'java-version': 21 } }],
+
   workflows: (sources) =>
     [...sources.values()].flatMap((text) =>
       [...text.matchAll(/@WorkflowInterface\s[^{]*?interface (\w+)[^{]*\{([^]*?)^\s*\}/gm)].flatMap(

@@ -30,6 +30,9 @@ export interface Start {
   env?: Record<string, string>;
 }
 
+/** A step of a GitHub Actions job. */
+export type JobStep = Record<string, unknown>;
+
 export interface Language {
   extension: string;
   /** Matches a file that uses Temporal's SDK. */
@@ -40,6 +43,8 @@ export interface Language {
   starts(sources: Sources): Start[];
   /** The command for a file that is a program. */
   program(file: string, text: string): string | undefined;
+  /** What a CI runner has to do before it can start the worker. `folder` is the project's, in its repository. */
+  jobSteps(folder: string): JobStep[];
   workflows(sources: Sources): DeclaredWorkflow[];
   /** Those that a value has to have. Nothing if the type is not the project's own. */
   fields(type: string, code: string): Field[] | undefined;

@@ -1,5 +1,6 @@
-import { readFileSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { globSync } from 'tinyglobby';
+import { readText } from '../package.js';
 import { go } from './go.js';
 import { java } from './java.js';
 import { filesWith, type Language, type Sources } from './language.js';
@@ -24,7 +25,7 @@ export function otherProject(): OtherProject | undefined {
     const small = files.filter((file) => statSync(file).size < MOST_BYTES);
     return {
       language,
-      sources: new Map(small.map((file) => [file, readFileSync(file, 'utf8').replaceAll('\r\n', '\n')])),
+      sources: new Map(small.map((file) => [file, readText(file).replaceAll('\r\n', '\n')])),
     };
   });
   const size = ({ language, sources }: OtherProject): number => filesWith(sources, language.sdk).length;

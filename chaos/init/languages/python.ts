@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { posix } from 'node:path';
 import which from 'which';
 import { shellWord } from '../../core/printable.js';
 import { filesWith, splitList, workersFirst, type Field, type Language } from './language.js';
@@ -13,12 +14,28 @@ const method = (decorator: string): RegExp =>
     'g',
   );
 
+const INSTALLS: Record<string, string> = { uv: 'uv sync --locked', poetry: 'poetry install' };
+
+const ownEnvironment = (): string | undefined =>
+  ['.venv', 'venv'].find((folder) => existsSync(`${folder}/bin/python`));
+const lockingTool = (): string | undefined =>
+  Object.keys(INSTALLS).find((name) => existsSync(`${name}.lock`));
+
 function interpreter(): string {
-  const own = ['.venv', 'venv'].map((folder) => `${folder}/bin/python`).find((path) => existsSync(path));
-  const manager = ['uv', 'poetry'].find(
-    (name) => existsSync(`${name}.lock`) && which.sync(name, { nothrow: true }),
-  );
-  return own ?? (manager ? `${manager} run python` : 'python3');
+  const [own, tool] = [ownEnvironment(), lockingTool()];
+  if (own) return `${own}/bin/python`;
+  return tool && which.sync(tool, { nothrow: true }) ? `${tool} run python` : 'python3';
+}
+
+/** The commands that give `interpreter` the project's dependencies. */
+function installCommands(): string[] {
+  const [own, tool] = [ownEnvironment(), lockingTool()];
+  // Both tools install into a `.venv` that is already there.
+  const makeOwn = own ? [`python3 -m venv ${own}`] : [];
+  if (tool) return [...makeOwn, `pipx install ${tool}`, INSTALLS[tool]!];
+  const isPackage = ['pyproject.toml', 'setup.py'].some((file) => existsSync(file));
+  const wanted = existsSync('requirements.txt') ? '-r requirements.txt' : isPackage ? '-e .' : 'temporalio';
+  return [...makeOwn, `${interpreter()} -m pip install ${wanted}`];
 }
 
 /** Those with a default are left out. */
@@ -57,6 +74,16 @@ export const python: Language = {
         return (file.includes('/') ? both : [asFile]).map((command) => ({ command, file }));
       });
   },
+
+  jobSteps: (folder) => [
+    {
+      uses: 'actions/setup-python@v7',
+      with: existsSync('.python-version')
+        ? { 'python-version-file': posix.join(folder, '.python-version') }
+        : { 'python-version': '3.13' },
+    },
+    ...installCommands().map((run) => ({ run })),
+  ],
 
   program: (file, text) => (RUNS.test(text) ? `${interpreter()} ${shellWord(file)}` : undefined),
 
