@@ -2,12 +2,13 @@
 export default {
   entry: [
     // Started or bundled by their paths.
-    'chaos/worker/{main,event-main,inspect-main}.ts!',
+    'chaos/worker/{main,event-main,inspect-main,script-probe}.ts!',
     'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main,session-relay-main}.ts!',
     'chaos/store/move-raw-main.ts!',
     'chaos/sandbox/{anchor,launch}-main.ts!',
+    'chaos/suite/format-hook.ts!',
     'chaos/run/scheduler/workflows.ts!',
-    'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes}.ts!',
+    'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes,unversioned}.ts!',
     'suites/{order/workflows/order-saga,lead/workflows/lead-workflow}.ts!',
     'suites/{,bugs/,bugs/workflows/}*.ts!',
     'suites/bugs/{agents/qualify,events/announcing}.ts!',
@@ -15,7 +16,17 @@ export default {
     'test/**/*.{ts,cjs}',
   ],
   project: ['{chaos,workflows,activities,suites}/**/*.ts!', '{bench,test}/**/*.ts'],
-  ignoreBinaries: ['mvn', 'apt-get', 'dpkg-deb', 'epmd', 'go', 'openssl', 'patch', 'rabbitmqctl'],
+  ignoreBinaries: [
+    'mvn',
+    'apt-get',
+    'dpkg-deb',
+    'epmd',
+    'go',
+    'openssl',
+    'patch',
+    'rabbitmqctl',
+    'saga-chaos',
+  ],
   // A type that an exported function mentions is exported with it.
   ignoreExportsUsedInFile: { interface: true, type: true },
 };

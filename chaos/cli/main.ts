@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { explain, Interruption, UsageError } from '../core/errors.js';
-import { printable } from '../core/printable.js';
 import { Secrets } from '../store/secrets.js';
+import { errorText } from '../reports/error-text.js';
 
 let code: number | undefined;
 
@@ -24,7 +24,7 @@ try {
 } catch (error) {
   if (error instanceof CommanderError) code = error.exitCode === 0 ? 0 : 2;
   else {
-    console.error(`saga-chaos: ${new Secrets().mask(explain(error))}`.split('\n').map(printable).join('\n'));
+    console.error(errorText(`saga-chaos: ${new Secrets().mask(explain(error))}`));
     code = error instanceof UsageError ? 2 : error instanceof Interruption ? 130 : 3;
   }
 }

@@ -1,5 +1,6 @@
 import { writeSync } from 'node:fs';
 import { Interruption, UsageError } from '../core/errors.js';
+import { errorText } from '../reports/error-text.js';
 import { Progress } from '../reports/progress.js';
 import { runReporters } from '../reports/reporters.js';
 import { chooseExperiments } from '../run/experiment/run-experiment.js';
@@ -75,6 +76,6 @@ export async function runCommand(sources: string[], options: RunOptions): Promis
   if (!options.join || report.findings.length > 0) await new Promise((written) => print(text, written));
   if (listing)
     progress.say(`${run.listed.length} plans with one fault. Deeper plans are found by running these.`);
-  if (report.error) progress.say(`saga-chaos: ${report.error}`);
+  if (report.error) progress.say(errorText(`saga-chaos: ${report.error}`, run.folder.path));
   return report.exitCode;
 }

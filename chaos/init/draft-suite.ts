@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
-import { relative, resolve } from 'node:path';
 import { explain, UsageError } from '../core/errors.js';
 import { nearest } from '../core/nearest.js';
 import { loadSuite } from '../run/load-suite.js';
 import { findModule } from '../suite/find-module.js';
+import type { WorkerFacts } from '../worker/inspect-main.js';
 import { activityResults, ANY_RESULT } from './activities.js';
 import { inputCodes } from './inputs.js';
 import { lacksService, Observer } from './observe.js';
@@ -12,6 +12,7 @@ import { BY_ERROR } from './outcome.js';
 import { pairByName } from './pair-steps.js';
 import type { Project } from './project.js';
 import type { Services } from './services.js';
+import { sourceOf } from './source-of.js';
 import { inspectWorkers, withEnvironment, type Session } from './start-project.js';
 import { suiteText, type Draft } from './suite-text.js';
 import { valuesFor } from './variables.js';
@@ -43,7 +44,8 @@ export async function observe(session: Session, drafts: Draft[]): Promise<Drafte
   // A module is imported only once, so each draft needs a name of its own.
   const file = `.saga-chaos-draft-${randomUUID()}.ts`;
   session.host.onClose(() => rmSync(file, { force: true }));
-  writeFileSync(file, suiteText(draft));
+  // The project has been built already.
+  writeFileSync(file, suiteText({ ...draft, builds: [] }));
   try {
     const suite = await loadSuite(file);
     Observer.prepare(suite);
@@ -66,17 +68,19 @@ export async function draftSuite(
   services: Services,
   wanted?: string,
 ): Promise<Drafted> {
-  const results = activityResults(project);
-  const { files, workers, env, problems, leftOut } = await inspectWorkers(
+  const { files, args, workers, env, problems, leftOut, builds } = await inspectWorkers(
     session,
     project,
     services,
-    Object.keys(results),
   );
+  const results = activityResults(project);
   if (files.length > 0 && Object.keys(env).length > 0) services.env = { ...services.env, ...env };
-  const bundled = workers
-    .flatMap(({ workflowsPath }) => (workflowsPath && findModule(workflowsPath)) || [])
-    .map((each) => relative('', each));
+  const sourceFor = ({ workflowsPath }: WorkerFacts): string | undefined => {
+    const file = workflowsPath && findModule(workflowsPath);
+    return file && sourceOf(file);
+  };
+  const bundled = workers.flatMap((each) => sourceFor(each) ?? []);
+  for (const file of bundled) project.include(file);
   const own = findWorkflows(project, [...new Set(bundled)]);
   const all = own.length > 0 ? own : findWorkflows(project, workflowModules(project));
   const workflows = all.filter(({ name }) => name === (wanted ?? name));
@@ -88,16 +92,13 @@ export async function draftSuite(
       ['No workflow was found. Run init in the package that has your worker.', ...problems].join('\n'),
     );
 
-  const facts =
-    workers.find(
-      ({ workflowsPath }) => workflowsPath && findModule(workflowsPath) === resolve(workflows[0]!.file),
-    ) ?? workers[0];
+  const facts = workers.find((each) => sourceFor(each) === workflows[0]!.file) ?? workers[0];
   const drafts = workflows
     .filter((workflow) => workflow.file === workflows[0]!.file)
     .map((workflow): Draft => ({
-      ...{ workflow, services, leftOut, reached: 0 },
+      ...{ workflow, services, leftOut, builds, reached: 0 },
       others: names.filter((name) => name !== workflow.name),
-      ...(facts ? { worker: { files, facts } } : { activities: activitiesCode(project) }),
+      ...(facts ? { worker: { files, args, facts } } : { activities: activitiesCode(project) }),
       input: inputCodes(workflow.args, false)[0]!,
       interacts: workflow.messages.length > 0,
       outcome: BY_ERROR,
@@ -113,7 +114,8 @@ export async function draftSuite(
     real = await observe(session, drafts);
   }
   const failure = failureOf(real);
-  if (!failure) return real;
+  // Stubs would only hide that the data is missing, if every activity worked.
+  if (!failure || real.draft.lacksData) return real;
   const problem = (facts || problems.length === 0 ? [failure, ...problems] : problems).join('\n');
 
   // The workflow's own logic can be tested even so.

@@ -51,13 +51,12 @@ async function wantsGithubJob(): Promise<boolean> {
 /** Runs the suite as it was written. Throws unless its clean trial ends as the suite says. */
 async function tryClean(session: Session, file: string): Promise<string> {
   const suite = await loadSuite(file);
-  const expected = suite.inputs.default!.outcome ?? 'completed';
   return withEnvironment(session, suite, async (environment) => {
     for (let tries = 1; ; tries++) {
       const { trial, execution } = await runTrial(environment, { input: 'default', faults: [] }, false);
       const [broken] = trial.violations;
-      if (trial.outcome === expected)
-        return `With no fault, it ends as "${expected}"${broken ? `, and already breaks ${broken.invariant}: ${broken.title}` : ''}.`;
+      if (trial.outcome === 'completed')
+        return `With no fault, it ends as "completed"${broken ? `, and already breaks ${broken.invariant}: ${broken.title}` : ''}.`;
       const problem = problemOf({ journal: execution.journal, ending: { result: undefined } });
       if (tries === CLEAN_TRIES)
         throw new UsageError(
@@ -142,6 +141,14 @@ async function writeSuite(
   if (problem && !draft?.stubs)
     throw new UsageError(
       `${problem}\nMend that in ${file}, whose steps are only guessed. Or start what the saga needs, delete that file, and run init again.`,
+    );
+  if (draft?.neverCompletes)
+    throw new UsageError(
+      [
+        `${draft.workflow.name} was not seen to complete. With no fault, ${draft.neverCompletes}`,
+        `Its input may name data that is not there. In ${file}, mend the input, or add the data with migrations or prepare.`,
+        'The steps and the outcome in that file are from this run, so check them too.',
+      ].join('\n'),
     );
   console.log(summary(await loadSuite(file), text, await tryClean(session, file)).join('\n'));
   if (draft?.others[0])

@@ -19,6 +19,7 @@ import { outcomeCode, outcomeOfFailures, resultsOf } from './outcome.js';
 import { pairSteps, undoesNothing, type Observed } from './pair-steps.js';
 import { readFailures, type FailedRun } from './read-failures.js';
 import { sharedStatus } from './result-sign.js';
+import { stoppedShort } from './stopped-short.js';
 import type { Draft } from './suite-text.js';
 
 /** An activity may fail at random. */
@@ -128,6 +129,12 @@ export class Observer {
     inputs.default = { args: compile(`(trial) => ${input}`) };
   }
 
+  /** The activities that the workflow's code names, and that these entries do not show. */
+  private unrun({ workflow }: Draft, entries: Entry[]): string[] {
+    const ran = scheduledIn(entries);
+    return this.environment.activities.filter((name) => workflow.words.has(name) && !ran.includes(name));
+  }
+
   /** Leaves in the draft the input that gets furthest. */
   private async findInput(draft: Draft): Promise<Run> {
     const tried: (Run & { input: string })[] = [];
@@ -140,7 +147,9 @@ export class Observer {
       ) {
         const run = await this.run([]);
         tried.push({ ...run, input });
-        if (!problemOf(run) || lacksService(problemOf(run))) return run;
+        const unrun = this.unrun(draft, run.journal.entries);
+        if (lacksService(problemOf(run)) || !(problemOf(run) ?? stoppedShort(run.journal, [], unrun)))
+          return run;
         problems = run.ending ? [...problems, failureIn(run.journal)?.at.activity] : [0, 0];
       }
     }
@@ -176,24 +185,29 @@ export class Observer {
     const unseen = this.environment.activities.filter((name) => !scheduledIn(all).includes(name));
     const pairing = pairSteps({ failures, calls: callsIn(all), unseen });
     const undos = allUndos(pairing.steps);
-    const unreached = unseen.filter((name) => draft.workflow.words.has(name) && !undos.includes(name));
+    const unreached = this.unrun(draft, all).filter((name) => !undos.includes(name));
 
     // A word decides only where the comparison cannot: some of the saga never ran, and failures return the same.
     const key = failedField(clean.ending!.result);
     const seemsToFail =
       key !== undefined &&
-      unseen.some((name) => draft.workflow.words.has(name)) &&
+      this.unrun(draft, all).length > 0 &&
       sharedStatus(resultsOf([clean.ending!, ...bad]), key) !== undefined;
     const gaveUp =
       own && !failures.some(({ activity, tolerated }) => activity === own.at.activity && tolerated);
-    const fails = Boolean(clean.ending!.error ?? gaveUp) || seemsToFail;
+    const journals = runs.map(({ journal }) => journal);
+    const neverCompletes =
+      clean.ending!.error || gaveUp || seemsToFail
+        ? problemOf(clean)
+        : stoppedShort(clean.journal, journals, unreached);
     return {
       ...{ ...draft, pairing, unreached },
-      outcome: fails
+      outcome: neverCompletes
         ? outcomeOfFailures([clean.ending!, ...bad], key)
         : outcomeCode(good, bad, undoesNothing(pairing) ? 'failed' : 'compensated'),
       reached: activities.filter((name) => !soundsHarmless(name) && !soundsLikeUndo(name)).length,
-      neverCompletes: fails ? problemOf(clean) : undefined,
+      neverCompletes,
+      lacksData: neverCompletes !== undefined && !own && !lacksService(neverCompletes) && !seemsToFail,
     };
   }
 }

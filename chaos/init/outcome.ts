@@ -42,7 +42,11 @@ export function outcomeOfFailures(bad: Ending[], key?: string): OutcomeCode {
   const returned = resultsOf(bad);
   if (returned.length === 0) return { code: BY_ERROR.code };
   const status = sharedStatus(returned, key);
-  if (!status) return INFERRED;
+  if (!status)
+    return {
+      code: "() => 'failed'",
+      guess: 'nothing tells this ending from a success. Once the input completes, delete outcome.',
+    };
   return {
     code: `({ result, error }) => (error || ${status.code} ? 'compensated' : 'completed')`,
     guess: 'any result that differs from those of the failed runs means success.',

@@ -16,6 +16,7 @@ export class Project {
   readonly texts = new Map<string, string>();
   readonly manifest = manifestIn('.');
   private made?: ts.Program;
+  private readonly outside = new Set<string>();
 
   constructor() {
     for (const file of globSync('**/*.{ts,mts,cts,js,mjs,cjs,json}', { ignore: SKIPPED }).sort())
@@ -31,6 +32,13 @@ export class Project {
     return [...this.texts].flatMap(([file, text]) =>
       !file.endsWith('.json') && !isTest(file) && pattern.test(text) ? file : [],
     );
+  }
+
+  /** Has the program read a file that is not the project's own, such as one of another package in its workspace. */
+  include(file: string): void {
+    if (this.program.getSourceFile(resolve(file))) return;
+    this.outside.add(resolve(file));
+    this.made = undefined;
   }
 
   get program(): ts.Program {
@@ -50,10 +58,11 @@ export class Project {
     const roots = [...this.texts].filter(
       ([file, text]) => !file.endsWith('.json') && /temporal|workflow/i.test(file + text),
     );
-    return (this.made ??= ts.createProgram(
-      roots.map(([file]) => resolve(file)),
-      { ...options, ...ours, ...modules },
-    ));
+    return (this.made ??= ts.createProgram([...roots.map(([file]) => resolve(file)), ...this.outside], {
+      ...options,
+      ...ours,
+      ...modules,
+    }));
   }
 
   get checker(): ts.TypeChecker {

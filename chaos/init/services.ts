@@ -45,7 +45,7 @@ export type Services = Pick<
   'postgres' | 'redis' | 'migrations' | 'prepare' | 'env' | 'webServer' | 'hosts' | 'standIns'
 >;
 
-const oneOrMore = <T>(all: T[]): T | T[] | undefined => (all.length > 1 ? all : all[0]);
+export const oneOrMore = <T>(all: T[]): T | T[] | undefined => (all.length > 1 ? all : all[0]);
 
 /** The plain settings of the project's sample environment. Addresses and secrets are left out. */
 export function sampleSettings(variables: Variable[]): Record<string, string> {

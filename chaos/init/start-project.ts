@@ -3,15 +3,24 @@ import { resolve } from 'node:path';
 import { Connection } from '@temporalio/client';
 import { explain, UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
+import { inWords } from '../core/printable.js';
+import { errorText } from '../reports/error-text.js';
 import type { CleanUps } from '../run/clean-ups.js';
 import { namedHosts } from '../run/destinations.js';
 import { startEnvironment, type SuiteEnvironment } from '../run/environment.js';
+import { ServiceNetwork } from '../run/service-network.js';
 import { setUpWorld } from '../run/set-up-world.js';
 import { startStandIns } from '../run/start-stand-ins.js';
+import type { Confinement } from '../sandbox/sandbox.js';
 import type { RunServers } from '../servers/servers.js';
+import { Secrets } from '../store/secrets.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
+import type { Servers } from '../suite/suite.js';
+import { activityResults } from './activities.js';
 import type { Project } from './project.js';
+import { buildCommands, scriptCommand, startScripts } from './scripts.js';
 import type { Services } from './services.js';
+import { sourceOf } from './source-of.js';
 import { findWorkers, type FoundWorkers } from './workers.js';
 
 export interface Session {
@@ -64,26 +73,66 @@ function dropFailed(services: Services, error: string): string | undefined {
   return `\`${failed}\``;
 }
 
-/** Starts the services, less any that fail, and runs the project's worker against them. */
+/** The network for the project's start scripts. None if they cannot be confined, or the user has turned that off. */
+async function scriptNetwork(
+  { host, servers }: Session,
+  hosts: string[],
+  world: Servers,
+): Promise<Confinement | undefined> {
+  const network = new ServiceNetwork(servers);
+  const commands = await Promise.all(startScripts().map(scriptCommand));
+  await network.confine(host, commands).catch((error: unknown) => host.say(explain(error)));
+  await network.open(hosts, world);
+  return network.confinement;
+}
+
+export interface Inspected extends FoundWorkers {
+  leftOut: string[];
+  /** The commands that build what those workers run. */
+  builds: string[];
+}
+
+/** Builds the project, starts the services, less any that fail, and runs the project's worker against them. */
 export async function inspectWorkers(
-  { host, servers, cleanUps, called }: Session,
+  session: Session,
   project: Project,
   services: Services,
-  needed: string[],
-): Promise<FoundWorkers & { leftOut: string[] }> {
+): Promise<Inspected> {
+  const { host, servers, cleanUps, called } = session;
   const connection = await Connection.connect({ address: servers.temporal.address });
-  const suite = { definition: services, source: 'init', file: resolve('init') };
+  const { dependencies, own } = await buildCommands();
+  let unbuilt = [...dependencies, ...own];
   for (const leftOut: string[] = []; ;) {
     const mark = cleanUps.mark();
+    const succeeded = (command: string): boolean => !leftOut.includes(`\`${command}\``);
     try {
-      const { env } = await setUpWorld(host, servers, connection, suite);
-      const { routes: standIns } = await startStandIns(host, suite, env, { called });
-      const setup = { env, standIns, temporal: servers.temporal, hosts: namedHosts(services, env) };
-      return { leftOut, ...(await findWorkers(host, project, setup, needed)) };
+      if (unbuilt.length > 0) host.say(`Building with ${inWords(unbuilt.map((each) => `\`${each}\``))}`);
+      const definition = { ...services, prepare: [unbuilt, services.prepare ?? []].flat() };
+      const suite = { definition, source: 'init', file: resolve('init') };
+      const world = await setUpWorld(host, servers, connection, suite);
+      const { routes: standIns } = await startStandIns(host, suite, world.env, { called });
+      const hosts = namedHosts(services, world.env);
+      const found = await findWorkers(host, project, {
+        setup: { env: world.env, standIns, temporal: servers.temporal, hosts },
+        needed: Object.keys(activityResults(project)),
+        confinement: await scriptNetwork(session, hosts, world),
+        isBuilt: own.some(succeeded),
+      });
+      const runsBuiltCode =
+        found.files.some((file) => !project.texts.has(file) || sourceOf(file) !== file) ||
+        found.workers.some(({ bundle }) => bundle);
+      return {
+        ...found,
+        leftOut,
+        builds: [...dependencies, ...(runsBuiltCode ? own : [])].filter(succeeded),
+      };
     } catch (error) {
-      const failed = dropFailed(services, explain(error));
+      const build = unbuilt.findIndex((each) => explain(error).includes(`\`${each}\``));
+      const failed = build < 0 ? dropFailed(services, explain(error)) : `\`${unbuilt[build]}\``;
       if (!failed) throw error;
-      host.say(explain(error));
+      // The migrations come before the builds, and the other commands after them.
+      if (!explain(error).startsWith('migrations:')) unbuilt = build < 0 ? [] : unbuilt.slice(build + 1);
+      host.say(errorText(new Secrets().mask(explain(error))));
       leftOut.push(failed);
     } finally {
       await cleanUps.run(mark);

@@ -1,12 +1,14 @@
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { WorkerCommand } from '../core/worker-command.js';
-import { isEsModule } from '../suite/import-suite.js';
+import { takesInterceptors } from '../engines/temporal/add-interceptors.js';
+import { isEsModule } from '../suite/nearest-manifest.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
+import { replacedSdk } from '../worker/own-sdk.js';
 import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
 import type { OutcomeCode } from './outcome.js';
 import { projectHasHarness } from './package.js';
 import type { Pairing } from './pair-steps.js';
-import type { Services } from './services.js';
+import { oneOrMore, type Services } from './services.js';
 import { standInLines } from './stand-ins.js';
 import { stepLines } from './steps-text.js';
 import type { FoundWorkflow } from './workflows.js';
@@ -17,7 +19,7 @@ export interface Draft {
   /** The project's other workflows. */
   others: string[];
   /** The project's worker, or else the code for `activities`. */
-  worker?: { files: string[]; facts: WorkerFacts };
+  worker?: { files: string[]; args?: string[]; facts: WorkerFacts };
   activities?: string;
   /** In place of both, for a worker in another language. */
   command?: WorkerCommand;
@@ -26,11 +28,15 @@ export interface Draft {
   /** What the project seemed to need, and was left out since it failed. */
   leftOut: string[];
   services: Services;
+  /** The commands that build the project. They go before the others of `prepare`. */
+  builds?: string[];
   /** The code of the arguments. */
   input: string;
   interacts: boolean;
   /** Why the saga does not complete, even with no fault. */
   neverCompletes?: string;
+  /** It does not, although nothing was seen to fail. */
+  lacksData?: boolean;
   /** The activities that its workflow names, and that never ran. */
   unreached?: string[];
   /** How many steps the clean trial came to. */
@@ -60,7 +66,8 @@ function workerLines({ worker, activities, stubs, command }: Draft): string[] {
       comment('GUESS: no worker was found, so the activities are taken from their module.'),
       `activities: ${activities},`,
     ];
-  const { payloadConverterPath, failureConverterPath, workflowModules, ignoreModules, asCode } = worker.facts;
+  const { payloadConverterPath, failureConverterPath, workflowModules, ignoreModules, asCode, bundle } =
+    worker.facts;
   const paths = Object.entries({ payloadConverterPath, failureConverterPath }).flatMap(([key, file]) =>
     file ? `${key}: here(${pathCode(file)})` : [],
   );
@@ -75,6 +82,8 @@ function workerLines({ worker, activities, stubs, command }: Draft): string[] {
     ...(worker.files.length > 1
       ? ['workerFile: [', ...worker.files.map((file) => `  ${pathCode(file)},`), '],']
       : [`workerFile: ${pathCode(worker.files[0]!)},`]),
+    ...(worker.args ? [`workerArgs: ${codeOf(worker.args)},`] : []),
+    ...(bundle && takesInterceptors(bundle) && !replacedSdk ? ['bundleFromWorker: true,'] : []),
     ...asCode.map((name) =>
       comment(`QUESTION: your worker has ${name}. If the workflows need it, add it under worker.`),
     ),
@@ -90,13 +99,9 @@ function inputLines({ workflow, input, neverCompletes, interacts, unreached = []
   const code = `(${input.includes('trial') ? 'trial' : ''}) => ${input}`;
   return [
     ...(args.length > 0 ? [comment(source), comment('`trial` is unique, so make the ids from it.')] : []),
-    ...(neverCompletes
-      ? [
-          comment(`QUESTION: which input completes? With this one, ${neverCompletes}`),
-          `inputs: { default: { outcome: 'compensated', args: ${code} } },`,
-        ]
-      : [`input: ${code},`]),
-    ...(unreached.length > 0
+    ...(neverCompletes ? [comment(`QUESTION: which input completes? With this one, ${neverCompletes}`)] : []),
+    `input: ${code},`,
+    ...(unreached.length > 0 && !neverCompletes
       ? [
           comment(
             `QUESTION: which input leads to ${unreached.join(', ')}? Until one does, that part is not tested.`,
@@ -145,8 +150,9 @@ export function suiteFrame(): { imports: string[]; opening: string; closing: str
 
 /** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
 export function suiteText(draft: Draft): string {
-  const { workflow, outcome, command } = draft;
-  const { standIns, ...services } = draft.services;
+  const { workflow, outcome, command, builds = [] } = draft;
+  const prepare = oneOrMore([builds, draft.services.prepare ?? []].flat());
+  const { standIns, ...services } = { ...draft.services, prepare };
   const lines = [
     ...(command ? [] : [`workflowsPath: ${pathCode(workflow.file)},`]),
     `workflow: ${quoted(workflow.name)},`,

@@ -1,54 +1,26 @@
 // Finds where a project's activities come from.
-import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { dirname, join, resolve } from 'node:path';
-import { createBirpc } from 'birpc';
+import { dirname, resolve } from 'node:path';
 import { explain } from '../core/errors.js';
 import type { Host } from '../core/host.js';
-import { logTail } from '../servers/log-tail.js';
-import { forkChild, howItEnded } from '../worker/fork-child.js';
-import type { InspectSetup, InspectSide, WorkerFacts } from '../worker/inspect-main.js';
+import { inspect } from '../worker/inspect.js';
+import type { InspectSetup, WorkerFacts } from '../worker/inspect-main.js';
+import type { Confinement } from '../sandbox/sandbox.js';
 import type { Project } from './project.js';
+import { runUntilWorker, scriptCommand, startScripts } from './scripts.js';
+import { sourceOf } from './source-of.js';
 import { pathCode } from './suite-text.js';
 import { valuesFor } from './variables.js';
+import { workerFiles } from './worker-files.js';
 
 const MOST_FAILED = 3;
 /** A file may complain of one missing variable at a time. */
 const MOST_ROUNDS = 6;
 
-/** The files that may start a worker, the likeliest first. */
-function workerFiles(project: Project): string[] {
-  const scripts = Object.values(project.manifest.scripts ?? {}).join(' ');
-  const makes = project.filesWith(/^(?!\s*(\*|\/\/)).*\b(Worker\.create\(|workflowsPath\b)/m);
-  const applications = makes.length > 0 ? project.filesWith(/NestFactory\.create/) : [];
-  // A provider or a module starts nothing by itself, and nor does a script that only bundles or replays.
-  const starts = makes.filter((file) => {
-    const text = project.texts.get(file)!;
-    const onlyBundles = /bundleWorkflowCode|runReplayHistor/.test(text) && !text.includes('Worker.create(');
-    return !/@(Injectable|Module)\(/.test(text) && !onlyBundles;
-  });
-  const rank = (file: string): number =>
-    2 * Number(/worker/i.test(file)) + Number(scripts.includes(file.replace(/^src\/|\.\w+$/g, '')));
-  const entries = project
-    .filesWith(/./)
-    .filter((file) => makes.length > 0 && /^(src\/)?(index|main)\.\w+$/.test(file));
-  return [...new Set([...[...starts, ...applications].sort((a, b) => rank(b) - rank(a)), ...entries])];
-}
-
-async function inspect(host: Host, setup: InspectSetup): Promise<WorkerFacts[]> {
-  const log = join(host.logFolder, `inspect-${randomUUID()}.log`);
-  const { child, channel } = forkChild(new URL('../worker/inspect-main.js', import.meta.url), log, []);
-  const rpc = createBirpc<InspectSide>({ refused() {} }, channel);
-  const ended = once(child, 'exit').then(([code, signal]) => {
-    throw new Error(`it ${howItEnded(code as number, signal as string)}:\n${logTail(log)}`);
-  });
-  return Promise.race([rpc.inspect(setup), ended]).finally(() => child.kill('SIGKILL'));
-}
-
 export interface FoundWorkers {
   files: string[];
+  args?: string[];
   workers: WorkerFacts[];
-  /** Made-up values for the variables that those files do not start without. */
+  /** The variables that their scripts set, and made-up values for those that they do not start without. */
   env: Record<string, string>;
   /** Why other files did not start one. */
   problems: string[];
@@ -61,19 +33,36 @@ function defines(project: Project, entry: string, names: string[]): boolean {
   return project.filesWith(pattern).some((file) => file.startsWith(folder));
 }
 
-/** The first file that gets as far as `Worker.create`, and further ones for as long as workflows or `needed` activities are missing. */
+export interface Search {
+  setup: Omit<InspectSetup, 'workerFiles'>;
+  /** The activities that the workflows call. */
+  needed: string[];
+  /** Without it, no start script is run. */
+  confinement?: Confinement;
+  /** Whether the suite will build the project. Otherwise its compiled code could be stale. */
+  isBuilt: boolean;
+}
+
+/**
+ * The first file that gets as far as `Worker.create`, and further ones for as long as workflows or activities are
+ * missing. The files that the start scripts run come before those that the source suggests.
+ */
 export async function findWorkers(
   host: Host,
   project: Project,
-  setup: Omit<InspectSetup, 'workerFile'>,
-  needed: string[],
+  { setup, needed, confinement, isBuilt }: Search,
 ): Promise<FoundWorkers> {
   const found: FoundWorkers = { files: [], workers: [], env: {}, problems: [] };
-  async function start(file: string): Promise<WorkerFacts[]> {
+  const tried = new Set<string>();
+  const missing = (): string[] =>
+    needed.filter((name) => !found.workers.some(({ activities }) => activities.includes(name)));
+  const lacksWorkflows = (): boolean => !found.workers.some(({ hasWorkflows }) => hasWorkflows);
+
+  async function withVariables<T>(start: (given: Search['setup']) => Promise<T>): Promise<T> {
     for (let round = 1; ; round++) {
       const env = { ...setup.env, ...found.env };
       try {
-        return await inspect(host, { ...setup, env, workerFile: resolve(file) });
+        return await start({ ...setup, env });
       } catch (error) {
         const more = valuesFor(explain(error), project, env);
         if (round === MOST_ROUNDS || Object.keys(more).length === 0) throw error;
@@ -82,27 +71,46 @@ export async function findWorkers(
     }
   }
 
-  for (const file of workerFiles(project)) {
-    const missing = needed.filter(
-      (name) => !found.workers.some(({ activities }) => activities.includes(name)),
+  async function tryFile(file: string, workerArgs = found.args): Promise<void> {
+    tried.add(sourceOf(file));
+    const workers = await withVariables((given) =>
+      inspect(host, { ...given, workerFiles: [resolve(file)], workerArgs }),
     );
-    const lacksWorkflows = !found.workers.some(({ hasWorkflows }) => hasWorkflows);
-    if (found.problems.length === MOST_FAILED) break;
-    if (!lacksWorkflows && (missing.length === 0 || !defines(project, file, missing))) continue;
+    const adds = workers.some(
+      ({ activities, hasWorkflows }) =>
+        (lacksWorkflows() && hasWorkflows) || missing().some((name) => activities.includes(name)),
+    );
+    if (!adds && found.files.length > 0) return;
+    found.files.push(file);
+    found.workers.push(...workers);
+    if (workerArgs?.length) found.args = workerArgs;
+  }
+  const noteFailure = (what: string) => (error: unknown) =>
+    void found.problems.push(`${what} did not start a worker: ${explain(error)}`);
+
+  async function tryScript(script: string): Promise<void> {
+    const { file, args, env } = await withVariables((given) => runUntilWorker(script, given, confinement!));
+    if (tried.has(sourceOf(file))) return;
+    // The addresses of the harness's servers outweigh the script's.
+    found.env = {
+      ...found.env,
+      ...Object.fromEntries(Object.entries(env).filter(([name]) => !(name in setup.env))),
+    };
+    await tryFile(isBuilt ? file : sourceOf(file), found.files.length === 0 ? args : undefined);
+  }
+  for (const script of confinement ? startScripts() : []) {
+    if (!lacksWorkflows() && missing().length === 0) break;
+    const command = `\`${await scriptCommand(script)}\``;
+    host.say(`Running ${command} as far as Worker.create`);
+    await tryScript(script).catch(noteFailure(command));
+  }
+
+  const mostProblems = found.problems.length + MOST_FAILED;
+  for (const file of workerFiles(project).filter((each) => !tried.has(sourceOf(each)))) {
+    if (found.problems.length === mostProblems) break;
+    if (!lacksWorkflows() && (missing().length === 0 || !defines(project, file, missing()))) continue;
     host.say(`Running ${file} as far as Worker.create`);
-    try {
-      const workers = await start(file);
-      const adds = workers.some(
-        ({ activities, hasWorkflows }) =>
-          (lacksWorkflows && hasWorkflows) || missing.some((name) => activities.includes(name)),
-      );
-      if (adds || found.files.length === 0) {
-        found.files.push(file);
-        found.workers.push(...workers);
-      }
-    } catch (error) {
-      found.problems.push(`${file} did not start a worker: ${explain(error)}`);
-    }
+    await tryFile(file).catch(noteFailure(file));
   }
   return found;
 }

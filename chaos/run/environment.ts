@@ -6,7 +6,7 @@ import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { Router } from '../engines/simulated/router.js';
 import { Dispatchers, simulatedEngine } from '../engines/simulated/simulated-engine.js';
-import { bundleSuite } from '../engines/temporal/bundle.js';
+import { adaptBundle, bundleSuite } from '../engines/temporal/bundle.js';
 import { Replayer } from '../engines/temporal/replayer.js';
 import { temporalEngine } from '../engines/temporal/temporal-engine.js';
 import { WorkerPool } from '../engines/temporal/worker-pool.js';
@@ -20,6 +20,7 @@ import { RunningSuite } from '../suite/running-suite.js';
 import type { Servers, World } from '../suite/suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
+import { inspect } from '../worker/inspect.js';
 import { startCommandEnvironment } from './command-environment.js';
 import { refusedNote } from './command-limits.js';
 import { namedHosts } from './destinations.js';
@@ -75,14 +76,28 @@ export async function startEnvironment(
     return { world, standIns, path, eventsUrl: (await path?.start()) ?? '' };
   }
 
-  const [{ world, standIns, path, eventsUrl }, code] = await Promise.all([
-    startServices(),
-    bundleSuite({ ...suite, workflowsPath }, realWaits ? 'real-waits' : 'short-waits').catch(
-      (cause: unknown) => {
-        throw new UsageError(`${source}: the workflows do not bundle`, { cause });
-      },
-    ),
-  ]);
+  const [{ workerFiles }, { workerArgs }] = [suite, definition];
+  const started = startServices();
+  const waits = realWaits ? 'real-waits' : 'short-waits';
+  /** The worker's file may need its services before it comes to `Worker.create`. */
+  async function workersBundle({ world: { env }, standIns: { routes } }: Services): Promise<string> {
+    const workers = await inspect(host, { workerFiles, workerArgs, temporal, env, hosts, standIns: routes });
+    const bundles = workers.flatMap(({ bundle }) => bundle ?? []);
+    if (!bundles[0]) throw new Error('bundleFromWorker: the worker is given no workflowBundle');
+    return adaptBundle(bundles.find((each) => each.includes(definition.workflow)) ?? bundles[0], waits);
+  }
+  const bundling = definition.bundleFromWorker
+    ? started.then(workersBundle)
+    : // A `prepare` command may build what the workflows import.
+      Promise.resolve(definition.prepare && started).then(() =>
+        bundleSuite({ ...suite, workflowsPath }, waits),
+      );
+  // The services come first, since a clean-up must not begin while they are still starting.
+  bundling.catch(() => {});
+  const { world, standIns, path, eventsUrl } = await started;
+  const code = await bundling.catch((cause: unknown) => {
+    throw new UsageError(`${source}: the workflows do not bundle`, { cause });
+  });
   const folder = await mkdtemp(join(tmpdir(), 'saga-chaos-bundle-'));
   host.onClose(() => rm(folder, { recursive: true }));
   const bundleFile = join(folder, 'workflows.js');
@@ -91,7 +106,8 @@ export async function startEnvironment(
   const { databaseUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
     suiteFile: suite.file,
-    workerFiles: suite.workerFiles,
+    workerFiles,
+    workerArgs,
     bundleFile,
     temporal,
     env,

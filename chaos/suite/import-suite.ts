@@ -1,13 +1,17 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { createRequire, register } from 'node:module';
+import { dirname } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { nearestManifest } from './nearest-manifest.js';
 import type { Suite } from './suite.js';
 
 let unregister: (() => unknown)[] = [];
 
 /** Path aliases come from the tsconfig.json nearest to the suite, so each suite gets a loader of its own. */
 export async function loadTypeScriptFor(file: string): Promise<void> {
+  const manifest = nearestManifest(file);
+  if (manifest && readFileSync(manifest, 'utf8').startsWith('\ufeff'))
+    register('./format-hook.js', import.meta.url);
   for (const undo of unregister) await undo();
   const found = (await import('./find-module.js')).nearestTsconfig(file);
   const tsconfig = found?.path;
@@ -39,14 +43,6 @@ function compileDecorators(settings: object): () => void {
     );
   };
   return () => (extensions['.ts'] = plain);
-}
-
-export function isEsModule(file: string): boolean {
-  if (/\.[cm][jt]s$/.test(file)) return /\.m.s$/.test(file);
-  let folder = dirname(file);
-  while (!existsSync(join(folder, 'package.json')) && folder !== dirname(folder)) folder = dirname(folder);
-  const manifest = join(folder, 'package.json');
-  return existsSync(manifest) && (createRequire(file)(manifest) as { type?: string }).type === 'module';
 }
 
 /** Imports a suite file's default export, unchecked. */

@@ -59,6 +59,8 @@ export async function readSuite(given: string, catalogue: Catalogue): Promise<Lo
     const named = typeof path === 'string' ? resolve(dirname(file), path) : fileURLToPath(path);
     const found = findModule(named);
     if (found) return found;
+    // It may be what a `prepare` command builds.
+    if (key === 'workerFile' && definition.prepare && /\.[cm]?js$/.test(named)) return named;
     const beside = existsSync(dirname(named)) ? readdirSync(dirname(named)) : [];
     throw new UsageError(`${source}: ${key}: there is no ${named}.${nearest(basename(named), beside)}`);
   }

@@ -106,6 +106,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     workerCommand: workerCommand.optional(),
     workflow: z.string(),
     workerFile: oneOrMore,
+    workerArgs: names,
+    bundleFromWorker: z.boolean().optional(),
     stubs: z.record(z.string(), z.unknown()).optional(),
     activities: z
       .custom((value) => Object(value) === value, 'Expected an object, or a function that returns one')
@@ -196,6 +198,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
         !suite.workerCommand || Object.keys(suite.worker ?? {}).every((key) => key === 'dataConverter'),
       "With workerCommand, worker takes only dataConverter, for the harness's own client",
     )
+    .refine((suite) => suite.workerFile ?? !suite.bundleFromWorker, 'bundleFromWorker needs workerFile')
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
     .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')

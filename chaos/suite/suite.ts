@@ -126,6 +126,10 @@ export interface Suite<W extends World = World> {
   workflow: string;
   /** Your worker's own file, or several, relative to the suite's. Each is run as far as `Worker.create`, for what that is given. */
   workerFile?: string | string[];
+  /** The command line's arguments for those files. */
+  workerArgs?: string[];
+  /** Runs the `workflowBundle` that the worker of `workerFile` is given, and does not bundle `workflowsPath`. */
+  bundleFromWorker?: boolean;
   /** Give this, or `workerFile`, or both. A function is called once in each worker process. */
   activities?: ((context: ActivityContext<W['config']>) => object | Promise<object>) | Activities;
   /** Activities that cannot run yet, each with the result to return in its place. A search with stubs never passes. */

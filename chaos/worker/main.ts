@@ -47,7 +47,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   Runtime.install({ logger: new DefaultLogger(simulatedAs ? 'ERROR' : 'WARN'), shutdownSignals: [] });
   const suite = await importSuite(suiteFile);
   const create = Worker.create.bind(Worker);
-  const own = await projectWorkers(setup.workerFiles, temporal);
+  const own = await projectWorkers(setup);
   const given =
     typeof suite.activities === 'function'
       ? await suite.activities({ ...context, temporal })
@@ -60,7 +60,8 @@ async function start(setup: WorkerSetup): Promise<string[]> {
       .filter(([, value]) => typeof value === 'function'),
   );
   // The converter has to be the suite's, which the harness's client has too.
-  const { sinks, interceptors, plugins } = { ...own.find((each) => each.workflowsPath), ...suite.worker };
+  const withWorkflows = own.find((each) => each.workflowsPath ?? each.workflowBundle);
+  const { sinks, interceptors, plugins } = { ...withWorkflows, ...suite.worker };
   const searchAttributes = {
     fn: (_: unknown, types: Record<string, string>) => harness.searchAttributes(types),
   };

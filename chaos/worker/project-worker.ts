@@ -7,10 +7,9 @@ import type { WorkerOptions } from '@temporalio/worker';
 import { isRecord } from '../core/garbage.js';
 import { poll } from '../core/wait.js';
 import type { TemporalServer } from '../servers/temporal.js';
-import { isEsModule, loadTypeScriptFor } from '../suite/import-suite.js';
-import { copiesOf } from './hooks/copies-of.js';
-
-type Sdk = typeof import('@temporalio/worker');
+import { loadTypeScriptFor } from '../suite/import-suite.js';
+import { isEsModule } from '../suite/nearest-manifest.js';
+import { catchWorkers, never } from './catch-workers.js';
 
 /** For further workers that the file starts. */
 const SETTLE_MS = 300;
@@ -21,25 +20,6 @@ const LONGEST_MS = 60_000;
 const IDLE_MS = 5000;
 
 let listens = 0;
-
-const never = (): Promise<never> => new Promise(() => {});
-
-/** Whatever address the file names, its connections go to the run's server. */
-function redirectConnections(file: string, { address, namespace, security }: TemporalServer): void {
-  Object.assign(process.env, { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace });
-  const owners = [
-    ...[...copiesOf<Sdk>('@temporalio/worker', file)].map((sdk) => sdk.NativeConnection),
-    ...[...copiesOf<typeof import('@temporalio/client')>('@temporalio/client', file)].map(
-      (sdk) => sdk.Connection,
-    ),
-  ] as unknown as Record<string, ((options: object) => unknown) | undefined>[];
-  for (const owner of owners) {
-    for (const name of ['connect', 'lazy']) {
-      const original = owner[name]?.bind(owner);
-      if (original) owner[name] = () => original({ address, ...security });
-    }
-  }
-}
 
 /** An application's own port is opened on loopback only, and every worker but the first finds it taken. */
 function confineServers(): void {
@@ -59,9 +39,9 @@ function confineServers(): void {
 }
 
 /** As the main module, since many start only then. */
-async function runAsMain(file: string): Promise<object> {
+async function runAsMain(file: string, args: string[]): Promise<object> {
   await loadTypeScriptFor(file);
-  process.argv = [process.argv[0]!, file];
+  process.argv = [process.argv[0]!, file, ...args];
   if (isEsModule(file)) return import(pathToFileURL(file).href) as Promise<object>;
   return (Module as unknown as { _load(file: string, parent: null, main: true): object })._load(
     file,
@@ -71,10 +51,10 @@ async function runAsMain(file: string): Promise<object> {
 }
 
 /** Resolves once the file has added to `made`. */
-async function runUntilWorker(file: string, made: WorkerOptions[]): Promise<void> {
+async function runUntilWorker(file: string, args: string[], made: WorkerOptions[]): Promise<void> {
   const [before, listened] = [made.length, listens];
   const hasMade = (): boolean => made.length > before;
-  const running = runAsMain(file).then(async (exported) => {
+  const running = runAsMain(file, args).then(async (exported) => {
     if (await poll(UNCALLED_MS, hasMade)) return;
     // Some files leave the start to another.
     const functions = Object.values(exported).filter(
@@ -96,20 +76,19 @@ async function runUntilWorker(file: string, made: WorkerOptions[]): Promise<void
 }
 
 /** The options of each worker that the files make. None of them runs. */
-export async function projectWorkers(files: string[], temporal: TemporalServer): Promise<WorkerOptions[]> {
+export async function projectWorkers({
+  workerFiles,
+  workerArgs = [],
+  temporal,
+}: {
+  workerFiles: string[];
+  workerArgs?: string[];
+  temporal: TemporalServer;
+}): Promise<WorkerOptions[]> {
   const made: WorkerOptions[] = [];
-  if (files.length > 0) confineServers();
-  for (const file of files) {
-    for (const { Worker, Runtime } of copiesOf<Sdk>('@temporalio/worker', file)) {
-      Runtime.install = () => Runtime.instance();
-      Worker.create = (options) => {
-        made.push(options);
-        const getState = (): string => 'RUNNING';
-        return Promise.resolve({ options, getState, run: never, runUntil: never, shutdown() {} } as never);
-      };
-    }
-    redirectConnections(file, temporal);
-    await runUntilWorker(file, made);
-  }
+  if (workerFiles.length === 0) return made;
+  confineServers();
+  catchWorkers(temporal, (options) => made.push(options));
+  for (const file of workerFiles) await runUntilWorker(file, workerArgs, made);
   return made;
 }

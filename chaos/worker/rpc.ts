@@ -16,6 +16,7 @@ import type { ActivityContext } from '../suite/suite.js';
 export interface WorkerSetup {
   suiteFile: string;
   workerFiles: string[];
+  workerArgs?: string[];
   bundleFile: string;
   temporal: TemporalServer;
   taskQueue: string;

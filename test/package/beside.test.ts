@@ -41,7 +41,8 @@ function sdkVersions(root) {
 const ADD = {
   npm: ['install', '--save-dev', '--install-strategy=nested'],
   pnpm: ['add', '--save-dev'],
-  yarn: ['add', '--dev'],
+  // The MCP server of the demos has a dependency whose newest version asks for Node 22.
+  yarn: ['add', '--dev', '--ignore-engines'],
 };
 
 test.each(Object.keys(ADD))(

@@ -8,6 +8,7 @@ import { versions } from '../../store/versions.js';
 import { findModule, pathAliases } from '../../suite/find-module.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { Suite } from '../../suite/suite.js';
+import { addInterceptors } from './add-interceptors.js';
 import { cachedBundle, type Built } from './bundle-cache.js';
 
 const SDK = dirname(createRequire(import.meta.url).resolve('@temporalio/worker'));
@@ -31,7 +32,7 @@ function resolveImports({ hooks }: Compiler, aliases: Aliases): void {
 }
 
 /** Bundles workflows in silence. Webpack's complaints, which the SDK only logs, go into the error. */
-async function build(options: BundleOptions, aliases: Aliases): Promise<Built> {
+async function buildOnce(options: BundleOptions, aliases: Aliases): Promise<Built> {
   const complaints: string[] = [];
   let compilation!: Compilation;
   function plugin(compiler: Compiler): void {
@@ -55,6 +56,23 @@ async function build(options: BundleOptions, aliases: Aliases): Promise<Built> {
   }
 }
 
+/** The SDK's compiler reads any `.swcrc` beside the code, although a worker that runs compiled code never meets it. */
+function withoutSwcrc(options: BundleOptions): BundleOptions {
+  return {
+    ...options,
+    webpackConfigHook(config) {
+      for (const rule of (config.module?.rules ?? []) as { use?: { loader?: string; options?: object } }[])
+        if (rule.use?.loader?.includes('swc-loader'))
+          rule.use.options = { ...rule.use.options, swcrc: false };
+      return options.webpackConfigHook?.(config) ?? config;
+    },
+  };
+}
+
+function build(options: BundleOptions, aliases: Aliases): Promise<Built> {
+  return buildOnce(options, aliases).catch(() => buildOnce(withoutSwcrc(options), aliases));
+}
+
 export async function bundle(options: BundleOptions, aliases?: Aliases): Promise<string> {
   // What these depend on, webpack cannot tell.
   if (aliases ?? options.webpackConfigHook ?? options.plugins) return (await build(options, aliases)).code;
@@ -62,14 +80,31 @@ export async function bundle(options: BundleOptions, aliases?: Aliases): Promise
   return cachedBundle(settings, () => build(options, undefined));
 }
 
+type Harness = 'short-waits' | 'real-waits' | 'none';
+
+/** The clock's signal is not for the suite's interceptors, and their changes to options come before ours. */
+function harnessInterceptors(harness: Harness): Record<'before' | 'after', string[]> {
+  const files = (...names: string[]): string[] =>
+    harness === 'none'
+      ? []
+      : names.map((name) => fileURLToPath(new URL(`sandbox/${name}.js`, import.meta.url)));
+  const waits = harness === 'short-waits' ? ['waits'] : [];
+  return {
+    before: files('call-site', 'clock'),
+    after: files(...waits, 'trial-context', 'search-attributes', 'run-changes', 'unversioned'),
+  };
+}
+
+/** A bundle of the worker's own, with the harness's interceptors around those that it has. */
+export function adaptBundle(code: string, harness: Harness): Promise<string> {
+  const { before, after } = harnessInterceptors(harness);
+  return addInterceptors(code, before, after);
+}
+
 /** The suite's workflows, as its own worker would bundle them, between the harness's interceptors. */
-export async function bundleSuite(
-  suite: Bundled,
-  harness: 'short-waits' | 'real-waits' | 'none',
-): Promise<string> {
+export async function bundleSuite(suite: Bundled, harness: Harness): Promise<string> {
   const { dataConverter, interceptors, bundlerOptions, plugins = [] } = suite.definition.worker ?? {};
-  const ours = (name: string): string[] =>
-    harness === 'none' ? [] : [fileURLToPath(new URL(`sandbox/${name}.js`, import.meta.url))];
+  const { before, after } = harnessInterceptors(harness);
   return bundle(
     {
       ...bundlerOptions,
@@ -77,16 +112,7 @@ export async function bundleSuite(
       workflowsPath: suite.workflowsPath,
       payloadConverterPath: dataConverter?.payloadConverterPath,
       failureConverterPath: dataConverter?.failureConverterPath,
-      // The clock's signal is not for the suite's interceptors, and their changes to options come before ours.
-      workflowInterceptorModules: [
-        ...ours('call-site'),
-        ...ours('clock'),
-        ...(interceptors?.workflowModules ?? []),
-        ...(harness === 'short-waits' ? ours('waits') : []),
-        ...ours('trial-context'),
-        ...ours('search-attributes'),
-        ...ours('run-changes'),
-      ],
+      workflowInterceptorModules: [...before, ...(interceptors?.workflowModules ?? []), ...after],
     },
     pathAliases(suite.file),
   );

@@ -2,6 +2,8 @@
 import { existsSync } from 'node:fs';
 import { isAbsolute, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { bundledFiles } from '../../core/source-map.js';
+import { nearestManifest } from '../../suite/nearest-manifest.js';
 
 const PACKAGE = fileURLToPath(new URL('../../../../', import.meta.url));
 /** The harness and the saga library, when this package is linked or is the project. */
@@ -26,28 +28,29 @@ export interface WorkflowCode extends Pick<WorkflowSources, 'inStack' | 'declara
 
 /** The user's own files in a workflow bundle. Places are `file:line`, with the file's whole path. */
 export class WorkflowSources {
-  private readonly files = new Map<string, string[]>();
+  private files = new Map<string, string[]>();
+  /** The package.json of the package that has the workflow. A wrapper library may be another one of the same workspace. */
+  private readonly home?: string;
 
   constructor(
     bundle: string,
     private readonly workflow: string,
   ) {
-    const map = Buffer.from(bundle.slice(bundle.lastIndexOf('base64,') + 'base64,'.length), 'base64');
-    const { sources, sourcesContent } = JSON.parse(map.toString()) as Record<string, (string | null)[]>;
-    for (const [index, file] of sources!.entries())
-      if (file && isUsers(file)) this.files.set(file, (sourcesContent?.[index] ?? '').split('\n'));
+    for (const [file, text] of bundledFiles(bundle))
+      if (isUsers(file)) this.files.set(file, text.split('\n'));
+    const definition = this.workflowFunction();
+    this.home = definition && nearestManifest(definition);
+    this.files = new Map([...this.files].sort(([a], [b]) => Number(this.isHome(b)) - Number(this.isHome(a))));
   }
 
-  /** The user's frames of a stack, from the one that names the activity outwards. None if a library scheduled it. */
+  /** The user's frames of a stack, from the one that names the activity outwards. None if a library chose the activity. */
   inStack(stack: string[], activity = ''): string[] {
-    if (this.textAt(stack[0] ?? '') === undefined) return [];
     const own = stack.filter((place) => this.textAt(place) !== undefined);
-    return own.slice(
-      Math.max(
-        0,
-        own.findIndex((place) => this.textAt(place)!.includes(activity)),
-      ),
-    );
+    const naming = activity ? own.findIndex((place) => this.textAt(place)!.includes(activity)) : -1;
+    if (naming >= 0) return own.slice(naming);
+    if (own[0] !== stack[0]) return [];
+    const atHome = own.filter((place) => this.isHome(place));
+    return atHome.length > 0 || activity ? atHome : own;
   }
 
   /** Where the text names the activity: as a step of the library's, as an agent's tool, or in a call. */
@@ -64,6 +67,10 @@ export class WorkflowSources {
 
   workflowFunction(): string | undefined {
     return this.find(`\\b(function\\s+|const\\s+|exports\\.)${escaped(this.workflow)}\\b`);
+  }
+
+  private isHome(place: string): boolean {
+    return this.home === undefined || nearestManifest(place) === this.home;
   }
 
   private textAt(place: string): string | undefined {

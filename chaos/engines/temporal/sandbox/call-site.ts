@@ -8,7 +8,8 @@ import { readMemo } from './read-memo.js';
 function withStack<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
   // The simulator maps no other stack, and a finding's line comes from a trial on Temporal.
   if (readMemo()?.simulated) return input;
-  const frames = framesOf(new Error().stack ?? '').filter((frame) => !/sandbox.call-site\./.test(frame));
+  // After the message come this function and the interceptor.
+  const frames = framesOf((new Error().stack ?? '').split('\n').slice(3).join('\n'));
   return {
     ...input,
     headers: { ...input.headers, [STACK_HEADER]: defaultPayloadConverter.toPayload(frames) },
