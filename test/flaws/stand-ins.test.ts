@@ -65,7 +65,7 @@ test('record masks credentials, and its recording serves a search that leaves th
 });
 
 test.each([
-  ['a document', () => on(fixture('hosted/payments.yaml'))],
+  ['a document', () => fixture('hosted/payments.yaml')],
   [
     'a recording',
     async () => {
@@ -74,11 +74,13 @@ test.each([
         'record',
         order('whole-sandbox', 'look', { hosts: [`127.0.0.1:${sandbox.port}`] }, sandbox.url),
       ]);
-      return on(`./recordings/127.0.0.1-${sandbox.port}.har`);
+      return `./recordings/127.0.0.1-${sandbox.port}.har`;
     },
   ],
-])('a whole search of a saga with keys, on %s, raises no false alarm', async (_, settings) => {
-  const { report } = await run(['run', order('whole', 'key', { ...(await settings()), ...SOUND })]);
+])('a whole search of a saga with keys, on %s, raises no false alarm', async (_, source) => {
+  // Neither source shows what a refund does to the list of charges, which a retried refund reads.
+  const settings = on({ source: await source(), replies: { 'GET /v1/charges': {} } });
+  const { report } = await run(['run', order('whole', 'key', { ...settings, ...SOUND })]);
   expect([ids(report.findings), ids(report.questions), report.exitCode]).toEqual([[], [], 0]);
 });
 
