@@ -64,5 +64,7 @@ let obeyed: Promise<void> = once(dns, 'listening')
 process.on('message', (message: ToAnchor, handle) => {
   obeyed = obeyed.then(() => obey(message, handle as Server | Socket));
 });
-// However the harness has ended.
-process.on('disconnect', () => process.kill(0, 'SIGKILL'));
+// However the harness has ended, and even if it did so while this file was loading.
+const leave = (): unknown => process.kill(0, 'SIGKILL');
+if (process.connected) process.on('disconnect', leave);
+else leave();

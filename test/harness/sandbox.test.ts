@@ -95,6 +95,13 @@ test("a host is named on the web's ports and on those that are given, and not on
   expect([4010, 443].map((port) => isNamed('127.0.0.1', port))).toEqual([true, false]);
 });
 
+test('a command whose harness has gone before it began is not left running', async () => {
+  const network = { confinement, resolver: new Resolver(), ports: [], accept() {} };
+  const { child } = new Sandbox('sleep 1000', { cwd: folder, env: process.env, output: 2 }, network);
+  child.disconnect();
+  expect(await once(child, 'exit')).toEqual([null, 'SIGKILL']);
+});
+
 const HOSTED = 'https://api.example.test/hello';
 const CLIENTS = {
   Node: ['get.mjs', `await fetch('${HOSTED}')`, 'node'],
