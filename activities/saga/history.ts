@@ -1,5 +1,4 @@
 import { Context } from '@temporalio/activity';
-import { isGrpcServiceError } from '@temporalio/client';
 import type { WorkflowHandle } from '@temporalio/client';
 
 export type HistoryEvent = NonNullable<Awaited<ReturnType<WorkflowHandle['fetchHistory']>>['events']>[number];
@@ -28,7 +27,8 @@ export async function historyOf(execution: Run, last = Infinity): Promise<Histor
       nextPageToken = page.nextPageToken;
     } while (nextPageToken?.length && events.length < last);
   } catch (error) {
-    if (isGrpcServiceError(error) && Number(error.code) === NOT_FOUND) return [];
+    // Not the client's own check, whose import would load gRPC into every relay and consumer.
+    if ((error as { code?: unknown }).code === NOT_FOUND) return [];
     throw error;
   }
   return events.slice(0, last);
