@@ -37,7 +37,6 @@ export default defineSuite<AgentShop>({
     refuse: true,
     terminate: true,
     reset: true,
-    'start-duplicate': true,
     'execution-timeout': true,
     'drift-value': true,
   },
