@@ -35,7 +35,7 @@ const passed = Object.entries(process.env).flatMap(([name, value]) =>
   name.startsWith('SAGA_CHAOS_PASS_') ? [[name.slice('SAGA_CHAOS_PASS_'.length), value] as const] : [],
 );
 
-const sandbox = new Sandbox(
+const sandbox: Sandbox = new Sandbox(
   command,
   { cwd: process.cwd(), env: Object.fromEntries(passed), output: 1 },
   {
@@ -43,6 +43,10 @@ const sandbox = new Sandbox(
     resolver: new Resolver(),
     ports: portsFor(destinations, port),
     publishes: port !== undefined,
+    taken(wanted) {
+      // As the server itself would end, if it had no network of its own.
+      if (wanted === port) end(1, `Port ${port} is taken`);
+    },
     accept(client, address) {
       const [named, usual] = [findNamed(destinations.named, address), destinations.usual[address.port]];
       if (named && address.port !== TEMPORAL_PORT) return forward(client, named);
@@ -59,7 +63,10 @@ const sandbox = new Sandbox(
 watch(confinement.folder, (_, name) => {
   if (name && file.endsWith(`/${name}`)) sandbox.open(portsFor((destinations = read()), port));
 });
-sandbox.child.on('close', (code) => {
+sandbox.child.on('close', (code) => end(code ?? 1));
+
+function end(code: number, why?: string): never {
+  if (why) console.error(why);
   // Again, since an error shows only the end of the output.
   if (code !== 0) refused.forEach(say);
   try {
@@ -67,5 +74,5 @@ sandbox.child.on('close', (code) => {
   } catch {
     // It left nothing running.
   }
-  process.exit(code ?? 1);
-});
+  process.exit(code);
+}

@@ -26,6 +26,8 @@ export interface SandboxNetwork {
   accept(client: Socket, address: Address): void;
   /** Whether what the command listens on can be reached from outside too, where that port is free. */
   publishes: boolean;
+  /** Hears of a port that is not free outside. */
+  taken?(port: number): void;
 }
 
 export interface SandboxOptions {
@@ -102,7 +104,7 @@ export class Sandbox {
   }
 
   private publish(port: number): void {
-    const outside = createServer({ pauseOnConnect: true }).on('error', () => {});
+    const outside = createServer({ pauseOnConnect: true }).on('error', () => this.network.taken?.(port));
     // Until the anchor has it, a connection may still be accepted here.
     outside.on('connection', (client) => this.send({ published: port }, client));
     outside.listen(port, '127.0.0.1', () => this.send({ published: port }, outside, () => outside.close()));

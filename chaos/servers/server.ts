@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 import getPort from 'get-port';
 import { START_MS, type Host } from '../core/host.js';
 import { poll, succeeds } from '../core/wait.js';
-import { fromLog } from './log-tail.js';
+import { fromLog, logTail } from './log-tail.js';
 import type { ServerCommand } from './orphan-reaper.js';
 
 /** Is given a function that kills the server with SIGKILL, and resolves when it is back on the same port and data. */
@@ -20,6 +20,8 @@ export interface ServerSpec {
   launch(port: number): ServerCommand | Promise<ServerCommand>;
   /** Rejects until this very server answers; another run's may have taken the port. */
   probe(port: number): Promise<unknown>;
+  /** What it logs if its port is taken, where it does not then exit. */
+  portTaken?(port: number): string;
   onUp?: OnUp;
 }
 
@@ -60,11 +62,13 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
     };
     host.onClose(stop);
 
+    const lostPort = (): boolean =>
+      spec.portTaken !== undefined && logTail(log).includes(spec.portTaken(port));
     const answered = await poll(
       spec.startMs ?? START_MS,
-      async () => state === 'over' || (await succeeds(spec.probe(port))),
+      async () => state === 'over' || lostPort() || (await succeeds(spec.probe(port))),
     );
-    if (answered && state === 'starting') {
+    if (answered && state === 'starting' && !lostPort()) {
       state = 'up';
       spec.onUp?.(async () => {
         const answers = (): Promise<boolean> => succeeds(spec.probe(port));

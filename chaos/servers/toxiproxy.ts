@@ -49,6 +49,7 @@ export async function startToxiproxy(host: Host): Promise<string> {
         env: { LOG_LEVEL: 'error', GOGC: '400', GOMAXPROCS: '1' },
         stopSignal: 'SIGKILL',
       }),
+      portTaken: (port) => `:${port}: bind: address already in use`,
       probe: (port) => new ToxiproxyApi(url(port)).version(),
     }),
   );
