@@ -109,7 +109,8 @@ test('a suite keeps its keys, and the names of fault kinds and invariants', asyn
   writeFileSync(join(cwd, 'keys.mjs'), `export default ${JSON.stringify(root.suite)};`);
 
   const { exitCode, stderr } = await cli(['run', 'keys.mjs']);
-  expect([exitCode, stderr.match(/(?<=Unknown key ")[^"]+/g).sort()]).toEqual([
+  const whole = readFileSync(resolve(cwd, /The whole error is in (.*)/.exec(stderr)[1]), 'utf8');
+  expect([exitCode, whole.match(/(?<=Unknown key ")[^"]+/g).sort()]).toEqual([
     2,
     objects.map(([path]) => `no ${path}`).sort(),
   ]);
