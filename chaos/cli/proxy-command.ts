@@ -3,6 +3,7 @@ import type { AddressInfo } from 'node:net';
 import type { Command } from 'commander';
 import { UsageError } from '../core/errors.js';
 import { REPLY_FAULTS } from '../faults/reply/reply-faults.js';
+import { authorityOf } from '../network/address.js';
 import { wholeNumber } from './parse.js';
 
 interface Options {
@@ -31,7 +32,7 @@ async function proxy(url: string, { fault: faults = [], path, seed, port, host }
   await once(server.listen(port, host), 'listening').catch((cause: unknown) => {
     throw new UsageError(`The proxy could not listen on port ${port} of ${host}`, { cause });
   });
-  const own = `http://${host.includes(':') ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
+  const own = `http://${authorityOf({ host, port: (server.address() as AddressInfo).port })}`;
   console.error(`Use ${own}${target.pathname} in place of ${target.origin}${target.pathname}`);
   await stopped;
   server.close().closeAllConnections();

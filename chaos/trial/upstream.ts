@@ -2,7 +2,7 @@
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { Agent, buildConnector } from 'undici';
-import { isLoopback, type Address } from '../network/address.js';
+import { authorityOf, isLoopback, type Address } from '../network/address.js';
 import type { Upstream } from '../protocols/http/interceptor.js';
 import type { Relay } from '../worker/rpc.js';
 
@@ -52,8 +52,8 @@ export function wasNeverSent(error: unknown): boolean {
   return failedDials.has(error as object);
 }
 
-export function originOf({ host, port }: Address, secure?: boolean): string {
-  return `${secure ? 'https' : 'http'}://${host.includes(':') ? `[${host}]` : host}:${port}`;
+export function originOf(target: Address, secure?: boolean): string {
+  return `${secure ? 'https' : 'http'}://${authorityOf(target)}`;
 }
 
 export function upstreamOf(target: Address, secure?: boolean, relay?: Relay): Upstream {
