@@ -10,32 +10,31 @@ export const outboxStamps = `
   create or replace function saga_chaos.add_event(event_id text, event_source text, event_subject text, body json)
   returns text language plpgsql as $$
   declare
-    own saga_chaos.outbox_subjects;
     is_own boolean;
-    added bigint;
   begin
-    insert into saga_chaos.outbox_subjects as s (source, subject, last_sequence, last_stamp)
-    values (event_source, event_subject, 1, ${MICROSECONDS})
-    on conflict (source, subject) do update set last_sequence = s.last_sequence + 1,
-      previous_stamp = s.last_stamp, last_stamp = greatest(s.last_stamp + 1, excluded.last_stamp)
-    returning * into own;
+    -- One statement, since starting each costs about as much as its insert. The event is joined as text, since
+    -- Postgres's JSON operators refuse some strings that JSON allows.
+    with own as (
+      insert into saga_chaos.outbox_subjects as s (source, subject, last_sequence, last_stamp)
+      values (event_source, event_subject, 1, ${MICROSECONDS})
+      on conflict (source, subject) do update set last_sequence = s.last_sequence + 1,
+        previous_stamp = s.last_stamp, last_stamp = greatest(s.last_stamp + 1, excluded.last_stamp)
+      returning stream, last_sequence, last_stamp, previous_stamp
+    ), added as (
+      insert into saga_chaos.outbox (id, stream, sequence, event)
+      select event_id, stream, last_sequence, (left(body::text, -1)
+        || format(',"subjectstamp":"%s","previousstamp":"%s"}', last_stamp, previous_stamp))::json
+      from own on conflict (id) do nothing returning stream, sequence, position
+    )
+    insert into saga_chaos.outbox_queue (stream, sequence, position) select * from added;
+    if found then return 'added'; end if;
 
+    -- A gap would keep consumers waiting.
+    update saga_chaos.outbox_subjects set last_sequence = last_sequence - 1, last_stamp = previous_stamp
+    where source = event_source and subject = event_subject;
     -- Rows that were restored from a dump have another server's transaction ids.
     select (added_by, added_at) = (pg_current_xact_id(), now()) into is_own from saga_chaos.outbox where id = event_id;
-    if found then
-      -- A gap would keep consumers waiting.
-      update saga_chaos.outbox_subjects set last_sequence = last_sequence - 1, last_stamp = previous_stamp
-      where stream = own.stream;
-      return case when is_own then 'twice' else 'repeat' end;
-    end if;
-
-    -- Joined as text, since Postgres's JSON operators refuse some strings that JSON allows.
-    body := left(body::text, -1)
-      || format(',"subjectstamp":"%s","previousstamp":"%s"}', own.last_stamp, own.previous_stamp);
-    insert into saga_chaos.outbox (id, stream, sequence, event)
-    values (event_id, own.stream, own.last_sequence, body) returning position into added;
-    insert into saga_chaos.outbox_queue (stream, sequence, position) values (own.stream, own.last_sequence, added);
-    return 'added';
+    return case when is_own then 'twice' else 'repeat' end;
   end $$;
 
   -- Transactions that notify commit one at a time, in the whole cluster. So only one of ours does at once. Those that
