@@ -128,6 +128,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     idempotent: names,
     reads: names,
     interact: func.optional(),
+    entity: z.boolean().optional(),
     worker: optionalKeys(
       ['dataConverter', 'interceptors', 'bundlerOptions', 'sinks', 'plugins'],
       z.unknown(),

@@ -159,6 +159,8 @@ export interface Suite<W extends World = World> {
   reads?: string[];
   /** Sends the signals and updates that the workflow waits for. */
   interact?(workflow: WorkflowHandle, interaction: Interaction<W>): Promise<unknown>;
+  /** The workflow stays open, as an account or a cart does. It is judged once it has dealt with its messages, and waits. */
+  entity?: boolean;
   /** The options that your own worker and client have. */
   worker?: Pick<WorkerOptions, 'dataConverter' | 'interceptors' | 'bundlerOptions' | 'sinks'> & {
     plugins?: object[];
