@@ -52,6 +52,8 @@ export interface Baseline {
   turnedAt?: string[];
   /** How many timers fired. */
   timers?: number;
+  /** The timers that an entity waited for, up to the one at which it was left. */
+  waitsMs?: number[];
   /** `timers` fired before the last was answered. `gapMs`: the longest that one came after an attempt's start. */
   messages?: { accepted: number; timers: number; gapMs: number };
 }

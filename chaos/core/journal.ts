@@ -155,8 +155,10 @@ export interface Journal {
   baseline?: Baseline;
   entries: Entry[];
   outcome: string;
-  /** The suite has no `outcome`, so `completed` says only that the workflow returned. */
+  /** `completed` says only that the workflow returned with no `outcome` to read that, or that it came to rest. */
   unclaimed?: true;
+  /** It is an entity that came to rest. `waitsMs`: its timers if it still has one, which is then the last. */
+  open?: { waitsMs?: number[] };
   /** The steps that a parked saga names. */
   left: string[];
   /** The suite's ledger, in the order they happened. If the outcome is `unfinished`, more may have followed. */

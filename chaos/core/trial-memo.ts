@@ -91,3 +91,6 @@ export function shortRetryMs(realMs: number): number {
 export function backOffMs({ initialMs, coefficient, maximumMs }: BackOff, attempt: number): number {
   return Math.min(initialMs * coefficient ** (attempt - 1), maximumMs);
 }
+
+/** Past this many, timers may be meant never to end: a child's that was left to run on, or a parked saga's reminders. */
+export const TIMERS_THAT_RECUR = 20;

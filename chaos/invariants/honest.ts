@@ -19,7 +19,10 @@ export const honest: Invariant = {
     if (!CLAIMS.includes(outcome)) return [];
     const { present, missing, stranded, past } = endStateOf(journal);
     const left = [...present, ...stranded.map(({ step }) => step)];
-    const breach = { title: `the saga wrongly reported "${outcome}"`, cause: outcome };
+    const title = journal.open
+      ? 'the workflow came to rest with work left undone'
+      : `the saga wrongly reported "${outcome}"`;
+    const breach = { title, cause: outcome };
     const sameAs = (): string => `atomic/${diagnose(journal).cause}`;
 
     if (outcome === 'completed' && missing.length > 0) {

@@ -107,7 +107,9 @@ function accountFor(journal: Journal): Account {
   // A saga that has left nothing in effect has not completed, whichever way it went.
   const usual = baseline?.done.length === 0 ? journal.baseline : baseline;
   const isInferred = journal.unclaimed && journal.outcome === 'completed';
-  const outcome = isInferred ? inferOutcome(journal, steps, byActivity, usual) : journal.outcome;
+  const inferred = isInferred ? inferOutcome(journal, steps, byActivity, usual) : journal.outcome;
+  // An entity that has not done all its work claims no rollback.
+  const outcome = journal.open && inferred === 'compensated' ? 'failed' : inferred;
   const turned = outcome === 'completed' ? [] : turnedAt(journal, operations, faults);
   doubtRefusals(journal, steps, turned);
 

@@ -90,6 +90,7 @@ export function baselineOf(journal: Journal): Baseline {
     ),
     turnedAt: uniqueIfAny(turned.map(({ activity }) => activity)),
     timers: timersIn(journal) || undefined,
+    waitsMs: journal.open?.waitsMs,
     messages: messagesIn(journal),
   };
 }

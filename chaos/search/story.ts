@@ -182,7 +182,8 @@ export function storyOf(journal: Journal, result: string): string[] {
       told.length - MOST_STEPS,
       `(${told.length - MOST_STEPS} more steps are on the timeline in report.html.)`,
     );
-  const ending = outcome === 'unfinished' ? [] : [ENDINGS[outcome] ?? `The workflow ended as "${outcome}".`];
+  const ended = journal.open ? 'The workflow came to rest.' : ENDINGS[outcome];
+  const ending = outcome === 'unfinished' ? [] : [ended ?? `The workflow ended as "${outcome}".`];
   const second = journal.second && `The second saga ended as "${accountOf(journal.second).outcome}".`;
   return [...told, ...ending, ...(second ? [second] : []), result];
 }

@@ -71,7 +71,7 @@ export interface SagaClock {
   afterTimeout(attempt: AttemptInfo): Promise<void>;
 }
 
-export type Rest = Pick<Journal, 'outcome' | 'left'>;
+export type Rest = Pick<Journal, 'outcome' | 'left' | 'open'>;
 
 export interface RestChecks {
   /** Whether the suite's `interact` has no move to make before the next timer. */
@@ -83,6 +83,8 @@ export interface RestChecks {
    * Resolves to `false` if that timer is to fire, and to `true` if the engine is to look again.
    */
   move(timerMs: number | undefined, isStill: () => boolean): Promise<boolean>;
+  /** For a workflow that stays open. Asked once nothing runs and time may pass, with `timerMs` as above. */
+  entityAtRest?(timerMs: number | undefined): Promise<Rest | undefined>;
   stuck(): Stuck | undefined;
 }
 

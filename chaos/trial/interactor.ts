@@ -9,7 +9,7 @@ const BLOCKED_MS = 5000;
 export class Interactor {
   /** Under a fault that is normal: the workflow may be gone, or an update may fail. */
   error?: unknown;
-  private done = false;
+  done = false;
   private stopped = false;
   private check?: () => Promise<boolean>;
   private movedAt = performance.now();

@@ -26,7 +26,7 @@ export async function readJournal({ trial, rest }: RanSaga, isSecond = false): P
     baseline: baselines.get(plan.input),
     partners: partners.length > 0 ? partners : undefined,
     isSecond: isSecond || undefined,
-    unclaimed: !definition.outcome || undefined,
+    unclaimed: !definition.outcome || rest?.open ? true : undefined,
     entries: recorder.entries,
     ...(rest ?? { outcome: 'unfinished', left: [] }),
     effects: definition.effects && (await suite.effects(id)),

@@ -1,5 +1,6 @@
 import { drainAttempts } from './drain.js';
 import type { Rest, SagaRequest } from './engine.js';
+import { EntityWatch } from './entity.js';
 import { Interactor } from './interactor.js';
 import type { LiveTrial } from './live-trial.js';
 import { cutShort } from './short-timeouts.js';
@@ -28,8 +29,18 @@ async function awaitRest(trial: LiveTrial): Promise<Pick<RanSaga, 'rest' | 'rest
     interactor.wake();
     return true;
   }
+  const { suite, plan, baselines } = trial.options;
+  const { entity } = suite.definition;
+  const watch =
+    entity && new EntityWatch(entity, plan.faults.length === 0, baselines.get(plan.input)?.waitsMs);
+  async function entityAtRest(timerMs?: number): Promise<Rest | undefined> {
+    const idle = { timerMs, timersPassed: saga.clock.timersPassed, interacted: interactor.done };
+    const rest = watch ? watch.rest(idle) : undefined;
+    return rest && (await suite.atRest(trial.id)) ? rest : undefined;
+  }
   const rest = await saga.awaitRest({
     mayPassTime: senderWaits,
+    entityAtRest: watch ? entityAtRest : undefined,
     holding: () => schedule.holding,
     move: async (timerMs, isStill) =>
       (closedMs === undefined && !(await senderWaits())) || schedule.move(timerMs, isStill),
@@ -41,7 +52,8 @@ async function awaitRest(trial: LiveTrial): Promise<Pick<RanSaga, 'rest' | 'rest
 
 /** An attempt that outlived the saga may have left work for a reconciler, which `atRest` knew nothing of. */
 async function awaitRestAgain(trial: LiveTrial, rest: Rest): Promise<Rest | undefined> {
-  if (rest.outcome === 'needs-attention' || (await trial.options.suite.atRest(trial.id))) return rest;
+  if (rest.outcome === 'needs-attention' || rest.open || (await trial.options.suite.atRest(trial.id)))
+    return rest;
   const again = await trial.saga.awaitRest({
     mayPassTime: () => Promise.resolve(true),
     holding: () => trial.schedule.holding,

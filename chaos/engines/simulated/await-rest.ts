@@ -1,10 +1,11 @@
 import { setImmediate } from 'node:timers/promises';
 import { endsTrial } from '../../core/journal.js';
 import type { Recorder } from '../../core/recorder.js';
+import { TIMERS_THAT_RECUR } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, TrialWorker } from '../../trial/engine.js';
-import { askIfParked, TIMERS_THAT_RECUR } from '../temporal/parked.js';
+import { askIfParked } from '../temporal/parked.js';
 import type { VirtualClock } from './virtual-clock.js';
 import type { Workflows } from './workflows.js';
 
@@ -72,6 +73,10 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
     const recurring = clock.timersPassed >= TIMERS_THAT_RECUR;
     const reminding = mayBeParked && recurring && (await askIfParked(suite.world.client, open));
     if (reminding) return reminding;
+    const resting = !outcome && mayPassTime && (await checks.entityAtRest?.(timer && timer.at - clock.now));
+    // The project's own services can still send it a message, such as a webhook.
+    const heard = recorder.quietMs >= (suite.definition.setup || suite.definition.webServer ? QUIET_MS : 0);
+    if (resting) return isStill() && heard ? resting : undefined;
     if (timer && mayPassTime && !(outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR)) {
       // Only what `setup` has started can send a message unasked.
       const listens = suite.definition.setup && !outcome && clock.timersPassed === 0;

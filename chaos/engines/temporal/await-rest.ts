@@ -1,12 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { endsTrial } from '../../core/journal.js';
+import { TIMERS_THAT_RECUR } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, Stuck } from '../../trial/engine.js';
 import type { Clock } from './clock.js';
 import { describeAll, inTransit, isIdle, isOpen } from './family.js';
-import { askIfParked, TIMERS_THAT_RECUR } from './parked.js';
+import { askIfParked } from './parked.js';
 import { failingTask, undelivered } from './stuck.js';
 import type { PooledSaga } from './worker-pool.js';
 import { WorkflowTimeouts } from './workflow-timeouts.js';
@@ -39,15 +40,24 @@ export async function awaitRest(
   let slack = 1;
   const ended = closed.then((given) => ([outcome, timersAtTheEnd] = [given, clock.timersPassed]));
 
+  /** Asking for the timers takes a while, in which a workflow may have moved on. */
+  async function areStill(described: WorkflowExecutionDescription[]): Promise<boolean> {
+    const again = await Promise.all(
+      described.map(({ workflowId }) => client.workflow.getHandle(workflowId).describe()),
+    );
+    return again.every((each, index) => idle(each) && each.historyLength === described[index]!.historyLength);
+  }
+
+  async function entityAtRest(open: WorkflowExecutionDescription[]): Promise<Rest | undefined> {
+    if (!checks.entityAtRest || !open.some(({ workflowId }) => workflowId === id)) return undefined;
+    const timer =
+      (await checks.mayPassTime()) && (await clock.nextTimer(open.map((each) => each.workflowId)));
+    return timer && (await areStill(open)) ? checks.entityAtRest(timer.inMs) : undefined;
+  }
+
   async function passTime(described: WorkflowExecutionDescription[]): Promise<boolean> {
     const open = described.map(({ workflowId }) => workflowId);
-    // Asking for the timers takes a while, in which a workflow may have moved on.
-    async function isStill(): Promise<boolean> {
-      const again = await Promise.all(open.map((each) => client.workflow.getHandle(each).describe()));
-      return again.every(
-        (each, index) => idle(each) && each.historyLength === described[index]!.historyLength,
-      );
-    }
+    const isStill = (): Promise<boolean> => areStill(described);
     if (outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR) return false;
     if (realWaits) return clock.awaitsTimer(open, outcome ? suite.patienceMs : Infinity);
     if (outcome === undefined && !(await checks.mayPassTime())) return false;
@@ -93,6 +103,8 @@ export async function awaitRest(
     const reminding =
       mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(client, ids));
     if (reminding) return reminding;
+    const resting = !known && (await entityAtRest(open));
+    if (resting) return recorder.entries.length > entries ? undefined : resting;
     if (await passTime(open)) return recorder.touch();
     // The attempt that a termination overtook is about to end, and faults may be due in what it sets off.
     const overtaken = suite.definition.atRest && (known === 'terminated' || known === 'timed-out');

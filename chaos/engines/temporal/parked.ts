@@ -1,9 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { Rest } from '../../trial/engine.js';
 
-/** Past this many, timers may be meant never to end: a child's that was left to run on, or a parked saga's reminders. */
-export const TIMERS_THAT_RECUR = 20;
-
 /** Any workflow can say that it is parked by answering this query, as the library's sagas do. */
 export async function askIfParked(client: Client, workflowIds: string[]): Promise<Rest | undefined> {
   type Status = { status?: string; left?: { step: string }[] } | null;

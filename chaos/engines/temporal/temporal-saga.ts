@@ -105,7 +105,8 @@ export class TemporalSaga extends TemporalWorkflow implements Saga {
     const replays = [...workflows].map((workflowId) => this.replay(workflowId));
     const [history] = await Promise.all(replays).finally(this.leavePool);
     const isParked = rest?.outcome === 'needs-attention';
-    const open = !rest || isParked || workflows.size > 1 ? await terminateAll(this.client, workflows) : [];
+    const mayBeOpen = !rest || isParked || rest.open || workflows.size > 1;
+    const open = mayBeOpen ? await terminateAll(this.client, workflows) : [];
     const { namespace } = this.options.server;
     const parked = isParked ? open.at(-1) : undefined;
     return {

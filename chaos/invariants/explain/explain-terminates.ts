@@ -41,7 +41,7 @@ export function explainTerminates({ journal, breach }: Evidence): Explanation {
     return {
       ...{ result, activity },
       why: 'The workflow loops until something happens that no longer can, and the loop has no limit.',
-      fix: 'Limit the rounds or the time of that loop, and undo the saga or ask for an operator when it runs out.',
+      fix: 'Limit the rounds or the time of that loop, and undo the saga or ask for an operator when it runs out. If the workflow is meant to go round for ever, add  entity: { timers: 2 }  to the suite.',
     };
   if (name !== 'workflow')
     return {
@@ -52,6 +52,6 @@ export function explainTerminates({ journal, breach }: Evidence): Explanation {
   return {
     ...{ result, activity },
     why: 'The workflow waits, with no time-out, for a signal or a condition that never comes.',
-    fix: "Give the wait a time-out, and undo the saga when it runs out. If the wait is meant, send the signal from the suite's interact.",
+    fix: "Give the wait a time-out, and undo the saga when it runs out. If the wait is meant, send the signal from the suite's interact, or add  entity: true  if the workflow stays open.",
   };
 }
