@@ -186,6 +186,10 @@ export function createProgram(exit: (code: number) => void): Command {
         'Check the lines that it marks GUESS or QUESTION. It overwrites none of your files.',
     )
     .option('--workflow <name>', 'the workflow to test (default: the one that looks most like a saga)')
+    .option(
+      '--history <file>',
+      'take the workflow, its input and its messages from a history that Temporal exported',
+    )
     .option('--github', 'also write a GitHub Actions job that runs the suite')
     .option('--no-github', 'do not ask whether to write that job')
     .option(

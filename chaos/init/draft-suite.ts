@@ -6,8 +6,10 @@ import { loadSuite } from '../run/load-suite.js';
 import { findModule } from '../suite/find-module.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { activityResults, ANY_RESULT } from './activities.js';
+import { DraftRunner, lacksService } from './draft-runner.js';
+import { withSample } from './histories.js';
 import { inputCodes } from './inputs.js';
-import { lacksService, Observer } from './observe.js';
+import { Observer } from './observe.js';
 import { BY_ERROR } from './outcome.js';
 import { pairByName } from './pair-steps.js';
 import type { Project } from './project.js';
@@ -15,9 +17,11 @@ import type { Services } from './services.js';
 import { sourceOf } from './source-of.js';
 import { inspectWorkers, withEnvironment, type Session } from './start-project.js';
 import { suiteText, type Draft } from './suite-text.js';
-import { valuesFor } from './variables.js';
+import { urlsFor, valuesFor } from './variables.js';
 import { activitiesCode } from './workers.js';
 import { findWorkflows } from './workflows.js';
+
+const MOST_ROUNDS = 3;
 
 export interface Drafted {
   draft: Draft;
@@ -48,10 +52,12 @@ export async function observe(session: Session, drafts: Draft[]): Promise<Drafte
   writeFileSync(file, suiteText({ ...draft, builds: [] }));
   try {
     const suite = await loadSuite(file);
-    Observer.prepare(suite);
+    DraftRunner.prepare(suite);
     return await withEnvironment(session, suite, async (environment) => {
       draft = { ...draft, pairing: pairByName(environment.activities) };
-      return { draft: await new Observer(environment).learn(drafts.map((each) => ({ ...each }))) };
+      return {
+        draft: await new Observer(new DraftRunner(environment)).learn(drafts.map((each) => ({ ...each }))),
+      };
     });
   } catch (error) {
     return { draft, problem: explain(error).replaceAll(`${file}: `, '') };
@@ -60,6 +66,28 @@ export async function observe(session: Session, drafts: Draft[]): Promise<Drafte
 
 const failureOf = ({ problem, draft }: Drafted): string | undefined =>
   problem ?? (draft.neverCompletes && `With no fault, ${draft.neverCompletes}`);
+
+/** An activity may ask for a key or a URL only when it runs. Of the URLs, only those that were called are kept. */
+async function observeWithVariables(session: Session, project: Project, drafts: Draft[]): Promise<Drafted> {
+  const { services } = drafts[0]!;
+  const offered: Record<string, string> = {};
+  for (let round = 1; ; round++) {
+    const drafted = await observe(session, drafts);
+    const failure = failureOf(drafted) ?? '';
+    const urls = lacksService(failure) ? urlsFor(project, services.env) : {};
+    const more = { ...valuesFor(failure, project, services.env), ...urls };
+    if (round < MOST_ROUNDS && Object.keys(more).length > 0) {
+      Object.assign(offered, urls);
+      services.env = { ...services.env, ...more };
+      continue;
+    }
+    const needed = Object.entries(services.env ?? {}).filter(
+      ([name, url]) => !(name in offered) || session.called.has(new URL(url).hostname),
+    );
+    services.env = needed.length > 0 ? Object.fromEntries(needed) : undefined;
+    return drafted;
+  }
+}
 
 /** Takes what it can from the project's worker, its types and its samples, and the rest from running its saga. */
 export async function draftSuite(
@@ -83,7 +111,9 @@ export async function draftSuite(
   for (const file of bundled) project.include(file);
   const own = findWorkflows(project, [...new Set(bundled)]);
   const all = own.length > 0 ? own : findWorkflows(project, workflowModules(project));
-  const workflows = all.filter(({ name }) => name === (wanted ?? name));
+  const workflows = all
+    .filter(({ name }) => name === (wanted ?? name))
+    .map((each) => withSample(each, session.samples));
   const names = [...new Set(all.map(({ name }) => name))];
   if (wanted && !workflows[0])
     throw new UsageError(`--workflow: there is no workflow "${wanted}".${nearest(wanted, names)}`);
@@ -106,13 +136,7 @@ export async function draftSuite(
     }));
 
   session.host.say(`Running ${workflows[0].name}, and then making each of its activities fail`);
-  let real = await observe(session, drafts);
-  // An activity may ask for its key only when it runs.
-  const more = valuesFor(failureOf(real) ?? '', project, services.env);
-  if (Object.keys(more).length > 0) {
-    services.env = { ...services.env, ...more };
-    real = await observe(session, drafts);
-  }
+  const real = await observeWithVariables(session, project, drafts);
   const failure = failureOf(real);
   // Stubs would only hide that the data is missing, if every activity worked.
   if (!failure || real.draft.lacksData) return real;
@@ -120,7 +144,11 @@ export async function draftSuite(
 
   // The workflow's own logic can be tested even so.
   const untyped = Object.keys(results).length > 0 ? [] : workers.flatMap(({ activities }) => activities);
-  const stubs = { ...results, ...Object.fromEntries(untyped.map((name) => [name, ANY_RESULT])) };
+  const stubs = {
+    ...results,
+    ...Object.fromEntries(untyped.map((name) => [name, ANY_RESULT])),
+    ...workflows[0].results,
+  };
   if (Object.keys(stubs).length > 0) {
     session.host.say('It did not complete. Running it with stubs in place of its activities');
     const stubbed = await observe(

@@ -14,11 +14,12 @@ import { startServers } from '../servers/servers.js';
 import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
 import { runTrial } from '../trial/run-trial.js';
 import { draftCommandSuite } from './draft-command-suite.js';
+import { problemOf } from './draft-runner.js';
 import { draftSuite, workflowModules } from './draft-suite.js';
 import { githubJob } from './github-job.js';
+import { namedSample, projectSamples, type Sample } from './histories.js';
 import { otherProject, type OtherProject } from './languages/languages.js';
 import { servicesFor } from './languages/settings.js';
-import { problemOf } from './observe.js';
 import { Project } from './project.js';
 import { servicesOf, type Services } from './services.js';
 import { calledStandIns, offeredStandIns } from './stand-ins.js';
@@ -56,7 +57,7 @@ async function tryClean(session: Session, file: string): Promise<string> {
       const { trial, execution } = await runTrial(environment, { input: 'default', faults: [] }, false);
       const [broken] = trial.violations;
       if (trial.outcome === 'completed')
-        return `With no fault, it ends as "completed"${broken ? `, and already breaks ${broken.invariant}: ${broken.title}` : ''}.`;
+        return `With no fault, it ${execution.journal.open ? 'comes to rest' : 'ends as "completed"'}${broken ? `, and already breaks ${broken.invariant}: ${broken.title}` : ''}.`;
       const problem = problemOf({ journal: execution.journal, ending: { result: undefined } });
       if (tries === CLEAN_TRIES)
         throw new UsageError(
@@ -96,6 +97,7 @@ function unlessTypeScript(project: Project): OtherProject | undefined {
 export interface InitOptions {
   github?: boolean;
   workflow?: string;
+  history?: string;
   host?: string[];
   unconfined?: boolean;
 }
@@ -104,6 +106,7 @@ async function writeSuite(
   host: Host,
   cleanUps: CleanUps,
   { workflow, host: hosts, unconfined }: InitOptions,
+  given?: Sample,
 ): Promise<void> {
   const project = new Project();
   const other = unlessTypeScript(project);
@@ -118,13 +121,14 @@ async function writeSuite(
 
   const standIns = await offeredStandIns(hosts, host.say);
   const services: Services = {
-    ...(other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project)),
+    ...(other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project, !unconfined)),
     ...{ hosts, standIns },
   };
   const session = {
     host,
     cleanUps,
     called: new Map<string, string>(),
+    samples: given ? [given] : await projectSamples(host.say),
     servers: await startServers(host, { unconfined }, services.postgres ?? false),
   };
   if (isEmpty) console.log('This project has no Temporal code, so here is a small saga to start from.');
@@ -146,8 +150,15 @@ async function writeSuite(
     throw new UsageError(
       [
         `${draft.workflow.name} was not seen to complete. With no fault, ${draft.neverCompletes}`,
-        `Its input may name data that is not there. In ${file}, mend the input, or add the data with migrations or prepare.`,
-        'The steps and the outcome in that file are from this run, so check them too.',
+        `Its input may name data that is not there. Put those rows in a file named seed.sql, delete ${file}, and run init again.`,
+        'Or mend the input in that file, and check its steps and its outcome, which are from this run.',
+      ].join('\n'),
+    );
+  if (draft?.entity && !draft.entity.isSeen)
+    throw new UsageError(
+      [
+        `${draft.workflow.name} did not end. With no fault, ${draft.entity.reason}.`,
+        `If it waits for a message, send that from interact in ${file}. If it is meant to stay open, uncomment entity there.`,
       ].join('\n'),
     );
   console.log(summary(await loadSuite(file), text, await tryClean(session, file)).join('\n'));
@@ -169,14 +180,18 @@ async function writeSuite(
 
 /** Starts a suite in the current folder, and runs its clean trial. It overwrites nothing. */
 export async function init(options: InitOptions): Promise<void> {
-  const { github, workflow } = options;
+  const { github, history } = options;
+  const sample = history === undefined ? undefined : await namedSample(history);
+  const { workflow = sample?.workflow } = options;
+  if (sample && sample.workflow !== workflow)
+    throw new UsageError(`--history: ${history} is a history of ${sample.workflow}, not of ${workflow}.`);
   const existing = suiteFiles(false).find((file) => !workflow || file.startsWith(`${workflow}.suite.`));
   if (existing)
     console.log(`Kept ${existing}, which is already there. Move it away to have another written.`);
   else
     await withTemporaryHost(async (host, cleanUps) => {
       installRuntime(() => {});
-      await writeSuite(host, cleanUps, options);
+      await writeSuite(host, cleanUps, { ...options, workflow }, sample);
     });
 
   if (github ?? (await wantsGithubJob()))

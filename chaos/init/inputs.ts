@@ -9,6 +9,14 @@ const LOOKED_UP =
 const MAIN_ID = /^(id|ref|order|transaction|transfer|request|booking|trip|saga|workflow|idempotency)/i;
 const UUID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i;
 
+/** The names of the arguments' fields that hold a string or a number. */
+export function fieldsOf(args: [name: string, value: unknown][]): string[] {
+  const fields = new Set<string>();
+  for (const [name, value] of args)
+    codeOf(value, name, (field, each) => void (/string|number/.test(typeof each) && fields.add(field)));
+  return [...fields];
+}
+
 function identity(name: string, sample: unknown, isMain: boolean, uuids: boolean): string {
   // The identity is a letter and twelve hexadecimal digits.
   if (typeof sample === 'number') return 'parseInt(trial.slice(1, 8), 16)';
@@ -18,18 +26,29 @@ function identity(name: string, sample: unknown, isMain: boolean, uuids: boolean
   return prefix || !isMain ? `\`${prefix ?? `${name.replace(/\W|_?id$/gi, '')}-`}\${trial}\`` : 'trial';
 }
 
-/** The ways to write the arguments, from the one that keeps trials furthest apart to the sample as it is. */
-export function inputCodes(args: [name: string, value: unknown][], mayNeedUuids: boolean): string[] {
-  const ids: string[] = [];
-  for (const [name, value] of args)
-    codeOf(value, name, (field) => void (isId(field) && !LOOKED_UP.test(field) && ids.push(field)));
+/**
+ * The ways to write the arguments, from the one that keeps trials furthest apart to the sample as it is.
+ * `seeded` has values for the fields that name a row which exists.
+ */
+export function inputCodes(
+  args: [name: string, value: unknown][],
+  mayNeedUuids: boolean,
+  seeded = new Map<string, unknown>(),
+): string[] {
+  const ids = fieldsOf(args).filter((field) => isId(field) && !LOOKED_UP.test(field));
   // With no field that is named as an id, a lone string most likely is one.
   const main =
     ids.find((name) => MAIN_ID.test(name)) ?? ids[0] ?? args.find(([, value]) => value === MADE_UP)?.[0];
   const write = (names: (string | undefined)[], uuids = false): string => {
-    const own = (name: string, value: unknown): string | undefined =>
-      names.includes(name) ? identity(name, value, name === main, uuids) : undefined;
+    function own(name: string, value: unknown): string | undefined {
+      if (names.includes(name)) return identity(name, value, name === main, uuids);
+      return seeded.has(name)
+        ? codeOf(typeof value === 'string' ? String(seeded.get(name)) : seeded.get(name))
+        : undefined;
+    }
     return `[${args.map(([name, value]) => codeOf(value, name, own)).join(', ')}]`;
   };
-  return [...new Set([write([main, ...ids]), write([main, ...ids], mayNeedUuids), write([main]), write([])])];
+  const fresh = [main, ...ids.filter((name) => !seeded.has(name))];
+  const codes = [write(fresh), write(fresh, mayNeedUuids), write([main]), write([])];
+  return [...new Set(codes)];
 }

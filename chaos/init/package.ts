@@ -11,6 +11,7 @@ export interface Manifest {
   scripts?: Entries;
   dependencies?: Entries;
   devDependencies?: Entries;
+  prisma?: { seed?: string };
 }
 
 /** Without the byte order mark that some editors write. */

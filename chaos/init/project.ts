@@ -3,6 +3,7 @@ import { relative, resolve } from 'node:path';
 import { globSync } from 'tinyglobby';
 import ts from 'typescript';
 import { nearestTsconfig } from '../suite/find-module.js';
+import { libraryTexts } from './libraries.js';
 import { manifestIn, readText } from './package.js';
 
 const SKIPPED = ['**/{node_modules,site-packages,dist,build,coverage}/**', '**/*.{d,suite}.*'];
@@ -10,17 +11,33 @@ const MOST_BYTES = 300_000;
 
 const isTest = (file: string): boolean => /(^|\/)(tests?|__tests__|mocha|e2e)\/|\.(test|spec)\./.test(file);
 
+const sourcesIn = (folder: string): string[] =>
+  globSync('**/*.{ts,mts,cts,js,mjs,cjs,json}', { cwd: folder, ignore: SKIPPED })
+    .filter((file) => statSync(resolve(folder, file)).size < MOST_BYTES)
+    .sort();
+
+function compilerOptions(): ts.CompilerOptions {
+  const given = nearestTsconfig(resolve('x'))?.config.compilerOptions ?? {};
+  return {
+    ...ts.convertCompilerOptionsFromJson(given, resolve('.')).options,
+    ...{ allowJs: true, noEmit: true, strict: true, types: [], pathsBasePath: resolve('.') },
+    target: ts.ScriptTarget.ES2022,
+    module: ts.ModuleKind.Preserve,
+    moduleResolution: ts.ModuleResolutionKind.Bundler,
+  };
+}
+
 /** The files of the project in the current folder. Reading it runs none of its code. */
 export class Project {
   /** By their paths from the project's folder. */
   readonly texts = new Map<string, string>();
   readonly manifest = manifestIn('.');
   private made?: ts.Program;
+  private allCode?: string;
   private readonly outside = new Set<string>();
 
   constructor() {
-    for (const file of globSync('**/*.{ts,mts,cts,js,mjs,cjs,json}', { ignore: SKIPPED }).sort())
-      if (statSync(file).size < MOST_BYTES) this.texts.set(file, readText(file));
+    for (const file of sourcesIn('.')) this.texts.set(file, readText(file));
     // What the compiler has written beside the source would be found twice.
     for (const file of this.texts.keys())
       if (file.startsWith('lib/') && this.texts.has(file.replace(/^lib/, 'src').replace(/js$/, 'ts')))
@@ -41,28 +58,21 @@ export class Project {
     this.made = undefined;
   }
 
+  /** All of its code but the tests, with what it takes from the rest of its workspace. */
+  get code(): string {
+    const isCode = (file: string): boolean => !file.endsWith('.json') && !isTest(file);
+    if (this.allCode !== undefined) return this.allCode;
+    const own = new Map([...this.texts].filter(([file]) => isCode(file)));
+    const libraries = libraryTexts(own, compilerOptions(), (folder) => sourcesIn(folder).filter(isCode));
+    return (this.allCode = [...own.values(), ...libraries.values()].join('\n'));
+  }
+
   get program(): ts.Program {
-    const { options } = ts.convertCompilerOptionsFromJson(
-      nearestTsconfig(resolve('x'))?.config.compilerOptions ?? {},
-      resolve('.'),
-    );
-    const ours = {
-      allowJs: true,
-      noEmit: true,
-      strict: true,
-      types: [],
-      target: ts.ScriptTarget.ES2022,
-      pathsBasePath: resolve('.'),
-    };
-    const modules = { module: ts.ModuleKind.Preserve, moduleResolution: ts.ModuleResolutionKind.Bundler };
     const roots = [...this.texts].filter(
       ([file, text]) => !file.endsWith('.json') && /temporal|workflow/i.test(file + text),
     );
-    return (this.made ??= ts.createProgram([...roots.map(([file]) => resolve(file)), ...this.outside], {
-      ...options,
-      ...ours,
-      ...modules,
-    }));
+    const files = [...roots.map(([file]) => resolve(file)), ...this.outside];
+    return (this.made ??= ts.createProgram(files, compilerOptions()));
   }
 
   get checker(): ts.TypeChecker {

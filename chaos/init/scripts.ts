@@ -1,5 +1,5 @@
 // The scripts with which a project builds and starts its worker.
-import { existsSync, readFileSync, realpathSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { delimiter, join, relative } from 'node:path';
@@ -14,7 +14,8 @@ import { tailOf } from '../servers/log-tail.js';
 import type { TemporalServer } from '../servers/temporal.js';
 import { findModule } from '../suite/find-module.js';
 import type { Started } from '../worker/script-probe.js';
-import { installedFolder, manifestIn, packageManager } from './package.js';
+import { linkedPackages } from './libraries.js';
+import { manifestIn, packageManager } from './package.js';
 
 const PROBE = fileURLToPath(new URL('../worker/script-probe.js', import.meta.url));
 const MOST_SCRIPTS = 3;
@@ -22,22 +23,12 @@ const MOST_SCRIPTS = 3;
 export const scriptCommand = async (name: string): Promise<string> =>
   `${(await packageManager()).name} run ${shellWord(name)}`;
 
-/** The other packages of the workspace that a package needs, each after those that it needs itself. */
-function linkedPackages(folder: string, seen = new Set<string>()): string[] {
-  const names = Object.keys(manifestIn(folder).dependencies ?? {}).filter((name) => name !== 'saga-chaos');
-  return names.flatMap((name) => {
-    const linked = realpathSync(installedFolder(name, folder) ?? folder);
-    if (linked === realpathSync(folder) || linked.includes('/node_modules/') || seen.has(linked)) return [];
-    return [...linkedPackages(linked, seen.add(linked)), linked];
-  });
-}
-
 /** The commands that build what the project's package depends on, and the one that builds the package itself. */
 export async function buildCommands(): Promise<{ dependencies: string[]; own: string[] }> {
   const build = await scriptCommand('build');
   const builds = (folder: string): boolean => manifestIn(folder).scripts?.build !== undefined;
   return {
-    dependencies: linkedPackages('.', new Set([realpathSync('.')]))
+    dependencies: linkedPackages()
       .filter(builds)
       .map((folder) => `cd ${shellWord(relative('', folder))} && ${build}`),
     own: builds('.') ? [build] : [],

@@ -17,6 +17,7 @@ import { Secrets } from '../store/secrets.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Servers } from '../suite/suite.js';
 import { activityResults } from './activities.js';
+import type { Sample } from './histories.js';
 import type { Project } from './project.js';
 import { buildCommands, scriptCommand, startScripts } from './scripts.js';
 import type { Services } from './services.js';
@@ -29,6 +30,8 @@ export interface Session {
   cleanUps: CleanUps;
   /** The hosts whose stand-ins were called, each with the key that covered it. */
   called: Map<string, string>;
+  /** From the histories that the user gave, or that the project has. */
+  samples: Sample[];
 }
 
 /** Starts a suite's services and its worker, and stops them once `work` is done. */
@@ -61,6 +64,11 @@ function dropFailed(services: Services, error: string): string | undefined {
     const patterns = [services.migrations].flat();
     services.migrations = patterns.length > 1 ? patterns[0] : undefined;
     return patterns.at(-1);
+  }
+  if (error.startsWith('seeds:') && services.seeds) {
+    const seeds = String(services.seeds);
+    services.seeds = undefined;
+    return seeds;
   }
   const [commands, servers] = [[services.prepare ?? []].flat(), [services.webServer ?? []].flat()];
   const failed = [...commands, ...servers.map(({ command }) => command)].find((each) =>

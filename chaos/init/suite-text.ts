@@ -5,10 +5,12 @@ import { isEsModule } from '../suite/nearest-manifest.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { replacedSdk } from '../worker/own-sdk.js';
 import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
+import { oneOrMore } from './database-set-up.js';
+import { entityLines, type Entity } from './entity.js';
 import type { OutcomeCode } from './outcome.js';
 import { projectHasHarness } from './package.js';
 import type { Pairing } from './pair-steps.js';
-import { oneOrMore, type Services } from './services.js';
+import type { Services } from './services.js';
 import { standInLines } from './stand-ins.js';
 import { stepLines } from './steps-text.js';
 import type { FoundWorkflow } from './workflows.js';
@@ -33,6 +35,8 @@ export interface Draft {
   /** The code of the arguments. */
   input: string;
   interacts: boolean;
+  /** Set if it does not end. */
+  entity?: Entity;
   /** Why the saga does not complete, even with no fault. */
   neverCompletes?: string;
   /** It does not, although nothing was seen to fail. */
@@ -110,7 +114,11 @@ function inputLines({ workflow, input, neverCompletes, interacts, unreached = []
       : []),
     ...(interacts
       ? [
-          comment('GUESS: the workflow waits for the signals and updates in interact.'),
+          comment(
+            workflow.results
+              ? 'The signals and updates in that history.'
+              : 'GUESS: the workflow waits for the signals and updates in interact.',
+          ),
           'async interact(workflow) {',
           ...messages.map((line) => `  ${line}`),
           '},',
@@ -163,6 +171,7 @@ export function suiteText(draft: Draft): string {
       comment(`QUESTION: does the saga need ${what}? It failed, and is left out.`),
     ),
     ...inputLines(draft),
+    ...entityLines(draft.entity),
     ...outcomeLines(outcome),
     ...stepLines(draft.pairing),
     ...stubLines(draft),

@@ -1,8 +1,13 @@
 // The environment variables that a project reads, and the values that its own files suggest for them.
+import { existsSync } from 'node:fs';
+import { basename } from 'node:path';
 import { parse } from 'dotenv';
-import { globSync } from 'tinyglobby';
+import { isLoopback } from '../network/address.js';
+import { composeSettings } from './compose.js';
 import { readText } from './package.js';
+import { prismaSchema } from './prisma.js';
 import type { Project } from './project.js';
+import { filesIn, foldersUp } from './repository-files.js';
 
 export interface Variable {
   name: string;
@@ -18,21 +23,23 @@ const READ =
   /(?:process\.env(?:\.|\[['"])(\w+)(?:['"]\])?|\.get(?:OrThrow)?(?:<\w+>)?\(\s*['"]([A-Z][A-Z\d]*_\w+)['"]\)?)(?:\s*(?:\|\||\?\?|,)\s*['"`]([^'"`]*))?/g;
 const DESTRUCTURED = /\{([\w\s,=:'"/.-]*)\}\s*=\s*process\.env\b/g;
 
-const texts = (pattern: string): string[] =>
-  globSync(pattern, { ignore: ['**/node_modules/**'] })
-    .sort()
-    .map(readText);
+const SAMPLE = /(^|[._-])(example|sample|template|dist)\b/;
 
+/** The samples are the workspace's, and then those of the project's container, and then its own. */
 export function envFiles(): Record<'samples' | 'own', Record<string, string>> {
-  const read = (pattern: string): Record<string, string> => parse(texts(pattern)[0] ?? '');
-  return { samples: read('.env{.,_,-}{example,sample,template}'), own: read('.env') };
+  const read = (files: string[]): Record<string, string> =>
+    parse(files.filter(existsSync).map(readText).join('\n'));
+  const [own, ...above] = foldersUp().map((folder) => filesIn(folder, '{.env,env,*.env}*'));
+  const { files, env } = composeSettings();
+  const samplesIn = (all: string[]): Record<string, string> =>
+    read(all.filter((file) => SAMPLE.test(basename(file))));
+  return {
+    samples: { ...samplesIn([...above.reverse().flat(), ...files]), ...env, ...samplesIn(own!) },
+    own: read(['.env']),
+  };
 }
 
-export function variablesOf(project: Project): Variable[] {
-  const code = project
-    .filesWith(/./)
-    .map((file) => project.texts.get(file))
-    .join('\n');
+export function variablesOf({ code }: Project): Variable[] {
   const { samples, own } = envFiles();
   const reads = [...code.matchAll(READ)].map(([, plain, nest, fallback]) => ({
     name: (plain ?? nest)!,
@@ -51,20 +58,17 @@ export function variablesOf(project: Project): Variable[] {
     fallback: reads.find((read) => read.name === name && read.fallback)?.fallback,
     own: own[name],
   }));
-  const prisma = texts('**/*.prisma').flatMap((text) =>
-    [...text.matchAll(/^\s*(?:url|directUrl)\s*=\s*env\("(\w+)"\)/gm)].map(([, name]) => ({
-      name: name!,
-      fallback: /"postgres(ql)?"/.test(text) ? 'postgres://' : undefined,
-    })),
-  );
-  return [...known, ...prisma];
+  const prisma = /\bPrismaClient\b/.test(code) ? prismaSchema() : undefined;
+  const ofPrisma = (prisma?.variables ?? []).map((name) => ({ name, fallback: `${prisma!.provider}://` }));
+  return [...known, ...ofPrisma];
 }
 
 const PLACEHOLDERS: [RegExp, string][] = [
-  [/^TEMPORAL.*(HOST|ADDRESS|URL|ENDPOINT)$/, 'temporal.invalid:7233'],
+  [/TEMPORAL.*(HOST|ADDRESS|URL|ENDPOINT)$/, 'temporal.invalid:7233'],
   [/NAMESPACE$/, 'default'],
   [/(URL|URI|ENDPOINT|ORIGIN)$/, 'https://service.invalid'],
   [/PORT$/, '0'],
+  [/REDIS.*USER(NAME)?$/, 'default'],
   [/^STRIPE.*KEY$/, 'sk_test_example'],
 ];
 
@@ -74,10 +78,10 @@ export function valuesFor(
   project: Project,
   set: Record<string, string> = {},
 ): Record<string, string> {
-  const unset = (name: string): boolean => !(name in set) && !process.env[name];
+  const unset = (name: string): boolean => !set[name] && !process.env[name];
   const variables = variablesOf(project).filter(({ name, own }) => unset(name) && !own);
   const named = (error.match(/\b[A-Z][A-Z\d]*(_[A-Z\d]+)+\b/g) ?? []).filter(
-    (name) => unset(name) && project.filesWith(new RegExp(`\\b${name}\\b`)).length > 0,
+    (name) => unset(name) && new RegExp(`\\b${name}\\b`).test(project.code),
   );
   // A client library's complaint, such as "apiKey is required", names none.
   const secrets = /key|token|secret|credential|required/i.test(error)
@@ -92,6 +96,20 @@ export function valuesFor(
       // A sample's address may be that of a server of the user's own.
       const usable = sample && !/localhost|127\.0\.0\.1|PORT$/.test(`${sample} ${name}`) ? sample : undefined;
       return [name, usable ?? PLACEHOLDERS.find(([pattern]) => pattern.test(name))?.[1] ?? 'example'];
+    }),
+  );
+}
+
+/** A host of its own for each unset variable that would hold a URL, so that a call shows which of them are needed. */
+export function urlsFor(project: Project, set: Record<string, string> = {}): Record<string, string> {
+  return Object.fromEntries(
+    variablesOf(project).flatMap(({ name, sample = '', fallback, own }) => {
+      const isUrl = /^https?:/.test(sample) || /(URL|URI|ENDPOINT|ORIGIN)$/.test(name);
+      if (!isUrl || set[name] || own || process.env[name] || /TEMPORAL/.test(name)) return [];
+      // With a real host for a fallback, it has a stand-in already.
+      if (fallback && !isLoopback(URL.parse(fallback)?.hostname ?? 'localhost')) return [];
+      const path = URL.parse(fallback ?? sample)?.pathname.replace(/\/$/, '') ?? '';
+      return [[name, `https://${name.toLowerCase().replaceAll('_', '-')}.invalid${path}`]];
     }),
   );
 }

@@ -17,6 +17,8 @@ export interface FoundWorkflow {
   sampleFrom?: string;
   /** A statement for each signal and update that it seems to wait for. */
   messages: string[];
+  /** What its activities returned, if the sample is a history. */
+  results?: Record<string, unknown>;
   /** The names in its code. */
   words: Set<string>;
   /** How much its code looks like a saga's. */
@@ -83,6 +85,13 @@ function worth({ values, file }: Sample): number {
     : known.length;
 }
 
+/** A statement of `interact`. An update that is refused should not keep the later messages back. */
+export function messageCode(kind: 'signal' | 'executeUpdate', name: string, args: unknown[]): string {
+  return kind === 'signal'
+    ? `await workflow.signal(${[name, ...args].map((each) => codeOf(each)).join(', ')});`
+    : `await workflow.executeUpdate(${quoted(name)}, ${codeOf({ args })}).catch(() => {});`;
+}
+
 function messagesOf(project: Project, declaration: ts.Node): string[] {
   const { checker } = project;
   if (!/\bcondition\(|Trigger/.test(declaration.getText())) return [];
@@ -99,10 +108,8 @@ function messagesOf(project: Project, declaration: ts.Node): string[] {
     const types = tuple
       ? checker.getTypeArguments(checker.getTypeFromTypeNode(tuple) as ts.TypeReference)
       : [];
-    const args = types.map((type) => codeOf(complete(checker, type, name)));
-    return kind === 'Signal'
-      ? `await workflow.signal(${[quoted(name), ...args].join(', ')});`
-      : `await workflow.executeUpdate(${quoted(name)}, { args: [${args.join(', ')}] }).catch(() => {});`;
+    const args = types.map((type) => complete(checker, type, name));
+    return messageCode(kind === 'Signal' ? 'signal' : 'executeUpdate', name, args);
   });
 }
 

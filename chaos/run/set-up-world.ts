@@ -82,6 +82,7 @@ export async function setUpWorld(
   // A seed script often empties its tables first, so an address in `env` is not enough for it.
   if (prepares.length > 0) await open(definition.hosts ?? []);
   for (const command of prepares) await runPrepare(command, dirname(file), withOwn(), own, confinement);
+  if (definition.seeds) await runMigrations(databaseUrl, [definition.seeds].flat(), dirname(file), 'seeds');
   // Only now, as a migration tool may want an empty database, or make it anew.
   if (stores && databaseUrl)
     served.DATABASE_URL = await watchStore(host, stores, 'postgres', databaseUrl, webServers.length > 0);

@@ -6,19 +6,24 @@ import { execute } from './postgres.js';
 
 const INSTALLED = ['node_modules', 'site-packages'];
 
-/** Runs each pattern's SQL files, in the order of their paths. */
-export async function runMigrations(databaseUrl: string, patterns: string[], cwd: string): Promise<void> {
+/** Runs each pattern's SQL files, in the order of their paths. `key` is the suite's. */
+export async function runMigrations(
+  databaseUrl: string,
+  patterns: string[],
+  cwd: string,
+  key = 'migrations',
+): Promise<void> {
   for (const pattern of patterns) {
     // An installed package's own schema is meant only if the pattern says so.
     const ignore = INSTALLED.filter((folder) => !pattern.includes(folder)).map((folder) => `**/${folder}/**`);
     const files = globSync(pattern, { cwd, ignore }).sort((a, b) =>
       a.localeCompare(b, 'en', { numeric: true }),
     );
-    if (files.length === 0) throw new UsageError(`migrations: no file matches ${pattern} in ${cwd}`);
+    if (files.length === 0) throw new UsageError(`${key}: no file matches ${pattern} in ${cwd}`);
     for (const file of files) {
       await execute(databaseUrl, new TextDecoder().decode(readFileSync(join(cwd, file)))).catch(
         (cause: unknown) => {
-          throw new UsageError(`migrations: ${file} failed`, { cause });
+          throw new UsageError(`${key}: ${file} failed`, { cause });
         },
       );
     }

@@ -128,7 +128,9 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     idempotent: names,
     reads: names,
     interact: func.optional(),
-    entity: z.boolean().optional(),
+    entity: z
+      .union([z.boolean(), closed({ timers: z.int().min(0).max(100) })], 'Expected true, or { timers: 2 }')
+      .optional(),
     worker: optionalKeys(
       ['dataConverter', 'interceptors', 'bundlerOptions', 'sinks', 'plugins'],
       z.unknown(),
@@ -137,6 +139,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     postgres: z.boolean().optional(),
     migrations: oneOrMore,
     prepare: oneOrMore,
+    seeds: oneOrMore,
     env: z.record(z.string(), z.string()).optional(),
     rabbitmq: z.boolean().optional(),
     kafka: z.boolean().optional(),
@@ -203,6 +206,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
     .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')
+    .refine((suite) => suite.postgres || !suite.seeds, 'seeds needs postgres: true')
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(
       (suite) => suite.events ?? !(suite.budget as Limits | undefined)?.hops,

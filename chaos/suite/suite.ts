@@ -159,8 +159,8 @@ export interface Suite<W extends World = World> {
   reads?: string[];
   /** Sends the signals and updates that the workflow waits for. */
   interact?(workflow: WorkflowHandle, interaction: Interaction<W>): Promise<unknown>;
-  /** The workflow stays open, as an account or a cart does. It is judged once it has dealt with its messages, and waits. */
-  entity?: boolean;
+  /** The workflow stays open, and is judged once it only waits for a message, or has passed that many timers. */
+  entity?: boolean | { timers: number };
   /** The options that your own worker and client have. */
   worker?: Pick<WorkerOptions, 'dataConverter' | 'interceptors' | 'bundlerOptions' | 'sinks'> & {
     plugins?: object[];
@@ -173,6 +173,8 @@ export interface Suite<W extends World = World> {
   migrations?: string | string[];
   /** Shell commands that fill the database after that, such as an ORM's migrations. Node can reach only the suite's servers. */
   prepare?: string | string[];
+  /** SQL files that add rows, once `migrations` and `prepare` have made the tables. */
+  seeds?: string | string[];
   /** Starts RabbitMQ, and sets `AMQP_URL` likewise. */
   rabbitmq?: boolean;
   /** Starts Kafka, and sets `KAFKA_BROKERS` likewise. */

@@ -1,4 +1,5 @@
 // What init reads from a project's files, without running any.
+import { join } from 'node:path';
 import { afterEach, expect, test } from 'vitest';
 import { activityResults } from '../../dist/chaos/init/activities.js';
 import { Project } from '../../dist/chaos/init/project.js';
@@ -52,7 +53,8 @@ test.each([
     "Prisma's own variables",
     {
       'a.ts': "import { PrismaClient } from '@prisma/client';",
-      'prisma/schema.prisma': 'provider = "postgresql"\n url = env("POOLED")\n directUrl = env("DIRECT")',
+      'prisma/schema.prisma':
+        'datasource db {\n provider = "postgresql"\n url = env("POOLED")\n directUrl = env("DIRECT")\n}',
     },
     { postgres: true, env: { POOLED: '${DATABASE_URL}', DIRECT: '${DATABASE_URL}' } },
   ],
@@ -69,10 +71,94 @@ test.each([
   [
     'SQL files',
     { ...scripts({ migrate: 'x' }), 'db/migrations/1.sql': '', 'db/seed.sql': '' },
-    { postgres: true, migrations: ['**/migrations/*.sql', '**/seed*.sql'] },
+    { postgres: true, migrations: 'db/migrations/*.sql', seeds: '**/seed*.sql' },
+  ],
+  [
+    "Flyway's files, without those that undo",
+    {
+      ...scripts({}),
+      'db/migration/V1__a.sql': '',
+      'db/migration/U1__a.sql': '',
+      'db/migration/R__b.sql': '',
+    },
+    { postgres: true, migrations: ['db/migration/V*__*.sql', 'db/migration/R__*.sql'] },
+  ],
+  [
+    'a library for any database, and a Compose file that has MySQL',
+    {
+      'a.ts': "import 'typeorm';",
+      'compose.yml': 'services: { db: { image: "docker.io/library/mariadb:11" } }',
+    },
+    { mysql: true },
+  ],
+  [
+    'variables that only the Compose file explains',
+    {
+      'a.ts': 'const { LEDGER_HOST, LEDGER_USER, LEDGER_TLS_PORT, CACHE, WEB_PORT, MODE } = process.env;',
+      'docker-compose.yaml': `\ufeffx-env: &env { MODE: "\${MODE:-batch}", LEDGER_HOST: ledger, CACHE: "kv:6379" }
+services:
+  ledger: { image: "postgis/postgis:16", ports: [{ published: 5544, target: 5432 }] }
+  kv: { build: ./kv, ports: ["127.0.0.1:6390:6379"] }
+  admin: { image: redis/redisinsight }
+  worker: { build: ., environment: { <<: *env, WEB_PORT: 80 } }`,
+    },
+    {
+      ...{ postgres: true, redis: true },
+      env: {
+        MODE: 'batch',
+        LEDGER_HOST: '${DATABASE_URL.hostname}',
+        LEDGER_USER: '${DATABASE_URL.username}',
+        CACHE: '${REDIS_URL.hostname}:${REDIS_URL.port}',
+      },
+    },
+  ],
+  [
+    "a Compose file whose only database is Temporal's, beside one that is not YAML",
+    { 'a.ts': '', 'compose.yml': 'services: { pg: { image: postgres } }', 'b.yml': 'services: [' },
+    {},
   ],
 ])('the services for %s', (_, files, services) => {
   expect(servicesOf(open(files))).toEqual(services);
+});
+
+test("a package's database, schema and settings may all be elsewhere in its repository", () => {
+  process.chdir(
+    join(
+      project(parent, {
+        '.git/HEAD': '',
+        'apps/worker/tsconfig.json': '{ "compilerOptions": { "paths": { "@lib/*": ["../../libs/*"] } } }',
+        'apps/worker/main.ts': "import '@lib/db';",
+        'libs/db.ts': "import './pool';",
+        'libs/pool.ts': "import 'pg'; need('SHOP_DB_HOST', 'REGION'); query('select from orders');",
+        'libs/unused.ts': "import 'ioredis';",
+        'backend/.env.dist': 'SHOP_DB_HOST=db\nREGION=eu\nUNREAD=1',
+        'backend/.env.private': 'REGION=secret',
+        'analytics/migrations/1.sql': 'create table clicks (); create table views ();',
+        'backend/migrations/1.sql': 'CREATE TABLE IF NOT EXISTS public."orders" ();',
+        'ops/worker.yaml':
+          'services: { w: { working_dir: /app/apps/worker, env_file: [../backend/.env.dist, ../backend/.env.private] } }',
+      }),
+      'apps/worker',
+    ),
+  );
+  expect(servicesOf(new Project())).toEqual({
+    postgres: true,
+    migrations: '../../backend/migrations/*.sql',
+    env: { REGION: 'eu', SHOP_DB_HOST: '${DATABASE_URL.hostname}' },
+  });
+});
+
+test('Prisma makes the tables of a schema with no migrations, but only in a sandbox', () => {
+  const found = open({
+    'package.json': '{ "prisma": { "seed": "node seed.js" } }',
+    'a.ts': "import { PrismaClient } from '@prisma/client';",
+    'src/shop.prisma': 'datasource db {\n provider = "postgresql"\n url = env("DATABASE_URL")\n}',
+  });
+  expect(servicesOf(found, true).prepare).toEqual([
+    'PRISMA_MIGRATE_SKIP_GENERATE=1 npx --no prisma db push --schema src/shop.prisma',
+    'npx --no prisma db seed',
+  ]);
+  expect(servicesOf(found, false).prepare).toBe('npx --no prisma db seed');
 });
 
 test('a variable that a worker demands gets a made-up value, and never the address of a server', () => {

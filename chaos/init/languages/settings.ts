@@ -2,8 +2,10 @@
 import type { WorkerCommand } from '../../core/worker-command.js';
 import { isLoopback } from '../../network/address.js';
 import { TEMPORAL_PORT } from '../../sandbox/destinations.js';
+import { databaseSetUp } from '../database-set-up.js';
 import type { Project } from '../project.js';
-import { databaseSetUp, sampleSettings, serverSettings, type Services } from '../services.js';
+import { sampleSettings, type Services } from '../services.js';
+import { serverSettings } from '../stores.js';
 import { envFiles, type Variable } from '../variables.js';
 import { webServersOf } from '../web-servers.js';
 import { filesWith } from './language.js';
@@ -103,7 +105,7 @@ export function servicesFor(project: Project, { language, sources }: OtherProjec
   const env = { ...sampleSettings(variables), ...placeholders(unserved), ...settings, ...served.env };
   return {
     postgres,
-    migrations: postgres && databaseSetUp(project).migrations,
+    ...(postgres && databaseSetUp(code, false)),
     redis,
     webServer: served.webServers.length > 1 ? served.webServers : served.webServers[0],
     env: Object.keys(env).length > 0 ? env : undefined,

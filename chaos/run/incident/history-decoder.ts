@@ -41,12 +41,15 @@ export class HistoryDecoder {
     });
   }
 
+  /** As JSON would have them, with their secrets masked. */
+  async data(given?: Payload[] | null): Promise<unknown[]> {
+    return JSON.parse(this.secrets.mask(JSON.stringify(await this.values(given)))) as unknown[];
+  }
+
   async failure(given: ProtoFailure): Promise<RecordedFailure> {
     const { applicationFailureInfo: info, encodedAttributes, cause } = given;
     const values = (payloads?: Payload[] | null): Promise<unknown[]> =>
-      this.values(payloads)
-        .then((read) => JSON.parse(this.secrets.mask(JSON.stringify(read))) as unknown[])
-        .catch(() => ((this.unread = true), []));
+      this.data(payloads).catch(() => ((this.unread = true), []));
     const [attributes] = (await values(encodedAttributes && [encodedAttributes])) as { message?: string }[];
     const details = await values(info?.details?.payloads);
     return {

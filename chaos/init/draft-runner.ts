@@ -1,0 +1,111 @@
+// Runs a draft's saga, with the input and the faults that init wants to try.
+import { AsyncLocalStorage } from 'node:async_hooks';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { inspect } from 'node:util';
+import { runInThisContext } from 'node:vm';
+import { explain } from '../core/errors.js';
+import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
+import { sameAttempt, sameOccurrence, type Fault } from '../core/plan.js';
+import { replyAdvice } from '../invariants/stand-in-doubts.js';
+import type { SuiteEnvironment } from '../run/environment.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
+import type { Ending, Suite } from '../suite/suite.js';
+import { runOnce } from '../trial/run-once.js';
+import { failedField } from './names.js';
+import type { Draft } from './suite-text.js';
+
+/** An activity may fail at random. */
+export const TRIES = 4;
+const PATIENCE_MS = 15_000;
+/** A workflow may take two messages that come together for one. */
+const BETWEEN_MS = 1000;
+
+export interface Run {
+  journal: Journal;
+  /** An entity that came to rest counts as having returned nothing. */
+  ending?: Ending;
+}
+
+/** The activities that an attempt-by-attempt list shows, once for each scheduling. */
+export const scheduledIn = (entries: Entry[]): string[] =>
+  entriesOf({ entries }, 'attempt-started').flatMap(({ at }) => (at.attempt === 1 ? at.activity : []));
+
+/** The end of the first scheduling that failed for good. */
+export function failureIn({ entries }: Journal): EntryOf<'attempt-ended'> | undefined {
+  const ends = entriesOf({ entries }, 'attempt-ended');
+  return ends.find(
+    (end) => end.result !== 'ok' && ends.findLast(({ at }) => sameOccurrence(at, end.at)) === end,
+  );
+}
+
+/** Why a trial with no fault did not simply complete. */
+export function problemOf({ journal, ending }: Run): string | undefined {
+  const [failure, [stuck], [crash]] = [
+    failureIn(journal),
+    entriesOf(journal, 'stuck'),
+    entriesOf(journal, 'worker-crashed'),
+  ];
+  const call = entriesOf(journal, 'call').findLast(({ at }) => failure && sameAttempt(at, failure.at));
+  const where = call?.service ? ` (its last call was ${call.at.call} to ${call.service})` : '';
+  const advice = failure && replyAdvice(journal);
+  if (failure) return `${failure.at.activity} failed: ${failure.error}${advice ? `\n${advice}` : where}`;
+  if (stuck) return `the saga did not end: ${stuck.reason}`;
+  if (crash || !ending) return `the saga did not end: ${crash?.error ?? journal.outcome}`;
+  if (ending.error) return `the workflow failed: ${explain(ending.error)}`;
+  const key = failedField(ending.result);
+  if (key) return `the workflow returned ${key}: ${inspect((ending.result as Record<string, unknown>)[key])}`;
+  return scheduledIn(journal.entries).length === 0 ? 'the workflow ran no activity' : undefined;
+}
+
+/** A failure that no other input would mend. */
+export const lacksService = (problem = ''): boolean =>
+  /ECONNREFUSED|Invalid URL|Failed to parse URL|ENOTFOUND|EAI_AGAIN|relation ".*" does not exist|table .* does not exist/.test(
+    problem,
+  );
+
+export class DraftRunner {
+  /** The suite's `outcome` is not told whose ending it sees. */
+  private readonly current = new AsyncLocalStorage<{ ending?: Ending }>();
+
+  /** The suite is changed between trials, which is safe since its worker has read all that it needs. */
+  constructor(readonly environment: SuiteEnvironment) {
+    environment.suite.definition.outcome = (ending) =>
+      (this.current.getStore()!.ending = ending).error ? 'failed' : 'completed';
+  }
+
+  static prepare({ definition }: LoadedSuite): void {
+    Object.assign(definition, { steps: {}, patienceMs: PATIENCE_MS });
+  }
+
+  /** `twice`: its messages are all sent a second time. */
+  use({ workflow, input, interacts, entity }: Draft, twice = false): void {
+    const { definition, inputs } = this.environment.suite.loaded;
+    const compile = <T>(code: string): T => runInThisContext(`(${code})`) as T;
+    const send = compile<NonNullable<Suite['interact']>>(
+      `async (workflow) => { try { ${workflow.messages.join('')} } catch {} }`,
+    );
+    const sendTwice: typeof send = (...given) =>
+      send(...given)
+        .then(() => sleep(BETWEEN_MS))
+        .then(() => send(...given));
+    definition.workflow = workflow.name;
+    definition.entity = entity?.setting;
+    definition.interact = interacts ? (twice ? sendTwice : send) : undefined;
+    inputs.default = { args: compile(`(trial) => ${input}`) };
+  }
+
+  async run(faults: Fault[] = []): Promise<Run> {
+    const { environment } = this;
+    const seen: { ending?: Ending } = {};
+    const { journal } = await environment.engine.withWorker(false, (worker) =>
+      this.current.run(seen, () => runOnce(environment, worker, { input: 'default', faults })),
+    );
+    return { journal, ending: journal.open ? { result: undefined } : seen.ending };
+  }
+
+  /** The activities that the workflow's code names, and that these entries do not show. */
+  unrun({ workflow }: Draft, entries: Entry[]): string[] {
+    const ran = scheduledIn(entries);
+    return this.environment.activities.filter((name) => workflow.words.has(name) && !ran.includes(name));
+  }
+}

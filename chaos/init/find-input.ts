@@ -1,0 +1,64 @@
+// Tries the ways to write a workflow's input, for the one with which the saga does the most.
+import { entriesOf } from '../core/journal.js';
+import { unique } from '../core/unique.js';
+import { failureIn, lacksService, problemOf, TRIES, type DraftRunner, type Run } from './draft-runner.js';
+import { entityIn } from './entity.js';
+import { fieldsOf, inputCodes } from './inputs.js';
+import { seededValues, type Table } from './seeded-rows.js';
+import { stoppedShort } from './stopped-short.js';
+import type { Draft } from './suite-text.js';
+
+interface Tried extends Run, Pick<Draft, 'input' | 'entity'> {
+  completes: boolean;
+}
+
+/** An update of a row that is not there succeeds too, so each table that changed counts as well. */
+function progress({ journal, ending }: Run): number {
+  const succeeded = entriesOf(journal, 'attempt-ended').filter(({ result }) => result === 'ok');
+  const changed = entriesOf(journal, 'changes').flatMap(({ changes }) => changes.map(({ table }) => table));
+  return ending ? 1 + succeeded.length + unique(changed).length : 0;
+}
+
+async function tryOnce(runner: DraftRunner, draft: Draft): Promise<Tried> {
+  runner.use(draft);
+  const run = await runner.run();
+  const entity = !draft.entity && !run.ending && (await entityIn(runner, draft, run));
+  if (entity) return tryOnce(runner, { ...draft, entity });
+  const unrun = runner.unrun(draft, run.journal.entries);
+  const completes = !(problemOf(run) ?? stoppedShort(run.journal, [], unrun));
+  return { ...run, input: draft.input, entity: draft.entity, completes };
+}
+
+/** Leaves that input in the draft. `tables` have the rows of the project's seeds. */
+export async function findInput(runner: DraftRunner, draft: Draft, tables: Table[]): Promise<Run> {
+  const tried: Tried[] = [];
+  const hasCompleted = (): boolean => tried.some(({ completes }) => completes);
+  const isHopeless = (): boolean => tried.some((run) => lacksService(problemOf(run)));
+
+  async function tryInput(input: string): Promise<void> {
+    if (tried.some((each) => each.input === input)) return;
+    const { entity } = tried.find((each) => each.entity) ?? {};
+    // The same failure twice is no chance.
+    for (const failed: unknown[] = []; failed.length < TRIES && unique(failed).length === failed.length;) {
+      const run = await tryOnce(runner, { ...draft, input, entity });
+      tried.push(run);
+      if (run.completes || !run.ending || isHopeless()) return;
+      failed.push(failureIn(run.journal)?.at.activity);
+    }
+  }
+
+  const { args } = draft.workflow;
+  const hasDatabase = draft.services.postgres ?? false;
+  for (const input of inputCodes(args, hasDatabase))
+    if (!hasCompleted() && !isHopeless()) await tryInput(input);
+
+  const calls = tried.flatMap(({ journal }) => entriesOf(journal, 'call').map(({ at }) => at.call ?? ''));
+  for (const values of seededValues(fieldsOf(args), tables, calls)) {
+    for (const input of inputCodes(args, hasDatabase, values)) if (!isHopeless()) await tryInput(input);
+    if (hasCompleted()) break;
+  }
+
+  const [best] = tried.sort((a, b) => Number(b.completes) - Number(a.completes) || progress(b) - progress(a));
+  runner.use(Object.assign(draft, { input: best!.input, entity: best!.entity }));
+  return best!;
+}

@@ -1,0 +1,99 @@
+// An input often names rows that have to exist. The rows that the project's seeds have made supply those ids.
+import pg from 'pg';
+import { isId } from './values.js';
+
+/** The first row may not be in a state that the saga accepts. */
+const MOST_ROWS = 3;
+const MOST_TABLES = 500;
+
+export interface Table {
+  name: string;
+  /** The columns that identify a row by themselves. The primary key comes first. */
+  keys: string[];
+  /** By column: the table that it refers to. */
+  references: Record<string, string>;
+  rows: Record<string, unknown>[];
+}
+
+const TABLES = `
+  select c.oid::regclass::text as path, c.relname as name,
+    array(select attname::text from pg_index join pg_attribute on attrelid = indrelid and attnum = indkey[0]
+          where indrelid = c.oid and indisunique and indnkeyatts = 1 order by indisprimary desc) as keys,
+    (select coalesce(json_object_agg(attname, other.relname), '{}') from pg_constraint
+     join pg_attribute on attrelid = conrelid and attnum = conkey[1] join pg_class as other on other.oid = confrelid
+     where conrelid = c.oid and contype = 'f') as references
+  from pg_class as c
+  where relkind in ('r', 'p') and not relispartition and relnamespace::regnamespace::text !~ '^(pg_|information_schema|saga_chaos)'
+  order by c.oid limit ${MOST_TABLES}`;
+
+/** The tables that have rows. */
+export async function seededTables(connectionString: string): Promise<Table[]> {
+  const client = new pg.Client({ connectionString });
+  await client.connect();
+  try {
+    const tables: Table[] = [];
+    for (const { path, ...table } of (await client.query<Omit<Table, 'rows'> & { path: string }>(TABLES))
+      .rows) {
+      const { rows } = await client.query<{ row: Table['rows'][number] }>(
+        `select to_json(t.*) as row from ${path} as t limit ${MOST_ROWS}`,
+      );
+      if (rows.length > 0) tables.push({ ...table, rows: rows.map(({ row }) => row) });
+    }
+    return tables;
+  } finally {
+    await client.end();
+  }
+}
+
+const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
+/** `orderId` for `orders`, and `companyId` for `companies`. */
+const isNamedAfter = (field: string, { name }: Table): boolean =>
+  [
+    plain(name),
+    plain(name).replace(/s$/, ''),
+    plain(name).replace(/es$/, ''),
+    plain(name).replace(/ies$/, 'y'),
+  ].some((noun) => plain(field).endsWith(`${noun}id`));
+
+/** The column of a table that holds what a field names. `isUsed`: the saga was seen to go to that table. */
+function columnFor(field: string, table: Table, isUsed: boolean): string | undefined {
+  const same = Object.keys(table.rows[0]!).find((column) => plain(column) === plain(field));
+  if (plain(field) === 'id') return isUsed ? same : undefined;
+  if (same && (isId(field) || table.keys.includes(same) || same in table.references)) return same;
+  return isNamedAfter(field, table) ? table.keys[0] : undefined;
+}
+
+/**
+ * Values for the fields, one set for each row that is worth a try. Fields are taken from one row wherever a table has
+ * several of them, so that they belong together. `calls` are the names of the calls that the saga has made.
+ */
+export function seededValues(fields: string[], tables: Table[], calls: string[]): Map<string, unknown>[] {
+  const words = new Set(calls.join(' ').toLowerCase().match(/\w+/g));
+  const ranked = tables
+    .map((table) => {
+      const isUsed = words.has(table.name.toLowerCase());
+      const columns = fields.flatMap((field) => {
+        const column = columnFor(field, table, isUsed);
+        return column ? { field, column } : [];
+      });
+      const ownKeys = columns.filter(({ column }) => table.keys.includes(column)).length;
+      return { table, columns, rank: 4 * columns.length + 2 * Number(isUsed) + Math.min(1, ownKeys) };
+    })
+    .sort((a, b) => b.rank - a.rank);
+
+  const sets = Array.from({ length: MOST_ROWS }, (_, index) => {
+    const values = new Map<string, unknown>();
+    for (const { table, columns } of ranked) {
+      // `fromAccountId` and `toAccountId` are two accounts.
+      const taken = new Map<string, number>();
+      for (const { field, column } of columns.filter((each) => !values.has(each.field))) {
+        const place = index + (taken.get(column) ?? 0);
+        taken.set(column, place - index + 1);
+        const value = table.rows[place % table.rows.length]![column];
+        if (value !== null) values.set(field, value);
+      }
+    }
+    return values;
+  });
+  return sets.filter(({ size }) => size > 0);
+}
