@@ -7,6 +7,7 @@ import { unique } from '../core/unique.js';
 import { activityNames } from '../engines/command/activity-names.js';
 import { commandEngine } from '../engines/command/command-engine.js';
 import { CommandPool } from '../engines/command/command-pool.js';
+import type { CommandOptions } from '../engines/command/command-worker.js';
 import type { Refusals } from '../engines/command/dependencies/refusals.js';
 import { mayHaveUnlisted, projectSources } from '../engines/command/project-sources.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
@@ -16,6 +17,7 @@ import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { RunningSuite } from '../suite/running-suite.js';
+import type { Servers } from '../suite/suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
@@ -25,8 +27,9 @@ import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
 import { ServiceNetwork } from './service-network.js';
 import { setUpWorld } from './set-up-world.js';
 import { startStandIns } from './start-stand-ins.js';
+import { freshDataFor } from './stores/fresh-data-for.js';
+import { SuiteStores } from './stores/suite-stores.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
-import { storeWatchFor } from './watch-stores.js';
 
 /** An application may start its workers one after another, so it is asked again after each of these waits. */
 const WAITS_MS = [200, 1000, 3000, 8000];
@@ -58,7 +61,14 @@ export async function startCommandEnvironment(
   host: Host,
   servers: RunServers,
   suite: LoadedSuite,
-  { connection, mostAlone, realWaits, moreQueues = [], standIns: standInOptions }: EnvironmentOptions,
+  {
+    connection,
+    mostAlone,
+    realWaits,
+    experiment,
+    moreQueues = [],
+    standIns: standInOptions,
+  }: EnvironmentOptions,
 ): Promise<SuiteEnvironment> {
   const { definition, source, file } = suite;
   const { network, temporal } = servers;
@@ -76,7 +86,7 @@ export async function startCommandEnvironment(
   const notes = new Set(confinement ? [UNSEEN] : [UNSEEN, UNCONFINED]);
   const note = (text: string): void => void notes.add(text);
   const messageRouter = new MessageRouter();
-  const stores = storeWatchFor(definition);
+  const stores = new SuiteStores(host, definition, true);
   const services = new ServiceNetwork(servers);
   const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores, services);
   const hosts = namedHosts(definition, [world.env, world.config], world);
@@ -93,27 +103,34 @@ export async function startCommandEnvironment(
   host.secrets?.addSettings(command.env ?? {});
 
   const timings = new ObservedTimings();
+  const confined = confinement && { confinement, authority: await authority! };
+  const optionsFor = (own: Servers): Pick<CommandOptions, 'confined' | 'environment'> => ({
+    confined: confined && { ...confined, destinations: destinationsOf(hosts, usualPorts(own)) },
+    environment: commandVariables(definition, own.env),
+  });
   const options = {
+    ...optionsFor(world),
     ...{ host, network, connection, command, note },
     namespace: temporal.namespace,
     hosts,
     standIns: standIns.routes,
-    confined: confinement && {
-      confinement,
-      authority: await authority!,
-      destinations: destinationsOf(hosts, usualPorts(world)),
-    },
     refusals: [] as Refusals[],
     proxies: world.proxies ?? {},
-    environment: commandVariables(definition, world.env),
     searchAttributes: attributeRegistrar(connection, temporal),
     reached: new Map<string, boolean>(),
     knownCalls: new Map<string, Set<string>>(),
     anonymous: () => void (timings.sharesConnections = true),
   };
   const [first, ...prefixes] = moreQueues.map((queue) => queue.slice(0, -command.taskQueue.length));
+  // An experiment's sagas are meant to meet.
+  const data = experiment === undefined ? freshDataFor(definition, stores, world) : undefined;
   // On a server of the run's own, whatever the suite starts on the worker's queues finds a worker there.
-  const pool = new CommandPool(options, mostAlone, first ?? (temporal.own ? '' : undefined));
+  const pool = new CommandPool(
+    options,
+    mostAlone,
+    first ?? (temporal.own ? '' : undefined),
+    data && { data, optionsFor },
+  );
   const [proxy] = await Promise.all([
     pool.first.start(),
     path?.startRelays(),
@@ -129,7 +146,8 @@ export async function startCommandEnvironment(
     ...{
       network,
       path,
-      stores,
+      stores: stores.watch,
+      data,
       standIns,
       messageRouter,
       temporal,

@@ -28,8 +28,9 @@ import { MessageRouter } from '../trial/timing/message-router.js';
 import { ServiceNetwork } from './service-network.js';
 import { setUpWorld } from './set-up-world.js';
 import { startStandIns } from './start-stand-ins.js';
+import { freshDataFor } from './stores/fresh-data-for.js';
+import { SuiteStores } from './stores/suite-stores.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
-import { storeWatchFor } from './watch-stores.js';
 
 export type { SuiteEnvironment };
 
@@ -55,7 +56,7 @@ export async function startEnvironment(
   const refused = (name: string): void => void notes.add(refusedNote(name));
   const router = simulated ? new Router() : undefined;
   const messageRouter = new MessageRouter();
-  const stores = storeWatchFor(definition);
+  const stores = new SuiteStores(host, definition, true);
   const services = new ServiceNetwork(servers);
 
   async function startServices(): Promise<Services> {
@@ -126,12 +127,14 @@ export async function startEnvironment(
       ),
     searchAttributes: attributeRegistrar(connection, temporal),
   };
-  const workers = new WorkerPool(host, network, setup, mostAlone, listener);
+  // An experiment's sagas are meant to meet.
+  const data = experiment === undefined ? freshDataFor(definition, stores, world) : undefined;
+  const pooled = { host, network, mostAlone, data };
+  const workers = new WorkerPool(pooled, setup, listener);
   const { taskQueue } = workers.shared;
   const dispatchers = new Dispatchers();
   const simulatedSetup = { ...setup, taskQueue: `${setup.taskQueue}-simulated`, simulatedAs: taskQueue };
-  const pool =
-    router && new WorkerPool(host, network, simulatedSetup, mostAlone, listener, dispatchers.listener);
+  const pool = router && new WorkerPool(pooled, simulatedSetup, listener, dispatchers.listener);
   const starting = Promise.all([workers.shared.start(), path?.startRelays()]);
   const replayer = new Replayer(code, definition.worker);
   host.onClose(() => replayer.close());
@@ -144,7 +147,8 @@ export async function startEnvironment(
 
   const { fail } = host;
   return {
-    ...{ network, path, stores, standIns, messageRouter, temporal, realWaits, notes, activities, fail },
+    ...{ network, path, data, standIns, messageRouter, temporal, realWaits, notes, activities, fail },
+    stores: stores.watch,
     secrets: host.secrets,
     refusedToServices: (since) => services.refused(since),
     suite: running,

@@ -68,6 +68,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
       run.renameCalls();
       run.noteAtEnd(coverage, () => [
         ...environment.notes,
+        ...(environment.data?.notes ?? []),
         ...(environment.standIns?.notes ?? []),
         ...(environment.refusedToServices?.(0).map(refusedNote) ?? []),
       ]);

@@ -141,7 +141,9 @@ export function scheduledRunner(
         alone: needsOwnWorker(context, plan),
         exclusive: isExclusive(plan),
       }));
-      await schedule(jobs, running, alone ? ONE_AT_A_TIME : scheduler.concurrency, stop, (index, ended) => {
+      // Trials that waited for their turn at the data would still run after the search was told to stop.
+      const concurrency = context.data?.inTurn ? { shared: 1, alone: 1 } : scheduler.concurrency;
+      await schedule(jobs, running, alone ? ONE_AT_A_TIME : concurrency, stop, (index, ended) => {
         if (ended.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, ended);
         else accept(index, ended);
       });

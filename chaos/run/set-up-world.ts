@@ -7,17 +7,15 @@ import { START_MS, type Host } from '../core/host.js';
 import { inTime } from '../core/wait.js';
 import { runMigrations } from '../servers/migrations.js';
 import { runPrepare } from '../servers/prepare.js';
-import { startRedis } from '../servers/redis.js';
 import type { RunServers } from '../servers/servers.js';
 import { startWebServer } from '../servers/web-server.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Servers, Suite, World } from '../suite/suite.js';
-import type { StoreWatch } from '../trial/stores/store-watch.js';
 import { namedHosts } from './destinations.js';
 import { ServiceNetwork } from './service-network.js';
 import { startBroker } from './start-broker.js';
-import { watchStore } from './watch-stores.js';
+import { SuiteStores, urlsIn } from './stores/suite-stores.js';
 
 /** `${NAME}` is that variable's value, and `${NAME.port}` a part of that URL: `hostname`, `port`, `username`, `password` or `database`. */
 export function expand(own: Record<string, string>, known: Record<string, string>): Record<string, string> {
@@ -38,7 +36,7 @@ export async function setUpWorld(
   started: RunServers,
   connection: Client['connection'],
   suite: Pick<LoadedSuite, 'source' | 'file'> & { definition: Partial<Suite> },
-  stores?: StoreWatch,
+  stores = new SuiteStores(host, suite.definition, false),
   services = new ServiceNetwork(started),
 ): Promise<Servers & World> {
   const { definition, source, file } = suite;
@@ -50,18 +48,15 @@ export async function setUpWorld(
     dataConverter: definition.worker?.dataConverter,
   });
 
-  const [databaseUrl, { url: brokerUrl, env: brokerEnv }, redisUrl] = await Promise.all([
-    definition.postgres ? started.createDatabase() : '',
+  const [{ url: brokerUrl, env: brokerEnv }] = await Promise.all([
     startBroker(host, definition),
-    definition.redis ? startRedis(host) : '',
+    stores.start(started),
   ]);
-  const urls = { DATABASE_URL: databaseUrl, ...brokerEnv, REDIS_URL: redisUrl };
-  const env = Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
+  const urls = urlsIn(stores.env);
+  const env: Record<string, string> = { ...stores.env, ...brokerEnv };
   const webServers = [definition.webServer ?? []].flat();
-  const served: Record<string, string> = {};
-  if (stores && redisUrl)
-    served.REDIS_URL = await watchStore(host, stores, 'redis', redisUrl, webServers.length > 0);
-  if (definition.migrations) await runMigrations(databaseUrl, [definition.migrations].flat(), dirname(file));
+  if (definition.migrations)
+    await runMigrations(stores.migrate, [definition.migrations].flat(), dirname(file));
   const withOwn = (known = env): Record<string, string> => ({
     ...known,
     ...expand(definition.env ?? {}, known),
@@ -70,25 +65,20 @@ export async function setUpWorld(
   const prepares = [definition.prepare ?? []].flat();
   await services.confine(host, [...prepares, ...webServers.map(({ command }) => command)]);
   const { confinement } = services;
-  const own = [databaseUrl, brokerUrl, redisUrl].filter(Boolean);
+  const own = [...Object.values(urls), brokerUrl].filter(Boolean);
   const open = (named: string[]): Promise<void> =>
-    services.open([...named, ...own.map((url) => new URL(url).host)], {
-      databaseUrl: served.DATABASE_URL ?? databaseUrl,
-      redisUrl: served.REDIS_URL ?? redisUrl,
-    });
+    services.open([...named, ...own.map((url) => new URL(url).host)], urlsIn(stores.served));
   const openToServers = (world?: World): Promise<void> =>
     open(namedHosts(definition, [withOwn(), webServers.map((server) => server.env)], world));
 
   // A seed script often empties its tables first, so an address in `env` is not enough for it.
   if (prepares.length > 0) await open(definition.hosts ?? []);
   for (const command of prepares) await runPrepare(command, dirname(file), withOwn(), own, confinement);
-  if (definition.seeds) await runMigrations(databaseUrl, [definition.seeds].flat(), dirname(file), 'seeds');
-  // Only now, as a migration tool may want an empty database, or make it anew.
-  if (stores && databaseUrl)
-    served.DATABASE_URL = await watchStore(host, stores, 'postgres', databaseUrl, webServers.length > 0);
+  if (definition.seeds) await runMigrations(stores.migrate, [definition.seeds].flat(), dirname(file), 'seeds');
+  await stores.prepared();
   for (const [index, server] of webServers.entries()) {
     await openToServers();
-    const variables = withOwn({ ...env, ...served });
+    const variables = withOwn({ ...env, ...stores.served });
     const origin = await startWebServer(
       host,
       server,
@@ -101,7 +91,7 @@ export async function setUpWorld(
   }
 
   if (webServers.length > 1) await openToServers();
-  const servers = { client, databaseUrl, brokerUrl, redisUrl, env: withOwn() };
+  const servers = { client, ...urls, brokerUrl, env: withOwn() };
   try {
     const world = await services.during(inTime(START_MS, 'it', definition.setup?.(servers)));
     host.onClose(() => world?.close?.());

@@ -145,7 +145,8 @@ export async function requireIsolation(
     if (tries < TRIES) continue;
     throw new UsageError(
       `${source}: trials disturb each other. Alone, the input "${clean.plan.input}" ended ${expected}; beside ` +
-        `another trial, ${other}. Make every id in the input from \`trial\`, and have \`effects\` read only that trial's rows.`,
+        `another trial, ${other}. Make every id in the input from \`trial\`, and have \`effects\` read only that trial's rows. ` +
+        'If the saga changes seeded rows, add this to the suite:  freshData: true',
     );
   }
 }

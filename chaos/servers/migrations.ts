@@ -2,13 +2,12 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
 import { UsageError } from '../core/errors.js';
-import { execute } from './postgres.js';
 
 const INSTALLED = ['node_modules', 'site-packages'];
 
 /** Runs each pattern's SQL files, in the order of their paths. `key` is the suite's. */
 export async function runMigrations(
-  databaseUrl: string,
+  execute: (sql: string) => Promise<void>,
   patterns: string[],
   cwd: string,
   key = 'migrations',
@@ -21,11 +20,9 @@ export async function runMigrations(
     );
     if (files.length === 0) throw new UsageError(`${key}: no file matches ${pattern} in ${cwd}`);
     for (const file of files) {
-      await execute(databaseUrl, new TextDecoder().decode(readFileSync(join(cwd, file)))).catch(
-        (cause: unknown) => {
-          throw new UsageError(`${key}: ${file} failed`, { cause });
-        },
-      );
+      await execute(new TextDecoder().decode(readFileSync(join(cwd, file)))).catch((cause: unknown) => {
+        throw new UsageError(`${key}: ${file} failed`, { cause });
+      });
     }
   }
 }

@@ -123,10 +123,23 @@ export async function startPostgres(host: Host, options: PostgresOptions = {}): 
   );
 }
 
-/** An empty database that is dropped at the end of the run. Returns its URL. */
-export async function createScratchDatabase(host: Pick<Host, 'onClose'>, serverUrl: string): Promise<string> {
+/** A database that is dropped at the end of the run: an empty one, or a copy of the one at `templateUrl`. Returns its URL. */
+export async function createScratchDatabase(
+  host: Pick<Host, 'onClose'>,
+  serverUrl: string,
+  templateUrl?: string,
+): Promise<string> {
+  const template = templateUrl ? new URL(templateUrl).pathname.slice(1) : 'template0';
   const name = `saga_chaos_${randomBytes(6).toString('hex')}`;
-  await execute(serverUrl, `create database ${name} template template0`);
+  await execute(serverUrl, `create database ${name} template ${template}`);
   host.onClose(() => execute(serverUrl, `drop database ${name} with (force)`));
+  // A copy lacks what `alter database … set` has set, such as a search path.
+  if (templateUrl)
+    await execute(
+      serverUrl,
+      `insert into pg_db_role_setting
+       select (select oid from pg_database where datname = '${name}'), setrole, setconfig from pg_db_role_setting
+       where setdatabase = (select oid from pg_database where datname = '${template}')`,
+    );
   return Object.assign(new URL(serverUrl), { pathname: `/${name}` }).href;
 }

@@ -21,8 +21,8 @@ export interface ServerOptions extends NetworkOptions, SecurityOptions {
 export interface RunServers {
   temporal: TemporalServer;
   network: Network;
-  /** A new, empty database. */
-  createDatabase(): Promise<string>;
+  /** A new database, which is empty unless it is given the URL of one to copy. */
+  createDatabase(host: Host, template?: string): Promise<string>;
   /** What it takes to give a command a network of its own, unless the user has done without. */
   confine(host: Host, command: string): Promise<Confinement | undefined>;
 }
@@ -62,8 +62,8 @@ export async function startServers(
     needsPostgres && (options.postgres ?? startPostgres(host)),
   ]);
 
-  function createDatabase(): Promise<string> {
-    const creating = createScratchDatabase(host, started[2] as string);
+  function createDatabase(owner: Host, template?: string): Promise<string> {
+    const creating = createScratchDatabase(owner, started[2] as string, template);
     return options.postgres ? reach('--postgres', creating) : creating;
   }
 

@@ -151,6 +151,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       )
       .optional(),
     redis: z.boolean().optional(),
+    freshData: z.boolean().optional(),
     webServer: z.preprocess((given) => [given ?? []].flat(), z.array(webServer)).optional(),
     hosts: z.array(z.string().regex(/^[^/\s]+$/, 'Expected a host name, not a URL')).optional(),
     standIns: standInsSchema.optional(),
@@ -206,7 +207,10 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
     .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')
-    .refine((suite) => suite.postgres || !suite.seeds, 'seeds needs postgres: true')
+    .refine(
+      (suite) => suite.postgres || suite.redis || !suite.freshData,
+      'freshData needs a store, such as postgres: true',
+    )
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(
       (suite) => suite.events ?? !(suite.budget as Limits | undefined)?.hops,

@@ -183,6 +183,8 @@ export interface Suite<W extends World = World> {
   kinesis?: Record<string, number>;
   /** Starts Redis, and sets `REDIS_URL` likewise. */
   redis?: boolean;
+  /** Whether each trial starts from the stores' first data. By default it does if an input does not depend on `trial`. */
+  freshData?: boolean;
   /** Further environment variables for the worker and the web servers. `${DATABASE_URL}` stands for one that the harness sets. */
   env?: Record<string, string>;
   webServer?: WebServer | WebServer[];

@@ -1,11 +1,11 @@
 // Fits a history's input to a trial. The suite finds a trial's effects by its identity, which that input lacks.
-import { randomBytes } from 'node:crypto';
 import { isDeepStrictEqual } from 'node:util';
 import type { Payload } from '@temporalio/common';
 import type { Baseline } from '../core/baseline.js';
 import { entriesOf, type Journal } from '../core/journal.js';
 import type { Plan, RecordedPayload } from '../core/plan.js';
 import type { RunningSuite } from '../suite/running-suite.js';
+import { newTrialId } from './trial-id.js';
 
 /** A shorter id, such as `7`, turns up in other values by chance. */
 const SHORTEST_ID = 4;
@@ -96,7 +96,7 @@ export async function argsOf(
 ): Promise<unknown[]> {
   const own = await suite.args(recorded?.like ?? input, trial, shared);
   if (!recorded?.args) return own;
-  const other = await suite.args(recorded.like, `t${randomBytes(6).toString('hex')}`);
+  const other = await suite.args(recorded.like, newTrialId());
   const { payloadConverter } = suite.world.client.options.loadedDataConverter;
   try {
     const args = recorded.args.map((payload) => payloadConverter.fromPayload(payloadOf(payload)));

@@ -1,4 +1,3 @@
-import { randomBytes } from 'node:crypto';
 import type { History } from '../core/history.js';
 import type { Entry, Journal } from '../core/journal.js';
 import type { Plan } from '../core/plan.js';
@@ -13,6 +12,7 @@ import { runSaga, type RanSaga } from './run-saga.js';
 import { sagaRequest } from './saga-request.js';
 import { interleave } from './timing/interleave.js';
 import type { Load, TrialContext } from './trial-context.js';
+import { newTrialId } from './trial-id.js';
 
 export interface Execution {
   engine: EngineName;
@@ -36,14 +36,14 @@ export interface OnceOptions {
   watch?: (trial: LiveTrial) => void;
 }
 
-const newId = (): string => `t${randomBytes(6).toString('hex')}`;
-
 function startCompanion(
   context: TrialContext,
   worker: TrialWorker,
   plan: Plan,
 ): ReturnType<CallContext['companion']> {
   const delivered = deferred<unknown>();
+  // It would use up the trial's own data, so nothing overtakes the trial.
+  if (context.data?.applies) return { delivered: delivered.promise, done: Promise.resolve() };
   const isAccepted = (entry: Entry): boolean =>
     entry.type === 'event-answered' && entry.result === 'accepted';
   const done = runOnce(
@@ -70,12 +70,17 @@ export async function runOnce(
   plan: Plan,
   options: OnceOptions = {},
 ): Promise<Execution> {
-  const ids: [string, string] = [newId(), newId()];
-  try {
-    return await execute(context, worker, plan, ids, options);
-  } finally {
-    for (const id of ids) context.stores?.forget(id);
+  async function run(own: TrialContext, sagas: LiveTrial[] = []): Promise<Execution> {
+    const ids: [string, string] = [newTrialId(), newTrialId()];
+    try {
+      return await execute(own, worker, plan, ids, sagas, options);
+    } finally {
+      for (const id of ids) own.stores?.forget(id);
+    }
   }
+  const { data } = context;
+  await data?.learn(context);
+  return data?.applies ? data.use(context, worker, run) : run(context);
 }
 
 async function execute(
@@ -83,6 +88,7 @@ async function execute(
   worker: TrialWorker,
   plan: Plan,
   [id, secondId]: [string, string],
+  sagas: LiveTrial[],
   { tries = 0, load, patient, watch }: OnceOptions,
 ): Promise<Execution> {
   const { suite, engine, stores } = context;
@@ -94,6 +100,7 @@ async function execute(
     companion: () => startCompanion(context, worker, plan),
     runSecondSaga(attempt, fault) {
       const other = new LiveTrial(secondOptions!);
+      sagas.push(other);
       return interleave(trial, attempt, fault, other, () => (runningSecond = runSaga(other, secondRequest!)));
     },
   };
@@ -107,6 +114,7 @@ async function execute(
   const request = await requestOf(id, options, tries);
   const secondRequest = secondOptions && (await requestOf(secondId, secondOptions, 0, shared));
   const trial: LiveTrial = new LiveTrial(options);
+  sagas.push(trial);
   watch?.(trial);
 
   const first = await runSaga(trial, request);

@@ -21,7 +21,8 @@ const TRIES = 3;
 const BEYOND_CHANCE = 8;
 
 /** Traffic to a declared proxy, or on a connection that is read on the wire, can be told from another trial's only by keeping trials apart. */
-export function needsOwnWorker({ suite, timings, engine }: TrialContext, plan: Plan): boolean {
+export function needsOwnWorker({ suite, timings, engine, data }: TrialContext, plan: Plan): boolean {
+  if (data?.onCopies) return true;
   if (Object.keys(suite.world.proxies ?? {}).length > 0 || timings.sharesConnections) return true;
   // The simulator confines a fault on the worker to one trial.
   return engine.name === 'temporal' && hitsWorker(plan);
@@ -82,6 +83,7 @@ export async function runTrial(
   let patient: string[] | undefined;
   let inARow = 0;
 
+  await context.data?.learn(context);
   for (let tries = 1; ; tries++) {
     const own = alone || tries > 1 || needsOwnWorker(context, plan);
     const execution = await engine.withWorker(own, (worker) =>

@@ -8,6 +8,7 @@ import type { RunningSuite } from '../suite/running-suite.js';
 import type { Engine } from './engine.js';
 import type { EventPath } from './events/event-path.js';
 import type { ObservedTimings } from './observed-timings.js';
+import type { FreshData } from './stores/fresh-data.js';
 import type { StoreWatch } from './stores/store-watch.js';
 import type { MessageRouter } from './timing/message-router.js';
 
@@ -18,8 +19,9 @@ export interface TrialContext {
   engine: Engine;
   network: Network;
   path?: EventPath;
-  /** Set if the suite has a Postgres or a Redis. */
+  /** Set if the suite has a store. */
   stores?: StoreWatch;
+  data?: FreshData;
   standIns?: StandIns;
   messageRouter: MessageRouter;
   /** By input. */

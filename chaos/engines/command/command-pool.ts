@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { availableParallelism } from 'node:os';
 import { explain } from '../../core/errors.js';
+import type { Copy, FreshData } from '../../trial/stores/fresh-data.js';
 import { CommandWorker, type CommandOptions } from './command-worker.js';
 
 /** A copy mostly waits, so even a small machine has room for several. */
@@ -9,6 +10,13 @@ const USUAL_PROCESSES = Math.max(4, availableParallelism());
 interface Waiter {
   alone: boolean;
   lend(worker: CommandWorker): void;
+}
+
+/** For a suite whose trials may each need stores of their own. */
+export interface OwnStores {
+  data: FreshData;
+  /** What leads a worker to the stores of that world. */
+  optionsFor(world: Copy['world']): Partial<CommandOptions>;
 }
 
 /** The copies of the suite's command. Trials share the first, and any of them can be lent to a single trial. */
@@ -20,12 +28,15 @@ export class CommandPool {
   private readonly name = `saga-chaos-${randomBytes(4).toString('hex')}`;
   private most: number;
   private created = 0;
+  /** How many further workers wait for their stores. */
+  private coming = 0;
 
   /** `firstPrefix` is for the first copy's queues, if they are not to get a new one. */
   constructor(
     private readonly options: CommandOptions,
     mostAlone: number,
     firstPrefix?: string,
+    private readonly ownStores?: OwnStores,
   ) {
     const { temporalPort, processes = Math.min(USUAL_PROCESSES, mostAlone + 1) } = options.command;
     this.most = temporalPort && !options.confined ? 1 : processes;
@@ -78,12 +89,26 @@ export class CommandPool {
 
   private idle(): CommandWorker | undefined {
     const [idle] = [...this.workers].findLast(([, trials]) => trials === 0) ?? [];
-    return idle ?? (this.workers.size < this.most ? this.create() : undefined);
+    if (idle || this.workers.size + this.coming >= this.most) return idle;
+    if (!this.ownStores?.data.onCopies) return this.create();
+    if (this.coming < this.waiters.length) this.createOnCopy(this.ownStores).catch(this.options.host.fail);
   }
 
-  private create(prefix?: string): CommandWorker {
+  private async createOnCopy(stores: OwnStores): Promise<void> {
+    this.coming++;
+    await stores.data.withCopy((world) => this.create(undefined, stores.optionsFor(world)));
+    this.coming--;
+    this.lendAll();
+  }
+
+  private create(prefix?: string, own?: Partial<CommandOptions>): CommandWorker {
     const name = `${this.name}-${this.created++}`;
-    const worker = new CommandWorker(this.options, name, prefix ?? `${name}/`, this.created === 1);
+    const worker = new CommandWorker(
+      { ...this.options, ...own },
+      name,
+      prefix ?? `${name}/`,
+      this.created === 1,
+    );
     this.workers.set(worker, 0);
     return worker;
   }

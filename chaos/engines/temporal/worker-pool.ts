@@ -5,6 +5,7 @@ import type { AttemptInfo } from '../../core/attempt.js';
 import type { Host } from '../../core/host.js';
 import type { Network } from '../../network/network.js';
 import type { SagaObserver } from '../../trial/engine.js';
+import type { Copy, FreshData } from '../../trial/stores/fresh-data.js';
 import { failTrial } from '../../trial/trial-error.js';
 import type { AttemptRef, SimulatedReport, WorkerSetup } from '../../worker/rpc.js';
 import { WorkerProcess, type Listener } from '../../worker/worker-process.js';
@@ -26,6 +27,13 @@ export interface TaskListener {
   exited(worker: WorkerProcess): void;
 }
 
+export interface PoolOptions {
+  host: Host;
+  network: Network;
+  mostAlone: number;
+  data?: FreshData;
+}
+
 /** One worker that most trials share, and a few that each run one trial at a time. */
 export class WorkerPool {
   readonly shared: WorkerProcess;
@@ -38,14 +46,12 @@ export class WorkerPool {
   private created = 0;
 
   constructor(
-    private readonly host: Host,
-    private readonly network: Network,
+    private readonly options: PoolOptions,
     private readonly setup: WorkerSetup,
-    mostAlone: number,
     private readonly others: Pick<Listener, 'refused' | 'unfaulted' | 'searchAttributes'>,
     private readonly tasks?: TaskListener,
   ) {
-    this.limit = pLimit(mostAlone);
+    this.limit = pLimit(options.mostAlone);
     this.shared = this.sharedAt(0);
   }
 
@@ -61,28 +67,38 @@ export class WorkerPool {
   async use<T>(alone: boolean, work: (worker: WorkerProcess) => Promise<T>): Promise<T> {
     const started = async (worker: WorkerProcess): Promise<T> => (await worker.start(), work(worker));
     if (!alone) return started(this.shared);
-    return this.limit(() => {
-      const worker = this.idle.pop() ?? this.create(true);
+    const { data } = this.options;
+    return this.limit(async () => {
+      const worker =
+        this.idle.pop() ??
+        (data?.onCopies ? await data.withCopy((world) => this.create(true, world)) : this.create(true));
       return started(worker).finally(() => this.idle.push(worker));
     });
   }
 
-  private create(alone: boolean): WorkerProcess {
+  /** `world` is given if it has stores of its own. */
+  private create(alone: boolean, world?: Copy['world']): WorkerProcess {
+    const { host, network } = this.options;
+    const own = world && {
+      env: world.env,
+      context: { ...this.setup.context, databaseUrl: world.databaseUrl, redisUrl: world.redisUrl },
+    };
     const taskQueue = `${this.setup.taskQueue}-${this.created++}`;
     const worker = new WorkerProcess({
-      setup: { ...this.setup, taskQueue },
-      network: this.network,
-      logFile: join(this.host.logFolder, `worker-${taskQueue}.log`),
+      setup: { ...this.setup, ...own, taskQueue },
+      network,
+      logFile: join(host.logFolder, `worker-${taskQueue}.log`),
       alone,
       listener: (worker) => this.listener(worker),
-      fail: this.host.fail,
+      fail: host.fail,
     });
-    this.host.onClose(() => worker.stop());
+    host.onClose(() => worker.stop());
     return worker;
   }
 
   /** Routes a worker's reports to their trials. Those of a trial that is over, or has left it, are dropped. */
   private listener(worker: WorkerProcess): Listener {
+    const { host } = this.options;
     const sagaOf = (trial = ''): PooledSaga | undefined => {
       const saga = this.sagas.get(trial);
       return saga?.worker === worker ? saga : undefined;
@@ -111,9 +127,7 @@ export class WorkerPool {
       question: (observer: SagaObserver) => Promise<T>,
     ): Promise<T | undefined> =>
       observer &&
-      (await question(observer).catch((error: unknown) =>
-        failTrial(observer.recorder, error, this.host.fail),
-      ));
+      (await question(observer).catch((error: unknown) => failTrial(observer.recorder, error, host.fail)));
 
     return {
       attemptStarted: async (info) => {
@@ -132,8 +146,8 @@ export class WorkerPool {
       heartbeat: (...report) => of(report[0])?.heartbeat(...report),
       runChanged: (run, change) => ownerOf(run)?.observer.runChanged(run, change),
       ...this.others,
-      secret: (value) => this.host.secrets?.add(value),
-      environment: (variables) => this.host.secrets?.addSettings(variables),
+      secret: (value) => host.secrets?.add(value),
+      environment: (variables) => host.secrets?.addSettings(variables),
       leaked: (ref, { activity, what }) => of(ref)?.recorder.add({ type: 'leak', activity, what }),
       usedTemporal: (ref) =>
         of(ref)?.recorder.add({ type: 'disturbed', reason: 'an activity calls Temporal' }),

@@ -1,3 +1,5 @@
+import { PUTTING_BACK } from '../../core/put-back.js';
+
 export const CHANNEL = 'saga_chaos_changes';
 
 /**
@@ -37,7 +39,8 @@ end $$;
 create function saga_chaos_harness.on_change() returns trigger
 language plpgsql security definer set search_path = pg_catalog as $$
 begin
-  if tg_op = 'TRUNCATE' then perform saga_chaos_harness.send_all(tg_relid, 'to_json(t.*), null');
+  if current_setting('${PUTTING_BACK}', true) = 'on' then return null;
+  elsif tg_op = 'TRUNCATE' then perform saga_chaos_harness.send_all(tg_relid, 'to_json(t.*), null');
   else perform saga_chaos_harness.send_row(tg_relid, to_json(old), to_json(new));
   end if;
   return null;
