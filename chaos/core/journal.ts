@@ -112,7 +112,7 @@ export type Observation =
    * One transaction, at the call that caused it: a statement, a command, or a request to a server that then wrote.
    * `at` has no call if only the attempt is known. These are in the order of their commits, but may come at any place.
    */
-  | { type: 'changes'; at: Point; store: 'postgres' | 'redis'; changes: Change[] }
+  | { type: 'changes'; at: Point; store: StoreName; changes: Change[] }
   /** An event is published or delivered. `relays`: how many there are. `drifts`: how its data could drift. `log`: on Kafka or Kinesis. */
   | { type: 'event'; at: Point; relays?: number; drifts?: string[]; log?: true }
   /** What its sender heard. */
@@ -133,7 +133,8 @@ export type Observation =
   | { type: 'replay-failed'; error: string }
   | { type: 'own-invariant-failed'; invariant: string; message: string };
 
-export type ProtocolName = 'http' | 'http2' | 'postgres' | 'redis' | 'tcp';
+export type StoreName = 'postgres' | 'mysql' | 'redis';
+export type ProtocolName = 'http' | 'http2' | 'postgres' | 'mysql' | 'redis' | 'tcp';
 
 /** `ms` counts from the start of the trial. */
 export type Entry = Observation & { ms: number };

@@ -117,6 +117,7 @@ const TELLINGS: Record<string, Telling> = {
 
 function callMade(name: string, call: string, protocol?: ProtocolName): string {
   if (protocol === 'postgres') return `${name} sent "${call}" to Postgres.`;
+  if (protocol === 'mysql') return `${name} sent "${call}" to MySQL.`;
   if (protocol === 'redis') return `${name} sent "${call}" to Redis.`;
   return protocol === 'tcp' ? `${name} used its connection to ${call}.` : `${name} sent ${call}.`;
 }

@@ -30,9 +30,9 @@ export interface Route {
   servicePort?: number;
 }
 
-/** A store's own account of what is committed there. A session is a Postgres backend's id, or a Redis client's port. */
+/** A store's own account of what is committed there. A session is the id that a database gives it, or a Redis client's port. */
 export interface ChangeFeed {
-  store: 'postgres' | 'redis';
+  store: 'postgres' | 'mysql' | 'redis';
   /** Resolves once the listener has had all that was committed before this call. */
   catchUp(): Promise<void>;
   /** Whether a call goes to this very store. It is asked once for each connection. */

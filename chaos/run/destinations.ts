@@ -3,13 +3,11 @@ import { addressOf, authorityOf, isLoopback } from '../network/address.js';
 import { addressesIn } from '../network/addresses-in-text.js';
 import { namedIn, type Destinations } from '../sandbox/destinations.js';
 import { listeners, listenersUnder, portsOf } from '../sandbox/listeners.js';
-import type { Servers, Suite, World } from '../suite/suite.js';
+import type { StoreUrls, Suite, World } from '../suite/suite.js';
 
-export function usualPorts({
-  databaseUrl,
-  redisUrl,
-}: Pick<Servers, 'databaseUrl' | 'redisUrl'>): Destinations['usual'] {
-  return Object.fromEntries(Object.entries({ 5432: databaseUrl, 6379: redisUrl }).filter(([, url]) => url));
+export function usualPorts({ databaseUrl, mysqlUrl, redisUrl }: StoreUrls): Destinations['usual'] {
+  const urls = { 5432: databaseUrl === mysqlUrl ? '' : databaseUrl, 3306: mysqlUrl, 6379: redisUrl };
+  return Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
 }
 
 const textsIn = (value: unknown): string[] =>

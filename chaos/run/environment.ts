@@ -104,7 +104,7 @@ export async function startEnvironment(
   const bundleFile = join(folder, 'workflows.js');
   await writeFile(bundleFile, code);
 
-  const { databaseUrl, redisUrl, config, env, proxies = {} } = world;
+  const { databaseUrl, mysqlUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
     suiteFile: suite.file,
     workerFiles,
@@ -116,7 +116,7 @@ export async function startEnvironment(
     hosts,
     standIns: standIns.routes,
     moreQueues,
-    context: { databaseUrl, redisUrl, eventsUrl, config, experiment },
+    context: { databaseUrl, mysqlUrl, redisUrl, eventsUrl, config, experiment },
     taskQueue: `saga-chaos-${randomBytes(4).toString('hex')}`,
   };
   const listener = {

@@ -4,7 +4,7 @@ import { readRefusals } from '../sandbox/refusal-log.js';
 import type { Confinement } from '../sandbox/sandbox.js';
 import { allow } from '../servers/confine.js';
 import type { RunServers } from '../servers/servers.js';
-import type { Servers } from '../suite/suite.js';
+import type { StoreUrls } from '../suite/suite.js';
 import { destinationsOf, usualPorts } from './destinations.js';
 
 const LOOK_MS = 250;
@@ -25,7 +25,7 @@ export class ServiceNetwork {
     host.onClose(() => (this.final = this.refused()));
   }
 
-  async open(hosts: string[], stores: Pick<Servers, 'databaseUrl' | 'redisUrl'>): Promise<void> {
+  async open(hosts: string[], stores: StoreUrls): Promise<void> {
     const { confinement } = this;
     if (!confinement) return;
     this.latest = [hosts, stores];

@@ -1,22 +1,14 @@
 // Code that has a store's address written into it has a user, a password and a database written there too. None of
 // those exists on the harness's server, so the harness logs in on the client's behalf.
-import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import pg from 'pg';
 import { addressOf } from '../network/address.js';
+import { toMysql } from './log-in-to-mysql.js';
 import { forward, reset, splice } from './splice.js';
+import { take } from './take.js';
 
 const [CANCEL, TLS, GSS] = [80877102, 80877103, 80877104];
 const MOST_STARTUP_BYTES = 10_000;
-
-async function take(socket: Socket, size: number): Promise<Buffer> {
-  for (;;) {
-    const bytes = socket.read(size) as Buffer | null;
-    if (bytes?.length === size) return bytes;
-    if (bytes || !socket.readable) throw new Error('The connection closed');
-    await once(socket, 'readable');
-  }
-}
 
 const int32 = (value: number): Buffer => Buffer.from(new Int32Array([value]).buffer).reverse();
 
@@ -71,7 +63,9 @@ async function toRedis(client: Socket, url: URL): Promise<void> {
 /** Connects a client to the harness's server at `url`. */
 export function logIn(client: Socket, url: string): void {
   const parsed = new URL(url);
-  const enter = { 'postgres:': toPostgres, 'postgresql:': toPostgres, 'redis:': toRedis }[parsed.protocol];
+  const enter = { 'postgres:': toPostgres, 'postgresql:': toPostgres, 'mysql:': toMysql, 'redis:': toRedis }[
+    parsed.protocol
+  ];
   if (enter) enter(client, parsed).catch(() => reset(client));
   else forward(client, addressOf(parsed));
 }

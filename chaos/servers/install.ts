@@ -20,6 +20,8 @@ export interface Program {
   binary: string;
   /** Folders to look in after PATH. */
   folders?: string[];
+  /** Whether one that is found there will do. */
+  fits?(path: string): Promise<unknown>;
   sources: Source[];
   /** What a person would type to install it. */
   command: string;
@@ -94,7 +96,7 @@ export async function installOnce(name: string, fill: (prefix: string) => Promis
 export async function findProgram(program: Program, say: (message: string) => void): Promise<string> {
   const path = [process.env.PATH, ...(program.folders ?? [])].join(':');
   const installed = await which(program.binary, { nothrow: true, path });
-  if (installed) return installed;
+  if (installed && (!program.fits || (await program.fits(installed)))) return installed;
 
   const name = `${program.name.toLowerCase()}-${program.version}`;
   const prefix = await installOnce(name, (folder) => install(program, folder, say));

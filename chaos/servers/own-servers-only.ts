@@ -11,7 +11,7 @@ const { connect } = prototype;
 prototype.connect = function (...args) {
   const [{ host = 'localhost', port, path }] = connectOptions(args);
   const allowed = path
-    ? !path.includes('.s.PGSQL')
+    ? !/\.s\.PGSQL|mysqld?\.sock/.test(path)
     : servers.some(
         (server) =>
           server.port === Number(port) && (server.host === host || [server.host, host].every(isLoopback)),

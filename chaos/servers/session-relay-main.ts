@@ -3,6 +3,7 @@ import { pipeline } from 'node:stream';
 import { workerData, type MessagePort } from 'node:worker_threads';
 import type { Address } from '../network/address.js';
 import { listen } from '../network/listen.js';
+import { readGreeting } from '../network/mysql-packets.js';
 
 const { store, target, port } = workerData as { store: string; target: Address; port: MessagePort };
 
@@ -21,6 +22,7 @@ const server = createServer({ noDelay: true }, (client) => {
     if (id) opened(Buffer.from(id, 'latin1').readInt32BE());
   }
   if (store === 'postgres') service.on('data', findBackend);
+  else if (store === 'mysql') service.once('data', (bytes: Buffer) => opened(readGreeting(bytes).session));
   else service.once('connect', () => opened(service.localPort!));
   pipeline(client, service, client, () => {});
 });

@@ -16,7 +16,7 @@ export interface SessionRelay {
  */
 export async function startSessionRelay(
   host: Pick<Host, 'onClose' | 'fail'>,
-  store: 'postgres' | 'redis',
+  store: 'postgres' | 'mysql' | 'redis',
   url: string,
   catchUp: () => Promise<void>,
 ): Promise<SessionRelay> {

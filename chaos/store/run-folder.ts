@@ -28,7 +28,7 @@ const OWN_FILES = {
   journals: /^[\da-f]{16}\.json$/,
   histories: /^[\da-f]{16}\.json$/,
   temporal: /^saga-chaos-[\da-f]{8}\.db(-wal|-shm)?$/,
-  logs: /^(\d+-)*(harness|temporal|toxiproxy|postgres|redis|rabbitmq|epmd|kafka|kinesis|consumer|(relay|webserver)-\d+|worker-saga-chaos-.*)\.log$/,
+  logs: /^(\d+-)*(harness|temporal|toxiproxy|postgres|mysql|redis|rabbitmq|epmd|kafka|kinesis|consumer|(relay|webserver)-\d+|worker-saga-chaos-.*)\.log$/,
 };
 
 export interface TrialFiles {

@@ -137,6 +137,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     ),
     client: optionalKeys(['interceptors'], z.unknown()),
     postgres: z.boolean().optional(),
+    mysql: z.boolean().optional(),
     migrations: oneOrMore,
     prepare: oneOrMore,
     seeds: oneOrMore,
@@ -206,9 +207,12 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     .refine((suite) => suite.workerFile ?? !suite.bundleFromWorker, 'bundleFromWorker needs workerFile')
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
-    .refine((suite) => suite.postgres || !suite.migrations, 'migrations needs postgres: true')
     .refine(
-      (suite) => suite.postgres || suite.redis || !suite.freshData,
+      (suite) => suite.postgres || suite.mysql || !suite.migrations,
+      'migrations needs postgres: true or mysql: true',
+    )
+    .refine(
+      (suite) => suite.postgres || suite.mysql || suite.redis || !suite.freshData,
       'freshData needs a store, such as postgres: true',
     )
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')

@@ -12,8 +12,10 @@ import type { WorkerCommand } from '../core/worker-command.js';
 export interface Servers {
   /** A client of the run's Temporal server and namespace. */
   client: Client;
-  /** An empty database of this suite's own. Set if the suite says `postgres: true`. */
+  /** An empty database of this suite's own. Set if the suite says `postgres: true`, or else `mysql: true`. */
   databaseUrl: string;
+  /** Likewise, for `mysql: true`. */
+  mysqlUrl: string;
   /** An empty broker of this suite's own, if it asks for one. Kafka's is `kafka://host:port`. */
   brokerUrl: string;
   /** Likewise, for `redis: true`. */
@@ -21,6 +23,8 @@ export interface Servers {
   /** The environment variables that the worker gets on top of yours, such as each `urlVariable`. */
   env: Record<string, string>;
 }
+
+export type StoreUrls = Pick<Servers, 'databaseUrl' | 'mysqlUrl' | 'redisUrl'>;
 
 /** Whatever `setup` returns. It is handed to the suite's other functions. */
 export interface World {
@@ -86,7 +90,7 @@ export interface AtRest<W> {
   messages: { name: string; accepted: boolean }[];
 }
 
-interface Context<Config> extends Pick<Servers, 'databaseUrl' | 'redisUrl'> {
+interface Context<Config> extends StoreUrls {
   config: Config;
 }
 
@@ -169,7 +173,9 @@ export interface Suite<W extends World = World> {
 
   /** Starts Postgres, and sets `DATABASE_URL` for the worker and the web servers. */
   postgres?: boolean;
-  /** SQL files to run on that database first, as globs relative to the suite's file. */
+  /** Starts MySQL, and sets `MYSQL_URL` likewise. With no Postgres, that is `DATABASE_URL` too. */
+  mysql?: boolean;
+  /** SQL files to run on the database of `DATABASE_URL` first, as globs relative to the suite's file. */
   migrations?: string | string[];
   /** Shell commands that fill the database after that, such as an ORM's migrations. Node can reach only the suite's servers. */
   prepare?: string | string[];

@@ -2,16 +2,19 @@ import type { Host } from '../../core/host.js';
 import type { PutBack } from '../../core/put-back.js';
 import { activitiesIn } from '../../core/steps.js';
 import type { RunServers } from '../../servers/servers.js';
-import type { Servers, Suite } from '../../suite/suite.js';
+import type { StoreUrls, Suite } from '../../suite/suite.js';
 import { StoreWatch } from '../../trial/stores/store-watch.js';
+import { startMysqlStore } from './mysql-store.js';
 import { startPostgresStore } from './postgres-store.js';
 import { startRedisStore } from './redis-store.js';
 import type { Store } from './store.js';
 
-export type StoreUrls = Pick<Servers, 'databaseUrl' | 'redisUrl'>;
-
 export function urlsIn(env: Record<string, string>): StoreUrls {
-  return { databaseUrl: env.DATABASE_URL ?? '', redisUrl: env.REDIS_URL ?? '' };
+  return {
+    databaseUrl: env.DATABASE_URL ?? '',
+    mysqlUrl: env.MYSQL_URL ?? '',
+    redisUrl: env.REDIS_URL ?? '',
+  };
 }
 
 /** These run once for all trials, or judge by something that does, and so tie a suite to one set of stores. */
@@ -36,7 +39,8 @@ export class SuiteStores {
     private readonly definition: Partial<Suite>,
     forTrials: boolean,
   ) {
-    if (forTrials && (definition.postgres || definition.redis)) this.watch = watchFor(definition);
+    if (forTrials && (definition.postgres || definition.mysql || definition.redis))
+      this.watch = watchFor(definition);
   }
 
   get env(): Record<string, string> {
@@ -69,6 +73,7 @@ export class SuiteStores {
     const context = { host, watch, hasWebServers: [definition.webServer ?? []].flat().length > 0 };
     const starting = [
       definition.postgres && startPostgresStore(context, servers),
+      definition.mysql && startMysqlStore(context, !definition.postgres),
       definition.redis && startRedisStore(context),
     ];
     this.all = await Promise.all(starting.flatMap((store) => store || []));

@@ -108,11 +108,11 @@ export class EventPath implements EventParts {
 
   private process(role: ProcessSetup['role'], url: string): EventProcess {
     const { host, suite, world, hosts, standIns, refused } = this.options;
-    const { databaseUrl, redisUrl, config, env } = world;
+    const { databaseUrl, mysqlUrl, redisUrl, config, env } = world;
     const setup = {
       role,
       suiteFile: suite.file,
-      context: { url, databaseUrl, redisUrl, config },
+      context: { url, databaseUrl, mysqlUrl, redisUrl, config },
       env,
       hosts,
       standIns,

@@ -17,21 +17,22 @@ function hasNativeClient(suiteFile: string): boolean {
   return has('pg-native') || (has('@prisma/client') && !has('@prisma/adapter-pg'));
 }
 
-/** Has such a client reach the suite's database through this process, where its bytes can be read. */
-export async function relayNativeClients(setup: WorkerSetup, sockets: Sockets): Promise<void> {
-  const { databaseUrl } = setup.context;
-  if (!databaseUrl || !hasNativeClient(setup.suiteFile)) return;
-  const database = addressOf(new URL(databaseUrl));
-  const relay = await listen(
-    createServer({ noDelay: true }, (client) =>
-      pipeline(client, connect({ ...database, noDelay: true }), client, () => {}),
-    ),
-  );
-  sockets.leaveDirect(relay);
-  setup.context.databaseUrl = Object.assign(new URL(databaseUrl), {
-    hostname: relay.host,
-    port: relay.port,
-  }).href;
-  for (const [name, value] of Object.entries(setup.env))
-    setup.env[name] = value.replace(databaseUrl, () => setup.context.databaseUrl);
+/** Has such a client reach the suite's databases through this process, where its bytes can be read. */
+export async function relayNativeClients(
+  { context, env, suiteFile }: WorkerSetup,
+  sockets: Sockets,
+): Promise<void> {
+  const urls = [...new Set([context.databaseUrl, context.mysqlUrl])].filter(Boolean);
+  for (const url of urls.length > 0 && hasNativeClient(suiteFile) ? urls : []) {
+    const database = addressOf(new URL(url));
+    const relay = await listen(
+      createServer({ noDelay: true }, (client) =>
+        pipeline(client, connect({ ...database, noDelay: true }), client, () => {}),
+      ),
+    );
+    sockets.leaveDirect(relay);
+    const relayed = Object.assign(new URL(url), { hostname: relay.host, port: relay.port }).href;
+    for (const key of ['databaseUrl', 'mysqlUrl'] as const) if (context[key] === url) context[key] = relayed;
+    for (const [name, value] of Object.entries(env)) env[name] = value.replace(url, () => relayed);
+  }
 }

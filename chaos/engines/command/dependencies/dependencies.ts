@@ -12,7 +12,7 @@ import { proxyHttp2 } from './http2-proxy.js';
 import { breakOff } from './sockets.js';
 import { proxyWire } from './wire-proxy.js';
 
-/** In some protocols the server speaks first. */
+/** In some protocols the server speaks first, as it is known to in MySQL's. */
 const SILENT_CLIENT_MS = 1000;
 const HTTP = /^https?$/;
 /** On other hosts. Any other scheme may mean TLS, whose certificate would not fit the proxy's address. */
@@ -166,7 +166,7 @@ export class Dependencies {
 
     async function accept(client: Socket): Promise<void> {
       const speaks = succeeds(once(client, 'readable'));
-      if (!dependency.proxy)
+      if (!dependency.proxy && dependency.scheme !== 'mysql')
         await (HTTP.test(dependency.scheme ?? '') ? speaks : within(SILENT_CLIENT_MS, speaks));
       const first = client.read() as Buffer | null;
       if (first) client.unshift(first);

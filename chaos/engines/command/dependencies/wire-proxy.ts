@@ -7,8 +7,8 @@ import type { CallInfo } from '../../../worker/rpc.js';
 import type { ProxyContext } from './dependency.js';
 import { breakOff } from './sockets.js';
 
-/** The first byte of a TLS handshake. */
-const TLS = 0x16;
+/** The first two bytes of a TLS handshake. */
+const TLS = Buffer.from([0x16, 0x03]);
 /** The name of a statement with no verb, which is how a pool checks a connection. */
 const PING = 'query';
 
@@ -51,7 +51,7 @@ export async function proxyWire(
   async function send(bytes: Buffer): Promise<void> {
     if (++chunks === 1 && !proxy) reader = readerOf(bytes);
     // Postgres starts TLS after its first message.
-    if (chunks === 2 && bytes[0] === TLS) reader = undefined;
+    if (chunks === 2 && TLS.equals(bytes.subarray(0, 2))) reader = undefined;
     if (!reader && !proxy && callers.busy)
       context.note(
         `Connections to ${name} got no network fault, as their protocol is not known or is encrypted. Add its address to proxies.`,

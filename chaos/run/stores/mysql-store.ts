@@ -1,0 +1,24 @@
+import { openMysqlFeed } from '../../protocols/mysql/mysql-feed.js';
+import { saveMysql } from '../../servers/mysql-data.js';
+import { executeOnMysql, startMysql } from '../../servers/mysql.js';
+import { watchStore, type Store, type StoreContext } from './store.js';
+
+/** `isMain`: the suite has no Postgres, so this is the database of `DATABASE_URL`. */
+export async function startMysqlStore(context: StoreContext, isMain: boolean): Promise<Store> {
+  const url = await startMysql(context.host);
+  const variables = (value: string): Store['env'] => ({
+    MYSQL_URL: value,
+    ...(isMain && { DATABASE_URL: value }),
+  });
+  const store: Store = {
+    env: variables(url),
+    migrate: (sql) => executeOnMysql(url, sql),
+    async prepared() {
+      store.served = variables(
+        await watchStore(context, 'mysql', url, (options) => openMysqlFeed(url, options)),
+      );
+    },
+    save: () => saveMysql(context.host, url),
+  };
+  return store;
+}
