@@ -133,7 +133,7 @@ export type Observation =
   | { type: 'replay-failed'; error: string }
   | { type: 'own-invariant-failed'; invariant: string; message: string };
 
-export type StoreName = 'postgres' | 'mysql' | 'redis';
+export type StoreName = 'postgres' | 'mysql' | 'sqlite' | 'redis';
 export type ProtocolName = 'http' | 'http2' | 'postgres' | 'mysql' | 'redis' | 'tcp';
 
 /** `ms` counts from the start of the trial. */

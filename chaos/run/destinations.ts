@@ -37,8 +37,10 @@ export function namedHosts(
 }
 
 /** Whatever the harness has started counts as named, and so what `setup` and the web servers listen on. */
+export const ownHosts = (all = listeners()): string[] =>
+  portsOf(listenersUnder(process.pid, all)).map((port) => `localhost:${port}`);
+
 export function destinationsOf(hosts: string[], usual: Destinations['usual']): Destinations {
   const all = listeners();
-  const own = portsOf(listenersUnder(process.pid, all)).map((port) => ({ host: 'localhost', port }));
-  return { named: [...namedIn(hosts), ...own], usual, watched: portsOf(all) };
+  return { named: namedIn([...hosts, ...ownHosts(all)]), usual, watched: portsOf(all) };
 }

@@ -23,7 +23,7 @@ import { ObservedTimings } from '../trial/observed-timings.js';
 import { inspect } from '../worker/inspect.js';
 import { startCommandEnvironment } from './command-environment.js';
 import { refusedNote } from './command-limits.js';
-import { namedHosts } from './destinations.js';
+import { namedHosts, ownHosts } from './destinations.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
 import { ServiceNetwork } from './service-network.js';
 import { setUpWorld } from './set-up-world.js';
@@ -71,10 +71,15 @@ export async function startEnvironment(
     hosts.push(...namedHosts(definition, [world.env, world.config], world));
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
     const standIns = await startStandIns(host, suite, world.env, options.standIns);
+    // A process with mounts of its own cannot see who listens where.
+    const nameOwn = (): unknown => definition.sqlite && hosts.push(...ownHosts());
+    nameOwn();
     const path =
       definition.eventPath &&
       new EventPath({ host, network, suite, world, hosts, standIns: standIns.routes, refused });
-    return { world, standIns, path, eventsUrl: (await path?.start()) ?? '' };
+    const eventsUrl = (await path?.start()) ?? '';
+    if (path) nameOwn();
+    return { world, standIns, path, eventsUrl };
   }
 
   const [{ workerFiles }, { workerArgs }] = [suite, definition];

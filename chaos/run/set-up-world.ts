@@ -50,7 +50,7 @@ export async function setUpWorld(
 
   const [{ url: brokerUrl, env: brokerEnv }] = await Promise.all([
     startBroker(host, definition),
-    stores.start(started),
+    stores.start(started, dirname(file)),
   ]);
   const urls = urlsIn(stores.env);
   const env: Record<string, string> = { ...stores.env, ...brokerEnv };

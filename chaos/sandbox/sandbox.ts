@@ -7,6 +7,7 @@ import { fileURLToPath } from 'node:url';
 import type { Address } from '../network/address.js';
 import type { FromAnchor, ToAnchor } from './anchor-main.js';
 import { socketPaths } from './listeners.js';
+import { mountsFor } from './mounts.js';
 import { RESOLVER_FILES, type Resolver } from './resolver.js';
 
 /** What it takes to start a sandbox on this machine. */
@@ -42,10 +43,11 @@ const ANCHOR = fileURLToPath(new URL('anchor-main.js', import.meta.url));
 const PROXY = /^(https?|all|grpc)_proxy$/i;
 
 /** Bubblewrap's arguments for a process that has the machine's files, and none of its network or its Unix sockets. */
-export function confining({ folder }: Confinement): string[] {
+export function confining({ folder }: Confinement, env: NodeJS.ProcessEnv = {}): string[] {
   const replaced = Object.keys(RESOLVER_FILES).filter((name) => existsSync(`/etc/${name}`));
   return [
     ...['--unshare-user', '--unshare-net', '--cap-add', 'CAP_NET_BIND_SERVICE', '--dev-bind', '/', '/'],
+    ...(mountsFor(env)?.args ?? []),
     ...replaced.flatMap((name) => ['--ro-bind', join(folder, name), realpathSync(`/etc/${name}`)]),
     ...socketPaths().flatMap((path) => ['--ro-bind', '/dev/null', path]),
   ];
@@ -64,7 +66,7 @@ export class Sandbox {
     private readonly network: SandboxNetwork,
   ) {
     const { confinement, ports, publishes } = network;
-    this.child = spawn(confinement.bubblewrap, [...confining(confinement), process.execPath, ANCHOR], {
+    this.child = spawn(confinement.bubblewrap, [...confining(confinement, env), process.execPath, ANCHOR], {
       cwd,
       env: {},
       stdio: ['ignore', output, output, 'ipc'],

@@ -1,4 +1,5 @@
 // Puts a MySQL server's data back in place, as its clients keep their connections from one trial to the next.
+import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { lostTable, STRAGGLER_MS, type PutBack } from '../core/put-back.js';
@@ -34,6 +35,9 @@ const TRIGGERS = `select ${quoted('trigger_schema')} as home, ${quoted('trigger_
 /** Even one that has only read would go on seeing an earlier trial's rows, and keep its tables from being altered. */
 const IN_TRANSACTION =
   'select trx_mysql_thread_id as id from information_schema.innodb_trx where trx_mysql_thread_id > 0';
+
+/** InnoDB gives its last answer to that again, until nobody has asked for a tenth of a second. */
+const CACHED_MS = 110;
 
 const nameOf = ({ type, identity }: Made): string => `${type} ${identity}`;
 
@@ -82,9 +86,15 @@ export async function saveMysql(host: Pick<Host, 'onClose'>, url: string): Promi
     for (const statement of [...triggers, MODE]) await ask(statement);
   }
 
+  let cached: Promise<unknown> | undefined;
+  async function inTransaction(): Promise<{ id: number }[]> {
+    await cached;
+    return ask<{ id: number }>(IN_TRANSACTION).finally(() => (cached = sleep(CACHED_MS)));
+  }
+
   return async (stopWorkers) => {
-    if (!(await poll(STRAGGLER_MS, async () => (await ask(IN_TRANSACTION)).length === 0))) {
-      const open = await ask<{ id: number }>(IN_TRANSACTION);
+    let open: { id: number }[] = [];
+    if (!(await poll(STRAGGLER_MS, async () => (open = await inTransaction()).length === 0))) {
       await stopWorkers();
       // A worker's session has ended with it.
       for (const { id } of open) await ask(`kill ${id}`).catch(() => {});

@@ -3,7 +3,7 @@ import { cp, mkdtemp, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
-import type { Connection, ConnectionOptions } from 'mysql2/promise';
+import type { Connection } from 'mysql2/promise';
 import type { Host } from '../core/host.js';
 import { condaForge } from './conda-forge.js';
 import { findProgram, installOnce, type Program } from './install.js';
@@ -34,6 +34,8 @@ const THROWAWAY = [
 ];
 /** With no TLS, a client that only prefers it sends statements that can be read. */
 const SETTINGS = [
+  // MySQL's own defaults, which conda-forge's build lacks.
+  ...['--character-set-server=utf8mb4', '--collation-server=utf8mb4_0900_ai_ci'],
   ...[
     '--bind-address=127.0.0.1',
     '--loose-mysqlx=OFF',
@@ -74,9 +76,10 @@ async function prepare(command: string, password: string, port: number): Promise
   return { command, args: [...common(data), ...SETTINGS, ...own], folder, stopSignal: 'SIGKILL' };
 }
 
-export async function connectToMysql(uri: string, options?: ConnectionOptions): Promise<Connection> {
+/** The first login takes the server's key, which many clients refuse to ask for. Later ones are checked against its cache. */
+export async function connectToMysql(uri: string): Promise<Connection> {
   const { createConnection } = await import('mysql2/promise');
-  return (await createConnection({ uri, multipleStatements: true, ...options })).on('error', () => {});
+  return (await createConnection({ uri, multipleStatements: true, allowPublicKeyRetrieval: true })).on('error', () => {});
 }
 
 /** The server itself knows where a routine's body ends. `DELIMITER` is a command of the `mysql` program's. */

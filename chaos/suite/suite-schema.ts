@@ -52,6 +52,7 @@ const eventPath = closed({
 
 const names = z.array(z.string()).optional();
 const oneOrMore = z.union([z.string(), z.array(z.string()).min(1)]).optional();
+const path = z.string().regex(/^(?!:memory:$|(file|sqlite\w*):)./, "Expected a file's path");
 const several = z.array(z.string()).min(1);
 const undo = z.union(
   [z.string(), several, closed({ anyOf: several }), z.null()],
@@ -92,6 +93,10 @@ const start = closed({
     ({ signal, workflowIdConflictPolicy }) => !signal || workflowIdConflictPolicy !== 'FAIL',
     'Temporal does not take the conflict policy FAIL with a signal',
   );
+
+export const hasStore = (
+  suite: Partial<Record<'postgres' | 'mysql' | 'sqlite' | 'redis', unknown>>,
+): boolean => [suite.postgres, suite.mysql, suite.sqlite, suite.redis].some(Boolean);
 
 /** What a suite may name. */
 export interface Catalogue {
@@ -138,6 +143,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     client: optionalKeys(['interceptors'], z.unknown()),
     postgres: z.boolean().optional(),
     mysql: z.boolean().optional(),
+    sqlite: z.union([path, z.array(path).min(1)]).optional(),
     migrations: oneOrMore,
     prepare: oneOrMore,
     seeds: oneOrMore,
@@ -208,12 +214,13 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
     .refine(
-      (suite) => suite.postgres || suite.mysql || !suite.migrations,
-      'migrations needs postgres: true or mysql: true',
+      (suite) => suite.postgres || suite.mysql || suite.sqlite || !suite.migrations,
+      'migrations needs postgres, mysql or sqlite',
     )
+    .refine((suite) => hasStore(suite) || !suite.freshData, 'freshData needs a store, such as postgres: true')
     .refine(
-      (suite) => suite.postgres || suite.mysql || suite.redis || !suite.freshData,
-      'freshData needs a store, such as postgres: true',
+      (suite) => !suite.sqlite || suite.freshData !== false,
+      'With sqlite, freshData cannot be turned off',
     )
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(

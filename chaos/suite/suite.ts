@@ -175,7 +175,9 @@ export interface Suite<W extends World = World> {
   postgres?: boolean;
   /** Starts MySQL, and sets `MYSQL_URL` likewise. With no Postgres, that is `DATABASE_URL` too. */
   mysql?: boolean;
-  /** SQL files to run on the database of `DATABASE_URL` first, as globs relative to the suite's file. */
+  /** Your SQLite files, relative to the suite's. Your code gets a copy of each, at the same path and in `SQLITE_PATH`. */
+  sqlite?: string | string[];
+  /** SQL files to run first on Postgres, or else on MySQL, or else on the first SQLite file, as globs relative to the suite's file. */
   migrations?: string | string[];
   /** Shell commands that fill the database after that, such as an ORM's migrations. Node can reach only the suite's servers. */
   prepare?: string | string[];

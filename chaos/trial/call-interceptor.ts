@@ -25,6 +25,8 @@ export interface InterceptorOptions {
   /** Set if the suite has `intercept`. */
   limits?: Limits;
   log: ExchangeLog;
+  /** Hears that the request has come. What it returns hears of the service's answer, before the caller does. */
+  serving?(): () => void;
   fail(error: unknown): void;
 }
 
@@ -92,6 +94,7 @@ export class CallInterceptor {
   private async pass(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
     const { target, secure, relay, standIn, limits, log } = this.options;
     log.arrived(originOf(target, secure));
+    const served = this.options.serving?.();
     const rewrite = async (exchange: Exchange): Promise<RewrittenReply | undefined> => {
       const rewritten = await this.rewriter?.rewrite(exchange);
       if (!rewritten) this.rewriter?.unreachable();
@@ -106,9 +109,9 @@ export class CallInterceptor {
     };
     const passed = await intercept(incoming, outgoing, upstream, {
       rewrite: (limits ?? this.rewriter) && rewrite,
-      answered: () => (log.answered(), this.answered.resolve()),
+      answered: () => (served?.(), log.answered(), this.answered.resolve()),
       unanswered: (request, error) => wasNeverSent(error) || log.ended({ request }, true),
-    });
+    }).finally(served);
 
     let overdueMs: number | undefined;
     if (passed.rewritten?.stalls) {

@@ -40,7 +40,7 @@ export class LiveCall {
 
   /** Puts the interceptor in front of the service. Any link then leads to that. */
   async intercept(
-    setting: Pick<InterceptorOptions, 'limits' | 'log' | 'fail' | 'standIn'>,
+    setting: Pick<InterceptorOptions, 'limits' | 'log' | 'fail' | 'standIn' | 'serving'>,
     swallowed = false,
   ): Promise<void> {
     const { protocol, target, secure, relay } = this.info;

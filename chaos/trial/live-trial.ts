@@ -16,6 +16,7 @@ import { LiveCall } from './live-call.js';
 import { followsOf, nextPoint } from './number-attempts.js';
 import { serviceNames } from './service-names.js';
 import { checkRefusals, checkUnfaulted } from './short-timeouts.js';
+import { watchAttempt, watchRequest } from './stores/live-files.js';
 import { LiveHeartbeats } from './timing/live-heartbeats.js';
 import { Schedule } from './timing/schedule.js';
 import type { Load, TrialContext } from './trial-context.js';
@@ -106,6 +107,7 @@ export class LiveTrial implements SagaObserver {
     const directive = await this.injector.inject(attempt, at, 'before');
     for (const call of Object.keys(this.options.suite.world.proxies ?? {}))
       await this.injector.inject(attempt, { ...at, call, nth: 1 }, 'tcp');
+    await watchAttempt(this, attempt);
     return { ref: { trial: this.id, id }, directive, resumeFrom: this.heartbeats.resumeFrom(at) };
   }
 
@@ -156,12 +158,8 @@ export class LiveTrial implements SagaObserver {
     const { protocol, writes, commits, onWire, pooled, opaqueSegments } = info;
     const { network, worker, suite, plan, load, timings, secrets, fail } = this.options;
     const name = secrets?.callName(info.name) ?? info.name;
-    if (opaqueSegments?.length)
-      secrets?.addSegments(
-        [suite.name, plan.input, attempt.at.activity, name].join(' '),
-        this.id,
-        opaqueSegments,
-      );
+    const place = [suite.name, plan.input, attempt.at.activity, name].join(' ');
+    if (opaqueSegments?.length) secrets?.addSegments(place, this.id, opaqueSegments);
     const earlier = this.calls.filter(
       ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
     );
@@ -205,7 +203,7 @@ export class LiveTrial implements SagaObserver {
         Object.assign(this.recorder.entries[index]!, { idempotency: describeKey(key) });
       });
       const limits = definition.intercept ? (definition.budget ?? {}) : undefined;
-      await call.intercept({ limits, fail, log, standIn }, swallowed);
+      await call.intercept({ limits, fail, log, standIn, serving: watchRequest(this, call) }, swallowed);
     }
     // A connection that has just died has no link left to put a fault on.
     if (known || info.target) call.armed = this.injector.inject(attempt, call.at, call);

@@ -83,7 +83,7 @@ export class EventProcess {
 
   private spawn(): Life {
     const { setup, logFile, listener } = this;
-    const { child, channel } = forkChild(new URL('event-main.js', import.meta.url), logFile, []);
+    const { child, channel } = forkChild(new URL('event-main.js', import.meta.url), logFile, setup.env);
     // It may have died by the time that it is told to go on.
     child.stdio[4]!.on('error', () => {});
     const rpc = createBirpc<ProcessSide>({ refused: (host: string) => listener.refused(host) }, channel);
@@ -102,7 +102,8 @@ export class EventProcess {
       this.life = undefined;
       rpc.$close(new Error(`${how}. ${log}`));
       exited.resolve();
-      if (up && !(life.doomed && signal === 'SIGKILL')) listener.crashed(how, log);
+      // Bubblewrap gives the signal that ended its process as a shell would.
+      if (up && !(life.doomed && (signal === 'SIGKILL' || code === 128 + 9))) listener.crashed(how, log);
     });
     return life;
   }

@@ -1,20 +1,30 @@
 import { fork, spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { ChannelOptions } from 'birpc';
+import { mountsFor } from '../sandbox/mounts.js';
 import { OWN_SDK_FLAGS } from './own-sdk.js';
 
-/** Starts a process that runs the suite's code. Returns it, with the channel for calls to it. */
+const MOUNTS_ONLY = ['--unshare-user', '--die-with-parent', '--dev-bind', '/', '/'];
+
+/** Starts a process that runs the suite's code, and is to get `env`. Returns it, with the channel for calls to it. */
 export function forkChild(
   main: URL,
   logFile: string,
-  execArgv: string[],
+  env: NodeJS.ProcessEnv,
+  flags: string[] = [],
 ): { child: ChildProcess; channel: ChannelOptions & { timeout: number } } {
   const output = openSync(logFile, 'a');
+  const mounts = mountsFor(env);
   // Detached, so that Ctrl-C does not read as a crash.
   const child = fork(main, {
     stdio: ['ignore', output, output, 'ipc', 'pipe'],
     serialization: 'advanced',
-    execArgv: [...OWN_SDK_FLAGS, ...execArgv],
+    execPath: mounts?.bubblewrap,
+    execArgv: [
+      ...(mounts ? [...MOUNTS_ONLY, ...mounts.args, process.execPath] : []),
+      ...OWN_SDK_FLAGS,
+      ...flags,
+    ],
     detached: true,
   });
   closeSync(output);

@@ -133,7 +133,7 @@ export class WorkerProcess {
 
     // A worker that is soon killed gains nothing from the optimising compiler.
     const flags = ['--max-semi-space-size=32', ...(this.alone ? ['--no-opt'] : [])];
-    const { child, channel } = forkChild(new URL('main.js', import.meta.url), logFile, flags);
+    const { child, channel } = forkChild(new URL('main.js', import.meta.url), logFile, setup.env, flags);
     this.child = child;
 
     const listener = this.options.listener(this);

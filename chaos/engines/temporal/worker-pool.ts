@@ -3,6 +3,8 @@ import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
 import type { AttemptInfo } from '../../core/attempt.js';
 import type { Host } from '../../core/host.js';
+import { authorityOf } from '../../network/address.js';
+import { addressesIn } from '../../network/addresses-in-text.js';
 import type { Network } from '../../network/network.js';
 import type { SagaObserver } from '../../trial/engine.js';
 import type { Copy, FreshData } from '../../trial/stores/fresh-data.js';
@@ -81,6 +83,7 @@ export class WorkerPool {
     const { host, network } = this.options;
     const own = world && {
       env: world.env,
+      hosts: [...this.setup.hosts, ...addressesIn(world.redisUrl).map(authorityOf)],
       context: { ...this.setup.context, databaseUrl: world.databaseUrl, redisUrl: world.redisUrl },
     };
     const taskQueue = `${this.setup.taskQueue}-${this.created++}`;

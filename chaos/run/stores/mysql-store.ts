@@ -10,10 +10,13 @@ export async function startMysqlStore(context: StoreContext, isMain: boolean): P
     MYSQL_URL: value,
     ...(isMain && { DATABASE_URL: value }),
   });
+  // `flush privileges` empties the server's cache of passwords, and a login fills it again.
+  const logIn = (): Promise<void> => executeOnMysql(url, '');
   const store: Store = {
     env: variables(url),
-    migrate: (sql) => executeOnMysql(url, sql),
+    migrate: (sql) => executeOnMysql(url, sql).then(logIn),
     async prepared() {
+      await logIn();
       store.served = variables(
         await watchStore(context, 'mysql', url, (options) => openMysqlFeed(url, options)),
       );

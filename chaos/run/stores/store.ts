@@ -24,9 +24,9 @@ export interface Store {
    * Hears that the migrations and the `prepare` commands have run, and that nothing is connected yet. Until then, a
    * migration tool may want an empty database, or make it anew.
    */
-  prepared(mayBeCopied: boolean): Promise<void>;
+  prepared(mayBeCopied: boolean): Promise<void> | void;
   /** Gives nothing if its server does not allow its data to be put back. */
-  save(): Promise<PutBack | undefined>;
+  save(): Promise<PutBack | undefined> | PutBack;
   /** Starts another store, with the data that this one had once it was prepared. */
   copy?(context: StoreContext): Promise<Store>;
 }

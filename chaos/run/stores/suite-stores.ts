@@ -2,11 +2,13 @@ import type { Host } from '../../core/host.js';
 import type { PutBack } from '../../core/put-back.js';
 import { activitiesIn } from '../../core/steps.js';
 import type { RunServers } from '../../servers/servers.js';
+import { hasStore } from '../../suite/suite-schema.js';
 import type { StoreUrls, Suite } from '../../suite/suite.js';
 import { StoreWatch } from '../../trial/stores/store-watch.js';
 import { startMysqlStore } from './mysql-store.js';
 import { startPostgresStore } from './postgres-store.js';
 import { startRedisStore } from './redis-store.js';
+import { startSqliteStore } from './sqlite-store.js';
 import type { Store } from './store.js';
 
 export function urlsIn(env: Record<string, string>): StoreUrls {
@@ -23,9 +25,9 @@ const SHARED_PARTS = [
   ...['rabbitmq', 'kafka', 'kinesis', 'proxies'],
 ] satisfies (keyof Suite)[];
 
-function watchFor({ effects, steps, reads = [] }: Partial<Suite>): StoreWatch {
+function watchFor(host: Host, { effects, steps, reads = [] }: Partial<Suite>): StoreWatch {
   const inLedger = new Set(effects ? [...activitiesIn(steps), ...reads] : []);
-  return new StoreWatch((activity) => !inLedger.has(activity));
+  return new StoreWatch((activity) => !inLedger.has(activity), host.fail);
 }
 
 /** The stores that a suite asks for. */
@@ -39,8 +41,7 @@ export class SuiteStores {
     private readonly definition: Partial<Suite>,
     forTrials: boolean,
   ) {
-    if (forTrials && (definition.postgres || definition.mysql || definition.redis))
-      this.watch = watchFor(definition);
+    if (forTrials && hasStore(definition)) this.watch = watchFor(host, definition);
   }
 
   get env(): Record<string, string> {
@@ -68,12 +69,14 @@ export class SuiteStores {
     return SHARED_PARTS.find((key) => [this.definition[key] || []].flat().length > 0);
   }
 
-  async start(servers: RunServers): Promise<void> {
+  /** `folder` is the suite's. */
+  async start(servers: RunServers, folder: string): Promise<void> {
     const { host, watch, definition } = this;
     const context = { host, watch, hasWebServers: [definition.webServer ?? []].flat().length > 0 };
     const starting = [
       definition.postgres && startPostgresStore(context, servers),
       definition.mysql && startMysqlStore(context, !definition.postgres),
+      definition.sqlite && startSqliteStore(context, servers, definition, folder),
       definition.redis && startRedisStore(context),
     ];
     this.all = await Promise.all(starting.flatMap((store) => store || []));
@@ -86,7 +89,7 @@ export class SuiteStores {
 
   /** Gives nothing if the data of any of them cannot be put back. */
   async save(): Promise<PutBack | undefined> {
-    const saved = await Promise.all(this.all.map((store) => store.save()));
+    const saved = await Promise.all(this.all.map(async (store) => store.save()));
     if (!saved.every((putBack) => putBack !== undefined)) return undefined;
     return async (stopWorkers) => void (await Promise.all(saved.map((putBack) => putBack(stopWorkers))));
   }

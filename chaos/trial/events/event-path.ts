@@ -114,7 +114,7 @@ export class EventPath implements EventParts {
       suiteFile: suite.file,
       context: { url, databaseUrl, mysqlUrl, redisUrl, config },
       env,
-      hosts,
+      hosts: url ? [...hosts, new URL(url).host] : hosts,
       standIns,
     };
     const name = role === 'relay' ? `relay-${this.relays.length + 1}` : role;

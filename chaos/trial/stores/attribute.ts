@@ -8,12 +8,13 @@ export interface Attribution {
   cause?: { suspect: Suspect; at?: Point };
 }
 
-function narrow(suspects: Suspect[], fits: (suspect: Suspect) => unknown): Suspect[] {
+/** Those that fit, unless none does. */
+export function narrow<T>(suspects: T[], fits: (suspect: T) => unknown): T[] {
   const fitting = suspects.filter(fits);
   return fitting.length > 0 ? fitting : suspects;
 }
 
-function trialsIn({ rows }: Transaction): Set<string> {
+export function trialsIn({ rows }: Transaction): Set<string> {
   const text = JSON.stringify(rows.map(({ key, before, after }) => [key, after ?? before]));
   return new Set(text.match(TRIAL_IDS));
 }

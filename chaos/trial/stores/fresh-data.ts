@@ -77,6 +77,8 @@ export class FreshData {
       // Before any input is made, as that may write.
       this.refused = !(await this.own.save());
       if (definition.freshData) this.reason = 'the suite says freshData';
+      // Its changes are told apart only by when they come.
+      if (definition.sqlite) this.reason = 'the suite has SQLite';
       for (const [name, { args }] of Object.entries(loaded.inputs)) {
         if (this.reason || this.examined.has(args)) continue;
         this.examined.add(args);

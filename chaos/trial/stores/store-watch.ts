@@ -12,6 +12,7 @@ import type { LiveCall } from '../live-call.js';
 import type { ObservedTimings } from '../observed-timings.js';
 import { byEndedRequest, byRequest, bySession, type Attribution } from './attribute.js';
 import { endOf, requestState } from './call-state.js';
+import { FileWatch } from './file-watch.js';
 import { shapeOf, Shapes } from './shapes.js';
 import type { Suspect } from './suspect.js';
 import { toChanges, type Committed } from './to-changes.js';
@@ -43,6 +44,19 @@ export class StoreWatch {
   readonly feeds = new Map<string, ChangeFeed>();
   /** By store: the sessions of the project's web servers. */
   readonly servers = new Map<Store, { has(session: number): boolean }>();
+  /** For the stores that are files. */
+  readonly files = new FileWatch({
+    changed: ({ trial, at }, rows) => {
+      if (this.wants(at.activity)) this.trials.get(trial)?.committed.push({ at, store: 'sqlite', rows });
+    },
+    fail: (error) => this.fail?.(error),
+    unsure: (writers, table) => {
+      for (const known of writers.flatMap(
+        ({ trial, at }) => (this.wants(at.activity) && this.trials.get(trial)) || [],
+      ))
+        known.doubt = `a change to ${table} may have come from any of several activities`;
+    },
+  });
   private readonly suspects = new Set<Suspect>();
   private readonly trials = new Map<string, Known>();
   /** Whether a connection leads to a watched store, once its latest call may go ahead. */
@@ -51,7 +65,10 @@ export class StoreWatch {
   private readonly turns = new Turns();
 
   /** `wants`: whether an activity's changes are needed. */
-  constructor(private readonly wants: (activity: string) => boolean) {}
+  constructor(
+    private readonly wants: (activity: string) => boolean,
+    private readonly fail?: (error: unknown) => void,
+  ) {}
 
   listener(store: Store): CommitListener {
     return (session) => {
@@ -131,6 +148,7 @@ export class StoreWatch {
         });
     }
     if (own.length > 0 || this.servers.size > 0) await this.catchUp();
+    this.files.forget(id);
     const reason = this.trials.get(id)?.doubt;
     if (reason) recorder.add({ type: 'disturbed', reason });
     const committed = (this.trials.get(id)?.committed ?? []).filter(
@@ -142,6 +160,7 @@ export class StoreWatch {
 
   forget(trial: string): void {
     if (!this.trials.delete(trial)) return;
+    this.files.forget(trial);
     for (const suspect of this.suspects) if (suspect.trial === trial) this.orphan(suspect);
   }
 
@@ -214,6 +233,6 @@ function sessionOf({ connection, info }: Suspect, store: Store): number | undefi
   return connection?.feed.store === store ? connection.feed.sessionOf(info!, connection.link.tap) : undefined;
 }
 
-function isLocalRequest({ protocol, target }: CallInfo): boolean {
+export function isLocalRequest({ protocol, target }: CallInfo): boolean {
   return protocol.startsWith('http') && (!target || isLoopback(target.host));
 }

@@ -1,13 +1,13 @@
 import { hash } from 'node:crypto';
 import type { Change } from '../../core/change.js';
-import type { Observation } from '../../core/journal.js';
+import type { Observation, StoreName } from '../../core/journal.js';
 import type { Point } from '../../core/plan.js';
-import type { ChangeFeed, Row, RowChange } from '../../protocols/change-feed.js';
+import type { Row, RowChange } from '../../protocols/change-feed.js';
 import { difference, nameOf, numbersIn } from './amounts.js';
 
 export interface Committed {
   at: Point;
-  store: ChangeFeed['store'];
+  store: StoreName;
   rows: RowChange[];
 }
 
