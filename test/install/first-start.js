@@ -49,6 +49,15 @@ const USES = {
     cleanUps.add(() => client.destroy());
     return { version: /redis_version:(\S+)/.exec(await client.info('server'))[1] };
   },
+  async mysql({ startMysql, connectToMysql }) {
+    const client = await connectToMysql(await startMysql(host));
+    cleanUps.add(() => client.destroy());
+    return (await client.query('select version() as version'))[0][0];
+  },
+  async sqlite({ findSqlite }) {
+    await (await findSqlite(host)).run(join(home, 'app.db'), 'create table posts (id);');
+    return { made: fs.existsSync(join(home, 'app.db')) };
+  },
   async temporal({ startTemporal }) {
     const { Client, Connection } = await import('@temporalio/client');
     const { address, namespace } = await startTemporal(host, home);

@@ -8,7 +8,7 @@ export const USERS = ['root', 'another user'];
 
 const SCRIPT = 'test/install/first-start.js';
 const HIDDEN =
-  /^(postgres|initdb|redis-server|temporal|toxiproxy-server|rabbitmq-server|(micro)?mamba|conda)$/;
+  /^(postgres|initdb|mysqld|sqlite3|redis-server|temporal|toxiproxy-server|rabbitmq-server|(micro)?mamba|conda)$/;
 
 /** One folder with all that is on PATH, but for the servers and conda. */
 function pathWithoutServers(folder) {

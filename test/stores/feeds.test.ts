@@ -6,34 +6,11 @@ import { openPostgresFeed } from '../../dist/chaos/protocols/postgres/postgres-f
 import { openRedisFeed } from '../../dist/chaos/protocols/redis-feed/redis-feed.js';
 import { createScratchDatabase } from '../../dist/chaos/servers/postgres.js';
 import { startRedis } from '../../dist/chaos/servers/redis.js';
-import { toChanges } from '../../dist/chaos/trial/stores/to-changes.js';
-import { at } from '../support/journals.ts';
+import { feedListener, TRIAL } from '../support/changes.ts';
 import { serverHost, sharedPostgres } from '../support/servers.ts';
 
 const host = serverHost();
-const TRIAL = 't0123456789ab';
-
-const heard = [];
-const options = {
-  listener: (session) => (transaction) => heard.push({ at: at('pay'), session, ...transaction }),
-  fail: host.fail,
-};
-
-/** Each transaction that `work` commits. Rows are numbered as they first appear. */
-async function changesOf(feed, work) {
-  await feed.catchUp();
-  heard.length = 0;
-  await work();
-  await feed.catchUp();
-  const rows = [];
-  return toChanges(TRIAL, heard).map(({ changes }) =>
-    changes.map(({ kind, table, row, amounts }) => {
-      if (!rows.includes(row)) rows.push(row);
-      const moved = Object.entries(amounts ?? {}).map(([name, amount]) => `${name}=${amount}`);
-      return [kind, `${table}#${rows.indexOf(row) + 1}`, ...moved].join(' ');
-    }),
-  );
-}
+const { heard, changesOf, options } = feedListener(host);
 
 describe('Postgres', () => {
   let url, client, feed;

@@ -1,0 +1,85 @@
+// A saga whose input names a seeded row, on each store, worker and engine.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import {
+  expectOnlyTheFlawFound,
+  FAILS_AFTER,
+  KILLED_AFTER,
+  lostReply,
+  seededProject,
+} from '../support/seeded.ts';
+import { scratchFolder } from '../support/servers.ts';
+
+const scratch = scratchFolder();
+const STORES = ['postgres', 'mysql', 'sqlite'];
+const noteIn = ({ report }) => report.suites[0].notes.find((note) => note.startsWith('Each trial started'));
+
+test.each(STORES)('a Python worker with the address of %s in its code', async (STORE) => {
+  const project = await seededProject(scratch, { STORE, PYTHON: '1' });
+  const ran = await expectOnlyTheFlawFound(project, [
+    STORE === 'sqlite' ? FAILS_AFTER : lostReply('commit'),
+    KILLED_AFTER,
+  ]);
+  expect(noteIn(ran).includes('took turns')).toBe(STORE === 'mysql');
+});
+
+test.each(STORES)('a web server that writes to %s', async (STORE) => {
+  const project = await seededProject(scratch, { STORE, SERVER: '1', REDIS: '1' });
+  const ran = await expectOnlyTheFlawFound(project, [lostReply('POST /publish'), KILLED_AFTER]);
+  expect(noteIn(ran)).toContain('Trials took turns, as the suite has `webServer`.');
+});
+
+test.each(STORES)('a whole search on %s in the simulator, and a replay of what it finds', async (STORE) => {
+  const { run } = await seededProject(scratch, { STORE });
+  const { report, folder, stdout } = await run(
+    'run',
+    'posts.suite.ts',
+    '--engine',
+    'simulated',
+    '--grep',
+    'publish',
+  );
+  const verdicts = (input) =>
+    new Set(report.trials.flatMap((trial) => (trial.plan.input === input ? trial.verdict : [])));
+  const repeated = report.findings.find(({ invariant }) => invariant === 'once');
+  expect(repeated?.reproduced.times, stdout).toBe(repeated?.reproduced.of ?? 1);
+  expect(
+    report.trials.filter(
+      ({ plan, violations }) =>
+        plan.input === 'corrected' && violations.some(({ invariant }) => invariant === 'once'),
+    ),
+  ).toEqual([]);
+  expect(verdicts('corrected').has('inconclusive')).toBe(false);
+  expect(report.trials.some(({ engine }) => engine === 'simulated')).toBe(true);
+  expect((await run('replay', repeated.id, '--run', folder)).exitCode).toBe(1);
+});
+
+test('trials take turns once a child workflow has a fixed id', async () => {
+  const project = await seededProject(scratch, { STORE: 'postgres', KEYS: '{ "workflow": "viaChild" }' });
+  const ran = await expectOnlyTheFlawFound(project, [lostReply('commit'), FAILS_AFTER, KILLED_AFTER]);
+  expect(noteIn(ran)).toContain('Trials took turns, as the id of a child workflow');
+});
+
+test('an input that has the trial in one id needs freshData, and freshData: false leaves the data as it is', async () => {
+  const { folder, run } = await seededProject(scratch, { STORE: 'postgres' });
+  async function runWith(input, freshData) {
+    const suite = `{ ...posts, freshData: ${freshData}, inputs: { only: { args: (trial) => ${input}, outcome: 'completed' } } }`;
+    writeFileSync(
+      join(folder, 'own.suite.ts'),
+      `import posts from './posts.suite.ts'; export default ${suite};`,
+    );
+    return run('run', 'own.suite.ts', '--max-trials', '2');
+  }
+  const forced = await runWith(`['p1', true, trial]`, true);
+  expect(noteIn(forced)).toBe('Each trial started from the same data, as the suite says freshData.');
+  expect(new Set(forced.report.trials.map(({ verdict }) => verdict))).toEqual(new Set(['passed']));
+  for (const [input, freshData] of [
+    [`['p1', true, trial]`, undefined],
+    [`['p1', true]`, false],
+  ]) {
+    const ran = await runWith(input, freshData);
+    expect([noteIn(ran), ran.exitCode]).toEqual([undefined, 2]);
+    expect(ran.stdout + ran.stderr).toContain('freshData: true');
+  }
+});
