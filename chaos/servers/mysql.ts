@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
-import { cp, mkdtemp, writeFile } from 'node:fs/promises';
+import { cp, mkdtemp, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import type { Connection } from 'mysql2/promise';
 import type { Host } from '../core/host.js';
+import { succeeds } from '../core/wait.js';
 import { condaForge } from './conda-forge.js';
 import { findProgram, installOnce, type Program } from './install.js';
 import type { ServerCommand } from './orphan-reaper.js';
@@ -32,24 +33,21 @@ const THROWAWAY = [
   ...['--innodb-flush-log-at-trx-commit=0', '--sync-binlog=0', '--innodb-doublewrite=OFF'],
   ...['--loose-innodb-redo-log-capacity=8M', '--innodb-use-native-aio=OFF', '--performance-schema=OFF'],
 ];
-/** With no TLS, a client that only prefers it sends statements that can be read. */
 const SETTINGS = [
+  ...['--bind-address=127.0.0.1', '--loose-mysqlx=OFF', '--skip-name-resolve', '--max-connections=500'],
+  // With no TLS, a client that only prefers it sends statements that can be read.
+  '--tls-version=',
   // MySQL's own defaults, which conda-forge's build lacks.
   ...['--character-set-server=utf8mb4', '--collation-server=utf8mb4_0900_ai_ci'],
-  ...[
-    '--bind-address=127.0.0.1',
-    '--loose-mysqlx=OFF',
-    '--tls-version=',
-    '--skip-name-resolve',
-    '--max-connections=500',
-  ],
-  ...[
-    '--log-bin=binlog',
-    '--binlog-row-metadata=FULL',
-    '--log-bin-trust-function-creators',
-    '--secure-file-priv=NULL',
-  ],
+  ...['--log-bin=binlog', '--binlog-row-metadata=FULL', '--log-bin-trust-function-creators'],
+  ...['--secure-file-priv=NULL', '--plugin-load-add=mysql_clone.so'],
 ];
+
+/** What a further server can start from. */
+export interface MysqlClone {
+  data: string;
+  password: string;
+}
 
 /** It runs as root only when told to. */
 const common = (data: string): string[] => [
@@ -57,19 +55,27 @@ const common = (data: string): string[] => [
   ...(process.getuid?.() === 0 ? ['--user=root'] : []),
 ];
 
-async function prepare(command: string, password: string, port: number): Promise<ServerCommand> {
-  // Filling a data folder takes several times as long as starting on one.
-  const empty = await installOnce(`mysql-data-${await versionOf(command)}`, async (prefix) => {
+/** Filling a data folder takes several times as long as starting on one, so an empty one is kept. */
+async function emptyData(command: string): Promise<string> {
+  return installOnce(`mysql-data-${await versionOf(command)}`, async (prefix) => {
     await execa(command, [...common(prefix), '--initialize-insecure'], { extendEnv: false });
   });
+}
+
+async function prepare(
+  command: string,
+  password: string,
+  port: number,
+  from: string,
+): Promise<ServerCommand> {
   const folder = await mkdtemp(join(tmpdir(), 'saga-chaos-mysql-'));
   const [data, initFile] = [join(folder, 'data'), join(folder, 'init.sql')];
-  await cp(empty, data, { recursive: true });
+  await cp(from, data, { recursive: true });
   const statements = [
-    'drop user root@localhost',
-    `create user root@'%' identified by '${password}'`,
+    'drop user if exists root@localhost',
+    `create user if not exists root@'%' identified by '${password}'`,
     `grant all on *.* to root@'%' with grant option`,
-    `create database ${DATABASE}`,
+    `create database if not exists ${DATABASE}`,
   ];
   await writeFile(initFile, statements.map((each) => `${each};\n`).join(''));
   const own = [`--port=${port}`, `--init-file=${initFile}`, '--socket=socket'];
@@ -79,7 +85,10 @@ async function prepare(command: string, password: string, port: number): Promise
 /** The first login takes the server's key, which many clients refuse to ask for. Later ones are checked against its cache. */
 export async function connectToMysql(uri: string): Promise<Connection> {
   const { createConnection } = await import('mysql2/promise');
-  return (await createConnection({ uri, multipleStatements: true, allowPublicKeyRetrieval: true })).on('error', () => {});
+  return (await createConnection({ uri, multipleStatements: true, allowPublicKeyRetrieval: true })).on(
+    'error',
+    () => {},
+  );
 }
 
 /** The server itself knows where a routine's body ends. `DELIMITER` is a command of the `mysql` program's. */
@@ -96,16 +105,35 @@ export async function executeOnMysql(url: string, script: string): Promise<void>
   await connection.query(`do 0;\n${withoutDelimiters(script)}`).finally(() => connection.destroy());
 }
 
-/** Returns the URL of a user who may do anything, at an empty database. */
-export async function startMysql(host: Host): Promise<string> {
+/** Returns the URL of a user who may do anything, at a database that is empty or as in `clone`. */
+export async function startMysql(host: Host, clone?: MysqlClone): Promise<string> {
   const program = await findProgram(MYSQL, host.say);
-  const password = randomBytes(16).toString('hex');
+  const { data, password } = clone ?? {
+    data: await emptyData(program),
+    password: randomBytes(16).toString('hex'),
+  };
   const url = (port: number): string => `mysql://root:${password}@127.0.0.1:${port}/${DATABASE}`;
   return url(
     await startServer(host, {
       name: 'MySQL',
-      launch: (port) => prepare(program, password, port),
+      launch: (port) => prepare(program, password, port, data),
       probe: (port) => executeOnMysql(url(port), ''),
     }),
   );
+}
+
+/** Gives nothing if the server lacks the plugin, or has a table that a clone would leave empty. */
+export async function cloneMysql(host: Pick<Host, 'onClose'>, url: string): Promise<MysqlClone | undefined> {
+  const folder = await mkdtemp(join(tmpdir(), 'saga-chaos-mysql-'));
+  host.onClose(() => rm(folder, { recursive: true, force: true }));
+  const data = join(folder, 'data');
+  const connection = await connectToMysql(url);
+  const [others] = await connection.query(
+    `select 1 from information_schema.tables where engine <> 'InnoDB' and table_schema not in ('mysql', 'performance_schema')`,
+  );
+  const isCloned =
+    (others as unknown[]).length === 0 &&
+    (await succeeds(connection.query('clone local data directory = ?', [data])));
+  connection.destroy();
+  return isCloned ? { data, password: new URL(url).password } : undefined;
 }

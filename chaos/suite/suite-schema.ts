@@ -214,8 +214,8 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
     .refine((suite) => !suite.stubs || !suite.experiments, 'An experiment on stubs would measure nothing')
     .refine((suite) => brokersOf(suite).length < 2, 'Give only one of rabbitmq, kafka and kinesis')
     .refine(
-      (suite) => suite.postgres || suite.mysql || suite.sqlite || !suite.migrations,
-      'migrations needs postgres, mysql or sqlite',
+      (suite) => suite.postgres || suite.mysql || suite.sqlite || !(suite.migrations ?? suite.seeds),
+      'migrations and seeds need postgres, mysql or sqlite',
     )
     .refine((suite) => hasStore(suite) || !suite.freshData, 'freshData needs a store, such as postgres: true')
     .refine(

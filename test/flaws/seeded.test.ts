@@ -21,7 +21,7 @@ test.each(STORES)('a Python worker with the address of %s in its code', async (S
     STORE === 'sqlite' ? FAILS_AFTER : lostReply('commit'),
     KILLED_AFTER,
   ]);
-  expect(noteIn(ran).includes('took turns')).toBe(STORE === 'mysql');
+  expect(noteIn(ran)).toMatch(/^[^.]*\.$/);
 });
 
 test.each(STORES)('a web server that writes to %s', async (STORE) => {

@@ -17,7 +17,7 @@ test('with fixed ids, each trial finds the seeded rows and keys, on a copy for i
 test('a lost reply to a COMMIT on MySQL shows the second row, with no effects function', async () => {
   const project = await seededProject(scratch, { STORE: 'mysql' });
   const { report, stdout } = await expectOnlyTheFlawFound(project, [lostReply('commit')]);
-  expect(report.suites[0].notes).toContain(`${FIXED} Trials took turns, as its database cannot be copied.`);
+  expect(report.suites[0].notes).toContain(FIXED);
   expect(stdout).toContain('publish sent "commit" to MySQL.');
 });
 

@@ -1,11 +1,15 @@
 import { openMysqlFeed } from '../../protocols/mysql/mysql-feed.js';
 import { saveMysql } from '../../servers/mysql-data.js';
-import { executeOnMysql, startMysql } from '../../servers/mysql.js';
+import { cloneMysql, executeOnMysql, startMysql, type MysqlClone } from '../../servers/mysql.js';
 import { watchStore, type Store, type StoreContext } from './store.js';
 
 /** `isMain`: the suite has no Postgres, so this is the database of `DATABASE_URL`. */
-export async function startMysqlStore(context: StoreContext, isMain: boolean): Promise<Store> {
-  const url = await startMysql(context.host);
+export async function startMysqlStore(
+  context: StoreContext,
+  isMain: boolean,
+  from?: MysqlClone,
+): Promise<Store> {
+  const url = await startMysql(context.host, from);
   const variables = (value: string): Store['env'] => ({
     MYSQL_URL: value,
     ...(isMain && { DATABASE_URL: value }),
@@ -15,8 +19,10 @@ export async function startMysqlStore(context: StoreContext, isMain: boolean): P
   const store: Store = {
     env: variables(url),
     migrate: (sql) => executeOnMysql(url, sql).then(logIn),
-    async prepared() {
+    async prepared(mayBeCopied) {
       await logIn();
+      const clone = mayBeCopied && (await cloneMysql(context.host, url));
+      if (clone) store.copy = (own) => startMysqlStore(own, isMain, clone);
       store.served = variables(
         await watchStore(context, 'mysql', url, (options) => openMysqlFeed(url, options)),
       );

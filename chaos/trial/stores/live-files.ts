@@ -8,7 +8,8 @@ import { isLocalRequest, type StoreWatch, type WatchedTrial } from './store-watc
 
 type Trial = Pick<WatchedTrial, 'id' | 'recorder'> & { calls: LiveCall[]; options: { stores?: StoreWatch } };
 
-const filesOf = ({ options: { stores } }: Trial): FileWatch | undefined => (stores?.files.feeds.length ? stores.files : undefined);
+const filesOf = ({ options: { stores } }: Trial): FileWatch | undefined =>
+  stores?.files.feeds.length ? stores.files : undefined;
 
 /** Resolves when the attempt's code may run. */
 export async function watchAttempt(trial: Trial, attempt: LiveAttempt): Promise<void> {
@@ -18,7 +19,10 @@ export async function watchAttempt(trial: Trial, attempt: LiveAttempt): Promise<
   // Its worker may have died meanwhile.
   if (!end || !attempt.open) return end?.();
   void trial.recorder
-    .next((entry) => (entry.type === 'attempt-ran' || entry.type === 'attempt-ended') && sameAttempt(entry.at, at))
+    .next(
+      (entry) =>
+        (entry.type === 'attempt-ran' || entry.type === 'attempt-ended') && sameAttempt(entry.at, at),
+    )
     .then(end);
 }
 
