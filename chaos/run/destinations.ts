@@ -5,7 +5,7 @@ import { namedIn, type Destinations } from '../sandbox/destinations.js';
 import { listeners, listenersUnder, portsOf } from '../sandbox/listeners.js';
 import type { StoreUrls, Suite, World } from '../suite/suite.js';
 
-export function usualPorts({ databaseUrl, mysqlUrl, redisUrl }: StoreUrls): Destinations['usual'] {
+export function usualPorts({ databaseUrl, mysqlUrl = '', redisUrl }: StoreUrls): Destinations['usual'] {
   const urls = { 5432: databaseUrl === mysqlUrl ? '' : databaseUrl, 3306: mysqlUrl, 6379: redisUrl };
   return Object.fromEntries(Object.entries(urls).filter(([, url]) => url));
 }

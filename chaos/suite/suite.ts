@@ -15,7 +15,7 @@ export interface Servers {
   /** An empty database of this suite's own. Set if the suite says `postgres: true`, or else `mysql: true`. */
   databaseUrl: string;
   /** Likewise, for `mysql: true`. */
-  mysqlUrl: string;
+  mysqlUrl?: string;
   /** An empty broker of this suite's own, if it asks for one. Kafka's is `kafka://host:port`. */
   brokerUrl: string;
   /** Likewise, for `redis: true`. */

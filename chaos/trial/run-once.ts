@@ -10,6 +10,7 @@ import { LiveTrial, type TrialOptions } from './live-trial.js';
 import { askOwnInvariants, readJournal } from './read-journal.js';
 import { runSaga, type RanSaga } from './run-saga.js';
 import { sagaRequest } from './saga-request.js';
+import type { StartedSaga } from './stores/fresh-data.js';
 import { interleave } from './timing/interleave.js';
 import type { Load, TrialContext } from './trial-context.js';
 import { newTrialId } from './trial-id.js';
@@ -70,7 +71,7 @@ export async function runOnce(
   plan: Plan,
   options: OnceOptions = {},
 ): Promise<Execution> {
-  async function run(own: TrialContext, sagas: LiveTrial[] = []): Promise<Execution> {
+  async function run(own: TrialContext, sagas: StartedSaga[] = []): Promise<Execution> {
     const ids: [string, string] = [newTrialId(), newTrialId()];
     try {
       return await execute(own, worker, plan, ids, sagas, options);
@@ -88,7 +89,7 @@ async function execute(
   worker: TrialWorker,
   plan: Plan,
   [id, secondId]: [string, string],
-  sagas: LiveTrial[],
+  sagas: StartedSaga[],
   { tries = 0, load, patient, watch }: OnceOptions,
 ): Promise<Execution> {
   const { suite, engine, stores } = context;

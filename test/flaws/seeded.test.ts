@@ -1,6 +1,7 @@
 // A saga whose input names a seeded row, on each store, worker and engine.
-import { writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import Database from 'libsql';
 import { expect, test } from 'vitest';
 import {
   expectOnlyTheFlawFound,
@@ -15,13 +16,28 @@ const scratch = scratchFolder();
 const STORES = ['postgres', 'mysql', 'sqlite'];
 const noteIn = ({ report }) => report.suites[0].notes.find((note) => note.startsWith('Each trial started'));
 
-test.each(STORES)('a Python worker with the address of %s in its code', async (STORE) => {
-  const project = await seededProject(scratch, { STORE, PYTHON: '1' });
-  const ran = await expectOnlyTheFlawFound(project, [
-    STORE === 'sqlite' ? FAILS_AFTER : lostReply('commit'),
-    KILLED_AFTER,
-  ]);
-  expect(noteIn(ran)).toMatch(/^[^.]*\.$/);
+test.each(STORES)(
+  'a Python worker with the address of %s in its code has trials side by side',
+  async (STORE) => {
+    const project = await seededProject(scratch, { STORE, PYTHON: '1' });
+    const third = STORE === 'sqlite' ? { ...FAILS_AFTER, kind: 'worker-cutoff' } : lostReply('commit');
+    const { report } = await expectOnlyTheFlawFound(project, [FAILS_AFTER, KILLED_AFTER, third]);
+    expect(noteIn({ report })).not.toContain('took turns');
+    expect(new Set(report.trials.map(({ taskQueue }) => taskQueue)).size).toBeGreaterThan(1);
+  },
+);
+
+test("a native client with the path in its code writes to a copy of the user's SQLite file", async () => {
+  const project = await seededProject(scratch, { STORE: 'sqlite', SEEDED: '1' });
+  const file = join(project.folder, 'app.db');
+  const db = new Database(file);
+  db.exec(readFileSync(join(project.folder, 'schema.sql'), 'utf8'));
+  db.close();
+  const before = readFileSync(file);
+
+  await expectOnlyTheFlawFound(project, [FAILS_AFTER]);
+  expect(readFileSync(file).equals(before)).toBe(true);
+  expect(readdirSync(project.folder).filter((name) => name.startsWith('app.db'))).toEqual(['app.db']);
 });
 
 test.each(STORES)('a web server that writes to %s', async (STORE) => {

@@ -14,16 +14,16 @@ import type { Store } from './store.js';
 export function urlsIn(env: Record<string, string>): StoreUrls {
   return {
     databaseUrl: env.DATABASE_URL ?? '',
-    mysqlUrl: env.MYSQL_URL ?? '',
+    mysqlUrl: env.MYSQL_URL,
     redisUrl: env.REDIS_URL ?? '',
   };
 }
 
 /** These run once for all trials, or judge by something that does, and so tie a suite to one set of stores. */
 const SHARED_PARTS = [
-  ...['webServer', 'setup', 'eventPath', 'effects', 'events', 'invariants', 'parked', 'atRest'],
-  ...['rabbitmq', 'kafka', 'kinesis', 'proxies'],
-] satisfies (keyof Suite)[];
+  ...(['webServer', 'setup', 'eventPath', 'effects', 'events', 'invariants', 'parked', 'atRest'] as const),
+  ...(['rabbitmq', 'kafka', 'kinesis', 'proxies'] as const),
+];
 
 function watchFor(host: Host, { effects, steps, reads = [] }: Partial<Suite>): StoreWatch {
   const inLedger = new Set(effects ? [...activitiesIn(steps), ...reads] : []);

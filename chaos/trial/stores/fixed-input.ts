@@ -1,16 +1,19 @@
 import { inspect } from 'node:util';
-import type { TrialContext } from '../trial-context.js';
+import type { RunningSuite } from '../../suite/running-suite.js';
 import { newTrialId } from '../trial-id.js';
+import type { StoreWatch } from './store-watch.js';
+
+export interface SuiteOnStores {
+  suite: RunningSuite;
+  stores?: StoreWatch;
+}
 
 const WHOLE = { depth: null, maxArrayLength: null, maxStringLength: null };
 /** A time, as ISO text or in seconds or milliseconds since 1970. It differs between trials, and yet names no row. */
 const TIME = /\d{4}-\d\d-\d\d[T ][\d:.]+|\b[12]\d{9}(\d{3})?(\.\d+)?\b/g;
 
 /** Whether an input is the same whatever the trial. It is made for one or two trials that never run. */
-export async function isFixed(
-  { suite, stores }: Pick<TrialContext, 'suite' | 'stores'>,
-  input: string,
-): Promise<boolean> {
+export async function isFixed({ suite, stores }: SuiteOnStores, input: string): Promise<boolean> {
   async function madeFor(trial: string): Promise<string | undefined> {
     const make = async (): Promise<unknown[]> => [
       await suite.args(input, trial),

@@ -3,11 +3,9 @@ import pLimit from 'p-limit';
 import type { PutBack } from '../../core/put-back.js';
 import { RunningSuite } from '../../suite/running-suite.js';
 import type { Input, Servers, World } from '../../suite/suite.js';
-import type { TrialWorker } from '../engine.js';
-import type { LiveTrial } from '../live-trial.js';
-import type { TrialContext } from '../trial-context.js';
+import type { SagaObserver, TrialWorker } from '../engine.js';
 import { DataSet, type Restartable } from './data-set.js';
-import { isFixed } from './fixed-input.js';
+import { isFixed, type SuiteOnStores } from './fixed-input.js';
 import type { StoreWatch } from './store-watch.js';
 
 /** Stores that only one worker uses, with the data that the suite's own had before any worker started. */
@@ -22,6 +20,8 @@ export interface FreshDataOptions extends Pick<Copy, 'save'> {
   uncopied?: string;
   copy(): Promise<Copy>;
 }
+
+export type StartedSaga = Pick<SagaObserver, 'attempts' | 'busy'> & { id: string };
 
 /** What the SDKs call a child workflow that is given no id. */
 const MADE_UP_ID = /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}(_\d+)?$/;
@@ -70,7 +70,7 @@ export class FreshData {
   }
 
   /** Finds out whether it applies. It is asked before each trial, since `init` tries one input after another. */
-  learn(context: TrialContext): Promise<void> {
+  learn(context: SuiteOnStores): Promise<void> {
     const { definition, loaded } = context.suite;
     return this.learning(async () => {
       if (this.reason) return;
@@ -97,10 +97,10 @@ export class FreshData {
   }
 
   /** Runs a trial on its worker's stores, once they are free and have their data back. It adds its sagas to the list. */
-  use<T>(
-    context: TrialContext,
+  use<Context extends SuiteOnStores, T>(
+    context: Context,
     worker: TrialWorker & { process?: Restartable },
-    work: (context: TrialContext, sagas: LiveTrial[]) => Promise<T>,
+    work: (context: Context, sagas: StartedSaga[]) => Promise<T>,
   ): Promise<T> {
     // A simulated worker only stands for a process.
     const process = worker.process ?? worker;
@@ -109,7 +109,7 @@ export class FreshData {
     const own = copy && { stores: copy.stores, suite: new RunningSuite(context.suite.loaded, copy.world) };
     const run = (): Promise<T> =>
       data.use(process, async () => {
-        const sagas: LiveTrial[] = [];
+        const sagas: StartedSaga[] = [];
         data.unsettled = true;
         const result = await work({ ...context, ...own }, sagas);
         data.unsettled = sagas.some(({ busy }) => busy);
@@ -120,7 +120,7 @@ export class FreshData {
   }
 
   /** Temporal is not copied, so two trials must not start a workflow with the same id at once. */
-  private noteWorkflows({ id, attempts }: LiveTrial): void {
+  private noteWorkflows({ id, attempts }: StartedSaga): void {
     for (const workflow of new Set(attempts.map(({ info }) => info.workflowId))) {
       if (workflow.includes(id)) continue;
       if (this.workflows.has(workflow) || !MADE_UP_ID.test(workflow))

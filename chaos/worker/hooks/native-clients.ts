@@ -22,7 +22,7 @@ export async function relayNativeClients(
   { context, env, suiteFile }: WorkerSetup,
   sockets: Sockets,
 ): Promise<void> {
-  const urls = [...new Set([context.databaseUrl, context.mysqlUrl])].filter(Boolean);
+  const urls = [...new Set([context.databaseUrl, context.mysqlUrl ?? ''])].filter(Boolean);
   for (const url of urls.length > 0 && hasNativeClient(suiteFile) ? urls : []) {
     const database = addressOf(new URL(url));
     const relay = await listen(
