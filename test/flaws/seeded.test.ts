@@ -1,8 +1,9 @@
 // A saga whose input names a seeded row, on each store, worker and engine.
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
 import { expect, test } from 'vitest';
+import { commandIn } from '../support/cli.ts';
 import {
   expectOnlyTheFlawFound,
   FAILS_AFTER,
@@ -100,4 +101,49 @@ test('an input that has the trial in one id needs freshData, and freshData: fals
     expect([noteIn(ran), ran.exitCode]).toEqual([undefined, 2]);
     expect(ran.stdout + ran.stderr).toContain('freshData: true');
   }
+});
+
+test("init's own trials each find the seeded post too", async () => {
+  const { folder } = await seededProject(scratch, {});
+  for (const name of [
+    'posts.suite.ts',
+    'worker.py',
+    'server.mjs',
+    'seed.mjs',
+    'database.mjs',
+    'posts.mjs',
+    'activities.mjs',
+  ])
+    rmSync(join(folder, name));
+  const files = {
+    'package.json': '{ "type": "module", "dependencies": { "pg": "8", "@temporalio/worker": "1" } }',
+    'activities.ts': `import pg from 'pg';
+      import { ApplicationFailure } from '@temporalio/common';
+      const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL });
+      export async function claim(postId: string) {
+        const { rowCount } = await pool.query("update posts set state = 'claimed' where id = $1 and state = 'draft'", [postId]);
+        if (!rowCount) throw ApplicationFailure.nonRetryable('no such draft');
+      }
+      export const release = async (postId: string) => void (await pool.query("update posts set state = 'free' where id = $1", [postId]));
+      export const publish = async (postId: string) => void (await pool.query('insert into publications values ($1)', [postId]));`,
+    'workflows.ts': `import { proxyActivities } from '@temporalio/workflow';
+      import type * as activities from './activities';
+      const { claim, release, publish } = proxyActivities<typeof activities>({ startToCloseTimeout: '1m' });
+      export async function post(postId: string) {
+        await claim(postId);
+        try { await publish(postId); } catch (error) { await release(postId); throw error; }
+      }`,
+    'worker.ts': `import { Worker } from '@temporalio/worker';
+      import * as activities from './activities';
+      const workflowsPath = new URL('./workflows.ts', import.meta.url).pathname;
+      await (await Worker.create({ taskQueue: 'posts', workflowsPath, activities })).run();`,
+    'client.ts': `import { Client } from '@temporalio/client';
+      import { post } from './workflows';
+      await new Client().workflow.execute(post, { taskQueue: 'posts', workflowId: 'post', args: ['p1'] });`,
+  };
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
+  const { exitCode, stdout, stderr } = await commandIn(folder).cli(['init']);
+  expect(exitCode, stdout + stderr).toBe(0);
+  // Only a trial that gets past claim, after the clean one has, can show what undoes it.
+  expect(readFileSync(join(folder, 'post.suite.ts'), 'utf8')).toContain("claim: 'release'");
 });
