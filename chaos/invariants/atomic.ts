@@ -6,7 +6,7 @@ import { accountOf } from '../operations/account.js';
 import { isOfRequests, lastAttempt, ranWell, swallowedCall } from '../operations/operation.js';
 import type { Step } from '../operations/steps.js';
 import { atomicDoubts } from './atomic-doubts.js';
-import { couldBeLeft, endStateOf, namesWhatIsLeft } from './end-state.js';
+import { couldBeLeft, endStateOf, leftBehind, namesWhatIsLeft } from './end-state.js';
 import { explainAtomic } from './explain/explain-atomic.js';
 import type { Invariant } from './invariant.js';
 import { keptSteps, type Shortfall } from './required.js';
@@ -180,6 +180,12 @@ export const atomic: Invariant = {
         title: `${name} has no compensation, and stayed in effect when ${undone.name} was undone`,
         expected,
         observed: `${name} in effect, ${undone.name} undone`,
+        cause: `no-compensation/${name}`,
+      })),
+      ...leftBehind(journal).map(({ name }) => ({
+        title: `${name} has no compensation, and stayed in effect when the saga gave up`,
+        expected,
+        observed: `${name} in effect, ${list(lacking)} not`,
         cause: `no-compensation/${name}`,
       })),
       ...doubled.map(({ step, fallback }) => ({

@@ -1,5 +1,6 @@
 // What a saga left behind, set against how it ended.
 import { perJournal, type Journal } from '../core/journal.js';
+import { allUndos } from '../core/steps.js';
 import { accountOf } from '../operations/account.js';
 import { boundsOf } from '../operations/operation.js';
 import type { Step } from '../operations/steps.js';
@@ -127,6 +128,24 @@ function endStateFor(journal: Journal): EndState {
 }
 
 export const endStateOf = perJournal(endStateFor);
+
+/**
+ * What a workflow that undoes nothing has left in effect when it stopped halfway. Only a suite with `harmless` has said
+ * what may stay. Without one, such a workflow only has to be safe to retry.
+ */
+export function leftBehind(journal: Journal): Step[] {
+  const { harmless, steps } = journal;
+  const { lasting, missing } = endStateOf(journal);
+  const claims = ['completed', 'needs-attention'].includes(accountOf(journal).outcome);
+  if (!harmless || claims || allUndos(steps).length > 0) return [];
+  return lasting.filter(
+    (step) =>
+      step.listed &&
+      step.basis !== 'unseen' &&
+      !harmless.includes(step.name) &&
+      missing.some((each) => each.step !== step),
+  );
+}
 
 /** Whether there was an effect that could have been wrongly left or missed, or else why not. */
 export function couldBeLeft(journal: Journal): true | string {

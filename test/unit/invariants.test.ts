@@ -96,6 +96,21 @@ describe('atomic', () => {
     expect(causes('atomic', { ...given, ...more })).toEqual(expected);
   });
 
+  test('once a suite says which steps are harmless, a workflow that undoes nothing may not keep the others', () => {
+    const given = {
+      steps: { reserve: null, pay: null, ship: null },
+      outcome: 'failed',
+      ledger: '+reserve +pay',
+      entries: [...attempts('reserve pay'), ...attempt('ship', { result: 'refused' })],
+    };
+    const lists = [undefined, ['reserve', 'pay'], ['reserve']];
+    expect(lists.map((harmless) => causes('atomic', { ...given, harmless }))).toEqual([
+      [],
+      [],
+      ['no-compensation/pay'],
+    ]);
+  });
+
   test('once a suite says which steps are harmless, a completed saga needs the others', () => {
     const entries = attempt('pay', { result: 'refused' });
     const given = { steps: { ...STEPS, pay: null }, ledger: '+reserve +ship', entries };
