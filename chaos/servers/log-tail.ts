@@ -4,12 +4,13 @@ import { stripVTControlCharacters } from 'node:util';
 
 const LINES = 8;
 const LIBRARY_FRAME = /^\s+at .*(node_modules|node:|\(index \d+\)|<anonymous>\))/;
+const JAVA_FRAME = /^\s+(at [\w.$/<>]+\(|\.\.\. \d+ (more|common frames))/;
 
 /** The end of a process's output, for the message about its death. A long stack would push the cause out of it. */
 export function tailOf(output: string): string {
   const lines = stripVTControlCharacters(output).split('\n');
   return lines
-    .filter((line) => line.trim() && !LIBRARY_FRAME.test(line))
+    .filter((line) => line.trim() && !LIBRARY_FRAME.test(line) && !JAVA_FRAME.test(line))
     .slice(-LINES)
     .join('\n');
 }

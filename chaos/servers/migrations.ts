@@ -4,6 +4,8 @@ import { globSync } from 'tinyglobby';
 import { UsageError } from '../core/errors.js';
 
 const INSTALLED = ['node_modules', 'site-packages'];
+/** In the files of goose, sql-migrate, dbmate and tern, what follows this line takes the migration back. */
+const WAY_BACK = /^--\s*(?:\+goose down|\+migrate down|migrate:down|-- create above \/ drop below)/im;
 
 /** Runs each pattern's SQL files, in the order of their paths. `key` is the suite's. */
 export async function runMigrations(
@@ -20,7 +22,8 @@ export async function runMigrations(
     );
     if (files.length === 0) throw new UsageError(`${key}: no file matches ${pattern} in ${cwd}`);
     for (const file of files) {
-      await execute(new TextDecoder().decode(readFileSync(join(cwd, file)))).catch((cause: unknown) => {
+      const [forward] = new TextDecoder().decode(readFileSync(join(cwd, file))).split(WAY_BACK);
+      await execute(forward!).catch((cause: unknown) => {
         throw new UsageError(`${key}: ${file} failed`, { cause });
       });
     }
