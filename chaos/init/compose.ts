@@ -15,17 +15,27 @@ const KINDS: Record<Store, { image: RegExp; port: number }> = {
 };
 
 const text = z.coerce.string();
+const command = z
+  .union([z.string(), z.array(text)])
+  .optional()
+  .catch(undefined);
 const listOf = <T>(item: z.ZodType<T>): z.ZodType<T[]> =>
   z.preprocess((given) => [given ?? []].flat(), z.array(item)).catch([]);
 
 /** Compose has a short and a long form for most keys. Each is read into the short one. */
 const serviceSchema = z.object({
   image: z.string().optional(),
+  entrypoint: command,
+  command,
   working_dir: z.string().optional(),
   build: z
     .union([
-      z.string().transform((context) => ({ context, dockerfile: undefined })),
-      z.object({ context: z.string().default('.'), dockerfile: z.string().optional() }),
+      z.string().transform((context) => ({ context, dockerfile: undefined, target: undefined })),
+      z.object({
+        context: z.string().default('.'),
+        dockerfile: z.string().optional(),
+        target: z.string().optional(),
+      }),
     ])
     .optional(),
   ports: listOf(
@@ -58,7 +68,7 @@ type Service = z.infer<typeof serviceSchema> & { name: string; folder: string };
 const withDefaults = (yaml: string): string => yaml.replace(/\$\{\w+(?::?-([^{}]*)|:?\?[^{}]*)?\}/g, '$1');
 
 /** Compose takes a file of any name, so it is known by its `services`. */
-function services(): Service[] {
+export function composeServices(): Service[] {
   const files = filesIn(foldersUp().at(-1)!, ['{*/,*/*/,}*.{yml,yaml}', '.devcontainer/*.{yml,yaml}']);
   return [...new Set([...files, ...filesIn('.', '*.{yml,yaml}')])].flatMap((file) => {
     const yaml = readText(file);
@@ -85,7 +95,7 @@ export interface ComposeStore {
 }
 
 export function composeStores(): ComposeStore[] {
-  return services().flatMap(({ name, folder, image = '', ports, volumes }) => {
+  return composeServices().flatMap(({ name, folder, image = '', ports, volumes }) => {
     const mapped = ports.map((each) =>
       each
         .replace(/\/\w+$/, '')
@@ -119,7 +129,7 @@ function runsProject({ folder, build, working_dir: workingDir }: Service): boole
 
 /** Those of the containers that run this project's code. A worker's come last, so that they win. */
 export function composeSettings(): { files: string[]; env: Record<string, string> } {
-  const own = services()
+  const own = composeServices()
     .filter(runsProject)
     .sort((a, b) => Number(/worker/i.test(a.name)) - Number(/worker/i.test(b.name)));
   const settings = own.flatMap(({ environment }) => environment).map((each) => each.split(/=(.*)/s, 2));

@@ -77,7 +77,14 @@ export class Observer {
 
     // Runs with the same ids would disturb each other.
     const together = entries.at(-1)!.ms > SLOW_MS && /\btrial\b/.test(draft.input);
-    const runs = await pLimit(together ? MOST_AT_ONCE : 1).map(activities, (each) => this.runFailing(each));
+    // A command's local activities cannot be made to fail, so nothing is known of what would follow.
+    const isLocal = (name: string): boolean =>
+      entriesOf(clean.journal, 'attempt-started').some(({ at, past }) => past && at.activity === name);
+    const runs = await pLimit(together ? MOST_AT_ONCE : 1).map(activities, (activity) =>
+      isLocal(activity)
+        ? { activity, journal: { ...clean.journal, entries: [] } }
+        : this.runFailing(activity),
+    );
     const { failures, good, bad } = readFailures(runs.map(failedRun), await this.cleanResults(clean, runs));
 
     const all = [clean, ...runs].flatMap(({ journal }) => journal.entries);

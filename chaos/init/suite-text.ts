@@ -119,7 +119,7 @@ function inputLines({ workflow, input, neverCompletes, interacts, unreached = []
               ? 'The signals and updates in that history.'
               : 'GUESS: the workflow waits for the signals and updates in interact.',
           ),
-          'async interact(workflow) {',
+          `async interact(workflow${messages.some((line) => line.startsWith('await until(')) ? ', { trial, until }' : ''}) {`,
           ...messages.map((line) => `  ${line}`),
           '},',
         ]
