@@ -4,12 +4,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { unique } from '../core/unique.js';
-import { activityNames } from '../engines/command/activity-names.js';
 import { commandEngine } from '../engines/command/command-engine.js';
 import { CommandPool } from '../engines/command/command-pool.js';
 import type { CommandOptions } from '../engines/command/command-worker.js';
 import type { Refusals } from '../engines/command/dependencies/refusals.js';
 import { mayHaveUnlisted, projectSources } from '../engines/command/project-sources.js';
+import { activityNames } from '../engines/command/activity-names.js';
+import { ServiceProxy } from '../engines/command/service-proxy.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { createAuthority } from '../sandbox/authority.js';
@@ -87,7 +88,9 @@ export async function startCommandEnvironment(
   const note = (text: string): void => void notes.add(text);
   const messageRouter = new MessageRouter();
   const stores = new SuiteStores(host, definition, true);
-  const services = new ServiceNetwork(servers);
+  const serviceProxy = new ServiceProxy(connection, temporal.namespace);
+  const address = await serviceProxy.listen(host);
+  const services = new ServiceNetwork({ ...servers, temporal: { ...temporal, address } });
   const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores, services);
   const hosts = namedHosts(definition, [world.env, world.config], world);
   if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
@@ -138,6 +141,7 @@ export async function startCommandEnvironment(
   ]);
   const running = new RunningSuite(suite, world);
   const activities = await requireActivities(running, proxy, command.cwd);
+  await serviceProxy.serveWith(options, proxy.polled.workflow);
   await services.refresh();
   if (!activities)
     note("The worker did not list all of its activities, so the suite's names for them were not checked.");
@@ -168,7 +172,7 @@ export async function startCommandEnvironment(
     suite: running,
     workflowSources: () => projectSources(command.cwd, definition.workflow, proxy.sdk),
     invariants: invariantsFor(definition),
-    engine: commandEngine(host, pool, { suite: running, server: temporal, realWaits, fail }),
+    engine: commandEngine(host, pool, serviceProxy, { suite: running, server: temporal, realWaits, fail }),
     baselines: new Map(),
   };
 }

@@ -5,6 +5,7 @@ import type { CommandPool } from './command-pool.js';
 import type { CommandWorker } from './command-worker.js';
 import { ProxiedClock } from './proxied-clock.js';
 import { ProxiedTrial } from './proxied-trial.js';
+import type { ServiceProxy } from './service-proxy.js';
 
 /** A saga on Temporal whose worker the harness sees only through its proxies. */
 class CommandSaga extends TemporalSaga {
@@ -56,16 +57,20 @@ class CommandSaga extends TemporalSaga {
 }
 
 /** Runs sagas on a real Temporal server, and on workers that the suite's own command starts. */
-export function commandEngine(host: Host, pool: CommandPool, options: SagaOptions): Engine<CommandWorker> {
-  const open = new Set<ProxiedTrial>();
+export function commandEngine(
+  host: Host,
+  pool: CommandPool,
+  { trials: open }: ServiceProxy,
+  options: SagaOptions,
+): Engine<CommandWorker> {
   const { client } = options.suite.world;
-  host.onClose(() => Promise.all([...open].map(({ workflows }) => terminateAll(client, workflows))));
+  host.onClose(() => Promise.all([...open.keys()].map(({ workflows }) => terminateAll(client, workflows))));
   return {
     name: 'temporal',
     withWorker: (alone, work) => pool.use(alone, work),
     saga(id, worker, observer) {
       const trial = new ProxiedTrial(id, observer, options.realWaits);
-      open.add(trial);
+      open.set(trial, worker);
       worker.trials.set(id, trial);
       return new CommandSaga(options, trial, worker, () => (open.delete(trial), worker.trials.delete(id)));
     },

@@ -48,7 +48,7 @@ export class CommandWorker implements TrialWorker {
   /** It is lent to one trial. */
   alone = false;
   readonly trials = new Map<string, ProxiedTrial>();
-  private readonly names: Names;
+  readonly names: Names;
   private readonly ownLinks: Links;
   private readonly callers: Callers;
   private readonly dependencies: Dependencies;
