@@ -16,6 +16,8 @@ export default {
     'test/**/*.{ts,cjs}',
   ],
   project: ['{chaos,workflows,activities,suites}/**/*.ts!', '{bench,test}/**/*.ts'],
+  // The build copies their WebAssembly.
+  ignoreDependencies: ['tree-sitter-python', 'tree-sitter-go', 'tree-sitter-java'],
   ignoreBinaries: [
     'mvn',
     'apt-get',

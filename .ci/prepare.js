@@ -3,7 +3,16 @@
 // `--types` also writes the declaration files, which takes some seconds.
 import { spawnSync } from 'node:child_process';
 import { hash } from 'node:crypto';
-import { chmodSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  chmodSync,
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, relative } from 'node:path';
 
 const read = (file) => (existsSync(file) ? readFileSync(file, 'utf8') : undefined);
@@ -62,6 +71,13 @@ for (const gone of Object.keys(built).filter((file) => !digests[file]))
 const changed = sources.filter((file) => built[file] !== digests[file]);
 if (changed.length > 0) await compile(changed);
 writeFileSync('dist/.sources.json', JSON.stringify(digests));
+
+// The grammars' own packages are 17 MB and have a native build, so ours carries only their WebAssembly.
+whenChanged('dist/.grammars', settings, () => {
+  for (const name of ['python', 'go', 'java'])
+    for (const file of [`tree-sitter-${name}.wasm`, 'LICENSE'])
+      cpSync(`node_modules/tree-sitter-${name}/${file}`, `dist/grammars/${name}/${file}`);
+});
 
 if (process.argv.includes('--types'))
   whenChanged('dist/.types', JSON.stringify(digests), () => {

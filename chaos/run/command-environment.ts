@@ -9,7 +9,7 @@ import { CommandPool } from '../engines/command/command-pool.js';
 import type { CommandOptions } from '../engines/command/command-worker.js';
 import type { Refusals } from '../engines/command/dependencies/refusals.js';
 import { mayHaveUnlisted, projectSources } from '../engines/command/project-sources.js';
-import { activityNames } from '../engines/command/activity-names.js';
+import { activityNames } from '../engines/command/registered-names.js';
 import { ServiceProxy } from '../engines/command/service-proxy.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
 import { invariantsFor } from '../invariants/invariants.js';
@@ -167,7 +167,7 @@ export async function startCommandEnvironment(
       },
     },
     activities: activities ?? [],
-    workflowQueues: [...proxy.polled.workflow],
+    command: { proxy, listening: () => pool.first.listening },
     refusedToServices: (since) => services.refused(since),
     suite: running,
     workflowSources: () => projectSources(command.cwd, definition.workflow, proxy.sdk),

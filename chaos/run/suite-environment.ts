@@ -1,4 +1,6 @@
 import type { Client } from '@temporalio/client';
+import type { Listening } from '../engines/command/command-process.js';
+import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
 import type { Simulator } from '../engines/simulated/simulated-engine.js';
 import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import type { TemporalServer } from '../servers/temporal.js';
@@ -13,8 +15,8 @@ export interface SuiteEnvironment extends TrialContext {
   realWaits: boolean;
   /** The names of those that its worker has. A worker's command may not tell. */
   activities: string[];
-  /** Those that a worker's command takes workflows from. */
-  workflowQueues?: string[];
+  /** The first process of a worker's command. */
+  command?: { proxy: TemporalProxy; listening(): Listening };
   /** What its processes were kept from, or did out of the harness's sight. */
   notes: Iterable<string>;
   workflowSources: () => WorkflowCode;

@@ -8,16 +8,16 @@ import { project, tutorialProject } from './project.ts';
 
 const read = (...path) => readFileSync(join(...path), 'utf8');
 
-/** The Python saga as a user's project, with its packages in `.venv`. They are kept in the servers' cache. */
+/** A virtual environment with the packages of that file. It is kept in the servers' cache. */
+export const pythonEnvironment = (requirements) =>
+  installOnce(`test-python-${hash('sha256', read(requirements)).slice(0, 8)}`, async (prefix) => {
+    await execa('python3', ['-m', 'venv', '--clear', prefix]);
+    await execa(join(prefix, 'bin/python'), ['-m', 'pip', 'install', '--requirement', requirements]);
+  });
+
+/** The Python saga as a user's project, with its packages in `.venv`. */
 export async function pythonProject(parent, more = {}) {
-  const requirements = fixture('python/requirements.txt');
-  const venv = await installOnce(
-    `test-python-${hash('sha256', read(requirements)).slice(0, 8)}`,
-    async (prefix) => {
-      await execa('python3', ['-m', 'venv', '--clear', prefix]);
-      await execa(join(prefix, 'bin/python'), ['-m', 'pip', 'install', '--requirement', requirements]);
-    },
-  );
+  const venv = await pythonEnvironment(fixture('python/requirements.txt'));
   const files = readdirSync(fixture('python')).map((name) => [name, read(fixture('python'), name)]);
   const service = read(tutorialProject(parent, { fixed: false }), 'travel-service.mjs');
   const folder = project(parent, { ...Object.fromEntries(files), 'travel-service.mjs': service, ...more });

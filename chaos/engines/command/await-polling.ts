@@ -1,8 +1,10 @@
+import { readFileSync } from 'node:fs';
+import { stripVTControlCharacters } from 'node:util';
 import { UsageError } from '../../core/errors.js';
 import { poll } from '../../core/wait.js';
 import type { WorkerCommand } from '../../core/worker-command.js';
 import { fromLog, logTail } from '../../servers/log-tail.js';
-import type { CommandProcess } from './command-process.js';
+import type { CommandProcess, Listening } from './command-process.js';
 import type { Refusals } from './dependencies/refusals.js';
 import type { TemporalProxy } from './temporal-proxy.js';
 
@@ -11,6 +13,16 @@ const START_MS = 60_000;
 const FURTHER_QUEUE_MS = 15_000;
 
 const quoted = (queues: Iterable<string>): string => [...queues].map((name) => `"${name}"`).join(', ');
+
+/** A command took no workflows. `output` is set if it ended. */
+export class NotPolling extends UsageError {
+  constructor(
+    message: string,
+    readonly seen: Listening & { activityQueues: string[]; output?: string },
+  ) {
+    super(message);
+  }
+}
 
 /** Rejects, and says which way it failed, unless the command comes to poll its queue. With no queue, any will do. */
 export async function awaitPolling(
@@ -22,9 +34,11 @@ export async function awaitPolling(
 ): Promise<void> {
   const { workflow, activity } = proxy.polled;
   const ready = (): boolean => (taskQueue ? workflow.has(taskQueue) : workflow.size > 0);
-  await poll(timeout, () => Boolean(process.ended) || workflow.size > 0);
-  if (workflow.size > 0)
-    await poll(Math.min(timeout, FURTHER_QUEUE_MS), () => Boolean(process.ended) || ready());
+  // With no queue, the command is only being tried. One that is up as something else is not waited for in full.
+  const isUp = (): boolean =>
+    workflow.size > 0 || (!taskQueue && activity.size + process.listening.ports.length > 0);
+  await poll(timeout, () => Boolean(process.ended) || isUp());
+  if (isUp()) await poll(Math.min(timeout, FURTHER_QUEUE_MS), () => Boolean(process.ended) || ready());
   if (ready() && !process.ended) return;
 
   function reason(): string {
@@ -32,7 +46,7 @@ export async function awaitPolling(
     if (process.ended) return `${process.ended.how}, but a worker has to keep running`;
     if (workflow.size > 0)
       return `polls for workflows on ${quoted(workflow)}, not on "${taskQueue}". Correct workerCommand.taskQueue`;
-    const late = `never polled for workflows in ${timeout / 1000} s`;
+    const late = `never polled for workflows in ${(isUp() ? FURTHER_QUEUE_MS : timeout) / 1000} s`;
     if (activity.size > 0) return `${late}, only for activities on ${quoted(activity)}`;
     if (proxy.connected) return `${late}, although it connected to Temporal`;
     return (
@@ -40,8 +54,10 @@ export async function awaitPolling(
       'workerCommand.env. If its port is fixed, give workerCommand.temporalPort'
     );
   }
-  throw new UsageError(
+  const output = process.ended && stripVTControlCharacters(readFileSync(logFile, 'utf8'));
+  throw new NotPolling(
     `The worker's command \`${command}\` ${reason()}.${logTail(logFile) && ` ${fromLog(logFile)}`}${refusals.explain()}`,
+    { ...process.listening, activityQueues: [...activity], output },
   );
 }
 

@@ -1,16 +1,26 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
+import type { FromAnchor } from '../../sandbox/anchor-main.js';
 import { Sandbox, type SandboxNetwork } from '../../sandbox/sandbox.js';
 import { howItEnded } from '../../worker/fork-child.js';
 
 /** What a shell exits with for a program that it cannot find, or may not run. */
 const CANNOT_RUN = [126, 127];
 
+/** It is known only in a sandbox whose ports are published. */
+export interface Listening {
+  /** In the order in which they were opened. */
+  ports: number[];
+  /** One of them is the one in `PORT`. */
+  takesPort?: boolean;
+}
+
 /** A shell command, and whatever that starts. */
 export class CommandProcess {
   /** Resolves to how it ended. */
   readonly exited: Promise<string>;
   ended?: { how: string; missing: boolean };
+  readonly listening: Listening = { ports: [] };
   private readonly child: ChildProcess;
 
   constructor(
@@ -32,6 +42,11 @@ export class CommandProcess {
         detached: true,
       });
     closeSync(output);
+    this.child.on('message', (message: FromAnchor) => {
+      if (!('listens' in message)) return;
+      this.listening.ports.push(message.listens);
+      this.listening.takesPort ||= String(message.listens) === env.PORT;
+    });
     // The kernel closes this pipe however the harness ends.
     const guard = spawn('sh', ['-c', 'read _; kill -9 -"$0"', String(this.child.pid)], {
       stdio: ['pipe', 'ignore', 'ignore'],

@@ -10,7 +10,7 @@ import type { Network } from '../../network/network.js';
 import type { TrialWorker } from '../../trial/engine.js';
 import type { HeldResource } from '../../worker/rpc.js';
 import { awaitPolling, requireQueue } from './await-polling.js';
-import { CommandProcess } from './command-process.js';
+import { CommandProcess, type Listening } from './command-process.js';
 import { Callers, type CallerOptions } from './dependencies/callers.js';
 import { Dependencies, type DependencyOptions } from './dependencies/dependencies.js';
 import { Links } from './dependencies/links.js';
@@ -82,6 +82,10 @@ export class CommandWorker implements TrialWorker {
 
   get links(): TrialWorker['links'] {
     return this.ownLinks.open;
+  }
+
+  get listening(): Listening {
+    return this.life?.process.listening ?? { ports: [] };
   }
 
   /** A connection was broken, and it has opened none since, so it may never do so. */

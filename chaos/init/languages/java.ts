@@ -1,101 +1,156 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { basename } from 'node:path';
-import { shellWord } from '../../core/printable.js';
-import { filesWith, splitList, workersFirst, type Field, type Language, type Start } from './language.js';
+import { posix } from 'node:path';
+import {
+  buildCommand,
+  isSpringApplication,
+  moduleOf,
+  packageOf,
+  programOf,
+  programs,
+} from './java-programs.js';
+import type { Code, DeclaredWorkflow, Field, Language, Message, Setting, Shape, Source } from './language.js';
+import { projectFiles } from './project-files.js';
+import {
+  callsIn,
+  childrenOf,
+  inside,
+  lastName,
+  nameOf,
+  optionOf,
+  parserFor,
+  part,
+  type Node,
+} from './syntax.js';
 
-const MAIN = /\bstatic void main\(/;
-const method = (annotation: string): RegExp =>
-  new RegExp(String.raw`@(${annotation})Method\b(\([^)]*\))?[^(;]*?(\w+)\(([^;]*)\)[^);]*;`, 'g');
+const TYPES = ['class_declaration', 'interface_declaration', 'record_declaration', 'enum_declaration'];
 
-const SPRING = { SPRING_TEMPORAL_CONNECTION_TARGET: '${TEMPORAL_ADDRESS}', SERVER_PORT: '${PORT}' };
+const modifiersOf = (declaration: Node): Node | undefined => childrenOf(declaration, 'modifiers')[0];
 
-function parameters(text: string): Field[] {
-  return splitList(text.replace(/@\w+(\([^)]*\))?|\bfinal\b/g, '')).flatMap((part) => {
-    const [, type, name] = /^([^]*\S)\s+(\w+)$/.exec(part) ?? [];
-    return name ? { name, type: type! } : [];
+const annotation = (declaration: Node, name: string): Node | undefined =>
+  childrenOf(modifiersOf(declaration)).find((each) => lastName(part(each, 'name')) === name);
+
+function fieldOf(declaration: Node, name: string, code: Code): Field {
+  const renamed = annotation(declaration, 'JsonProperty');
+  const key = optionOf(renamed, 'value') ?? childrenOf(part(renamed, 'arguments'))[0];
+  return { name, key: code.text(key), type: part(declaration, 'type') };
+}
+
+const parametersOf = (declaration: Node, code: Code): Field[] =>
+  childrenOf(part(declaration, 'parameters'), 'formal_parameter').map((each) =>
+    fieldOf(each, nameOf(each), code),
+  );
+
+const implementations = (name: string, { sources }: Code): Node[] =>
+  sources
+    .flatMap(({ root }) => inside(root, 'class_declaration'))
+    .filter((type) => inside(part(type, 'interfaces'), 'type_identifier').some(({ text }) => text === name));
+
+function fieldsOf(type: Node | undefined, code: Code): Field[] {
+  if (!type) return [];
+  if (type.type === 'record_declaration') return parametersOf(type, code);
+  if (type.type === 'interface_declaration') return fieldsOf(implementations(nameOf(type), code)[0], code);
+  const [base] = inside(part(type, 'superclass'), 'type_identifier');
+  const inherited = base && base.text !== nameOf(type) ? fieldsOf(code.declaration(base), code) : [];
+  const isSent = (field: Node): boolean =>
+    !annotation(field, 'JsonIgnore') &&
+    !modifiersOf(field)?.children.some((each) => /^(static|transient)$/.test(each.type));
+  const own = childrenOf(part(type, 'body'), 'field_declaration')
+    .filter(isSent)
+    .flatMap((field) =>
+      field.childrenForFieldName('declarator').map((each) => fieldOf(field, nameOf(each), code)),
+    );
+  return [...inherited, ...own];
+}
+
+function shape(type: Node, code: Code): Shape {
+  if (type.type === 'array_type')
+    return type.text === 'byte[]' ? { choice: '' } : { item: part(type, 'element') };
+  const [raw = type, list] = type.type === 'generic_type' ? childrenOf(type) : [];
+  const [name, [argument]] = [lastName(raw), childrenOf(list)];
+  const own = code.declaration(raw);
+  if (own?.type === 'enum_declaration') return { choice: nameOf(inside(own, 'enum_constant')[0]) };
+  if (own && TYPES.includes(own.type)) return { fields: fieldsOf(own, code) };
+  if (/(List|Set|Collection)$/.test(name)) return { item: argument };
+  if (name.endsWith('Map')) return { fields: [] };
+  return argument && name === 'Optional' ? shape(argument, code) : { scalar: name };
+}
+
+function workflowOf(type: Node, code: Code): DeclaredWorkflow[] {
+  const methods = childrenOf(part(type, 'body'), 'method_declaration');
+  const run = methods.find((method) => annotation(method, 'WorkflowMethod'));
+  if (!run) return [];
+  const own = implementations(nameOf(type), code);
+  const waits = own.flatMap(callsIn).some(({ name }) => name === 'await');
+  const messages = methods.flatMap((method): Message | [] => {
+    const [signal, update] = [annotation(method, 'SignalMethod'), annotation(method, 'UpdateMethod')];
+    if (!waits || !(signal ?? update)) return [];
+    const name = code.text(optionOf(signal ?? update, 'name')) ?? nameOf(method);
+    return { kind: signal ? 'signal' : 'executeUpdate', name, parameters: parametersOf(method, code) };
   });
+  const name = code.text(optionOf(annotation(run, 'WorkflowMethod'), 'name')) ?? nameOf(type);
+  return [{ name, parameters: parametersOf(run, code), messages, code: [...own, type] }];
 }
 
-const named = (options = '', otherwise: string): string =>
-  /name\s*=\s*"([^"]+)/.exec(options)?.[1] ?? otherwise;
-
-function start(file: string, text: string): Start {
-  const main = [/^package ([\w.]+);/m.exec(text)?.[1], basename(file, '.java')].filter(Boolean).join('.');
-  const env = text.includes('@SpringBootApplication') ? SPRING : undefined;
-  if (existsSync('pom.xml')) {
-    const goal = env ? 'spring-boot:run' : `compile exec:java ${shellWord(`-Dexec.mainClass=${main}`)}`;
-    // Maven would otherwise stop the worker's threads once `main` has returned.
-    const flags = env ? '' : ' -Dexec.cleanupDaemonThreads=false';
-    return { command: `${existsSync('mvnw') ? './mvnw' : 'mvn'} -q ${goal}${flags}`, file, env };
-  }
-  const build = ['build.gradle', 'build.gradle.kts'].find((name) => existsSync(name));
-  const tasks = [
-    ...(build ? readFileSync(build, 'utf8') : '').matchAll(
-      /\btask(?: |s\.register\S*?\(['"])(\w+)[^]*?^\}/gm,
-    ),
-  ];
-  const task = env ? 'bootRun' : (tasks.find(([code]) => code.includes(main))?.[1] ?? 'run');
-  // Under Gradle's daemon, the worker would outlive its command.
-  return { command: `${existsSync('gradlew') ? './gradlew' : 'gradle'} --no-daemon -q ${task}`, file, env };
+/** Spring takes `${NAME}` and `${NAME:default}` from the environment, and any property from its name in capitals. */
+function springSettings(): Setting[] {
+  const text = projectFiles('**/src/main/resources/application.{yml,yaml,properties}')
+    .map(([, each]) => each)
+    .join('\n');
+  const named = [...text.matchAll(/\$\{([A-Z][A-Z\d_]*)(?::([^}]*))?\}/g)].map(([, name, fallback]) => ({
+    ...{ name: name!, fallback },
+    required: fallback === undefined,
+  }));
+  const [url] = /jdbc:postgresql:[^\s}'"]*/.exec(text) ?? [];
+  return [...named, ...(url ? [{ name: 'SPRING_DATASOURCE_URL', fallback: url }] : [])];
 }
+
+const classOf = (source: Source): string => `${packageOf(source)}.${posix.basename(source.path, '.java')}`;
 
 export const java: Language = {
   extension: 'java',
-  sdk: /^import io\.temporal\./m,
+  parse: await parserFor('java'),
+  sdk: 'io.temporal.',
   timeout: 300_000,
+  ...{ programs, programOf, shape },
 
-  starts(sources) {
-    const workers = filesWith(sources, /\bWorkerFactory\b|@SpringBootApplication/);
-    const mains = workersFirst(filesWith(sources, MAIN)).filter(
-      (file) => workers.includes(file) || /worker/i.test(file),
-    );
-    return mains.map((file) => start(file, sources.get(file)!));
-  },
+  imports: (root) => childrenOf(root, 'import_declaration').map((each) => childrenOf(each)[0]!.text),
 
-  program: () => undefined,
-
-  // The runner has Maven and Gradle, and the worker's command compiles it.
-  jobSteps: () => [{ uses: 'actions/setup-java@v5', with: { distribution: 'temurin', 'java-version': 21 } }],
-
-  workflows: (sources) =>
-    [...sources.values()].flatMap((text) =>
-      [...text.matchAll(/@WorkflowInterface\s[^{]*?interface (\w+)[^{]*\{([^]*?)^\s*\}/gm)].flatMap(
-        ([, symbol, body]) => {
-          const [run] = body!.matchAll(method('Workflow'));
-          const code = filesWith(sources, new RegExp(`\\bimplements [\\w, .]*\\b${symbol}\\b`))
-            .map((file) => sources.get(file))
-            .join('\n');
-          const handlers = code.includes('Workflow.await')
-            ? [...body!.matchAll(method('Signal|Update'))]
-            : [];
-          const messages = handlers.map(([, kind, options, name, list]) => ({
-            kind: kind === 'Signal' ? ('signal' as const) : ('executeUpdate' as const),
-            name: named(options, name!),
-            parameters: parameters(list!),
-          }));
-          return run
-            ? {
-                name: named(run[2], symbol!),
-                symbol: symbol!,
-                parameters: parameters(run[4]!),
-                messages,
-                code,
-              }
-            : [];
-        },
-      ),
+  // Spring finds the classes of its module with no import.
+  uses: (source, { sources }) =>
+    sources.filter(
+      (other) =>
+        other.folder === source.folder ||
+        (isSpringApplication(source) && moduleOf(other) === moduleOf(source)) ||
+        source.imports.some(
+          (name) => name === packageOf(other) || `${name}.`.startsWith(`${classOf(other)}.`),
+        ),
     ),
 
-  fields(type, code) {
-    const record = new RegExp(`\\brecord ${type}\\(([^{]*)\\)`).exec(code)?.[1];
-    if (record !== undefined) return parameters(record);
-    const body = new RegExp(
-      `^([ \\t]*)(?:\\w+ )*class (?:${type}\\b|\\w+ implements ${type}\\b)[^{]*\\{([^]*?)^\\1\\}`,
-      'm',
-    ).exec(code)?.[2];
-    const declared = body?.matchAll(/^\s*(?:private|public|protected)\s+(?!static)([^(=;{]*?\w)\s*[=;]/gm);
-    return declared && [...declared].flatMap(([, field]) => parameters(field!));
-  },
+  declarations: (root) => [
+    ...inside(root, ...TYPES),
+    ...inside(root, 'field_declaration', 'constant_declaration').flatMap((each) =>
+      each.childrenForFieldName('declarator'),
+    ),
+  ],
 
-  item: (type) => (/^(?:\w*List|\w*Set|Collection)<(.*)>$/.exec(type) ?? /^(.*)\[\]$/.exec(type))?.[1],
+  makesWorker: ({ imports }) => imports.some((name) => /^io\.temporal\.(worker|spring\.boot)\b/.test(name)),
+
+  workflows: (code) => [
+    ...code.sources
+      .flatMap(({ root }) => inside(root, 'interface_declaration'))
+      .flatMap((type) => workflowOf(type, code)),
+    ...implementations('DynamicWorkflow', code).map((type) => ({
+      ...{ name: nameOf(type), dynamic: true },
+      ...{ parameters: [], messages: [], code: [type] },
+    })),
+  ],
+
+  // An application runs Flyway or Liquibase as it starts.
+  migrations: () => [],
+
+  settings: springSettings,
+
+  jobSteps: () => [
+    { uses: 'actions/setup-java@v5', with: { distribution: 'temurin', 'java-version': 21 } },
+    { run: buildCommand(false) },
+  ],
 };

@@ -1,79 +1,164 @@
 import { existsSync } from 'node:fs';
 import { posix } from 'node:path';
-import which from 'which';
-import { shellWord } from '../../core/printable.js';
-import { filesWith, splitList, workersFirst, type Field, type Language } from './language.js';
+import type { Code, DeclaredWorkflow, Field, Language, Message, Setting, Shape } from './language.js';
+import { imports, installCommands, migrations, programOf, programs, uses } from './python-programs.js';
+import {
+  asCall,
+  callsIn,
+  childrenOf,
+  enclosing,
+  inside,
+  lastName,
+  literal,
+  nameOf,
+  optionOf,
+  parserFor,
+  part,
+  type Node,
+} from './syntax.js';
 
-const RUNS = /__main__|^(asyncio\.run|uvicorn\.run)\(|^\S.*serve_forever\(|^app\.run\(/m;
-/** A class, to the next line that is not indented. */
-const BODY = String.raw`[^\n]*:[^\n]*\n((?:[ \t][^\n]*\n|\r?\n)*)`;
-const WORKFLOW = new RegExp(String.raw`@(?:workflow\.)?defn\b(\([^]*?\))?\s*class (\w+)${BODY}`, 'g');
-const method = (decorator: string): RegExp =>
-  new RegExp(
-    String.raw`@workflow\.(${decorator})\b(\([^]*?\))?\s*(?:async )?def (\w+)\(([^]*?)\)\s*(?:->|:)`,
-    'g',
-  );
+const DEEPEST = 8;
 
-const INSTALLS: Record<string, string> = { uv: 'uv sync --locked', poetry: 'poetry install' };
-
-const ownEnvironment = (): string | undefined =>
-  ['.venv', 'venv'].find((folder) => existsSync(`${folder}/bin/python`));
-const lockingTool = (): string | undefined =>
-  Object.keys(INSTALLS).find((name) => existsSync(`${name}.lock`));
-
-function interpreter(): string {
-  const [own, tool] = [ownEnvironment(), lockingTool()];
-  if (own) return `${own}/bin/python`;
-  return tool && which.sync(tool, { nothrow: true }) ? `${tool} run python` : 'python3';
+/** The decorator of that name on a class or a function, with or without arguments. */
+function decorator(definition: Node, name: string): Node | undefined {
+  return childrenOf(definition.parent!, 'decorator')
+    .map((each) => each.firstNamedChild!)
+    .find((each) => (each.type === 'call' ? asCall(each).name : lastName(each)) === name);
 }
 
-/** The commands that give `interpreter` the project's dependencies. */
-function installCommands(): string[] {
-  const [own, tool] = [ownEnvironment(), lockingTool()];
-  // Both tools install into a `.venv` that is already there.
-  const makeOwn = own ? [`python3 -m venv ${own}`] : [];
-  if (tool) return [...makeOwn, `pipx install ${tool}`, INSTALLS[tool]!];
-  const isPackage = ['pyproject.toml', 'setup.py'].some((file) => existsSync(file));
-  const wanted = existsSync('requirements.txt') ? '-r requirements.txt' : isPackage ? '-e .' : 'temporalio';
-  return [...makeOwn, `${interpreter()} -m pip install ${wanted}`];
-}
+const isDynamic = (decorated: Node): boolean => optionOf(decorated, 'dynamic')?.type === 'true';
 
 /** Those with a default are left out. */
-function required(declarations: string[]): Field[] {
-  return declarations.flatMap((declaration) => {
-    const [, name, type = 'str', fallback] = /^(\w+)\s*(?::\s*([^=]*?))?\s*(=[^]*)?$/.exec(declaration) ?? [];
-    const optional = fallback && !/^=\s*[Ff]ield\((?![^]*default)(\.\.\.|\w+=)/.test(fallback);
-    const plain = type
-      .replace(/^Optional\[(.*)\]$|\s*\|\s*None/, '$1')
-      .replaceAll(/["']/g, (quote) => (/^Literal/.test(type) ? quote : ''));
-    return name && name !== 'self' && !optional && !/^ClassVar/.test(type) ? { name, type: plain } : [];
+const parametersOf = (method: Node): Field[] =>
+  childrenOf(part(method, 'parameters'))
+    .slice(1)
+    .flatMap((each) => {
+      const name = each.type === 'typed_parameter' ? each.firstNamedChild! : each;
+      return name.type === 'identifier' ? { name: name.text, type: part(each, 'type') } : [];
+    });
+
+/** A class, after those of the project's that it derives from. */
+function lineage(type: Node, code: Code, depth = 0): Node[] {
+  const bases = childrenOf(part(type, 'superclasses')).flatMap((base) => {
+    const own = code.declaration(base);
+    return own?.type === 'class_definition' && !own.equals(type) && depth < DEEPEST
+      ? lineage(own, code, depth + 1)
+      : [];
   });
+  return [...bases, type];
 }
 
-const parameters = (text: string): Field[] => required(splitList(text.replace(/#.*/g, '')));
-const named = (options = '', otherwise: string): string =>
-  /name\s*=\s*["']([^"']+)/.exec(options)?.[1] ?? otherwise;
+const derivesFrom = (types: Node[], base: RegExp): boolean =>
+  types.some((type) => childrenOf(part(type, 'superclasses')).some((each) => base.test(lastName(each))));
+
+const assignmentsOf = (type: Node): Node[] =>
+  childrenOf(part(type, 'body'), 'expression_statement').flatMap((each) => childrenOf(each, 'assignment'));
+
+/** The annotated attributes of a dataclass or a model. */
+function attributesOf(types: Node[], code: Code): (Field & { fallback?: Node })[] {
+  const all = types.flatMap(assignmentsOf).flatMap((assignment) => {
+    const [type, given] = [part(assignment, 'type'), part(assignment, 'right')];
+    if (!type || /^(\w+\.)?ClassVar\b/.test(type.text)) return [];
+    const call = given?.type === 'call' && /^[Ff]ield$/.test(asCall(given).name) ? given : undefined;
+    const first = call && asCall(call).args.find((each) => !/^(ellipsis|keyword_argument)$/.test(each.type));
+    return {
+      name: nameOf(assignment),
+      key: code.text(optionOf(call, 'validation_alias') ?? optionOf(call, 'alias')),
+      type,
+      fallback: call ? (first ?? optionOf(call, 'default') ?? optionOf(call, 'default_factory')) : given,
+    };
+  });
+  return [...new Map(all.map((each) => [each.name, each])).values()];
+}
+
+function shape(type: Node, code: Code): Shape {
+  const [first, ...rest] = childrenOf(type);
+  if (/^(type|union_type|binary_operator)$/.test(type.type))
+    return shape(childrenOf(type).find(({ text }) => text !== 'None') ?? first!, code);
+  const generic = /^(generic_type|subscript)$/.test(type.type);
+  const [argument] = rest.flatMap((each) => (each.type === 'type_parameter' ? childrenOf(each) : each));
+  // A type that is declared further down is named in a string.
+  const name = String(literal(type) ?? lastName(generic ? first : type));
+  if (/^(list|sequence|set|frozenset|tuple|iterable)$/i.test(name)) return { item: argument };
+  if (/^(dict|mapping)$/i.test(name)) return { fields: [] };
+  if (argument && name === 'Literal')
+    return { choice: code.value(argument.type === 'type' ? argument.firstNamedChild! : argument) ?? '' };
+  if (argument && /^(Optional|Annotated|Union|Required)$/.test(name)) return shape(argument, code);
+
+  const own = code.declaration(type, name);
+  if (own?.type !== 'class_definition') return { scalar: name };
+  const types = lineage(own, code);
+  if (!derivesFrom(types, /Enum$/))
+    return { fields: attributesOf(types, code).filter((each) => !each.fallback) };
+  const [member] = assignmentsOf(own);
+  // `auto()` gives a `StrEnum` its member's name.
+  const auto = derivesFrom(types, /^StrEnum$/) ? nameOf(member).toLowerCase() : 1;
+  return { choice: literal(part(member, 'right')) ?? auto };
+}
+
+function workflowOf(type: Node, code: Code): DeclaredWorkflow[] {
+  const defined = decorator(type, 'defn');
+  if (!defined) return [];
+  const types = lineage(type, code);
+  const methods = types.flatMap((each) => inside(each, 'function_definition'));
+  const run = methods.findLast((method) => decorator(method, 'run'));
+  const waits = types.flatMap(callsIn).some(({ name }) => name === 'wait_condition');
+  const messages = methods.flatMap((method): Message | [] => {
+    const [signal, update] = [decorator(method, 'signal'), decorator(method, 'update')];
+    const handler = signal ?? update;
+    if (!handler || !waits || isDynamic(handler)) return [];
+    const name = code.text(optionOf(handler, 'name')) ?? nameOf(method);
+    return { kind: signal ? 'signal' : 'executeUpdate', name, parameters: parametersOf(method) };
+  });
+  const dynamic = isDynamic(defined);
+  const name = code.text(optionOf(defined, 'name')) ?? nameOf(type);
+  return [{ name, dynamic, parameters: run && !dynamic ? parametersOf(run) : [], messages, code: types }];
+}
+
+/** The fields of a class of pydantic-settings. */
+function settingsOf(type: Node, code: Code): Setting[] {
+  const types = lineage(type, code);
+  if (!derivesFrom(types, /^BaseSettings$/)) return [];
+  const prefixes = types.map(
+    (each) =>
+      optionOf(each, 'env_prefix') ??
+      part(
+        inside(each, 'assignment').find((assignment) => nameOf(assignment) === 'env_prefix'),
+        'right',
+      ),
+  );
+  const prefix = code.text(prefixes.findLast(Boolean)) ?? '';
+  return attributesOf(types, code).map(({ name, key, fallback }) => ({
+    name: (key ?? prefix + name).toUpperCase(),
+    fallback: code.text(fallback),
+    required: !fallback,
+  }));
+}
+
+const classesOf = ({ sources }: Code): Node[] =>
+  sources.flatMap(({ root }) => inside(root, 'class_definition'));
 
 export const python: Language = {
   extension: 'py',
-  sdk: /^\s*(from|import) temporalio\b/m,
+  parse: await parserFor('python'),
+  sdk: 'temporalio',
+  ...{ imports, uses, programs, programOf, migrations, shape },
 
-  starts(sources) {
-    const programs = filesWith(sources, RUNS);
-    const makers = filesWith(sources, /\bWorker\(/);
-    // One that also starts a workflow is a demonstration, and ends with that.
-    const demonstrates = (file: string): number => Number(/\.execute_workflow\(/.test(sources.get(file)!));
-    const files = workersFirst(programs.filter((file) => makers.includes(file) || /worker/i.test(file)));
-    return files
-      .toSorted((a, b) => demonstrates(a) - demonstrates(b))
-      .flatMap((file) => {
-        const asFile = `${interpreter()} ${shellWord(file)}`;
-        const asModule = `${interpreter()} -m ${shellWord(file.slice(0, -3).replaceAll('/', '.'))}`;
-        const importsPackage = new RegExp(`^from (\\.|${file.split('/')[0]!.replace(/\W/g, '.')}\\b)`, 'm');
-        const both = importsPackage.test(sources.get(file)!) ? [asModule, asFile] : [asFile, asModule];
-        return (file.includes('/') ? both : [asFile]).map((command) => ({ command, file }));
-      });
-  },
+  declarations: (root) =>
+    inside(root, 'class_definition', 'assignment').filter((each) => !enclosing(each, 'function_definition')),
+
+  makesWorker: ({ imports }) => imports.some((name) => /^temporalio\.worker(\.Worker)?$/.test(name)),
+
+  workflows: (code) => classesOf(code).flatMap((type) => workflowOf(type, code)),
+
+  settings: (code) => [
+    ...classesOf(code).flatMap((type) => settingsOf(type, code)),
+    ...code.sources
+      .flatMap(({ root }) => inside(root, 'subscript'))
+      .filter((each) => lastName(part(each, 'value')) === 'environ')
+      .flatMap((each) => code.text(part(each, 'subscript')) ?? [])
+      .map((name) => ({ name })),
+  ],
 
   jobSteps: (folder) => [
     {
@@ -84,43 +169,4 @@ export const python: Language = {
     },
     ...installCommands().map((run) => ({ run })),
   ],
-
-  program: (file, text) => (RUNS.test(text) ? `${interpreter()} ${shellWord(file)}` : undefined),
-
-  workflows: (sources) =>
-    [...sources.values()].flatMap((text) =>
-      [...`${text}\n`.matchAll(WORKFLOW)].flatMap(([, options, symbol, code]) => {
-        const [run] = code!.matchAll(method('run'));
-        const handlers = code!.includes('wait_condition') ? [...code!.matchAll(method('signal|update'))] : [];
-        const messages = handlers.map(([, kind, own, name, list]) => ({
-          kind: kind === 'signal' ? ('signal' as const) : ('executeUpdate' as const),
-          name: named(own, name!),
-          parameters: parameters(list!),
-        }));
-        return run
-          ? {
-              name: named(options, symbol!),
-              symbol: symbol!,
-              parameters: parameters(run[4]!),
-              messages,
-              code: code!,
-            }
-          : [];
-      }),
-    ),
-
-  fields(type, code) {
-    const [, bases = '', body] =
-      new RegExp(`^class ${type}\\b(?:\\((.*?)\\))?${BODY}`, 'm').exec(`${code}\n`) ?? [];
-    if (body === undefined || /Enum/.test(bases)) return undefined;
-    const indent = /^[ \t]+(?=\S)/m.exec(body)?.[0] ?? '';
-    const lines =
-      body.replace(/"""[^]*?"""|#.*/g, '').match(new RegExp(`(?<=^${indent})\\w+\\s*:.*`, 'gm')) ?? [];
-    const inherited = splitList(bases).flatMap(
-      (base) => (/^\w+$/.test(base) && base !== type && python.fields(base, code)) || [],
-    );
-    return [...inherited, ...required(lines.map((line) => line.trim()))];
-  },
-
-  item: (type) => /^(?:\w+\.)?(?:list|sequence|set|tuple)\[(.*?)(?:, \.\.\.)?\]$/i.exec(type)?.[1],
 };
