@@ -27,12 +27,23 @@ export function codeOf(
 
 const WIDEST = 100;
 
+function wrappedList(line: string, file: ts.SourceFile, indent: string): string[] {
+  const [list] = descendants(file, ts.isArrayLiteralExpression);
+  if (!list || list.elements.length < 2) return [line];
+  return [
+    line.slice(0, list.getStart() - 1),
+    ...list.elements.map((each) => `${indent}  ${each.getText()},`),
+    indent + line.slice(list.getEnd() - 3),
+  ];
+}
+
 /** Breaks the first object of a line that is too long into one field a line, and so on. */
 export function wrapped(line: string): string[] {
   const file = ts.createSourceFile('line.ts', `({${line}})`, ts.ScriptTarget.Latest, true);
   const object = descendants(file, ts.isObjectLiteralExpression)[1];
-  if (line.length <= WIDEST || !object) return [line];
+  if (line.length <= WIDEST) return [line];
   const indent = /^ */.exec(line)![0];
+  if (!object) return wrappedList(line, file, indent);
   const list = object.parent;
   if (
     ts.isArrayLiteralExpression(list) &&

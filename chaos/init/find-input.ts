@@ -8,7 +8,7 @@ import { seededValues, type Table } from './seeded-rows.js';
 import { stoppedShort } from './stopped-short.js';
 import type { Draft } from './suite-text.js';
 
-interface Tried extends Run, Pick<Draft, 'input' | 'entity'> {
+interface Tried extends Run, Pick<Draft, 'input' | 'entity' | 'workflow'> {
   completes: boolean;
 }
 
@@ -26,7 +26,7 @@ async function tryOnce(runner: DraftRunner, draft: Draft): Promise<Tried> {
   if (entity) return tryOnce(runner, { ...draft, entity });
   const unrun = runner.unrun(draft, run.journal.entries);
   const completes = !(problemOf(run) ?? stoppedShort(run.journal, [], unrun));
-  return { ...run, input: draft.input, entity: draft.entity, completes };
+  return { ...run, input: draft.input, entity: draft.entity, workflow: draft.workflow, completes };
 }
 
 /** Leaves that input in the draft. `tables` have the rows of the project's seeds. */
@@ -35,22 +35,23 @@ export async function findInput(runner: DraftRunner, draft: Draft, tables: Table
   const hasCompleted = (): boolean => tried.some(({ completes }) => completes);
   const isHopeless = (): boolean => tried.some((run) => lacksService(problemOf(run)));
 
-  async function tryInput(input: string): Promise<void> {
+  async function tryInput(input: string, workflow = draft.workflow): Promise<void> {
     if (tried.some((each) => each.input === input)) return;
     const { entity } = tried.find((each) => each.entity) ?? {};
     // The same failure twice is no chance.
     for (const failed: unknown[] = []; failed.length < TRIES && unique(failed).length === failed.length;) {
-      const run = await tryOnce(runner, { ...draft, input, entity });
+      const run = await tryOnce(runner, { ...draft, input, entity, workflow });
       tried.push(run);
       if (run.completes || !run.ending || isHopeless()) return;
       failed.push(failureIn(run.journal)?.at.activity);
     }
   }
 
-  const { args } = draft.workflow;
+  const { args, otherInputs = [] } = draft.workflow;
   const hasDatabase = draft.services.postgres ?? false;
-  for (const input of inputCodes(args, hasDatabase))
-    if (!hasCompleted() && !isHopeless()) await tryInput(input);
+  for (const sample of [draft.workflow, ...otherInputs])
+    for (const input of inputCodes(sample.args, hasDatabase))
+      if (!hasCompleted() && !isHopeless()) await tryInput(input, { ...draft.workflow, ...sample });
 
   const calls = tried.flatMap(({ journal }) => entriesOf(journal, 'call').map(({ at }) => at.call ?? ''));
   for (const values of seededValues(fieldsOf(args), tables, calls)) {
@@ -59,6 +60,7 @@ export async function findInput(runner: DraftRunner, draft: Draft, tables: Table
   }
 
   const [best] = tried.sort((a, b) => Number(b.completes) - Number(a.completes) || progress(b) - progress(a));
-  runner.use(Object.assign(draft, { input: best!.input, entity: best!.entity }));
+  const { input, entity, workflow } = best!;
+  runner.use(Object.assign(draft, { input, entity, workflow }));
   return best!;
 }

@@ -87,7 +87,7 @@ export function withSample(workflow: FoundWorkflow, samples: Sample[]): FoundWor
   if (!sample) return workflow;
   const { file, args, messages, results } = sample;
   return {
-    ...{ ...workflow, sampleFrom: file, messages, results },
+    ...{ ...workflow, sampleFrom: file, otherInputs: [], messages, results },
     args: args.map((value, index) => [workflow.args[index]?.[0] ?? 'input', value]),
   };
 }

@@ -6,7 +6,8 @@ import { installedFolder, manifestIn, readText } from './package.js';
 
 /** The other packages of the workspace that a package needs, each after those that it needs itself. */
 export function linkedPackages(folder = '.', seen = new Set([realpathSync(folder)])): string[] {
-  const names = Object.keys(manifestIn(folder).dependencies ?? {}).filter((name) => name !== 'saga-chaos');
+  const { dependencies, peerDependencies } = manifestIn(folder);
+  const names = Object.keys({ ...peerDependencies, ...dependencies }).filter((name) => name !== 'saga-chaos');
   return names.flatMap((name) => {
     const linked = realpathSync(installedFolder(name, folder) ?? folder);
     if (linked.includes('/node_modules/') || seen.has(linked)) return [];

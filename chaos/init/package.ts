@@ -11,6 +11,7 @@ export interface Manifest {
   scripts?: Entries;
   dependencies?: Entries;
   devDependencies?: Entries;
+  peerDependencies?: Entries;
   prisma?: { seed?: string };
 }
 

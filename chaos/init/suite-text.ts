@@ -1,9 +1,8 @@
 import { isAbsolute, relative, resolve } from 'node:path';
 import type { WorkerCommand } from '../core/worker-command.js';
-import { takesInterceptors } from '../engines/temporal/add-interceptors.js';
+import { hasOurSdk, takesInterceptors } from '../engines/temporal/add-interceptors.js';
 import { isEsModule } from '../suite/nearest-manifest.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
-import { replacedSdk } from '../worker/own-sdk.js';
 import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
 import { oneOrMore } from './database-set-up.js';
 import { entityLines, type Entity } from './entity.js';
@@ -87,7 +86,7 @@ function workerLines({ worker, activities, stubs, command }: Draft): string[] {
       ? ['workerFile: [', ...worker.files.map((file) => `  ${pathCode(file)},`), '],']
       : [`workerFile: ${pathCode(worker.files[0]!)},`]),
     ...(worker.args ? [`workerArgs: ${codeOf(worker.args)},`] : []),
-    ...(bundle && takesInterceptors(bundle) && !replacedSdk ? ['bundleFromWorker: true,'] : []),
+    ...(bundle && takesInterceptors(bundle) && hasOurSdk(bundle) ? ['bundleFromWorker: true,'] : []),
     ...asCode.map((name) =>
       comment(`QUESTION: your worker has ${name}. If the workflows need it, add it under worker.`),
     ),

@@ -7,14 +7,19 @@ import { examplesIn, type Examples } from './examples.js';
 import { descendants, type Project } from './project.js';
 import { complete, evaluate, isOptional } from './values.js';
 
-export interface FoundWorkflow {
-  name: string;
-  /** The module that a worker bundles. */
-  file: string;
-  /** Its parameters by name, each with a value. */
+interface Input {
+  /** The workflow's parameters by name, each with a value. */
   args: [name: string, value: unknown][];
   /** The file that has the sample, if the values are not all from the types. */
   sampleFrom?: string;
+}
+
+export interface FoundWorkflow extends Input {
+  name: string;
+  /** The module that a worker bundles. */
+  file: string;
+  /** A test's sample may be meant to fail, which only running it shows. */
+  otherInputs?: Input[];
   /** A statement for each signal and update that it seems to wait for. */
   messages: string[];
   /** What its activities returned, if the sample is a history. */
@@ -25,6 +30,7 @@ export interface FoundWorkflow {
   score: number;
 }
 
+const MOST_SAMPLES = 3;
 const STARTS = /^(start|execute|signalWithStart|startWorkflow|executeWorkflow)$/;
 export const SAGA_WORDS = /compensat|rollback|undo|saga|refund|cancel|release|revert|catch/gi;
 export const REFUSALS = /cancel|reject|abort|deny|decline|stop|pause|fail|terminate/i;
@@ -138,10 +144,8 @@ function describe(
   const parameters = (signature?.parameters ?? []).flatMap((parameter) => {
     const node = parameter.valueDeclaration as ts.ParameterDeclaration | undefined;
     const whole = checker.getTypeOfSymbol(parameter);
-    const types =
-      checker.isTupleType(whole) && node?.dotDotDotToken
-        ? checker.getTypeArguments(whole as ts.TypeReference)
-        : [whole];
+    const isRest = node?.dotDotDotToken && (checker.isTupleType(whole) || checker.isArrayType(whole));
+    const types = isRest ? checker.getTypeArguments(whole as ts.TypeReference) : [whole];
     return types.map((each) => ({
       name: parameter.name,
       type: each,
@@ -150,21 +154,25 @@ function describe(
   });
   const starters = fromStarters(project, exported.name, symbol);
   const samples = [...starters, ...(parameters[0] ? fromLookalikes(project, parameters[0].type) : [])];
-  const [sample] = samples.filter((each) => worth(each) > 0).sort((a, b) => worth(b) - worth(a));
-  const values = sample?.values ?? [];
-  const used = parameters.filter(
-    ({ optional }, index) => !optional || index === 0 || values[index] !== undefined,
-  );
+  function inputOf({ values = [], file: sampleFrom }: Partial<Sample>): Input {
+    const used = parameters.filter(
+      ({ optional }, index) => !optional || index === 0 || values[index] !== undefined,
+    );
+    const typed = used.map(({ name, type }, index): Input['args'][number] => [
+      name,
+      complete(checker, type, name, values[index], { examples }),
+    ]);
+    // A wrapper's type may not say how many there are.
+    const rest = values.slice(used.length).map((value): Input['args'][number] => ['input', value]);
+    return { args: [...typed, ...rest], sampleFrom };
+  }
+  const [input = inputOf({}), ...otherInputs] = samples
+    .filter((each) => worth(each) > 0)
+    .sort((a, b) => worth(b) - worth(a))
+    .slice(0, MOST_SAMPLES)
+    .map(inputOf);
   return {
-    name: exported.name,
-    file,
-    args: signature
-      ? used.map(({ name, type }, index) => [
-          name,
-          complete(checker, type, name, values[index], { examples }),
-        ])
-      : values.map((value) => ['input', value]),
-    sampleFrom: sample?.file,
+    ...{ name: exported.name, file, ...input, otherInputs },
     messages: messagesOf(project, declaration),
     words: new Set(descendants(declaration, ts.isIdentifier).map(({ text }) => text)),
     score:

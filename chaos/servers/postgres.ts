@@ -30,7 +30,11 @@ const POSTGRES: Program = {
   }),
 };
 
-const SETTINGS = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'];
+const SETTINGS = [
+  ...['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'],
+  // A project's migrations may make a slot for change data capture, which nothing here reads.
+  ...['wal_level=logical', 'max_slot_wal_keep_size=1GB'],
+];
 /** The data is thrown away after the run, so nothing needs to reach the disk. */
 const THROWAWAY = ['fsync=off', 'synchronous_commit=off', 'full_page_writes=off'];
 
@@ -98,11 +102,11 @@ async function prepare(
   }
 }
 
-export async function execute(connectionString: string, statement: string): Promise<void> {
+export async function execute(connectionString: string, ...statements: string[]): Promise<void> {
   const client = new pg.Client({ connectionString, connectionTimeoutMillis: 10_000 }).on('error', () => {});
   try {
     await client.connect();
-    await client.query(statement);
+    for (const statement of statements) await client.query(statement);
   } finally {
     await client.end();
   }

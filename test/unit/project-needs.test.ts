@@ -209,3 +209,16 @@ test("with no sample, an input's fields come from the README and from API exampl
     ['order', { sku: 'MUG-1', shopId: 7, amount: 100, method: 'card' }],
   ]);
 });
+
+test("a wrapper that takes any arguments gets those of the project's tests, each in turn", () => {
+  const found = open({
+    'workflows.ts':
+      'declare function wrap(body: unknown): (...args: unknown[]) => Promise<void>; export const buy = wrap(1);',
+    'buy.spec.ts': `client.executeWorkflow('buy', { args: { sku: '', count: -1 } });
+      client.executeWorkflow('buy', { args: [{ sku: 'MUG' }, 'gift'] });`,
+  });
+  const [{ args, otherInputs }] = findWorkflows(found, ['workflows.ts']);
+  expect(
+    [args, ...otherInputs.map((each) => each.args)].map((each) => each.map(([, value]) => value)),
+  ).toEqual([[{ sku: '', count: -1 }], [{ sku: 'MUG' }, 'gift']]);
+});

@@ -1,5 +1,8 @@
 // Puts the harness's interceptors into a bundle that the project made itself, with whatever settings it needs.
+import { createRequire } from 'node:module';
+import { dirname, sep } from 'node:path';
 import { build } from 'esbuild';
+import { bundledFiles } from '../../core/source-map.js';
 
 /** The SDK's entry module has this, and webpack gives that module the bundle's own `require`. */
 const ENTRY = 'exports.importInterceptors = function importInterceptors() {';
@@ -14,6 +17,12 @@ function moduleId(bundle: string, name: string): string | undefined {
 /** A minified bundle has lost the names that this goes by. */
 export function takesInterceptors(bundle: string): boolean {
   return bundle.includes(ENTRY) && bundle.includes(MAP) && PACKAGES.every((name) => moduleId(bundle, name));
+}
+
+/** A worker runs only a bundle of its own SDK, and a harness that is installed outside the project has another. */
+export function hasOurSdk(bundle: string): boolean {
+  const ours = dirname(dirname(createRequire(import.meta.url).resolve(PACKAGES[0]!)));
+  return bundledFiles(bundle).some(([file]) => file.startsWith(ours + sep));
 }
 
 /** `before` and `after` are the files of those that go before and after the bundle's own. No line of it moves. */

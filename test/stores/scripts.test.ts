@@ -1,0 +1,28 @@
+import pg from 'pg';
+import { expect, test } from 'vitest';
+import { runScript } from '../../dist/chaos/servers/postgres-script.js';
+import { createScratchDatabase } from '../../dist/chaos/servers/postgres.js';
+import { serverHost, sharedPostgres } from '../support/servers.ts';
+
+const host = serverHost();
+
+test.each([
+  ['an index made concurrently', "insert into t values ('é;'); -- a;\ncreate index concurrently on t (a)"],
+  [
+    'that, after a commit',
+    'begin; insert into t values ($$é;$$); commit; create index concurrently on t (a);',
+  ],
+  [
+    'a slot for change data capture',
+    "select pg_create_logical_replication_slot('cdc', 'pgoutput', true); insert into t values ('é;')",
+  ],
+  ['a new value of an enum', "alter type e add value 'é;'; insert into t values ('é;'::e);"],
+  ["pg_dump's guard", "\\restrict Ab1\r\ninsert into t values ('é;');\n\\unrestrict Ab1\n"],
+])('a migration with %s runs once', async (_, sql) => {
+  const url = await createScratchDatabase(host, await sharedPostgres(host));
+  await runScript(url, "create table t (a text); create type e as enum ('a')");
+  await runScript(url, sql);
+  const client = new pg.Client(url);
+  await client.connect();
+  expect((await client.query('select a from t').finally(() => client.end())).rows).toEqual([{ a: 'é;' }]);
+});
