@@ -65,14 +65,28 @@ function composeSchemas(): string[][] {
   );
 }
 
+function tablesIn(globs: string[]): string[] {
+  const sql = filesIn('.', globs).map(readText).join('\n');
+  return unique([...sql.matchAll(TABLE)].map(([, name]) => name!.toLowerCase()));
+}
+
+/** Those of the container's scripts that come before any schema, such as for roles and extensions. */
+function preliminaries(schema: string[]): string[] {
+  const own = filesIn('.', schema);
+  const isFirst = (glob: string): boolean =>
+    tablesIn([glob]).length === 0 &&
+    filesIn('.', glob).every((file) => !own.includes(file) && !/seed/i.test(file));
+  return (
+    composeSchemas()
+      .find((globs) => globs.length > 0)
+      ?.filter(isFirst) ?? []
+  );
+}
+
 /** A repository may have several databases. The project's is the one with the most tables that its code names. */
 function schemaFor(code: string): string[] {
   const words = new Set(code.toLowerCase().match(/\w+/g));
-  function fit(globs: string[]): number {
-    const sql = filesIn('.', globs).map(readText).join('\n');
-    const tables = unique([...sql.matchAll(TABLE)].map(([, name]) => name!.toLowerCase()));
-    return tables.filter((name) => words.has(name)).length;
-  }
+  const fit = (globs: string[]): number => tablesIn(globs).filter((name) => words.has(name)).length;
   const best = (schemas: string[][], least: number): string[] | undefined =>
     schemas
       .map((globs) => ({ globs, fit: fit(globs) }))
@@ -109,7 +123,7 @@ export function databaseSetUp(
   const seeds = SEEDS.find((pattern) => filesIn('.', pattern).some((file) => !isSchema(file)));
   const seeding = seeds ? [] : [...script(SEED_SCRIPT, isConfined), ...(prisma ? prismaSeed(prisma) : [])];
   return {
-    migrations: oneOrMore(migrations),
+    migrations: oneOrMore([...preliminaries(migrations), ...migrations]),
     prepare: oneOrMore([...(migrations.length > 0 ? [] : pushed), ...seeding.slice(0, 1)]),
     seeds,
   };

@@ -11,6 +11,7 @@ import { withSample } from './histories.js';
 import { inputCodes } from './inputs.js';
 import { Observer } from './observe.js';
 import { BY_ERROR } from './outcome.js';
+import { readText } from './package.js';
 import { pairByName } from './pair-steps.js';
 import type { Project } from './project.js';
 import type { Services } from './services.js';
@@ -123,10 +124,12 @@ export async function draftSuite(
     );
 
   const facts = workers.find((each) => sourceFor(each) === workflows[0]!.file) ?? workers[0];
+  const words = new Set([...project.texts.values(), readText(workflows[0].file)].join().match(/\w+/g));
+  const foreign = workers.flatMap(({ activities }) => activities).filter((name) => !words.has(name));
   const drafts = workflows
     .filter((workflow) => workflow.file === workflows[0]!.file)
     .map((workflow): Draft => ({
-      ...{ workflow, services, leftOut, builds, reached: 0 },
+      ...{ workflow, services, leftOut, builds, foreign, reached: 0 },
       others: names.filter((name) => name !== workflow.name),
       ...(facts ? { worker: { files, args, facts } } : { activities: activitiesCode(project) }),
       input: inputCodes(workflow.args, false)[0]!,

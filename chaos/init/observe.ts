@@ -85,7 +85,13 @@ export class Observer {
         ? { activity, journal: { ...clean.journal, entries: [] } }
         : this.runFailing(activity),
     );
-    const { failures, good, bad } = readFailures(runs.map(failedRun), await this.cleanResults(clean, runs));
+    // An interceptor may report each failure through an activity, which is no response of the saga's.
+    const { foreign = [] } = draft;
+    const bystanders = activities.every((name) => foreign.includes(name)) ? [] : foreign;
+    const { failures, good, bad } = readFailures(
+      runs.map((run) => failedRun(run, bystanders)),
+      await this.cleanResults(clean, runs),
+    );
 
     const all = [clean, ...runs].flatMap(({ journal }) => journal.entries);
     const unseen = this.runner.environment.activities.filter((name) => !scheduledIn(all).includes(name));
@@ -122,11 +128,15 @@ export class Observer {
   }
 }
 
-function failedRun({ activity, ending, journal }: Run & { activity: string }): FailedRun {
+function failedRun(
+  { activity, ending, journal }: Run & { activity: string },
+  bystanders: string[],
+): FailedRun {
   const { entries } = journal;
+  const after = scheduledIn(entries.slice(entries.findIndex(({ type }) => type === 'fault-struck')));
   return {
     ...{ activity, ending },
-    after: scheduledIn(entries.slice(entries.findIndex(({ type }) => type === 'fault-struck'))),
+    after: after.filter((name) => !bystanders.includes(name)),
     succeeded: entriesOf(journal, 'attempt-ended').flatMap(({ at, result }) =>
       result === 'ok' ? at.activity : [],
     ),

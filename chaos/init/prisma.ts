@@ -35,15 +35,17 @@ export function prismaSchema(): PrismaSchema | undefined {
   };
 }
 
-const command = ({ folder }: PrismaSchema, rest: string): string =>
-  `${folder === '.' ? '' : `cd ${shellWord(folder)} && `}npx --no prisma ${rest}`;
+/** Prisma would otherwise ask for its newest version, and rewrite the project's client. */
+const QUIET = 'CHECKPOINT_DISABLE=1 PRISMA_MIGRATE_SKIP_GENERATE=1';
 
-/** For a schema that has no migrations. Prisma would otherwise also rewrite the project's client. */
+const command = ({ folder }: PrismaSchema, rest: string): string =>
+  `${folder === '.' ? '' : `cd ${shellWord(folder)} && `}${QUIET} npx --no prisma ${rest}`;
+
+/** For a schema that has no migrations. */
 export function prismaPush(schema: PrismaSchema): string {
   const path = relative(schema.folder, schema.file);
   const isKnown = path === join('prisma', 'schema.prisma') || /\bschema\s*:/.test(schema.config);
-  const push = command(schema, `db push${isKnown ? '' : ` --schema ${shellWord(path)}`}`);
-  return push.replace('npx --no', 'PRISMA_MIGRATE_SKIP_GENERATE=1 $&');
+  return command(schema, `db push${isKnown ? '' : ` --schema ${shellWord(path)}`}`);
 }
 
 export function prismaSeed(schema: PrismaSchema): string[] {

@@ -35,10 +35,13 @@ export async function buildCommands(): Promise<{ dependencies: string[]; own: st
   };
 }
 
+export const isForDevelopment = (script: string): boolean =>
+  /dev|watch|debug|nodemon/.test(script + manifestIn('.').scripts![script]);
+
 /** The names of the scripts that may start a worker, the likeliest first. A watcher would outlive a crash. */
 export function startScripts(): string[] {
   const rank = ([name, command]: [string, string]): number =>
-    2 * Number(/worker/i.test(name + command)) - Number(/dev|watch|debug|nodemon/.test(name + command));
+    2 * Number(/worker/i.test(name + command)) - Number(isForDevelopment(name));
   return Object.entries(manifestIn('.').scripts ?? {})
     .filter(([name]) => /^((start|dev|serve)\b|(temporal\W)?worker)/i.test(name))
     .sort((a, b) => rank(b) - rank(a))

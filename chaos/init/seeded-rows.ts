@@ -1,5 +1,5 @@
 // An input often names rows that have to exist. The rows that the project's seeds have made supply those ids.
-import pg from 'pg';
+import { withClient } from '../servers/postgres.js';
 import { isId } from './values.js';
 
 /** The first row may not be in a state that the saga accepts. */
@@ -27,10 +27,8 @@ const TABLES = `
   order by c.oid limit ${MOST_TABLES}`;
 
 /** The tables that have rows. */
-export async function seededTables(connectionString: string): Promise<Table[]> {
-  const client = new pg.Client({ connectionString });
-  await client.connect();
-  try {
+export function seededTables(databaseUrl: string): Promise<Table[]> {
+  return withClient(databaseUrl, async (client) => {
     const tables: Table[] = [];
     for (const { path, ...table } of (await client.query<Omit<Table, 'rows'> & { path: string }>(TABLES))
       .rows) {
@@ -40,9 +38,7 @@ export async function seededTables(connectionString: string): Promise<Table[]> {
       if (rows.length > 0) tables.push({ ...table, rows: rows.map(({ row }) => row) });
     }
     return tables;
-  } finally {
-    await client.end();
-  }
+  });
 }
 
 const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');

@@ -17,8 +17,10 @@ import { Secrets } from '../store/secrets.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Servers } from '../suite/suite.js';
 import { activityResults } from './activities.js';
+import { oneOrMore } from './database-set-up.js';
 import type { Sample } from './histories.js';
 import type { Project } from './project.js';
+import { filesIn } from './repository-files.js';
 import { buildCommands, scriptCommand, startScripts } from './scripts.js';
 import type { Services } from './services.js';
 import { sourceOf } from './source-of.js';
@@ -60,15 +62,13 @@ export async function withEnvironment<T>(
 
 /** Takes from `services` the part that an error is about, and returns its name. */
 function dropFailed(services: Services, error: string): string | undefined {
-  if (error.startsWith('migrations:') && services.migrations) {
-    const patterns = [services.migrations].flat();
-    services.migrations = patterns.length > 1 ? patterns[0] : undefined;
-    return patterns.at(-1);
-  }
-  if (error.startsWith('seeds:') && services.seeds) {
-    const seeds = String(services.seeds);
-    services.seeds = undefined;
-    return seeds;
+  for (const key of ['migrations', 'seeds'] as const) {
+    if (!error.startsWith(`${key}:`) || !services[key]) continue;
+    const patterns = [services[key]].flat();
+    const failed =
+      patterns.find((each) => filesIn('.', each).some((file) => error.includes(file))) ?? patterns[0]!;
+    services[key] = oneOrMore(patterns.filter((each) => each !== failed));
+    return failed;
   }
   const [commands, servers] = [[services.prepare ?? []].flat(), [services.webServer ?? []].flat()];
   const failed = [...commands, ...servers.map(({ command }) => command)].find((each) =>

@@ -19,6 +19,8 @@ export interface Draft {
   workflow: FoundWorkflow;
   /** The project's other workflows. */
   others: string[];
+  /** The worker's activities that only a library's code names, as those of its interceptors. */
+  foreign?: string[];
   /** The project's worker, or else the code for `activities`. */
   worker?: { files: string[]; args?: string[]; facts: WorkerFacts };
   activities?: string;

@@ -6,7 +6,7 @@ import { inspect } from '../worker/inspect.js';
 import type { InspectSetup, WorkerFacts } from '../worker/inspect-main.js';
 import type { Confinement } from '../sandbox/sandbox.js';
 import type { Project } from './project.js';
-import { runUntilWorker, scriptCommand, startScripts } from './scripts.js';
+import { isForDevelopment, runUntilWorker, scriptCommand, startScripts } from './scripts.js';
 import { sourceOf } from './source-of.js';
 import { pathCode } from './suite-text.js';
 import { valuesFor } from './variables.js';
@@ -100,6 +100,8 @@ export async function findWorkers(
   }
   for (const script of confinement ? startScripts() : []) {
     if (!lacksWorkflows() && missing().length === 0) break;
+    // It would start the same worker again, and a watcher empties the folder that the build has filled.
+    if (!lacksWorkflows() && isForDevelopment(script)) continue;
     const command = `\`${await scriptCommand(script)}\``;
     host.say(`Running ${command} as far as Worker.create`);
     await tryScript(script).catch(noteFailure(command));

@@ -2,14 +2,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { printable } from '../core/printable.js';
+import { CAUSE } from '../servers/log-tail.js';
 
 const MOST_LINES = 6;
 const MOST_CHARACTERS = 600;
 /** For a command that has no run folder. */
 const LOGS = join('.saga-chaos', 'logs');
 const NOISE = /^\s*(at .*(:\d+|<anonymous>|native)\)?( \{)?|[\^~]*|Node\.js v[\d.]+)\s*$/;
-/** How Node, Python, Java, Go, webpack and tsc begin the line that has the cause. */
-const CAUSE = /^\s*([\w.]*(Error|Exception)\b|ERROR\b|panic:)|\berror TS\d/;
 
 /** The first line, the cause with what follows it, and the last line, which may be the remedy. */
 function excerpt(text: string): string[] {

@@ -102,14 +102,21 @@ async function prepare(
   }
 }
 
-export async function execute(connectionString: string, ...statements: string[]): Promise<void> {
+export async function withClient<T>(
+  connectionString: string,
+  work: (client: pg.Client) => Promise<T>,
+): Promise<T> {
   const client = new pg.Client({ connectionString, connectionTimeoutMillis: 10_000 }).on('error', () => {});
   try {
     await client.connect();
-    for (const statement of statements) await client.query(statement);
+    return await work(client);
   } finally {
     await client.end();
   }
+}
+
+export async function execute(connectionString: string, statement: string): Promise<void> {
+  await withClient(connectionString, (client) => client.query(statement));
 }
 
 /** Returns the URL of a superuser. */

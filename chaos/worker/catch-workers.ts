@@ -1,10 +1,15 @@
 // Stands in for `Worker.create` in every copy of the SDK that a process loads. A shared library may have its own.
 import Module, { createRequire } from 'node:module';
+import type { Payload } from '@temporalio/common';
 import type { WorkerOptions } from '@temporalio/worker';
+import { attributeTypes } from '../core/attribute-types.js';
 import type { TemporalServer } from '../servers/temporal.js';
 
 type WorkerSdk = typeof import('@temporalio/worker');
 type ClientSdk = typeof import('@temporalio/client');
+
+export type Register = (types: Record<string, string>) => Promise<void>;
+type Start = { searchAttributes?: { indexedFields?: Record<string, Payload> } };
 
 const SDK = /[\\/]@temporalio[\\/](worker|client)[\\/]lib[\\/]index\.js$/;
 
@@ -19,12 +24,38 @@ function redirect(connection: object, { address, security }: TemporalServer): vo
   }
 }
 
+/** An activity may start a workflow with search attributes, which the server has to know first. */
+function registerAttributes({ Connection }: ClientSdk, register: Register): void {
+  const lazy = Connection.lazy.bind(Connection);
+  Connection.lazy = (options) => {
+    const connection = lazy(options);
+    const service = connection.workflowService as unknown as Record<
+      string,
+      (request: Start) => Promise<unknown>
+    >;
+    for (const name of ['startWorkflowExecution', 'signalWithStartWorkflowExecution']) {
+      const start = service[name]!.bind(service);
+      service[name] = async (request) => {
+        const fields = Object.entries(request.searchAttributes?.indexedFields ?? {});
+        if (fields.length > 0) await register(attributeTypes(fields));
+        return start(request);
+      };
+    }
+    return connection;
+  };
+}
+
 /** `hear` is given each worker's options. None of those workers runs. */
-export function catchWorkers(temporal: TemporalServer, hear: (options: WorkerOptions) => void): void {
+export function catchWorkers(
+  temporal: TemporalServer,
+  hear: (options: WorkerOptions) => void,
+  register?: Register,
+): void {
   Object.assign(process.env, { TEMPORAL_ADDRESS: temporal.address, TEMPORAL_NAMESPACE: temporal.namespace });
   function hook(module?: NodeJS.Module): void {
     const [, name] = SDK.exec(module?.filename ?? '') ?? [];
     if (name === 'client') redirect((module!.exports as ClientSdk).Connection, temporal);
+    if (name === 'client' && register) registerAttributes(module!.exports as ClientSdk, register);
     if (name !== 'worker') return;
     const { Worker, Runtime, NativeConnection } = module!.exports as WorkerSdk;
     redirect(NativeConnection, temporal);

@@ -47,7 +47,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   Runtime.install({ logger: new DefaultLogger(simulatedAs ? 'ERROR' : 'WARN'), shutdownSignals: [] });
   const suite = await importSuite(suiteFile);
   const create = Worker.create.bind(Worker);
-  const own = await projectWorkers(setup);
+  const own = await projectWorkers(setup, (types) => harness.searchAttributes(types));
   const given =
     typeof suite.activities === 'function'
       ? await suite.activities({ ...context, temporal })

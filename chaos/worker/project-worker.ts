@@ -9,7 +9,7 @@ import { poll } from '../core/wait.js';
 import type { TemporalServer } from '../servers/temporal.js';
 import { loadTypeScriptFor } from '../suite/import-suite.js';
 import { isEsModule } from '../suite/nearest-manifest.js';
-import { catchWorkers, never } from './catch-workers.js';
+import { catchWorkers, never, type Register } from './catch-workers.js';
 
 /** For further workers that the file starts. */
 const SETTLE_MS = 300;
@@ -76,19 +76,22 @@ async function runUntilWorker(file: string, args: string[], made: WorkerOptions[
 }
 
 /** The options of each worker that the files make. None of them runs. */
-export async function projectWorkers({
-  workerFiles,
-  workerArgs = [],
-  temporal,
-}: {
-  workerFiles: string[];
-  workerArgs?: string[];
-  temporal: TemporalServer;
-}): Promise<WorkerOptions[]> {
+export async function projectWorkers(
+  {
+    workerFiles,
+    workerArgs = [],
+    temporal,
+  }: {
+    workerFiles: string[];
+    workerArgs?: string[];
+    temporal: TemporalServer;
+  },
+  register?: Register,
+): Promise<WorkerOptions[]> {
   const made: WorkerOptions[] = [];
   if (workerFiles.length === 0) return made;
   confineServers();
-  catchWorkers(temporal, (options) => made.push(options));
+  catchWorkers(temporal, (options) => made.push(options), register);
   for (const file of workerFiles) await runUntilWorker(file, workerArgs, made);
   return made;
 }

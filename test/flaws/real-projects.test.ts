@@ -190,3 +190,25 @@ test('with the data in place, a branch that is not taken is no failure', async (
     'it ends as "completed"',
   );
 });
+
+test('an activity starts a workflow with a search attribute, and an interceptor that reports failures undoes nothing', async () => {
+  const folder = project(parent, {
+    'workflows.ts': `${PROXY} export async function sell(id: string) { await activities.hold(id); await activities.pay(id); }`,
+    'shared/dist/watch.js': `const sdk = require('@temporalio/workflow');
+      const { count } = sdk.proxyActivities({ startToCloseTimeout: '1m' });
+      exports.interceptors = () => ({ inbound: [{ execute: (input, next) => next(input).catch(async (error) => { await count(); throw error; }) }] });`,
+    'shared/dist/more.js': 'exports.count = async () => {};',
+    'worker.js': `const { Client, Connection } = require('@temporalio/client');
+      const client = Connection.connect().then((connection) => new Client({ connection }));
+      const hold = async (id) => void (await (await client).workflow.signalWithStart('elsewhere', {
+        taskQueue: 'other', workflowId: 'other-' + id, signal: 'go', searchAttributes: { Tenant: ['a'] } }));
+      require('@temporalio/worker').Worker.create({
+        taskQueue: 'sales', workflowsPath: __dirname + '/workflows.ts',
+        interceptors: { workflowModules: [__dirname + '/shared/dist/watch.js'] },
+        activities: { hold, async pay() {}, ...require('./shared/dist/more.js') },
+      }).then((worker) => worker.run());`,
+  });
+  const { suite } = await suiteOf(folder);
+  expect(suite).toContain("error ? 'failed' : 'completed'");
+  expect(suite).not.toContain('count');
+});

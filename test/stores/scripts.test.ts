@@ -16,8 +16,12 @@ test.each([
     'a slot for change data capture',
     "select pg_create_logical_replication_slot('cdc', 'pgoutput', true); insert into t values ('é;')",
   ],
+  [
+    'a role that the server has',
+    "insert into t values ('é;'); create role postgres; create database postgres;",
+  ],
   ['a new value of an enum', "alter type e add value 'é;'; insert into t values ('é;'::e);"],
-  ["pg_dump's guard", "\\restrict Ab1\r\ninsert into t values ('é;');\n\\unrestrict Ab1\n"],
+  ["psql's commands", "\\c shop\n\\restrict Ab1\r\ninsert into t values ('é;');\n\\unrestrict Ab1\n"],
 ])('a migration with %s runs once', async (_, sql) => {
   const url = await createScratchDatabase(host, await sharedPostgres(host));
   await runScript(url, "create table t (a text); create type e as enum ('a')");

@@ -40,3 +40,10 @@ test.each(['-- +goose Down', '-- +migrate Down', '-- migrate:down', '---- create
     expect(ran).toEqual(['create table a ();\n']);
   },
 );
+
+test("a cause stays in a command's tail, whatever kind of trace follows it", () => {
+  const trace = Array.from({ length: 20 }, (_, index) => `  ${index}: engine::step`);
+  expect(tailOf(['Loading', 'Error: no such column', ...trace].join('\n'))).toMatch(
+    /^Error: no such column\n/,
+  );
+});

@@ -4,6 +4,7 @@ import { afterEach, expect, test } from 'vitest';
 import { activityResults } from '../../dist/chaos/init/activities.js';
 import { Project } from '../../dist/chaos/init/project.js';
 import { servicesOf } from '../../dist/chaos/init/services.js';
+import { sourceOf } from '../../dist/chaos/init/source-of.js';
 import { valuesFor } from '../../dist/chaos/init/variables.js';
 import { findWorkflows } from '../../dist/chaos/init/workflows.js';
 import { project } from '../support/project.ts';
@@ -135,6 +136,9 @@ test("a package's database, schema and settings may all be elsewhere in its repo
         'backend/.env.private': 'REGION=secret',
         'analytics/migrations/1.sql': 'create table clicks (); create table views ();',
         'backend/migrations/1.sql': 'CREATE TABLE IF NOT EXISTS public."orders" ();',
+        'ops/roles.sql': 'create role reader;',
+        'ops/db.yaml':
+          'services: { pg: { image: postgres, volumes: ["./roles.sql:/docker-entrypoint-initdb.d/a.sql"] } }',
         'ops/worker.yaml':
           'services: { w: { working_dir: /app/apps/worker, env_file: [../backend/.env.dist, ../backend/.env.private] } }',
       }),
@@ -143,7 +147,7 @@ test("a package's database, schema and settings may all be elsewhere in its repo
   );
   expect(servicesOf(new Project())).toEqual({
     postgres: true,
-    migrations: '../../backend/migrations/*.sql',
+    migrations: ['../../ops/roles.sql', '../../backend/migrations/*.sql'],
     env: { REGION: 'eu', SHOP_DB_HOST: '${DATABASE_URL.hostname}' },
   });
 });
@@ -155,10 +159,10 @@ test('Prisma makes the tables of a schema with no migrations, but only in a sand
     'src/shop.prisma': 'datasource db {\n provider = "postgresql"\n url = env("DATABASE_URL")\n}',
   });
   expect(servicesOf(found, true).prepare).toEqual([
-    'PRISMA_MIGRATE_SKIP_GENERATE=1 npx --no prisma db push --schema src/shop.prisma',
-    'npx --no prisma db seed',
+    expect.stringMatching(/ npx --no prisma db push --schema src\/shop.prisma$/),
+    expect.stringMatching(/ npx --no prisma db seed$/),
   ]);
-  expect(servicesOf(found, false).prepare).toBe('npx --no prisma db seed');
+  expect(servicesOf(found, false).prepare).toMatch(/ db seed$/);
 });
 
 test('a variable that a worker demands gets a made-up value, and never the address of a server', () => {
@@ -221,4 +225,10 @@ test("a wrapper that takes any arguments gets those of the project's tests, each
   expect(
     [args, ...otherInputs.map((each) => each.args)].map((each) => each.map(([, value]) => value)),
   ).toEqual([[{ sku: '', count: -1 }], [{ sku: 'MUG' }, 'gift']]);
+});
+
+test('compiled code is traced to its source, also where the output mirrors the whole repository', () => {
+  open({ 'src/flows/index.ts': '', 'index.ts': '' });
+  expect(sourceOf('dist/apps/shop/src/flows/index.js')).toBe('src/flows/index.ts');
+  expect(sourceOf('dist/apps/other/index.js')).toBe('dist/apps/other/index.js');
 });
