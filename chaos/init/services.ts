@@ -4,6 +4,7 @@ import { composeStores } from './compose.js';
 import { databaseSetUp, oneOrMore } from './database-set-up.js';
 import { prismaSchema } from './prisma.js';
 import type { Project } from './project.js';
+import { sqliteSettings } from './sqlite.js';
 import { serverSettings, storesBehind, type Stores } from './stores.js';
 import { variablesOf, type Variable } from './variables.js';
 import { webServersOf } from './web-servers.js';
@@ -17,13 +18,16 @@ const CLIENTS = {
   mysql: imports('mysql2?|mariadb|@prisma/adapter-mariadb|@mikro-orm/mysql|drizzle-orm/mysql2'),
   redis: imports('ioredis|redis|@redis/client|bullmq'),
 };
+const SQLITE = imports(
+  'better-sqlite3|sqlite3?|node:sqlite|libsql|@libsql/client|drizzle-orm/better-sqlite3',
+);
 /** These load their driver themselves. */
 const ANY_SQL = imports(
   'knex|sequelize|sequelize-typescript|objection|typeorm|@nestjs/typeorm|@prisma/client',
 );
 
 export type Services = Stores &
-  Pick<Suite, 'migrations' | 'prepare' | 'seeds' | 'env' | 'webServer' | 'hosts' | 'standIns'>;
+  Pick<Suite, 'sqlite' | 'migrations' | 'prepare' | 'seeds' | 'env' | 'webServer' | 'hosts' | 'standIns'>;
 
 /** The plain settings of the project's sample environment. Addresses and secrets are left out. */
 export function sampleSettings(variables: Variable[]): Record<string, string> {
@@ -52,15 +56,17 @@ export function servicesOf(project: Project, isConfined = false): Services {
   const [postgres, mysql, redis] = (['postgres', 'mysql', 'redis'] as const).map(
     (store) => CLIENTS[store].test(code) || shown.some((stores) => stores[store]) || undefined,
   );
-  const settings = serverSettings(variables, { postgres, mysql, redis });
+  const mayHaveFile = SQLITE.test(code) || (ANY_SQL.test(code) && !postgres && !mysql);
+  const { sqlite, env: paths } = mayHaveFile ? sqliteSettings(code, variables) : { env: {} };
+  const settings = { ...serverSettings(variables, { postgres, mysql, redis }), ...paths };
   const { webServers, env: urls } = webServersOf(
     project,
     variables.filter(({ name }) => !(name in settings) && !/^(DATABASE|MYSQL|REDIS|AMQP)_URL$/.test(name)),
   );
   const env = { ...sampleSettings(variables), ...settings, ...urls };
   return {
-    ...{ postgres, mysql },
-    ...((postgres ?? mysql) && databaseSetUp(code, isConfined)),
+    ...{ postgres, mysql, sqlite },
+    ...((postgres ?? mysql ?? sqlite) && databaseSetUp(code, isConfined)),
     redis,
     webServer: oneOrMore(webServers),
     env: Object.keys(env).length > 0 ? env : undefined,

@@ -59,8 +59,8 @@ export function variablesOf({ code }: Project): Variable[] {
     own: own[name],
   }));
   const prisma = /\bPrismaClient\b/.test(code) ? prismaSchema() : undefined;
-  const ofPrisma = (prisma?.variables ?? []).map((name) => ({ name, fallback: `${prisma!.provider}://` }));
-  return [...known, ...ofPrisma];
+  const fallback = prisma?.provider === 'sqlite' ? 'file:prisma/dev.db' : `${prisma?.provider}://`;
+  return [...known, ...(prisma?.variables ?? []).map((name) => ({ name, fallback }))];
 }
 
 const PLACEHOLDERS: [RegExp, string][] = [

@@ -30,13 +30,13 @@ const POSTGRES: Program = {
   }),
 };
 
-const SETTINGS = [
-  ...['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'],
+const SETTINGS = ['listen_addresses=127.0.0.1', 'unix_socket_directories=', 'max_connections=300'];
+const THROWAWAY = [
+  // The data is thrown away after the run, so nothing needs to reach the disk.
+  ...['fsync=off', 'synchronous_commit=off', 'full_page_writes=off'],
   // A project's migrations may make a slot for change data capture, which nothing here reads.
   ...['wal_level=logical', 'max_slot_wal_keep_size=1GB'],
 ];
-/** The data is thrown away after the run, so nothing needs to reach the disk. */
-const THROWAWAY = ['fsync=off', 'synchronous_commit=off', 'full_page_writes=off'];
 
 export interface PostgresOptions {
   /** Each is `name=value`. @default those that keep commits off the disk */

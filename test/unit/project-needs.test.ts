@@ -75,6 +75,16 @@ test.each([
     { postgres: true, migrations: 'db/migrations/*.sql', seeds: '**/seed*.sql' },
   ],
   [
+    'a SQLite file that the code names',
+    { 'a.ts': "import Database from 'better-sqlite3'; new Database('./data/shop.db');", 'schema.sql': '' },
+    { sqlite: 'data/shop.db', migrations: 'schema.sql' },
+  ],
+  [
+    'a SQLite file behind a variable',
+    { 'a.ts': "import '@libsql/client'; process.env.STORE;", '.env': 'STORE=file:shop.sqlite?mode=rwc' },
+    { sqlite: 'shop.sqlite', env: { STORE: 'file:${SQLITE_PATH}?mode=rwc' } },
+  ],
+  [
     "Flyway's files, without those that undo",
     {
       ...scripts({}),

@@ -1,6 +1,6 @@
 import { openPostgresFeed } from '../../protocols/postgres/postgres-feed.js';
 import { savePostgres } from '../../servers/postgres-data.js';
-import { execute } from '../../servers/postgres.js';
+import { runScript } from '../../servers/postgres-script.js';
 import type { RunServers } from '../../servers/servers.js';
 import { watchStore, type Store, type StoreContext } from './store.js';
 
@@ -13,7 +13,7 @@ export async function startPostgresStore(
   const url = await servers.createDatabase(context.host, template);
   const store: Store = {
     env: { DATABASE_URL: url },
-    migrate: (sql) => execute(url, sql),
+    migrate: (sql) => runScript(url, sql),
     async prepared(mayBeCopied) {
       // Postgres copies only a database that nobody is connected to. If a user's server refuses, trials take turns.
       const kept = mayBeCopied && (await servers.createDatabase(context.host, url).catch(() => undefined));
