@@ -16,7 +16,8 @@ interface Tried extends Run, Pick<Draft, 'input' | 'entity' | 'workflow'> {
 function progress({ journal, ending }: Run): number {
   const succeeded = entriesOf(journal, 'attempt-ended').filter(({ result }) => result === 'ok');
   const changed = entriesOf(journal, 'changes').flatMap(({ changes }) => changes.map(({ table }) => table));
-  return ending ? 1 + succeeded.length + unique(changed).length : 0;
+  // One that retries for ever has still shown how far it gets, and a loop is counted once.
+  return Number(Boolean(ending)) / 2 + unique([...succeeded.map(({ at }) => at.activity), ...changed]).length;
 }
 
 async function tryOnce(runner: DraftRunner, draft: Draft): Promise<Tried> {

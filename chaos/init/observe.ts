@@ -148,7 +148,13 @@ function callsIn(entries: Entry[]): Observed['calls'] {
   const calls = entries.flatMap((entry) => {
     if (entry.type !== 'call' && (entry.type !== 'changes' || entry.changes.length === 0)) return [];
     const writes = entry.type === 'changes' || entry.protocol === 'tcp' || entry.writes;
-    return { activity: entry.at.activity, name: entry.at.call ?? '', writes };
+    const service =
+      entry.type === 'changes'
+        ? entry.store
+        : entry.protocol.startsWith('http')
+          ? entry.service
+          : entry.protocol;
+    return { activity: entry.at.activity, name: entry.at.call ?? '', service, writes };
   });
   return groupBy(calls, ({ activity }) => activity);
 }

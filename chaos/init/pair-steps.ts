@@ -17,7 +17,7 @@ export interface Observed {
   /** In the order of the clean trial. */
   failures: Failure[];
   /** Each activity's calls. One `writes` unless it was seen to be a read. */
-  calls: Map<string, { name: string; writes?: boolean }[]>;
+  calls: Map<string, { name: string; service?: string; writes?: boolean }[]>;
   /** The worker's activities that never ran. */
   unseen: string[];
 }
@@ -33,6 +33,8 @@ export interface Pairing {
   mayStay: string[];
   /** By step: what may be its undo, but may as well be a response to any failure. */
   doubted: Record<string, string>;
+  /** Those of them that wrote only where their step did not, as a note of the failure does. */
+  notes: string[];
   /** Steps whose compensation never ran, and is taken from its name. */
   byName: string[];
   /** What ran in response to a failure, and undoes no step that can be told. */
@@ -58,6 +60,13 @@ function shareTarget({ calls }: Observed, ...activities: [string, string]): bool
     (calls.get(name) ?? []).flatMap((call) => /[\s/]([a-z][\w.-]+)/i.exec(call.name)?.[1] ?? []),
   );
   return a!.some((target) => b!.includes(target));
+}
+
+function writeApart({ calls }: Observed, ...activities: [string, string]): boolean {
+  const [a, b] = activities.map((name) =>
+    (calls.get(name) ?? []).flatMap(({ service, writes }) => (writes && service) || []),
+  );
+  return a!.length > 0 && b!.length > 0 && !a!.some((service) => b!.includes(service));
 }
 
 function hintOf(observed: Observed, step: string, undo: string): number {
@@ -151,7 +160,8 @@ export function pairSteps(observed: Observed): Pairing {
   const runsAlways = (undo: string): boolean => gaveUp.every(({ response }) => response.includes(undo));
   const isBare = ({ step, undo }: Pick<Pair, 'step' | 'undo'>): boolean =>
     hintOf(observed, step, undo) === 0 && !soundsLikeUndo(undo);
-  const doubted = best.some((pair) => isBare(pair) && runsAlways(pair.undo)) ? best.filter(isBare) : [];
+  const notes = best.filter((pair) => isBare(pair) && writeApart(observed, pair.step, pair.undo));
+  const doubted = best.some((pair) => isBare(pair) && runsAlways(pair.undo)) ? best.filter(isBare) : notes;
   const pairs = best.filter((pair) => !doubted.includes(pair));
 
   // A further activity that ran after just the same failures as a step's undo is a part of that undo.
@@ -199,14 +209,16 @@ export function pairSteps(observed: Observed): Pairing {
     mayRead,
     mayStay: steps.filter((name) => !undoOf(name) && soundsHarmless(name) && !mayRead.includes(name)),
     doubted: Object.fromEntries(doubted.map(({ step, undo }) => [step, undo])),
+    notes: notes.map(({ undo }) => undo),
     byName: named.map(({ step }) => step),
     unpaired: loose.filter((name) => !parts.some(({ undo }) => undo === name)),
   };
 }
 
 /** Nothing was seen, or is thought, to undo any step. Such a workflow only has to be safe to retry. */
-export function undoesNothing({ steps, doubted, unpaired }: Pairing): boolean {
-  return [...Object.values(steps).filter(Boolean), ...Object.values(doubted), ...unpaired].length === 0;
+export function undoesNothing({ steps, doubted, notes, unpaired }: Pairing): boolean {
+  const mayUndo = Object.values(doubted).filter((name) => !notes.includes(name));
+  return [...Object.values(steps).filter(Boolean), ...mayUndo, ...unpaired].length === 0;
 }
 
 /** For a saga that could not be run. */

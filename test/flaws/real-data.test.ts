@@ -28,7 +28,8 @@ test('an input takes its ids from the seeds, and an unset URL leads to a stand-i
       client.connect().then(() => client.query('create table invoices (id text primary key, shop_id int, sent boolean)'))
         .then(() => client.end());`,
     'seed.sql': "insert into invoices values ('old', 1, true), ('due', 2, false);",
-    'workflows.ts': `${HEAD}
+    // With no limit on its retries, a run that lacks something never ends.
+    'workflows.ts': `${HEAD.replace('maximumAttempts: 2', '')}
       export async function remind({ invoiceId, shopId }: { invoiceId: string; shopId: number }) {
         if (!(await activities.isDue(invoiceId, shopId))) return;
         await activities.send(invoiceId);

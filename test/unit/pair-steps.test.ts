@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { inputCodes } from '../../dist/chaos/init/inputs.js';
-import { pairByName, pairSteps } from '../../dist/chaos/init/pair-steps.js';
+import { pairByName, pairSteps, undoesNothing } from '../../dist/chaos/init/pair-steps.js';
 import { stepLines } from '../../dist/chaos/init/steps-text.js';
 
 /** `{ a: 'x y' }`: when `a` fails, `x` and `y` run. `null`: the saga goes on. */
@@ -109,3 +109,22 @@ test('steps in parallel branches are paired by which of them had succeeded', () 
   const seen = failures.map((failure, index) => ({ ...failure, succeeded: succeeded[index] }));
   expect(pairSteps({ ...rest, failures: seen }).steps).toEqual({ a: 'x', b: 'y', c: null });
 });
+
+test.each([
+  ['postgres', null, true],
+  ['blog.example', 'changeState', false],
+])(
+  'what follows a failure and writes only to %s undoes a post to a blog: %s',
+  (service, undo, isRetryOnly) => {
+    const calls = new Map([
+      ['start', [{ name: 'select drafts', service: 'postgres', writes: false }]],
+      ['send', [{ name: 'POST /articles', service: 'blog.example', writes: true }]],
+      ['changeState', [{ name: 'update posts', service, writes: true }]],
+    ]);
+    const pairing = pairSteps({
+      ...observed({ start: '', send: 'changeState', record: 'changeState', finish: '' }),
+      calls,
+    });
+    expect([pairing.steps.send, undoesNothing(pairing)]).toEqual([undo, isRetryOnly]);
+  },
+);
