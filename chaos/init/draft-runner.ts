@@ -10,7 +10,7 @@ import { replyAdvice } from '../invariants/stand-in-doubts.js';
 import type { SuiteEnvironment } from '../run/environment.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Ending, Suite } from '../suite/suite.js';
-import { runOnce } from '../trial/run-once.js';
+import { runOnce, type OnceOptions } from '../trial/run-once.js';
 import { failedField } from './names.js';
 import type { Draft } from './suite-text.js';
 
@@ -94,11 +94,12 @@ export class DraftRunner {
     inputs.default = { args: compile(`(trial) => ${input}`) };
   }
 
-  async run(faults: Fault[] = []): Promise<Run> {
+  /** `watch` is given the trial before its saga starts. */
+  async run(faults: Fault[] = [], watch?: OnceOptions['watch']): Promise<Run> {
     const { environment } = this;
     const seen: { ending?: Ending } = {};
     const { journal } = await environment.engine.withWorker(false, (worker) =>
-      this.current.run(seen, () => runOnce(environment, worker, { input: 'default', faults })),
+      this.current.run(seen, () => runOnce(environment, worker, { input: 'default', faults }, { watch })),
     );
     return { journal, ending: journal.open ? { result: undefined } : seen.ending };
   }

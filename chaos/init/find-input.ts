@@ -1,12 +1,17 @@
 // Tries the ways to write a workflow's input, for the one with which the saga does the most.
 import { entriesOf } from '../core/journal.js';
+import type { Recorder } from '../core/recorder.js';
 import { unique } from '../core/unique.js';
+import { failingStreak } from '../trial/failing-streak.js';
 import { failureIn, lacksService, problemOf, TRIES, type DraftRunner, type Run } from './draft-runner.js';
 import { entityIn } from './entity.js';
 import { fieldsOf, inputCodes } from './inputs.js';
 import { seededValues, type Table } from './seeded-rows.js';
 import { stoppedShort } from './stopped-short.js';
 import type { Draft } from './suite-text.js';
+
+const MOST_FAILURES = 5;
+const GIVEN_UP = 'an activity kept failing';
 
 interface Tried extends Run, Pick<Draft, 'input' | 'entity' | 'workflow'> {
   completes: boolean;
@@ -20,11 +25,18 @@ function progress({ journal, ending }: Run): number {
   return Number(Boolean(ending)) / 2 + unique([...succeeded.map(({ at }) => at.activity), ...changed]).length;
 }
 
-async function tryOnce(runner: DraftRunner, draft: Draft): Promise<Tried> {
+/** Most inputs that are tried are wrong, and an activity may retry them for ever. */
+function giveUpEarly({ recorder }: { recorder: Recorder }): void {
+  void recorder
+    .next(({ type }) => type === 'attempt-ended' && failingStreak(recorder, MOST_FAILURES) !== undefined)
+    .then(() => recorder.add({ type: 'disturbed', reason: GIVEN_UP }));
+}
+
+async function tryOnce(runner: DraftRunner, draft: Draft, isPatient = false): Promise<Tried> {
   runner.use(draft);
-  const run = await runner.run();
+  const run = await runner.run([], isPatient ? undefined : giveUpEarly);
   const entity = !draft.entity && !run.ending && (await entityIn(runner, draft, run));
-  if (entity) return tryOnce(runner, { ...draft, entity });
+  if (entity) return tryOnce(runner, { ...draft, entity }, isPatient);
   const unrun = runner.unrun(draft, run.journal.entries);
   const completes = !(problemOf(run) ?? stoppedShort(run.journal, [], unrun));
   return { ...run, input: draft.input, entity: draft.entity, workflow: draft.workflow, completes };
@@ -63,5 +75,7 @@ export async function findInput(runner: DraftRunner, draft: Draft, tables: Table
   const [best] = tried.sort((a, b) => Number(b.completes) - Number(a.completes) || progress(b) - progress(a));
   const { input, entity, workflow } = best!;
   runner.use(Object.assign(draft, { input, entity, workflow }));
-  return best!;
+  // An activity may be polling for something that takes real time.
+  const wasCut = entriesOf(best!.journal, 'disturbed').some(({ reason }) => reason === GIVEN_UP);
+  return wasCut && !isHopeless() ? tryOnce(runner, draft, true) : best!;
 }

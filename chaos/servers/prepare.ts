@@ -1,11 +1,12 @@
 import { execa } from 'execa';
 import { UsageError } from '../core/errors.js';
-import { START_MS } from '../core/host.js';
 import { addressOf } from '../network/address.js';
 import type { Confinement } from '../sandbox/sandbox.js';
 import { shellCommand } from './confine.js';
 import { tailOf } from './log-tail.js';
 
+/** A large project's build takes minutes. */
+const LONGEST_MS = 600_000;
 const GUARD = new URL('own-servers-only.js', import.meta.url).href;
 
 /** With no network of its own, at least its Node processes are held to the suite's servers. */
@@ -38,10 +39,10 @@ export async function runPrepare(
     stdin: 'ignore',
     all: true,
     reject: false,
-    timeout: START_MS,
+    timeout: LONGEST_MS,
     killSignal: 'SIGKILL',
   });
   if (!failed) return;
-  const how = timedOut ? `did not end within ${START_MS / 1000} s` : 'failed';
+  const how = timedOut ? `did not end within ${LONGEST_MS / 1000} s` : 'failed';
   throw new UsageError(`prepare: \`${command}\` ${how}:\n${tailOf(all)}`);
 }

@@ -9,7 +9,7 @@ type WorkerSdk = typeof import('@temporalio/worker');
 type ClientSdk = typeof import('@temporalio/client');
 
 export type Register = (types: Record<string, string>) => Promise<void>;
-type Start = { searchAttributes?: { indexedFields?: Record<string, Payload> } };
+type Request = { namespace?: string; searchAttributes?: { indexedFields?: Record<string, Payload> } };
 
 const SDK = /[\\/]@temporalio[\\/](worker|client)[\\/]lib[\\/]index\.js$/;
 
@@ -24,21 +24,20 @@ function redirect(connection: object, { address, security }: TemporalServer): vo
   }
 }
 
-/** An activity may start a workflow with search attributes, which the server has to know first. */
-function registerAttributes({ Connection }: ClientSdk, register: Register): void {
+/** Likewise for its namespace. An activity may also set search attributes, which the server has to know first. */
+function adaptRequests({ Connection }: ClientSdk, namespace: string, register?: Register): void {
   const lazy = Connection.lazy.bind(Connection);
   Connection.lazy = (options) => {
     const connection = lazy(options);
-    const service = connection.workflowService as unknown as Record<
-      string,
-      (request: Start) => Promise<unknown>
-    >;
-    for (const name of ['startWorkflowExecution', 'signalWithStartWorkflowExecution']) {
-      const start = service[name]!.bind(service);
-      service[name] = async (request) => {
+    const service = connection.workflowService as unknown as Record<string, unknown>;
+    for (const name in service) {
+      if (typeof service[name] !== 'function') continue;
+      const call = (service[name] as (...args: unknown[]) => unknown).bind(service);
+      service[name] = (request?: Request, ...rest: unknown[]) => {
+        if (!request?.namespace) return call(request, ...rest);
+        const send = (): unknown => call({ ...request, namespace }, ...rest);
         const fields = Object.entries(request.searchAttributes?.indexedFields ?? {});
-        if (fields.length > 0) await register(attributeTypes(fields));
-        return start(request);
+        return register && fields.length > 0 ? register(attributeTypes(fields)).then(send) : send();
       };
     }
     return connection;
@@ -55,7 +54,7 @@ export function catchWorkers(
   function hook(module?: NodeJS.Module): void {
     const [, name] = SDK.exec(module?.filename ?? '') ?? [];
     if (name === 'client') redirect((module!.exports as ClientSdk).Connection, temporal);
-    if (name === 'client' && register) registerAttributes(module!.exports as ClientSdk, register);
+    if (name === 'client') adaptRequests(module!.exports as ClientSdk, temporal.namespace, register);
     if (name !== 'worker') return;
     const { Worker, Runtime, NativeConnection } = module!.exports as WorkerSdk;
     redirect(NativeConnection, temporal);

@@ -199,7 +199,7 @@ test('an activity starts a workflow with a search attribute, and an interceptor 
       exports.interceptors = () => ({ inbound: [{ execute: (input, next) => next(input).catch(async (error) => { await count(); throw error; }) }] });`,
     'shared/dist/more.js': 'exports.count = async () => {};',
     'worker.js': `const { Client, Connection } = require('@temporalio/client');
-      const client = Connection.connect().then((connection) => new Client({ connection }));
+      const client = Connection.connect().then((connection) => new Client({ connection, namespace: 'production' }));
       const hold = async (id) => void (await (await client).workflow.signalWithStart('elsewhere', {
         taskQueue: 'other', workflowId: 'other-' + id, signal: 'go', searchAttributes: { Tenant: ['a'] } }));
       require('@temporalio/worker').Worker.create({
