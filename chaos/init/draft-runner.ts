@@ -50,7 +50,9 @@ export function problemOf({ journal, ending }: Run): string | undefined {
   const advice = failure && replyAdvice(journal);
   if (failure) return `${failure.at.activity} failed: ${failure.error}${advice ? `\n${advice}` : where}`;
   if (stuck) return `the saga did not end: ${stuck.reason}`;
-  if (crash || !ending) return `the saga did not end: ${crash?.error ?? journal.outcome}`;
+  const [disturbed] = entriesOf(journal, 'disturbed');
+  if (crash || !ending)
+    return `the saga did not end: ${crash?.error ?? disturbed?.reason ?? journal.outcome}`;
   if (ending.error) return `the workflow failed: ${explain(ending.error)}`;
   const key = failedField(ending.result);
   if (key) return `the workflow returned ${key}: ${inspect((ending.result as Record<string, unknown>)[key])}`;
@@ -95,12 +97,14 @@ export class DraftRunner {
   }
 
   /** `watch` is given the trial before its saga starts. */
-  async run(faults: Fault[] = [], watch?: OnceOptions['watch']): Promise<Run> {
+  async run(faults: Fault[] = [], watch?: OnceOptions['watch'], alone = false): Promise<Run> {
     const { environment } = this;
     const seen: { ending?: Ending } = {};
-    const { journal } = await environment.engine.withWorker(false, (worker) =>
+    const { journal } = await environment.engine.withWorker(alone, (worker) =>
       this.current.run(seen, () => runOnce(environment, worker, { input: 'default', faults }, { watch })),
     );
+    // On a command's shared worker, a silence may be another trial's doing.
+    if (!alone && entriesOf(journal, 'disturbed').length > 0) return this.run(faults, watch, true);
     return { journal, ending: journal.open ? { result: undefined } : seen.ending };
   }
 
