@@ -254,8 +254,10 @@ func Place(
 	order *Order, // (whole)
 	from, to string,
 ) error { return new(run).wait(ctx) }
+func child(ctx workflow.Context) { workflow.GetSignalChannel(ctx, "other") }
 func (r *run) wait(ctx workflow.Context) error {
 	workflow.GetSignalChannel(ctx, Moved)
+	workflow.ExecuteChildWorkflow(ctx, child)
 	ch := workflow.GetSignalChannel(ctx, Track)
 	var update Update
 	for update.Status != Delivered { ch.Receive(ctx, &update) }

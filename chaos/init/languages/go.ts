@@ -107,7 +107,7 @@ function shape(type: Node, code: Code): Shape {
   return choice === undefined ? shape(part(own, 'type')!, code) : { choice };
 }
 
-/** A function, and those of its package that it calls or passes on. */
+/** A function, and those of its package that it calls or passes on, other than its children. */
 function withHelpers(start: Node, code: Code): Node[] {
   const { folder } = code.sourceOf(start);
   const functions = code.sources
@@ -119,6 +119,8 @@ function withHelpers(start: Node, code: Code): Node[] {
     const names = new Set(
       inside(part(each, 'body'), 'identifier', 'field_identifier').map(({ text }) => text),
     );
+    for (const { name, args } of callsIn(each))
+      if (name === 'ExecuteChildWorkflow') names.delete(lastName(args[1]));
     reached.push(
       ...functions.filter((next) => names.has(nameOf(next)) && !reached.some(({ id }) => id === next.id)),
     );
