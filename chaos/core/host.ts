@@ -24,3 +24,5 @@ export interface Host {
 
 /** How long anything may take to start. */
 export const START_MS = 120_000;
+/** For a worker to load the user's application. */
+export const LOAD_MS = 300_000;

@@ -1,17 +1,7 @@
 // Whether a workflow that did not end is an entity, or is only stuck.
 import { entriesOf, type Entry } from '../core/journal.js';
-import type { Suite } from '../suite/suite.js';
-import { codeOf, comment } from './code-text.js';
 import { failureIn, scheduledIn, type DraftRunner, type Run } from './draft-runner.js';
-import type { Draft } from './suite-text.js';
-
-export interface Entity {
-  setting: Suite['entity'];
-  /** It was seen to do its work over again. Otherwise only the user can say that it is meant to stay open. */
-  isSeen: boolean;
-  /** What was seen of it. */
-  reason: string;
-}
+import type { Draft, Entity } from './suite-text.js';
 
 /** The entries between one timer and the next. */
 function roundsIn(entries: Entry[]): Entry[][] {
@@ -58,17 +48,4 @@ export async function entityIn(runner: DraftRunner, draft: Draft, run: Run): Pro
   return twice.journal.open && scheduledIn(twice.journal.entries).length > ran
     ? { setting: true, isSeen: true, reason: 'it dealt with further messages, and went on waiting' }
     : waiting;
-}
-
-export function entityLines(entity?: Entity): string[] {
-  if (!entity) return [];
-  const line = `entity: ${codeOf(entity.setting)},`;
-  return entity.isSeen
-    ? [comment(`With no fault, ${entity.reason}. So it is judged once it is at rest.`), line]
-    : [
-        comment(
-          `QUESTION: with no fault, ${entity.reason}. Is it meant to stay open? If so, uncomment the next line.`,
-        ),
-        comment(line),
-      ];
 }

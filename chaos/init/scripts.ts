@@ -105,7 +105,7 @@ export async function runUntilWorker(
     reject: false,
   });
   try {
-    await poll(START_MS / 2, () => existsSync(report) || child.exitCode !== null);
+    await poll(START_MS, () => existsSync(report) || child.exitCode !== null);
     const ended = child.exitCode !== null;
     child.kill('SIGKILL');
     if (!existsSync(report))

@@ -2,10 +2,10 @@ import { isAbsolute, relative, resolve } from 'node:path';
 import type { WorkerCommand } from '../core/worker-command.js';
 import { hasOurSdk, takesInterceptors } from '../engines/temporal/add-interceptors.js';
 import { isEsModule } from '../suite/nearest-manifest.js';
+import type { Suite } from '../suite/suite.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
 import { oneOrMore } from './database-set-up.js';
-import { entityLines, type Entity } from './entity.js';
 import type { OutcomeCode } from './outcome.js';
 import { projectHasHarness } from './package.js';
 import type { Pairing } from './pair-steps.js';
@@ -13,6 +13,15 @@ import type { Services } from './services.js';
 import { standInLines } from './stand-ins.js';
 import { stepLines } from './steps-text.js';
 import type { FoundWorkflow } from './workflows.js';
+
+/** What is known of a workflow that did not end. */
+export interface Entity {
+  setting: Suite['entity'];
+  /** It was seen to do its work over again. Otherwise only the user can say that it is meant to stay open. */
+  isSeen: boolean;
+  /** What was seen of it. */
+  reason: string;
+}
 
 /** What is known of a suite so far. */
 export interface Draft {
@@ -126,6 +135,19 @@ function inputLines({ workflow, input, neverCompletes, interacts, unreached = []
         ]
       : []),
   ];
+}
+
+function entityLines(entity?: Entity): string[] {
+  if (!entity) return [];
+  const line = `entity: ${codeOf(entity.setting)},`;
+  return entity.isSeen
+    ? [comment(`With no fault, ${entity.reason}. So it is judged once it is at rest.`), line]
+    : [
+        comment(
+          `QUESTION: with no fault, ${entity.reason}. Is it meant to stay open? If so, uncomment the next line.`,
+        ),
+        comment(line),
+      ];
 }
 
 function outcomeLines({ code, guess }: OutcomeCode): string[] {

@@ -1,6 +1,7 @@
 // Signs that a saga will never end. Only `silence` rests on time alone.
 import type { Baseline } from '../core/baseline.js';
 import { withoutTrial } from '../core/journal.js';
+import { sameOccurrence } from '../core/plan.js';
 import { hitsWorker } from '../faults/kinds.js';
 import type { RunningSuite } from '../suite/running-suite.js';
 import type { SagaObserver, Stuck } from './engine.js';
@@ -72,6 +73,16 @@ function silence({ recorder, attempts }: SagaObserver, patienceMs: number): Stuc
   return { cause: `silent/${out ?? 'workflow'}`, reason: `${what} for ${patienceMs / 1000} s`, silent: true };
 }
 
+/** Each retry is a sign of life, even if it only joins the earlier ones in waiting for a lock. */
+export function pilesUp({ recorder, attempts }: SagaObserver, patienceMs: number): Stuck | undefined {
+  const out = attempts.filter(({ open, faulted, held }) => open && !faulted && !held);
+  const first = out.find(({ startedMs }) => recorder.ms - startedMs >= patienceMs);
+  if (!first || !out.some((each) => each !== first && sameOccurrence(each.at, first.at))) return undefined;
+  const { activity } = first.at;
+  const reason = `${activity} did not return for ${patienceMs / 1000} s, and nor did its retries`;
+  return { cause: `silent/${activity}`, reason };
+}
+
 export function stuck(trial: LiveTrial): Stuck | undefined {
   const { suite, plan, load } = trial.options;
   // A saga that is merely too large must not be reported as one that never ends.
@@ -79,7 +90,12 @@ export function stuck(trial: LiveTrial): Stuck | undefined {
     throw suite.error(
       `with no fault, the input "${plan.input}" makes over ${MOST_POINTS} attempts and calls. Give it less to do.`,
     );
-  return failsForEver(trial) ?? endless(trial) ?? silence(trial, suite.patienceMs);
+  return (
+    failsForEver(trial) ??
+    endless(trial) ??
+    silence(trial, suite.patienceMs) ??
+    pilesUp(trial, suite.patienceMs)
+  );
 }
 
 /** For how long the trial's own faults and work can keep it silent. */

@@ -14,6 +14,7 @@ import { catchWorkers, never, type Register } from './catch-workers.js';
 /** For further workers that the file starts. */
 const SETTLE_MS = 300;
 const UNCALLED_MS = 1500;
+/** Of waiting. A large application on a busy machine takes longer than that to load. */
 const LONGEST_MS = 60_000;
 
 /** An application that serves and has been idle for this long has finished starting. */
@@ -69,9 +70,11 @@ async function runUntilWorker(file: string, args: string[], made: WorkerOptions[
     if (active > IDLE_MS / 10 || listens === listened) busy = eventLoopUtilization();
     return idle > IDLE_MS;
   }
-  const idle = await Promise.race([poll(LONGEST_MS, () => hasMade() || onlyServes()), running.then(never)]);
+  const began = eventLoopUtilization();
+  const isLate = (): boolean => eventLoopUtilization(began).idle > LONGEST_MS;
+  await Promise.race([poll(Infinity, () => hasMade() || onlyServes() || isLate()), running.then(never)]);
   if (!hasMade())
-    throw new Error(`${file} did not call Worker.create${idle ? '' : ` within ${LONGEST_MS / 1000} s`}`);
+    throw new Error(`${file} did not call Worker.create${isLate() ? ` within ${LONGEST_MS / 1000} s` : ''}`);
   for (let known = before; known < made.length; await sleep(SETTLE_MS)) known = made.length;
 }
 

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { createBirpc, type BirpcReturn } from 'birpc';
 import type { Traffic } from '../core/attempt.js';
 import { UsageError } from '../core/errors.js';
-import { START_MS } from '../core/host.js';
+import { LOAD_MS } from '../core/host.js';
 import { inTime } from '../core/wait.js';
 import { addressOf, type Address } from '../network/address.js';
 import type { Link } from '../network/link.js';
@@ -159,7 +159,7 @@ export class WorkerProcess {
     });
 
     const starting = rpc.start({ ...setup, alone: this.alone, temporal: { ...setup.temporal, address } });
-    life.activities = await inTime(START_MS, 'loading its activities', starting).catch((cause: unknown) => {
+    life.activities = await inTime(LOAD_MS, 'loading its activities', starting).catch((cause: unknown) => {
       throw new UsageError("The suite's worker did not start", { cause });
     });
     return life;

@@ -220,6 +220,10 @@ test.each([
     withEntry({ type: 'worker-crashed', error: 'an uncaught exception: no' }),
   ],
   [
+    'as with process.exit()',
+    withEntry({ type: 'worker-crashed', error: 'the worker process ended with exit code 0' }),
+  ],
+  [
     'fails with no fault at all',
     withEntry({ type: 'own-invariant-failed', invariant: 'stock adds up', message: '9' }),
   ],

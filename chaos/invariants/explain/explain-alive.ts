@@ -19,6 +19,13 @@ export function explainAlive({ journal, breach }: Evidence): Explanation {
       why: "Nothing handles that error. It is probably an 'error' event on a connection, or a rejection in the loop that reads or handles events.",
       fix: "Listen for 'error' on each connection and reconnect. Catch errors for each event, so that one bad event fails only its own delivery.",
     };
+  // An error that nothing catches never ends a process in this way.
+  if (crash.error.endsWith('ended with exit code 0'))
+    return {
+      ...{ result, activity },
+      why: 'Your code, or a library of yours, ends the process when it meets this error, as with process.exit() in a handler. Every other activity on that worker dies with it.',
+      fix: 'Let the error fail only the activity, which Temporal then retries.',
+    };
   const points = struck(journal).map(({ at }) => pointId(at));
   const protocol = entriesOf(journal, 'call').findLast(({ at }) => points.includes(pointId(at)))?.protocol;
   if (protocol === 'postgres')
