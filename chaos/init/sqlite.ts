@@ -2,7 +2,7 @@ import { normalize } from 'node:path';
 import type { Variable } from './variables.js';
 
 /** A database's file, with whatever scheme comes before it and whatever options follow. */
-const FILE = String.raw`((?:file:|sqlite[\w+]*:(?:///)?)?)([\w./-]*\w\.(?:db|sqlite3?))(\?[^\s"'\x60]*)?`;
+const FILE = String.raw`((?:file:|(?:jdbc:)?sqlite[\w+]*:(?:///)?)?)([\w./-]*\w\.(?:db|sqlite3?))(\?[^\s"'\x60]*)?`;
 
 /** For code that has a client of SQLite: the file that a variable or else the code names, and what leads to its copy. */
 export function sqliteSettings(

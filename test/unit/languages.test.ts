@@ -184,7 +184,7 @@ seed:
 \t$(PY) seed.py
 `,
     });
-    expect(databaseCommands(code)).toEqual({
+    expect(databaseCommands(code, { postgres: true })).toEqual({
       migrate: ['python3 -m alembic upgrade heads', 'python3 -m alembic -c db/alembic.ini upgrade head'],
       seed: ['python3 seed.py'],
     });
@@ -366,6 +366,8 @@ enum Seat { AISLE, WINDOW }`,
     expect(servicesIn({ ...JAVA, ...SPRING }).env).toEqual({
       ZONE: 'example',
       SPRING_DATASOURCE_URL: expect.stringMatching(/^jdbc:postgresql:\/\/\$\{DATABASE_URL.hostname}/),
+      SPRING_DATASOURCE_USERNAME: '${DATABASE_URL.username}',
+      SPRING_DATASOURCE_PASSWORD: '${DATABASE_URL.password}',
     });
   });
 });
@@ -414,5 +416,67 @@ os.environ["BANK_TOKEN"], os.environ["ORDERS_DB_URL"]`,
     BANK_TOKEN: 'example',
     OPENAI_API_KEY: 'example',
     ORDERS_DB_URL: '${DATABASE_URL}',
+  });
+});
+
+describe('stores', () => {
+  const [user, password, host, port, name] = ['username', 'password', 'hostname', 'port', 'database'].map(
+    (part) => `\${MYSQL_URL.${part}}`,
+  );
+  const python = (text) => ({ 'worker.py': `import temporalio\n${text}` });
+  const go = (driver, text) => ({
+    'main.go': `package main\nimport ("go.temporal.io/sdk/worker"; _ "${driver}")\nfunc main() { ${text} }`,
+  });
+  const spring = (settings) => ({
+    'src/main/java/App.java': 'import io.temporal.worker.Worker;',
+    'src/main/resources/application.properties': settings,
+  });
+
+  test.each([
+    [
+      "MySQL by SQLAlchemy's URL",
+      python('os.getenv("DATABASE_URL", "mysql+asyncmy://me@db/shop")'),
+      { mysql: true, env: { DATABASE_URL: `mysql+asyncmy://${user}:${password}@${host}:${port}/${name}` } },
+    ],
+    [
+      'MySQL by its client, in parts',
+      { ...python('import pymysql\nos.getenv("DB_HOST")'), 'schema.sql': 'create table t (id int)' },
+      { mysql: true, migrations: 'schema.sql', env: { DB_HOST: host } },
+    ],
+    [
+      "MySQL by Go's form, with its options and without TLS",
+      go('github.com/go-sql-driver/mysql', 'getEnv("STORE", "me:pw@tcp(db:3306)/shop?tls=true&loc=UTC")'),
+      { mysql: true, env: { STORE: `${user}:${password}@tcp(${host}:${port})/${name}?loc=UTC` } },
+    ],
+    [
+      "MySQL as Spring's data source",
+      spring('spring.datasource.url=jdbc:mysql://localhost:3306/shop'),
+      {
+        mysql: true,
+        env: {
+          SPRING_DATASOURCE_URL: `jdbc:mysql://${host}:${port}/${name}?user=${user}&password=${password}`,
+          SPRING_DATASOURCE_USERNAME: user,
+          SPRING_DATASOURCE_PASSWORD: password,
+        },
+      },
+    ],
+    ['SQLite at a path in the code', go('modernc.org/sqlite', 'open("./shop.db")'), { sqlite: 'shop.db' }],
+    [
+      "SQLite by SQLAlchemy's URL",
+      python('os.getenv("DATABASE_URL", "sqlite+aiosqlite:///./data/shop.db")'),
+      { sqlite: 'data/shop.db', env: { DATABASE_URL: 'sqlite+aiosqlite:///${SQLITE_PATH}' } },
+    ],
+    [
+      "SQLite as Spring's data source",
+      spring('spring.datasource.url=jdbc:sqlite:shop.db'),
+      { sqlite: 'shop.db', env: { SPRING_DATASOURCE_URL: 'jdbc:sqlite:${SQLITE_PATH}' } },
+    ],
+    [
+      'Postgres alone, if SQLite is only what its variable falls back on',
+      python('import psycopg\nos.getenv("DATABASE_URL", "sqlite:///shop.db")'),
+      { postgres: true },
+    ],
+  ])('%s', (_, files, services) => {
+    expect(servicesIn(files)).toEqual(services);
   });
 });

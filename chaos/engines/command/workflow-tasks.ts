@@ -1,4 +1,5 @@
 import type { temporal } from '@temporalio/proto';
+import { attributeTypes } from '../../core/attribute-types.js';
 import { UsageError } from '../../core/errors.js';
 import type { History } from '../../core/history.js';
 import type { Call } from './grpc-server.js';
@@ -8,7 +9,6 @@ import {
   messageOf,
   tokenOf,
   type Command,
-  type Payload,
   type WorkflowTask,
   type WorkflowTaskCompleted,
 } from './messages.js';
@@ -33,14 +33,6 @@ export interface WorkflowTaskOptions {
   searchAttributes(types: Record<string, string>): Promise<void>;
   note(text: string): void;
   fail(error: unknown): void;
-}
-
-function typeOf({ metadata, data }: Payload): string {
-  const [type, json] = [metadata?.type, data].map((bytes) => Buffer.from(bytes ?? []).toString());
-  if (type) return type;
-  if (/^\[?-?\d/.test(json!)) return 'Double';
-  if (/^\[?(true|false)/.test(json!)) return 'Bool';
-  return json!.includes('","') ? 'KeywordList' : 'Keyword';
 }
 
 /** Reads the histories that reach a worker, and the commands that it answers with. */
@@ -119,10 +111,7 @@ export class WorkflowTasks {
       command.continueAsNewWorkflowExecutionCommandAttributes ??
       child;
     const fields = Object.entries(setter?.searchAttributes?.indexedFields ?? {});
-    if (fields.length > 0)
-      await this.options.searchAttributes(
-        Object.fromEntries(fields.map(([name, value]) => [name, typeOf(value)])),
-      );
+    if (fields.length > 0) await this.options.searchAttributes(attributeTypes(fields));
   }
 
   private handOver(task: WorkflowTask): WorkflowTask {

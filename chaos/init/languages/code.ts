@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { groupBy } from '../../core/group-by.js';
 import type { Code, Language, Source } from './language.js';
-import { childrenOf, lastName, literal, nameOf, part, type Node } from './syntax.js';
+import { childrenOf, inside, lastName, literal, nameOf, part, STRINGS, type Node } from './syntax.js';
 
 export class ParsedCode implements Code {
   readonly sources: Source[];
@@ -76,3 +76,9 @@ export class ParsedCode implements Code {
 function ownerOf({ parent }: Node): Node | undefined {
   return parent && !/^(class|interface)_de/.test(parent.type) ? ownerOf(parent) : (parent ?? undefined);
 }
+
+export const imported = ({ sources }: Code, module: RegExp): boolean =>
+  sources.some(({ imports }) => imports.some((name) => module.test(name)));
+
+export const stringsIn = ({ sources }: Code): string[] =>
+  sources.flatMap(({ root }) => inside(root, ...STRINGS)).map((node) => String(literal(node) ?? node.text));

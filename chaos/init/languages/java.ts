@@ -99,8 +99,12 @@ function springSettings(): Setting[] {
     ...{ name: name!, fallback },
     required: fallback === undefined,
   }));
-  const [url] = /jdbc:postgresql:[^\s}'"]*/.exec(text) ?? [];
-  return [...named, ...(url ? [{ name: 'SPRING_DATASOURCE_URL', fallback: url }] : [])];
+  const [url] = /jdbc:(postgresql|mysql|mariadb|sqlite):[^\s}'"]*/.exec(text) ?? [];
+  const source = [{ name: 'URL', fallback: url }, { name: 'USERNAME' }, { name: 'PASSWORD' }];
+  return [
+    ...named,
+    ...source.flatMap((each) => (url ? { ...each, name: `SPRING_DATASOURCE_${each.name}` } : [])),
+  ];
 }
 
 const classOf = (source: Source): string => `${packageOf(source)}.${posix.basename(source.path, '.java')}`;

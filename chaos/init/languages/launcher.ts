@@ -10,8 +10,9 @@ import { setUpWorld } from '../../run/set-up-world.js';
 import type { Servers } from '../../suite/suite.js';
 import type { Services } from '../services.js';
 import { withEnvironment, type Session } from '../start-project.js';
+import { stringsIn } from './code.js';
 import type { Code, Program, Setting } from './language.js';
-import { IS_SECRET, settingsOf, stringsIn, temporalSettings, valuesToTry } from './settings.js';
+import { IS_SECRET, settingsOf, temporalSettings, valuesToTry } from './settings.js';
 
 const MOST_STARTS = 12;
 
@@ -64,7 +65,7 @@ export class Launcher {
       words.includes(name) || lines.some((line) => line.length > 3 && `_${name}`.endsWith(line));
     const unlisted = words.filter((word) => /^[A-Z][A-Z\d]*_[A-Z\d_]+$/.test(word) && this.strings.has(word));
     const named = [...this.settings, ...unlisted.map((name): Setting => ({ name }))].filter(
-      ({ name }) => isNamed(name) && !/^(TEMPORAL_ADDRESS|PORT|DATABASE_URL|REDIS_URL)$/.test(name),
+      ({ name }) => isNamed(name) && !/^(TEMPORAL_ADDRESS|PORT|(DATABASE|MYSQL|REDIS)_URL)$/.test(name),
     );
     const lacksDefault = (name: string): boolean =>
       !this.settings.find((each) => each.name === name)?.fallback;

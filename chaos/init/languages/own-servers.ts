@@ -6,11 +6,12 @@ import { expand } from '../../run/set-up-world.js';
 import { TEMPORAL_PORT } from '../../sandbox/destinations.js';
 import { oneOrMore } from '../database-set-up.js';
 import { allPrograms } from './candidates.js';
+import { stringsIn } from './code.js';
 import { tryUntil } from './find-worker.js';
 import type { Program } from './language.js';
 import type { Launcher, Tried } from './launcher.js';
 import { projectFiles } from './project-files.js';
-import { IS_URL, madeUpHost, stringsIn } from './settings.js';
+import { IS_URL, madeUpHost } from './settings.js';
 
 /** On loopback, or at a name with no dot, as a Compose service has. */
 const LOCAL_URL = /http:\/\/(127\.0\.0\.1|[\w-]+):(\d+)/g;
@@ -54,7 +55,7 @@ export class OwnServers {
     const names = settings
       .filter(({ name, fallback }) => IS_URL.test(name) && !fallback && !services.env?.[name])
       .flatMap(({ name }) =>
-        /TEMPORAL|^(DATABASE|REDIS)_URL$/.test(name) || this.asked.has(name) ? [] : name,
+        /TEMPORAL|^(DATABASE|MYSQL|REDIS)_URL$/.test(name) || this.asked.has(name) ? [] : name,
       )
       .filter((name) => !this.webServers.some(({ urlVariable }) => urlVariable === name));
     if (names.length === 0) return undefined;

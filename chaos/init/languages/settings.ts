@@ -7,27 +7,19 @@ import { TEMPORAL_PORT } from '../../sandbox/destinations.js';
 import { databaseSetUp, oneOrMore } from '../database-set-up.js';
 import type { Project } from '../project.js';
 import { sampleSettings, type Services } from '../services.js';
-import { serverSettings, storesBehind } from '../stores.js';
 import { envFiles } from '../variables.js';
 import { webServersOf } from '../web-servers.js';
+import { imported } from './code.js';
 import type { Code, Setting } from './language.js';
-import { callsIn, inside, literal, optionOf, pairsIn, STRINGS } from './syntax.js';
+import { hasDatabase, storesOf } from './own-stores.js';
+import { callsIn, optionOf, pairsIn } from './syntax.js';
 
-const POSTGRES_CLIENT = /^(psycopg|asyncpg|pg8000|org\.postgresql)|jackc\/pgx|lib\/pq|driver\/postgres/;
-const POSTGRES_URL = /^(jdbc:postgresql|postgres(ql)?(\+\w+)?):\/\//;
-const REDIS_CLIENT = /^(redis\b|io\.lettuce)|go-redis|redigo|springframework\.data\.redis/;
 const TEMPORAL_ADDRESS =
   /TEMPORAL(?!_UI|_METRICS).*(HOST|HOSTNAME|ADDR|ADDRESS|URL|URI|TARGET|ENDPOINT|SERVER|PORT|GRPC)$/;
 /** Client libraries read these themselves. */
 const KEYS = { OPENAI_API_KEY: /openai|crewai|litellm/, ANTHROPIC_API_KEY: /anthropic/ };
 export const IS_SECRET = /(KEY|TOKEN|SECRET)$/;
 export const IS_URL = /(URL|URI|ORIGIN|ENDPOINT)$/;
-
-const imported = ({ sources }: Code, module: RegExp): boolean =>
-  sources.some(({ imports }) => imports.some((name) => module.test(name)));
-
-export const stringsIn = ({ sources }: Pick<Code, 'sources'>): string[] =>
-  sources.flatMap(({ root }) => inside(root, ...STRINGS)).map((node) => String(literal(node) ?? node.text));
 
 /** `os.getenv("X")`, `System.getenv().getOrDefault("X", "y")`, and the project's own helpers with such names. */
 function reads(code: Code): Setting[] {
@@ -115,21 +107,6 @@ export function temporalSettings(
   };
 }
 
-const schemeOf = (setting: Setting): string | undefined =>
-  [...shownFor(setting), setting.own].map((url) => POSTGRES_URL.exec(url ?? '')?.[1]).find(Boolean);
-
-/** The harness's URL, in the form that the project's own has. JDBC and SQLAlchemy take no other. */
-function inOwnForm(scheme: string | undefined, code: Code): string {
-  const [host, port, database, user, password] = ['hostname', 'port', 'database', 'username', 'password'].map(
-    (name) => `\${DATABASE_URL.${name}}`,
-  );
-  if (scheme?.startsWith('jdbc'))
-    return `${scheme}://${host}:${port}/${database}?user=${user}&password=${password}`;
-  if (!scheme?.includes('+') && !imported(code, /^sql(alchemy|model)/)) return '${DATABASE_URL}';
-  const usual = imported(code, /^sqlalchemy\.ext\.asyncio/) ? 'postgresql+asyncpg' : 'postgresql';
-  return `${scheme ?? usual}://${user}:${password}@${host}:${port}/${database}`;
-}
-
 /** No address or key of the user's own is left to the worker, since `--unconfined` would let it use them. */
 function placeholder(setting: Setting): string | undefined {
   const { name, required, fallback, own = process.env[name] } = setting;
@@ -139,44 +116,25 @@ function placeholder(setting: Setting): string | undefined {
 
 export function servicesFor(project: Project, code: Code): Services {
   const variables = settingsOf(code).filter(({ name }) => !/TEMPORAL(?!.*QUEUE)|^PORT$/.test(name));
-  const texts = [...stringsIn(code), ...variables.flatMap(shownFor)];
-  const namesPostgres = texts.some((text) => POSTGRES_URL.test(text) || text.endsWith('backends.postgresql'));
-  const behind = storesBehind(variables);
-  const postgres = imported(code, POSTGRES_CLIENT) || namesPostgres || behind.postgres;
-  const redis = imported(code, REDIS_CLIENT) || behind.redis;
-  const valuesOf = (
-    all: Setting[],
-    value: (setting: Setting) => string | undefined,
-  ): Record<string, string> =>
-    Object.fromEntries(all.flatMap((each) => [value(each) ?? []].flat().map((text) => [each.name, text])));
-
-  const byName = serverSettings(variables, { postgres, redis });
-  const urls = variables.filter(
-    (each) => schemeOf(each) || each.name === 'DATABASE_URL' || byName[each.name] === '${DATABASE_URL}',
+  const { env: stores, ...started } = storesOf(code, variables);
+  const others = variables.filter(
+    ({ name }) => !(name in stores) && !(started.redis && name === 'REDIS_URL'),
   );
-  const shown = urls.map(schemeOf).find(Boolean);
-  const stores = {
-    ...byName,
-    ...(postgres && valuesOf(urls, (each) => inOwnForm(schemeOf(each) ?? shown, code))),
-    // This client insists on TLS unless it is told otherwise.
-    ...(imported(code, /lib\/pq$/) && { PGSSLMODE: 'disable' }),
-  };
-  const isOurs = (name: string): unknown =>
-    (postgres && name === 'DATABASE_URL') || (redis && name === 'REDIS_URL');
-  const others = variables.filter(({ name }) => !(name in stores) && !isOurs(name));
   const served = webServersOf(project, others);
   const unserved = others.filter(({ name }) => !served.webServers.some((each) => each.urlVariable === name));
   const samples = sampleSettings(others.filter(({ sample, fallback }) => sample !== fallback));
+  const placeholders = unserved.flatMap((each) =>
+    [placeholder(each) ?? []].flat().map((text) => [each.name, text] as const),
+  );
   const env = Object.entries({
     ...samples,
-    ...valuesOf(unserved, placeholder),
+    ...Object.fromEntries(placeholders),
     ...stores,
     ...served.env,
   }).filter(([name, value]) => value !== `\${${name}}`);
   return {
-    postgres,
-    ...(postgres && databaseSetUp(code.sources.map(({ root }) => root.text).join('\n'), false)),
-    redis,
+    ...started,
+    ...(hasDatabase(started) && databaseSetUp(code.sources.map(({ root }) => root.text).join('\n'), false)),
     webServer: oneOrMore(served.webServers),
     env: env.length > 0 ? Object.fromEntries(env) : undefined,
   };
