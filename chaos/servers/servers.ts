@@ -23,6 +23,8 @@ export interface RunServers {
   network: Network;
   /** A new database, which is empty unless it is given the URL of one to copy. */
   createDatabase(host: Host, template?: string): Promise<string>;
+  /** That database is on a server of the user's. */
+  sharesPostgres: boolean;
   /** What it takes to give a command a network of its own, unless the user has done without. */
   confine(host: Host, command: string): Promise<Confinement | undefined>;
 }
@@ -71,6 +73,7 @@ export async function startServers(
     temporal: started[0],
     network: started[1],
     createDatabase,
+    sharesPostgres: Boolean(options.postgres),
     confine: options.unconfined ? () => Promise.resolve(undefined) : confine,
   };
 }

@@ -1,5 +1,6 @@
 import pg from 'pg';
 import { expect, test } from 'vitest';
+import { startPostgresStore } from '../../dist/chaos/run/stores/postgres-store.js';
 import { runScript } from '../../dist/chaos/servers/postgres-script.js';
 import { createScratchDatabase } from '../../dist/chaos/servers/postgres.js';
 import { serverHost, sharedPostgres } from '../support/servers.ts';
@@ -29,4 +30,23 @@ test.each([
   const client = new pg.Client(url);
   await client.connect();
   expect((await client.query('select a from t').finally(() => client.end())).rows).toEqual([{ a: 'é;' }]);
+});
+
+test("a migration drops no database of the user's server, and changes none of its roles", async () => {
+  const server = await sharedPostgres(host);
+  const theirs = await createScratchDatabase(host, server);
+  const name = new URL(theirs).pathname.slice(1);
+  const servers = { createDatabase: () => createScratchDatabase(host, server), sharesPostgres: true };
+  const { migrate } = await startPostgresStore({ host }, servers);
+  for (const statement of [
+    `drop database if exists ${name}`,
+    `alter database ${name} rename to other`,
+    "alter role shop password 'new'",
+  ])
+    await expect(migrate(`create table t ();\n${statement};\n\\c ${name}\n`)).rejects.toThrow(
+      `or this statement:\n${statement}`,
+    );
+  for (const harmless of ['', '-- drop database shop', 'create table t (); alter table t rename to u'])
+    await migrate(harmless);
+  await runScript(theirs, 'select');
 });
