@@ -1,4 +1,4 @@
-// Signs that a saga will never end. Only `silence` rests on time alone.
+// Signs that a saga will never end. Only `silence` and `pilesUp` rest on time alone.
 import type { Baseline } from '../core/baseline.js';
 import { withoutTrial } from '../core/journal.js';
 import { sameOccurrence } from '../core/plan.js';
@@ -80,7 +80,7 @@ export function pilesUp({ recorder, attempts }: SagaObserver, patienceMs: number
   if (!first || !out.some((each) => each !== first && sameOccurrence(each.at, first.at))) return undefined;
   const { activity } = first.at;
   const reason = `${activity} did not return for ${patienceMs / 1000} s, and nor did its retries`;
-  return { cause: `silent/${activity}`, reason };
+  return { cause: `silent/${activity}`, reason, silent: true };
 }
 
 export function stuck(trial: LiveTrial): Stuck | undefined {
