@@ -15,33 +15,36 @@ const SDK = /[\\/]@temporalio[\\/](worker|client)[\\/]lib[\\/]index\.js$/;
 
 export const never = (): Promise<never> => new Promise(() => {});
 
-/** Whatever address the code names, its connections go to the run's server. */
-function redirect(connection: object, { address, security }: TemporalServer): void {
-  const owner = connection as Record<string, ((options: object) => unknown) | undefined>;
-  for (const name of ['connect', 'lazy']) {
-    const original = owner[name]?.bind(owner);
-    if (original) owner[name] = () => original({ address, ...security });
+type Connection = { workflowService?: Record<string, unknown> };
+
+/** Its requests go to the run's namespace. An activity may also set search attributes, which the server has to know first. */
+function adapted(connection: Connection, namespace: string, register?: Register): Connection {
+  const service = connection.workflowService;
+  for (const name in service) {
+    if (typeof service[name] !== 'function') continue;
+    const call = (service[name] as (...args: unknown[]) => unknown).bind(service);
+    service[name] = (request?: Request, ...rest: unknown[]) => {
+      if (!request?.namespace) return call(request, ...rest);
+      const send = (): unknown => call({ ...request, namespace }, ...rest);
+      const fields = Object.entries(request.searchAttributes?.indexedFields ?? {});
+      return register && fields.length > 0 ? register(attributeTypes(fields)).then(send) : send();
+    };
   }
+  return connection;
 }
 
-/** Likewise for its namespace. An activity may also set search attributes, which the server has to know first. */
-function adaptRequests({ Connection }: ClientSdk, namespace: string, register?: Register): void {
-  const lazy = Connection.lazy.bind(Connection);
-  Connection.lazy = (options) => {
-    const connection = lazy(options);
-    const service = connection.workflowService as unknown as Record<string, unknown>;
-    for (const name in service) {
-      if (typeof service[name] !== 'function') continue;
-      const call = (service[name] as (...args: unknown[]) => unknown).bind(service);
-      service[name] = (request?: Request, ...rest: unknown[]) => {
-        if (!request?.namespace) return call(request, ...rest);
-        const send = (): unknown => call({ ...request, namespace }, ...rest);
-        const fields = Object.entries(request.searchAttributes?.indexedFields ?? {});
-        return register && fields.length > 0 ? register(attributeTypes(fields)).then(send) : send();
-      };
-    }
-    return connection;
-  };
+/** Whatever address the code names, its connections go to the run's server. */
+function redirect(kind: object, { address, security, namespace }: TemporalServer, register?: Register): void {
+  const owner = kind as Record<string, ((options: object) => Connection | Promise<Connection>) | undefined>;
+  const adapt = (connection: Connection): Connection => adapted(connection, namespace, register);
+  for (const name of ['connect', 'lazy']) {
+    const original = owner[name]?.bind(owner);
+    if (!original) continue;
+    owner[name] = () => {
+      const made = original({ address, ...security });
+      return made instanceof Promise ? made.then(adapt) : adapt(made);
+    };
+  }
 }
 
 /** `hear` is given each worker's options. None of those workers runs. */
@@ -53,11 +56,10 @@ export function catchWorkers(
   Object.assign(process.env, { TEMPORAL_ADDRESS: temporal.address, TEMPORAL_NAMESPACE: temporal.namespace });
   function hook(module?: NodeJS.Module): void {
     const [, name] = SDK.exec(module?.filename ?? '') ?? [];
-    if (name === 'client') redirect((module!.exports as ClientSdk).Connection, temporal);
-    if (name === 'client') adaptRequests(module!.exports as ClientSdk, temporal.namespace, register);
+    if (name === 'client') redirect((module!.exports as ClientSdk).Connection, temporal, register);
     if (name !== 'worker') return;
     const { Worker, Runtime, NativeConnection } = module!.exports as WorkerSdk;
-    redirect(NativeConnection, temporal);
+    redirect(NativeConnection, temporal, register);
     Runtime.install = () => Runtime.instance();
     Worker.create = (options) => {
       hear(options);
