@@ -1,8 +1,8 @@
 /**
  * What the user says of some calls, by names such as `POST /v1/charges`, in which `*` stands for any text. An object's
- * fields are laid over the stand-in's own reply. A number is a status, and a list or a string is the whole body.
+ * fields are laid over the stand-in's own reply. A number is a status, and anything else is the whole body.
  */
-export type Replies = Record<string, Record<string, unknown> | unknown[] | string | number>;
+export type Replies = Record<string, Record<string, unknown> | unknown[] | string | number | boolean | null>;
 
 /** The URL of a mock, the path of a HAR recording or an OpenAPI document, or `true` for a plain success with a fresh id. */
 export type StandInSource = string | true;

@@ -10,8 +10,15 @@ const keyError = (message: string): { error: z.core.$ZodErrorMap } => ({
 });
 
 const reply = z.union(
-  [z.int().min(200).max(599), z.string(), z.array(z.json()), z.record(z.string(), z.json())],
-  'Expected the fields of the reply, a list, a text or a status',
+  [
+    z.int().min(200).max(599),
+    z.string(),
+    z.boolean(),
+    z.null(),
+    z.array(z.json()),
+    z.record(z.string(), z.json()),
+  ],
+  'Expected the fields of the reply, a list, a text, a boolean, null or a status',
 );
 const replies = z.record(
   z.string().regex(CALL),

@@ -123,6 +123,11 @@ describe('any stand-in', () => {
     expect(await ask('GET /rooms/blue')).toMatchObject({ status: 200, body: { beds: 2 } });
   });
 
+  test.each([null, false])("gives %s as a whole body, as a database's function may", async (body) => {
+    const ask = await trialOn({ replies: { 'POST /rpc/last_error': body } });
+    expect(await ask('POST /rpc/last_error', { order: TRIAL })).toMatchObject({ status: 200, body });
+  });
+
   test('marks a made-up read as stale only if a write bears on it', async () => {
     const ask = await trialOn(true);
     await ask('POST /charges', { order: TRIAL });
