@@ -85,6 +85,18 @@ test.each([
     { sqlite: 'shop.sqlite', env: { STORE: 'file:${SQLITE_PATH}?mode=rwc' } },
   ],
   [
+    'several SQLite files, one of them in a folder that the code joins to its name',
+    {
+      'a.ts': "import 'sqlite3'; process.env.SHOP; process.env.JOBS; open(join(DATA, 'audit.db'));",
+      '.env': 'SHOP=shop.db\nJOBS=./jobs.db',
+      'var/audit.db': '',
+    },
+    {
+      sqlite: ['shop.db', 'jobs.db', 'var/audit.db'],
+      env: { SHOP: '${SQLITE_PATH}', JOBS: '${SQLITE_PATH_2}' },
+    },
+  ],
+  [
     "Flyway's files, without those that undo",
     {
       ...scripts({}),
