@@ -8,6 +8,7 @@ import { execa } from 'execa';
 import { START_MS } from '../core/host.js';
 import { shellWord } from '../core/printable.js';
 import { poll } from '../core/wait.js';
+import { familyOf } from '../sandbox/listeners.js';
 import type { Confinement } from '../sandbox/sandbox.js';
 import { shellCommand } from '../servers/confine.js';
 import { tailOf } from '../servers/log-tail.js';
@@ -19,6 +20,8 @@ import { manifestIn, packageManager } from './package.js';
 
 const PROBE = fileURLToPath(new URL('../worker/script-probe.js', import.meta.url));
 const MOST_SCRIPTS = 3;
+/** Processes that run for less than a twentieth of this time are only waiting. */
+const IDLE_MS = 10_000;
 
 export const scriptCommand = async (name: string): Promise<string> =>
   `${(await packageManager()).name} run ${shellWord(name)}`;
@@ -80,6 +83,17 @@ async function probing(
   };
 }
 
+/** A watcher outlives its program's crash, and a server that has started makes no worker later. */
+function idleWatch(pid: number): () => boolean {
+  let [since, ran] = [performance.now(), 0];
+  return () => {
+    if (performance.now() - since < IDLE_MS) return false;
+    const before = ran;
+    [since, ran] = [performance.now(), familyOf(pid).reduce((sum, { ticks }) => sum + 10 * ticks, 0)];
+    return Math.abs(ran - before) < IDLE_MS / 20;
+  };
+}
+
 export interface ScriptStart {
   /** From the project's folder. */
   file: string;
@@ -105,7 +119,8 @@ export async function runUntilWorker(
     reject: false,
   });
   try {
-    await poll(START_MS, () => existsSync(report) || child.exitCode !== null);
+    const isIdle = idleWatch(child.pid!);
+    await poll(START_MS, () => existsSync(report) || child.exitCode !== null || isIdle());
     const ended = child.exitCode !== null;
     child.kill('SIGKILL');
     if (!existsSync(report))

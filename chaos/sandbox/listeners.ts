@@ -36,18 +36,26 @@ export function listeners(): Listener[] {
 
 export const portsOf = (all: Listener[]): number[] => unique(all.map(({ port }) => port));
 
+/** A process and its descendants, each with the hundredths of a second for which it has run. */
+export function familyOf(root: number): { pid: string; ticks: number }[] {
+  const all = readable(() => readdirSync('/proc'))
+    .filter(Number)
+    .flatMap((pid) =>
+      readable(() => {
+        // The program's name comes first, and may hold anything.
+        const fields = readFileSync(`/proc/${pid}/stat`, 'utf8').split(') ').at(-1)!.split(' ');
+        return [{ pid, parent: fields[1], ticks: Number(fields[11]) + Number(fields[12]) }];
+      }),
+    );
+  const family = all.filter(({ pid }) => pid === String(root));
+  for (const { pid } of family) family.push(...all.filter(({ parent }) => parent === pid));
+  return family;
+}
+
 /** Those that a process or any of its descendants holds. */
 export function listenersUnder(root: number, among = listeners()): Listener[] {
-  const parents = readable(() => readdirSync('/proc'))
-    .filter(Number)
-    // The program's name comes first, and may hold anything.
-    .flatMap((pid) =>
-      readable(() => [[pid, /\) \S (\d+)[^)]*$/.exec(readFileSync(`/proc/${pid}/stat`, 'utf8'))![1]]]),
-    );
-  const family = new Set([String(root)]);
-  for (const member of family) for (const [pid, parent] of parents) if (parent === member) family.add(pid!);
   const held = new Set(
-    [...family].flatMap((pid) =>
+    familyOf(root).flatMap(({ pid }) =>
       readable(() => readdirSync(`/proc/${pid}/fd`)).flatMap((fd) =>
         readable(() => [readlinkSync(`/proc/${pid}/fd/${fd}`)]),
       ),

@@ -212,3 +212,17 @@ test('an activity starts a workflow with a search attribute, and an interceptor 
   expect(suite).toContain("error ? 'failed' : 'completed'");
   expect(suite).not.toContain('count');
 });
+
+test('a script that only waits is given up, and is not blamed for what the real worker lacks', async () => {
+  const folder = project(parent, {
+    'package.json': JSON.stringify({ scripts: { dev: 'node watch.js' } }),
+    // It would start the worker if it were given its two minutes.
+    'watch.js': "console.log('Waiting for changes'); setTimeout(() => require('./worker.js'), 100_000);",
+    'workflows.ts': sale(PROXY),
+    'worker.js': FROM_SOURCE.replace('async pay() {}', "pay: () => fetch('nowhere')"),
+  });
+  const { all, suite } = await suiteOf(folder, 2);
+  expect(suite).toContain("workerFile: './worker.js'");
+  expect(all).toContain('Failed to parse URL');
+  expect(all).not.toContain('Waiting for changes');
+});
