@@ -15,7 +15,7 @@ const OPPOSITES: Record<string, RegExp> = {
 };
 
 function words(name: string): string[] {
-  return name.split(/(?=[A-Z])|[-_]/).map((word) => word.toLowerCase());
+  return name.split(/(?<=[^A-Z_-])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])|[-_]/).map((word) => word.toLowerCase());
 }
 
 export function likeness(step: string, undo: string): number {

@@ -128,3 +128,8 @@ test.each([
     expect([pairing.steps.send, undoesNothing(pairing)]).toEqual([undo, isRetryOnly]);
   },
 );
+
+test('an acronym is one word, so its letters pair it with nothing', () => {
+  expect(pairByName(['disableUsers', 'removeDNS']).steps).toEqual({ disableUsers: null });
+  expect(pairByName(['disableUsers', 'addDNSRecord', 'removeDNS']).steps.addDNSRecord).toBe('removeDNS');
+});
