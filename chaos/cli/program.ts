@@ -190,6 +190,7 @@ export function createProgram(exit: (code: number) => void): Command {
       '--history <file>',
       'take the workflow, its input and its messages from a history that Temporal exported',
     )
+    .option('--again', "learn the steps anew, with the suite's own services, stand-ins and input")
     .option('--github', 'also write a GitHub Actions job that runs the suite')
     .option('--no-github', 'do not ask whether to write that job')
     .option(

@@ -6,7 +6,7 @@ import { runInThisContext } from 'node:vm';
 import { explain } from '../core/errors.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, type Fault } from '../core/plan.js';
-import { replyAdvice } from '../invariants/stand-in-doubts.js';
+import { MADE_UP_REPLY, replyAdvice } from '../invariants/stand-in-doubts.js';
 import type { SuiteEnvironment } from '../run/environment.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Ending, Suite } from '../suite/suite.js';
@@ -64,6 +64,10 @@ export const lacksService = (problem = ''): boolean =>
   /ECONNREFUSED|Invalid URL|Failed to parse URL|ENOTFOUND|EAI_AGAIN|relation ".*" does not exist|table .* does not exist/.test(
     problem,
   );
+
+/** A failure that came after a stand-in had made up a reply, and that only the suite can mend. */
+export const lacksReply = (problem = ''): boolean =>
+  problem.includes(MADE_UP_REPLY) && !lacksService(problem);
 
 export class DraftRunner {
   /** The suite's `outcome` is not told whose ending it sees. */

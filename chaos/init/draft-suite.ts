@@ -6,7 +6,7 @@ import { loadSuite } from '../run/load-suite.js';
 import { findModule } from '../suite/find-module.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { activityResults, ANY_RESULT } from './activities.js';
-import { DraftRunner, lacksService } from './draft-runner.js';
+import { DraftRunner, lacksReply, lacksService } from './draft-runner.js';
 import { withSample } from './histories.js';
 import { inputCodes } from './inputs.js';
 import { Observer } from './observe.js';
@@ -57,7 +57,9 @@ export async function observe(session: Session, drafts: Draft[]): Promise<Drafte
     return await withEnvironment(session, suite, async (environment) => {
       draft = { ...draft, pairing: pairByName(environment.activities) };
       return {
-        draft: await new Observer(new DraftRunner(environment)).learn(drafts.map((each) => ({ ...each }))),
+        draft: await new Observer(new DraftRunner(environment)).learn(
+          drafts.map((each) => ({ ...each, keptInput: session.keptInput })),
+        ),
       };
     });
   } catch (error) {
@@ -141,9 +143,13 @@ export async function draftSuite(
   session.host.say(`Running ${workflows[0].name}, and then making each of its activities fail`);
   const real = await observeWithVariables(session, project, drafts);
   const failure = failureOf(real);
-  // Stubs would only hide that the data is missing, if every activity worked.
-  if (!failure || real.draft.lacksData) return real;
-  const problem = (facts || problems.length === 0 ? [failure, ...problems] : problems).join('\n');
+  // Stubs would only hide that data is missing, or a field of a stand-in's reply.
+  if (!failure || real.draft.lacksData || lacksReply(failure)) return real;
+  const isServed = (name: string): boolean => workers.some(({ activities }) => activities.includes(name));
+  // Why another script started no worker matters only if that one may have had the activities.
+  const isWhole = facts && Object.keys(results).every(isServed);
+  const causes = isWhole ? [] : problems;
+  const problem = (facts || causes.length === 0 ? [failure, ...causes] : causes).join('\n');
 
   // The workflow's own logic can be tested even so.
   const untyped = Object.keys(results).length > 0 ? [] : workers.flatMap(({ activities }) => activities);

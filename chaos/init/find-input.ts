@@ -1,4 +1,5 @@
 // Tries the ways to write a workflow's input, for the one with which the saga does the most.
+import { groupBy } from '../core/group-by.js';
 import { entriesOf } from '../core/journal.js';
 import type { Recorder } from '../core/recorder.js';
 import { unique } from '../core/unique.js';
@@ -32,9 +33,16 @@ function giveUpEarly({ recorder }: { recorder: Recorder }): void {
     .then(() => recorder.add({ type: 'disturbed', reason: GIVEN_UP }));
 }
 
+/** Such a row is every trial's, so the first trials could use it up. */
+function changesOlderRow({ journal }: Run): boolean {
+  const changes = entriesOf(journal, 'changes').flatMap((each) => each.changes);
+  return [...groupBy(changes, ({ row }) => row).values()].some(([first]) => first.kind !== 'insert');
+}
+
 async function tryOnce(runner: DraftRunner, draft: Draft, isPatient = false): Promise<Tried> {
   runner.use(draft);
   const run = await runner.run([], isPatient ? undefined : giveUpEarly);
+  if (changesOlderRow(run)) runner.environment.suite.definition.freshData = true;
   const entity = !draft.entity && !run.ending && (await entityIn(runner, draft, run));
   if (entity) return tryOnce(runner, { ...draft, entity }, isPatient);
   const unrun = runner.unrun(draft, run.journal.entries);
@@ -60,6 +68,9 @@ export async function findInput(runner: DraftRunner, draft: Draft, tables: Table
     }
   }
 
+  if (draft.keptInput) await tryInput(draft.keptInput);
+  const isSettled = hasCompleted();
+
   const { args, otherInputs = [] } = draft.workflow;
   const hasDatabase = draft.services.postgres ?? false;
   for (const sample of [draft.workflow, ...otherInputs])
@@ -67,14 +78,18 @@ export async function findInput(runner: DraftRunner, draft: Draft, tables: Table
       if (!hasCompleted() && !isHopeless()) await tryInput(input, { ...draft.workflow, ...sample });
 
   const calls = tried.flatMap(({ journal }) => entriesOf(journal, 'call').map(({ at }) => at.call ?? ''));
-  for (const values of seededValues(fieldsOf(args), tables, calls)) {
+  for (const values of isSettled ? [] : seededValues(fieldsOf(args), tables, calls)) {
     for (const input of inputCodes(args, hasDatabase, values)) if (!isHopeless()) await tryInput(input);
     if (hasCompleted()) break;
   }
 
-  const [best] = tried.sort((a, b) => Number(b.completes) - Number(a.completes) || progress(b) - progress(a));
+  // An input that has come as far as a missing service shows what to provide, and one that returned early does not.
+  const rank = (run: Tried): number => 2 * Number(run.completes) + Number(lacksService(problemOf(run)));
+  const [best] = tried.sort((a, b) => rank(b) - rank(a) || progress(b) - progress(a));
   const { input, entity, workflow } = best!;
-  runner.use(Object.assign(draft, { input, entity, workflow }));
+  // An input that is the same in every trial gets fresh data unasked.
+  const freshData = /\btrial\b/.test(input) && changesOlderRow(best!);
+  runner.use(Object.assign(draft, { input, entity, workflow, freshData }));
   // An activity may be polling for something that takes real time.
   const wasCut = entriesOf(best!.journal, 'disturbed').some(({ reason }) => reason === GIVEN_UP);
   return wasCut && !isHopeless() ? tryOnce(runner, draft, true) : best!;

@@ -6,6 +6,7 @@ import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { printable } from '../core/printable.js';
 import { undosOf } from '../core/steps.js';
+import { unique } from '../core/unique.js';
 import { installRuntime } from '../engines/temporal/runtime.js';
 import type { CleanUps } from '../run/clean-ups.js';
 import { loadSuite } from '../run/load-suite.js';
@@ -14,8 +15,9 @@ import { startServers } from '../servers/servers.js';
 import { suiteFiles, type LoadedSuite } from '../suite/read-suite.js';
 import { runTrial } from '../trial/run-trial.js';
 import { draftCommandSuite } from './draft-command-suite.js';
-import { problemOf } from './draft-runner.js';
+import { lacksReply, problemOf } from './draft-runner.js';
 import { draftSuite, workflowModules } from './draft-suite.js';
+import { earlierSuite, setAside, type EarlierSuite } from './earlier-suite.js';
 import { githubJob } from './github-job.js';
 import { namedSample, projectSamples, type Sample } from './histories.js';
 import { otherProject, type OtherProject } from './languages/languages.js';
@@ -29,6 +31,7 @@ import { STARTER, STARTER_SUITE, starterSuite } from './templates.js';
 
 /** An activity may fail at random. */
 const CLEAN_TRIES = 6;
+const AGAIN = 'Then run: npx saga-chaos init --again';
 
 function write(files: Record<string, string>): void {
   for (const [file, text] of Object.entries(files)) {
@@ -98,6 +101,7 @@ export interface InitOptions {
   github?: boolean;
   workflow?: string;
   history?: string;
+  again?: boolean;
   host?: string[];
   unconfined?: boolean;
 }
@@ -105,8 +109,9 @@ export interface InitOptions {
 async function writeSuite(
   host: Host,
   cleanUps: CleanUps,
-  { workflow, host: hosts, unconfined }: InitOptions,
+  { workflow, host: named = [], unconfined }: InitOptions,
   given?: Sample,
+  earlier?: EarlierSuite,
 ): Promise<void> {
   const project = new Project();
   const other = unlessTypeScript(project);
@@ -119,15 +124,18 @@ async function writeSuite(
   if (isEmpty && inTheWay)
     throw new UsageError(`No workflow was found, and ${inTheWay} is in the way of a starter saga.`);
 
-  const standIns = await offeredStandIns(hosts, host.say);
+  const kept = earlier?.services ?? {};
+  const hosts = unique([...(kept.hosts ?? []), ...named]);
+  const standIns = { ...(await offeredStandIns(hosts, host.say)), ...kept.standIns };
   const services: Services = {
     ...(other ? servicesFor(project, other) : isEmpty ? {} : servicesOf(project, !unconfined)),
-    ...{ hosts, standIns },
+    ...{ ...kept, hosts: hosts.length > 0 ? hosts : undefined, standIns },
   };
   const session = {
     host,
     cleanUps,
     called: new Map<string, string>(),
+    keptInput: earlier?.input,
     samples: given ? [given] : await projectSamples(host.say),
     servers: await startServers(host, { unconfined }, services.postgres ?? false),
   };
@@ -137,21 +145,24 @@ async function writeSuite(
     : isEmpty
       ? {}
       : await draftSuite(session, project, services, workflow);
-  services.standIns = calledStandIns(standIns, session.called);
+  services.standIns = { ...calledStandIns(standIns, session.called), ...kept.standIns };
   const [file, text] = draft
     ? [`${draft.workflow.name.replaceAll('/', '-')}.suite.ts`, suiteText(draft)]
     : [STARTER_SUITE, starterSuite()];
+  if (earlier) console.log(`Moved ${earlier.file} to ${setAside(earlier.file)}`);
   write({ ...(!draft && STARTER), [file]: text });
   if (problem && !draft?.stubs)
     throw new UsageError(
-      `${problem}\nMend that in ${file}, whose steps are only guessed. Or start what the saga needs, delete that file, and run init again.`,
+      `${problem}\nMend that in ${file}, whose steps are only guessed, or start what the saga needs. ${AGAIN}`,
     );
   if (draft?.neverCompletes)
     throw new UsageError(
       [
         `${draft.workflow.name} was not seen to complete. With no fault, ${draft.neverCompletes}`,
-        `Its input may name data that is not there. Put those rows in a file named seed.sql, delete ${file}, and run init again.`,
-        'Or mend the input in that file, and check its steps and its outcome, which are from this run.',
+        lacksReply(draft.neverCompletes)
+          ? `Mend that in ${file}.`
+          : `Its input may name data that is not there. Put those rows in a file named seed.sql, or mend the input in ${file}.`,
+        `Its steps and its outcome are only from this run. ${AGAIN}`,
       ].join('\n'),
     );
   if (draft?.entity && !draft.entity.isSeen)
@@ -173,25 +184,35 @@ async function writeSuite(
         `The saga could not be run with its own activities. ${problem}`,
         `So ${file} has stubs in their place. A search on stubs finds mistakes in the workflow's logic, but never passes.`,
         'To search now: npx saga-chaos run',
-        `To test the activities too, give them what they need, delete ${file}, and run: npx saga-chaos init`,
+        `To test the activities too, give them what they need. ${AGAIN}`,
       ].join('\n'),
     );
 }
 
 /** Starts a suite in the current folder, and runs its clean trial. It overwrites nothing. */
 export async function init(options: InitOptions): Promise<void> {
-  const { github, history } = options;
+  const { github, history, again } = options;
   const sample = history === undefined ? undefined : await namedSample(history);
   const { workflow = sample?.workflow } = options;
   if (sample && sample.workflow !== workflow)
     throw new UsageError(`--history: ${history} is a history of ${sample.workflow}, not of ${workflow}.`);
-  const existing = suiteFiles(false).find((file) => !workflow || file.startsWith(`${workflow}.suite.`));
-  if (existing)
-    console.log(`Kept ${existing}, which is already there. Move it away to have another written.`);
+  const [existing, another] = suiteFiles(false).filter(
+    (file) => !workflow || file.startsWith(`${workflow}.suite.`),
+  );
+  if (again && another) throw new UsageError('--again: there are several suites. Name one with --workflow.');
+  const earlier = again && existing ? await earlierSuite(existing) : undefined;
+  if (existing && !earlier)
+    console.log(`Kept ${existing}, which is already there. Give --again to have it written anew.`);
   else
     await withTemporaryHost(async (host, cleanUps) => {
       installRuntime(() => {});
-      await writeSuite(host, cleanUps, { ...options, workflow }, sample);
+      await writeSuite(
+        host,
+        cleanUps,
+        { ...options, workflow: earlier?.workflow ?? workflow },
+        sample,
+        earlier,
+      );
     });
 
   if (github ?? (await wantsGithubJob()))

@@ -94,7 +94,10 @@ export class Observer {
     );
 
     const all = [clean, ...runs].flatMap(({ journal }) => journal.entries);
-    const unseen = this.runner.environment.activities.filter((name) => !scheduledIn(all).includes(name));
+    // A worker also has the activities of other workflows. This one's code shows its own, unless a helper calls them.
+    const unseen = scheduledIn(all).every((name) => draft.workflow.words.has(name))
+      ? this.runner.unrun(draft, all)
+      : this.runner.environment.activities.filter((name) => !scheduledIn(all).includes(name));
     const pairing = pairSteps({ failures, calls: callsIn(all), unseen });
     const undos = allUndos(pairing.steps);
     const unreached = this.runner.unrun(draft, all).filter((name) => !undos.includes(name));

@@ -34,6 +34,8 @@ export interface Session {
   called: Map<string, string>;
   /** From the histories that the user gave, or that the project has. */
   samples: Sample[];
+  /** The code of the arguments in the suite that is being written again. */
+  keptInput?: string;
 }
 
 /** Starts a suite's services and its worker, and stops them once `work` is done. */

@@ -1,4 +1,5 @@
 import { isAbsolute, relative, resolve } from 'node:path';
+import { unique } from '../core/unique.js';
 import type { WorkerCommand } from '../core/worker-command.js';
 import { hasOurSdk, takesInterceptors } from '../engines/temporal/add-interceptors.js';
 import { isEsModule } from '../suite/nearest-manifest.js';
@@ -44,6 +45,10 @@ export interface Draft {
   builds?: string[];
   /** The code of the arguments. */
   input: string;
+  /** That of an earlier suite, which is tried first. */
+  keptInput?: string;
+  /** It has ids of each trial's own, and yet the saga changes a row that all trials share. */
+  freshData?: boolean;
   interacts: boolean;
   /** Set if it does not end. */
   entity?: Entity;
@@ -105,14 +110,23 @@ function workerLines({ worker, activities, stubs, command }: Draft): string[] {
   ];
 }
 
-function inputLines({ workflow, input, neverCompletes, interacts, unreached = [] }: Draft): string[] {
+function inputLines({
+  workflow,
+  input,
+  keptInput,
+  neverCompletes,
+  interacts,
+  unreached = [],
+}: Draft): string[] {
   const { sampleFrom, args, messages } = workflow;
   const source = sampleFrom
     ? `From the sample in ${sampleFrom}.`
     : "GUESS: the input is made from the workflow's parameters.";
   const code = `(${input.includes('trial') ? 'trial' : ''}) => ${input}`;
   return [
-    ...(args.length > 0 ? [comment(source), comment('`trial` is unique, so make the ids from it.')] : []),
+    ...(args.length > 0 && input !== keptInput
+      ? [comment(source), comment('`trial` is unique, so make the ids from it.')]
+      : []),
     ...(neverCompletes ? [comment(`QUESTION: which input completes? With this one, ${neverCompletes}`)] : []),
     `input: ${code},`,
     ...(unreached.length > 0 && !neverCompletes
@@ -182,7 +196,7 @@ export function suiteFrame(): { imports: string[]; opening: string; closing: str
 /** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
 export function suiteText(draft: Draft): string {
   const { workflow, outcome, command, builds = [] } = draft;
-  const prepare = oneOrMore([builds, draft.services.prepare ?? []].flat());
+  const prepare = oneOrMore(unique([builds, draft.services.prepare ?? []].flat()));
   const { standIns, ...services } = { ...draft.services, prepare };
   const lines = [
     ...(command ? [] : [`workflowsPath: ${pathCode(workflow.file)},`]),
@@ -194,6 +208,12 @@ export function suiteText(draft: Draft): string {
       comment(`QUESTION: does the saga need ${what}? It failed, and is left out.`),
     ),
     ...inputLines(draft),
+    ...(draft.freshData
+      ? [
+          comment('The saga changes a row that was there before it, which each trial needs as it was.'),
+          'freshData: true,',
+        ]
+      : []),
     ...entityLines(draft.entity),
     ...outcomeLines(outcome),
     ...stepLines(draft.pairing),

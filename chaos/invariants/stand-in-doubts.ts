@@ -44,6 +44,8 @@ function rejected(journal: Journal): Call | undefined {
     .find(isUnsure);
 }
 
+export const MADE_UP_REPLY = 'The stand-in made up its reply';
+
 /** For a saga that does not end well even with no fault: what to do about the reply that it may have failed on. */
 export function replyAdvice(journal: Journal): string | undefined {
   const call =
@@ -52,7 +54,7 @@ export function replyAdvice(journal: Journal): string | undefined {
   const host = new URL(call.exchange!.origin).hostname;
   const { name } = call.exchange!.standIn!;
   return (
-    `The stand-in made up its reply to ${call.at.call} at ${host}. If the saga needs certain fields in it, give them in standIns:\n` +
+    `${MADE_UP_REPLY} to ${call.at.call} at ${host}. If the saga needs certain fields in it, give them in standIns:\n` +
     `  '${name === '*' ? host : name}': { replies: { '${call.at.call}': { status: 'succeeded' } } }`
   );
 }

@@ -57,6 +57,55 @@ test('an input takes its ids from the seeds, and an unset URL leads to a stand-i
   ).toEqual([expect.stringContaining('once/send')]);
 });
 
+test('a saga with ids of its own that uses up a seeded row gets that row back for each trial', async () => {
+  const folder = project(parent, {
+    'schema.sql': 'create table seats (free int); create table tickets (id text primary key);',
+    'seed.sql': 'insert into seats values (1);',
+    'workflows.ts': `${HEAD}
+      export async function sell(ticketId: string) {
+        if (!(await activities.take())) throw sdk.ApplicationFailure.create({ message: 'Sold out' });
+        try { await activities.issue(ticketId); } catch (error) { await activities.giveBack(); throw error; }
+      }`,
+    'worker.js': worker(
+      `take: async () => (await pool.query('update seats set free = free - 1 where free > 0')).rowCount,
+       giveBack: async () => void (await pool.query('update seats set free = free + 1')),
+       issue: async (id) => void (await pool.query('insert into tickets values ($1) on conflict do nothing', [id]))`,
+      'const pool = new (require("pg").Pool)({ connectionString: process.env.DATABASE_URL });',
+    ),
+  });
+  symlinkSync(resolve('node_modules/pg'), join(folder, 'node_modules/pg'));
+  expect((await init(folder, 'sell', 0)).suite).toMatch(
+    /input: \(trial\) => \[trial\].*freshData: true.*take: 'giveBack'/s,
+  );
+});
+
+test('init names a made-up reply that the saga fails on, and learns the steps once the suite has that reply', async () => {
+  const folder = project(parent, {
+    'workflows.ts': `${HEAD}
+      export async function sell(id: string) {
+        await activities.hold(id);
+        try { await activities.pay(id); } catch (error) { await activities.release(id); throw error; }
+      }`,
+    'worker.js': worker(
+      `async hold() { if (await post('problems')) throw new Error('Not held'); },
+       pay: () => post('payments'), release: () => post('releases'), async cancelPay() {}`,
+      "const post = async (path) => (await fetch('https://shop.example/' + path, { method: 'POST' })).json();",
+    ),
+  });
+  const first = await init(folder, 'sell', 2);
+  expect(first.all).toMatch(/made up its reply to POST \/problems.*init --again/s);
+  expect(first.suite).not.toContain('stubs');
+
+  const standIn = "'shop.example': { replies: { 'POST /problems': null } }";
+  const mended = first.suite.replace("'shop.example': true", standIn).replace('[trial]', '[`own-${trial}`]');
+  writeFileSync(join(folder, 'sell.suite.ts'), mended);
+  const { suite } = await init(folder, 'sell', 0, '--again');
+  // `cancelPay` is another workflow's.
+  for (const part of [standIn, '[`own-${trial}`]', "hold: 'release'", 'pay: null'])
+    expect(suite).toContain(part);
+  expect(readFileSync(join(folder, 'sell.suite.ts.1.old'), 'utf8')).toBe(mended);
+});
+
 /** A history in which `ship` was sent the signal `go`, and `quote` returned. */
 function history(encoding = 'json/plain') {
   const payloads = (data) => ({
@@ -98,7 +147,7 @@ test('a history gives the workflow, its input and its messages, and the results 
   const file = join(parent, 'download.json');
   writeFileSync(file, history());
   const { suite } = await init(folder, 'ship', 2, '--history', file);
-  expect(suite).toContain("parcelId: `P-${trial}`, zone: 'north'");
+  expect(suite).toMatch(/parcelId: `P-\$\{trial\}`,\s+zone: 'north'/);
   expect(suite).toContain("await workflow.signal('go', { by: 'rail' });");
   expect(suite).toContain("quote: { lane: 'R9' },");
   expect(suite).not.toContain('sk_live_0');
