@@ -7,6 +7,7 @@ export interface SearchOptions {
   engine?: EngineName;
   depth?: number;
   sample?: number;
+  exhaustive?: boolean;
   seed?: number;
   grep?: string;
   /** Such as `1/4`. */

@@ -58,10 +58,11 @@ export function addKnownCommands(program: Command): void {
     .option(...RUN_FLAG)
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (id: string, options: KnownOptions) => {
-      const { suite, plan } = (await saved()).findTrial(id, options.run).found;
+      const { found } = (await import('../run/find-saga.js')).findSaga(id, options.run);
+      const { suite, plan } = found;
       changeKnown(options.known, (known) => {
         known.pinned = [
-          ...known.pinned.filter((each) => trialId(each.suite, each.plan) !== id),
+          ...known.pinned.filter((each) => trialId(each.suite, each.plan) !== found.id),
           { suite, plan },
         ];
       });

@@ -83,6 +83,7 @@ export function createProgram(exit: (code: number) => void): Command {
     .optionsGroup('What to try:')
     .option('--depth <n>', 'try every plan of up to n faults, instead of the default', wholeNumber(1, 10))
     .option('--sample <n>', 'afterwards, try n random plans with more faults', wholeNumber(1))
+    .option('--exhaustive', 'give every plan a trial of its own, though another trial covers it')
     .option(
       '--seed <n>',
       'decides the order of the plans, and which are sampled',

@@ -22,6 +22,8 @@ export interface AttemptInfo {
   args: string;
   /** Where the workflow scheduled it. */
   stack?: string[];
+  /** A hash of the whole call stack at that moment. */
+  site?: string;
   /** Absent if they were not shortened. */
   waits?: RealWaits;
 }

@@ -71,6 +71,8 @@ export type Observation =
       args?: string;
       /** On a first attempt: where the workflow scheduled it, as `file:line`, the innermost first. */
       stack?: string[];
+      /** A hash of the workflow's call stack at that moment. Only a TypeScript workflow has one. */
+      site?: string;
       /** The harness heard of it only once it had ended, so no fault can land on it. */
       past?: true;
     }

@@ -8,14 +8,20 @@ import type { Trial } from './trial.js';
 /** A fault that an activity has to meet before a search that is cut short may pass. */
 export interface Lack {
   activity: string;
-  fault: 'lost reply' | 'lasting failure';
+  /** `suspect fault`: one of a shared trial that broke something. */
+  fault: 'lost reply' | 'lasting failure' | 'suspect fault';
 }
 
-/** What became of the plans of one stage of the search. `plans` is the sum of the other counts. */
+/** What became of the plans of one stage of the search. `plans` is the sum of the other counts, less `shared`. */
 export interface Level {
   name: string;
   plans: number;
+  /** In a trial of its own. */
   ran: number;
+  /** Another trial stands for it. */
+  covered?: number;
+  /** How many trials had the faults of several of these plans. */
+  shared?: number;
   /** Skipped: it contains a plan that fails. */
   containsFailing: number;
   /** Skipped: its trial never came to one of its points. */

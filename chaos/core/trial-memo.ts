@@ -6,6 +6,7 @@ import type { RunEnd } from './journal.js';
 export const TRIAL_KEY = 'sagaChaos';
 export const WAITS_HEADER = 'sagaChaosWaits';
 export const STACK_HEADER = 'sagaChaosStack';
+export const SITE_HEADER = 'sagaChaosSite';
 export const TIMERS_QUERY = 'sagaChaosTimers';
 export const SKIP_SIGNAL = 'sagaChaosSkip';
 

@@ -1,4 +1,4 @@
-import type { Plan } from './plan.js';
+import type { Fault, Plan } from './plan.js';
 import type { Verdict } from './verdict.js';
 
 /** Where a saga is in Temporal. */
@@ -28,6 +28,8 @@ export interface Trial extends Verdict, WorkflowLocation {
   bypassed?: string[];
   /** What came of it hung on a race between branches or with a message, which its plan did not decide. */
   raced?: true;
+  /** It stands for this many plans, whose last faults are its own last ones. Retries absorbed them all. */
+  shared?: number;
 
   plan: Plan;
   /** Paths inside the run's folder. */
@@ -39,4 +41,9 @@ export interface Trial extends Verdict, WorkflowLocation {
   endedMs?: number;
   tries: number;
   durationMs: number;
+}
+
+/** The faults that a trial was there to try. Its earlier ones only set the scene. */
+export function ownFaults({ plan, shared = 1 }: Trial): Fault[] {
+  return plan.faults.slice(-shared);
 }

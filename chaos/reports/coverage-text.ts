@@ -15,6 +15,7 @@ export function shortfall(report: Report): string | undefined {
 
 function levelLine(level: Level, report: Report): string {
   const rest = [
+    [level.covered ?? 0, 'covered by other trials'],
     [level.containsFailing, 'skipped as they contain a failing plan'],
     [level.cannotFire, 'skipped as they cannot fire'],
     [level.filtered, 'left out by --grep or --shard'],
@@ -37,6 +38,14 @@ function engineLine({ name }: SuiteCoverage, { trials }: Report): string[] {
     : [];
 }
 
+function coverLine({ levels }: SuiteCoverage): string[] {
+  const shared = levels.reduce((sum, level) => sum + (level.shared ?? 0), 0);
+  const sharing = shared > 0 ? `${plural(shared, 'trial')} had the faults of several plans. ` : '';
+  return levels.some(({ covered }) => covered)
+    ? [`${sharing}With --exhaustive, each covered plan gets a trial of its own.`]
+    : [];
+}
+
 export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   const cutOff = suite.levels.reduce((sum, { notRun }) => sum + notRun, 0);
   const partial = suite.levels.slice(0, -1).some(({ notRun, filtered }) => notRun + filtered > 0);
@@ -45,6 +54,7 @@ export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   );
   return [
     ...suite.levels.map((level) => levelLine(level, report)),
+    ...coverLine(suite),
     ...engineLine(suite, report),
     ...(partial ? ['Deeper plans come from trials that ran, so a full run has more of them.'] : []),
     ...(cutOff > 0 && cutBy(report)?.startsWith('--')

@@ -2,24 +2,25 @@ import { isMessage } from '../core/plan.js';
 import { printable } from '../core/printable.js';
 import type { SuiteCoverage } from '../core/report.js';
 import { allUndos } from '../core/steps.js';
-import type { Trial } from '../core/trial.js';
+import { ownFaults, type Trial } from '../core/trial.js';
 import { FAULT_KINDS } from '../faults/kinds.js';
 
 const [EVENTS, MESSAGES] = ['(events)', '(messages)'];
 
-/** Fault kind by step. A plan counts under its last fault. */
+/** Fault kind by step. A trial counts under the faults that it was there to try. */
 export function faultTable({ steps, reads }: SuiteCoverage, trials: Trial[]): string[] {
   const undos = allUndos(steps);
   const declared = [...Object.keys(steps), ...reads, ...undos];
   const clean = new Map(
     trials.flatMap(({ plan, compensations }) => (plan.faults.length ? [] : [[plan.input, compensations]])),
   );
-  const faulted = trials.flatMap((trial) => {
-    const fault = trial.plan.faults.at(-1);
-    if (!fault) return [];
-    const { event, activity } = fault.at;
-    return { trial, kind: fault.kind, column: isMessage(fault.at) ? MESSAGES : event ? EVENTS : activity };
-  });
+  const faulted = trials.flatMap((trial) =>
+    ownFaults(trial).map(({ kind, at }) => ({
+      trial,
+      kind,
+      column: isMessage(at) ? MESSAGES : at.event ? EVENTS : at.activity,
+    })),
+  );
   if (faulted.length === 0) return [];
   const letter = (undo: string): string => (undos.indexOf(undo) + 10).toString(36);
 

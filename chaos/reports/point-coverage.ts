@@ -60,7 +60,7 @@ export class PointCoverage {
     }
   }
 
-  /** A trial counts under its last fault, since its earlier ones only set the scene. */
+  /** A trial counts under its last fault, or each of those that shared it, since its earlier ones only set the scene. */
   rows(trials: Trial[]): PointRow[] {
     const earlier = new Map<Cell, Trial[]>();
     for (const trial of trials) {
@@ -71,7 +71,7 @@ export class PointCoverage {
         const fired = trial.faults[index]?.fired ?? false;
         row.reached ||= fired;
         if (!fired) cell.missed.push(trial);
-        else if (index === last) cell.fired.push(trial);
+        else if (index <= last && index > last - (trial.shared ?? 1)) cell.fired.push(trial);
         else if (!earlier.get(cell)?.push(trial)) earlier.set(cell, [trial]);
       }
     }

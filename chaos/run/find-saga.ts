@@ -10,6 +10,7 @@ import { searchAttributesOf } from '../servers/search-attributes.js';
 import { ownFiles } from '../store/run-folder.js';
 import { RUNS } from '../store/runs.js';
 import { copyDatabase, sagaOfWorkflow } from '../store/temporal-database.js';
+import { coveredPlan } from './covered-plan.js';
 import { candidates, readRun, type SavedRun } from './saved-run.js';
 
 export interface FoundSaga extends SavedRun {
@@ -26,7 +27,9 @@ const groupsOf = ({ report }: SavedRun): { id: string; trial: string }[] => [
 
 function inReport(run: SavedRun, id: string): FoundSaga | undefined {
   const trial = groupsOf(run).find((each) => each.id === id)?.trial ?? id;
-  const found = trialsOf(run).find((each) => each.id === trial || each.workflowId === id);
+  const found =
+    trialsOf(run).find((each) => each.id === trial || each.workflowId === id) ??
+    coveredPlan(run.folder, run.report, id);
   return found && { ...run, found };
 }
 

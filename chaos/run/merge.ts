@@ -28,6 +28,8 @@ function mergeLevels(levels: [Level, ...Level[]], index: number, sharded: boolea
   for (const level of levels.slice(1)) {
     for (const key of ['plans', 'ran', 'containsFailing', 'cannotFire', 'filtered', 'notRun'] as const)
       merged[key] += level[key];
+    for (const key of ['covered', 'shared'] as const)
+      if (level[key]) merged[key] = (merged[key] ?? 0) + level[key];
     if (level.lacks) merged.lacks = [...(merged.lacks ?? []), ...level.lacks];
     // Every shard lists all single faults, and leaves out those of the others.
     if (sharded && index === 0) for (const key of ['plans', 'filtered'] as const) merged[key] -= level.plans;
@@ -100,7 +102,7 @@ function missingShard(reports: Report[]): string | undefined {
 /** Two shards can each come to one plan, with its faults in another order. */
 function dropTwins(report: Report): void {
   const passed = report.trials.filter(
-    (trial) => brokeNothing(trial) && trial.plan.faults.length > 1 && !trial.experiment,
+    (trial) => brokeNothing(trial) && trial.plan.faults.length > 1 && !trial.experiment && !trial.shared,
   );
   const twins = new Set(
     groups(passed, ({ suite, plan }) => `${suite} ${planKey(plan)}`).flatMap((same) =>

@@ -12,6 +12,8 @@ export interface RunOptions extends ServerOptions {
   engine?: EngineName;
   depth?: number;
   sample?: number;
+  /** Every plan runs in a trial of its own. */
+  exhaustive?: boolean;
   grep?: string;
   shard?: [index: number, count: number];
   maxTrials?: number;

@@ -8,7 +8,6 @@ import { nearest } from '../core/nearest.js';
 import { planSchema } from '../core/plan.js';
 import type { Question } from '../core/question.js';
 import { addTrial, type Report } from '../core/report.js';
-import type { Trial } from '../core/trial.js';
 import { formatVersion, readJson } from '../store/json-file.js';
 import { RUNS, savedRuns, UNFINISHED } from '../store/runs.js';
 import { conclude } from './conclude.js';
@@ -98,10 +97,6 @@ function find<T extends { id: string }>(
     );
   }
   throw new UsageError(`There is no ${what} "${id}" in ${given ?? RUNS}.${hint}`);
-}
-
-export function findTrial(id: string, folder?: string): SavedRun & { found: Trial } {
-  return find('trial', id, folder, ({ trials, skipped }) => [...trials, ...skipped]);
 }
 
 export function findAcceptable(id: string, folder?: string): Finding | Question {

@@ -1,3 +1,4 @@
+import { UsageError } from '../core/errors.js';
 import type { Journal } from '../core/journal.js';
 import type { Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
@@ -5,7 +6,7 @@ import { brokeNothing } from '../core/verdict.js';
 import { isExclusive } from '../faults/kinds.js';
 import { baselineOf, widen } from '../operations/baseline.js';
 import { timeLeft } from '../reports/progress.js';
-import type { TrialRunner } from '../search/trial-runner.js';
+import type { BatchOptions, Feed, TrialRunner } from '../search/trial-runner.js';
 import { readJournal, type EndedTrial } from '../store/run-folder.js';
 import { needsOwnWorker, type Tried } from '../trial/run-trial.js';
 import type { TrialContext } from '../trial/trial-context.js';
@@ -13,16 +14,22 @@ import type { Share } from './distributed/coordinator.js';
 import { GuardedTrials } from './guarded-trials.js';
 import type { RunState } from './run-state.js';
 import type { Job } from './scheduler/batch-workflow.js';
-import type { Concurrency, TrialScheduler } from './scheduler/trial-scheduler.js';
+import type { Concurrency } from './scheduler/job-queue.js';
+import type { LocalScheduler } from './simulation/local-scheduler.js';
 
 const ONE_AT_A_TIME: Concurrency = { shared: 1, alone: 1 };
 /** If this many stay inconclusive on a quiet machine, load was not the cause. */
 const MOST_IN_VAIN = 2;
 
+function oneByOne<T>(all: T[]): () => T | undefined {
+  let next = 0;
+  return () => all[next++];
+}
+
 export interface RunnerOptions {
   share?: Share;
-  /** Takes the place of Temporal, except for the plans that are to run one at a time. */
-  runPlan?: (plan: Plan) => Promise<Tried>;
+  /** Takes the place of Temporal, except for the plans that are to run one at a time or for real. */
+  runPlan?: (plan: Plan, shared?: boolean) => Promise<Tried>;
   /** What `runPlan` runs its trials with. */
   guarded?: GuardedTrials;
 }
@@ -31,7 +38,7 @@ export interface RunnerOptions {
 export function scheduledRunner(
   run: Pick<RunState, 'folder' | 'progress' | 'ended' | 'time' | 'file' | 'fail' | 'trialFailed'> &
     Partial<Pick<RunState, 'atTimeOut'>>,
-  scheduler: Pick<TrialScheduler, 'run' | 'concurrency'>,
+  scheduler: Pick<LocalScheduler, 'run' | 'concurrency'>,
   context: TrialContext,
   { share, runPlan, guarded = new GuardedTrials() }: RunnerOptions = {},
 ): TrialRunner {
@@ -60,10 +67,9 @@ export function scheduledRunner(
   const kept = ({ trial, execution }: Tried): EndedTrial => ({ trial, ...folder.keep(trial, execution) });
 
   async function schedule(
-    jobs: Job[],
+    draw: () => Job | undefined,
     running: Map<number, Plan>,
-    concurrency: Concurrency,
-    stop: (() => boolean) | undefined,
+    { alone, real, stop }: BatchOptions,
     hear: (index: number, ended: EndedTrial) => void,
   ): Promise<void> {
     const stopped = (): boolean => run.ended || (stop?.() ?? false);
@@ -71,98 +77,128 @@ export function scheduledRunner(
       try {
         if (!run.ended) hear(index, ended);
       } catch (cause) {
-        run.fail(new Error(`A trial could not be saved in ${folder.path}`, { cause }));
+        // The search draws further plans as it hears of a trial, and may find that there are too many.
+        run.fail(
+          cause instanceof UsageError
+            ? cause
+            : new Error(`A trial could not be saved in ${folder.path}`, { cause }),
+        );
       }
     };
-    // Clean trials are about this machine, and so is running alone.
-    const shareable =
-      share &&
-      concurrency !== ONE_AT_A_TIME &&
-      jobs.every(({ plan }) => plan.faults.length > 0 && !plan.recorded);
-    const own = shareable ? await share(jobs, stopped, heard) : jobs;
-    await scheduler.run(own, concurrency, async ({ index, plan: given, alone }) => {
+    // Running alone is about this machine, and so are clean trials.
+    if (share && !alone) {
+      const jobs: Job[] = [];
+      for (let job; (job = draw()); ) jobs.push(job);
+      const isShareable = jobs.every(({ plan }) => plan.faults.length > 0 && !plan.recorded);
+      draw = oneByOne(isShareable ? await share(jobs, stopped, heard) : jobs);
+    }
+    // Trials that waited for their turn at the data would still run after the search was told to stop.
+    const concurrency = alone || context.data?.inTurn ? ONE_AT_A_TIME : scheduler.concurrency;
+    const next = (): Job | undefined => (stopped() ? undefined : draw());
+    await scheduler.run(next, concurrency, async (job) => {
       if (stopped()) return false;
       // A copy, as one plan may run several times at once.
-      const plan = { ...given };
-      running.set(index, plan);
-      await (runPlan && concurrency !== ONE_AT_A_TIME ? runPlan(plan) : guarded.run(context, plan, alone))
-        .then((tried) => heard(index, kept(tried)))
+      const plan = { ...job.plan };
+      running.set(job.index, plan);
+      await (
+        runPlan && !alone && !real
+          ? runPlan(plan, job.shared)
+          : guarded.run(context, plan, job.alone, job.shared ? 1 : undefined)
+      )
+        .then((tried) => heard(job.index, kept(tried)))
         .catch(run.trialFailed);
-      running.delete(index);
+      running.delete(job.index);
       guarded.settle(plan);
       return !run.ended;
     });
     if (run.ended) throw new Error('The run is over');
   }
 
-  return {
-    journal: (trial) => readJournal(folder.path, trial),
+  async function drain(feed: Feed, options: BatchOptions, keep?: (index: number, trial: Trial) => void): Promise<void> {
+    const { alone, sharedBy, reported, each } = options;
+    const putOff = new Map<number, EndedTrial>();
+    const running = new Map<number, Plan>();
+    const retried = new Set<number>();
+    let [drawn, violated, inVain] = [0, 0, 0];
+    const isOwed = (index: number, { trial }: EndedTrial): boolean =>
+      retried.has(index) || inVain >= MOST_IN_VAIN || trial.outcome === 'unfinished';
+    const [startedAt, doneBefore] = [performance.now(), feed.progress().done];
 
-    async run(title, plans, { alone = false, stop, reported, each } = {}) {
-      const trials: Trial[] = [];
-      const putOff = new Map<number, EndedTrial>();
-      const running = new Map<number, Plan>();
-      const retried = new Set<number>();
-      let [done, violated, inVain] = [0, 0, 0];
-      const isOwed = (index: number, { trial }: EndedTrial): boolean =>
-        retried.has(index) || inVain >= MOST_IN_VAIN || trial.outcome === 'unfinished';
-      const startedAt = performance.now();
-
-      function accept(index: number, { trial, ...files }: EndedTrial): void {
-        const isReported = reported?.(trial, files.journal) ?? true;
-        if (trial.plan.faults.length === 0) learn(trial, files.journal, isReported);
-        if (isReported) {
-          run.file(trial, files);
-          announce(trial);
-        }
-        trials[index] = trial;
-        each?.(trial, files.journal);
-        if (trial.verdict === 'violated') violated++;
-        const left = timeLeft(++done, plans.length, performance.now() - startedAt, run.time.searchLeftMs);
-        const counts = [`${done} of ${plans.length}`, violated > 0 && `${violated} violated`, left];
-        // The title comes last, as a narrow terminal cuts the line.
-        run.progress.show(`${context.suite.name}: ${counts.filter(Boolean).join(', ')} (${title})`);
+    function accept(index: number, { trial, ...files }: EndedTrial): void {
+      trial.shared = sharedBy?.(trial.plan);
+      const isReported = reported?.(trial, files.journal) ?? true;
+      if (trial.plan.faults.length === 0) learn(trial, files.journal, isReported);
+      if (isReported) {
+        run.file(trial, files);
+        announce(trial);
       }
+      keep?.(index, trial);
+      each?.(trial, files.journal);
+      if (trial.verdict === 'violated' && !trial.shared) violated++;
+      const { title, done, total } = feed.progress();
+      const elapsedMs = performance.now() - startedAt;
+      const left = timeLeft(done - doneBefore, total - doneBefore, elapsedMs, run.time.searchLeftMs);
+      const counts = [`${done} of ${total}`, violated > 0 && `${violated} violated`, left];
+      // The title comes last, as a narrow terminal cuts the line.
+      run.progress.show(`${context.suite.name}: ${counts.filter(Boolean).join(', ')} (${title})`);
+    }
 
-      /** A plan that is cut off counts as not run, unless its saga may be one that never ends. */
-      function reportCutOff(): void {
-        for (const [index, plan] of running) {
-          const tried = guarded.cutOff(plan);
-          if (tried) putOff.set(index, kept(tried));
-        }
-        for (const [index, ended] of putOff) if (isOwed(index, ended)) accept(index, ended);
+    /** A plan that is cut off counts as not run, unless its saga may be one that never ends. */
+    function reportCutOff(): void {
+      for (const [index, plan] of running) {
+        const tried = guarded.cutOff(plan);
+        if (tried) putOff.set(index, kept(tried));
       }
-      // A repeat adds nothing to the trial that it repeats.
-      if (!reported) run.atTimeOut?.add(reportCutOff);
+      for (const [index, ended] of putOff) if (isOwed(index, ended)) accept(index, ended);
+      putOff.clear();
+    }
+    // A repeat adds nothing to the trial that it repeats.
+    if (!reported || sharedBy) run.atTimeOut?.add(reportCutOff);
 
-      const jobs = plans.map((plan, index) => ({
-        index,
-        plan,
-        alone: needsOwnWorker(context, plan),
-        exclusive: isExclusive(plan),
-      }));
-      // Trials that waited for their turn at the data would still run after the search was told to stop.
-      const concurrency = context.data?.inTurn ? { shared: 1, alone: 1 } : scheduler.concurrency;
-      await schedule(jobs, running, alone ? ONE_AT_A_TIME : concurrency, stop, (index, ended) => {
-        if (ended.trial.verdict === 'inconclusive' && !alone && plans.length > 1) putOff.set(index, ended);
+    function draw(): Job | undefined {
+      const plan = feed.next();
+      if (!plan) return undefined;
+      const [alone, exclusive] = [needsOwnWorker(context, plan), isExclusive(plan)];
+      return { index: drawn++, plan, alone, exclusive, shared: sharedBy?.(plan) !== undefined };
+    }
+
+    // Other plans may have waited for the verdict of one that was put off.
+    for (let more = true; more; ) {
+      await schedule(draw, running, options, (index, ended) => {
+        const isLoaded = !alone && feed.progress().total > 1 && !sharedBy?.(ended.trial.plan);
+        if (ended.trial.verdict === 'inconclusive' && isLoaded) putOff.set(index, ended);
         else accept(index, ended);
       });
 
       // The run's own load may be what kept these from a verdict, so they go again once it has passed.
-      const again = jobs.flatMap((job) => (putOff.has(job.index) ? { ...job, alone: true } : []));
-      await schedule(
-        again,
-        running,
-        ONE_AT_A_TIME,
-        () => inVain >= MOST_IN_VAIN || run.time.isOver,
-        (index, ended) => {
-          retried.add(index);
-          if (ended.trial.verdict === 'inconclusive') inVain++;
-          if (ended.trial.verdict !== 'skipped') putOff.set(index, ended);
-        },
-      );
-      run.atTimeOut?.delete(reportCutOff);
+      const again = [...putOff].map(([index, { trial }]) => ({
+        ...{ index, plan: trial.plan },
+        ...{ alone: true, exclusive: true },
+      }));
+      const stop = (): boolean => inVain >= MOST_IN_VAIN || run.time.isOver;
+      await schedule(oneByOne(again), running, { alone: true, stop }, (index, ended) => {
+        retried.add(index);
+        if (ended.trial.verdict === 'inconclusive') inVain++;
+        if (ended.trial.verdict !== 'skipped') putOff.set(index, ended);
+      });
       reportCutOff();
+      more = again.length > 0;
+    }
+    run.atTimeOut?.delete(reportCutOff);
+  }
+
+  return {
+    journal: (trial) => readJournal(folder.path, trial),
+    drain: share ? undefined : drain,
+
+    async run(title, plans, options = {}) {
+      const trials: Trial[] = [];
+      let done = 0;
+      const feed = { next: oneByOne(plans), progress: () => ({ title, done, total: plans.length }) };
+      await drain(feed, options, (index, trial) => {
+        trials[index] = trial;
+        done++;
+      });
       return trials.filter(Boolean);
     },
   };

@@ -1,4 +1,5 @@
 import { commandsFor } from '../core/commands.js';
+import type { Finding } from '../core/finding.js';
 import { suiteInput, trialId, type Plan } from '../core/plan.js';
 import { addTrial, type SuiteCoverage } from '../core/report.js';
 import { brokeNothing } from '../core/verdict.js';
@@ -20,6 +21,8 @@ type SearchedRun = Pick<
   RunState,
   'options' | 'report' | 'known' | 'listed' | 'time' | 'trialsLeft' | 'shouldStop'
 >;
+
+const REPEATS = 3;
 
 async function runNamed(run: SearchedRun, runner: TrialRunner, search: Search, plans: Plan[]): Promise<void> {
   const { skipped } = run.report;
@@ -70,12 +73,13 @@ export async function searchSuite(
       faults: faultSwitches(suite.definition),
       trialsLeft: () => run.trialsLeft(),
       stop: () => run.shouldStop(),
+      note: (text) => coverage.notes.push(text),
     },
     clean,
   );
   coverage.levels = search.levels;
   // What Temporal has decided in a search that the simulator began.
-  for (const trial of report.trials.filter((each) => each.suite === suite.name)) search.remember(trial);
+  for (const trial of report.trials.filter((each) => each.suite === suite.name && !each.shared)) search.remember(trial);
 
   // With a clean trial that fails, every plan would, and the cause would drown.
   if (clean.length > 0 && clean.every(brokeNothing)) {
@@ -103,9 +107,9 @@ export async function searchSuite(
   const commands = commandsFor(options.output);
   const findings = groupFindings(failingTrials, commands);
   report.findings.push(...findings);
-  for (const finding of findings) {
-    // An accepted finding comes back in every pull request, where nobody asks how often.
-    const repeats = options.repeat ?? (acceptance(run.known, finding).accepted ? 1 : undefined);
-    await confirm(inTime, finding, failingTrials, commands, repeats);
-  }
+  // An accepted finding comes back in every pull request, where nobody asks how often.
+  const repeatsOf = (finding: Finding): number =>
+    options.repeat ?? (acceptance(run.known, finding).accepted ? 1 : REPEATS);
+  const repeated = findings.map((finding): [Finding, number] => [finding, repeatsOf(finding)]);
+  await confirm(inTime, repeated, failingTrials, commands);
 }

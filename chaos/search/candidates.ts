@@ -14,6 +14,8 @@ const MOST_PLANS = 2_000_000;
 export interface Candidate {
   plan: Plan;
   place: Place;
+  /** The trial to whose plan it adds that fault. */
+  from?: Trial;
 }
 
 /** Every plan that adds one fault to a journal's plan. */
@@ -39,7 +41,7 @@ export function childrenOf(
   for (const parent of parents.filter(isDecided)) {
     for (const candidate of extend(runner.journal(parent), switches)) {
       const key = planKey(candidate.plan);
-      if (!candidates.has(key)) candidates.set(key, candidate);
+      if (!candidates.has(key)) candidates.set(key, { ...candidate, from: parent });
     }
     if (candidates.size > MOST_PLANS)
       throw new UsageError(

@@ -2,7 +2,7 @@ import { groupBy } from '../core/group-by.js';
 import { entriesOf } from '../core/journal.js';
 import { sameOccurrence } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
-import { isExclusive, kindOf } from '../faults/kinds.js';
+import { hangs, kindOf } from '../faults/kinds.js';
 import { childrenOf, type Candidate } from './candidates.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -10,10 +10,10 @@ export const SINGLES = 'single faults';
 
 export const PAIRS = 'a failed step and a fault in a compensation';
 
-const SINGLES_TO_A_PAIR = 3;
-const WAVE = 16;
+/** Slow plans all start within this share of a search. */
+const SLOW_SHARE = 0.4;
 
-function failsStep({ plan: { faults }, place }: Candidate): boolean {
+export function failsStep({ plan: { faults }, place }: Candidate): boolean {
   return (
     (place.role === 'step' || place.role === 'read') &&
     Boolean(kindOf(faults[0]!).failsStep?.(faults[0]!, place))
@@ -46,21 +46,11 @@ export function pairsOf(
   });
 }
 
-/** `plans`, and the first of `others` that can run beside them. */
-export function filledWave<T extends Candidate>(plans: T[], others: T[]): T[] {
-  const beside = others.filter((each) => !plans.includes(each) && !isExclusive(each.plan));
-  return [...plans, ...beside.slice(0, Math.max(0, WAVE - plans.length))];
-}
-
-/** `singles` begins with one plan of each kind. The pairs go among those that follow. */
-export function mix<T extends Candidate>(singles: T[], pairs: T[]): T[] {
-  const kinds = new Set(singles.map(({ plan }) => plan.faults[0]!.kind)).size;
-  const left = [...pairs];
-  return [
-    ...singles.flatMap((single, index) => [
-      single,
-      ...left.splice(0, Number(index >= kinds && index % SINGLES_TO_A_PAIR === 0)),
-    ]),
-    ...left,
-  ];
+/** A trial that mostly waits would keep an idle machine waiting too, if it started last. */
+export function slowOnesSooner<T extends Candidate>(plans: T[]): T[] {
+  const isSlow = ({ plan }: T): boolean => hangs(plan) || Boolean(plan.faults.at(-1)!.outage);
+  return plans
+    .map((each, index) => ({ each, place: isSlow(each) ? index * SLOW_SHARE : index }))
+    .sort((a, b) => a.place - b.place)
+    .map(({ each }) => each);
 }

@@ -16,7 +16,8 @@ export function isWanted(plan: Plan, { suite, grep, shard }: Narrowing): boolean
   if (grep !== undefined && !id.includes(grep) && !grep.startsWith(`${id}+`) && !mayLeadTo(plan, id, grep))
     return false;
   if (!shard) return true;
-  const first = `${plan.input}/${pointId(plan.faults[0]!.at)}/${plan.faults[0]!.kind}`;
+  // Whatever the input, so that one input's trial can cover another's plan.
+  const first = `${pointId(plan.faults[0]!.at)}/${plan.faults[0]!.kind}`;
   return createHash('sha256').update(first).digest().readUInt32BE() % shard[1] === shard[0] - 1;
 }
 

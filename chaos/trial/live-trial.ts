@@ -90,7 +90,7 @@ export class LiveTrial implements SagaObserver {
     info.follows = followsOf(this.attempts, info);
     const attempt = { at, info, open: true, startedMs: this.recorder.ms };
     const id = this.attempts.push(attempt) - 1;
-    const { local, temporalAttempt, maximumAttempts, follows, args } = info;
+    const { local, temporalAttempt, maximumAttempts, follows, args, site } = info;
     this.recorder.add({
       type: 'attempt-started',
       at,
@@ -98,7 +98,7 @@ export class LiveTrial implements SagaObserver {
       temporalAttempt,
       maximumAttempts,
       follows,
-      args,
+      ...{ args, site },
       stack: before ? undefined : info.stack,
     });
     if (before && !before.failed) await this.saga.clock.afterTimeout(info);

@@ -9,9 +9,10 @@ import { newRun } from '../store/runs.js';
 
 const MAIN = fileURLToPath(new URL('../cli/main.js', import.meta.url));
 
-/** A simulated trial has no history, so its plan is replayed on Temporal, as a run of its own. */
+/** A simulated trial or a covered plan has no history, so its plan is replayed on Temporal, as a run of its own. */
 export async function onTemporal({ found, folder }: FoundSaga, suite?: string): Promise<FoundSaga> {
-  console.error(printable(`${found.id} ran in the simulator, so it has no history. Running it on Temporal.`));
+  const why = found.tries > 0 ? 'ran in the simulator' : 'had no trial of its own';
+  console.error(printable(`${found.id} ${why}, so it has no history. Running it on Temporal.`));
   const output = newRun(true);
   const flags = [
     `--run=${folder}`,

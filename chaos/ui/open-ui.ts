@@ -105,7 +105,8 @@ async function serve(host: Host, run: FoundSaga, options: UiOptions): Promise<vo
 /** Shows a saved run in Temporal UI, until it is interrupted. */
 export async function openUi(id: string | undefined, options: UiOptions): Promise<void> {
   const chosen = choose(id, options.run);
-  const run = chosen.found.engine === 'simulated' ? await onTemporal(chosen, options.suite) : chosen;
+  const hasHistory = chosen.found.engine !== 'simulated' && chosen.found.tries > 0;
+  const run = hasHistory ? chosen : await onTemporal(chosen, options.suite);
   await withTemporaryHost((host) => serve(host, run, options).then(() => new Promise(() => {}))).catch(
     (error: unknown) => {
       if (!(error instanceof Interruption)) throw error;

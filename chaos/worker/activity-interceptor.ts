@@ -14,6 +14,7 @@ import type { AttemptResult } from '../core/journal.js';
 import type { RecordedFailure } from '../core/plan.js';
 import {
   shortRetryMs,
+  SITE_HEADER,
   STACK_HEADER,
   TRIAL_KEY,
   WAITS_HEADER,
@@ -126,6 +127,7 @@ export function activityInterceptor(
         // The retry policy comes in a header, since an activity that is dispatched eagerly is not told it.
         const { nonRetryableErrorTypes, ...header } = read<TrialHeader>(TRIAL_KEY) ?? { follows: [] };
         const waits = read<RealWaits>(WAITS_HEADER);
+        const site = read<string>(SITE_HEADER);
         const args = inspect(input.args, WHOLE);
         const started = await harness.attemptStarted({
           ...header,
@@ -133,6 +135,7 @@ export function activityInterceptor(
           timeoutSavedMs: waits?.timeoutSavedMs,
           totalMs: waits ? waits.totalMs : info.scheduleToCloseTimeoutMs || undefined,
           stack: read<string[]>(STACK_HEADER),
+          site: site && hashArgs(site),
           workflowId: info.workflowExecution?.workflowId ?? '',
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
           workflowType: info.workflowType ?? '',

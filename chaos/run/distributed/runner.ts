@@ -69,9 +69,9 @@ export async function takeTrials(
   const guarded = new GuardedTrials();
   let taken = 0;
 
-  const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone }) => {
+  const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone, shared }) => {
     const { trial, execution } = await withHeartbeat(
-      guarded.run(environment, plan, alone).finally(() => guarded.settle(plan)),
+      guarded.run(environment, plan, alone, shared ? 1 : undefined).finally(() => guarded.settle(plan)),
     ).catch((cause: unknown) => {
       run.trialFailed(cause);
       throw cause;

@@ -2,22 +2,19 @@ import { proxyActivities } from '@temporalio/workflow';
 import type { Plan } from '../../core/plan.js';
 
 export interface Job {
-  /** Its place in the list that the search handed over. */
+  /** Its place among the plans that the search has handed over. */
   index: number;
   plan: Plan;
   alone: boolean;
   /** No other trial may run meanwhile. */
   exclusive: boolean;
-}
-
-export interface Queue {
-  jobs: Job[];
-  concurrency: number;
+  /** It only stands for its faults' own plans, and gets one try. */
+  shared?: boolean;
 }
 
 export interface ChaosActivities {
-  /** Arms the plan's faults, runs the saga, heals, and judges. Resolves to `false` once the search is to stop. */
-  runTrial: (job: Job) => Promise<boolean>;
+  /** Arms the plan's faults, runs the saga, heals, and judges. Resolves to the jobs that can start now that it has ended. */
+  runTrial: (job: Job) => Promise<Job[]>;
 }
 
 const { runTrial } = proxyActivities<ChaosActivities>({
@@ -25,14 +22,7 @@ const { runTrial } = proxyActivities<ChaosActivities>({
   retry: { maximumAttempts: 1 },
 });
 
-/** Runs a batch of trials, each phase's queues side by side. One workflow for each trial would halve the rate. */
-export async function trialBatch(phases: Queue[][]): Promise<void> {
-  async function work(jobs: Job[]): Promise<void> {
-    for (let job = jobs.shift(); job && (await runTrial(job)); job = jobs.shift());
-  }
-  for (const queues of phases) {
-    await Promise.all(
-      queues.flatMap(({ jobs, concurrency }) => Array.from({ length: concurrency }, () => work(jobs))),
-    );
-  }
+/** Runs a batch of trials. One workflow for each trial would halve the rate. */
+export async function trialBatch(jobs: Job[]): Promise<void> {
+  await Promise.all(jobs.map(async (job) => trialBatch(await runTrial(job))));
 }

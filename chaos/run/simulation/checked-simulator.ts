@@ -5,7 +5,7 @@ import { entriesOf } from '../../core/journal.js';
 import { trialId, type Plan } from '../../core/plan.js';
 import { brokeNothing, isDecided } from '../../core/verdict.js';
 import { canSimulate } from '../../engines/simulated/simulated-engine.js';
-import { hangs, kindOf } from '../../faults/kinds.js';
+import { kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
 import { needsOwnWorker, type Tried } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
@@ -70,16 +70,18 @@ export class CheckedSimulator {
     this.sharedWorker = pLimit(options.concurrency);
   }
 
-  async run(plan: Plan): Promise<Tried> {
-    if (!canSimulate(plan) || this.gaveUp) return this.onTemporal(plan);
+  async run(plan: Plan, shared = false): Promise<Tried> {
+    if (!canSimulate(plan) || this.gaveUp) return this.onTemporal(plan, shared);
     if (plan.faults.length === 0) return this.runClean(plan);
 
     const tried = await this.simulate(plan);
+    // Its faults will run singly, and Temporal is asked about those.
+    if (shared && !brokeNothing(tried.trial)) return tried;
     if (diedWithWorker(tried) && !tried.execution.raced) return tried;
     if (!decided(tried) || tried.execution.raced) {
       const reason = reasonOf(tried);
       this.declined.set(reason, (this.declined.get(reason) ?? 0) + 1);
-      return trialThatStands(tried, await this.onTemporal(plan), false);
+      return trialThatStands(tried, await this.onTemporal(plan, shared), false);
     }
     const behaviour = JSON.stringify(behaviourOf(tried));
     // A pass can be taken back later, but a violation is shown at once.
@@ -96,11 +98,6 @@ export class CheckedSimulator {
     });
     if (isNew) this.behaviours.set(behaviour, checking);
     return checking;
-  }
-
-  /** Whether its trial is known to wait in real time, for a deadline or for Temporal. */
-  isSlow(plan: Plan): boolean {
-    return hangs(plan) || !canSimulate(plan) || this.isDrawn(plan);
   }
 
   private async runClean(plan: Plan): Promise<Tried> {
@@ -133,8 +130,9 @@ export class CheckedSimulator {
     return this.ownWorkers.beside(() => this.options.guarded.run(this.simulated, plan, false, 1));
   }
 
-  private onTemporal(plan: Plan): Promise<Tried> {
-    const trial = (): Promise<Tried> => this.options.guarded.run(this.temporal, plan, false);
+  private onTemporal(plan: Plan, once = false): Promise<Tried> {
+    const trial = (): Promise<Tried> =>
+      this.options.guarded.run(this.temporal, plan, false, once ? 1 : undefined);
     return needsOwnWorker(this.temporal, plan) ? this.ownWorkers.run(trial) : this.sharedWorker(trial);
   }
 

@@ -1,5 +1,5 @@
 import pLimit from 'p-limit';
-import { JOBS_PER_WORKER } from '../scheduler/trial-scheduler.js';
+import { JOBS_PER_WORKER } from '../scheduler/job-queue.js';
 
 /** Each costs a process, and takes CPU from the simulator. */
 const BESIDE_SIMULATOR = 2;

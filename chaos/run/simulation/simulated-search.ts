@@ -2,14 +2,14 @@ import { plural } from '../../core/printable.js';
 import type { SuiteCoverage } from '../../core/report.js';
 import type { Trial } from '../../core/trial.js';
 import { unsupportedSdk } from '../../engines/simulated/simulated-engine.js';
-import type { TrialRunner } from '../../search/trial-runner.js';
+import type { BatchOptions, TrialRunner } from '../../search/trial-runner.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { SuiteEnvironment } from '../environment.js';
 import { GuardedTrials } from '../guarded-trials.js';
 import type { RunOptions } from '../options.js';
 import type { RunState } from '../run-state.js';
 import { scheduledRunner } from '../scheduled-runner.js';
-import type { Concurrency } from '../scheduler/trial-scheduler.js';
+import type { Concurrency } from '../scheduler/job-queue.js';
 import { searchSuite } from '../search-suite.js';
 import { Capacity } from './capacity.js';
 import { CheckedSimulator } from './checked-simulator.js';
@@ -83,23 +83,20 @@ export async function simulatedSearch(
   });
   run.noteAtEnd(coverage, () => (gaveUp ? [] : notesOn(checked)));
   const most = options.fixedConcurrency ? concurrency.shared : MOST_AT_ONCE;
-  const scheduler = new LocalScheduler(concurrency, most, new Capacity(() => simulator.ping()), (plan) =>
-    checked.isSlow(plan),
-  );
+  const scheduler = new LocalScheduler(concurrency, most, new Capacity(() => simulator.ping()));
   const inner = scheduledRunner(run, scheduler, environment, {
-    runPlan: (plan) => checked.run(plan),
+    runPlan: (plan, shared) => checked.run(plan, shared),
     guarded,
   });
+  async function unlessGivenUp<T>(work: (options: BatchOptions) => Promise<T>, given?: BatchOptions): Promise<T> {
+    const result = await work({ ...given, stop: () => gaveUp || (given?.stop?.() ?? false) });
+    if (gaveUp) throw new GaveUp();
+    return result;
+  }
   const runner: TrialRunner = {
     ...inner,
-    async run(title, plans, given) {
-      const trials = await inner.run(title, plans, {
-        ...given,
-        stop: () => gaveUp || (given?.stop?.() ?? false),
-      });
-      if (gaveUp) throw new GaveUp();
-      return trials;
-    },
+    run: (title, plans, given) => unlessGivenUp((options) => inner.run(title, plans, options), given),
+    drain: (feed, given) => unlessGivenUp((options) => inner.drain!(feed, options), given),
   };
 
   try {

@@ -2,18 +2,37 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { ActivityInput, LocalActivityInput, WorkflowInterceptors } from '@temporalio/workflow';
 import { framesOf } from '../../../core/stack.js';
-import { STACK_HEADER } from '../../../core/trial-memo.js';
+import { SITE_HEADER, STACK_HEADER } from '../../../core/trial-memo.js';
 import { readMemo } from './read-memo.js';
 
+/** Enough to reach the user's code through the interceptors and a library. */
+const MOST_FRAMES = 40;
+
+/** The stack's places in the bundle. With no source map to read, that is cheap enough for the simulator. */
+function site(): string {
+  // eslint-disable-next-line @typescript-eslint/unbound-method
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  Error.stackTraceLimit = MOST_FRAMES;
+  Error.prepareStackTrace = (_, frames) =>
+    frames
+      .flatMap((frame) =>
+        frame.getFileName() === frames[0]!.getFileName()
+          ? `${frame.getLineNumber()}:${frame.getColumnNumber()}`
+          : [],
+      )
+      .join();
+  const { stack = '' } = new Error();
+  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  return stack;
+}
+
 function withStack<Input extends ActivityInput | LocalActivityInput>(input: Input): Input {
+  const headers = { ...input.headers, [SITE_HEADER]: defaultPayloadConverter.toPayload(site()) };
   // The simulator maps no other stack, and a finding's line comes from a trial on Temporal.
-  if (readMemo()?.simulated) return input;
+  if (readMemo()?.simulated) return { ...input, headers };
   // After the message come this function and the interceptor.
   const frames = framesOf((new Error().stack ?? '').split('\n').slice(3).join('\n'));
-  return {
-    ...input,
-    headers: { ...input.headers, [STACK_HEADER]: defaultPayloadConverter.toPayload(frames) },
-  };
+  return { ...input, headers: { ...headers, [STACK_HEADER]: defaultPayloadConverter.toPayload(frames) } };
 }
 
 export function interceptors(): WorkflowInterceptors {

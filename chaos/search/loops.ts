@@ -1,0 +1,22 @@
+import { planKey } from '../core/plan.js';
+import { lastFault, operationOf, type Due } from './due.js';
+import { faultForm, operationId } from './outline.js';
+
+/** Keeps the first, the middle and the last round of each loop. A plan for any other becomes `alike` to the middle's. */
+export function withoutOtherRounds(dues: Due[]): Due[] {
+  const keyAt = (due: Due, operation: string): string => {
+    const earlier = planKey({ ...due.plan, faults: due.plan.faults.slice(0, -1) });
+    return `${earlier} ${operation} ${faultForm(lastFault(due))}`;
+  };
+  const middles = new Map(
+    dues.flatMap((due) =>
+      operationOf(due)?.round === 'middle' ? [[keyAt(due, operationId(lastFault(due).at)), due]] : [],
+    ),
+  );
+  return dues.filter((due) => {
+    const like = operationOf(due)?.like;
+    const middle = like === undefined ? undefined : middles.get(keyAt(due, like));
+    if (middle) (middle.alike ??= []).push(due);
+    return !middle;
+  });
+}

@@ -1,0 +1,117 @@
+import type { Plan } from '../core/plan.js';
+import { hangs, kindOf } from '../faults/kinds.js';
+import { lastFault, operationOf, type Due } from './due.js';
+import { fits, type FaultClasses } from './fault-classes.js';
+import { isLocal, type Cost, type OperationOutline, type Outline } from './outline.js';
+
+/** More would save little, and each would be run again after a surprise. */
+const MOST_FAULTS = 10;
+/** Calls that get no answer are waited for one after another. */
+const MOST_HANGING = 2;
+/** How many retries an outage is reckoned to cost, until a trial has shown it. */
+const OUTAGE_RETRIES = 6;
+
+/** What a fault does, wherever it lands. */
+function styleOf(due: Due): string {
+  const { kind, side, mode, outage } = lastFault(due);
+  return [kind, side, mode, outage, due.place.type].join();
+}
+
+/** A kill would clear away what another fault has leaked. */
+const killsWorker = (due: Due): boolean => kindOf(lastFault(due)).target === 'worker';
+
+const waitsFor = (due: Due): number =>
+  hangs({ input: '', faults: [lastFault(due)] }) ? (lastFault(due).outage ? MOST_HANGING : 1) : 0;
+
+/** The plan with the last faults of all these, which have the same parent. */
+export function sharedPlan(members: Due[]): Plan {
+  const { plan } = members[0]!;
+  return { ...plan, faults: [...plan.faults.slice(0, -1), ...members.map(lastFault)] };
+}
+
+/** Puts faults that retries should absorb into one trial, each on an operation of its own. A wrong guess costs only time. */
+export class SharedTrials {
+  private readonly open = new Map<Outline, Map<OperationOutline, Set<Due>>>();
+  private readonly absorbedStyles = new Set<string>();
+  /** Activities whose retry has failed to absorb a fault, with whether that fault left the outcome unknown. */
+  private readonly doubtful = new Set<string>();
+
+  constructor(private readonly classes: FaultClasses) {}
+
+  add(due: Due): void {
+    const operation = operationOf(due);
+    if (!operation || !isLocal(lastFault(due))) return;
+    const byOperation = this.open.get(due.parent!) ?? new Map<OperationOutline, Set<Due>>();
+    this.open.set(due.parent!, byOperation);
+    byOperation.set(operation, (byOperation.get(operation) ?? new Set<Due>()).add(due));
+  }
+
+  /** Hears of a plan whose fault has met its operation. */
+  learn(due: Due, absorbed: boolean): void {
+    if (absorbed) this.absorbedStyles.add(styleOf(due));
+    else if (this.isRetried(due)) this.doubtful.add(this.atActivity(due));
+  }
+
+  /** `first`, and the plans that can share its trial. `claim` says whether a plan needs a trial, and takes it if so. */
+  around(first: Due, claim: (due: Due) => boolean): Due[] {
+    const own = operationOf(first);
+    const byOperation = first.parent && this.open.get(first.parent);
+    if (!own || !byOperation?.get(own)?.has(first) || !this.mayShare(first)) return [first];
+    const members = [first];
+    const spent = { ...this.extraOf(first) };
+    const canJoin = (due: Due): boolean => {
+      const { calls, tokens } = this.extraOf(due);
+      return (
+        this.mayShare(due) &&
+        this.mixes(first, due) &&
+        members.reduce((sum, each) => sum + waitsFor(each), waitsFor(due)) <= MOST_HANGING &&
+        fits({ calls: spent.calls + calls, tokens: spent.tokens + tokens }, first.parent!.room)
+      );
+    };
+    for (const [operation, dues] of byOperation) {
+      if (members.length === MOST_FAULTS) break;
+      // Two delays could keep up the order that either would upset.
+      if (operation === own || (operation.races && members.some((each) => operationOf(each)!.races)))
+        continue;
+      for (const due of dues) {
+        if (due.state === 'ran' || due.state === 'covered') dues.delete(due);
+        if (due.state !== 'open' || !canJoin(due) || !claim(due)) continue;
+        members.push(due);
+        spent.calls += this.extraOf(due).calls;
+        spent.tokens += this.extraOf(due).tokens;
+        break;
+      }
+    }
+    return members;
+  }
+
+  /** A style that is never absorbed would spoil every trial that it joined. */
+  private mixes(a: Due, b: Due): boolean {
+    if (killsWorker(a) || killsWorker(b)) return lastFault(a).kind === lastFault(b).kind;
+    return styleOf(a) === styleOf(b) || [a, b].every((due) => this.absorbedStyles.has(styleOf(due)));
+  }
+
+  private mayShare(due: Due): boolean {
+    if (due.single) return false;
+    return (
+      this.classes.lessonFor(due)?.absorbed ??
+      (this.isRetried(due) && !this.doubtful.has(this.atActivity(due)))
+    );
+  }
+
+  private isRetried(due: Due): boolean {
+    const fault = lastFault(due);
+    return isLocal(fault) && due.place.retries && !(fault.outage && operationOf(due)?.limited);
+  }
+
+  private atActivity(due: Due): string {
+    const fault = lastFault(due);
+    return `${fault.at.activity} ${kindOf(fault).unknownOutcome?.(fault) ?? false}`;
+  }
+
+  private extraOf(due: Due): Cost {
+    const { calls, tokens } = operationOf(due)!.cost;
+    const retries = lastFault(due).outage ? OUTAGE_RETRIES : 1;
+    return this.classes.lessonFor(due)?.extra ?? { calls: retries * calls, tokens: retries * tokens };
+  }
+}
