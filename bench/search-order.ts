@@ -21,7 +21,7 @@ async function recordedRun(bug: string): Promise<Report> {
   const report = join(RUNS, bug, 'report.json');
   if (process.argv.includes('--fresh') || !existsSync(report)) {
     const main = fileURLToPath(new URL('../chaos/cli/main.js', import.meta.url));
-    await execaNode(main, ['run', `bugs/${bug}`, '--output', join(RUNS, bug)], {
+    await execaNode(main, ['run', `bugs/${bug}`, '--exhaustive', '--output', join(RUNS, bug)], {
       reject: false,
       stderr: 'inherit',
     });
@@ -54,7 +54,7 @@ async function trialsToFinding(bug: string, report: Report, seed: number, order?
   const { name, definition } = await loadSuite(`bugs/${bug}`);
   const faults = faultSwitches(definition);
   const clean = report.trials.filter(({ faults }) => faults.length === 0);
-  const limits = { trialsLeft: () => Infinity, stop: () => found };
+  const limits = { trialsLeft: () => Infinity, stop: () => found, exhaustive: true };
   await new Search(runner, { suite: name, faults, seed, order, ...limits }, clean).run();
   return count;
 }

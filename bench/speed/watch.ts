@@ -37,9 +37,14 @@ async function family(
   return [...all.filter(({ pid }) => pid === root), ...below(root)];
 }
 
-/** Runs a script to a good end, and samples it and its descendants each second. */
-export async function watch(script: URL, args: string[], env: Record<string, string> = {}): Promise<Watched> {
-  const child = execaNode(script, args, { env, ipc: false, maxBuffer: 1e9 });
+/** Runs a script to a good end, unless `reject` is off, and samples it and its descendants each second. */
+export async function watch(
+  script: URL | string,
+  args: string[],
+  env: Record<string, string> = {},
+  options: { cwd?: string; reject?: boolean } = {},
+): Promise<Watched> {
+  const child = execaNode(script, args, { env, ipc: false, maxBuffer: 1e9, ...options });
   let [endedAt, peakKb] = [0, 0];
   const ended = child.finally(() => (endedAt = Date.now()));
   ended.catch(() => {});

@@ -78,7 +78,8 @@ export async function githubJob(
   const hasHarness = projectHasHarness();
   warnOfOutsideSource(say);
   const steps: JobStep[] = [
-    { uses: 'actions/checkout@v7' },
+    // With its base, the search knows what the pull request has changed.
+    { uses: 'actions/checkout@v7', with: { 'fetch-depth': 2 } },
     { uses: 'actions/setup-node@v7', with: { 'node-version': parseInt(process.versions.node) } },
     {
       uses: 'actions/cache@v6',

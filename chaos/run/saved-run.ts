@@ -8,6 +8,7 @@ import { nearest } from '../core/nearest.js';
 import { planSchema } from '../core/plan.js';
 import type { Question } from '../core/question.js';
 import { addTrial, type Report } from '../core/report.js';
+import type { Trial } from '../core/trial.js';
 import { formatVersion, readJson } from '../store/json-file.js';
 import { RUNS, savedRuns, UNFINISHED } from '../store/runs.js';
 import { conclude } from './conclude.js';

@@ -12,6 +12,7 @@ import { shrink } from '../search/shrink.js';
 import type { TrialRunner } from '../search/trial-runner.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { acceptance } from './accept.js';
+import { changedActivities } from './changed-code.js';
 import { blindSpots } from './coverage.js';
 import { namedPlans } from './named-plans.js';
 import type { RunState } from './run-state.js';
@@ -65,11 +66,14 @@ export async function searchSuite(
   const inputs = searching ? Object.keys(suite.inputs) : [...new Set(named.map(suiteInput))];
 
   const clean = await runCleanTrials(runner, suite, inputs);
+  const isLimited = searching && (options.maxTime ?? options.maxTrials) !== undefined;
+  const changed = isLimited ? await changedActivities(clean.map((trial) => runner.journal(trial))) : [];
+  if (changed.length > 0) coverage.notes.push(`Tried early, as changed code names them: ${changed.join(', ')}.`);
   const search = new Search(
     runner,
     {
       ...options,
-      suite: suite.name,
+      ...{ suite: suite.name, changed },
       faults: faultSwitches(suite.definition),
       trialsLeft: () => run.trialsLeft(),
       stop: () => run.shouldStop(),

@@ -16,6 +16,9 @@ const doubtsOf = ({ doubts = [] }: Trial): string[] => doubts.map(({ topic, abou
 export class CoverCheck {
   private covered = 0;
   private readonly doubts = new Set<string>();
+  private readonly causes = new Set<string>();
+  /** The first shared trial with each cause of a violation. */
+  private readonly together = new Map<string, string>();
 
   constructor(private readonly seed: number) {}
 
@@ -28,6 +31,19 @@ export class CoverCheck {
   /** Hears of each trial that had one plan to itself. */
   see(trial: Trial): void {
     for (const doubt of doubtsOf(trial)) this.doubts.add(doubt);
+    for (const cause of causesOf(trial)) this.causes.add(cause);
+  }
+
+  seeShared(trial: Trial): void {
+    for (const cause of causesOf(trial)) this.together.set(cause, this.together.get(cause) ?? trial.id);
+  }
+
+  /** A search of this depth has no such plan, so this is no finding. It is a reason for a deeper one. */
+  get brokenTogether(): string | undefined {
+    const [cause, id] = [...this.together].find(([each]) => !this.causes.has(each)) ?? [];
+    return (
+      cause && `Faults that pass singly broke ${cause.split('/')[0]} together, in ${id}. Look into that with --depth 2.`
+    );
   }
 
   hasNewDoubt(trial: Trial): boolean {

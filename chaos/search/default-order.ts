@@ -54,3 +54,8 @@ export function slowOnesSooner<T extends Candidate>(plans: T[]): T[] {
     .sort((a, b) => a.place - b.place)
     .map(({ each }) => each);
 }
+
+export function changedFirst<T extends Candidate>(plans: T[], changed: string[] = []): T[] {
+  const place = ({ place }: T): number => Number(!changed.includes(place.at.activity));
+  return changed.length > 0 ? plans.toSorted((a, b) => place(a) - place(b)) : plans;
+}

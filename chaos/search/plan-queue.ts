@@ -32,6 +32,7 @@ export class PlanQueue {
   readonly suspects = new Set<Due>();
   /** While set, only the plans that come `first` are given out. */
   held = false;
+  readonly check: CoverCheck;
   private exhaustive: boolean;
   private turn = 0;
   private readonly lines = PRIORITIES.map(() => ({ dues: [] as Due[], next: 0 }));
@@ -42,7 +43,6 @@ export class PlanQueue {
   private readonly covered = new Set<Due>();
   private readonly classes: FaultClasses;
   private readonly sharing: SharedTrials;
-  private readonly check: CoverCheck;
 
   constructor(private readonly options: QueueOptions) {
     this.exhaustive = options.exhaustive;
@@ -105,6 +105,7 @@ export class PlanQueue {
     const surprised = members.length > 1 && !this.wentAsExpected(trial, journal);
     this.underWay.delete(planKey(trial.plan));
     if (surprised) {
+      this.check.seeShared(trial);
       for (const due of members) {
         due.state = 'open';
         if (!brokeNothing(trial) && trial.verdict !== 'skipped') this.suspects.add(due);

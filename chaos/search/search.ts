@@ -4,7 +4,7 @@ import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing, isDecided } from '../core/verdict.js';
 import { childrenOf, type Candidate } from './candidates.js';
-import { failsStep, failuresFromLast, PAIRS, pairsOf, SINGLES, slowOnesSooner } from './default-order.js';
+import { changedFirst, failsStep, failuresFromLast, PAIRS, pairsOf, SINGLES, slowOnesSooner } from './default-order.js';
 import { drain, type Limits } from './drain.js';
 import { lastFault, type Due } from './due.js';
 import { containsFailing, isWanted, type Narrowing } from './left-out.js';
@@ -26,6 +26,8 @@ export interface SearchOptions extends Narrowing, Limits {
   maxTime?: number;
   /** Every plan gets a trial of its own. */
   exhaustive?: boolean;
+  /** Activities whose plans go ahead of the others'. */
+  changed?: string[];
   order?: Order;
   note?: (text: string) => void;
 }
@@ -98,6 +100,8 @@ export class Search {
       for (const trial of [...known.values()]) this.addOrders(trial);
       await this.drain();
     }
+    const { brokenTogether } = this.queue.check;
+    if (brokenTogether && this.queue.suspects.size === 0) note(brokenTogether);
     if (sample) await this.runSample(sample);
   }
 
@@ -121,7 +125,8 @@ export class Search {
       await this.drain();
       this.addPairs();
       await this.runMinimum({ compensations: true });
-      this.queue.add([...singles.slice(0, FIRST_ROUND), ...timing, ...failures, ...singles], 'later');
+      const rest = [...singles.slice(0, FIRST_ROUND), ...timing, ...failures, ...singles];
+      this.queue.add(changedFirst(rest, this.options.changed), 'later');
     } else {
       this.queue.add([...failures, ...timing], 'soon');
       this.queue.add(slowOnesSooner(singles), 'later');
@@ -166,7 +171,8 @@ export class Search {
     const pairs = this.plansOf(PAIRS, pairsOf(parents, this.clean, this.runner, this.options.faults));
     const size = ({ parent }: Due): number => parent?.operations.size ?? 0;
     const longestFirst = this.owing(pairs, parents).toSorted((a, b) => size(b) - size(a));
-    this.queue.add(this.mayBeCut ? longestFirst : slowOnesSooner(longestFirst), 'beside');
+    const { changed } = this.options;
+    this.queue.add(this.mayBeCut ? changedFirst(longestFirst, changed) : slowOnesSooner(longestFirst), 'beside');
     if (this.mayBeCut && !this.queue.held) this.queue.addSingly(this.minimum.next({ compensations: true }));
   }
 
@@ -204,7 +210,7 @@ export class Search {
   private ordered<T extends Candidate>(candidates: T[]): T[] {
     const keyed = candidates.map((candidate) => ({ candidate, key: planKey(candidate.plan) }));
     const sorted = keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ candidate }) => candidate);
-    return (this.options.order ?? prioritise)(sorted, this.random) as T[];
+    return changedFirst((this.options.order ?? prioritise)(sorted, this.random) as T[], this.options.changed);
   }
 
   /** Counts the candidates under their level, and returns those that are to run or be covered, in order. */

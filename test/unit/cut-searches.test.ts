@@ -65,7 +65,7 @@ async function searched({ saga = {}, maxTrials = Infinity, cannotFire = () => fa
     run: async (_, plans, { each }) =>
       plans.map(trialOf).map((ended) => (ran.push(ended), each(ended), ended)),
   };
-  const limits = { trialsLeft: () => maxTrials - ran.length, stop: () => false };
+  const limits = { trialsLeft: () => maxTrials - ran.length, stop: () => false, exhaustive: true };
   const search = new Search(
     runner,
     { suite: 'shop', seed: 1, faults: ONLY_FAILURES, ...limits, ...options },

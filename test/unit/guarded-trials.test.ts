@@ -3,6 +3,7 @@ import { UsageError } from '../../dist/chaos/core/errors.js';
 import { Recorder } from '../../dist/chaos/core/recorder.js';
 import { GuardedTrials } from '../../dist/chaos/run/guarded-trials.js';
 import { scheduledRunner } from '../../dist/chaos/run/scheduled-runner.js';
+import { LocalScheduler } from '../../dist/chaos/run/simulation/local-scheduler.js';
 import { RunningSuite } from '../../dist/chaos/suite/running-suite.js';
 import { at } from '../support/journals.ts';
 
@@ -83,7 +84,7 @@ function runnerWith(options, time = {}) {
     folder: { keep: (_, { journal }) => ({ journal }) },
     file: ({ verdict, reason }) => filed.push([verdict, reason]),
   };
-  const scheduler = { concurrency: {}, run: (jobs, _, handle) => Promise.all(jobs.map(handle)) };
+  const scheduler = new LocalScheduler({ shared: 8 }, 8, { trialEnded() {} });
   return { filed, run, runner: scheduledRunner(run, scheduler, contextOn(), options) };
 }
 

@@ -15,7 +15,7 @@ const seeds = fc.nat();
 
 async function search({ bug, maxTrials = Infinity, ...options }) {
   const runner = modelRunner(bug);
-  const limits = { trialsLeft: () => maxTrials - runner.ran.length, stop: () => false };
+  const limits = { trialsLeft: () => maxTrials - runner.ran.length, stop: () => false, exhaustive: true };
   const made = new Search(runner, { suite: 'model', seed: 1, faults: MODEL_FAULTS, ...limits, ...options }, [
     runner.clean,
   ]);

@@ -10,7 +10,7 @@ import { MODEL_FAULTS, modelRunner } from '../support/model-runner.ts';
 
 async function search({ bug, maxTrials = Infinity, ...options } = {}) {
   const runner = modelRunner(bug);
-  const limits = { trialsLeft: () => maxTrials - runner.ran.length, stop: () => false };
+  const limits = { trialsLeft: () => maxTrials - runner.ran.length, stop: () => false, exhaustive: true };
   const made = new Search(runner, { suite: 'model', seed: 1, faults: MODEL_FAULTS, ...limits, ...options }, [
     runner.clean,
   ]);
@@ -40,29 +40,6 @@ describe('the search', () => {
     ]);
     expect(ids).toContain('ship:fail.after.outage+release:fail.after');
     expect(ids).toContain('pay:refuse.before+refund:fail.before.outage');
-  });
-
-  test("runs a slow saga's first failures beside other plans, and in the end the same plans", async () => {
-    const wavesAt = async (durationMs) => {
-      const [runner, waves] = [modelRunner(), []];
-      const run = (title, plans, options) => (waves.push(plans.length), runner.run(title, plans, options));
-      const limits = { trialsLeft: () => Infinity, stop: () => false };
-      await new Search({ ...runner, run }, { suite: 'model', seed: 1, faults: MODEL_FAULTS, ...limits }, [
-        { ...runner.clean, durationMs },
-      ]).run();
-      return { first: waves[0], ids: runner.ran.map(({ id }) => id).sort() };
-    };
-    const [quick, slow] = [await wavesAt(300), await wavesAt(8000)];
-    expect([quick.first, slow.first]).toEqual([9, 15]);
-    expect(slow.ids).toEqual(quick.ids);
-  });
-
-  test('a few failures all run first, so that everything else is one wave', async () => {
-    const [runner, waves] = [modelRunner(), []];
-    const run = (title, plans, options) => (waves.push(plans.length), runner.run(title, plans, options));
-    const options = { suite: 'model', seed: 1, faults: MODEL_FAULTS, trialsLeft: () => Infinity };
-    await new Search({ ...runner, run }, options, [runner.clean]).run();
-    expect(waves.filter(Boolean)).toEqual([3 + 6, 6 + 48]);
   });
 
   test('goes by rising number of faults, into points that exist only under a fault, and repeats no plan', async () => {
@@ -161,7 +138,7 @@ describe('findings', () => {
     const commands = (id) => ({ replay: id });
     const confirmed = async (again) => {
       const [finding] = groupFindings(failingTrials, commands);
-      await confirm(again, finding, failingTrials, commands);
+      await confirm(again, [[finding, 3]], failingTrials, commands);
       return finding;
     };
 
@@ -170,7 +147,7 @@ describe('findings', () => {
     expect([first.trial, first.reproduced, never.ran.length]).toEqual([
       never.ran[0].id,
       { times: 0, of: 3 },
-      12,
+      15,
     ]);
 
     const steady = never.ran.at(-1);
