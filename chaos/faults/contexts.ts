@@ -68,6 +68,8 @@ export interface CallContext extends InAttempt {
   injections: number;
   /** Has the interceptor change the call's reply. */
   rewriteReply(rewrite: ReplyFault['rewrite']): void;
+  /** The call will get no answer. An engine that owns the clock may go straight to the caller's deadline. */
+  skipWait(): Promise<void>;
   /** A link for the call, before the caller dials it. */
   link(): Promise<CallConnection>;
   /** The call's connection, open and yet to carry the request. */

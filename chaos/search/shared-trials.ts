@@ -92,7 +92,8 @@ export class SharedTrials {
   }
 
   private mayShare(due: Due): boolean {
-    if (due.single) return false;
+    // The simulator has the first such fault checked on Temporal, where several would take long.
+    if (due.single || (killsWorker(due) && !this.absorbedStyles.has(styleOf(due)))) return false;
     return (
       this.classes.lessonFor(due)?.absorbed ??
       (this.isRetried(due) && !this.doubtful.has(this.atActivity(due)))

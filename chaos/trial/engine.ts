@@ -110,6 +110,8 @@ export interface Saga extends WorkflowControl {
   attemptState(attempt: AttemptInfo): Promise<string | undefined>;
   /** The attempt will give no answer, so an engine that owns the clock need not wait for its time-out. */
   stall?(attempt: AttemptInfo): void;
+  /** Likewise for a call: fires the attempt's next timer of its own, and resolves to whether there was one. Both are indexes. */
+  skipWait?(attempt: number, call: number): Promise<boolean>;
   /**
    * Waits until the saga has ended or is parked, and skips the time in which it only waits for timers.
    * Resolves to nothing if it never will, or if its worker crashed; the journal then says why.

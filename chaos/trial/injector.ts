@@ -27,6 +27,7 @@ export interface InjectorOptions {
   companion: CallContext['companion'];
   schedule: Pick<Schedule, 'hold' | 'leftMs'>;
   runSecondSaga: (attempt: LiveAttempt, fault: Fault) => Promise<boolean>;
+  skipWait: (call: LiveCall) => Promise<void>;
   fail: (error: unknown) => void;
 }
 
@@ -78,7 +79,7 @@ export class Injector {
     where: 'before' | 'after' | 'tcp' | LiveCall,
     from = 0,
   ): Promise<Directive | undefined> {
-    const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga } = this.options;
+    const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga, skipWait } = this.options;
     const call = where instanceof LiveCall ? where : undefined;
     const edge = where === 'before' || where === 'after' ? where : undefined;
     const limits = entriesOf(recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);
@@ -129,6 +130,7 @@ export class Injector {
             injections: entriesOf(recorder, 'fault-struck').filter(({ fault }) => fault === index).length,
             rewriteReply: (rewrite) =>
               call?.interceptor && (call.interceptor.rewriter = { ...context, rewrite }),
+            skipWait: () => skipWait(call!),
             link: () => call!.beforeDialling(),
             connection: () => call!.onceConnected(),
           });

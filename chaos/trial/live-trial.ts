@@ -16,6 +16,7 @@ import { LiveCall } from './live-call.js';
 import { followsOf, nextPoint } from './number-attempts.js';
 import { serviceNames } from './service-names.js';
 import { checkRefusals, checkUnfaulted } from './short-timeouts.js';
+import { skipWait } from './skip-wait.js';
 import { watchAttempt, watchRequest } from './stores/live-files.js';
 import { LiveHeartbeats } from './timing/live-heartbeats.js';
 import { Schedule } from './timing/schedule.js';
@@ -60,6 +61,7 @@ export class LiveTrial implements SagaObserver {
       ...options,
       ...parts,
       schedule: this.schedule,
+      skipWait: (call) => skipWait(this, call),
       steps: suite.definition.steps ?? {},
     });
     this.serviceAt = serviceNames({ ...suite.world.env, service: suite.world.config });

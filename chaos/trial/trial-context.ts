@@ -14,6 +14,8 @@ import type { MessageRouter } from './timing/message-router.js';
 
 /** What all trials of a suite share. */
 export interface TrialContext {
+  /** An attempt that waits only for a call that will get no answer has its own timers moved on, if the engine can. */
+  skipsWaits?: boolean;
   suite: RunningSuite;
   invariants: Invariant[];
   engine: Engine;

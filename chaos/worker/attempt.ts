@@ -13,6 +13,8 @@ export interface Attempt {
   ended?: boolean;
   poolWasFull?: boolean;
   refusedHost?: string;
+  /** Its HTTP calls that have yet to end, by the harness's ids. */
+  openCalls?: Set<number>;
   /** Of the run of its code that is under way. */
   local?: LocalWork;
 }

@@ -23,6 +23,7 @@ import { PgSessions } from './hooks/pg-sessions.js';
 import { hookPg } from './hooks/pg.js';
 import { Sockets } from './hooks/sockets.js';
 import { hookHttpClients } from './hooks/http-clients.js';
+import { hookTimers, skipWait } from './hooks/timers.js';
 import { hookWire } from './hooks/wire.js';
 import { projectWorkers } from './project-worker.js';
 import type { HarnessSide, WorkerSetup, WorkerSide } from './rpc.js';
@@ -40,6 +41,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   watchCredentials((value) => void harness.secret.asEvent(value));
   hookHttpClients(suiteFile, sockets, setup.standIns, callStarter(harness, sockets));
   hookFiles();
+  if (simulatedAs) hookTimers();
   for (const copy of copiesOf<Parameters<typeof hookPg>[0]>('pg', suiteFile))
     hookPg(copy, sessions, sockets, harness);
 
@@ -116,6 +118,7 @@ const harness: Harness = createBirpc<HarnessSide, WorkerSide>(
     start,
     heldResources: (trial, reclaim) => sessions.heldResources(trial, reclaim),
     task: addTask,
+    skipWait,
     abandon(trial) {
       abandonedTrials.add(trial);
       sessions.hangUp(trial);

@@ -154,6 +154,8 @@ export interface WorkerSide {
   task(kind: SimulatedTask, bytes: Uint8Array): void;
   /** Cuts a trial's attempts off from the outside, as the process's death would. */
   abandon(trial: string): void;
+  /** Fires the next timer of an attempt that waits for this call, if that is due within `mostMs`. Returns the time saved. */
+  skipWait(ref: AttemptRef, call: number, mostMs: number): number | undefined;
   traffic(): Record<string, Traffic>;
   /** The states of the breakers that are not closed. */
   health(): string[];

@@ -91,6 +91,10 @@ export class WorkerProcess {
     await (await this.life)?.rpc.abandon(trial).catch(() => {});
   }
 
+  async skipWait(...request: Parameters<WorkerSide['skipWait']>): Promise<number | undefined> {
+    return (await this.life)?.rpc.skipWait(...request).catch(() => undefined);
+  }
+
   stop(): void {
     this.stopped = true;
     this.child?.kill('SIGKILL');

@@ -142,6 +142,12 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     this.workflows.attempts.find((each) => each.scheduling === scheduling)?.attempt.stall();
   }
 
+  async skipWait(id: number, call: number): Promise<boolean> {
+    const ms = await this.worker.process.skipWait({ trial: this.id, id }, call, this.time.freeMs);
+    if (ms !== undefined) this.time.advance(ms);
+    return ms !== undefined;
+  }
+
   hold({ scheduling }: AttemptInfo, held: boolean): void {
     const { attempt } = this.workflows.attempts.find((each) => each.scheduling === scheduling) ?? {};
     if (attempt) attempt.held = held;

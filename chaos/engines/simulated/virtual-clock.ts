@@ -61,6 +61,16 @@ export class VirtualClock {
     this.fireDue();
   }
 
+  /** How far the clock can go before any alarm fires. */
+  get freeMs(): number {
+    return Math.min((this.alarms[0]?.at ?? Infinity) - this.now, LONGEST_MS);
+  }
+
+  advance(ms: number): void {
+    this.skippedMs += Math.round(ms);
+    this.fireDue();
+  }
+
   stop(): void {
     this.stopped = true;
     this.alarms.length = 0;

@@ -27,6 +27,8 @@ export const lateEffect: CallKind = {
       attributes: { latency: HOUR_MS, jitter: 0 },
     });
 
+    context.later(() => context.skipWait());
+
     const { undo } = context;
     const undone = context.until(
       (entry) => entry.type === 'attempt-ran' && entry.at.activity === undo && entry.result === 'ok',

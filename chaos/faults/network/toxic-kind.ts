@@ -79,6 +79,15 @@ function closeOnceGivenUp(context: CallContext, link: Link): void {
   context.later(() => Promise.all([givenUp, sleep(HINDER_MS)]).then(() => link.close()));
 }
 
+/** A reply is lost only once the service has sent it. */
+async function skipOnceLost(context: CallContext, { link, ended }: CallConnection): Promise<void> {
+  let isOpen = true;
+  void Promise.race([ended, context.over]).then(() => (isOpen = false));
+  await poll(HINDER_MS, () => !isOpen || context.fault.side === 'request' || link.tap.trace.sent.bytes > 0).then(
+    (isLost) => (isLost ? context.skipWait() : undefined),
+  );
+}
+
 export function toxicKind(kind: FaultTraits & { toxic: Toxic; symptom: Symptom }): CallKind {
   return {
     ...kind,
@@ -90,6 +99,7 @@ export function toxicKind(kind: FaultTraits & { toxic: Toxic; symptom: Symptom }
       if (kind.variants === hindering)
         context.later(async () => (await within(HINDER_MS, connection.ended)) || heal());
       if (context.onWire && kind.timeoutMs) closeOnceGivenUp(context, connection.link);
+      if (kind.timeoutMs) context.later(() => skipOnceLost(context, connection));
       observe(context, connection, kind.symptom);
     },
   };

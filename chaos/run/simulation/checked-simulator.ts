@@ -5,7 +5,7 @@ import { entriesOf } from '../../core/journal.js';
 import { trialId, type Plan } from '../../core/plan.js';
 import { brokeNothing, isDecided } from '../../core/verdict.js';
 import { canSimulate } from '../../engines/simulated/simulated-engine.js';
-import { kindOf } from '../../faults/kinds.js';
+import { hangs, kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
 import { needsOwnWorker, type Tried } from '../../trial/run-trial.js';
 import type { TrialContext } from '../../trial/trial-context.js';
@@ -53,6 +53,7 @@ export class CheckedSimulator {
   /** Why trials went to Temporal for want of a verdict, with how many did. */
   readonly declined = new Map<string, number>();
   private gaveUp = false;
+  private skipsWaits = true;
   private readonly behaviours = new Map<string, Promise<unknown>>();
   private readonly confirmed = new Set<string>();
   private readonly kinds = new Set<string>();
@@ -74,7 +75,7 @@ export class CheckedSimulator {
     if (!canSimulate(plan) || this.gaveUp) return this.onTemporal(plan, shared);
     if (plan.faults.length === 0) return this.runClean(plan);
 
-    const tried = await this.simulate(plan);
+    const tried = await this.simulateQuickly(plan);
     // Its faults will run singly, and Temporal is asked about those.
     if (shared && !brokeNothing(tried.trial)) return tried;
     if (diedWithWorker(tried) && !tried.execution.raced) return tried;
@@ -122,12 +123,24 @@ export class CheckedSimulator {
       else simulated.push(await this.simulate(plan));
       if (!agree() && !this.gaveUp) real.push(await this.onTemporal(plan));
     }
+    if (hangs(plan) && simulated.length > 1) this.skipsWaits = false;
     if (real.every(decided)) this.compared++;
     return real.find(({ trial }) => trial.verdict === 'violated') ?? real[0]!;
   }
 
-  private simulate(plan: Plan): Promise<Tried> {
-    return this.ownWorkers.beside(() => this.options.guarded.run(this.simulated, plan, false, 1));
+  /** The world outside does not skip time with an activity, so what is amiss after a skip has to show with none. */
+  private async simulateQuickly(plan: Plan): Promise<Tried> {
+    const tried = await this.simulate(plan, this.skipsWaits);
+    if (!this.skipsWaits || !hangs(plan) || brokeNothing(tried.trial)) return tried;
+    if (this.confirmed.has(JSON.stringify(behaviourOf(tried)))) return tried;
+    const patient = await this.simulate(plan);
+    if (decided(tried) && difference(tried, patient)) this.skipsWaits = false;
+    return patient;
+  }
+
+  private simulate(plan: Plan, skipsWaits = false): Promise<Tried> {
+    const context = { ...this.simulated, skipsWaits };
+    return this.ownWorkers.beside(() => this.options.guarded.run(context, plan, false, 1));
   }
 
   private onTemporal(plan: Plan, once = false): Promise<Tried> {

@@ -29,7 +29,9 @@ export class HttpCall {
     private readonly orders: CallOrders,
     private readonly conversation: ReturnType<typeof http.open>,
     private readonly tls?: { route: TlsRoute; target: Address },
-  ) {}
+  ) {
+    (attempt.openCalls ??= new Set()).add(orders.id);
+  }
 
   /** Whether it must use `dial`, rather than its client's own connections. */
   get diverted(): boolean {
@@ -75,6 +77,7 @@ export class HttpCall {
   end(error?: unknown): void {
     if (this.ended) return;
     this.ended = true;
+    this.attempt.openCalls!.delete(this.orders.id);
     if (this.release) setTimeout(this.release, this.orders.faulted ? HELD_MS : LATE_MS).unref();
     void this.harness
       .callEnded(

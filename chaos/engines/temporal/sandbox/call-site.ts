@@ -5,24 +5,25 @@ import { framesOf } from '../../../core/stack.js';
 import { SITE_HEADER, STACK_HEADER } from '../../../core/trial-memo.js';
 import { readMemo } from './read-memo.js';
 
-/** Enough to reach the user's code through the interceptors and a library. */
-const MOST_FRAMES = 40;
+const MOST_FRAMES = 100;
+
+/** The sandbox's own `Error` is frozen at ten frames, too few to reach past the SDK. `AsyncLocalStorage` is the host's. */
+const { AsyncLocalStorage } = globalThis as unknown as { AsyncLocalStorage: object };
+const hostError = (AsyncLocalStorage.constructor as (code: string) => () => ErrorConstructor)('return Error');
 
 /** The stack's places in the bundle. With no source map to read, that is cheap enough for the simulator. */
 function site(): string {
-  // eslint-disable-next-line @typescript-eslint/unbound-method
-  const { prepareStackTrace, stackTraceLimit } = Error;
-  Error.stackTraceLimit = MOST_FRAMES;
-  Error.prepareStackTrace = (_, frames) =>
+  const HostError = hostError();
+  // eslint-disable-next-line @typescript-eslint/unbound-method -- It is only put back.
+  const { prepareStackTrace, stackTraceLimit } = HostError;
+  HostError.stackTraceLimit = MOST_FRAMES;
+  HostError.prepareStackTrace = (_, frames) =>
     frames
-      .flatMap((frame) =>
-        frame.getFileName() === frames[0]!.getFileName()
-          ? `${frame.getLineNumber()}:${frame.getColumnNumber()}`
-          : [],
-      )
+      .filter((frame) => frame.getFileName() === frames[0]!.getFileName())
+      .map((frame) => `${frame.getLineNumber()}:${frame.getColumnNumber()}`)
       .join();
-  const { stack = '' } = new Error();
-  Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  const { stack = '' } = new HostError();
+  Object.assign(HostError, { prepareStackTrace, stackTraceLimit });
   return stack;
 }
 
