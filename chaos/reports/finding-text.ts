@@ -34,7 +34,7 @@ export function findingHeading({ suite, title }: Finding): string {
 }
 
 function seen({ trials, reproduced }: Finding): string {
-  const again = reproduced && ` Run alone, this one failed ${reproduced.times} of ${reproduced.of} times.`;
+  const again = reproduced && ` Run again, this one failed ${reproduced.times} of ${reproduced.of} times.`;
   return `${plural(trials.length, 'trial')}.${again ?? ''}`;
 }
 
