@@ -59,7 +59,10 @@ await withServers(async ({ logFolder }) => {
   const longSaga = (env: object): Promise<Timing> => timed(ROOT, [LONG_SAGA], env);
 
   async function released(name: string, search: Search): Promise<Timing> {
-    const taken = (existsSync(TAKEN) ? JSON.parse(readFileSync(TAKEN, 'utf8')) : {}) as Record<string, Timing>;
+    const taken = (existsSync(TAKEN) ? JSON.parse(readFileSync(TAKEN, 'utf8')) : {}) as Record<
+      string,
+      Timing
+    >;
     taken[name] ??= await search(resolve(release!));
     writeFileSync(TAKEN, JSON.stringify(taken));
     return taken[name];

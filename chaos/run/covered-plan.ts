@@ -18,6 +18,16 @@ export function coveredPlan(folder: string, { trials, suites }: Report, id: stri
       extend(readJournal(folder, parent), switches).find((each) => trialId(suite, each.plan) === id) ?? {};
     if (!plan) continue;
     const untried = { faults: [], compensations: [], violations: [], tries: 0, durationMs: 0 };
-    return { id, suite, plan, namespace, outcome, verdict: 'passed', workflowId: '', taskQueue: '', ...untried };
+    return {
+      id,
+      suite,
+      plan,
+      namespace,
+      outcome,
+      verdict: 'passed',
+      workflowId: '',
+      taskQueue: '',
+      ...untried,
+    };
   }
 }

@@ -88,7 +88,7 @@ export function scheduledRunner(
     // Running alone is about this machine, and so are clean trials.
     if (share && !alone) {
       const jobs: Job[] = [];
-      for (let job; (job = draw()); ) jobs.push(job);
+      for (let job; (job = draw());) jobs.push(job);
       const isShareable = jobs.every(({ plan }) => plan.faults.length > 0 && !plan.recorded);
       draw = oneByOne(isShareable ? await share(jobs, stopped, heard) : jobs);
     }
@@ -114,7 +114,11 @@ export function scheduledRunner(
     if (run.ended) throw new Error('The run is over');
   }
 
-  async function drain(feed: Feed, options: BatchOptions, keep?: (index: number, trial: Trial) => void): Promise<void> {
+  async function drain(
+    feed: Feed,
+    options: BatchOptions,
+    keep?: (index: number, trial: Trial) => void,
+  ): Promise<void> {
     const { alone, sharedBy, reported, each } = options;
     const putOff = new Map<number, EndedTrial>();
     const running = new Map<number, Plan>();
@@ -163,7 +167,7 @@ export function scheduledRunner(
     }
 
     // Other plans may have waited for the verdict of one that was put off.
-    for (let more = true; more; ) {
+    for (let more = true; more;) {
       await schedule(draw, running, options, (index, ended) => {
         const isLoaded = !alone && feed.progress().total > 1 && !sharedBy?.(ended.trial.plan);
         if (ended.trial.verdict === 'inconclusive' && isLoaded) putOff.set(index, ended);

@@ -68,7 +68,8 @@ export async function searchSuite(
   const clean = await runCleanTrials(runner, suite, inputs);
   const isLimited = searching && (options.maxTime ?? options.maxTrials) !== undefined;
   const changed = isLimited ? await changedActivities(clean.map((trial) => runner.journal(trial))) : [];
-  if (changed.length > 0) coverage.notes.push(`Tried early, as changed code names them: ${changed.join(', ')}.`);
+  if (changed.length > 0)
+    coverage.notes.push(`Tried early, as changed code names them: ${changed.join(', ')}.`);
   const search = new Search(
     runner,
     {
@@ -83,7 +84,8 @@ export async function searchSuite(
   );
   coverage.levels = search.levels;
   // What Temporal has decided in a search that the simulator began.
-  for (const trial of report.trials.filter((each) => each.suite === suite.name && !each.shared)) search.remember(trial);
+  for (const trial of report.trials.filter((each) => each.suite === suite.name && !each.shared))
+    search.remember(trial);
 
   // With a clean trial that fails, every plan would, and the cause would drown.
   if (clean.length > 0 && clean.every(brokeNothing)) {

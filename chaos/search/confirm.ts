@@ -26,7 +26,9 @@ async function repeat(
     findings.every(([finding]) => finding.trial !== trial.id || shows(trial, finding)) &&
     Boolean(examples.set(trial.id, trial));
   // One trial may be the example of several findings.
-  const times = new Map(findings.toSorted(([, a], [, b]) => a - b).map(([{ trial }, repeats]) => [trial, repeats]));
+  const times = new Map(
+    findings.toSorted(([, a], [, b]) => a - b).map(([{ trial }, repeats]) => [trial, repeats]),
+  );
   const plans = [...times].flatMap(([id, repeats]) => Array<Plan>(repeats).fill(examples.get(id)!.plan));
   const ran = await runner.run('running findings again', plans, { alone, real: true, reported });
   return findings.map(([finding, repeats]) => {

@@ -42,7 +42,8 @@ export class CoverCheck {
   get brokenTogether(): string | undefined {
     const [cause, id] = [...this.together].find(([each]) => !this.causes.has(each)) ?? [];
     return (
-      cause && `Faults that pass singly broke ${cause.split('/')[0]} together, in ${id}. Look into that with --depth 2.`
+      cause &&
+      `Faults that pass singly broke ${cause.split('/')[0]} together, in ${id}. Look into that with --depth 2.`
     );
   }
 

@@ -39,7 +39,7 @@ export async function drain(
   else
     while (!stop()) {
       const plans: Plan[] = [];
-      for (let plan; plans.length < trialsLeft() && (plan = queue.next()); ) plans.push(plan);
+      for (let plan; plans.length < trialsLeft() && (plan = queue.next());) plans.push(plan);
       if (plans.length === 0) break;
       await runner.run(progressOf(levels).title, plans, options);
     }

@@ -2,7 +2,7 @@
 import { hash } from 'node:crypto';
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, perJournal, tokensIn, type Journal } from '../core/journal.js';
-import { attemptId, faultId, TRIAL_IDS, type Fault, type Point } from '../core/plan.js';
+import { attemptId, faultId, type Fault, type Point } from '../core/plan.js';
 import { undosOf } from '../core/steps.js';
 import { kindOf } from '../faults/kinds.js';
 import { accountOf, roleOf } from '../operations/account.js';
@@ -32,8 +32,12 @@ export interface OperationOutline {
   identity: string;
   /** The same wherever a fault on it can lead to the same. */
   context: string;
-  /** The state in which its faults have left it. */
-  faultClass: string;
+  /** The state in which its faults have left it, if retries absorbed them. */
+  retried: string;
+  /** That state if they did not: what the workflow saw, and which writes landed. */
+  left: string;
+  /** The operations that came after it, and the outcome. */
+  sequel: string;
   /** The workflow may have been given a wrong result. */
   swallowed: boolean;
   /** If it took longer, a branch or a message could overtake it. */
@@ -69,18 +73,20 @@ export function isLocal(fault: Fault): boolean {
   return ['call', 'attempt', 'worker'].includes(target) && !(decisive ?? repeats ?? reorders ?? exclusive);
 }
 
-/** Of an attempt that was retried, only this is left. */
-function landed({ calls, commits, ran, ended }: Attempt): unknown {
+function writesOf({ calls, commits }: Attempt): string[] {
   return [
-    [ran?.result, ran?.runs, ran?.changedLocally, ended?.result],
-    sorted(
-      calls.flatMap(({ at, exchange, ended }) => {
-        const state = exchange?.write?.unsure ? 'unsure' : (exchange?.applied ?? ended?.applied);
-        return state ? `${at.call} ${state}` : [];
-      }),
-    ),
-    sorted(commits.flatMap(({ changes }) => changes.map(({ table, kind }) => `${kind} ${table}`))),
-  ];
+    ...calls.flatMap(({ at, exchange, ended }) => {
+      const state = exchange?.write?.unsure ? 'unsure' : (exchange?.applied ?? ended?.applied);
+      return state ? `${at.call} ${state}` : [];
+    }),
+    ...commits.flatMap(({ changes }) => changes.map(({ table, kind }) => `${kind} ${table}`)),
+  ].sort();
+}
+
+/** Of an attempt that was retried, only this is left. */
+function landed(attempt: Attempt): unknown {
+  const { ran, ended } = attempt;
+  return [ran?.result, ran?.runs, ran?.changedLocally, ended?.result, writesOf(attempt)];
 }
 
 function answers({ calls }: Attempt): unknown {
@@ -96,28 +102,40 @@ function answers({ calls }: Attempt): unknown {
 const things = ({ effects }: Operation): string[] =>
   distinct(effects.map(({ thing, doubt }) => [thing, doubt]));
 
+const faultsOf = ({ attempts }: Operation): Fault[] => attempts.flatMap(({ faults }) => faults);
+
+/** It does more than fail a call or an attempt, so no other fault is of its class. */
+const isUnique = (fault: Fault): boolean =>
+  !isLocal(fault) || kindOf(fault).target === 'worker' || fault.kind === 'overlap';
+
 function formOf(operation: Operation, role: string): string {
   const { activity, attempts, workflowSaw } = operation;
   const { local, maximumAttempts } = attempts[0]!.started ?? {};
-  // These do more than fail a call or an attempt, so no other fault is of their class.
-  const unlike = attempts
-    .flatMap(({ faults }) => faults)
-    .filter((fault) => !isLocal(fault) || kindOf(fault).target === 'worker' || fault.kind === 'overlap');
   return digest(
     [activity, role, local, maximumAttempts, workflowSaw],
     [attempts.map(landed), answers(lastAttempt(operation)), things(operation)],
-    distinct(unlike.map(faultForm)),
+    distinct(faultsOf(operation).filter(isUnique).map(faultForm)),
   );
 }
 
-/** A workflow may choose its way by the error, or by a result that a fault has changed. */
-function classOf(operation: Operation, form: string, swallowed: boolean, races: boolean): string {
-  const faults = operation.attempts.flatMap((attempt) => attempt.faults);
-  const error = lastAttempt(operation)
-    .ended?.error?.replace(TRIAL_IDS, '')
-    .replace(/[\da-f-]{8,}|\d{4,}/g, '');
-  const forms = swallowed || races ? distinct(faults.map(faultForm)) : [];
-  return digest(form, error, forms, faults.some(({ outage }) => outage));
+/** `isDelicate`: a fault may have changed its result, or the order of events, in a way of its own. */
+function statesOf(
+  operation: Operation,
+  form: string,
+  isDelicate: boolean,
+): Pick<OperationOutline, 'retried' | 'left'> {
+  const faults = faultsOf(operation);
+  // What a fault on the workflow does shows in the sequel.
+  const own = faults.filter(
+    (fault) => isDelicate || (isUnique(fault) && kindOf(fault).target !== 'workflow'),
+  );
+  // Only a brief fault has to leave the outcome as it was.
+  const isBrief = faults.every((fault) => !(fault.outage ?? kindOf(fault).decisive));
+  const writes = distinct(operation.attempts.flatMap(writesOf));
+  return {
+    retried: digest(form, distinct(own.map(faultForm))),
+    left: digest(operation.workflowSaw, things(operation), writes, isBrief, distinct(own.map(faultForm))),
+  };
 }
 
 function racingIn(journal: Journal, operations: Operation[]): Set<Operation> {
@@ -171,13 +189,13 @@ function outlineFor(journal: Journal): Outline {
   const all = operations.map((operation) => {
     const form = formOf(operation, roles.get(operation.activity)!);
     const [swallowed, races] = [swallowedCall(operation) !== undefined, racing.has(operation)];
-    const faultClass = classOf(operation, form, swallowed, races);
-    return { operation, id: operationId(operation.at), form, swallowed, races, faultClass };
+    const states = statesOf(operation, form, swallowed || races);
+    return { operation, id: operationId(operation.at), form, swallowed, races, ...states };
   });
   const ending = endingOf(journal);
   const state = digest(
-    [journal.plan.input, ending, sorted(all.map(({ id, faultClass }) => [id, faultClass]))],
-    distinct(faults.filter(({ at }) => at.event).map(faultId)),
+    [journal.plan.input, ending, distinct(faults.filter((fault) => !isLocal(fault)).map(faultId))],
+    sorted(all.map((each) => [each.id, each.operation.workflowSaw === 'value' ? each.retried : each.left])),
   );
 
   const loops = groupBy(all, ({ form, operation }) => `${form} ${operation.attempts[0]!.started?.site}`);
@@ -191,18 +209,19 @@ function outlineFor(journal: Journal): Outline {
   }
 
   const standing = [...steps.values()].flatMap(({ name, standing }) => (standing.length > 0 ? name : []));
-  let rest = digest(journal.plan.input, outcome, standing.sort());
+  let rest = digest(outcome, standing.sort());
   const outlined = all.reverse().map(({ operation, id, ...own }): [string, OperationOutline] => {
     const { activity, args, attempts } = operation;
     const { site, maximumAttempts } = attempts[0]!.started ?? {};
     const { round, like } = rounds.get(id)!;
     const identity = digest(own.form, round, args, toUndo.get(activity));
+    const sequel = rest;
     rest = digest(own.form, site, toUndo.get(activity), rest);
     // Many failures lead to one line of the workflow, with the same compensations still to come.
     const isShared = site !== undefined && !own.races && roles.get(activity) === 'compensation';
-    const context = isShared ? digest(identity, rest) : digest(state, id);
+    const context = isShared ? digest(journal.plan.input, identity, rest) : digest(state, id);
     const limited = maximumAttempts !== undefined;
-    return [id, { ...own, round, like, identity, context, limited, cost: costOf(operation) }];
+    return [id, { ...own, round, like, identity, context, sequel, limited, cost: costOf(operation) }];
   });
   const { calls = Infinity, tokens = Infinity } = journal.limits ?? {};
   const room = { calls: calls - entriesOf(journal, 'exchange').length, tokens: tokens - tokensIn(journal) };

@@ -163,7 +163,7 @@ export class PlanQueue {
 
   private learn(due: Due, trial: Trial, journal: Journal): void {
     const isAlike = this.classes.learn(due, trial, outlineOf(journal));
-    this.sharing.learn(due, this.classes.lessonFor(due)?.absorbed ?? false);
+    this.sharing.learn(due, this.classes.lessonFor(due)?.absorbed ?? false, trial.verdict === 'violated');
     if (isAlike) return;
     const { identity } = operationOf(due)!;
     this.uncover((other) => operationOf(other)?.identity === identity && !other.cover!.trial.shared);

@@ -4,7 +4,15 @@ import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing, isDecided } from '../core/verdict.js';
 import { childrenOf, type Candidate } from './candidates.js';
-import { changedFirst, failsStep, failuresFromLast, PAIRS, pairsOf, SINGLES, slowOnesSooner } from './default-order.js';
+import {
+  changedFirst,
+  failsStep,
+  failuresFromLast,
+  PAIRS,
+  pairsOf,
+  SINGLES,
+  slowOnesSooner,
+} from './default-order.js';
 import { drain, type Limits } from './drain.js';
 import { lastFault, type Due } from './due.js';
 import { containsFailing, isWanted, type Narrowing } from './left-out.js';
@@ -116,7 +124,8 @@ export class Search {
   /** The minimum comes first, and then what leads to further plans, so that any beginning is a good sample. */
   private async runDefault(singles: Due[], failures: Due[]): Promise<void> {
     const timing = singles.filter(({ plan }) => hasTiming(plan.faults));
-    for (const due of failures) this.failing.add(due);
+    // Their trials supply the compensations' points, so nothing else can stand for them.
+    for (const due of failures) this.failing.add(Object.assign(due, { single: true }));
     this.plansOf(PAIRS, []);
     await this.runMinimum({ compensations: false });
     if (this.mayBeCut) {
@@ -162,7 +171,8 @@ export class Search {
       // Faults share trials best where there is most to undo, so the longest failures have to be among them.
       if (this.failing.size === 0) this.addPairs();
     }
-    if (trial && (this.options.depth === undefined ? due.level.name !== SAMPLE : due.level.name === ORDERS)) this.addOrders(trial);
+    if (trial && (this.options.depth === undefined ? due.level.name !== SAMPLE : due.level.name === ORDERS))
+      this.addOrders(trial);
   }
 
   private addPairs(): void {
@@ -172,7 +182,10 @@ export class Search {
     const size = ({ parent }: Due): number => parent?.operations.size ?? 0;
     const longestFirst = this.owing(pairs, parents).toSorted((a, b) => size(b) - size(a));
     const { changed } = this.options;
-    this.queue.add(this.mayBeCut ? changedFirst(longestFirst, changed) : slowOnesSooner(longestFirst), 'beside');
+    this.queue.add(
+      this.mayBeCut ? changedFirst(longestFirst, changed) : slowOnesSooner(longestFirst),
+      'beside',
+    );
     if (this.mayBeCut && !this.queue.held) this.queue.addSingly(this.minimum.next({ compensations: true }));
   }
 
@@ -224,7 +237,13 @@ export class Search {
     const outline = (trial: Trial): Outline =>
       outlines.get(trial) ?? outlines.set(trial, outlineOf(this.runner.journal(trial))).get(trial)!;
     const all = candidates.map(({ plan, place, from }): Due => {
-      return { plan, place, level, state: 'open', parent: from && !this.exhaustive ? outline(from) : undefined };
+      return {
+        plan,
+        place,
+        level,
+        state: 'open',
+        parent: from && !this.exhaustive ? outline(from) : undefined,
+      };
     });
 
     const count = (dues: Due[]): number => dues.reduce((sum, { alike }) => sum + 1 + (alike?.length ?? 0), 0);

@@ -17,8 +17,7 @@ function styleOf(due: Due): string {
   return [kind, side, mode, outage, due.place.type].join();
 }
 
-/** A kill would clear away what another fault has leaked. */
-const killsWorker = (due: Due): boolean => kindOf(lastFault(due)).target === 'worker';
+const atCall = (due: Due): string => `${styleOf(due)} ${lastFault(due).at.call}`;
 
 const waitsFor = (due: Due): number =>
   hangs({ input: '', faults: [lastFault(due)] }) ? (lastFault(due).outage ? MOST_HANGING : 1) : 0;
@@ -32,24 +31,28 @@ export function sharedPlan(members: Due[]): Plan {
 /** Puts faults that retries should absorb into one trial, each on an operation of its own. A wrong guess costs only time. */
 export class SharedTrials {
   private readonly open = new Map<Outline, Map<OperationOutline, Set<Due>>>();
-  private readonly absorbedStyles = new Set<string>();
-  /** Activities whose retry has failed to absorb a fault, with whether that fault left the outcome unknown. */
-  private readonly doubtful = new Set<string>();
+  /** Styles, by themselves and at a call. One may be in both. */
+  private readonly absorbed = new Set<string>();
+  private readonly notAbsorbed = new Set<string>();
+  /** Activities at which a fault broke something, with whether that fault left the outcome unknown. */
+  private readonly flawed = new Set<string>();
 
   constructor(private readonly classes: FaultClasses) {}
 
   add(due: Due): void {
     const operation = operationOf(due);
-    if (!operation || !isLocal(lastFault(due))) return;
+    // A kill costs a process whether it shares or not, and would clear away what another fault has leaked.
+    if (!operation || !isLocal(lastFault(due)) || kindOf(lastFault(due)).target === 'worker') return;
     const byOperation = this.open.get(due.parent!) ?? new Map<OperationOutline, Set<Due>>();
     this.open.set(due.parent!, byOperation);
     byOperation.set(operation, (byOperation.get(operation) ?? new Set<Due>()).add(due));
   }
 
   /** Hears of a plan whose fault has met its operation. */
-  learn(due: Due, absorbed: boolean): void {
-    if (absorbed) this.absorbedStyles.add(styleOf(due));
-    else if (this.isRetried(due)) this.doubtful.add(this.atActivity(due));
+  learn(due: Due, absorbed: boolean, violated: boolean): void {
+    if (violated && this.isRetried(due)) this.flawed.add(this.atActivity(due));
+    else if (this.isRetried(due))
+      for (const key of [styleOf(due), atCall(due)]) (absorbed ? this.absorbed : this.notAbsorbed).add(key);
   }
 
   /** `first`, and the plans that can share its trial. `claim` says whether a plan needs a trial, and takes it if so. */
@@ -87,17 +90,16 @@ export class SharedTrials {
 
   /** A style that is never absorbed would spoil every trial that it joined. */
   private mixes(a: Due, b: Due): boolean {
-    if (killsWorker(a) || killsWorker(b)) return lastFault(a).kind === lastFault(b).kind;
-    return styleOf(a) === styleOf(b) || [a, b].every((due) => this.absorbedStyles.has(styleOf(due)));
+    return styleOf(a) === styleOf(b) || [a, b].every((due) => this.absorbed.has(styleOf(due)));
   }
 
   private mayShare(due: Due): boolean {
-    // The simulator has the first such fault checked on Temporal, where several would take long.
-    if (due.single || (killsWorker(due) && !this.absorbedStyles.has(styleOf(due)))) return false;
-    return (
-      this.classes.lessonFor(due)?.absorbed ??
-      (this.isRetried(due) && !this.doubtful.has(this.atActivity(due)))
-    );
+    if (due.single) return false;
+    const lesson = this.classes.lessonFor(due);
+    if (lesson) return lesson.absorbed;
+    if (!this.isRetried(due) || this.flawed.has(this.atActivity(due))) return false;
+    const call = atCall(due);
+    return !this.notAbsorbed.has(this.absorbed.has(call) ? call : styleOf(due));
   }
 
   private isRetried(due: Due): boolean {

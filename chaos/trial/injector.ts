@@ -79,7 +79,8 @@ export class Injector {
     where: 'before' | 'after' | 'tcp' | LiveCall,
     from = 0,
   ): Promise<Directive | undefined> {
-    const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga, skipWait } = this.options;
+    const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga, skipWait } =
+      this.options;
     const call = where instanceof LiveCall ? where : undefined;
     const edge = where === 'before' || where === 'after' ? where : undefined;
     const limits = entriesOf(recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);

@@ -8,8 +8,12 @@ import { findingsIn } from '../../dist/chaos/search/findings.js';
 import { Search } from '../../dist/chaos/search/search.js';
 import { trialOf } from '../../dist/chaos/trial/run-trial.js';
 
-const ACTED = 'latency slicer reset-peer timeout limit-data down http-500 http-503 fail refuse cancel'.split(' ');
-const SWITCHES = Object.fromEntries(FAULT_KINDS.flatMap(({ name }) => (ACTED.includes(name) ? [] : [[name, false]])));
+const ACTED = 'latency slicer reset-peer timeout limit-data down http-500 http-503 fail refuse cancel'.split(
+  ' ',
+);
+const SWITCHES = Object.fromEntries(
+  FAULT_KINDS.flatMap(({ name }) => (ACTED.includes(name) ? [] : [[name, false]])),
+);
 const JUDGES = INVARIANTS.filter(({ name }) => ['once', 'atomic', 'honest', 'recovers'].includes(name));
 
 /**
@@ -41,7 +45,13 @@ function actOut(plan, { calls, repeats, gaveUp, cancellable, site = () => 'loop'
     for (let attempt = 1; attempt <= (limit ?? Infinity); attempt++) {
       const at = { activity: name, occurrence, attempt };
       const started = { maximumAttempts: limit, temporalAttempt: attempt, args: `${plan.input} ${item}` };
-      add({ type: 'attempt-started', at, ...started, follows: [...new Set(ended)], site: isUndo ? site(facts) : name });
+      add({
+        type: 'attempt-started',
+        at,
+        ...started,
+        follows: [...new Set(ended)],
+        site: isUndo ? site(facts) : name,
+      });
       const earlier = fault;
       if (!(fault = strikes(at, 'before', limit))) {
         const call = { ...at, call: `POST /${name}`, nth: 1 };
@@ -53,14 +63,27 @@ function actOut(plan, { calls, repeats, gaveUp, cancellable, site = () => 'loop'
           if (!landed || repeats?.({ ...facts, fault: earlier }))
             effects.push({ step, operation, type: !isUndo ? 'done' : isDone ? 'undone' : 'nothing-to-undo' });
           landed = true;
-          add({ type: 'exchange', at: call, status: 200, applied: true, write: { key: name }, tokens: 0, fits: [] });
+          add({
+            type: 'exchange',
+            at: call,
+            status: 200,
+            applied: true,
+            write: { key: name },
+            tokens: 0,
+            fits: [],
+          });
         }
         add({ type: 'call-ended', at: call, error: fault?.kind, applied: !fault });
         add({ type: 'attempt-ran', at, runs: 1, result: fault ? 'failed' : 'ok' });
         fault ??= strikes(at, 'after', limit);
       }
       const isFinal = fault && (fault.kind === 'refuse' || gaveUp?.({ ...facts, fault }));
-      add({ type: 'attempt-ended', at, result: isFinal ? 'refused' : fault ? 'failed' : 'ok', error: fault && 'no' });
+      add({
+        type: 'attempt-ended',
+        at,
+        result: isFinal ? 'refused' : fault ? 'failed' : 'ok',
+        error: fault && 'no',
+      });
       if (!fault || isFinal) break;
     }
     ended.push(name);
@@ -74,15 +97,30 @@ function actOut(plan, { calls, repeats, gaveUp, cancellable, site = () => 'loop'
     activity(`un${calls[item]}`, calls[item], item);
   }
   const steps = Object.fromEntries(calls.map((step) => [step, `un${step}`]));
-  return { plan, steps, entries, effects, left: [], limits: budget, outcome: last < 0 ? 'completed' : 'compensated' };
+  return {
+    plan,
+    steps,
+    entries,
+    effects,
+    left: [],
+    limits: budget,
+    outcome: last < 0 ? 'completed' : 'compensated',
+  };
 }
 
 /** Searches the saga. With `streams`, the runner asks for plans one by one, eight at a time. */
-export async function searchSaga(saga, { inputs = ['first'], streams = true, maxTrials = Infinity, ...options } = {}) {
+export async function searchSaga(
+  saga,
+  { inputs = ['first'], streams = true, maxTrials = Infinity, ...options } = {},
+) {
   const [journals, baselines, ran, trials, notes] = [new Map(), new Map(), [], [], []];
   function run(plan, { sharedBy, reported, each } = {}) {
     const journal = { ...actOut(plan, saga), baseline: baselines.get(plan.input) };
-    const trial = { ...trialOf('shop', { journal }), ...verdictOf(journal, JUDGES), shared: sharedBy?.(plan) };
+    const trial = {
+      ...trialOf('shop', { journal }),
+      ...verdictOf(journal, JUDGES),
+      shared: sharedBy?.(plan),
+    };
     journals.set(trial, journal);
     ran.push(trial);
     if (reported?.(trial, journal) ?? true) trials.push(trial);
@@ -92,7 +130,7 @@ export async function searchSaga(saga, { inputs = ['first'], streams = true, max
   async function drain(feed, given) {
     const underWay = [];
     do {
-      for (let plan; underWay.length < 8 && !given.stop() && (plan = feed.next()); ) underWay.push(plan);
+      for (let plan; underWay.length < 8 && !given.stop() && (plan = feed.next());) underWay.push(plan);
     } while (underWay.length > 0 && run(underWay.shift(), given));
   }
   const runner = {
@@ -110,5 +148,13 @@ export async function searchSaga(saga, { inputs = ['first'], streams = true, max
   );
   await search.run();
   const findings = findingsIn(trials, () => ({}));
-  return { ran, trials, journals, notes, levels: search.levels, findings, ids: findings.map(({ id }) => id).sort() };
+  return {
+    ran,
+    trials,
+    journals,
+    notes,
+    levels: search.levels,
+    findings,
+    ids: findings.map(({ id }) => id).sort(),
+  };
 }

@@ -6,7 +6,8 @@ import { attempts, journal } from '../support/journals.ts';
 import { scratchFolder } from '../support/servers.ts';
 
 const cwd = scratchFolder();
-const git = (...args) => execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd });
+const git = (...args) =>
+  execa('git', ['-c', 'user.name=test', '-c', 'user.email=test@example.com', ...args], { cwd });
 const activities = (line) =>
   ['reserve', 'pay', 'refund']
     .map((name) => `export function ${name}() {\n${'  step();\n'.repeat(9)}${name === 'pay' ? line : ''}}\n`)

@@ -11,26 +11,33 @@ import { searchSaga } from '../support/service-saga.ts';
 const calls = ['hold', 'pay', 'pack', 'ship', 'bill'];
 const inputs = ['first', 'second'];
 const sum = (levels, key) => levels.reduce((all, level) => all + (level[key] ?? 0), 0);
-const causes = ({ findings }) => Object.fromEntries(findings.map(({ id, causedBy }) => [id, causedBy.sort()]));
+const causes = ({ findings }) =>
+  Object.fromEntries(findings.map(({ id, causedBy }) => [id, causedBy.sort()]));
 
 describe('a search that covers plans', () => {
-  test.each([true, false])('passes a sound saga in a third of the trials, and accounts for every plan (streams: %s)', async (streams) => {
-    const [all, reduced] = [
-      await searchSaga({ calls }, { inputs, streams, exhaustive: true }),
-      await searchSaga({ calls }, { inputs, streams }),
-    ];
-    expect([all.ids, reduced.ids, reduced.notes, sum(all.levels, 'covered')]).toEqual([[], [], [], 0]);
-    expect(reduced.ran.length).toBeLessThan(all.ran.length / 3);
-    expect(reduced.levels.map(({ ran, covered, notRun }) => [ran + covered, notRun])).toEqual(
-      all.levels.map(({ plans }) => [plans, 0]),
-    );
-    expect(sum(reduced.levels, 'shared')).toBe(reduced.trials.filter(({ shared }) => shared).length);
-  });
+  test.each([true, false])(
+    'passes a sound saga in a third of the trials, and accounts for every plan (streams: %s)',
+    async (streams) => {
+      const [all, reduced] = [
+        await searchSaga({ calls }, { inputs, streams, exhaustive: true }),
+        await searchSaga({ calls }, { inputs, streams }),
+      ];
+      expect([all.ids, reduced.ids, reduced.notes, sum(all.levels, 'covered')]).toEqual([[], [], [], 0]);
+      expect(reduced.ran.length).toBeLessThan(all.ran.length / 3);
+      expect(reduced.levels.map(({ ran, covered, notRun }) => [ran + covered, notRun])).toEqual(
+        all.levels.map(({ plans }) => [plans, 0]),
+      );
+      expect(sum(reduced.levels, 'shared')).toBe(reduced.trials.filter(({ shared }) => shared).length);
+    },
+  );
 
   test.each([
     ['a step with no key', { repeats: ({ activity }) => activity === 'pack' }],
     ['a compensation with no key', { repeats: ({ activity }) => activity === 'unpay' }],
-    ['a key that only one input lacks', { repeats: ({ activity, input }) => activity === 'pay' && input === 'second' }],
+    [
+      'a key that only one input lacks',
+      { repeats: ({ activity, input }) => activity === 'pay' && input === 'second' },
+    ],
     [
       'a key that only one kind of fault loses',
       { repeats: ({ activity, fault }) => activity === 'ship' && fault.kind === 'limit-data' },
@@ -54,7 +61,7 @@ describe('a search that covers plans', () => {
   ])('finds %s, by the same causes as one that covers none', async (_, bug) => {
     const all = await searchSaga({ calls, ...bug }, { inputs, exhaustive: true });
     expect(all.ids).not.toEqual([]);
-      expect(causes(await searchSaga({ calls, ...bug }, { inputs }))).toEqual(causes(all));
+    expect(causes(await searchSaga({ calls, ...bug }, { inputs }))).toEqual(causes(all));
   });
 });
 
@@ -62,7 +69,8 @@ test('at depth 2, it finds what takes two faults, and runs a fraction of the pla
   const saga = {
     calls: calls.slice(0, 3),
     // Once `hold` has had a lost reply retried, `pack` loses its key.
-    repeats: ({ activity, memory }) => (activity === 'hold' ? !(memory.retried = true) : activity === 'pack' && memory.retried),
+    repeats: ({ activity, memory }) =>
+      activity === 'hold' ? !(memory.retried = true) : activity === 'pack' && memory.retried,
   };
   const byDefault = await searchSaga(saga);
   expect([byDefault.ids, byDefault.notes]).toEqual([
@@ -89,7 +97,9 @@ test('the sample notices a breaker that one fault opens for another, and then ev
   expect(all.ids.length).toBeGreaterThan(3);
   expect(reduced.ids).toEqual(all.ids);
   expect(sum(reduced.levels, 'covered')).toBe(0);
-  expect(reduced.notes).toEqual([expect.stringMatching(/^Every plan got a trial of its own, since shop\/\S+ broke once/)]);
+  expect(reduced.notes).toEqual([
+    expect.stringMatching(/^Every plan got a trial of its own, since shop\/\S+ broke once/),
+  ]);
 });
 
 describe('a loop', () => {
@@ -127,7 +137,10 @@ test('a search that ends between a violated shared trial and its faults cannot p
 });
 
 test('under a limit, the activities that changed code names come straight after the minimum', async () => {
-  const { ran } = await searchSaga({ calls }, { depth: 1, maxTrials: 20, exhaustive: true, changed: ['ship'] });
+  const { ran } = await searchSaga(
+    { calls },
+    { depth: 1, maxTrials: 20, exhaustive: true, changed: ['ship'] },
+  );
   expect(new Set(ran.slice(11).map(({ plan }) => plan.faults[0].at.activity))).toEqual(new Set(['ship']));
 });
 
@@ -144,7 +157,10 @@ test('the summary counts covered plans apart, and each is found by its id', asyn
 
   mkdirSync(join(folder, 'journals'));
   for (const [index, trial] of trials.entries())
-    writeFileSync(join(folder, (trial.journal = `journals/${index}.json`)), JSON.stringify(journals.get(trial)));
+    writeFileSync(
+      join(folder, (trial.journal = `journals/${index}.json`)),
+      JSON.stringify(journals.get(trial)),
+    );
   const untried = all.trials.filter(({ id }) => !trials.some((trial) => trial.id === id));
   for (const { id, plan } of [untried[0], untried.findLast(({ plan }) => plan.faults.length === 2)])
     expect(coveredPlan(folder, run, id).plan).toEqual(plan);

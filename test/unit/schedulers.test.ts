@@ -8,7 +8,12 @@ const drawing = (jobs) => () => jobs.shift();
 
 /** Starts all that the queue allows, and ends the oldest, until none is left. Returns what ran at each moment. */
 async function moments(kinds, concurrency) {
-  const jobs = [...kinds].map((kind, index) => ({ index, kind, alone: kind === 'a', exclusive: kind === 'x' }));
+  const jobs = [...kinds].map((kind, index) => ({
+    index,
+    kind,
+    alone: kind === 'a',
+    exclusive: kind === 'x',
+  }));
   const queue = new JobQueue(drawing(jobs), concurrency, async () => true);
   const seen = [];
   for (;;) {
@@ -38,7 +43,8 @@ async function mostAtOnce(costMs, isLastToStart) {
   let cpuMs = 0;
   const scheduler = new LocalScheduler({ shared: 4 }, 256, new Capacity(async () => cpuMs));
   const jobs = (length) => Array.from({ length }, (_, index) => ({ index, plan: index }));
-  for (const job of jobs(2)) await scheduler.run(drawing([job]), { shared: 4 }, async () => (cpuMs += costMs) >= 0);
+  for (const job of jobs(2))
+    await scheduler.run(drawing([job]), { shared: 4 }, async () => (cpuMs += costMs) >= 0);
 
   let [running, most] = [0, 0];
   const woken = deferred();

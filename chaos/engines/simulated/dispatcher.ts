@@ -8,7 +8,8 @@ const { workflow_activation, workflow_completion, activity_task, ActivityTaskCom
   proto.coresdk;
 
 /** With the size of the activation and its completion together. */
-type Hear = (completion: Completion, bytes: number) => void;
+/** `sizes`: of the completion and of its activation. */
+type Hear = (completion: Completion, sizes: number[]) => void;
 
 const textOf = (token: Uint8Array): string => Buffer.from(token).toString();
 
@@ -24,7 +25,7 @@ export class Dispatcher {
   activate(activation: Activation, hear: Hear): void {
     const bytes = workflow_activation.WorkflowActivation.encode(activation).finish();
     const waiting = this.activations.get(activation.runId!) ?? [];
-    waiting.push((completion, size) => hear(completion, size + bytes.length));
+    waiting.push((completion, sizes) => hear(completion, [...sizes, bytes.length]));
     this.activations.set(activation.runId!, waiting);
     this.worker.send('activation', bytes);
   }
@@ -54,7 +55,7 @@ export class Dispatcher {
       const waiting = this.activations.get(completion.runId);
       const hear = waiting?.shift();
       if (waiting?.length === 0) this.activations.delete(completion.runId);
-      hear?.(completion, bytes.length);
+      hear?.(completion, [bytes.length]);
     } else if (kind === 'activity') {
       const { taskToken, result } = ActivityTaskCompletion.decodeDelimited(bytes);
       const listener = this.attempts.get(textOf(taskToken));

@@ -30,6 +30,7 @@ import { Workflows } from './workflows.js';
 
 /** Twice what the SDK allows an activation. */
 const BLOCKED_MS = 10_000;
+const MOST_TASK_BYTES = 1_900_000;
 
 export interface SimulatorParts {
   suite: RunningSuite;
@@ -68,6 +69,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     };
     this.tasks = new TrialTasks(parts.dispatcherOf(worker.process), (runId, bytes) => {
       this.workflows.runs.find((run) => run.runId === runId)!.history.bytes += bytes;
+      if (bytes > MOST_TASK_BYTES) decline("a payload nears Temporal's limit");
     });
     const server: TrialServer = {
       namespace: this.client.options.namespace,

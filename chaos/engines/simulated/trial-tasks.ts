@@ -27,8 +27,8 @@ export class TrialTasks implements Tasks {
     this.cached.add(runId!);
     return new Promise((resolve) => {
       this.awaited.set(resolve, performance.now());
-      this.dispatcher.activate(activation, (completion, bytes) => {
-        if (!isReplaying && !jobs![0]!.queryWorkflow) this.grew(runId!, bytes);
+      this.dispatcher.activate(activation, (completion, sizes) => {
+        if (!isReplaying && !jobs![0]!.queryWorkflow) for (const bytes of sizes) this.grew(runId!, bytes);
         if (this.awaited.delete(resolve)) resolve(completion);
       });
     });

@@ -41,8 +41,8 @@ export interface Relatives {
 }
 
 const TASK_TIMEOUT_MS = 10_000;
-/** Short of where the server begins to suggest continue-as-new, or to refuse a payload. */
-const LIMITS = { events: 4000, historyBytes: 1_900_000 };
+/** Short of where the server ends a workflow. */
+const LIMITS = { events: 45_000, historyBytes: 40_000_000 };
 
 function isSetback({ cancelWorkflow, resolveActivity, resolveChildWorkflowExecution }: Job): boolean {
   return Boolean(cancelWorkflow ?? (resolveActivity ?? resolveChildWorkflowExecution)?.result?.failed);

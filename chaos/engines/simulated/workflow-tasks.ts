@@ -8,6 +8,9 @@ import { Outstanding, type Unsent } from './outstanding.js';
 import { inCoreOrder, replay, type Step } from './replay.js';
 import type { TrialServer } from './trial-server.js';
 
+/** The server's defaults. Its own counts differ a little, so a workflow may be told a few steps sooner or later. */
+const SUGGESTED = { events: 4096, bytes: 4 * 2 ** 20 };
+
 export type Query = coresdk.workflow_activation.IQueryWorkflow;
 export type QueryResult = coresdk.workflow_commands.IQueryResult;
 
@@ -224,7 +227,9 @@ export class WorkflowTasks {
   private activation(jobs: Job[]): Activation {
     const { runId, history } = this.run;
     const timestamp = timeOf(this.server.clock.now);
-    return { runId, jobs, timestamp, historyLength: history.length, historySizeBytes: long(history.bytes) };
+    const continueAsNewSuggested = history.length >= SUGGESTED.events || history.bytes >= SUGGESTED.bytes;
+    const size = { historyLength: history.length, historySizeBytes: long(history.bytes) };
+    return { runId, jobs, timestamp, ...size, continueAsNewSuggested };
   }
 
   private async wait(task: Task, until?: Promise<void>): Promise<void> {

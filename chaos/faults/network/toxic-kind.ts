@@ -83,9 +83,10 @@ function closeOnceGivenUp(context: CallContext, link: Link): void {
 async function skipOnceLost(context: CallContext, { link, ended }: CallConnection): Promise<void> {
   let isOpen = true;
   void Promise.race([ended, context.over]).then(() => (isOpen = false));
-  await poll(HINDER_MS, () => !isOpen || context.fault.side === 'request' || link.tap.trace.sent.bytes > 0).then(
-    (isLost) => (isLost ? context.skipWait() : undefined),
-  );
+  await poll(
+    HINDER_MS,
+    () => !isOpen || context.fault.side === 'request' || link.tap.trace.sent.bytes > 0,
+  ).then((isLost) => (isLost ? context.skipWait() : undefined));
 }
 
 export function toxicKind(kind: FaultTraits & { toxic: Toxic; symptom: Symptom }): CallKind {

@@ -88,7 +88,10 @@ export async function simulatedSearch(
     runPlan: (plan, shared) => checked.run(plan, shared),
     guarded,
   });
-  async function unlessGivenUp<T>(work: (options: BatchOptions) => Promise<T>, given?: BatchOptions): Promise<T> {
+  async function unlessGivenUp<T>(
+    work: (options: BatchOptions) => Promise<T>,
+    given?: BatchOptions,
+  ): Promise<T> {
     const result = await work({ ...given, stop: () => gaveUp || (given?.stop?.() ?? false) });
     if (gaveUp) throw new GaveUp();
     return result;
