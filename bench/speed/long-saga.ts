@@ -11,8 +11,8 @@ const names = ITEMS
   ? [...Array<string>(Number(ITEMS)).fill('hold'), 'pay']
   : Array.from({ length: Number(STEPS) }, (_, index) => `step${index + 1}`);
 
-const call = (name: string) => async (order: string, item: number) => {
-  const response = await fetch(`${process.env.SERVICE_URL}/${name}`, {
+const call = (url: string, name: string) => async (order: string, item: number) => {
+  const response = await fetch(`${url}/${name}`, {
     method: 'POST',
     headers: name === KEYLESS ? {} : { 'idempotency-key': `${order}/${name}/${item}` },
     body: JSON.stringify({ order, item }),
@@ -22,12 +22,13 @@ const call = (name: string) => async (order: string, item: number) => {
   if (!response.ok) throw new Error(`${response.status}: ${text}`);
 };
 
-export default defineSuite({
+export default defineSuite<{ url: string }>({
   workflowsPath: new URL('long-saga-workflow.js', import.meta.url),
   workflow: 'longSaga',
-  activities: Object.fromEntries(
-    names.flatMap((name) => [name, `${name}Undo`]).map((name) => [name, call(name)]),
-  ),
+  activities: ({ config }) =>
+    Object.fromEntries(
+      names.flatMap((name) => [name, `${name}Undo`]).map((name) => [name, call(config.url, name)]),
+    ),
   input: (trial) => [trial, names],
   outcome: ({ error }) => (error ? 'compensated' : 'completed'),
   steps: Object.fromEntries(names.map((name) => [name, `${name}Undo`])),
@@ -40,7 +41,7 @@ export default defineSuite({
       request.resume().on('end', () => response.end(JSON.stringify({ id: ids.get(key) })));
     });
     await once(server.listen(0, '127.0.0.1'), 'listening');
-    return { env: { SERVICE_URL: `http://127.0.0.1:${(server.address() as AddressInfo).port}` } };
+    return { config: { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}` } };
   },
   engine: 'simulated',
 });

@@ -2,7 +2,7 @@ import { groupBy } from '../core/group-by.js';
 import { entriesOf } from '../core/journal.js';
 import { sameOccurrence } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
-import { hangs, kindOf } from '../faults/kinds.js';
+import { kindOf } from '../faults/kinds.js';
 import { childrenOf, type Candidate } from './candidates.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -48,7 +48,8 @@ export function pairsOf(
 
 /** A trial that mostly waits would keep an idle machine waiting too, if it started last. */
 export function slowOnesSooner<T extends Candidate>(plans: T[]): T[] {
-  const isSlow = ({ plan }: T): boolean => hangs(plan) || Boolean(plan.faults.at(-1)!.outage);
+  const isSlow = ({ plan: { faults } }: T): boolean =>
+    Boolean(faults.at(-1)!.outage ?? kindOf(faults.at(-1)!).timeoutMs);
   return plans
     .map((each, index) => ({ each, place: isSlow(each) ? index * SLOW_SHARE : index }))
     .sort((a, b) => a.place - b.place)

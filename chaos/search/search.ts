@@ -15,16 +15,14 @@ import {
 } from './default-order.js';
 import { drain, type Limits } from './drain.js';
 import { lastFault, type Due } from './due.js';
-import { containsFailing, isWanted, type Narrowing } from './left-out.js';
-import { withoutOtherRounds } from './loops.js';
+import { containsFailing, isWanted } from './left-out.js';
+import { Levels, type LevelOptions } from './levels.js';
 import { Minimum } from './minimum.js';
 import { furtherOrders, hasTiming, ORDERS } from './orders.js';
-import { outlineOf, type Outline } from './outline.js';
 import { PlanQueue } from './plan-queue.js';
-import { prioritise, type Order } from './prioritise.js';
 import type { TrialRunner } from './trial-runner.js';
 
-export interface SearchOptions extends Narrowing, Limits {
+export interface SearchOptions extends LevelOptions, Limits {
   faults?: Record<string, boolean>;
   seed: number;
   /** Absent: single faults, then a failed step with a fault in a compensation. */
@@ -32,11 +30,6 @@ export interface SearchOptions extends Narrowing, Limits {
   /** How many deeper plans to draw at random. */
   sample?: number;
   maxTime?: number;
-  /** Every plan gets a trial of its own. */
-  exhaustive?: boolean;
-  /** Activities whose plans go ahead of the others'. */
-  changed?: string[];
-  order?: Order;
   note?: (text: string) => void;
 }
 
@@ -49,7 +42,7 @@ const MINIMUM_ROUNDS = 3;
 
 /** Says which plans are due, by rising number of faults. Each trial's journal supplies the next depth's points. */
 export class Search {
-  readonly levels: Level[] = [];
+  readonly levels: Level[];
   /** Every plan that has had a trial of its own, by its key. */
   readonly known = new Map<string, Trial>();
   /** The keys of the further orders of events that have come up. */
@@ -60,6 +53,7 @@ export class Search {
   private parents: Trial[] = [];
   private readonly random: Random;
   private readonly exhaustive: boolean;
+  private readonly stages: Levels;
   private queue!: PlanQueue;
   private minimum!: Minimum<Due>;
 
@@ -71,6 +65,8 @@ export class Search {
     this.random = new Random(options.seed);
     // With `grep`, the user has chosen the plans.
     this.exhaustive = Boolean(options.exhaustive) || options.grep !== undefined;
+    this.stages = new Levels(runner, { ...options, exhaustive: this.exhaustive }, this.known, this.random);
+    this.levels = this.stages.all;
     for (const trial of clean) this.remember(trial);
   }
 
@@ -80,9 +76,9 @@ export class Search {
 
   /** The single-fault plans, in the order they would run. */
   list(): Plan[] {
-    return this.ordered(this.children(this.clean)).flatMap(({ plan }) =>
-      isWanted(plan, this.options) ? plan : [],
-    );
+    return this.stages
+      .ordered(this.children(this.clean))
+      .flatMap(({ plan }) => (isWanted(plan, this.options) ? plan : []));
   }
 
   async run(): Promise<void> {
@@ -94,7 +90,7 @@ export class Search {
       settled: (due) => this.settled(due),
     });
     const candidates = this.children(this.clean);
-    const singles = this.plansOf(SINGLES, candidates);
+    const singles = this.stages.add(SINGLES, candidates);
     const failures = depth === 1 ? [] : failuresFromLast(singles, candidates);
     const journals = this.clean.map((trial) => this.runner.journal(trial));
     this.minimum = new Minimum(journals, known, failures);
@@ -102,7 +98,7 @@ export class Search {
     await (depth === undefined ? this.runDefault(singles, failures) : this.runDepth(singles));
     for (let faults = 2; faults <= (depth ?? 0) && this.parents.length > 0; faults++) {
       const parents = this.parents.splice(0);
-      await this.runDepth(this.owing(this.plansOf(`${faults} faults`, this.children(parents)), parents));
+      await this.runDepth(this.owing(this.stages.add(`${faults} faults`, this.children(parents)), parents));
     }
     if (depth !== undefined) {
       for (const trial of [...known.values()]) this.addOrders(trial);
@@ -126,7 +122,7 @@ export class Search {
     const timing = singles.filter(({ plan }) => hasTiming(plan.faults));
     // Their trials supply the compensations' points, so nothing else can stand for them.
     for (const due of failures) this.failing.add(Object.assign(due, { single: true }));
-    this.plansOf(PAIRS, []);
+    this.stages.add(PAIRS, []);
     await this.runMinimum({ compensations: false });
     if (this.mayBeCut) {
       this.addPairs();
@@ -178,7 +174,7 @@ export class Search {
   private addPairs(): void {
     const parents = this.parents.splice(0);
     if (parents.length === 0) return;
-    const pairs = this.plansOf(PAIRS, pairsOf(parents, this.clean, this.runner, this.options.faults));
+    const pairs = this.stages.add(PAIRS, pairsOf(parents, this.clean, this.runner, this.options.faults));
     const size = ({ parent }: Due): number => parent?.operations.size ?? 0;
     const longestFirst = this.owing(pairs, parents).toSorted((a, b) => size(b) - size(a));
     const { changed } = this.options;
@@ -198,7 +194,7 @@ export class Search {
       ({ plan }) =>
         plan.faults.length <= (options.depth ?? Infinity) && orders.size < orders.add(planKey(plan)).size,
     );
-    if (candidates.length > 0) this.queue.add(this.plansOf(ORDERS, candidates), 'soon');
+    if (candidates.length > 0) this.queue.add(this.stages.add(ORDERS, candidates), 'soon');
   }
 
   /** Takes the plans into the minimum. With `grep` or `order`, the user has chosen what comes first. */
@@ -217,43 +213,6 @@ export class Search {
       ...[...suspects].map((activity) => ({ activity, fault: 'suspect fault' as const })),
     ];
     this.levels[0]!.lacks = lacks.length > 0 ? lacks : undefined;
-  }
-
-  /** Sorted first, since the order of a journal's entries varies where branches run in parallel. */
-  private ordered<T extends Candidate>(candidates: T[]): T[] {
-    const keyed = candidates.map((candidate) => ({ candidate, key: planKey(candidate.plan) }));
-    const sorted = keyed.sort((a, b) => (a.key < b.key ? -1 : 1)).map(({ candidate }) => candidate);
-    return changedFirst((this.options.order ?? prioritise)(sorted, this.random) as T[], this.options.changed);
-  }
-
-  /** Counts the candidates under their level, and returns those that are to run or be covered, in order. */
-  private plansOf(name: string, candidates: Candidate[]): Due[] {
-    let level = this.levels.find((each) => each.name === name);
-    if (!level)
-      this.levels.push(
-        (level = { name, plans: 0, ran: 0, containsFailing: 0, cannotFire: 0, filtered: 0, notRun: 0 }),
-      );
-    const outlines = new Map<Trial, Outline>();
-    const outline = (trial: Trial): Outline =>
-      outlines.get(trial) ?? outlines.set(trial, outlineOf(this.runner.journal(trial))).get(trial)!;
-    const all = candidates.map(({ plan, place, from }): Due => {
-      return {
-        plan,
-        place,
-        level,
-        state: 'open',
-        parent: from && !this.exhaustive ? outline(from) : undefined,
-      };
-    });
-
-    const count = (dues: Due[]): number => dues.reduce((sum, { alike }) => sum + 1 + (alike?.length ?? 0), 0);
-    const wanted = withoutOtherRounds(all).filter(({ plan }) => isWanted(plan, this.options));
-    const open = wanted.filter(({ plan }) => !containsFailing(plan, this.known));
-    level.plans += all.length;
-    level.filtered += all.length - count(wanted);
-    level.containsFailing += count(wanted) - count(open);
-    level.notRun += count(open);
-    return this.ordered(open);
   }
 
   private drain(): Promise<void> {
@@ -277,7 +236,7 @@ export class Search {
       }
       if (wave.size === 0) return;
       count -= wave.size;
-      this.queue.add(this.plansOf(SAMPLE, [...wave.values()]), 'later');
+      this.queue.add(this.stages.add(SAMPLE, [...wave.values()]), 'later');
       await this.drain();
       parents.push(...[...wave.keys()].flatMap((key) => this.known.get(key) ?? []).filter(brokeNothing));
     }
