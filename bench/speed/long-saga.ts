@@ -36,7 +36,10 @@ export default defineSuite<{ url: string }>({
     const ids = new Map<unknown, string>();
     const server = createServer((request, response) => {
       const key = request.headers['idempotency-key'] ?? randomUUID();
-      if (!ids.has(key)) ids.set(key, randomUUID());
+      const undoKey = String(key).replace(/\/\d+$/, 'Undo$&');
+      // A request that comes after its undo is turned away.
+      if (ids.has(undoKey) && undoKey !== key) response.statusCode = 409;
+      else if (!ids.has(key)) ids.set(key, randomUUID());
       response.setHeader('content-type', 'application/json');
       request.resume().on('end', () => response.end(JSON.stringify({ id: ids.get(key) })));
     });

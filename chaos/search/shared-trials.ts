@@ -94,7 +94,9 @@ export class SharedTrials {
   }
 
   private mayShare(due: Due): boolean {
-    if (due.single) return false;
+    // The first fault of its kind on an attempt is checked on Temporal, where several would take long.
+    const isFirst = kindOf(lastFault(due)).target === 'attempt' && !this.absorbed.has(styleOf(due));
+    if (due.single || isFirst) return false;
     const lesson = this.classes.lessonFor(due);
     if (lesson) return lesson.absorbed;
     if (!this.isRetried(due) || this.flawed.has(this.atActivity(due))) return false;
