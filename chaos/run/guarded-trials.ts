@@ -84,6 +84,11 @@ export class GuardedTrials {
     }
   }
 
+  /** How far the plan's latest try has come. */
+  attemptsOf(plan: Plan): number {
+    return this.underWay.get(plan)?.sagas[0]?.attempts.length ?? 0;
+  }
+
   /** The plan has its verdict. */
   settle(plan: Plan): void {
     this.underWay.delete(plan);

@@ -3,7 +3,7 @@ import { installRuntime } from '../engines/temporal/runtime.js';
 import { startServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { limitHeapGrowth } from '../worker/heap.js';
-import { coordinateRun } from './distributed/coordinator.js';
+import { coordinateRun, type Share } from './distributed/coordinator.js';
 import { joinRun } from './distributed/join.js';
 import { refusedNote } from './command-limits.js';
 import { startEnvironment, type SuiteEnvironment } from './environment.js';
@@ -12,6 +12,7 @@ import type { RunState } from './run-state.js';
 import { scheduledRunner } from './scheduled-runner.js';
 import { TrialScheduler } from './scheduler/trial-scheduler.js';
 import { searchSuite } from './search-suite.js';
+import type { CheckedSimulator } from './simulation/checked-simulator.js';
 import { chooseEngine, simulatedSearch } from './simulation/simulated-search.js';
 
 export type SuiteWork = (
@@ -24,14 +25,18 @@ export type SuiteWork = (
 const search: SuiteWork = async (run, scheduler, environment, coverage) => {
   const { join, share } = run.options;
   if (join) return joinRun(run, scheduler, environment);
-  if (environment.simulator && (await simulatedSearch(run, scheduler.concurrency, environment, coverage)))
+  // The run stays open to other machines if the simulator is set aside.
+  let opened: Promise<Share> | undefined;
+  const sharing = async (checked?: CheckedSimulator): Promise<Share | undefined> =>
+    share === undefined ? undefined : (opened ??= coordinateRun(run, scheduler, environment, share, checked));
+  const { concurrency } = scheduler;
+  if (environment.simulator && (await simulatedSearch(run, concurrency, environment, coverage, sharing)))
     return;
   await scheduler.startWorker();
-  const sharing = share === undefined ? undefined : await coordinateRun(run, scheduler, environment, share);
   return searchSuite(
     run,
     environment.suite.loaded,
-    scheduledRunner(run, scheduler, environment, { share: sharing }),
+    scheduledRunner(run, scheduler, environment, { share: await sharing() }),
     coverage,
   );
 };

@@ -85,8 +85,8 @@ export function scheduledRunner(
         );
       }
     };
-    // Running alone is about this machine, and so are clean trials.
-    if (share && !alone) {
+    // Repeats are about this machine, and so are clean trials.
+    if (share && !alone && !real) {
       const jobs: Job[] = [];
       for (let job; (job = draw());) jobs.push(job);
       const isShareable = jobs.every(({ plan }) => plan.faults.length > 0 && !plan.recorded);
@@ -101,7 +101,7 @@ export function scheduledRunner(
       const plan = { ...job.plan };
       running.set(job.index, plan);
       await (
-        runPlan && !alone && !real
+        runPlan && job.simulated
           ? runPlan(plan, job.shared)
           : guarded.run(context, plan, job.alone, job.shared ? 1 : undefined)
       )
@@ -163,7 +163,8 @@ export function scheduledRunner(
       const plan = feed.next();
       if (!plan) return undefined;
       const [alone, exclusive] = [needsOwnWorker(context, plan), isExclusive(plan)];
-      return { index: drawn++, plan, alone, exclusive, shared: sharedBy?.(plan) !== undefined };
+      const simulated = runPlan && !options.alone && !options.real;
+      return { index: drawn++, plan, alone, exclusive, simulated, shared: sharedBy?.(plan) !== undefined };
     }
 
     // Other plans may have waited for the verdict of one that was put off.

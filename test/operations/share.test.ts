@@ -4,6 +4,7 @@ import { Client, Connection } from '@temporalio/client';
 import { beforeAll, expect, test } from 'vitest';
 import { startTemporal } from '../../dist/chaos/servers/temporal.js';
 import { commandIn, fixture, hearing } from '../support/cli.ts';
+import { tutorialProject } from '../support/project.ts';
 import { scratchFolder, serverHost } from '../support/servers.ts';
 
 const cwd = scratchFolder();
@@ -23,7 +24,9 @@ test("workers take a run's trials, and those of one that dies are run again, eac
     start(['worker', suite, ...flags('ci-1')], { env: { MACHINE } }),
   );
   await Promise.all([dying, living].map((worker) => hearing(worker)('Waiting')));
-  const leading = start(['run', suite, '--depth', '1', ...flags('ci-1')], { env: { MACHINE: 'leader' } });
+  const leading = start(['run', suite, '--depth', '1', '--exhaustive', ...flags('ci-1')], {
+    env: { MACHINE: 'leader' },
+  });
 
   const { exitCode, report } = await leading.done;
   expect([(await dying.done).signal, (await living.done).exitCode]).toEqual(['SIGKILL', 0]);
@@ -51,4 +54,19 @@ test("workers take a run's trials, and those of one that dies are run again, eac
   ]);
   expect([again.exitCode, again.stderr]).toEqual([2, expect.stringContaining('a name of its own')]);
   expect([stale.exitCode, stale.stderr]).toEqual([2, expect.stringContaining('another version')]);
+});
+
+test('a shared search uses the simulator on each machine, and covers plans', async () => {
+  const tutorial = commandIn(tutorialProject(cwd, { fixed: false }));
+  const worker = tutorial.start(['worker', 'trip.suite.ts', ...flags('ci-2')]);
+  await hearing(worker)('Waiting');
+  const { report } = await tutorial.run(['run', ...flags('ci-2')]);
+  expect((await worker.done).exitCode).toBe(0);
+  expect(report.findings.map(({ id }) => id).sort()).toEqual([
+    'trip/atomic/unfinished-step',
+    'trip/once/chargecard',
+  ]);
+  const simulated = report.trials.filter(({ engine }) => engine === 'simulated');
+  expect(new Set(simulated.map(({ taskQueue }) => taskQueue)).size).toBe(2);
+  expect(report.suites[0].levels[0].covered).toBeGreaterThan(0);
 });

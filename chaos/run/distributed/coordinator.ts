@@ -4,6 +4,7 @@ import type { EndedTrial } from '../../store/run-folder.js';
 import type { SuiteEnvironment } from '../environment.js';
 import type { Job } from '../scheduler/batch-workflow.js';
 import { BATCH, type TrialScheduler } from '../scheduler/trial-scheduler.js';
+import type { CheckedSimulator } from '../simulation/checked-simulator.js';
 import { fingerprintOf, queueOf, takeTrials, unpack, type SharedRun, type Terms } from './runner.js';
 
 /** Has the jobs run on any machine. Resolves to those that are left for this one. */
@@ -19,8 +20,10 @@ export async function coordinateRun(
   scheduler: TrialScheduler,
   environment: SuiteEnvironment,
   name: string,
+  checked?: CheckedSimulator,
 ): Promise<Share> {
   const { suite, realWaits } = environment;
+  await scheduler.startWorker();
   const memo = { fingerprint: fingerprintOf(suite.loaded), realWaits } satisfies Terms;
   const open = await scheduler.client.workflow
     .start('openRun', {
@@ -34,7 +37,7 @@ export async function coordinateRun(
       throw new UsageError(`--share ${name} has been used on this server. Give each run a name of its own.`);
     });
   run.host.onClose(() => open.terminate('The run is over'));
-  await takeTrials(run, scheduler, environment, name);
+  await takeTrials(run, scheduler, environment, name, checked);
 
   return async (jobs, stop, hear) => {
     const waiting = new Map(jobs.map((job) => [job.index, job]));
@@ -42,9 +45,11 @@ export async function coordinateRun(
     scheduler.hear = (index, packed) => {
       const job = waiting.get(index);
       // Temporal may deliver a result twice.
-      if (waiting.delete(index)) {
-        if (packed === null) left.push(job!);
-        else hear(index, unpack(packed));
+      if (waiting.delete(index) && packed === null) left.push(job!);
+      else if (job && packed !== null) {
+        const { gaveUp, ...ended } = unpack(packed);
+        if (gaveUp) checked?.giveUp(gaveUp);
+        if (!checked?.gaveUp || ended.trial.engine !== 'simulated') hear(index, ended);
       }
       return Promise.resolve(!stop());
     };

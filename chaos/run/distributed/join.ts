@@ -6,9 +6,11 @@ import { poll } from '../../core/wait.js';
 import { unlessGone } from '../../engines/temporal/unless-gone.js';
 import { runCleanTrials, unplannedEnding } from '../../search/clean-trials.js';
 import type { SuiteEnvironment } from '../environment.js';
+import { GuardedTrials } from '../guarded-trials.js';
 import type { RunState } from '../run-state.js';
 import { scheduledRunner } from '../scheduled-runner.js';
 import type { TrialScheduler } from '../scheduler/trial-scheduler.js';
+import { CheckedSimulator } from '../simulation/checked-simulator.js';
 import { fingerprintOf, queueOf, takeTrials, type SharedRun, type Terms } from './runner.js';
 
 /** Up to the scheduling of the activity that shows the coordinator alive. */
@@ -29,9 +31,16 @@ export async function joinRun(
   const { client } = scheduler;
   const id = queueOf(name, suite.name);
 
+  const guarded = new GuardedTrials();
+  const checking = { seed: run.options.seed, concurrency: scheduler.concurrency.shared, guarded };
+  const checked = environment.simulator && new CheckedSimulator(environment, environment.simulator, checking);
+  await scheduler.startWorker();
   // They give it its baselines, and keep a machine whose services are broken from spoiling the run.
   const clean = await runCleanTrials(
-    scheduledRunner(run, scheduler, environment),
+    scheduledRunner(run, scheduler, environment, {
+      guarded,
+      runPlan: checked && ((plan) => checked.run(plan)),
+    }),
     suite,
     Object.keys(suite.inputs),
   );
@@ -52,7 +61,7 @@ export async function joinRun(
   if (realWaits !== environment.realWaits)
     throw new UsageError('Give --real-waits to both the run and its workers, or to neither');
 
-  await takeTrials(run, scheduler, environment, name);
+  await takeTrials(run, scheduler, environment, name, checked);
   run.progress.say(`Joined the run "${name}"`);
   for (let open = await look(client, id); open?.status.name === 'RUNNING'; open = await look(client, id)) {
     // Its one activity has timed out, and no coordinator is left to close it.

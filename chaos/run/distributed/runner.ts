@@ -9,6 +9,7 @@ import type { SuiteEnvironment } from '../environment.js';
 import { GuardedTrials } from '../guarded-trials.js';
 import type { RunState } from '../run-state.js';
 import type { TrialScheduler } from '../scheduler/trial-scheduler.js';
+import type { CheckedSimulator } from '../simulation/checked-simulator.js';
 import { withHeartbeat } from './heartbeat.js';
 import { HEARTBEAT_MS, MOST_PACKED, type RunnerActivities } from './workflows.js';
 
@@ -37,14 +38,17 @@ export function fingerprintOf({ file, workflowsPath }: LoadedSuite): string {
     .digest('hex');
 }
 
+/** `gaveUp`: why its machine has stopped using the simulator. */
+type Packed = EndedTrial & { gaveUp?: string };
+
 /** A violation may not come back when it is run again, so it sheds its history, and then its entries, to fit. */
-export function pack(ended: EndedTrial): string | null {
-  const { trial, journal } = ended;
+export function pack(ended: Packed): string | null {
+  const { trial, journal, gaveUp } = ended;
   const lighter =
     trial.verdict === 'violated'
       ? [
-          { trial, journal },
-          { trial, journal: { ...journal, entries: [] } },
+          { trial, journal, gaveUp },
+          { trial, journal: { ...journal, entries: [] }, gaveUp },
         ]
       : [];
   for (const form of [ended, ...lighter]) {
@@ -54,8 +58,8 @@ export function pack(ended: EndedTrial): string | null {
   return null;
 }
 
-export function unpack(packed: string): EndedTrial {
-  return JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as EndedTrial;
+export function unpack(packed: string): Packed {
+  return JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Packed;
 }
 
 /** Takes the run's trials from its task queues, and runs them on this machine. */
@@ -64,22 +68,31 @@ export async function takeTrials(
   scheduler: TrialScheduler,
   environment: SuiteEnvironment,
   name: string,
+  checked?: CheckedSimulator,
 ): Promise<void> {
   const { address, namespace, security } = environment.temporal;
-  const guarded = new GuardedTrials();
+  const guarded = checked?.options.guarded ?? new GuardedTrials();
   let taken = 0;
 
-  const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone, shared }) => {
-    const { trial, execution } = await withHeartbeat(
-      guarded.run(environment, plan, alone, shared ? 1 : undefined).finally(() => guarded.settle(plan)),
-    ).catch((cause: unknown) => {
-      run.trialFailed(cause);
-      throw cause;
-    });
+  const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone, shared, simulated }) => {
+    const trying =
+      checked && simulated
+        ? checked.run(plan, shared)
+        : guarded.run(environment, plan, alone, shared ? 1 : undefined);
+    const { trial, execution } = await withHeartbeat(trying.finally(() => guarded.settle(plan))).catch(
+      (cause: unknown) => {
+        run.trialFailed(cause);
+        throw cause;
+      },
+    );
     // Its servers may have been going down under it.
     if (run.ended) throw new Error('This machine has left the run');
     if (run.options.join) run.progress.show(`${environment.suite.name}: ran ${++taken} trials`);
-    return pack({ trial: run.folder.secrets.masked(trial), ...run.folder.keep(trial, execution) });
+    return pack({
+      trial: run.folder.secrets.masked(trial),
+      ...run.folder.keep(trial, execution),
+      gaveUp: checked?.gaveUp,
+    });
   };
 
   const connection = await NativeConnection.connect({ address, ...security });

@@ -10,6 +10,8 @@ export interface Job {
   exclusive: boolean;
   /** It only stands for its faults' own plans, and gets one try. */
   shared?: boolean;
+  /** A machine that has the simulator may use it. */
+  simulated?: boolean;
 }
 
 export interface ChaosActivities {

@@ -1,9 +1,10 @@
 import { hash } from 'node:crypto';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { explain } from '../../core/errors.js';
+import { explain, UsageError } from '../../core/errors.js';
 import { entriesOf } from '../../core/journal.js';
 import { trialId, type Plan } from '../../core/plan.js';
 import { brokeNothing, isDecided } from '../../core/verdict.js';
+import { within } from '../../core/wait.js';
 import { canSimulate } from '../../engines/simulated/simulated-engine.js';
 import { hangs, kindOf } from '../../faults/kinds.js';
 import type { Engine } from '../../trial/engine.js';
@@ -17,6 +18,8 @@ import { OwnWorkers } from './own-workers.js';
 const SAMPLE = 200;
 /** A saga may go either of two ways by chance, so the engines disagree only if this many tries at each never match. */
 const TRIES = 3;
+const LONG_ATTEMPTS = 50;
+const LOOK_MS = 500;
 
 export interface CheckOptions {
   seed: number;
@@ -24,7 +27,7 @@ export interface CheckOptions {
   concurrency: number;
   guarded: GuardedTrials;
   /** The simulator is of no further use for this suite, and none of its verdicts may stand. */
-  giveUp(reason: string): void;
+  giveUp?(reason: string): void;
 }
 
 const decided = ({ trial }: Tried): boolean => isDecided(trial);
@@ -52,7 +55,8 @@ export class CheckedSimulator {
   compared = 0;
   /** Why trials went to Temporal for want of a verdict, with how many did. */
   readonly declined = new Map<string, number>();
-  private gaveUp = false;
+  /** Why it is of no further use. */
+  gaveUp?: string;
   private skipsWaits = true;
   private readonly behaviours = new Map<string, Promise<unknown>>();
   private readonly confirmed = new Set<string>();
@@ -65,7 +69,7 @@ export class CheckedSimulator {
   constructor(
     private readonly temporal: TrialContext,
     simulator: Engine,
-    private readonly options: CheckOptions,
+    readonly options: CheckOptions,
   ) {
     this.simulated = { ...temporal, engine: simulator };
     this.sharedWorker = pLimit(options.concurrency);
@@ -102,14 +106,27 @@ export class CheckedSimulator {
   }
 
   private async runClean(plan: Plan): Promise<Tried> {
-    const real = await this.onTemporal(plan);
+    const running = this.onTemporal(plan);
+    const [real, early] = await Promise.all([running, this.simulateIfLong(plan, running)]);
     if (!brokeNothing(real.trial) || this.cleanInputs.has(plan.input)) return real;
     this.cleanInputs.add(plan.input);
-    const tried = await this.simulate(plan).catch((error: unknown) => explain(error));
+    const tried = early ?? (await this.simulate(plan).catch((error: unknown) => explain(error)));
     if (typeof tried === 'string') this.giveUp(`it could not run ${real.trial.id}: ${tried}`);
     else if (decided(tried)) await this.compare(plan, tried, real);
     else this.giveUp(`it came to no verdict on ${real.trial.id}: ${reasonOf(tried)}`);
     return real;
+  }
+
+  /** Temporal would take a minute to come to the limit on a saga's length, which the simulator meets in seconds. */
+  private async simulateIfLong(plan: Plan, running: Promise<unknown>): Promise<Tried | undefined> {
+    const { guarded } = this.options;
+    while (!(await within(LOOK_MS, running))) {
+      if (this.cleanInputs.has(plan.input) || guarded.attemptsOf(plan) < LONG_ATTEMPTS) continue;
+      const copy = { ...plan };
+      return this.simulate(copy)
+        .catch((error: unknown) => (error instanceof UsageError ? Promise.reject(error) : undefined))
+        .finally(() => guarded.settle(copy));
+    }
   }
 
   /** Returns Temporal's trial: one that was violated, if any was. */
@@ -162,8 +179,8 @@ export class CheckedSimulator {
     return hash('sha1', `${this.options.seed}/${id}`, 'buffer').readUInt32BE() % SAMPLE === 0;
   }
 
-  private giveUp(reason: string): void {
-    if (!this.gaveUp) this.options.giveUp(reason);
-    this.gaveUp = true;
+  giveUp(reason: string): void {
+    if (!this.gaveUp) this.options.giveUp?.(reason);
+    this.gaveUp ??= reason;
   }
 }

@@ -4,6 +4,7 @@ import type { Trial } from '../../core/trial.js';
 import { unsupportedSdk } from '../../engines/simulated/simulated-engine.js';
 import type { BatchOptions, TrialRunner } from '../../search/trial-runner.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
+import type { Share } from '../distributed/coordinator.js';
 import type { SuiteEnvironment } from '../environment.js';
 import { GuardedTrials } from '../guarded-trials.js';
 import type { RunOptions } from '../options.js';
@@ -29,14 +30,10 @@ export function chooseEngine(
   options: RunOptions,
   { definition }: LoadedSuite,
 ): { simulated: boolean; note?: string } {
-  const searches = !(options.replay ?? options.pinned ?? options.list ?? options.experiments ?? options.join);
+  const searches = !(options.replay ?? options.pinned ?? options.list ?? options.experiments);
   if ((options.engine ?? definition.engine) !== 'simulated' || !searches) return { simulated: false };
   if (definition.workerCommand) return { simulated: false, note: notUsed('the suite gives a workerCommand') };
-  const reason = options.realWaits
-    ? '--real-waits was given'
-    : options.share !== undefined
-      ? 'machines share trials through Temporal'
-      : unsupportedSdk();
+  const reason = options.realWaits ? '--real-waits was given' : unsupportedSdk();
   return reason ? { simulated: false, note: notUsed(reason) } : { simulated: true };
 }
 
@@ -56,6 +53,7 @@ export async function simulatedSearch(
   concurrency: Concurrency,
   environment: SuiteEnvironment,
   coverage: SuiteCoverage,
+  sharing: (checked: CheckedSimulator) => Promise<Share | undefined>,
 ): Promise<boolean> {
   const { report, options } = run;
   const { suite } = environment;
@@ -85,6 +83,7 @@ export async function simulatedSearch(
   const most = options.fixedConcurrency ? concurrency.shared : MOST_AT_ONCE;
   const scheduler = new LocalScheduler(concurrency, most, new Capacity(() => simulator.ping()));
   const inner = scheduledRunner(run, scheduler, environment, {
+    share: await sharing(checked),
     runPlan: (plan, shared) => checked.run(plan, shared),
     guarded,
   });
@@ -99,7 +98,7 @@ export async function simulatedSearch(
   const runner: TrialRunner = {
     ...inner,
     run: (title, plans, given) => unlessGivenUp((options) => inner.run(title, plans, options), given),
-    drain: (feed, given) => unlessGivenUp((options) => inner.drain!(feed, options), given),
+    drain: inner.drain && ((feed, given) => unlessGivenUp((options) => inner.drain!(feed, options), given)),
   };
 
   try {
