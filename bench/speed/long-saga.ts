@@ -22,7 +22,7 @@ const call = (url: string, name: string) => async (order: string, item: number) 
   if (!response.ok) throw new Error(`${response.status}: ${text}`);
 };
 
-export default defineSuite<{ url: string }>({
+export default defineSuite<{ config: { url: string } }>({
   workflowsPath: new URL('long-saga-workflow.js', import.meta.url),
   workflow: 'longSaga',
   activities: ({ config }) =>

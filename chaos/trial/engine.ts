@@ -41,6 +41,8 @@ export interface LiveAttempt {
   at: Point;
   info: AttemptInfo;
   startedMs: number;
+  /** Its own, and those of the other attempts at its scheduling. */
+  ownCalls: { at: Point; key?: string }[];
   /** How long its code ran. */
   ranMs?: number;
   open: boolean;

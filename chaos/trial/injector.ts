@@ -81,6 +81,8 @@ export class Injector {
   ): Promise<Directive | undefined> {
     const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga, skipWait } =
       this.options;
+    // Most attempts have no fault, and what follows reads the whole journal.
+    if (!plan.faults.some((fault) => fault.at.activity === at.activity)) return undefined;
     const call = where instanceof LiveCall ? where : undefined;
     const edge = where === 'before' || where === 'after' ? where : undefined;
     const limits = entriesOf(recorder, 'attempt-started').map(({ maximumAttempts }) => maximumAttempts);

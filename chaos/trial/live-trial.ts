@@ -1,6 +1,6 @@
 import type { AttemptInfo, Directive } from '../core/attempt.js';
 import { entriesOf, hasFired, type AttemptResult, type KeyRecord } from '../core/journal.js';
-import { sameAttempt, sameOccurrence, slug, type Plan } from '../core/plan.js';
+import { sameAttempt, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
 import { allUndos } from '../core/steps.js';
 import type { Address } from '../network/address.js';
@@ -90,7 +90,7 @@ export class LiveTrial implements SagaObserver {
     );
     const at = nextPoint(this.attempts, info, before);
     info.follows = followsOf(this.attempts, info);
-    const attempt = { at, info, open: true, startedMs: this.recorder.ms };
+    const attempt = { at, info, open: true, startedMs: this.recorder.ms, ownCalls: before?.ownCalls ?? [] };
     const id = this.attempts.push(attempt) - 1;
     const { local, temporalAttempt, maximumAttempts, follows, args, site } = info;
     this.recorder.add({
@@ -162,19 +162,19 @@ export class LiveTrial implements SagaObserver {
     const name = secrets?.callName(info.name) ?? info.name;
     const place = [suite.name, plan.input, attempt.at.activity, name].join(' ');
     if (opaqueSegments?.length) secrets?.addSegments(place, this.id, opaqueSegments);
-    const earlier = this.calls.filter(
-      ({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name),
-    );
+    const { ownCalls } = attempt;
+    const earlier = ownCalls.filter(({ at }) => sameAttempt(at, attempt.at) && slug(at.call!) === slug(name));
     const known = worker.links.get(info.link ?? -1)?.link;
     const call: LiveCall = new LiveCall({ ...attempt.at, call: name, nth: earlier.length + 1 }, info, () =>
       known ? Promise.resolve(known) : network.openLink(call.target!),
     );
+    ownCalls.push(call);
     const id = this.calls.push(call) - 1;
     const logged = await this.options.stores?.watch(this, call.at, info, call);
     const describeKey = (key: string): KeyRecord => {
       call.key = key;
-      const earlierKeys = this.calls.flatMap(({ at, key }) =>
-        key && at.call === name && sameOccurrence(at, call.at) && at.attempt < call.at.attempt ? key : [],
+      const earlierKeys = ownCalls.flatMap(({ at, key }) =>
+        key && at.call === name && at.attempt < call.at.attempt ? key : [],
       );
       return keyRecord(key, attempt.info, earlierKeys);
     };
