@@ -1,6 +1,10 @@
-import { planKey } from '../core/plan.js';
+import { planKey, type Fault } from '../core/plan.js';
 import { lastFault, operationOf, type Due } from './due.js';
 import { faultForm, operationId } from './outline.js';
+
+/** It shows a missing idempotency key, and ten of them share a trial, so every round gets it. */
+const isPlainRetry = ({ kind, side, outage }: Fault): boolean =>
+  kind === 'fail' && side === 'after' && !outage;
 
 /** Keeps the first, the middle and the last round of each loop. A plan for any other becomes `alike` to the middle's. */
 export function withoutOtherRounds(dues: Due[]): Due[] {
@@ -14,7 +18,7 @@ export function withoutOtherRounds(dues: Due[]): Due[] {
     ),
   );
   return dues.filter((due) => {
-    const like = operationOf(due)?.like;
+    const like = isPlainRetry(lastFault(due)) ? undefined : operationOf(due)?.like;
     const middle = like === undefined ? undefined : middles.get(keyAt(due, like));
     if (middle) (middle.alike ??= []).push(due);
     return !middle;

@@ -26,9 +26,9 @@ export interface OperationOutline {
   form: string;
   /** Among the operations of its form, which are the rounds of a loop if there are many. */
   round: 'first' | 'middle' | 'last' | 'other';
-  /** The id of the middle round, for one of the others. */
+  /** The id of the middle round, for one of the others in a long loop. */
   like?: string;
-  /** Its form and round, its arguments, and what it has to undo. */
+  /** Its form and round, its input and arguments, and what it has to undo. */
   identity: string;
   /** The same wherever a fault on it can lead to the same. */
   context: string;
@@ -57,6 +57,9 @@ export interface Outline {
   /** What the budget has left. */
   room: Cost;
 }
+
+/** A few rounds of one activity may be different steps, as in a workflow that interprets a list of them. */
+const LONGEST_SHORT_LOOP = 10;
 
 const digest = (...parts: unknown[]): string => hash('sha1', JSON.stringify(parts), 'base64').slice(0, 16);
 const sorted = (all: unknown[]): string[] => all.map((each) => JSON.stringify(each)).sort();
@@ -202,7 +205,8 @@ function outlineFor(journal: Journal): Outline {
   const rounds = new Map<string, Pick<OperationOutline, 'round' | 'like'>>();
   for (const loop of loops.values()) {
     const middle = loop[loop.length >> 1]!;
-    for (const { id } of loop) rounds.set(id, { round: 'other', like: middle.id });
+    for (const { id } of loop)
+      rounds.set(id, { round: 'other', like: loop.length > LONGEST_SHORT_LOOP ? middle.id : undefined });
     rounds.set(middle.id, { round: 'middle' });
     rounds.set(loop.at(-1)!.id, { round: 'last' });
     rounds.set(loop[0].id, { round: 'first' });
@@ -214,12 +218,12 @@ function outlineFor(journal: Journal): Outline {
     const { activity, args, attempts } = operation;
     const { site, maximumAttempts } = attempts[0]!.started ?? {};
     const { round, like } = rounds.get(id)!;
-    const identity = digest(own.form, round, args, toUndo.get(activity));
+    const identity = digest(own.form, round, journal.plan.input, args, toUndo.get(activity));
     const sequel = rest;
     rest = digest(own.form, site, toUndo.get(activity), rest);
     // Many failures lead to one line of the workflow, with the same compensations still to come.
     const isShared = site !== undefined && !own.races && roles.get(activity) === 'compensation';
-    const context = isShared ? digest(journal.plan.input, identity, rest) : digest(state, id);
+    const context = isShared ? digest(identity, rest) : digest(state, id);
     const limited = maximumAttempts !== undefined;
     return [id, { ...own, round, like, identity, context, sequel, limited, cost: costOf(operation) }];
   });

@@ -105,15 +105,21 @@ test('the sample notices a breaker that one fault opens for another, and then ev
 describe('a loop', () => {
   const loop = (items, more) => ({ calls: [...Array(items).fill('hold'), 'pay'], ...more });
 
-  test('takes as many trials for 60 rounds as for 20, but for the sample', async () => {
+  test('takes few more trials for 60 rounds than for 20', async () => {
     const [short, long] = [await searchSaga(loop(20)), await searchSaga(loop(60))];
     expect([short.ids, long.ids, sum(long.levels, 'notRun')]).toEqual([[], [], 0]);
     expect(long.levels[0].plans).toBeGreaterThan(2.8 * short.levels[0].plans);
-    expect(long.ran.length).toBeLessThan(1.3 * short.ran.length);
+    expect(long.ran.length).toBeLessThan(1.5 * short.ran.length);
   });
 
-  test.each([0, 10, 19])('has its round %i tried', async (round) => {
-    const repeats = ({ activity, item }) => activity === 'hold' && item === round;
+  test.each([
+    [0, 'limit-data'],
+    [10, 'limit-data'],
+    [19, 'limit-data'],
+    [7, 'fail'],
+  ])('has its round %i tried with %s', async (round, kind) => {
+    const repeats = ({ activity, item, fault }) =>
+      activity === 'hold' && item === round && fault.kind === kind;
     expect((await searchSaga(loop(20, { repeats }), { depth: 1 })).ids).toEqual(['shop/once/hold']);
   });
 });
