@@ -38,13 +38,20 @@ test.each(PLANTED)(
   },
 );
 
-test.each(PLANTED)('the simulator finds $name too', async ({ name, suite, invariants }) => {
-  const { exitCode, report } = await run(['run', suite, '--engine', 'simulated', '--repeat', '1']);
-  const findings = distinct(report.findings);
-  expect([exitCode, findings.map(({ invariant }) => invariant)]).toEqual([1, invariants.slice(0, 1)]);
-  expect(findings[0].advice).toMatch(ADVICE[name][0]);
-  expect(report.suites[0].notes.join()).not.toContain('set aside');
-});
+test.each(PLANTED)(
+  'the simulator finds $name too, as --exhaustive does',
+  async ({ name, suite, invariants }) => {
+    const search = (...flags) => run(['run', suite, '--engine', 'simulated', '--repeat', '1', ...flags]);
+    const { exitCode, report } = await search();
+    const findings = distinct(report.findings);
+    expect([exitCode, findings.map(({ invariant }) => invariant)]).toEqual([1, invariants.slice(0, 1)]);
+    expect(findings[0].advice).toMatch(ADVICE[name][0]);
+    expect(report.suites[0].notes.join()).toContain('Both engines ran');
+
+    const ids = ({ findings }) => findings.map(({ id }) => id).sort();
+    expect(ids(report)).toEqual(ids((await search('--exhaustive')).report));
+  },
+);
 
 test('the wholesale saga passes its whole default search', async () => {
   const { exitCode, report } = await run(['run', 'wholesale']);

@@ -2,7 +2,9 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { trialId } from '../../dist/chaos/core/plan.js';
 import { unsupportedSdk } from '../../dist/chaos/engines/simulated/simulated-engine.js';
+import { readJournal } from '../../dist/chaos/store/run-folder.js';
 import { commandIn, fixture } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { openUi } from '../support/ui.ts';
@@ -59,6 +61,45 @@ test.concurrent.for([
   const { exitCode, report } = await search(variant, 'done:worker-kill');
   expect([exitCode, idsOf(report), enginesOf(report)]).toEqual([code, findings, ['temporal']]);
   expect(report.suites[0].notes.join()).not.toContain('set aside');
+});
+
+test.concurrent.for(['patient-signal', 'patient-timer'])(
+  "a call that gets no answer goes straight to the attempt's own deadline: %s",
+  async (variant) => {
+    const { exitCode, report, folder } = await search(variant, 'charge:post-id-charge-done:timeout.reply');
+    const trial = report.trials.find(({ id }) => id.endsWith('timeout.reply'));
+    expect([exitCode, trial.engine, trial.outcome]).toEqual([0, 'simulated', 'completed']);
+    const ends = readJournal(folder, trial).entries.filter(
+      ({ type, at }) => type === 'attempt-ended' && at.activity === 'charge',
+    );
+    expect(ends).toMatchObject([
+      { result: 'failed', error: expect.stringContaining('aborted') },
+      { result: 'ok' },
+    ]);
+  },
+);
+
+test.concurrent('a payload of 1 MB stays in the simulator', async () => {
+  const { exitCode, report } = await search('large', 'charge:post-id-charge-done:reset-peer');
+  expect([exitCode, enginesOf(report)]).toEqual([0, ['simulated', 'temporal']]);
+  expect(report.suites[0].notes.join()).not.toMatch(/simulator/);
+});
+
+test.concurrent('a covered plan replays by its id', async () => {
+  const env = { VARIANT: '' };
+  const { exitCode, report, folder } = await run(['run', fixture('engines/payments.ts'), '--depth', '1'], {
+    env,
+  });
+  const [{ plan }] = report.trials.filter(({ shared }) => shared);
+  const id = plan.faults
+    .map((fault) => trialId('payments', { ...plan, faults: [fault] }))
+    .find((each) => !report.trials.some((trial) => trial.id === each));
+  const replayed = await run(['replay', id, '--run', folder, '--repeat', '1'], { env });
+  expect([exitCode, replayed.exitCode, replayed.report.replayed]).toEqual([
+    0,
+    0,
+    [{ trial: id, result: 'passes' }],
+  ]);
 });
 
 test.concurrent('a kill beside an attempt that is at work goes to Temporal', async () => {

@@ -173,10 +173,13 @@ test("a bystander that does not fail alone gives way as a finding's example", as
     return { trial, smallest: trial, invariant: 'delivered' };
   });
   const run = async (_, plans) =>
-    plans.map(({ faults }) => ({ violations: faults[0].kind === 'latency' ? [] : violations }));
+    plans.map(({ faults }) => ({
+      id: faults[0].kind,
+      violations: faults[0].kind === 'latency' ? [] : violations,
+    }));
   const [finding] = groupFindings(failingTrials, String);
   expect(finding.trial).toBe('latency');
-  await confirm({ run }, finding, failingTrials, String);
+  await confirm({ run }, [[finding, 3]], failingTrials, String);
   expect(finding).toMatchObject({ trial: 'late-commit', reproduced: { times: 3 }, trials: { length: 2 } });
 });
 
