@@ -8,6 +8,7 @@ export interface SearchOptions {
   depth?: number;
   sample?: number;
   exhaustive?: boolean;
+  deployFrom?: string;
   seed?: number;
   grep?: string;
   /** Such as `1/4`. */

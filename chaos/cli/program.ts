@@ -85,6 +85,10 @@ export function createProgram(exit: (code: number) => void): Command {
     .option('--sample <n>', 'afterwards, try n random plans with more faults', wholeNumber(1))
     .option('--exhaustive', 'give every plan a trial of its own, though another trial covers it')
     .option(
+      '--deploy-from <ref>',
+      "also start sagas on that git ref's code, and deploy the working tree at each point",
+    )
+    .option(
       '--seed <n>',
       'decides the order of the plans, and which are sampled',
       wholeNumber(0, 2 ** 32 - 1),

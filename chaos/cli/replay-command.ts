@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { normalize } from 'node:path';
 import { UsageError } from '../core/errors.js';
+import { hasDeploy } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { findSaga } from '../run/find-saga.js';
 import { latestRun, requireApart, sourceOf, type SavedRun } from '../run/saved-run.js';
@@ -39,8 +40,17 @@ async function replayTrials(saved: (SavedRun & { found: Trial })[], options: Rep
     return repeatExperiments(saved[0]!, replay, options);
   const sources = saved.map(({ report, found }) => options.suite ?? sourceOf(report, found.suite));
   const realWaits = options.realWaits ?? saved.some(({ report }) => report.realWaits);
+  const deployFrom =
+    options.deployFrom ?? saved.find(({ found }) => hasDeploy(found.plan))?.report.deployFrom;
   const concurrency = Math.min(replay.length, MOST_AT_ONCE);
-  return (await runner()).runCommand(sources, { ...options, seed: 1, concurrency, realWaits, replay });
+  return (await runner()).runCommand(sources, {
+    ...options,
+    seed: 1,
+    concurrency,
+    realWaits,
+    deployFrom,
+    replay,
+  });
 }
 
 /** `suites` narrows them, by name or by file. */

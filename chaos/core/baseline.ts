@@ -56,4 +56,9 @@ export interface Baseline {
   waitsMs?: number[];
   /** `timers` fired before the last was answered. `gapMs`: the longest that one came after an attempt's start. */
   messages?: { accepted: number; timers: number; gapMs: number };
+  /** For a trial with a deploy: how the two versions' clean trials differ, and what each activity writes in both alike. */
+  deploy?: { from: string; writes: Record<string, string> } & Record<
+    'added' | 'removed' | 'newArguments',
+    string[]
+  >;
 }

@@ -80,6 +80,16 @@ export const TIME_OUT = 'timeout';
 /** A mode of a fault on the workflow: it lands once the attempt's result has arrived. */
 export const WAITING = 'waiting';
 
+/** The kind of fault with which a saga starts on earlier code. */
+export const DEPLOY = 'deploy';
+
+export const hasDeploy = ({ faults }: Plan): boolean => faults.some(({ kind }) => kind === DEPLOY);
+
+export const withoutDeploy = (plan: Plan): Plan => ({
+  ...plan,
+  faults: plan.faults.filter(({ kind }) => kind !== DEPLOY),
+});
+
 /** The name under which an attempt's heartbeats are points, as its calls are. */
 export const HEARTBEAT = 'heartbeat';
 

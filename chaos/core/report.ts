@@ -69,6 +69,8 @@ export interface Report {
   durationMs: number;
   seed: number;
   realWaits?: boolean;
+  /** The commit that `--deploy-from` named. */
+  deployFrom?: string;
   shard?: [index: number, count: number];
   /** The option or event that cut the search short, or else the first of `narrowedBy`. Absent only if it was whole. */
   stoppedBy?: string;

@@ -24,7 +24,8 @@ export function faultAt(
 ): number {
   return faults.findIndex((fault) => {
     const since = at.attempt - fault.at.attempt;
-    const { persists, endless, rewrites } = kindOf(fault);
+    const { persists, endless, rewrites, target } = kindOf(fault);
+    if (target === 'deploy') return false;
     const sameCall = fault.at.activity === at.activity && fault.at.call === at.call;
     if (endless) return sameCall && (at.occurrence - fault.at.occurrence || since) >= 0;
     const lasts = persists && at.event ? Infinity : (fault.outage ?? persists) ? outage : (fault.times ?? 1);

@@ -104,6 +104,7 @@ export type FaultKind =
   | Kind<'message', MessageContext>
   | Kind<'start', StartContext>
   | Kind<'heartbeat', HeartbeatContext>
+  | (FaultTraits & { target: 'deploy' })
   // It resolves to what the sender hears, if anything.
   | Kind<'event', DeliveryContext, Promise<Answer | undefined>>;
 

@@ -36,6 +36,7 @@ import { secondSaga } from './timing/second-saga.js';
 import { slowAttempt } from './timing/slow-attempt.js';
 import { startDuplicate } from './timing/start-duplicate.js';
 import { timerFirst } from './timing/timer-first.js';
+import { deploy } from './worker/deploy.js';
 import { heartbeatKill } from './worker/heartbeat-kill.js';
 import { workerCutoff } from './worker/worker-cutoff.js';
 import { workerKill } from './worker/worker-kill.js';
@@ -85,6 +86,7 @@ export const FAULT_KINDS: FaultKind[] = [
   messageDuplicate,
   startDuplicate,
   secondSaga,
+  deploy,
 ];
 
 export function kindOf({ kind: name }: { kind: string }): FaultKind {

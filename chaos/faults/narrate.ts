@@ -81,6 +81,10 @@ const TELLINGS: Record<string, Telling> = {
     `slowed Postgres down, and gave ${name} more callers than its pool has connections`,
   'worker-kill': (fault, name) => `killed the worker ${when(fault, name)}`,
   'worker-cutoff': (fault, name) => `cut the worker off from Temporal ${when(fault, name)}`,
+  deploy: ({ side, mode, at }, name) =>
+    side === 'before'
+      ? `deployed the new code just before ${at.attempt > 1 ? 'the retry of ' : ''}${name}, which the earlier code had scheduled`
+      : `deployed the new code ${mode === WAITING ? 'as the saga waited after' : 'just after the earlier code had run'} ${name}`,
   cancel: (fault, name) => `cancelled the workflow ${when(fault, name)}`,
   terminate: (fault, name) => `terminated the workflow ${when(fault, name)}`,
   reset: (fault, name) =>

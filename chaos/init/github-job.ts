@@ -78,7 +78,7 @@ export async function githubJob(
   const hasHarness = projectHasHarness();
   warnOfOutsideSource(say);
   const steps: JobStep[] = [
-    // With its base, the search knows what the pull request has changed.
+    // A pull request is checked out as a merge into its base, which is then HEAD^1.
     { uses: 'actions/checkout@v7', with: { 'fetch-depth': 2 } },
     { uses: 'actions/setup-node@v7', with: { 'node-version': parseInt(process.versions.node) } },
     {
@@ -92,7 +92,9 @@ export async function githubJob(
       name: 'Let the harness confine the worker',
       run: 'sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0',
     },
-    { run: `npx --no saga-chaos run --max-time 1200 --reporter github --output ${OUTPUT}` },
+    {
+      run: `npx --no saga-chaos run --deploy-from HEAD^1 --max-time 1200 --reporter github --output ${OUTPUT}`,
+    },
     {
       uses: 'actions/upload-artifact@v7',
       if: 'failure()',

@@ -3,6 +3,7 @@ import { describePlan, sameAttempt } from '../core/plan.js';
 import { accountOf } from '../operations/account.js';
 import { attemptsOf, lastAttempt, metFault, type Operation } from '../operations/operation.js';
 import { waitedInVain } from '../operations/other-way.js';
+import { changedWrites } from './changed-writes.js';
 import { explainRecovers } from './explain/explain-recovers.js';
 import type { Invariant } from './invariant.js';
 
@@ -55,7 +56,8 @@ export const recovers: Invariant = {
   check(journal) {
     const { plan, baseline } = journal;
     const { outcome } = accountOf(journal);
-    if (!applies(journal) || outcome === baseline!.outcome) return [];
+    if (!applies(journal)) return [];
+    if (outcome === baseline!.outcome) return changedWrites(journal);
     const fault = plan.faults[0]!;
 
     const unplanned = gaveOut(journal);

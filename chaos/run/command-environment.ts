@@ -1,17 +1,19 @@
+import { randomBytes } from 'node:crypto';
 import { statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
 import { unique } from '../core/unique.js';
-import { commandEngine } from '../engines/command/command-engine.js';
+import { commandEngine, commandSagas } from '../engines/command/command-engine.js';
 import { CommandPool } from '../engines/command/command-pool.js';
-import type { CommandOptions } from '../engines/command/command-worker.js';
+import { CommandWorker, type CommandOptions } from '../engines/command/command-worker.js';
 import type { Refusals } from '../engines/command/dependencies/refusals.js';
 import { mayHaveUnlisted, projectSources } from '../engines/command/project-sources.js';
 import { activityNames } from '../engines/command/registered-names.js';
 import { ServiceProxy } from '../engines/command/service-proxy.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
+import { toServer } from '../engines/command/uplink.js';
 import { invariantsFor } from '../invariants/invariants.js';
 import { createAuthority } from '../sandbox/authority.js';
 import { attributeRegistrar } from '../servers/search-attributes.js';
@@ -26,7 +28,7 @@ import { refusedNote, UNCONFINED, unreached, UNSEEN } from './command-limits.js'
 import { commandVariables } from './command-variables.js';
 import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
 import { ServiceNetwork } from './service-network.js';
-import { setUpWorld } from './set-up-world.js';
+import { expand, setUpWorld } from './set-up-world.js';
 import { startStandIns } from './start-stand-ins.js';
 import { freshDataFor } from './stores/fresh-data-for.js';
 import { SuiteStores } from './stores/suite-stores.js';
@@ -113,7 +115,8 @@ export async function startCommandEnvironment(
   });
   const options = {
     ...optionsFor(world),
-    ...{ host, network, connection, command, note },
+    ...{ host, network, command, note },
+    transport: toServer(connection),
     namespace: temporal.namespace,
     hosts,
     standIns: standIns.routes,
@@ -146,7 +149,43 @@ export async function startCommandEnvironment(
   if (!activities)
     note("The worker did not list all of its activities, so the suite's names for them were not checked.");
 
+  const startPair: SuiteEnvironment['startPair'] = ({ definition: earlier }, both, tasks) => {
+    if (!confined)
+      throw new UsageError(
+        "a worker's command is shown that code in its sandbox, which --unconfined turns off",
+      );
+    const name = `saga-chaos-${randomBytes(4).toString('hex')}-deploy`;
+    const own = {
+      command: { ...earlier.workerCommand!, cwd: resolve(dirname(file), earlier.workerCommand!.cwd ?? '.') },
+      environment: commandVariables(earlier, { ...expand(earlier.env ?? {}, world.env), ...world.env }),
+    };
+    const old = new CommandWorker(
+      { ...options, ...own, transport: tasks.transport('old') },
+      `${name}-old`,
+      `${name}/`,
+      false,
+    );
+    const current = new CommandWorker(
+      { ...options, transport: tasks.transport('new') },
+      name,
+      `${name}/`,
+      false,
+    );
+    const saga = commandSagas(
+      serviceProxy,
+      { suite: both, server: temporal, realWaits, deploys: true, fail },
+      old,
+    );
+    return Promise.resolve({
+      old,
+      current,
+      saga: (id, observer) => saga(id, current, observer),
+      lend: (alone) => void (old.alone = current.alone = alone),
+    });
+  };
+
   return {
+    startPair,
     ...{
       network,
       path,

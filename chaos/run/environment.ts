@@ -1,12 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
+import { serveTemporal } from '../engines/command/grpc-server.js';
+import type { Side } from '../engines/deploy/task-switch.js';
 import { Router } from '../engines/simulated/router.js';
 import { Dispatchers, simulatedEngine } from '../engines/simulated/simulated-engine.js';
-import { adaptBundle, bundleSuite } from '../engines/temporal/bundle.js';
 import { Replayer } from '../engines/temporal/replayer.js';
 import { temporalEngine } from '../engines/temporal/temporal-engine.js';
 import { WorkerPool } from '../engines/temporal/worker-pool.js';
@@ -20,7 +17,7 @@ import { RunningSuite } from '../suite/running-suite.js';
 import type { Servers, World } from '../suite/suite.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
-import { inspect } from '../worker/inspect.js';
+import type { WorkerSetup } from '../worker/rpc.js';
 import { startCommandEnvironment } from './command-environment.js';
 import { refusedNote } from './command-limits.js';
 import { namedHosts, ownHosts } from './destinations.js';
@@ -31,6 +28,7 @@ import { startStandIns } from './start-stand-ins.js';
 import { freshDataFor } from './stores/fresh-data-for.js';
 import { SuiteStores } from './stores/suite-stores.js';
 import type { EnvironmentOptions, SuiteEnvironment } from './suite-environment.js';
+import { workerCode } from './worker-code.js';
 
 export type { SuiteEnvironment };
 
@@ -48,8 +46,8 @@ export async function startEnvironment(
   options: EnvironmentOptions,
 ): Promise<SuiteEnvironment> {
   const { connection, mostAlone, realWaits, simulated, experiment, moreQueues } = options;
-  const { definition, source, workflowsPath } = suite;
-  if (workflowsPath === undefined) return startCommandEnvironment(host, servers, suite, options);
+  const { definition } = suite;
+  if (suite.workflowsPath === undefined) return startCommandEnvironment(host, servers, suite, options);
   const { network, temporal } = servers;
   const hosts = [temporal.address, new URL(network.url).host];
   const notes = new Set<string>();
@@ -82,39 +80,16 @@ export async function startEnvironment(
     return { world, standIns, path, eventsUrl };
   }
 
-  const [{ workerFiles }, { workerArgs }] = [suite, definition];
   const started = startServices();
-  const waits = realWaits ? 'real-waits' : 'short-waits';
-  /** The worker's file may need its services before it comes to `Worker.create`. */
-  async function workersBundle({ world: { env }, standIns: { routes } }: Services): Promise<string> {
-    const workers = await inspect(host, { workerFiles, workerArgs, temporal, env, hosts, standIns: routes });
-    const bundles = workers.flatMap(({ bundle }) => bundle ?? []);
-    if (!bundles[0]) throw new Error('bundleFromWorker: the worker is given no workflowBundle');
-    return adaptBundle(bundles.find((each) => each.includes(definition.workflow)) ?? bundles[0], waits);
-  }
-  const bundling = definition.bundleFromWorker
-    ? started.then(workersBundle)
-    : // A `prepare` command may build what the workflows import.
-      Promise.resolve(definition.prepare && started).then(() =>
-        bundleSuite({ ...suite, workflowsPath }, waits),
-      );
+  const bundling = workerCode(host, suite, { realWaits }, { temporal, hosts, started });
   // The services come first, since a clean-up must not begin while they are still starting.
   bundling.catch(() => {});
   const { world, standIns, path, eventsUrl } = await started;
-  const code = await bundling.catch((cause: unknown) => {
-    throw new UsageError(`${source}: the workflows do not bundle`, { cause });
-  });
-  const folder = await mkdtemp(join(tmpdir(), 'saga-chaos-bundle-'));
-  host.onClose(() => rm(folder, { recursive: true }));
-  const bundleFile = join(folder, 'workflows.js');
-  await writeFile(bundleFile, code);
+  const { code, files } = await bundling;
 
   const { databaseUrl, mysqlUrl, redisUrl, config, env, proxies = {} } = world;
   const setup = {
-    suiteFile: suite.file,
-    workerFiles,
-    workerArgs,
-    bundleFile,
+    ...files,
     temporal,
     env,
     proxies,
@@ -151,7 +126,36 @@ export async function startEnvironment(
   pool?.shared.start().catch(() => {});
 
   const { fail } = host;
+  const startPair: SuiteEnvironment['startPair'] = async (earlier, both, tasks) => {
+    async function poolOf(side: Side, own: Partial<WorkerSetup>): Promise<WorkerPool> {
+      const server = await serveTemporal(0, tasks.transport(side), fail);
+      host.onClose(() => server.close());
+      const address = `127.0.0.1:${server.port}`;
+      const through = { temporal: { ...temporal, address, security: undefined }, hosts: [...hosts, address] };
+      const queues = { taskQueue: `${setup.taskQueue}-deploy`, moreQueues: [] };
+      return new WorkerPool(pooled, { ...setup, ...own, ...through, ...queues }, listener);
+    }
+    const { files } = await workerCode(
+      host,
+      earlier,
+      { realWaits, versioned: true },
+      { temporal, hosts, started },
+    );
+    const [old, current] = [await poolOf('old', { ...files, versioned: true }), await poolOf('new', {})];
+    const engine = temporalEngine(
+      host,
+      current,
+      { suite: both, server: temporal, realWaits, deploys: true, fail },
+      old,
+    );
+    return {
+      old: old.shared,
+      current: current.shared,
+      saga: (id, observer) => engine.saga(id, current.shared, observer),
+    };
+  };
   return {
+    startPair,
     ...{ network, path, data, standIns, messageRouter, temporal, realWaits, notes, activities, fail },
     stores: stores.watch,
     secrets: host.secrets,

@@ -1,5 +1,5 @@
 import { explain, UsageError } from '../core/errors.js';
-import type { Plan } from '../core/plan.js';
+import { hasDeploy, type Plan } from '../core/plan.js';
 import { within } from '../core/wait.js';
 import type { Engine, TrialWorker } from '../trial/engine.js';
 import type { LiveTrial } from '../trial/live-trial.js';
@@ -8,6 +8,7 @@ import { runTrial, trialOf, type Tried } from '../trial/run-trial.js';
 import { mayBeStuck } from '../trial/stuck.js';
 import type { TrialContext } from '../trial/trial-context.js';
 import { failTrial, requireNoError } from '../trial/trial-error.js';
+import { withoutOldFlaws } from './deploy/deploy-trial.js';
 
 const TRIES = 2;
 /** If this many plans in a row end in errors, the next ones would too. */
@@ -62,6 +63,9 @@ export class GuardedTrials {
 
   /** As `runTrial`. Rejects only for an error that every trial would meet. */
   async run(context: TrialContext, plan: Plan, alone: boolean, mostTries?: number): Promise<Tried> {
+    const { deploys } = context;
+    if (deploys && hasDeploy(plan))
+      return withoutOldFlaws(deploys, await this.run(deploys.context, plan, alone, mostTries));
     const state: UnderWay = { suspicion: this.underWay.get(plan)?.suspicion, context, sagas: [] };
     this.underWay.set(plan, state);
     // What the simulator cannot run goes to Temporal.

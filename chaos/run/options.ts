@@ -14,6 +14,8 @@ export interface RunOptions extends ServerOptions {
   sample?: number;
   /** Every plan runs in a trial of its own. */
   exhaustive?: boolean;
+  /** A git ref, from whose code a deploy is also tried. */
+  deployFrom?: string;
   grep?: string;
   shard?: [index: number, count: number];
   maxTrials?: number;

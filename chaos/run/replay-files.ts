@@ -76,9 +76,11 @@ export async function replayFiles(files: string[], options: FileOptions): Promis
     // A trial's history holds the signals that skipped its timers. A production one must meet none of the harness.
     const ofTrial = Object.hasOwn(started.memo?.fields ?? {}, TRIAL_KEY);
     if (!replayers.has(ofTrial)) {
-      const bundled = await bundleSuite(source, ofTrial ? 'real-waits' : 'none').catch((cause: unknown) => {
-        throw new UsageError(`The workflows in ${source.workflowsPath} could not be bundled`, { cause });
-      });
+      const bundled = await bundleSuite(source, ofTrial ? { realWaits: true } : 'none').catch(
+        (cause: unknown) => {
+          throw new UsageError(`The workflows in ${source.workflowsPath} could not be bundled`, { cause });
+        },
+      );
       replayers.set(ofTrial, new Replayer(bundled, source.definition.worker, debugging));
     }
     const id = options.workflowId ?? (started.workflowId || 'replay');

@@ -1,8 +1,11 @@
+import { dirname } from 'node:path';
 import type { SuiteCoverage } from '../core/report.js';
 import { installRuntime } from '../engines/temporal/runtime.js';
 import { startServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { limitHeapGrowth } from '../worker/heap.js';
+import { findRelease } from './deploy/checkout.js';
+import { startDeploys } from './deploy/deploys.js';
 import { coordinateRun, type Share } from './distributed/coordinator.js';
 import { joinRun } from './distributed/join.js';
 import { refusedNote } from './command-limits.js';
@@ -35,7 +38,7 @@ const search: SuiteWork = async (run, scheduler, environment, coverage) => {
   await scheduler.startWorker();
   return searchSuite(
     run,
-    environment.suite.loaded,
+    environment,
     scheduledRunner(run, scheduler, environment, { share: await sharing() }),
     coverage,
   );
@@ -45,6 +48,11 @@ const search: SuiteWork = async (run, scheduler, environment, coverage) => {
 export async function runSuites(run: RunState, suites: LoadedSuite[], work = search): Promise<void> {
   const { raw, progress, cleanUps, fail, host, options, report } = run;
   limitHeapGrowth();
+  const release =
+    options.deployFrom === undefined
+      ? undefined
+      : await findRelease(options.deployFrom, dirname(suites[0]!.file));
+  report.deployFrom = release?.commit;
   progress.show('starting the servers');
   const needsPostgres = suites.some(({ definition }) => definition.postgres);
   const servers = await startServers(host, options, needsPostgres, raw.path);
@@ -70,6 +78,11 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
         simulated,
         experiment,
       });
+      if (release) {
+        environment.deploys = await startDeploys(host, servers, environment, release);
+        if (!environment.deploys)
+          coverage.notes.push(`No deploy was tried, as ${release.ref} has no such workflow.`);
+      }
       run.renameCalls();
       run.noteAtEnd(coverage, () => [
         ...environment.notes,

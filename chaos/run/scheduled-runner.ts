@@ -1,6 +1,6 @@
 import { UsageError } from '../core/errors.js';
 import type { Journal } from '../core/journal.js';
-import type { Plan } from '../core/plan.js';
+import { hasDeploy, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing } from '../core/verdict.js';
 import { isExclusive } from '../faults/kinds.js';
@@ -89,8 +89,14 @@ export function scheduledRunner(
     if (share && !alone && !real) {
       const jobs: Job[] = [];
       for (let job; (job = draw());) jobs.push(job);
-      const isShareable = jobs.every(({ plan }) => plan.faults.length > 0 && !plan.recorded);
-      draw = oneByOne(isShareable ? await share(jobs, stopped, heard) : jobs);
+      const staysHere = ({ plan }: Job): boolean =>
+        plan.faults.length === 0 || Boolean(plan.recorded) || hasDeploy(plan);
+      const left = await share(
+        jobs.filter((job) => !staysHere(job)),
+        stopped,
+        heard,
+      );
+      draw = oneByOne([...jobs.filter(staysHere), ...left]);
     }
     // Trials that waited for their turn at the data would still run after the search was told to stop.
     const concurrency = alone || context.data?.inTurn ? ONE_AT_A_TIME : scheduler.concurrency;
@@ -163,7 +169,7 @@ export function scheduledRunner(
       const plan = feed.next();
       if (!plan) return undefined;
       const [alone, exclusive] = [needsOwnWorker(context, plan), isExclusive(plan)];
-      const simulated = runPlan && !options.alone && !options.real;
+      const simulated = runPlan && !options.alone && !options.real && !hasDeploy(plan);
       return { index: drawn++, plan, alone, exclusive, simulated, shared: sharedBy?.(plan) !== undefined };
     }
 

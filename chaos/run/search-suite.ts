@@ -1,6 +1,6 @@
 import { commandsFor } from '../core/commands.js';
 import type { Finding } from '../core/finding.js';
-import { suiteInput, trialId, type Plan } from '../core/plan.js';
+import { hasDeploy, suiteInput, trialId, type Plan } from '../core/plan.js';
 import { addTrial, type SuiteCoverage } from '../core/report.js';
 import { brokeNothing } from '../core/verdict.js';
 import { faultSwitches } from '../faults/kinds.js';
@@ -10,12 +10,13 @@ import { groupFindings } from '../search/findings.js';
 import { Search } from '../search/search.js';
 import { shrink } from '../search/shrink.js';
 import type { TrialRunner } from '../search/trial-runner.js';
-import type { LoadedSuite } from '../suite/read-suite.js';
 import { acceptance } from './accept.js';
 import { changedActivities } from './changed-code.js';
 import { blindSpots } from './coverage.js';
+import { planDeploys } from './deploy/deploy-plans.js';
 import { namedPlans } from './named-plans.js';
 import type { RunState } from './run-state.js';
+import type { SuiteEnvironment } from './suite-environment.js';
 import { timingNotes } from './timing-notes.js';
 
 type SearchedRun = Pick<
@@ -56,12 +57,17 @@ async function runNamed(run: SearchedRun, runner: TrialRunner, search: Search, p
 /** Clean trials, pinned plans, the search, and then its findings. */
 export async function searchSuite(
   run: SearchedRun,
-  suite: LoadedSuite,
+  environment: Pick<SuiteEnvironment, 'suite' | 'deploys' | 'baselines'>,
   runner: TrialRunner,
   coverage: SuiteCoverage,
 ): Promise<void> {
   const { options, report } = run;
-  const named = namedPlans(options.replay ?? run.known.pinned, suite);
+  const { deploys, baselines } = environment;
+  const suite = environment.suite.loaded;
+  const saved = namedPlans(options.replay ?? run.known.pinned, suite);
+  const named = saved.filter((plan) => deploys ?? !hasDeploy(plan));
+  if (named.length < saved.length)
+    coverage.notes.push('The saved plans with a deploy were left out, as they need --deploy-from.');
   const searching = !options.replay && !options.pinned;
   const inputs = searching ? Object.keys(suite.inputs) : [...new Set(named.map(suiteInput))];
 
@@ -70,6 +76,7 @@ export async function searchSuite(
   const changed = isLimited ? await changedActivities(clean.map((trial) => runner.journal(trial))) : [];
   if (changed.length > 0)
     coverage.notes.push(`Tried early, as changed code names them: ${changed.join(', ')}.`);
+  const note = (text: string): void => void coverage.notes.push(text);
   const search = new Search(
     runner,
     {
@@ -78,7 +85,7 @@ export async function searchSuite(
       faults: faultSwitches(suite.definition),
       trialsLeft: () => run.trialsLeft(),
       stop: () => run.shouldStop(),
-      note: (text) => coverage.notes.push(text),
+      note,
     },
     clean,
   );
@@ -89,10 +96,10 @@ export async function searchSuite(
 
   // With a clean trial that fails, every plan would, and the cause would drown.
   if (clean.length > 0 && clean.every(brokeNothing)) {
-    if (searching) {
-      const journals = clean.map((trial) => runner.journal(trial));
-      coverage.notes.push(...blindSpots(suite, journals), ...timingNotes(suite, journals));
-    }
+    const journals = clean.map((trial) => runner.journal(trial));
+    if (searching) coverage.notes.push(...blindSpots(suite, journals), ...timingNotes(suite, journals));
+    const switches = searching ? faultSwitches(suite.definition) : undefined;
+    if (deploys) search.deploys = await planDeploys({ deploys, baselines }, journals, note, switches);
     // The plans are still worth running.
     report.error ??= unplannedEnding(clean, suite) ?? (options.replay ? undefined : stubbed(suite));
     if (options.list) return void run.listed.push(...search.list().map((plan) => trialId(suite.name, plan)));

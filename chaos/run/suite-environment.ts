@@ -1,9 +1,13 @@
 import type { Client } from '@temporalio/client';
 import type { Listening } from '../engines/command/command-process.js';
 import type { TemporalProxy } from '../engines/command/temporal-proxy.js';
+import type { WorkerPair } from '../engines/deploy/deploy-engine.js';
+import type { TaskSwitch } from '../engines/deploy/task-switch.js';
 import type { Simulator } from '../engines/simulated/simulated-engine.js';
 import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import type { TemporalServer } from '../servers/temporal.js';
+import type { LoadedSuite } from '../suite/read-suite.js';
+import type { RunningSuite } from '../suite/running-suite.js';
 import type { TrialContext } from '../trial/trial-context.js';
 import type { StandInOptions } from './start-stand-ins.js';
 
@@ -20,6 +24,8 @@ export interface SuiteEnvironment extends TrialContext {
   /** What its processes were kept from, or did out of the harness's sight. */
   notes: Iterable<string>;
   workflowSources: () => WorkflowCode;
+  /** Makes an earlier suite's worker and one more of this suite's, on queues of their own. Their sagas are of `suite`. */
+  startPair(old: LoadedSuite, suite: RunningSuite, tasks: TaskSwitch): Promise<WorkerPair>;
 }
 
 export interface EnvironmentOptions {

@@ -7,7 +7,7 @@ import { fileURLToPath } from 'node:url';
 import type { Address } from '../network/address.js';
 import type { FromAnchor, ToAnchor } from './anchor-main.js';
 import { socketPaths } from './listeners.js';
-import { mountsFor } from './mounts.js';
+import { mountArguments } from './mounts.js';
 import { RESOLVER_FILES, type Resolver } from './resolver.js';
 
 /** What it takes to start a sandbox on this machine. */
@@ -47,7 +47,7 @@ export function confining({ folder }: Confinement, env: NodeJS.ProcessEnv = {}):
   const replaced = Object.keys(RESOLVER_FILES).filter((name) => existsSync(`/etc/${name}`));
   return [
     ...['--unshare-user', '--unshare-net', '--cap-add', 'CAP_NET_BIND_SERVICE', '--dev-bind', '/', '/'],
-    ...(mountsFor(env)?.args ?? []),
+    ...mountArguments(env),
     ...replaced.flatMap((name) => ['--ro-bind', join(folder, name), realpathSync(`/etc/${name}`)]),
     ...socketPaths().flatMap((path) => ['--ro-bind', '/dev/null', path]),
   ];

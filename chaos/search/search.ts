@@ -1,4 +1,4 @@
-import { planKey, type Plan } from '../core/plan.js';
+import { hasDeploy, planKey, type Plan } from '../core/plan.js';
 import { Random } from '../core/random.js';
 import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
@@ -13,6 +13,7 @@ import {
   SINGLES,
   slowOnesSooner,
 } from './default-order.js';
+import { DEPLOYS } from './deploys.js';
 import { drain, type Limits } from './drain.js';
 import { lastFault, type Due } from './due.js';
 import { containsFailing, isWanted } from './left-out.js';
@@ -45,6 +46,8 @@ export class Search {
   readonly levels: Level[];
   /** Every plan that has had a trial of its own, by its key. */
   readonly known = new Map<string, Trial>();
+  /** The plans with a deploy, whose points are the earlier code's. */
+  deploys: Candidate[] = [];
   /** The keys of the further orders of events that have come up. */
   private readonly orders = new Set<string>();
   /** Plans that make a step fail, and have yet to run or be covered. */
@@ -77,7 +80,7 @@ export class Search {
   /** The single-fault plans, in the order they would run. */
   list(): Plan[] {
     return this.stages
-      .ordered(this.children(this.clean))
+      .ordered([...this.children(this.clean), ...this.deploys])
       .flatMap(({ plan }) => (isWanted(plan, this.options) ? plan : []));
   }
 
@@ -95,6 +98,8 @@ export class Search {
     const journals = this.clean.map((trial) => this.runner.journal(trial));
     this.minimum = new Minimum(journals, known, failures);
     this.owing(singles, []);
+    // They are about what the pull request has changed, so no limit may leave them out unnoticed.
+    if (this.deploys.length > 0) this.queue.addSingly(this.stages.add(DEPLOYS, this.deploys));
     await (depth === undefined ? this.runDefault(singles, failures) : this.runDepth(singles));
     for (let faults = 2; faults <= (depth ?? 0) && this.parents.length > 0; faults++) {
       const parents = this.parents.splice(0);
@@ -159,6 +164,7 @@ export class Search {
 
   private settled(due: Due): void {
     const trial = due.state === 'ran' ? this.known.get(planKey(due.plan)) : undefined;
+    if (due.level.name === DEPLOYS) return;
     this.failing.delete(due);
     if (this.options.depth !== undefined) {
       if (trial) this.parents.push(trial);
@@ -223,7 +229,7 @@ export class Search {
   private async runSample(count: number): Promise<void> {
     const { depth, trialsLeft, stop } = this.options;
     const parents = [...this.known.values()].filter(
-      (trial) => brokeNothing(trial) && trial.plan.faults.length >= (depth ?? 1),
+      (trial) => brokeNothing(trial) && !hasDeploy(trial.plan) && trial.plan.faults.length >= (depth ?? 1),
     );
     while (count > 0 && trialsLeft() > 0 && !stop()) {
       const wave = new Map<string, Candidate>();

@@ -1,6 +1,8 @@
 import type { Baseline } from '../core/baseline.js';
 import type { SecretKeeper } from '../core/host.js';
-import type { Fault, Point } from '../core/plan.js';
+import type { Journal } from '../core/journal.js';
+import type { Fault, Plan, Point } from '../core/plan.js';
+import type { Trial } from '../core/trial.js';
 import type { Invariant } from '../invariants/invariant.js';
 import type { Network } from '../network/network.js';
 import type { StandIns } from '../stand-ins/stand-ins.js';
@@ -25,6 +27,8 @@ export interface TrialContext {
   stores?: StoreWatch;
   data?: FreshData;
   standIns?: StandIns;
+  /** Set with `--deploy-from`. */
+  deploys?: Deploys;
   messageRouter: MessageRouter;
   /** By input. */
   baselines: Map<string, Baseline>;
@@ -33,6 +37,19 @@ export interface TrialContext {
   refusedToServices?: (since: number) => string[];
   secrets?: SecretKeeper;
   fail: (error: unknown) => void;
+}
+
+/** The earlier code, for the plans that have a deploy. */
+export interface Deploys {
+  ref: string;
+  /** Where such a plan runs. */
+  context: TrialContext;
+  /** The inputs that its suite has. */
+  inputs: string[];
+  /** The types of workflow that it was seen to pin to itself. */
+  pinned: Set<string>;
+  /** Runs a plan less its deploy, and so on the earlier code alone. */
+  onOldCode(plan: Plan): Promise<{ trial: Trial; execution: { journal: Journal } }>;
 }
 
 /** For an experiment's saga. `draw` may give an HTTP call a fault, which joins the plan. */

@@ -64,6 +64,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
   // The converter has to be the suite's, which the harness's client has too.
   const withWorkflows = own.find((each) => each.workflowsPath ?? each.workflowBundle);
   const { sinks, interceptors, plugins } = { ...withWorkflows, ...suite.worker };
+  const { buildId, useVersioning, workerDeploymentOptions } = withWorkflows ?? {};
   const searchAttributes = {
     fn: (_: unknown, types: Record<string, string>) => harness.searchAttributes(types),
   };
@@ -101,6 +102,7 @@ async function start(setup: WorkerSetup): Promise<string[]> {
       // A killed worker's workflows would otherwise wait 10 s for it.
       stickyQueueScheduleToStartTimeout: setup.alone ? '1s' : '10s',
       debugMode: simulatedAs !== undefined,
+      ...(setup.versioned && { buildId, useVersioning, workerDeploymentOptions }),
     });
     if (simulatedAs) connectToSimulator(worker, simulatedAs, harness);
     // A plugin may have added some.

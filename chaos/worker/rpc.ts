@@ -21,6 +21,8 @@ export interface WorkerSetup {
   temporal: TemporalServer;
   taskQueue: string;
   moreQueues?: string[];
+  /** It keeps the versioning options of the project's worker, which a proxy has to take out. */
+  versioned?: boolean;
   /** It runs one trial at a time, and may be killed. */
   alone?: boolean;
   /** It takes its tasks from the simulator, and gives this as its task queue's name. */

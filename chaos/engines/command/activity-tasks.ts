@@ -25,7 +25,7 @@ function copyOf(token: Uint8Array, copy: number): Uint8Array {
 /** The activity tasks of one process. */
 export class ActivityTasks {
   private readonly ended = new AbortController();
-  private readonly buffers = new Map<string, TaskBuffer>();
+  private readonly buffers = new Map<string, TaskBuffer<ActivityTask>>();
   private readonly deliveries = new Map<string, Delivery>();
 
   constructor(
@@ -99,7 +99,7 @@ export class ActivityTasks {
     for (const { report } of this.deliveries.values()) report.resolve(undefined);
   }
 
-  private buffer(queue: string): TaskBuffer {
+  private buffer(queue: string): TaskBuffer<ActivityTask> {
     if (!this.buffers.has(queue)) this.buffers.set(queue, new TaskBuffer());
     return this.buffers.get(queue)!;
   }

@@ -56,23 +56,37 @@ class CommandSaga extends TemporalSaga {
   }
 }
 
+/** Makes sagas that also hear from `others`, which are further workers on the same queues. */
+export function commandSagas(
+  { trials: open }: ServiceProxy,
+  options: SagaOptions,
+  ...others: CommandWorker[]
+): Engine<CommandWorker>['saga'] {
+  return (id, worker, observer) => {
+    const trial = new ProxiedTrial(id, observer, options.realWaits);
+    open.set(trial, worker);
+    for (const { trials } of [worker, ...others]) trials.set(id, trial);
+    return new CommandSaga(options, trial, worker, () => {
+      open.delete(trial);
+      for (const { trials } of [worker, ...others]) trials.delete(id);
+    });
+  };
+}
+
 /** Runs sagas on a real Temporal server, and on workers that the suite's own command starts. */
 export function commandEngine(
   host: Host,
   pool: CommandPool,
-  { trials: open }: ServiceProxy,
+  services: ServiceProxy,
   options: SagaOptions,
 ): Engine<CommandWorker> {
   const { client } = options.suite.world;
-  host.onClose(() => Promise.all([...open.keys()].map(({ workflows }) => terminateAll(client, workflows))));
+  host.onClose(() =>
+    Promise.all([...services.trials.keys()].map(({ workflows }) => terminateAll(client, workflows))),
+  );
   return {
     name: 'temporal',
     withWorker: (alone, work) => pool.use(alone, work),
-    saga(id, worker, observer) {
-      const trial = new ProxiedTrial(id, observer, options.realWaits);
-      open.set(trial, worker);
-      worker.trials.set(id, trial);
-      return new CommandSaga(options, trial, worker, () => (open.delete(trial), worker.trials.delete(id)));
-    },
+    saga: commandSagas(services, options),
   };
 }

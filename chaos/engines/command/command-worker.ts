@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { Client } from '@temporalio/client';
 import type { Traffic } from '../../core/attempt.js';
 import { UsageError } from '../../core/errors.js';
 import { TRIAL_IDS } from '../../core/plan.js';
@@ -20,6 +19,7 @@ import type { ProxiedTrial } from './proxied-trial.js';
 import { runAttempt } from './run-attempt.js';
 import { surround, type SurroundingOptions, type Surroundings } from './surroundings.js';
 import { TemporalProxy } from './temporal-proxy.js';
+import type { Transport } from './uplink.js';
 
 /** For the connections of a process that was killed to close. */
 const GONE_MS = 30_000;
@@ -31,7 +31,7 @@ export interface CommandOptions
     SurroundingOptions,
     Pick<DependencyOptions, 'hosts' | 'standIns' | 'proxies' | 'reached'> {
   network: Network;
-  connection: Client['connection'];
+  transport: Transport;
   /** Each copy adds its own. */
   refusals: Refusals[];
   searchAttributes(types: Record<string, string>): Promise<void>;

@@ -11,6 +11,9 @@ export function queueOf({ taskQueue }: Named): string {
   return (Number(taskQueue.kind) === STICKY ? taskQueue.normalName : taskQueue.name) ?? '';
 }
 
+export const isSticky = ({ taskQueue }: Named): boolean =>
+  typeof taskQueue === 'object' && Number(taskQueue?.kind) === STICKY;
+
 /** The attributes of a command or an event, whichever kind it is. */
 export function attributesOf(message: object): Named[] {
   return Object.entries(message).flatMap(([key, value]) =>

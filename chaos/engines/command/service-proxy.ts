@@ -9,7 +9,7 @@ import { serveTemporal, type Call } from './grpc-server.js';
 import type { Request } from './messages.js';
 import { queueOf } from './names.js';
 import type { ProxiedTrial } from './proxied-trial.js';
-import { Uplink } from './uplink.js';
+import { toServer, type Transport } from './uplink.js';
 
 interface Start extends Request {
   workflowId?: string;
@@ -21,7 +21,7 @@ interface Start extends Request {
 export class ServiceProxy {
   /** Each open trial, with the copy of the worker that it runs on. */
   readonly trials = new Map<ProxiedTrial, CommandWorker>();
-  private readonly uplink: Uplink;
+  private readonly transport: Transport;
   private workers?: { spare: CommandWorker; queues: Set<string> };
   private spareStarted?: Promise<boolean>;
   private connected = false;
@@ -30,7 +30,7 @@ export class ServiceProxy {
     connection: Client['connection'],
     private readonly namespace: string,
   ) {
-    this.uplink = new Uplink(connection);
+    this.transport = toServer(connection);
   }
 
   /** Returns its address. */
@@ -64,6 +64,6 @@ export class ServiceProxy {
       const [, owner] = [...this.trials].find(([trial]) => trial.owns(workflowId)) ?? [];
       (owner ?? (await this.spare()))?.names.toServer(request);
     }
-    return this.uplink.send(call);
+    return this.transport(call);
   }
 }

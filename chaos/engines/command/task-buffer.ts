@@ -1,24 +1,22 @@
-import type { ActivityTask } from './messages.js';
-
 /** Within the deadline that every SDK gives its polls. */
 const EMPTY_AFTER_MS = 50_000;
 
-interface Poller {
-  resolve(task: ActivityTask): void;
+interface Poller<Task> {
+  resolve(task: Task): void;
   reject(error: unknown): void;
 }
 
 /**
- * Stands between one queue's activity polls and the server's. A worker has as few as two pollers, so a task that a
+ * Stands between one queue's polls and the server's. A worker has as few as two pollers, so a task that a
  * fault holds back must not keep one of them waiting.
  */
-export class TaskBuffer {
-  private readonly pollers: Poller[] = [];
-  private readonly ready: (() => ActivityTask)[] = [];
+export class TaskBuffer<Task extends object> {
+  private readonly pollers: Poller<Task>[] = [];
+  private readonly ready: (() => Task)[] = [];
   private fetching = 0;
 
   /** Answers a worker's poll. `fetch` polls the server once, and sees to whatever it gets. */
-  take(fetch: () => Promise<void>, signal?: AbortSignal): Promise<ActivityTask> {
+  take(fetch: () => Promise<void>, signal?: AbortSignal): Promise<Task> {
     const ready = this.ready.shift();
     if (ready) return Promise.resolve(ready());
     return new Promise((resolve, reject) => {
@@ -26,7 +24,7 @@ export class TaskBuffer {
       const leave = (): void => {
         if (this.pollers.includes(poller)) this.pollers.splice(this.pollers.indexOf(poller), 1);
         clearTimeout(timer);
-        resolve({});
+        resolve({} as Task);
       };
       const timer = setTimeout(leave, EMPTY_AFTER_MS).unref();
       signal?.addEventListener('abort', leave);
@@ -36,7 +34,7 @@ export class TaskBuffer {
   }
 
   /** `handOver` is called as a poller takes the task. */
-  offer(handOver: () => ActivityTask): void {
+  offer(handOver: () => Task): void {
     const poller = this.pollers.shift();
     if (poller) poller.resolve(handOver());
     else this.ready.push(handOver);
@@ -44,7 +42,7 @@ export class TaskBuffer {
 
   /** Its process is gone. */
   close(): void {
-    for (const poller of this.pollers.splice(0)) poller.resolve({});
+    for (const poller of this.pollers.splice(0)) poller.resolve({} as Task);
   }
 
   private fill(fetch: () => Promise<void>): void {

@@ -1,23 +1,12 @@
-import type { Client } from '@temporalio/client';
 import { ActivityTasks } from './activity-tasks.js';
 import type { Call } from './grpc-server.js';
 import type { ActivityTask } from './messages.js';
 import { queueOf, type Names } from './names.js';
-import { Uplink } from './uplink.js';
+import { Uplink, type Transport } from './uplink.js';
 import { WorkflowTasks, type WorkflowTaskOptions } from './workflow-tasks.js';
 
-/** A worker with a version would get no task until someone made that version the current one. */
-const VERSIONING = [
-  'workerVersionCapabilities',
-  'deploymentOptions',
-  'workerVersionStamp',
-  'workerVersion',
-  'deployment',
-  'versioningBehavior',
-];
-
 export interface TemporalProxyOptions extends WorkflowTaskOptions {
-  connection: Client['connection'];
+  transport: Transport;
   names: Names;
   /** Takes over a task, unless it belongs to no trial. */
   claim(task: ActivityTask, queue: string, tasks: ActivityTasks): boolean;
@@ -36,8 +25,8 @@ export class TemporalProxy {
   private readonly workflows: WorkflowTasks;
 
   constructor(private readonly options: TemporalProxyOptions) {
-    const { connection, names } = options;
-    this.uplink = new Uplink(connection);
+    const { transport, names } = options;
+    this.uplink = new Uplink(transport);
     this.workflows = new WorkflowTasks(this.uplink, names, options);
     this.activities = new ActivityTasks(this.uplink, names, (task, queue) =>
       options.claim(task, queue, this.activities),
@@ -63,7 +52,6 @@ export class TemporalProxy {
     const { method, request } = call;
     const queue = queueOf(request);
     this.options.names.request(request);
-    for (const field of VERSIONING) Reflect.deleteProperty(request, field);
     // An eager start would hand the first task over in its response, past the polls.
     Reflect.deleteProperty(request, 'requestEagerExecution');
 

@@ -23,12 +23,13 @@ interface Watched extends Pick<PooledSaga, 'id' | 'observer' | 'workflows'> {
   clock: Clock;
   closed: Promise<string>;
   realWaits: boolean;
+  deploys?: boolean;
   /** Ends the saga's workflow as its own time-out would. */
   expire(this: void): Promise<unknown>;
 }
 
 export async function awaitRest(
-  { id, observer, workflows, suite, clock, closed, realWaits, expire }: Watched,
+  { id, observer, workflows, suite, clock, closed, realWaits, deploys, expire }: Watched,
   checks: RestChecks,
 ): Promise<Rest | undefined> {
   const { recorder } = observer;
@@ -76,7 +77,7 @@ export async function awaitRest(
     const all = await describeAll(client, workflows);
     const open = all.filter(isOpen);
     for (const workflow of open) {
-      const stuck = await failingTask(suite, recorder.quietMs, workflow);
+      const stuck = await failingTask(suite, recorder.quietMs, workflow, deploys);
       if (stuck) return stuck;
     }
     // On a busy machine every trial looks quiet, and asking as often would make it busier still.

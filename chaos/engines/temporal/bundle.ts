@@ -80,18 +80,18 @@ export async function bundle(options: BundleOptions, aliases?: Aliases): Promise
   return cachedBundle(settings, () => build(options, undefined));
 }
 
-type Harness = 'short-waits' | 'real-waits' | 'none';
+/** With `versioned`, its workflows still ask for their versioning behaviour, which a proxy has to take out. */
+export type Harness = { realWaits: boolean; versioned?: boolean } | 'none';
 
 /** The clock's signal is not for the suite's interceptors, and their changes to options come before ours. */
 function harnessInterceptors(harness: Harness): Record<'before' | 'after', string[]> {
+  if (harness === 'none') return { before: [], after: [] };
   const files = (...names: string[]): string[] =>
-    harness === 'none'
-      ? []
-      : names.map((name) => fileURLToPath(new URL(`sandbox/${name}.js`, import.meta.url)));
-  const waits = harness === 'short-waits' ? ['waits'] : [];
+    names.map((name) => fileURLToPath(new URL(`sandbox/${name}.js`, import.meta.url)));
+  const [waits, version] = [harness.realWaits ? [] : ['waits'], harness.versioned ? [] : ['unversioned']];
   return {
     before: files('call-site', 'clock'),
-    after: files(...waits, 'trial-context', 'search-attributes', 'run-changes', 'unversioned'),
+    after: files(...waits, 'trial-context', 'search-attributes', 'run-changes', ...version),
   };
 }
 

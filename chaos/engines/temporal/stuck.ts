@@ -22,10 +22,13 @@ export async function failingTask(
   suite: RunningSuite,
   quietMs: number,
   workflow: WorkflowExecutionDescription,
+  deploys = false,
 ): Promise<Stuck | undefined> {
   const { pendingWorkflowTask, pendingActivities } = workflow.raw;
   for (const { lastFailure, activityType } of pendingActivities ?? []) {
     if (!lastFailure?.message?.includes('is not registered on this Worker')) continue;
+    if (deploys)
+      return { cause: `retrying/${activityType?.name}`, reason: `its worker has no ${activityType?.name}` };
     throw suite.error(`activities: the workflow calls "${activityType?.name}", which is not among them.`);
   }
   if ((pendingWorkflowTask?.attempt ?? 0) < 2 || quietMs < FAILING_TASK_MS) return undefined;
@@ -41,7 +44,8 @@ export async function failingTask(
     throw suite.error(
       `the server does not take a search attribute that the workflow sets: ${failure.message}`,
     );
-  if (failure.message?.includes('no such function is exported')) throw missingWorkflow(suite, workflow.type);
+  if (!deploys && failure.message?.includes('no such function is exported'))
+    throw missingWorkflow(suite, workflow.type);
   if (failure.serverFailureInfo) return undefined;
   return {
     cause: 'workflow-task',

@@ -23,6 +23,8 @@ export interface SagaOptions {
   /** Absent if the harness does not have the workflows' code. */
   replayer?: Replayer;
   realWaits: boolean;
+  /** A deploy changes its worker, so an activity that the worker lacks is no mistake of the suite's. */
+  deploys?: boolean;
   fail: (error: unknown) => void;
 }
 

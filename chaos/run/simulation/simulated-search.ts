@@ -102,7 +102,7 @@ export async function simulatedSearch(
   };
 
   try {
-    await searchSuite(run, suite.loaded, runner, coverage);
+    await searchSuite(run, environment, runner, coverage);
     const refuted = report.findings.find(
       (finding) =>
         finding.reproduced?.times === 0 &&
