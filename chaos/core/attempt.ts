@@ -20,6 +20,8 @@ export interface AttemptInfo {
   workflowType: string;
   /** A hash of its arguments. */
   args: string;
+  /** Those of them that may name a tool. They go into no journal. */
+  words?: Record<string, string>;
   /** Where the workflow scheduled it. */
   stack?: string[];
   /** A hash of the whole call stack at that moment. */

@@ -44,6 +44,8 @@ export interface ExchangeRecord {
   /** When it arrived, with the waits that were shortened put back. */
   clockMs: number;
   model: boolean;
+  /** The first tool that the model asked for. */
+  tool?: string;
   /** Where it went. */
   origin: string;
   /** A hash of its path and its body, by which a retry is known. */

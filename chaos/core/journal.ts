@@ -73,6 +73,8 @@ export type Observation =
       stack?: string[];
       /** A hash of the workflow's call stack at that moment. Only a TypeScript workflow has one. */
       site?: string;
+      /** The place of the argument in which it is given the tool that the model has just asked for. */
+      toolArgument?: string;
       /** The harness heard of it only once it had ended, so no fault can land on it. */
       past?: true;
     }

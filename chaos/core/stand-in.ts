@@ -21,6 +21,8 @@ export interface StandInRecord {
   mocked?: true;
   /** No source says what the service would have answered. */
   madeUp?: true;
+  /** The scripted model answered. A real one might have said the same. */
+  scripted?: true;
   /** The reply has the documented form, but its values are samples. */
   sampled?: true;
   /** The real service's reply may have hung on the trial's earlier writes, and this one does not. */

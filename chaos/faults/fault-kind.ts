@@ -39,6 +39,8 @@ export interface Place {
   log?: true;
   /** The interceptor's faults that have something to hit in this call. */
   fits?: string[];
+  /** The call is to a model. */
+  model?: boolean;
   /** The call asks for a change. */
   writes?: boolean;
   /** The attempt can be held while its workflow goes on, and is not one of many that are alike. */

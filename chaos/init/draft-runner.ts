@@ -88,7 +88,7 @@ export class DraftRunner {
     const { definition, inputs } = this.environment.suite.loaded;
     const compile = <T>(code: string): T => runInThisContext(`(${code})`) as T;
     const send = compile<NonNullable<Suite['interact']>>(
-      `async (workflow, { trial, until }) => { try { ${workflow.messages.join('')} } catch {} }`,
+      `async (workflow, { trial, until, idle }) => { try { ${workflow.messages.join('')} } catch {} }`,
     );
     const sendTwice: typeof send = (...given) =>
       send(...given)

@@ -5,6 +5,7 @@ import { groupBy } from '../core/group-by.js';
 import { entriesOf, hasFired, type Entry } from '../core/journal.js';
 import type { Fault } from '../core/plan.js';
 import { allUndos } from '../core/steps.js';
+import { learnAgent } from './agent.js';
 import {
   failureIn,
   lacksService,
@@ -40,7 +41,7 @@ export class Observer {
     const learnt: Draft[] = [];
     let problem: string | undefined;
     for (const draft of drafts.slice(0, MOST_WORKFLOWS)) {
-      const clean = await findInput(this.runner, draft, tables);
+      const clean = await learnAgent(this.runner, draft, await findInput(this.runner, draft, tables));
       // A saga may be written to fail, as a demonstration. One whose first step fails has shown nothing.
       const usable =
         clean.ending && entriesOf(clean.journal, 'attempt-ended').some(({ result }) => result === 'ok');
@@ -148,9 +149,15 @@ function failedRun(
 
 /** Nothing is known of a plain connection's calls, and a store's own record outweighs the text of a statement. */
 function callsIn(entries: Entry[]): Observed['calls'] {
+  const toModels = new Set(
+    entriesOf({ entries }, 'exchange').flatMap(({ at, model }) => (model ? `${at.activity} ${at.call}` : [])),
+  );
   const calls = entries.flatMap((entry) => {
     if (entry.type !== 'call' && (entry.type !== 'changes' || entry.changes.length === 0)) return [];
-    const writes = entry.type === 'changes' || entry.protocol === 'tcp' || entry.writes;
+    const writes =
+      entry.type === 'changes' ||
+      entry.protocol === 'tcp' ||
+      (entry.writes && !toModels.has(`${entry.at.activity} ${entry.at.call}`));
     const service =
       entry.type === 'changes'
         ? entry.store

@@ -36,10 +36,17 @@ export function calledStandIns(offered: StandInSettings, called: Map<string, str
   return Object.fromEntries([...called].sort().map(([host, name]) => [host, offered[name]!]));
 }
 
-export function standInLines(standIns: StandInSettings = {}): string[] {
+/** `models` are the hosts that were called as one. */
+export function standInLines(standIns: StandInSettings = {}, models: string[] = []): string[] {
   const lines = Object.entries(standIns).flatMap(([host, source]) => [
     ...(source === true
-      ? [comment(`GUESS: ${host} answers each call with a plain success and a fresh id.`)]
+      ? [
+          comment(
+            models.includes(host)
+              ? `GUESS: ${host} is a scripted model, which calls each tool once and then answers.`
+              : `GUESS: ${host} answers each call with a plain success and a fresh id.`,
+          ),
+        ]
       : []),
     `${quoted(host)}: ${codeOf(source)},`,
   ]);

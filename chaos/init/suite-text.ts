@@ -5,6 +5,7 @@ import { hasOurSdk, takesInterceptors } from '../engines/temporal/add-intercepto
 import { isEsModule } from '../suite/nearest-manifest.js';
 import type { Suite } from '../suite/suite.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
+import { agentLines, type Agent } from './agent-text.js';
 import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
 import { oneOrMore } from './database-set-up.js';
 import type { OutcomeCode } from './outcome.js';
@@ -50,6 +51,8 @@ export interface Draft {
   /** It has ids of each trial's own, and yet the saga changes a row that all trials share. */
   freshData?: boolean;
   interacts: boolean;
+  /** Set if it calls a model. */
+  agent?: Agent;
   /** Set if it does not end. */
   entity?: Entity;
   /** Why the saga does not complete, even with no fault. */
@@ -122,6 +125,8 @@ function inputLines({
   const source = sampleFrom
     ? `From the sample in ${sampleFrom}.`
     : "GUESS: the input is made from the workflow's parameters.";
+  const uses = (name: string): boolean => messages.some((line) => line.startsWith(`await ${name}(`));
+  const helpers = [...(uses('until') ? ['trial', 'until'] : []), ...(uses('idle') ? ['idle'] : [])];
   const code = `(${input.includes('trial') ? 'trial' : ''}) => ${input}`;
   return [
     ...(args.length > 0 && input !== keptInput
@@ -143,7 +148,7 @@ function inputLines({
               ? 'The signals and updates in that history.'
               : 'GUESS: the workflow waits for the signals and updates in interact.',
           ),
-          `async interact(workflow${messages.some((line) => line.startsWith('await until(')) ? ', { trial, until }' : ''}) {`,
+          `async interact(workflow${helpers.length > 0 ? `, { ${helpers.join(', ')} }` : ''}) {`,
           ...messages.map((line) => `  ${line}`),
           '},',
         ]
@@ -203,7 +208,7 @@ export function suiteText(draft: Draft): string {
     `workflow: ${quoted(workflow.name)},`,
     ...workerLines(draft),
     ...Object.entries(services).flatMap(([key, value]) => (value ? `${key}: ${codeOf(value)},` : [])),
-    ...standInLines(standIns),
+    ...standInLines(standIns, draft.agent?.hosts),
     ...draft.leftOut.map((what) =>
       comment(`QUESTION: does the saga need ${what}? It failed, and is left out.`),
     ),
@@ -215,6 +220,7 @@ export function suiteText(draft: Draft): string {
         ]
       : []),
     ...entityLines(draft.entity),
+    ...agentLines(draft.agent),
     ...outcomeLines(outcome),
     ...stepLines(draft.pairing),
     ...stubLines(draft),

@@ -33,8 +33,10 @@ export function standInDoubts(journal: Journal): Doubt[] {
   });
 }
 
-const isUnsure = (call: Call): boolean =>
-  Boolean(call.exchange?.standIn?.madeUp ?? call.exchange?.standIn?.sampled) && !wasSpoilt(call);
+function isUnsure(call: Call): boolean {
+  const { madeUp, sampled, scripted } = call.exchange?.standIn ?? {};
+  return Boolean(madeUp ?? sampled ?? scripted) && !wasSpoilt(call);
+}
 
 /** An attempt that fails with no fault on it may have missed a field in a reply. */
 function rejected(journal: Journal): Call | undefined {
@@ -52,7 +54,12 @@ export function replyAdvice(journal: Journal): string | undefined {
     rejected(journal) ?? misleading(journal) ?? callsOf(accountOf(journal).operations).findLast(isUnsure);
   if (!call) return undefined;
   const host = new URL(call.exchange!.origin).hostname;
-  const { name } = call.exchange!.standIn!;
+  const { name, scripted } = call.exchange!.standIn!;
+  if (scripted)
+    return (
+      `${MADE_UP_REPLY} for the model at ${host}. If the saga needs a certain answer, give it in the suite:\n` +
+      "  model: (request, usual) => ({ answer: { next: 'done' } })"
+    );
   return (
     `${MADE_UP_REPLY} to ${call.at.call} at ${host}. If the saga needs certain fields in it, give them in standIns:\n` +
     `  '${name === '*' ? host : name}': { replies: { '${call.at.call}': { status: 'succeeded' } } }`

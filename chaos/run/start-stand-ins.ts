@@ -26,6 +26,7 @@ export async function startStandIns(
   const casts = await castsOf(settings, {
     folder: dirname(file),
     hosts,
+    model: definition.model,
     fail: host.fail,
     expand: (text) => expand({ text }, env).text!,
   }).catch((cause: unknown) => {

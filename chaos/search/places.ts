@@ -45,6 +45,7 @@ export function placesOf(journal: Journal): Place[] {
     if ((index < since && !beside) || taken.has(`${pointId(at)}/${at.call ? '' : type}`)) return [];
 
     const calls = entriesOf(attempt, 'call');
+    const exchange = entriesOf(attempt, 'exchange').find((each) => pointId(each.at) === pointId(at));
     const holdable = races.holdable.includes(started!);
     return {
       at,
@@ -65,7 +66,8 @@ export function placesOf(journal: Journal): Place[] {
         commits: entry.commits,
         onWire: entry.onWire,
         midway: entry !== calls[0],
-        fits: entriesOf(attempt, 'exchange').find((each) => pointId(each.at) === pointId(at))?.fits,
+        fits: exchange?.fits,
+        model: exchange?.model,
       }),
     };
   }

@@ -9,12 +9,14 @@ export type Order = (candidates: Candidate[], random: Random) => Candidate[];
 /** What a plan does, wherever it does it. */
 function style({ plan, place }: Candidate): string {
   const faults = plan.faults.map(({ kind, side, mode, outage }) => [kind, side, mode, outage].join());
-  return [...faults, place.type, place.role].join(' ');
+  return [...faults, place.type, place.role, place.model ?? false].join(' ');
 }
 
 /** Lower goes first. */
 function urgency({ plan, place }: Candidate): number {
   const unknown = plan.faults.filter((fault) => kindOf(fault).unknownOutcome?.(fault)).length;
+  // A model's errors and bad answers are what an agent meets every day.
+  if (place.model && kindOf(plan.faults.at(-1)!).rewrites) return -3;
   return -2 * unknown + (place.role === 'other' ? 1 : 0);
 }
 

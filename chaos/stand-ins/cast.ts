@@ -4,9 +4,11 @@ import { explain, UsageError } from '../core/errors.js';
 import { partsOf, type StandInSettings } from '../core/stand-in.js';
 import { addressOf, isLoopback } from '../network/address.js';
 import { standInName } from '../network/stand-in-name.js';
-import { shapeOf } from './asked.js';
+import { isModelCall } from '../protocols/model/model-call.js';
+import { scriptedModel, type Script } from '../protocols/model/scripted-model.js';
+import { shapeOf, type Asked } from './asked.js';
 import { forward } from './forward.js';
-import { Player } from './player.js';
+import { Player, type Answer } from './player.js';
 import { causeOf, readSource } from './read-source.js';
 import type { Cast } from './stand-ins.js';
 
@@ -14,6 +16,7 @@ export interface CastOptions {
   /** The suite's. */
   folder: string;
   hosts: string[];
+  model?: Script;
   /** Fills in the suite's variables. */
   expand: (text: string) => string;
   /** Ends the run. */
@@ -48,9 +51,19 @@ async function castOf(name: string, setting: StandInSettings[string], options: C
   const found = source === true ? undefined : await readSource(resolve(options.folder, source), covers);
   return () => {
     const player = new Player(found, replies);
+    const model = scriptedModel(options.model);
+    const scripted = async (asked: Asked): Promise<Answer> => {
+      const reply = await model(asked).catch((cause: unknown) => {
+        options.fail(new UsageError('model: the script failed', { cause }));
+        throw cause;
+      });
+      return { reply, scripted: true };
+    };
     return (asked) => {
       try {
-        return player.answer(asked);
+        const answer = player.answer(asked);
+        // A recording has what the model really said, and a document only its form.
+        return (answer.madeUp ?? answer.sampled) && isModelCall(asked) ? scripted(asked) : answer;
       } catch (error) {
         // A document's schemas are read only when they are needed, and the saga must not get the blame for one.
         options.fail(

@@ -3,9 +3,8 @@ import { isRecord } from '../core/garbage.js';
 import type { Replies, StandInRecord } from '../core/stand-in.js';
 import type { Reply } from '../protocols/http/exchange.js';
 import { isAccepted } from '../protocols/http/http.js';
-import { scriptedReply } from '../protocols/model/scripted-model.js';
 import { bearsOn, isIdLike, shapeOf, type Asked, type Written } from './asked.js';
-import { decode, encode, idsMadeBy, thingIn } from './reply-data.js';
+import { encode, idsMadeBy, thingIn } from './reply-data.js';
 import type { Draft, Past, Source } from './source.js';
 import { Things } from './things.js';
 
@@ -15,13 +14,6 @@ export interface Answer extends Omit<StandInRecord, 'name'> {
 
 /** Says back what it was sent, with the thing's id. */
 function plainSuccess({ segments, fields }: Asked, { thing }: Past): Draft {
-  const completion = segments.slice(-2).join('/') === 'chat/completions' && scriptedReply(fields);
-  if (completion)
-    return decode({
-      status: 200,
-      headers: { 'content-type': completion.type },
-      body: Buffer.from(completion.text),
-    });
   const last = segments.at(-1) ?? '';
   return {
     status: 200,

@@ -31,6 +31,7 @@ export class StandIns {
   readonly routes: StandInRoutes;
   private readonly unjudged = new Set<string>();
   private readonly keyed = new Set<string>();
+  private readonly scripted = new Set<string>();
 
   constructor(
     private readonly casts: Record<string, Cast>,
@@ -46,6 +47,9 @@ export class StandIns {
     const lists = {
       'Sent to a stand-in from outside any activity, so neither faulted nor judged': [...this.unjudged],
       'Taken to honour idempotency keys, as their stand-ins do': [...this.keyed],
+      'Played by the scripted model, so the paths that other answers would take were not tried': [
+        ...this.scripted,
+      ],
       'Stand-ins that were never called': unused,
     };
     return Object.entries(lists).flatMap(([title, names]) =>
@@ -99,6 +103,7 @@ export class StandIns {
           const { reply, ...facts } = await service(asked, origin);
           call.record = { name, ...facts };
           if (facts.repeat) this.keyed.add(hostname);
+          if (facts.scripted) this.scripted.add(hostname);
           return {
             ...{ statusCode: reply.status, statusText: '' },
             headers: { ...reply.headers, 'content-length': String(reply.body.length) },

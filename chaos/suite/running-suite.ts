@@ -72,6 +72,11 @@ export class RunningSuite {
     for (const name of activities) this.activities.add(name);
     // Temporal gives `default` every activity that has no function of its own.
     if (activities.includes('default')) return;
+    const dispatcher = Object.keys(this.definition.tools ?? {}).find((each) => !activities.includes(each));
+    if (dispatcher)
+      throw this.error(`tools: there is no activity "${dispatcher}".${nearest(dispatcher, activities)}`);
+    // Any other name may be a tool's.
+    if (this.definition.tools) return;
     const { steps, reads, declines, usesUp = {}, pointOfNoReturn = [] } = this.definition;
     const lists = {
       steps: activitiesIn(steps),

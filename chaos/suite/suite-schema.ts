@@ -168,6 +168,13 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       ['calls', 'tokens', 'hops', 'bytes', 'tries', 'callMs', 'modelMs'],
       z.int().positive(),
     ),
+    model: func.optional(),
+    tools: z
+      .record(
+        z.string(),
+        z.string().regex(/^\d+(\..+)?$/, "Expected an argument's place, such as '0' or '0.name'"),
+      )
+      .optional(),
     setup: func.optional(),
     effects: func.optional(),
     events: func.optional(),

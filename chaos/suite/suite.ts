@@ -8,6 +8,7 @@ import type { Steps } from '../core/steps.js';
 import type { EngineName } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
 import type { WorkerCommand } from '../core/worker-command.js';
+import type { Script } from '../protocols/model/scripted-model.js';
 
 export interface Servers {
   /** A client of the run's Temporal server and namespace. */
@@ -75,6 +76,8 @@ export interface Interaction<W> {
   world: Servers & W;
   /** Waits until `check` is true. Only meanwhile, and afterwards, does the workflow's clock skip ahead. */
   until: (check: () => unknown) => Promise<void>;
+  /** Waits until the workflow has nothing left to do but wait. */
+  idle: () => Promise<void>;
 }
 
 export interface AtRest<W> {
@@ -205,6 +208,10 @@ export interface Suite<W extends World = World> {
   /** Sends HTTP calls through the interceptor, for its faults and for `budget` and `valid-input`. */
   intercept?: boolean;
   budget?: Limits;
+  /** What a model that a stand-in plays is to say. By default it calls each tool that it is offered, and then answers. */
+  model?: Script;
+  /** The activities that run any of an agent's tools, each with the argument that names it, such as `0.name`. The suite then names the tools. */
+  tools?: Record<string, string>;
   /** Runs once, in the harness's process, after the web servers have started. */
   setup?(servers: Servers): W | Promise<W>;
 

@@ -12,6 +12,7 @@ export class Interactor {
   done = false;
   private stopped = false;
   private check?: () => Promise<boolean>;
+  private awaitsIdle?: () => void;
   private movedAt = performance.now();
 
   constructor({ definition, world }: RunningSuite, workflow: WorkflowHandle) {
@@ -25,15 +26,22 @@ export class Interactor {
       this.check = undefined;
       this.movedAt = performance.now();
     };
+    const idle = (): Promise<void> => new Promise((resolve) => (this.awaitsIdle = resolve));
     void Promise.resolve()
-      .then(() => definition.interact?.(workflow, { trial: workflow.workflowId, world, until }))
+      .then(() => definition.interact?.(workflow, { trial: workflow.workflowId, world, until, idle }))
       .catch((error: unknown) => (this.error = error))
       .finally(() => (this.done = true));
   }
 
   /** Asked when the workflow is idle. */
   async isWaiting(): Promise<boolean> {
-    const { check } = this;
+    const { check, awaitsIdle } = this;
+    if (awaitsIdle) {
+      this.awaitsIdle = undefined;
+      this.wake();
+      awaitsIdle();
+      return false;
+    }
     if (check) return !(await check()) && check === this.check;
     return this.done || performance.now() - this.movedAt > BLOCKED_MS;
   }

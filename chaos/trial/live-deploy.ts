@@ -1,5 +1,7 @@
+import type { AttemptInfo } from '../core/attempt.js';
 import { DEPLOY, sameAttempt, WAITING, type Fault, type Point } from '../core/plan.js';
 import type { LiveTrial } from './live-trial.js';
+import { nameOf } from './number-attempts.js';
 
 /**
  * Lands a trial's deploy. That has to happen before a task reaches either worker, so it numbers the attempts itself, as
@@ -20,7 +22,12 @@ export class LiveDeploy {
   }
 
   /** Returns the function that hears of the attempt's end, before Temporal does. */
-  attemptIsDue(activity: string, scheduling: string, attempt: number): () => void {
+  attemptIsDue(
+    info: Pick<AttemptInfo, 'activity' | 'words'>,
+    scheduling: string,
+    attempt: number,
+  ): () => void {
+    const activity = nameOf(info, this.trial.options.suite.definition.tools);
     const seen = this.occurrences.get(activity) ?? [];
     if (!seen.includes(scheduling)) this.occurrences.set(activity, [...seen, scheduling]);
     const at: Point = {

@@ -13,7 +13,7 @@ import { ExchangeLog } from './exchange-log.js';
 import { Injector, type InjectorOptions } from './injector.js';
 import { keyRecord } from './key-record.js';
 import { LiveCall } from './live-call.js';
-import { followsOf, nextPoint } from './number-attempts.js';
+import { followsOf, nameOf, nextPoint, toolArgument } from './number-attempts.js';
 import { serviceNames } from './service-names.js';
 import { checkRefusals, checkUnfaulted } from './short-timeouts.js';
 import { skipWait } from './skip-wait.js';
@@ -86,9 +86,9 @@ export class LiveTrial implements SagaObserver {
 
   async attemptStarted(info: AttemptInfo): ReturnType<TrialSide['attemptStarted']> {
     const before = this.attempts.findLast(
-      (attempt) => attempt.info.scheduling === info.scheduling && attempt.at.activity === info.activity,
+      (attempt) => attempt.info.scheduling === info.scheduling && attempt.info.activity === info.activity,
     );
-    const at = nextPoint(this.attempts, info, before);
+    const at = nextPoint(this.attempts, nameOf(info, this.options.suite.definition.tools), before);
     info.follows = followsOf(this.attempts, info);
     const attempt = { at, info, open: true, startedMs: this.recorder.ms, ownCalls: before?.ownCalls ?? [] };
     const id = this.attempts.push(attempt) - 1;
@@ -96,11 +96,8 @@ export class LiveTrial implements SagaObserver {
     this.recorder.add({
       type: 'attempt-started',
       at,
-      local,
-      temporalAttempt,
-      maximumAttempts,
-      follows,
-      ...{ args, site },
+      ...{ local, temporalAttempt, maximumAttempts, follows, args, site },
+      toolArgument: toolArgument(info, this.recorder),
       stack: before ? undefined : info.stack,
     });
     if (before && !before.failed) await this.saga.clock.afterTimeout(info);

@@ -47,6 +47,7 @@ export function measure({
   const taken = request.method !== 'GET' && reply !== undefined && reply.status < 300;
   return {
     model: call !== undefined,
+    tool: said ? said.firstCall?.name : undefined,
     status: (rewritten ?? reply)?.status,
     bytes: request.body.length,
     request: createHash('sha256').update(request.path).update(request.body).digest('hex').slice(0, 16),

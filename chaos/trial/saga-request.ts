@@ -60,7 +60,11 @@ export async function sagaRequest(
   shared?: string,
 ): Promise<SagaRequest> {
   const { suite, plan, load } = options;
-  const { start } = suite.definition;
+  const { start, tools = {} } = suite.definition;
+  // A workflow knows a tool only by the activity that runs it.
+  const typesOf = (name: string): string[] =>
+    suite.activities.has(name) ? [name] : [name, ...Object.keys(tools)];
+  const timeouts = Object.entries(shortTimeouts(options)).sort(([, a], [, b]) => a - b);
   return {
     args: await argsOf(suite, plan, id, shared),
     options: start && { ...start, signalArgs: await suite.signalArgs(id, shared) },
@@ -68,9 +72,9 @@ export async function sagaRequest(
     faults: load?.faults ?? describePlan(plan),
     kinds: load ? undefined : plan.faults.map(({ kind }) => kind),
     labels: labelsOf(suite.definition.steps ?? {}, plan),
-    timeoutsMs: shortTimeouts(options),
+    timeoutsMs: Object.fromEntries(timeouts.flatMap(([name, ms]) => typesOf(name).map((type) => [type, ms]))),
     outages: plan.faults.flatMap((fault) =>
-      (fault.outage ?? kindOf(fault).persists) ? fault.at.activity : [],
+      (fault.outage ?? kindOf(fault).persists) ? typesOf(fault.at.activity) : [],
     ),
     fragile: hitsWorker(plan),
     executionTimeoutMs: plan.faults.map((fault) => kindOf(fault).executionTimeoutMs?.(tries)).find(Boolean),

@@ -8,6 +8,7 @@ import {
   type PayloadConverter,
 } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
+import { wordsIn } from '../core/argument-words.js';
 import { INJECTED, type Directive } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
 import type { AttemptResult } from '../core/journal.js';
@@ -140,6 +141,7 @@ export function activityInterceptor(
           scheduling: `${info.workflowExecution?.runId}/${info.activityId}`,
           workflowType: info.workflowType ?? '',
           args: hashArgs(args, header.trial),
+          words: wordsIn(input.args),
           activity: info.activityType,
           activityId: info.activityId,
           local: info.isLocal,

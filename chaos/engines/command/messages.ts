@@ -1,5 +1,7 @@
 // The messages of Temporal's gRPC API that the proxy reads.
 import type { google, temporal } from '@temporalio/proto';
+import { wordsIn } from '../../core/argument-words.js';
+import { parseJson } from '../../core/parse-json.js';
 
 export type ActivityTask = temporal.api.workflowservice.v1.IPollActivityTaskQueueResponse;
 export type WorkflowTask = temporal.api.workflowservice.v1.IPollWorkflowTaskQueueResponse;
@@ -33,6 +35,10 @@ export function fromMs(ms: number): google.protobuf.IDuration {
 /** The data of each payload. For one that has none, such as a null, protobuf gives a plain array and not bytes. */
 export function textOf(given: Request['result'], encoding?: BufferEncoding): string {
   return (given?.payloads ?? []).map(({ data }) => Buffer.from(data ?? []).toString(encoding)).join();
+}
+
+export function wordsOf({ input }: ActivityTask): Record<string, string> {
+  return wordsIn((input?.payloads ?? []).map(({ data }) => parseJson(Buffer.from(data ?? []))));
 }
 
 export function tokenOf({ taskToken }: Pick<Request, 'taskToken'>): string {

@@ -5,7 +5,7 @@ import type { SagaObserver, SagaRequest } from '../../trial/engine.js';
 import { hashArgs } from '../../worker/hash-args.js';
 import type { AttemptRef } from '../../worker/rpc.js';
 import { activityOf, isLocalActivity, recordLocalActivity } from './local-activity.js';
-import { msOf, textOf, type ActivityTask, type Command } from './messages.js';
+import { msOf, textOf, wordsOf, type ActivityTask, type Command } from './messages.js';
 import { shortenWaits, type Limits } from './shorten-waits.js';
 import { SkippedTime } from './skipped-time.js';
 import { WorkflowRun } from './workflow-run.js';
@@ -109,6 +109,7 @@ export class ProxiedTrial {
       scheduling: `${runId}/${task.activityId}`,
       workflowType: task.workflowType!.name!,
       args: hashArgs(textOf(task.input, 'latin1'), this.id),
+      words: wordsOf(task),
       activity: task.activityType!.name!,
       activityId: task.activityId!,
       local: false,

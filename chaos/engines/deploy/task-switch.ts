@@ -5,6 +5,7 @@ import type { LiveDeploy } from '../../trial/live-deploy.js';
 import type { Call } from '../command/grpc-server.js';
 import {
   tokenOf,
+  wordsOf,
   type ActivityTask,
   type WorkflowTask,
   type WorkflowTaskCompleted,
@@ -84,7 +85,11 @@ export class TaskSwitch {
     if (!saga) return 'new';
     const { activityType, activityId, attempt } = task;
     if (activityType) {
-      const ends = saga.deploy.attemptIsDue(activityType.name!, `${runId}/${activityId}`, attempt!);
+      const ends = saga.deploy.attemptIsDue(
+        { activity: activityType.name!, words: wordsOf(task) },
+        `${runId}/${activityId}`,
+        attempt!,
+      );
       saga.attempts.set(tokenOf(task), ends);
     } else saga.workflowTasks.set(tokenOf(task), task);
     return saga.deploy.isDone && !saga.pinned.has(workflowId) ? 'new' : 'old';

@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { isRecord } from '../../core/garbage.js';
 import { parseJson } from '../../core/parse-json.js';
+import { messageOf, messagesAsChat } from './as-chat.js';
 import { tokensOf } from './completion.js';
 import { namedEvent } from './event-data.js';
 import type { ModelApi, ToolCall } from './model-api.js';
@@ -148,4 +149,6 @@ export const anthropicMessages: ModelApi<Message> = {
   },
   fromEvents,
   toEvents,
+  asChat: messagesAsChat,
+  fromChat: messageOf,
 };

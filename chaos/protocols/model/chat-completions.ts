@@ -75,4 +75,9 @@ export const chatCompletions: ModelApi<Completion> = {
     }),
   fromEvents,
   toEvents,
+  asChat: (request) => request,
+  fromChat: (
+    completion,
+    { stream, stream_options }: { stream?: boolean; stream_options?: { include_usage?: boolean } },
+  ) => (stream && !stream_options?.include_usage ? { ...completion, usage: undefined } : completion),
 };

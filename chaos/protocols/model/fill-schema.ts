@@ -1,11 +1,14 @@
 export interface JsonSchema {
+  $ref?: string;
   type?: string | string[];
+  format?: string;
   const?: unknown;
   enum?: unknown[];
   examples?: unknown[];
   default?: unknown;
   anyOf?: JsonSchema[];
   oneOf?: JsonSchema[];
+  allOf?: JsonSchema[];
   properties?: Record<string, JsonSchema>;
   required?: string[];
   items?: JsonSchema;
@@ -25,14 +28,41 @@ export function factsIn(documents: unknown[], facts = new Map<string, unknown>()
   return facts;
 }
 
+const FORMATS: Record<string, string> = {
+  date: '2030-01-01',
+  'date-time': '2030-01-01T12:00:00Z',
+  time: '12:00:00Z',
+  email: 'scripted@example.com',
+  uri: 'https://example.com/',
+  uuid: '00000000-0000-4000-8000-000000000001',
+};
+
+function referredTo(reference: string, root: JsonSchema): JsonSchema {
+  const path = reference.split('/').slice(1);
+  return path.reduce(
+    (inner: JsonSchema, key) => (Reflect.get(inner, key) as JsonSchema | undefined) ?? {},
+    root,
+  );
+}
+
 /** A value for the schema. As a model would, it copies a field that it was told of, right or wrong. */
-export function fillSchema(schema: JsonSchema, facts: Map<string, unknown>): unknown {
+export function fillSchema(
+  schema: JsonSchema,
+  facts: Map<string, unknown>,
+  root = schema,
+  within: string[] = [],
+): unknown {
+  const fill = (inner: JsonSchema): unknown => fillSchema(inner, facts, root, within);
+  const { $ref } = schema;
+  // A type may contain itself.
+  if ($ref)
+    return within.includes($ref) ? null : fillSchema(referredTo($ref, root), facts, root, [...within, $ref]);
   const given = [schema.const, schema.examples?.[0], schema.default, schema.enum?.[0]].find(
     (each) => each !== undefined,
   );
   if (given !== undefined) return given;
-  const [choice] = schema.anyOf ?? schema.oneOf ?? [];
-  if (choice) return fillSchema(choice, facts);
+  const [choice] = schema.anyOf ?? schema.oneOf ?? schema.allOf ?? [];
+  if (choice) return fill(choice);
 
   const { properties = {}, required = [], items = {}, minItems = 0 } = schema;
   switch ([schema.type].flat()[0]) {
@@ -40,13 +70,13 @@ export function fillSchema(schema: JsonSchema, facts: Map<string, unknown>): unk
       return Object.fromEntries(
         Object.entries(properties).flatMap(([name, property]) => {
           if (facts.has(name) && property.const === undefined) return [[name, facts.get(name)]];
-          return required.includes(name) ? [[name, fillSchema(property, facts)]] : [];
+          return required.includes(name) ? [[name, fill(property)]] : [];
         }),
       );
     case 'array':
-      return Array.from({ length: minItems }, () => fillSchema(items, facts));
+      return Array.from({ length: minItems }, () => fill(items));
     case 'string':
-      return 'scripted';
+      return FORMATS[schema.format ?? ''] ?? 'scripted';
     case 'number':
     case 'integer':
       return Math.min(

@@ -1,3 +1,5 @@
+import type { Completion } from './completion.js';
+
 export interface ToolCall {
   name: string;
   /** JSON, unless it was cut. */
@@ -40,4 +42,7 @@ export interface ModelApi<Body = unknown> {
   /** What the data of a stream's events adds up to, even if it broke off. */
   fromEvents(events: object[]): Body | undefined;
   toEvents(body: Body): string[];
+  /** For the scripted model, which speaks chat completions: the request as one of those, and its reply in this API's form. */
+  asChat(request: object): object;
+  fromChat(completion: Completion, request: object): Body;
 }

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { isRecord } from '../../core/garbage.js';
 import { tokensOf } from './completion.js';
 import { namedEvent } from './event-data.js';
+import { responseOf, responsesAsChat } from './as-chat.js';
 import type { ModelApi, ToolCall } from './model-api.js';
 
 interface Item extends Partial<ToolCall> {
@@ -124,4 +125,6 @@ export const openaiResponses: ModelApi<Response> = {
   },
   fromEvents,
   toEvents,
+  asChat: responsesAsChat,
+  fromChat: responseOf,
 };

@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { createServer } from 'node:http';
-import { json } from 'node:stream/consumers';
+import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { parseJson } from '../../core/parse-json.js';
 import { listen } from '../../network/listen.js';
-import { toEvents, tokensOf, type Completion } from './completion.js';
+import type { Reply, Request } from '../http/exchange.js';
+import { tokensOf, type Completion } from './completion.js';
 import { factsIn, fillSchema, type JsonSchema } from './fill-schema.js';
+import { modelCallOf } from './model-call.js';
 
 const schema = z.custom<JsonSchema>((value) => typeof value === 'object');
 const requestSchema = z.object({
@@ -18,7 +20,7 @@ const requestSchema = z.object({
           .union([
             z.string(),
             z
-              .array(z.object({ text: z.string() }))
+              .array(z.object({ text: z.string().default('') }))
               .transform((parts) => parts.map(({ text }) => text).join('')),
           ])
           .nullish(),
@@ -26,6 +28,8 @@ const requestSchema = z.object({
           .array(
             z.object({ id: z.string(), function: z.object({ name: z.string(), arguments: z.string() }) }),
           )
+          .nullish()
+          .transform((calls) => calls ?? undefined)
           .optional(),
         tool_call_id: z.string().optional(),
       }),
@@ -43,17 +47,20 @@ const requestSchema = z.object({
       z.object({
         function: z.object({
           name: z.string(),
-          description: z.string().optional(),
+          description: z.string().nullish(),
           parameters: schema.optional(),
         }),
       }),
     )
     .default([]),
   response_format: z.object({ json_schema: z.object({ schema }).optional() }).optional(),
-  max_tokens: z.int().positive().optional(),
-  max_completion_tokens: z.int().positive().optional(),
-  stream: z.boolean().optional(),
-  stream_options: z.object({ include_usage: z.boolean().optional() }).optional(),
+  tool_choice: z
+    .union([z.string(), z.object({ function: z.object({ name: z.string() }).optional() })])
+    .nullish(),
+  max_tokens: z.int().positive().nullish(),
+  max_completion_tokens: z.int().positive().nullish(),
+  stream: z.boolean().nullish(),
+  stream_options: z.object({ include_usage: z.boolean().optional() }).nullish(),
 });
 
 export type ChatRequest = z.infer<typeof requestSchema>;
@@ -72,11 +79,17 @@ export interface ScriptedModel {
 }
 
 /** Calls each tool once, in the order given, and then answers. */
-function usualMove({ messages, tools, response_format }: ChatRequest): Move {
+function usualMove({ messages, tools, tool_choice, response_format }: ChatRequest): Move {
   const told = messages.filter(({ role }) => role === 'user' || role === 'tool');
   const facts = factsIn(told.map(({ content }) => parseJson(content ?? '')));
   const called = messages.flatMap(({ tool_calls = [] }) => tool_calls.map((call) => call.function.name));
-  const next = tools.find((tool) => !called.includes(tool.function.name))?.function;
+  const forced = typeof tool_choice === 'object' && tool_choice?.function?.name;
+  const allowed = tools.flatMap((tool) =>
+    tool_choice !== 'none' && (!forced || tool.function.name === forced) ? tool.function : [],
+  );
+  const next =
+    allowed.find(({ name }) => !called.includes(name)) ??
+    (forced || tool_choice === 'required' ? allowed.at(-1) : undefined);
   if (next)
     return {
       calls: [{ name: next.name, arguments: fillSchema(next.parameters ?? { type: 'object' }, facts) }],
@@ -120,39 +133,47 @@ function complete(request: ChatRequest, move: Move): Completion {
   };
 }
 
-/** The usual reply to a request for a chat completion, if it is one. */
-export function scriptedReply(data: unknown): { type: string; text: string } | undefined {
-  const { data: request } = requestSchema.safeParse(data);
-  return request && replyText(request, usualMove(request));
+const json = (status: number, body: object): Reply => ({
+  status,
+  headers: { 'content-type': 'application/json' },
+  body: Buffer.from(JSON.stringify(body)),
+});
+
+/** Answers the calls of any model API. It keeps the transcripts that a request may name in place of sending them. */
+export function scriptedModel(script?: Script): (request: Request) => Promise<Reply> {
+  const stored = new Map<string, unknown[]>();
+  return async (given) => {
+    const call = modelCallOf(given);
+    if (!call) return json(404, { error: { message: `${given.path} is no call of a model API` } });
+    const { api, continues } = call;
+    const body = Object(parseJson(given.body)) as { stream?: boolean };
+    const chat = api.asChat(body) as { messages?: unknown[] };
+    const messages = continues ? [...(stored.get(continues) ?? []), ...chat.messages!] : chat.messages;
+    const { data: request, error } = requestSchema.safeParse({ ...chat, messages });
+    if (error)
+      return json(400, { error: { type: 'invalid_request_error', message: z.prettifyError(error) } });
+
+    const usual = usualMove(request);
+    const completion = complete(request, (await script?.(request, usual)) ?? usual);
+    const reply = api.fromChat(completion, body) as object;
+    const { storedAs } = api.readReply(reply) ?? {};
+    for (const name of [storedAs ?? [], continues?.startsWith('conv_') ? continues : []].flat())
+      stored.set(name, [...messages!, completion.choices[0].message]);
+    if (!body.stream) return json(200, reply);
+    const headers = { 'content-type': 'text/event-stream; charset=utf-8' };
+    return { status: 200, headers, body: Buffer.from(api.toEvents(reply).join('')) };
+  };
 }
 
-function replyText(request: ChatRequest, move: Move): { type: string; text: string } {
-  const completion = complete(request, move);
-  if (!request.stream) return { type: 'application/json', text: JSON.stringify(completion) };
-  if (!request.stream_options?.include_usage) delete completion.usage;
-  return { type: 'text/event-stream; charset=utf-8', text: toEvents(completion).join('') };
-}
-
-/** No model at all, but a script behind OpenAI's wire format, on a free loopback port. It needs no key. */
+/** No model at all, but a script behind the model APIs' wire formats, on a free loopback port. It needs no key. */
 export async function startScriptedModel(script?: Script): Promise<ScriptedModel> {
+  const answer = scriptedModel(script);
   const server = createServer((incoming, response) => {
-    const send = (status: number, body: object): void =>
-      void response.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify(body));
-
-    async function answer(): Promise<void> {
-      if (incoming.url !== '/v1/chat/completions')
-        return send(404, { error: { message: 'There is only /v1/chat/completions' } });
-      const { data: request, error } = requestSchema.safeParse(await json(incoming).catch(() => undefined));
-      if (error)
-        return send(400, { error: { type: 'invalid_request_error', message: z.prettifyError(error) } });
-
-      const usual = usualMove(request);
-      const { type, text } = replyText(request, (await script?.(request, usual)) ?? usual);
-      response.writeHead(200, { 'content-type': type }).end(text);
-    }
-    answer().catch((error: unknown) =>
-      send(500, { error: { message: `The script failed: ${String(error)}` } }),
-    );
+    const { method = '', url: path = '', headers } = incoming;
+    void buffer(incoming)
+      .then((body) => answer({ method, path, headers, body }))
+      .catch((error: unknown) => json(500, { error: { message: `The script failed: ${String(error)}` } }))
+      .then(({ status, headers, body }) => response.writeHead(status, headers).end(body));
   });
   const { host, port } = await listen(server);
   return {
