@@ -7,7 +7,7 @@ import { observe, type Drafted } from './draft-suite.js';
 import { withSample } from './histories.js';
 import { inputCodes } from './inputs.js';
 import { prepareDatabase } from './languages/database.js';
-import { queueOf, tryUntil, workerPrograms } from './languages/find-worker.js';
+import { queueOf, runs, tryUntil, workerPrograms } from './languages/find-worker.js';
 import type { DeclaredWorkflow } from './languages/language.js';
 import type { OtherProject } from './languages/languages.js';
 import { Launcher, type Tried } from './languages/launcher.js';
@@ -118,7 +118,9 @@ export async function draftCommandSuite(
 ): Promise<Drafted> {
   const declared = code.language.workflows(code).sort((a, b) => scoreOf(b) - scoreOf(a));
   const likeliest = declared.find(({ name }) => name === (wanted ?? name));
-  const programs = workerPrograms(code, likeliest);
+  // A repository of several applications may have several workflows of one name.
+  const namesakes = declared.filter(({ name }) => name === likeliest?.name);
+  const programs = workerPrograms(code, namesakes);
   if (!programs[0])
     throw new UsageError(
       likeliest
@@ -152,7 +154,7 @@ export async function draftCommandSuite(
     };
   };
   const choices = wanted
-    ? [likeliest ?? undeclared(wanted, declared)]
+    ? [namesakes.find((each) => worker && runs(code, worker.program, each)) ?? likeliest ?? undeclared(wanted, declared)]
     : worker && offeredBy(worker, declared);
   if (!worker || !choices?.[0]) {
     // One that only printed its help has not said why.

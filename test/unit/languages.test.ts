@@ -36,7 +36,7 @@ function workflowsIn(files) {
 
 function commandsIn(files) {
   const code = codeOf(files);
-  return workerPrograms(code, code.language.workflows(code)[0]).map(({ command, env }) =>
+  return workerPrograms(code, code.language.workflows(code).slice(0, 1)).map(({ command, env }) =>
     [...Object.entries(env ?? {}).map((pair) => pair.join('=')), command].join(' '),
   );
 }

@@ -5,12 +5,18 @@ import { callsIn } from './syntax.js';
 
 const MOST_TRIES = 8;
 
-/** The programs that may be a worker of that workflow, the likeliest first. */
-export function workerPrograms(code: Code, workflow?: DeclaredWorkflow): Program[] {
+/** Whether the program imports that workflow's code. */
+export function runs(code: Code, program: Program, workflow: DeclaredWorkflow): boolean {
+  const reached = code.reach(program.entries);
+  return workflow.code.some((node) => reached.includes(code.sourceOf(node)));
+}
+
+/** The programs that may be a worker of one of these workflows, the likeliest first. */
+export function workerPrograms(code: Code, workflows: DeclaredWorkflow[] = []): Program[] {
   const { language } = code;
   const ranked = allPrograms(code).map((program) => {
     const reached = code.reach(program.entries);
-    const has = workflow?.code.some((node) => reached.includes(code.sourceOf(node))) ?? false;
+    const has = workflows.some((workflow) => runs(code, program, workflow));
     const calls = program.entries.flatMap(({ root }) => callsIn(root));
     const signs = [
       has,
