@@ -126,6 +126,15 @@ export class Launcher {
     this.session.host.say(`Starting \`${program.command}\``);
     const { services } = this;
     const { env, migrations } = services;
+    const [{ called }, known] = [this.session, new Set(this.session.called.keys())];
+    const refused: string[] = [];
+    // A library that fetches its newest data as it loads can do without that, but not with a reply that is made up.
+    function refuseDownloads(): boolean {
+      const hosts = [...called].flatMap(([host, key]) => (key === '*' && !known.has(host) ? host : []));
+      for (const host of hosts) services.standIns![host] = { replies: { 'GET /*': 404 } };
+      for (const host of hosts) called.set(host, host);
+      return refused.length < refused.push(...hosts);
+    }
     let tried = await this.start(program);
     for (let starts = 1; starts < MOST_STARTS && tried.problem; starts++) {
       // A program's help may name every variable that it has.
@@ -133,7 +142,7 @@ export class Launcher {
       if (tried.problem.startsWith('seeds:')) {
         this.session.host.say(tried.problem);
         services.seeds = undefined;
-      } else if (!error || !this.mend(error)) {
+      } else if (!error || !(this.mend(error) || refuseDownloads())) {
         // An application that migrates as it starts finds the tables of its SQL files in its way.
         if (!services.migrations || !(error || tried.problem.startsWith('migrations:'))) break;
         services.migrations = undefined;
@@ -141,6 +150,10 @@ export class Launcher {
       tried = await this.start(program);
     }
     if (tried.output !== undefined) Object.assign(services, { env, migrations });
+    for (const host of tried.output === undefined ? [] : refused) {
+      delete services.standIns![host];
+      called.delete(host);
+    }
     this.tried.set(key, tried);
     return tried;
   }
