@@ -70,6 +70,8 @@ export const lacksReply = (problem = ''): boolean =>
   problem.includes(MADE_UP_REPLY) && !lacksService(problem);
 
 export class DraftRunner {
+  /** The names of the calls that the present workflow has made with no fault. */
+  calls: string[] = [];
   /** The suite's `outcome` is not told whose ending it sees. */
   private readonly current = new AsyncLocalStorage<{ ending?: Ending }>();
 
@@ -94,6 +96,7 @@ export class DraftRunner {
       send(...given)
         .then(() => sleep(BETWEEN_MS))
         .then(() => send(...given));
+    if (definition.workflow !== workflow.name) this.calls = [];
     definition.workflow = workflow.name;
     definition.entity = entity?.setting;
     definition.interact = interacts ? (twice ? sendTwice : send) : undefined;
@@ -109,6 +112,8 @@ export class DraftRunner {
     );
     // On a command's shared worker, a silence may be another trial's doing.
     if (!alone && entriesOf(journal, 'disturbed').length > 0) return this.run(faults, watch, true);
+    if (faults.length === 0)
+      this.calls.push(...entriesOf(journal, 'call').flatMap(({ at }) => at.call ?? []));
     return { journal, ending: journal.open ? { result: undefined } : seen.ending };
   }
 

@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
-import { rmSync, writeFileSync } from 'node:fs';
+import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { explain, UsageError } from '../core/errors.js';
 import { nearest } from '../core/nearest.js';
 import { loadSuite } from '../run/load-suite.js';
 import { findModule } from '../suite/find-module.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { activityResults, ANY_RESULT } from './activities.js';
+import { oneOrMore } from './database-set-up.js';
 import { DraftRunner, lacksReply, lacksService } from './draft-runner.js';
 import { withSample } from './histories.js';
 import { inputCodes } from './inputs.js';
@@ -17,7 +18,7 @@ import type { Project } from './project.js';
 import type { Services } from './services.js';
 import { sourceOf } from './source-of.js';
 import { inspectWorkers, withEnvironment, type Session } from './start-project.js';
-import { suiteText, type Draft } from './suite-text.js';
+import { seedFileOf, suiteText, type Draft } from './suite-text.js';
 import { urlsFor, valuesFor } from './variables.js';
 import { activitiesCode } from './workers.js';
 import { findWorkflows } from './workflows.js';
@@ -43,9 +44,9 @@ export function workflowModules(project: Project): string[] {
   return [...new Set([...files, ...wrapped])];
 }
 
-/** Runs the first draft's suite, and learns from the best of the drafts. `problem` says why that could not be done. */
-export async function observe(session: Session, drafts: Draft[]): Promise<Drafted> {
+async function observeOnce(session: Session, drafts: Draft[]): Promise<Drafted & Pick<Observer, 'first'>> {
   let draft = drafts[0]!;
+  let observer: Observer | undefined;
   // A module is imported only once, so each draft needs a name of its own.
   const file = `.saga-chaos-draft-${randomUUID()}.ts`;
   session.host.onClose(() => rmSync(file, { force: true }));
@@ -56,15 +57,34 @@ export async function observe(session: Session, drafts: Draft[]): Promise<Drafte
     DraftRunner.prepare(suite);
     return await withEnvironment(session, suite, async (environment) => {
       draft = { ...draft, pairing: pairByName(environment.activities) };
-      return {
-        draft: await new Observer(new DraftRunner(environment)).learn(
-          drafts.map((each) => ({ ...each, keptInput: session.keptInput })),
-        ),
-      };
+      observer = new Observer(new DraftRunner(environment));
+      const learnt = await observer.learn(drafts.map((each) => ({ ...each, keptInput: session.keptInput })));
+      return { draft: learnt, first: observer.first };
     });
   } catch (error) {
-    return { draft, problem: explain(error).replaceAll(`${file}: `, '') };
+    return { draft, problem: explain(error).replaceAll(`${file}: `, ''), first: observer?.first };
   }
+}
+
+/** Runs the first draft's suite, and learns from the best of the drafts. `problem` says why that could not be done. */
+export async function observe(session: Session, drafts: Draft[]): Promise<Drafted> {
+  const without = await observeOnce(session, drafts);
+  const { services, workflow } = drafts[0]!;
+  const [file, { seeds = [] }] = [seedFileOf(workflow), services];
+  if (!without.first?.rows || [seeds].flat().includes(file)) return without;
+
+  session.host.say(`Its input names rows that are not there. Running it again with those in ${file}`);
+  const isNew = !existsSync(file);
+  if (isNew) writeFileSync(file, without.first.rows);
+  services.seeds = oneOrMore([seeds, file].flat());
+  const seeded = await observeOnce(session, drafts);
+  // For a saga that has yet to complete, rows that do no harm are a start for its user.
+  const gain = (seeded.first?.progress ?? -1) - without.first.progress;
+  if (seeded.draft.workflow.name === workflow.name && (failureOf(without) ? gain >= 0 : gain > 0))
+    return seeded;
+  if (isNew) rmSync(file);
+  services.seeds = oneOrMore([seeds].flat());
+  return without;
 }
 
 const failureOf = ({ problem, draft }: Drafted): string | undefined =>

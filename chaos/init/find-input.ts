@@ -19,7 +19,7 @@ interface Tried extends Run, Pick<Draft, 'input' | 'entity' | 'workflow'> {
 }
 
 /** An update of a row that is not there succeeds too, so each table that changed counts as well. */
-function progress({ journal, ending }: Run): number {
+export function progress({ journal, ending }: Run): number {
   const succeeded = entriesOf(journal, 'attempt-ended').filter(({ result }) => result === 'ok');
   const changed = entriesOf(journal, 'changes').flatMap(({ changes }) => changes.map(({ table }) => table));
   // One that retries for ever has still shown how far it gets, and a loop is counted once.
@@ -77,8 +77,7 @@ export async function findInput(runner: DraftRunner, draft: Draft, tables: Table
     for (const input of inputCodes(sample.args, hasDatabase))
       if (!hasCompleted() && !isHopeless()) await tryInput(input, { ...draft.workflow, ...sample });
 
-  const calls = tried.flatMap(({ journal }) => entriesOf(journal, 'call').map(({ at }) => at.call ?? ''));
-  for (const values of isSettled ? [] : seededValues(fieldsOf(args), tables, calls)) {
+  for (const values of isSettled ? [] : seededValues(fieldsOf(args), tables, runner.calls)) {
     for (const input of inputCodes(args, hasDatabase, values)) if (!isHopeless()) await tryInput(input);
     if (hasCompleted()) break;
   }

@@ -26,7 +26,7 @@ import { Project } from './project.js';
 import { servicesOf, type Services } from './services.js';
 import { calledStandIns, offeredStandIns } from './stand-ins.js';
 import { withEnvironment, type Session } from './start-project.js';
-import { suiteText } from './suite-text.js';
+import { seedFileOf, suiteText } from './suite-text.js';
 import { STARTER, STARTER_SUITE, starterSuite } from './templates.js';
 
 /** An activity may fail at random. */
@@ -151,9 +151,10 @@ async function writeSuite(
     : [STARTER_SUITE, starterSuite()];
   if (earlier) console.log(`Moved ${earlier.file} to ${setAside(earlier.file)}`);
   write({ ...(!draft && STARTER), [file]: text });
+  const seed = draft && [services.seeds].flat().find((each) => each === seedFileOf(draft.workflow));
   if (problem && !draft?.stubs)
     throw new UsageError(
-      `${problem}\nMend that in ${file}, whose steps are only guessed, or start what the saga needs. ${AGAIN}`,
+      `${problem}\nMend that in ${seed ? `${seed} or ` : ''}${file}, whose steps are only guessed, or start what the saga needs. ${AGAIN}`,
     );
   if (draft?.neverCompletes)
     throw new UsageError(
@@ -161,7 +162,7 @@ async function writeSuite(
         `${draft.workflow.name} was not seen to complete. With no fault, ${draft.neverCompletes}`,
         lacksReply(draft.neverCompletes)
           ? `Mend that in ${file}.`
-          : `Its input may name data that is not there. Put those rows in a file named seed.sql, or mend the input in ${file}.`,
+          : `Its input may name data that is not there. Put those rows in ${seed ?? 'a file named seed.sql'}, or mend the input in ${file}.`,
         `Its steps and its outcome are only from this run. ${AGAIN}`,
       ].join('\n'),
     );

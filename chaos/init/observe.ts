@@ -15,13 +15,15 @@ import {
   type DraftRunner,
   type Run,
 } from './draft-runner.js';
-import { findInput } from './find-input.js';
+import { findInput, progress } from './find-input.js';
+import { fieldsOf } from './inputs.js';
+import { madeUpRows, missingRows } from './made-up-rows.js';
 import { failedField, soundsHarmless, soundsLikeUndo } from './names.js';
 import { outcomeCode, outcomeOfFailures, resultsOf } from './outcome.js';
 import { pairSteps, undoesNothing, type Observed } from './pair-steps.js';
 import { readFailures, type FailedRun } from './read-failures.js';
 import { sharedStatus } from './result-sign.js';
-import { seededTables } from './seeded-rows.js';
+import { readTables } from './seeded-rows.js';
 import { stoppedShort } from './stopped-short.js';
 import type { Draft } from './suite-text.js';
 
@@ -31,17 +33,28 @@ const SLOW_MS = 2000;
 const MOST_AT_ONCE = 8;
 
 export class Observer {
+  /** How far the first workflow came with no fault, and the SQL for the rows that its input seems to lack. */
+  first?: { progress: number; rows?: string };
+
   constructor(private readonly runner: DraftRunner) {}
 
   /** The first of these workflows that is seen to undo something, or else the first that runs. */
   async learn(drafts: Draft[]): Promise<Draft> {
     const { definition, world } = this.runner.environment.suite;
     // Before any trial has added rows of its own.
-    const tables = definition.postgres ? await seededTables(world.databaseUrl) : [];
+    const tables = definition.postgres ? await readTables(world.databaseUrl) : [];
     const learnt: Draft[] = [];
     let problem: string | undefined;
     for (const draft of drafts.slice(0, MOST_WORKFLOWS)) {
       const clean = await learnAgent(this.runner, draft, await findInput(this.runner, draft, tables));
+      this.first ??= {
+        progress: progress(clean),
+        rows: await madeUpRows(
+          world.databaseUrl,
+          missingRows(fieldsOf(draft.workflow.args), tables, this.runner.calls),
+          tables,
+        ),
+      };
       // A saga may be written to fail, as a demonstration. One whose first step fails has shown nothing.
       const usable =
         clean.ending && entriesOf(clean.journal, 'attempt-ended').some(({ result }) => result === 'ok');

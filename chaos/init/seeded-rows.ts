@@ -8,6 +8,8 @@ const MOST_TABLES = 500;
 
 export interface Table {
   name: string;
+  /** As a statement has to write it. */
+  path: string;
   /** The columns that identify a row by themselves. The primary key comes first. */
   keys: string[];
   /** By column: the table that it refers to. */
@@ -26,16 +28,15 @@ const TABLES = `
   where relkind in ('r', 'p') and not relispartition and relnamespace::regnamespace::text !~ '^(pg_|information_schema|saga_chaos)'
   order by c.oid limit ${MOST_TABLES}`;
 
-/** The tables that have rows. */
-export function seededTables(databaseUrl: string): Promise<Table[]> {
+/** Each with its first rows. */
+export function readTables(databaseUrl: string): Promise<Table[]> {
   return withClient(databaseUrl, async (client) => {
     const tables: Table[] = [];
-    for (const { path, ...table } of (await client.query<Omit<Table, 'rows'> & { path: string }>(TABLES))
-      .rows) {
+    for (const table of (await client.query<Omit<Table, 'rows'>>(TABLES)).rows) {
       const { rows } = await client.query<{ row: Table['rows'][number] }>(
-        `select to_json(t.*) as row from ${path} as t limit ${MOST_ROWS}`,
+        `select to_json(t.*) as row from ${table.path} as t limit ${MOST_ROWS}`,
       );
-      if (rows.length > 0) tables.push({ ...table, rows: rows.map(({ row }) => row) });
+      tables.push({ ...table, rows: rows.map(({ row }) => row) });
     }
     return tables;
   });
@@ -43,7 +44,7 @@ export function seededTables(databaseUrl: string): Promise<Table[]> {
 
 const plain = (name: string): string => name.toLowerCase().replace(/[^a-z\d]/g, '');
 /** `orderId` for `orders`, and `companyId` for `companies`. */
-const isNamedAfter = (field: string, { name }: Table): boolean =>
+const isNamedAfter = (field: string, name: string): boolean =>
   [
     plain(name),
     plain(name).replace(/s$/, ''),
@@ -51,12 +52,24 @@ const isNamedAfter = (field: string, { name }: Table): boolean =>
     plain(name).replace(/ies$/, 'y'),
   ].some((noun) => plain(field).endsWith(`${noun}id`));
 
-/** The column of a table that holds what a field names. `isUsed`: the saga was seen to go to that table. */
+/** Whether one of these calls, such as `select orders`, went to the table. */
+export const isCalled = ({ name }: Table, calls: string[]): boolean =>
+  calls.some((call) => call.toLowerCase().split(/\W/).includes(name.toLowerCase()));
+
+/** The key of a table by which a field names one of its rows. `isUsed`: the saga was seen to go to that table. */
+export function keyFor(field: string, { name, keys }: Table, isUsed: boolean): string | undefined {
+  const same = keys.find((column) => plain(column) === plain(field));
+  if (plain(field) === 'id') return isUsed ? same : undefined;
+  // A table's name may begin with its module's, as `shop_order` does.
+  const names = isUsed ? [name, name.replace(/^[^_]+_(?=.)/, '')] : [name];
+  return same ?? (names.some((each) => isNamedAfter(field, each)) ? keys[0] : undefined);
+}
+
+/** The column of a table that holds what a field names, which may be another table's row. */
 function columnFor(field: string, table: Table, isUsed: boolean): string | undefined {
   const same = Object.keys(table.rows[0]!).find((column) => plain(column) === plain(field));
   if (plain(field) === 'id') return isUsed ? same : undefined;
-  if (same && (isId(field) || table.keys.includes(same) || same in table.references)) return same;
-  return isNamedAfter(field, table) ? table.keys[0] : undefined;
+  return same && (isId(field) || same in table.references) ? same : keyFor(field, table, isUsed);
 }
 
 /**
@@ -64,10 +77,10 @@ function columnFor(field: string, table: Table, isUsed: boolean): string | undef
  * several of them, so that they belong together. `calls` are the names of the calls that the saga has made.
  */
 export function seededValues(fields: string[], tables: Table[], calls: string[]): Map<string, unknown>[] {
-  const words = new Set(calls.join(' ').toLowerCase().match(/\w+/g));
   const ranked = tables
+    .filter(({ rows }) => rows.length > 0)
     .map((table) => {
-      const isUsed = words.has(table.name.toLowerCase());
+      const isUsed = isCalled(table, calls);
       const columns = fields.flatMap((field) => {
         const column = columnFor(field, table, isUsed);
         return column ? { field, column } : [];

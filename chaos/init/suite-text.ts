@@ -69,6 +69,9 @@ export interface Draft {
 
 export const pathCode = (file: string): string => quoted(relative('', file).replace(/^(?!\.\.\/)/, './'));
 
+/** Where init puts the rows that it makes up for a workflow. */
+export const seedFileOf = ({ name }: FoundWorkflow): string => `${name.replaceAll('/', '-')}.seed.sql`;
+
 function stubLines({ stubs, worker }: Draft): string[] {
   if (!stubs) return [];
   const remedy = worker ? 'Delete stubs once they can.' : 'Give workerFile or activities in place of stubs.';
@@ -208,6 +211,9 @@ export function suiteText(draft: Draft): string {
     `workflow: ${quoted(workflow.name)},`,
     ...workerLines(draft),
     ...Object.entries(services).flatMap(([key, value]) => (value ? `${key}: ${codeOf(value)},` : [])),
+    ...([services.seeds].flat().includes(seedFileOf(workflow))
+      ? [comment(`GUESS: the rows in ${seedFileOf(workflow)} are made up. Make them like your real ones.`)]
+      : []),
     ...standInLines(standIns, draft.agent?.hosts),
     ...draft.leftOut.map((what) =>
       comment(`QUESTION: does the saga need ${what}? It failed, and is left out.`),

@@ -57,6 +57,26 @@ test('an input takes its ids from the seeds, and an unset URL leads to a stand-i
   ).toEqual([expect.stringContaining('once/send')]);
 });
 
+test('with no seeds, the rows that an input names are made up', async () => {
+  const folder = project(parent, {
+    'schema.sql': `create table owners (id serial primary key, email text not null unique);
+      create table shops (id uuid primary key default gen_random_uuid(), owner_id int not null references owners, open boolean);`,
+    'workflows.ts': `${HEAD}
+      export async function launch(shopId: string) { await activities.find(shopId); await activities.open(shopId); }`,
+    'worker.js': worker(
+      `async find(id) { if (!(await pool.query('select from shops where id = $1', [id])).rowCount) throw new Error('No shop'); },
+       open: async (id) => void (await pool.query('update shops set open = true where id = $1', [id]))`,
+      'const pool = new (require("pg").Pool)({ connectionString: process.env.DATABASE_URL });',
+    ),
+  });
+  symlinkSync(resolve('node_modules/pg'), join(folder, 'node_modules/pg'));
+  const { suite, all } = await init(folder, 'launch', 0);
+  expect(suite).toMatch(
+    /seeds: 'launch.seed.sql'.*input: \(\) => \['00000000-0000-4000-8000-000000000001'\]/s,
+  );
+  expect(all).toContain('the rows in launch.seed.sql are made up');
+});
+
 test('a saga with ids of its own that uses up a seeded row gets that row back for each trial', async () => {
   const folder = project(parent, {
     'schema.sql': 'create table seats (free int); create table tickets (id text primary key);',
