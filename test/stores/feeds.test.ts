@@ -75,16 +75,34 @@ describe('Postgres', () => {
     [
       'a later table with partitions',
       [
-        'create schema later; create table later.parts (n int) partition by list (n)',
-        'create table later.one partition of later.parts default',
+        'create schema later; create table if not exists later.parts (n int) partition by list (n)',
+        'create table if not exists later.one partition of later.parts default',
         'insert into later.parts values (1)',
       ],
-      [['insert later.parts#1']],
+      [['update pg_catalog.pg_namespace#1'], ['insert later.parts#2']],
     ],
     [
       "a table of the trial's own",
       [`create table "Copy_${TRIAL}" as select 1`, `drop table "Copy_${TRIAL}"`],
-      [['update pg_catalog.pg_class#1', 'insert public.Copy_:id#2'], ['update pg_catalog.pg_class#1']],
+      [
+        ['update pg_catalog.pg_class#1', 'insert public.Copy_:id#2'],
+        ['update pg_catalog.pg_class#1', 'delete public.Copy_:id#2'],
+      ],
+    ],
+    [
+      "a tenant's schema, whose rows go with it",
+      [
+        'create schema if not exists acme',
+        'create table acme.version (n int); insert into acme.version values (1), (5)',
+        'update acme.version set n = 2 where n = 1; delete from acme.version where n = 5',
+        'drop schema acme cascade',
+      ],
+      [
+        ['update pg_catalog.pg_namespace#1'],
+        ['update pg_catalog.pg_class#2', 'insert acme.version#3', 'insert acme.version#4'],
+        ['update acme.version#3 n=1', 'delete acme.version#4'],
+        ['update pg_catalog.pg_namespace#1', 'delete acme.version#3'],
+      ],
     ],
     ['a temporary table', ['create temp table t (n int); insert into t values (1); drop table t'], []],
     [

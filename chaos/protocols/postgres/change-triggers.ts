@@ -79,11 +79,15 @@ begin
   if tg_event = 'sql_drop' then
     perform saga_chaos_harness.send(json_build_array(classid::regclass::text, object_identity, 'drop'))
     from pg_event_trigger_dropped_objects() where original and not is_temporary;
+    perform saga_chaos_harness.send(json_build_array('pg_class', object_identity, 'gone'))
+    from pg_event_trigger_dropped_objects() where object_type = 'table' and not is_temporary;
     return;
   end if;
   for object in select * from pg_event_trigger_ddl_commands() where schema_name is distinct from 'pg_temp' loop
     if object.command_tag like 'CREATE %' and object.object_type <> 'trigger' then
-      perform saga_chaos_harness.send(json_build_array(object.classid::regclass::text, object.object_identity, 'create'));
+      perform saga_chaos_harness.send(json_build_array(object.classid::regclass::text, object.object_identity,
+        case when object.object_type <> 'schema' and current_query() ~* '\\m(if\\s+not\\s+exists|or\\s+replace)\\M'
+        then 'ensure' else 'create' end));
     end if;
     if object.classid = 'pg_class'::regclass then
       -- CREATE TABLE AS has filled it already.

@@ -1,13 +1,9 @@
 import pg from 'pg';
-import { TRIAL_IDS } from '../../core/plan.js';
 import { deferred } from '../../core/wait.js';
 import { coalesced, type ChangeFeed, type CommitListener, type FeedOptions } from '../change-feed.js';
-import type { Row, RowChange } from '../change-feed.js';
+import type { RowChange } from '../change-feed.js';
 import { CHANNEL, INSTALL_TRIGGERS } from './change-triggers.js';
-
-type Message =
-  | [table: string, key: string[], before: Row | null, after: Row | null]
-  | [catalog: string, object: string, command: 'create' | 'drop'];
+import { RowReader, type Message } from './row-reader.js';
 
 /** Numbers stay text, as a `bigint` or a `numeric` need not fit a double. */
 function parseExactly(json: string): unknown {
@@ -18,26 +14,10 @@ function parseExactly(json: string): unknown {
   );
 }
 
-function rowChange(message: Message): RowChange | [] {
-  if (message.length === 3) {
-    const [catalog, key, command] = message;
-    // `create table if not exists` makes its table in whichever trial comes first.
-    if (command === 'create' && !key.match(TRIAL_IDS)) return [];
-    return { table: `pg_catalog.${catalog}`, key, before: {}, after: { command } };
-  }
-  const [table, columns, before, after] = message;
-  const values = columns.map((column) => (before ?? after)![column]);
-  return {
-    table: table.replaceAll('"', '').replace(TRIAL_IDS, ':id'),
-    key: columns.length > 0 ? JSON.stringify(values) : undefined,
-    before: before ?? undefined,
-    after: after ?? undefined,
-  };
-}
-
 /** Puts notifications together. Those of one transaction come in a row. */
 class Transactions {
   private current?: { id: string; hear: ReturnType<CommitListener>; rows: RowChange[]; parts: Buffer[] };
+  private readonly reader = new RowReader();
 
   constructor(private readonly listener: CommitListener) {}
 
@@ -53,7 +33,8 @@ class Transactions {
     if (!hear) return;
     parts.push(Buffer.from(base64, 'base64'));
     if (last === 't')
-      rows.push(...[rowChange(parseExactly(Buffer.concat(parts.splice(0)).toString()) as Message)].flat());
+      for (const row of this.reader.read(parseExactly(Buffer.concat(parts.splice(0)).toString()) as Message))
+        rows.push(row);
   }
 
   end(): void {
