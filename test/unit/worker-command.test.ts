@@ -82,13 +82,13 @@ describe('a skipped timer', () => {
 
 describe('a call', () => {
   const [A, B] = ['taaaaaaaaaaaa', 'tbbbbbbbbbbbb'];
-  function setting(running) {
+  function setting(running, { overdue = false, outside = [] } = {}) {
     const heard = [];
     const trials = Object.entries(running).map(([id, activities]) => ({
       id,
       running: new Set(
         activities.map((activity) => ({
-          ...{ ref: activity, input: '', calls: [], openCalls: 0 },
+          ...{ ref: activity, input: '', calls: [], openCalls: 0, isOverdue: () => overdue },
           info: { activity, scheduling: activity },
         })),
       ),
@@ -97,8 +97,9 @@ describe('a call', () => {
         recorder: { add: ({ type }) => heard.push(`${id} ${type}`) },
       },
     }));
+    const all = new Map(trials.map((trial) => [trial.id, trial]));
     const callers = new Callers(
-      new Map(trials.map((trial) => [trial.id, trial])),
+      all,
       {
         knownCalls: new Map([
           ['pay', new Set(['POST /pay'])],
@@ -109,6 +110,12 @@ describe('a call', () => {
       },
       () => false,
     );
+    // These came from a trial that ran no attempt.
+    const idle = { id: 'tcccccccccccc', running: new Set() };
+    all.set(idle.id, idle);
+    for (const name of outside)
+      void callers.start({ text: idle.id, service: '', describe: () => ({ name }) });
+    heard.length = 0;
     return async (text, name = 'POST /pay') => {
       await callers.start({ text, service: 'SHOP_URL', describe: () => ({ name }) });
       return heard.splice(0);
@@ -129,6 +136,15 @@ describe('a call', () => {
       `${B} disturbed`,
     ]);
     expect(await setting({ [A]: ['pay'] })('/pay')).toEqual(['anonymous', `${A} pay`]);
+  });
+
+  test("such as a local activity makes is not laid on an overdue attempt, unless it may be that one's own", async () => {
+    const outside = ['POST /status', 'POST /pay'];
+    const call = setting({ [A]: ['pay'] }, { overdue: true, outside });
+    expect(await call(A, 'POST /status')).toEqual([]);
+    expect(await call(A, 'POST /pay')).toEqual([`${A} pay`]);
+    expect(await call(A, 'POST /refund')).toEqual([`${A} pay`]);
+    expect(await setting({ [A]: ['pay'] }, { outside })(A, 'POST /status')).toEqual([`${A} pay`]);
   });
 
   test('that no activity can have made is named in the summary', async () => {

@@ -22,7 +22,7 @@ export interface RunningAttempt {
   /** Since when the trial has kept a call of its waiting. */
   heldSince?: number;
   /** Its time-out has passed. */
-  overdue: boolean;
+  isOverdue: () => boolean;
   /** Set if several copies run it at once: the connections that they have used. Their calls are no points. */
   crowd?: Set<unknown>;
 }

@@ -48,12 +48,13 @@ async function awaitReport(
 ): Promise<Report> {
   const { workflowId, runId } = task.workflowExecution!;
   let [calls, busyAt] = [0, Date.now()];
+  attempt.isOverdue = () => Date.now() > delivery.overdueAt;
   while (!(await within(LOOK_MS, delivery.report.promise))) {
-    attempt.overdue = Date.now() > delivery.overdueAt;
-    if (!attempt.overdue || attempt.openCalls > 0 || attempt.calls.length > calls) busyAt = Date.now();
+    const overdue = attempt.isOverdue();
+    if (!overdue || attempt.openCalls > 0 || attempt.calls.length > calls) busyAt = Date.now();
     calls = attempt.calls.length;
     const elsewhere =
-      !attempt.overdue &&
+      !overdue &&
       trial.run(workflowId!, runId!).completed.has(task.activityId!) &&
       trial.observer.attempts.findLast(({ info }) => info.scheduling === attempt.info.scheduling)?.info ===
         attempt.info;
@@ -113,7 +114,7 @@ export async function runAttempt(options: AttemptOptions): Promise<void> {
   const { ref, directive, resumeFrom } = (await observer.attemptStarted(info))!;
   if (resumeFrom) task.heartbeatDetails = resumeFrom.details && Payloads.decode(resumeFrom.details.data!);
   const input = textOf(task.input);
-  const attempt = { ref, info, input, calls: [], openCalls: 0, overdue: false };
+  const attempt = { ref, info, input, calls: [], openCalls: 0, isOverdue: () => false };
   const report = injected(directive) ?? (await execute(options, attempt, directive));
   if (!tasks.alive || isOver()) return;
 

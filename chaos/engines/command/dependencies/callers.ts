@@ -11,6 +11,10 @@ import type { ProxiedTrial, RunningAttempt } from '../proxied-trial.js';
 const TURN_MS = 1000;
 /** A call that waits longer than this for its trial's word is being held. */
 const HELD_MS = 50;
+/** Longer than an overdue attempt is waited for once it is silent. */
+const OUTLAST_MS = 2000;
+/** In place of an activity's name, for the calls that come while no attempt runs, as a local activity's do. */
+const OUTSIDE = '';
 
 const isHeld = ({ heldSince = Infinity }: RunningAttempt): boolean => performance.now() - heldSince > HELD_MS;
 
@@ -73,9 +77,7 @@ export class Callers {
 
   ended(trial: ProxiedTrial, attempt: RunningAttempt): void {
     trial.running.delete(attempt);
-    const { knownCalls } = this.options;
-    const { activity } = attempt.info;
-    knownCalls.set(activity, new Set([...(knownCalls.get(activity) ?? []), ...attempt.calls]));
+    this.learn(attempt.info.activity, attempt.calls);
   }
 
   /** Resolves once the trial has had its say. Resolves to nothing if the call is no point. */
@@ -83,6 +85,11 @@ export class Callers {
     const trial = this.trialOf(seen);
     if (!trial) return undefined;
     const info = seen.describe(trial.id);
+    if (this.isStray(trial, info.name)) {
+      // A change to SQLite is laid on whichever attempt is still out.
+      await poll(OUTLAST_MS, () => trial.running.size === 0);
+      return undefined;
+    }
     const attempt = this.attemptOf(trial, info.name, seen);
     if (seen.connection) this.lastUser.set(seen.connection, attempt);
     if (attempt.crowd && info.protocol === 'postgres') attempt.crowd.add(seen.connection);
@@ -113,6 +120,20 @@ export class Callers {
     return [...this.trials.values()].some(({ running }) => running.size > 0);
   }
 
+  private learn(activity: string, calls: string[]): void {
+    const { knownCalls } = this.options;
+    knownCalls.set(activity, new Set([...(knownCalls.get(activity) ?? []), ...calls]));
+  }
+
+  /** An overdue attempt has most likely ended with no report, so a call that is known only from elsewhere is not its. */
+  private isStray({ running }: ProxiedTrial, name: string): boolean {
+    const makes = (activity: string): boolean | undefined => this.options.knownCalls.get(activity)?.has(name);
+    return (
+      makes(OUTSIDE) === true &&
+      [...running].every(({ isOverdue, info }) => isOverdue() && makes(info.activity) === false)
+    );
+  }
+
   private lookAlike(one: RunningAttempt, other: RunningAttempt): boolean {
     const [ones, others] = [one, other].map(({ info }) => this.options.knownCalls.get(info.activity));
     const alike = !ones || !others || [...ones].some((name) => others.has(name));
@@ -123,7 +144,8 @@ export class Callers {
     return alike;
   }
 
-  private trialOf({ text, service, connection }: SeenCall): ProxiedTrial | undefined {
+  private trialOf(seen: SeenCall): ProxiedTrial | undefined {
+    const { text, service, connection } = seen;
     const ids = [...new Set(text.match(TRIAL_IDS))].filter((id) => this.known.has(id) || this.trials.has(id));
     const named = ids.flatMap((id) => this.trials.get(id) ?? []);
     const busy = (ids.length > 0 ? named : [...this.trials.values()]).filter(
@@ -131,7 +153,11 @@ export class Callers {
     );
     if (ids.length > 0 && busy.length === 0)
       this.options.note(`Calls to ${service} that came while no activity of their trial ran got no fault.`);
-    if (busy.length === 0) return undefined;
+    if (busy.length === 0) {
+      const [id = [...this.trials.keys()][0]] = ids;
+      if (id) this.learn(OUTSIDE, [seen.describe(id).name]);
+      return undefined;
+    }
     if (named.length !== 1) this.options.anonymous();
     if (busy.length === 1) return busy[0];
     if (this.isAlone()) {
@@ -155,7 +181,7 @@ export class Callers {
     // From the surest sign to the weakest.
     const signs: ((attempt: RunningAttempt) => number | boolean | undefined)[] = [
       ({ info }) => this.options.knownCalls.get(info.activity)?.has(name) ?? 0.5,
-      ({ overdue }) => !overdue,
+      ({ isOverdue }) => !isOverdue(),
       ({ openCalls }) => openCalls === 0,
       inArguments,
       (attempt) => connection && this.lastUser.get(connection) === attempt,
