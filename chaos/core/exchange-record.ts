@@ -64,6 +64,8 @@ export interface ExchangeRecord {
   fits: string[];
   /** The service took a write, whatever its caller was told. */
   applied?: boolean;
+  /** A fault kept an entry of this batch from the service (`part`), or this call brought it: alone, or with the others again. */
+  batch?: 'part' | 'rest' | 'whole';
   /** For every request that reached the service, unless its protocol says that it only asks. */
   write?: WriteIdentity;
   /** Set if a stand-in answered. */

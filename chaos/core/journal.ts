@@ -31,6 +31,20 @@ export interface InjectedTraits {
   unknownOutcome?: boolean;
   repeats?: boolean;
   reorders?: boolean;
+  /** It is a change to the service, and so is never healed. */
+  permanent?: boolean;
+}
+
+/** A form in which a fault of a service could land at a call, going by the replies. */
+export interface Offer {
+  kind: string;
+  at: Point;
+  mode?: string;
+  sample?: string;
+  /** It could land there in a retry. */
+  onRetry?: true;
+  /** The service usually answers before it is done, and may tell of the end in a message. */
+  mayAwaitMessage?: true;
 }
 
 /** `refused`: an update was rejected, or failed. `closed`: the workflow was no longer there. */
@@ -112,6 +126,7 @@ export type Observation =
   /** `applied`: the caller heard that its write had been made final. */
   | { type: 'call-ended'; at: Point; error?: string; applied?: boolean }
   | ({ type: 'exchange'; at: Point } & ExchangeRecord)
+  | ({ type: 'offer' } & Offer)
   /**
    * One transaction, at the call that caused it: a statement, a command, or a request to a server that then wrote.
    * `at` has no call if only the attempt is known. These are in the order of their commits, but may come at any place.
@@ -174,7 +189,9 @@ export interface Journal {
   repeated?: string[];
   /** The inputs that can run beside this one, on shared data. */
   partners?: string[];
-  /** That of the saga which did. */
+  /** The names of the suite's changes to the outside world. */
+  changes?: string[];
+  /** That of the saga which ran beside this one. */
   second?: Journal;
   isSecond?: true;
 }
@@ -192,8 +209,23 @@ export function perJournal<T>(read: (journal: Journal) => T): (journal: Journal)
   return (journal) => known.get(journal) ?? known.set(journal, read(journal)).get(journal)!;
 }
 
-export function hasFired(journal: Pick<Journal, 'entries'>, fault: number): boolean {
-  return entriesOf(journal, 'fault-fired').some((entry) => entry.fault === fault);
+type Faulted = Pick<Journal, 'entries'> & Partial<Pick<Journal, 'plan' | 'second'>>;
+
+/** The entries on one fault of the plan, from the journal of the saga that it is meant for. */
+export function entriesOn<Type extends 'fault-struck' | 'fault-fired' | 'fault-moot'>(
+  journal: Faulted,
+  type: Type,
+  index: number,
+): EntryOf<Type>[] {
+  const faults = journal.plan?.faults ?? [];
+  const isSecond = faults[index]?.second;
+  const own = isSecond ? faults.slice(0, index).filter(({ second }) => second).length : index;
+  const { entries = [] } = (isSecond ? journal.second : journal) ?? {};
+  return entriesOf({ entries }, type).filter((entry) => 'fault' in entry && entry.fault === own);
+}
+
+export function hasFired(journal: Faulted, fault: number): boolean {
+  return entriesOn(journal, 'fault-fired', fault).length > 0;
 }
 
 /** The compensations that ran to a good end, in the order they first did. */

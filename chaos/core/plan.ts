@@ -4,10 +4,10 @@ const ordinal = z.int().positive();
 
 const pointSchema = z.strictObject({
   /**
-   * Set for a point on the event path, or at a message to the workflow. `activity` is then the event's type or the
-   * message's name, and `attempt` counts its deliveries.
+   * Set for a point on the event path, at a message to the workflow, or during a timer. `activity` is then the event's
+   * type or the message's name, and `attempt` counts its deliveries.
    */
-  event: z.enum(['publish', 'deliver', 'signal', 'update', 'start']).optional(),
+  event: z.enum(['publish', 'deliver', 'signal', 'update', 'start', 'timer']).optional(),
   activity: z.string(),
   /** Which scheduling of that activity in the trial. */
   occurrence: ordinal,
@@ -44,6 +44,10 @@ const faultSchema = z.strictObject({
   times: ordinal.optional(),
   /** For `fail` and `refuse`: the error that a history recorded, in place of the harness's own. */
   failure: failureSchema.optional(),
+  /** For a fault of a service: what it needs to know of the call from the trial that showed its point. */
+  sample: z.string().optional(),
+  /** It lands in the second of two sagas. */
+  second: z.literal(true).optional(),
 });
 
 /** As the payload converter reads it. Its data is in `text` if it is UTF-8. */
@@ -93,6 +97,9 @@ export const withoutDeploy = (plan: Plan): Plan => ({
 /** The name under which an attempt's heartbeats are points, as its calls are. */
 export const HEARTBEAT = 'heartbeat';
 
+/** The time in which the workflow waits for its nth timer. */
+export const timerPoint = (occurrence: number): Point => ({ event: 'timer', activity: 'wait', occurrence, attempt: 1 });
+
 export function onEventPath({ event }: Pick<Point, 'event'>): boolean {
   return event === 'publish' || event === 'deliver';
 }
@@ -121,9 +128,9 @@ export function pointId(point: Point): string {
   return attemptId(point) + (point.call === undefined ? '' : `:${slug(point.call)}${suffix(',', point.nth)}`);
 }
 
-export function faultId({ kind, at, side, mode, until, ms, times, outage }: Fault): string {
+export function faultId({ kind, at, side, mode, until, ms, times, outage, second }: Fault): string {
   const form = [kind, side, mode && encodeURIComponent(mode), until && `until-${attemptId(until)}`];
-  return `${pointId(at)}:${[...form, ms && `${ms}ms`, times && `${times}x`, outage && 'outage'].filter(Boolean).join('.')}`;
+  return `${second ? 'second:' : ''}${pointId(at)}:${[...form, ms && `${ms}ms`, times && `${times}x`, outage && 'outage'].filter(Boolean).join('.')}`;
 }
 
 /** Stable across runs, and made of characters that a shell leaves alone. */
@@ -146,6 +153,7 @@ export function sameAttempt(a: Point, b: Point): boolean {
 
 /** An activity or a message, for people: `pay #2`, `signal paid`. */
 export function describePoint(at: Point): string {
+  if (at.event === 'timer') return `timer${suffix(' #', at.occurrence)}`;
   return `${isMessage(at) ? `${at.event} ` : ''}${at.activity}${suffix(' #', at.occurrence)}`;
 }
 
@@ -175,13 +183,20 @@ export function describePlan({ faults }: Plan): string[] {
   if (faults.length === 0) return ['no fault'];
   return faults.map(
     (fault) =>
-      `${fault.kind}${(fault.at.call ?? fault.at.event) ? ' at' : ''} ${describePlace(fault)}${describeForm(fault)}`,
+      `${fault.kind}${(fault.at.call ?? fault.at.event) ? ' at' : ''} ${describePlace(fault)}${describeForm(fault)}${fault.second ? ', in the second saga' : ''}`,
   );
 }
 
 /** The same for plans with the same faults, in whichever order. */
 export function planKey({ input, faults }: Plan): string {
   return [input, ...faults.map(faultId).sort()].join(' ');
+}
+
+/** The plan of the saga that runs beside this plan's, if one does. */
+export function secondPlan({ faults }: Plan): Plan | undefined {
+  const input = faults.find(({ kind }) => kind === 'second-saga')?.mode;
+  const own = faults.flatMap(({ second, ...fault }) => (second ? fault : []));
+  return input === undefined ? undefined : { input, faults: own };
 }
 
 /** Every plan that lacks exactly one of the faults. */

@@ -1,3 +1,4 @@
+import type { Switches } from './fault-settings.js';
 import type { ExperimentResult } from './experiment.js';
 import type { Finding } from './finding.js';
 import type { Question } from './question.js';
@@ -49,7 +50,7 @@ export interface SuiteCoverage {
   invariants: { checked: string[]; notChecked: { name: string; why: string }[] };
   notes: string[];
   /** The fault kinds that the suite turns on or off, or that are off for want of a key in it. */
-  faultSwitches?: Record<string, boolean>;
+  faultSwitches?: Switches;
   /** Fault kinds that no trial fired. */
   unusedFaultKinds: string[];
   compensationsNeverRun: string[];

@@ -68,6 +68,8 @@ export interface CallContext extends InAttempt {
   injections: number;
   /** Has the interceptor change the call's reply. */
   rewriteReply(rewrite: ReplyFault['rewrite']): void;
+  /** Likewise for a fault of a service, which has been following the trial's calls. */
+  playService(): void;
   /** The call will get no answer. An engine that owns the clock may go straight to the caller's deadline. */
   skipWait(): Promise<void>;
   /** A link for the call, before the caller dials it. */
@@ -120,6 +122,8 @@ export interface Hold {
   outlasts?(timerMs: number, passed: number): boolean;
   /** A service is given the time to send a message. */
   listens?: boolean;
+  /** Ends it early. */
+  unless?: Promise<unknown>;
 }
 
 /** `idle`: the hold lasted as long as it was meant to. `timers` fired meanwhile. */
@@ -141,6 +145,10 @@ export interface MessageContext extends Injection {
   deliver(): Promise<MessageResult>;
   /** Sends a copy, as a sender does that has not heard the answer. */
   resend(): Promise<MessageResult>;
+  /** Tells the sender that its signal has arrived, although it has not. */
+  acknowledge(): void;
+  /** Resolves once a later message has been answered. */
+  overtaken: Promise<unknown>;
   /** `reached`: it ends early, as the trial now holds the fault's `until` attempt. */
   hold(hold?: Hold): Promise<Held & { reached: boolean }>;
 }
@@ -148,6 +156,11 @@ export interface MessageContext extends Injection {
 export interface StartContext extends Injection {
   /** Sends the start again, while the first attempt is held or once the saga is at rest. Resolves to whether a run began. */
   resend(when: 'open' | 'closed'): Promise<boolean | undefined>;
+}
+
+export interface WorldContext extends Injection {
+  /** Makes one of the suite's changes, while the saga waits. Resolves to `false` if there was nothing to change. */
+  change(this: void, name: string): Promise<boolean>;
 }
 
 export interface HeartbeatContext extends Injection {

@@ -23,6 +23,7 @@ export function faultAt(
   outage: number,
 ): number {
   return faults.findIndex((fault) => {
+    if (fault.second) return false;
     const since = at.attempt - fault.at.attempt;
     const { persists, endless, rewrites, target } = kindOf(fault);
     if (target === 'deploy') return false;

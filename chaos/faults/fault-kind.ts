@@ -1,4 +1,4 @@
-import type { Entry, ProtocolName } from '../core/journal.js';
+import type { Entry, Offer, ProtocolName } from '../core/journal.js';
 import { sameOccurrence, type Fault, type Point } from '../core/plan.js';
 import type { Answer } from '../protocols/delivery.js';
 import type {
@@ -12,7 +12,9 @@ import type {
   TimingContext,
   WorkerContext,
   WorkflowContext,
+  WorldContext,
 } from './contexts.js';
+import type { ServiceFault } from './service/service-fault.js';
 
 /** A point as a trial met it, with what a fault kind needs to know to say whether it can land there. */
 export interface Place {
@@ -31,7 +33,7 @@ export interface Place {
   onWire?: boolean;
   /** The attempt has made a call before this one. */
   midway?: boolean;
-  /** A further event of the trial comes after this one. */
+  /** A further event or message of the trial comes after this one. */
   followed?: boolean;
   relays?: number;
   drifts?: string[];
@@ -53,9 +55,13 @@ export interface Place {
   timers?: number;
   /** The inputs that can run beside the saga. */
   partners?: string[];
+  /** The names of the suite's changes to the outside world. */
+  changes?: string[];
+  /** What the replies leave room for here. */
+  offers?: Offer[];
 }
 
-export type Variant = Pick<Fault, 'side' | 'mode' | 'outage'>;
+export type Variant = Pick<Fault, 'side' | 'mode' | 'outage' | 'sample'>;
 
 export interface FaultTraits {
   name: string;
@@ -83,6 +89,8 @@ export interface FaultTraits {
   needs?: 'eventPath' | 'intercept';
   /** The interceptor changes the call's reply. */
   rewrites?: true;
+  /** It is a service's own, and shows only in what replies say. */
+  service?: ServiceFault;
   /** Few hand-written sagas survive it there, so a suite has to ask for it. */
   optIn?(place: Place): boolean;
   /** It leaves an attempt unanswered, so the activity's time-out is cut to this. */
@@ -105,6 +113,7 @@ export type FaultKind =
   | Kind<'timing', TimingContext>
   | Kind<'message', MessageContext>
   | Kind<'start', StartContext>
+  | Kind<'world', WorldContext>
   | Kind<'heartbeat', HeartbeatContext>
   | (FaultTraits & { target: 'deploy' })
   // It resolves to what the sender hears, if anything.

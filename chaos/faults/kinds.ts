@@ -1,4 +1,5 @@
 import { UsageError } from '../core/errors.js';
+import { wordsAt, type Switches } from '../core/fault-settings.js';
 import { nearest } from '../core/nearest.js';
 import type { Plan } from '../core/plan.js';
 import type { Suite } from '../suite/suite.js';
@@ -18,7 +19,7 @@ import { eventDuplicate } from './event/event-duplicate.js';
 import { eventReorder } from './event/event-reorder.js';
 import { relayKill } from './event/relay-kill.js';
 import { relayPause } from './event/relay-pause.js';
-import { HANG_TIMEOUT_MS, type FaultKind } from './fault-kind.js';
+import { HANG_TIMEOUT_MS, type FaultKind, type Place } from './fault-kind.js';
 import { bandwidth } from './network/bandwidth.js';
 import { down } from './network/down.js';
 import { lateEffect } from './network/late-effect.js';
@@ -30,13 +31,16 @@ import { slowClose } from './network/slow-close.js';
 import { timeout } from './network/timeout.js';
 import { REPLY_FAULTS } from './reply/reply-faults.js';
 import { replyKind } from './reply/reply-kind.js';
+import { SERVICE_KINDS } from './service/service-kinds.js';
 import { messageDelay } from './timing/message-delay.js';
 import { messageDuplicate } from './timing/message-duplicate.js';
+import { messageSwap } from './timing/message-swap.js';
 import { secondSaga } from './timing/second-saga.js';
 import { slowAttempt } from './timing/slow-attempt.js';
 import { startDuplicate } from './timing/start-duplicate.js';
 import { timerFirst } from './timing/timer-first.js';
 import { deploy } from './worker/deploy.js';
+import { worldChange } from './timing/world-change.js';
 import { heartbeatKill } from './worker/heartbeat-kill.js';
 import { workerCutoff } from './worker/worker-cutoff.js';
 import { workerKill } from './worker/worker-kill.js';
@@ -87,7 +91,13 @@ export const FAULT_KINDS: FaultKind[] = [
   startDuplicate,
   secondSaga,
   deploy,
+  ...SERVICE_KINDS,
+  messageSwap,
+  worldChange,
 ];
+
+/** Only some services commit these, so a suite can say where they apply. */
+export const PLACED_KINDS = [...SERVICE_KINDS, messageSwap].map(({ name }) => name);
 
 export function kindOf({ kind: name }: { kind: string }): FaultKind {
   const kind = FAULT_KINDS.find((each) => each.name === name);
@@ -110,8 +120,12 @@ export function isExclusive({ faults }: Plan): boolean {
   return faults.some((fault) => kindOf(fault).exclusive);
 }
 
+export function isOn(kind: FaultKind, place: Place, switches: Switches): boolean {
+  return wordsAt(switches[kind.name] ?? !kind.optIn?.(place), place.at) !== undefined;
+}
+
 /** The kinds that a suite turns on or off. One is off if nothing would show what came of it. */
-export function faultSwitches(suite: Suite): Record<string, boolean> {
+export function faultSwitches(suite: Suite): Switches {
   const blind = FAULT_KINDS.filter(({ needs }) => needs && !suite[needs]);
   return { ...suite.faults, ...Object.fromEntries(blind.map(({ name }) => [name, false])) };
 }

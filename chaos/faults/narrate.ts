@@ -3,6 +3,7 @@ import type { ProtocolName } from '../core/journal.js';
 import { describePoint, TIME_OUT, WAITING, type Fault } from '../core/plan.js';
 import { plural } from '../core/printable.js';
 import { FAULT_KINDS } from './kinds.js';
+import { FAILS } from './service/pending-reply.js';
 import { LAST, timersBefore } from './timing/hold-message.js';
 
 type Telling = (fault: Fault, name: string) => string;
@@ -117,6 +118,16 @@ const TELLINGS: Record<string, Telling> = {
     `sent the workflow's start again ${mode === 'open' ? 'while it was open' : 'after it had closed'}`,
   'second-saga': ({ mode = 'default', until }, name) =>
     `held ${name} back, and ran a second saga with the input "${mode}" on the same data${until ? `, up to its ${describePoint(until)}` : ''}`,
+  'added-field': () => 'added a field to the reply',
+  'pending-reply': ({ mode }) =>
+    mode === FAILS
+      ? 'kept the request from the service and answered "pending". Its final status was a failure'
+      : 'let the request through, and answered "pending"',
+  'partial-batch': ({ mode }) => `kept the ${mode} entry from the service, and reported it as failed in the reply`,
+  'stale-read': () => 'answered as the service would have before the last write',
+  'message-swap': (_, name) => `told its sender that the signal ${name} had arrived, and let the next message overtake it`,
+  'world-change': ({ mode, at }, name) =>
+    `made the change "${mode}" ${at.event ? `during ${describePoint(at).replace(/^timer$/, 'the timer')}` : `before ${name} ran`}`,
 };
 
 function callMade(name: string, call: string, protocol?: ProtocolName): string {

@@ -51,7 +51,7 @@ export function shortfallOf(journal: Journal, step: Step): Shortfall | undefined
   const standing = byThing(step.standing);
   const counts = demands(journal, step).map(([thing, needs]) => {
     const effects: Effect[] = thing === undefined ? step.standing : (standing.get(thing) ?? []);
-    return { thing, needs, ...boundsOf(effects) };
+    return { thing, needs, ...boundsOf(effects.filter(({ partial }) => !partial)) };
   });
   const short = counts.filter(({ least, needs }) => least < needs);
   if (short.length === 0) return undefined;

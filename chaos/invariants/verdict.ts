@@ -1,4 +1,4 @@
-import { entriesOf, hasFired, type Journal } from '../core/journal.js';
+import { entriesOf, entriesOn, hasFired, type Journal } from '../core/journal.js';
 import { describePlan, sameAttempt, type Point } from '../core/plan.js';
 import { brokeNothing, type Verdict } from '../core/verdict.js';
 import { accountOf } from '../operations/account.js';
@@ -8,9 +8,7 @@ import { judge } from './judge.js';
 import { misled } from './stand-in-doubts.js';
 
 function reached(journal: Journal, index: number): boolean {
-  const has = (type: 'fault-struck' | 'fault-moot'): boolean =>
-    entriesOf(journal, type).some(({ fault }) => fault === index);
-  return has('fault-struck') && !has('fault-moot');
+  return entriesOn(journal, 'fault-struck', index).length > 0 && entriesOn(journal, 'fault-moot', index).length === 0;
 }
 
 /** A call that was made in place of the planned one, with one part of its path changed: an id not seen as one. */

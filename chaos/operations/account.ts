@@ -2,6 +2,7 @@ import type { Baseline } from '../core/baseline.js';
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, perJournal, type Journal } from '../core/journal.js';
 import { allUndos } from '../core/steps.js';
+import { fitToChange } from './changed-world.js';
 import { addEffects, isInLedger, keepsSagaRecord } from './effects.js';
 import { callsOf, effectsOf, ranWell, type Operation, type Strike } from './operation.js';
 import { fitBaseline, ranAgain, timersIn } from './other-way.js';
@@ -103,7 +104,8 @@ function accountFor(journal: Journal): Account {
   const reactions = reactionsIn(journal, operations, byActivity);
   const steps = stepsIn(journal, byActivity, reactions);
 
-  const { baseline, bypassed } = fitBaseline(journal, steps);
+  const change = faults.find(({ kind }) => kind === 'world-change');
+  const { baseline, bypassed } = change ? fitToChange(journal, steps, change) : fitBaseline(journal, steps);
   // A saga that has left nothing in effect has not completed, whichever way it went.
   const usual = baseline?.done.length === 0 ? journal.baseline : baseline;
   const isInferred = journal.unclaimed && journal.outcome === 'completed';

@@ -1,6 +1,6 @@
 // Gives each operation its effects, from the best source there is.
 import { groupBy } from '../core/group-by.js';
-import type { Journal } from '../core/journal.js';
+import { entriesOf, perJournal, type Journal } from '../core/journal.js';
 import { activitiesIn, allUndos, undosOf } from '../core/steps.js';
 import {
   attemptsOf,
@@ -49,6 +49,10 @@ function isInStore(call: Call, stored: Set<string>): boolean {
   return call.sent.logged === true || stored.has(call.at.call!);
 }
 
+const completesBatch = perJournal((journal) =>
+  entriesOf(journal, 'exchange').some(({ batch }) => batch === 'rest' || batch === 'whole'),
+);
+
 function observe(journal: Journal, own: Operation[], undoneAt: number[], listed: boolean): void {
   const usual = journal.baseline?.things?.[own[0]!.activity];
   for (const [operation, effect] of storeEffects(own, undoneAt)) operation.effects.push(effect);
@@ -62,7 +66,8 @@ function observe(journal: Journal, own: Operation[], undoneAt: number[], listed:
       isInStore(call, stored) ? [] : [[call, operation]],
     ),
   );
-  const effects = wireEffects(calls, { usual, undoneAt, listed });
+  const batchCompleted = completesBatch(journal);
+  const effects = wireEffects(calls, { usual, undoneAt, listed, batchCompleted });
   for (const [call, operation] of calls) if (effects.has(call)) operation.effects.push(effects.get(call)!);
 
   for (const operation of own) {

@@ -58,6 +58,8 @@ export interface Effect {
   mentions?: string[];
   /** It sets a row that its activity has already changed. It can be missed, but a repeat of it is no further effect. */
   resets?: true;
+  /** It is a batch that lacks an entry, so it has to be undone and does not count as done. */
+  partial?: true;
   /** In a store: the table and the row, and by how much a number in it moved. */
   table?: string;
   row?: string;

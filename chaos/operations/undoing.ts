@@ -88,7 +88,7 @@ function undoJudge(
   return (undo) => {
     if (ranInCrowd(undo)) return true;
     const astray = writesAstray(undo, harmless);
-    if (astray.some(wasSpoilt)) return false;
+    if (astray.some(wasSpoilt) || undo.effects.some(({ partial }) => partial)) return false;
     const { least, most } = boundsOf(undo.effects.filter(counts));
     if (least > 0) return (astray.every(notFound) && !reusedKey(undo)) || 'unseen';
     if (most > 0) return 'unseen';

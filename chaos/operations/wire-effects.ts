@@ -12,6 +12,8 @@ export interface WireContext {
   undoneAt: number[];
   /** The suite says that the activity changes something. */
   listed: boolean;
+  /** The entry that a fault kept from a batch was sent again. */
+  batchCompleted?: boolean;
 }
 
 interface Write extends WriteIdentity {
@@ -110,7 +112,8 @@ export function wireEffects(calls: [Call, Operation][], context: WireContext): M
     for (const [call, operation] of made) {
       const retried = alike.get(`args ${operation.args}`)?.some((each) => each.operation === operation);
       const taken = wasTaken(call, !retried);
-      if (!taken) continue;
+      // The entry that a batch lacked is a part of that batch's effect.
+      if (!taken || call.exchange?.batch === 'rest') continue;
       const identity = identityOf(call, seenBefore);
       const { content, id, values = {}, mentions } = { ...identity, ...call.exchange?.write };
       const effect: Effect = {
@@ -126,6 +129,7 @@ export function wireEffects(calls: [Call, Operation][], context: WireContext): M
         id,
         ids: [id ?? [], Object.values(values)].flat(),
       };
+      if (call.exchange?.batch === 'part' && !context.batchCompleted) effect.partial = true;
       const write = { ...identity, call, operation, effect };
       // Only a write that shares one of these can be one that this repeats.
       const marks = [

@@ -38,6 +38,7 @@ const EVENT_LANES = {
   signal: 'signals',
   update: 'updates',
   start: 'starts',
+  timer: 'timers',
 };
 
 /** Between attempts the saga only waits, so those gaps are drawn narrower. */

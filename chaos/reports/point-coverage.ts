@@ -3,7 +3,7 @@ import type { Point } from '../core/plan.js';
 import type { SuiteCoverage } from '../core/report.js';
 import { activitiesIn } from '../core/steps.js';
 import type { Trial } from '../core/trial.js';
-import { FAULT_KINDS } from '../faults/kinds.js';
+import { FAULT_KINDS, isOn } from '../faults/kinds.js';
 import { placesOf } from '../search/places.js';
 
 /** One kind of fault at one point. A kind that does not apply there has no cell. */
@@ -29,6 +29,7 @@ export interface PointRow {
 function signature(entry: Entry): string | undefined {
   if (!('at' in entry)) return undefined;
   const { event, activity, call, attempt } = entry.at;
+  if (entry.type === 'offer') return `${entry.kind} ${activity} ${call}`;
   const traits = entry.type === 'exchange' ? entry.fits : entry.type === 'attempt-ran' ? entry.result : '';
   return `${entry.type} ${event} ${activity} ${call} ${attempt > 1} ${String(traits)}`;
 }
@@ -54,7 +55,7 @@ export class PointCoverage {
       row.reached = true;
       for (const kind of FAULT_KINDS.filter(({ variants }) => variants(place).length > 0)) {
         // An earlier version did not save which kinds were off.
-        const on = !faultSwitches || (faultSwitches[kind.name] ?? !kind.optIn?.(place));
+        const on = !faultSwitches || isOn(kind, place, faultSwitches);
         this.cellAt(row, kind.name).off &&= !on;
       }
     }

@@ -31,7 +31,7 @@ export function timeline(journal: Journal, marks: Mark[]): Moment[] {
   const whereIs = (at: Point): string =>
     at.event
       ? isMessage(at)
-        ? 'messages'
+        ? at.event === 'timer' ? 'workflow' : 'messages'
         : 'events'
       : at.call && services.has(pointId(at))
         ? `${at.activity} → ${services.get(pointId(at))}`

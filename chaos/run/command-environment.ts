@@ -90,10 +90,11 @@ export async function startCommandEnvironment(
   const note = (text: string): void => void notes.add(text);
   const messageRouter = new MessageRouter();
   const stores = new SuiteStores(host, definition, true);
-  const serviceProxy = new ServiceProxy(connection, temporal.namespace);
+  const routed = messageRouter.wrap(connection);
+  const serviceProxy = new ServiceProxy(routed, temporal.namespace);
   const address = await serviceProxy.listen(host);
   const services = new ServiceNetwork({ ...servers, temporal: { ...temporal, address } });
-  const world = await setUpWorld(host, servers, messageRouter.wrap(connection), suite, stores, services);
+  const world = await setUpWorld(host, servers, routed, suite, stores, services);
   const hosts = namedHosts(definition, [world.env, world.config], world);
   if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
   const standIns = await startStandIns(host, suite, world.env, standInOptions);

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { Host } from '../core/host.js';
 import { serveTemporal } from '../engines/command/grpc-server.js';
 import type { Side } from '../engines/deploy/task-switch.js';
+import { ServiceProxy } from '../engines/command/service-proxy.js';
 import { Router } from '../engines/simulated/router.js';
 import { Dispatchers, simulatedEngine } from '../engines/simulated/simulated-engine.js';
 import { Replayer } from '../engines/temporal/replayer.js';
@@ -55,13 +56,16 @@ export async function startEnvironment(
   const router = simulated ? new Router() : undefined;
   const messageRouter = new MessageRouter();
   const stores = new SuiteStores(host, definition, true);
-  const services = new ServiceNetwork(servers);
+  const routed = messageRouter.wrap(router?.wrap(connection) ?? connection);
+  // A web server's messages take the same way as the suite's own.
+  const address = definition.webServer ? await new ServiceProxy(routed, temporal.namespace).listen(host) : temporal.address;
+  const services = new ServiceNetwork({ ...servers, temporal: { ...temporal, address } });
 
   async function startServices(): Promise<Services> {
     const world = await setUpWorld(
       host,
       servers,
-      messageRouter.wrap(router?.wrap(connection) ?? connection),
+      routed,
       suite,
       stores,
       services,

@@ -6,6 +6,7 @@ import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import { deployAdvice } from '../invariants/explain/explain-deploy.js';
+import { serviceAdvice } from '../invariants/explain/explain-services.js';
 import { timingAdvice } from '../invariants/explain/explain-timing.js';
 import { startsOf } from '../invariants/explain/explanation.js';
 import { INVARIANTS } from '../invariants/invariants.js';
@@ -86,7 +87,7 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
       steps: finding.steps,
       trials: alike,
     }),
-    ...timingAdvice(journal, finding.invariant),
+    ...(serviceAdvice(journal, finding.invariant) ?? timingAdvice(journal, finding.invariant)),
     ...deployAdvice(journal, breach),
   };
   const result = breach.inSecond ? `In the second saga: ${left}` : left;

@@ -1,4 +1,4 @@
-import { FAULT_KINDS } from '../faults/kinds.js';
+import { FAULT_KINDS, PLACED_KINDS } from '../faults/kinds.js';
 import { LOAD_KINDS } from '../faults/load-kinds.js';
 import { INVARIANTS } from '../invariants/invariants.js';
 import { readSuite, type LoadedSuite } from '../suite/read-suite.js';
@@ -6,6 +6,7 @@ import { withoutUnseen } from './command-limits.js';
 
 const CATALOGUE = {
   faults: FAULT_KINDS.map(({ name }) => name),
+  placed: PLACED_KINDS,
   invariants: INVARIANTS.map(({ name }) => name),
   loadKinds: LOAD_KINDS,
 };

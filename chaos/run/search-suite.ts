@@ -10,6 +10,7 @@ import { groupFindings } from '../search/findings.js';
 import { Search } from '../search/search.js';
 import { shrink } from '../search/shrink.js';
 import type { TrialRunner } from '../search/trial-runner.js';
+import { showsReplies } from '../trial/live-services.js';
 import { acceptance } from './accept.js';
 import { changedActivities } from './changed-code.js';
 import { blindSpots } from './coverage.js';
@@ -17,6 +18,7 @@ import { planDeploys } from './deploy/deploy-plans.js';
 import { namedPlans } from './named-plans.js';
 import type { RunState } from './run-state.js';
 import type { SuiteEnvironment } from './suite-environment.js';
+import { serviceNotes } from './service-notes.js';
 import { timingNotes } from './timing-notes.js';
 
 type SearchedRun = Pick<
@@ -109,6 +111,8 @@ export async function searchSuite(
     else {
       await runNamed(run, runner, search, named);
       if (searching) await search.run();
+      const read = [...search.known.values()].filter(({ plan }) => showsReplies(plan));
+      if (searching) coverage.notes.push(...serviceNotes(suite.definition, read.map((trial) => runner.journal(trial))));
     }
   }
 

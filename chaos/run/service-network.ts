@@ -18,6 +18,12 @@ export class ServiceNetwork {
 
   constructor(private readonly servers: Pick<RunServers, 'confine' | 'temporal'>) {}
 
+  /** For a web server that does not look on Temporal's usual port. */
+  get variables(): Record<string, string> {
+    const { address, namespace } = this.servers.temporal;
+    return { TEMPORAL_ADDRESS: address, TEMPORAL_NAMESPACE: namespace };
+  }
+
   async confine(host: Host, [command]: string[]): Promise<void> {
     if (command === undefined) return;
     this.confinement = await this.servers.confine(host, command);

@@ -79,7 +79,7 @@ export async function setUpWorld(
   await stores.prepared();
   for (const [index, server] of webServers.entries()) {
     await openToServers();
-    const variables = withOwn({ ...env, ...stores.served });
+    const variables = withOwn({ ...services.variables, ...env, ...stores.served });
     const origin = await startWebServer(
       host,
       server,

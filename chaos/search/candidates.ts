@@ -1,10 +1,11 @@
 import { UsageError } from '../core/errors.js';
+import type { Switches } from '../core/fault-settings.js';
 import type { Journal } from '../core/journal.js';
 import { planKey, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { isDecided } from '../core/verdict.js';
 import type { Place } from '../faults/fault-kind.js';
-import { FAULT_KINDS } from '../faults/kinds.js';
+import { FAULT_KINDS, isOn } from '../faults/kinds.js';
 import { placesOf } from './places.js';
 import type { TrialRunner } from './trial-runner.js';
 
@@ -19,10 +20,10 @@ export interface Candidate {
 }
 
 /** Every plan that adds one fault to a journal's plan. */
-export function extend(journal: Journal, switches: Record<string, boolean> = {}): Candidate[] {
+export function extend(journal: Journal, switches: Switches = {}): Candidate[] {
   const { input, faults } = journal.plan;
   return placesOf(journal).flatMap((place) =>
-    FAULT_KINDS.filter((kind) => switches[kind.name] ?? !kind.optIn?.(place)).flatMap((kind) =>
+    FAULT_KINDS.filter((kind) => isOn(kind, place, switches)).flatMap((kind) =>
       kind.variants(place).map((variant) => ({
         plan: { input, faults: [...faults, { kind: kind.name, at: place.at, ...variant }] },
         place,
@@ -35,7 +36,7 @@ export function extend(journal: Journal, switches: Record<string, boolean> = {})
 export function childrenOf(
   parents: Trial[],
   runner: Pick<TrialRunner, 'journal'>,
-  switches?: Record<string, boolean>,
+  switches?: Switches,
 ): Candidate[] {
   const candidates = new Map<string, Candidate>();
   for (const parent of parents.filter(isDecided)) {

@@ -1,3 +1,4 @@
+import type { Switches } from '../core/fault-settings.js';
 import { groupBy } from '../core/group-by.js';
 import { entriesOf } from '../core/journal.js';
 import { sameOccurrence } from '../core/plan.js';
@@ -34,7 +35,7 @@ export function pairsOf(
   failures: Trial[],
   clean: Trial[],
   runner: Pick<TrialRunner, 'journal'>,
-  switches?: Record<string, boolean>,
+  switches?: Switches,
 ): Candidate[] {
   return clean.flatMap((trial) => {
     const ranAnyway = entriesOf(runner.journal(trial), 'attempt-started');

@@ -1,6 +1,6 @@
 // The order of a trial's events in words, to be read beside the clean trial's.
 import type { Entry, EntryOf, Journal } from '../core/journal.js';
-import { describePoint, sameAttempt } from '../core/plan.js';
+import { describePoint, sameAttempt, type Fault } from '../core/plan.js';
 import { inWords } from '../core/printable.js';
 
 const MOST_SHOWN = 24;
@@ -36,6 +36,8 @@ function nameOf(entry: Entry): string | undefined {
   }
 }
 
+const changeOf = ({ kind, mode }: Fault): string[] => (kind === 'world-change' ? [`"${mode}"`] : []);
+
 /** The second saga's events go where the first was held for it, and those after its pause go last. */
 function orderOf({ entries, plan, second }: Journal): string[] {
   const index = plan.faults.findIndex(({ kind }) => kind === 'second-saga');
@@ -47,7 +49,7 @@ function orderOf({ entries, plan, second }: Journal): string[] {
   const [meanwhile, after] = paused < 0 ? [others, []] : [others.slice(0, paused), others.slice(paused)];
   return [
     ...entries.flatMap((entry) =>
-      entry.type === 'fault-struck' && entry.fault === index ? named(meanwhile) : (nameOf(entry) ?? []),
+      entry.type !== 'fault-struck' ? (nameOf(entry) ?? []) : entry.fault === index ? named(meanwhile) : changeOf(plan.faults[entry.fault]!),
     ),
     ...named(after),
   ];

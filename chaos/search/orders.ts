@@ -1,4 +1,5 @@
 // The further orders of events that the trial of a timing fault brings out.
+import { wordsAt, type Switches } from '../core/fault-settings.js';
 import { entriesOf, type EntryOf, type Journal } from '../core/journal.js';
 import { sameAttempt, sameOccurrence, type Fault, type Plan, type Point } from '../core/plan.js';
 import type { Place } from '../faults/fault-kind.js';
@@ -14,7 +15,6 @@ export const ORDERS = 'further orders of events';
 const MOST_WAITS = 2;
 
 type Started = EntryOf<'attempt-started'>;
-type Switches = Record<string, boolean>;
 
 /** A fault that makes the activity fail for good, with no effect. */
 function failure(journal: Journal, at: Point, switches: Switches): Fault[] {
@@ -107,10 +107,43 @@ function pauses({ plan: { faults }, second }: Journal): Fault[][] {
     .map(({ at }) => [...faults.slice(0, -1), { ...last, until: at }]);
 }
 
+/** Either saga loses a reply or has a step fail, once the two have met. */
+function faultsInEither(journal: Journal, switches: Switches): Fault[][] {
+  const { plan, second } = journal;
+  const [meeting] = plan.faults as [Fault];
+  if (!second || plan.faults.length > 1) return [];
+  const steps = (own: Journal): Point[] =>
+    new Races(own).holdable.flatMap(({ at }) => (roleOf(own, at.activity) === 'step' ? at : []));
+  const lostReply = (at: Point): Fault[] => (switches.fail === false ? [] : [{ kind: 'fail', at, side: 'after' }]);
+  const inSecond = (fault: Fault): Fault => ({ ...fault, second: true });
+  // The step at which it paused fails after the first saga has built on its earlier ones.
+  if (meeting.until) return failure(second, meeting.until, switches).map((fault) => [meeting, inSecond(fault)]);
+
+  const own = steps(journal);
+  const held = entriesOf(journal, 'attempt-started').findIndex(({ at }) => sameAttempt(at, meeting.at));
+  const later = entriesOf(journal, 'attempt-started').slice(held).flatMap(({ at }) => (own.includes(at) ? at : []));
+  return [
+    ...later.flatMap((at) => [...lostReply(at), ...(sameAttempt(at, meeting.at) ? [] : failure(journal, at, switches))]),
+    ...steps(second).flatMap((at) => [...lostReply(at), ...failure(second, at, switches)].map(inSecond)),
+  ].map((fault) => [meeting, fault]);
+}
+
+/** An attempt that looks before it writes is retried, and its look does not show what it wrote. */
+function staleRetries(clean: Journal, switches: Switches): Fault[][] {
+  const starts = entriesOf(clean, 'attempt-started');
+  const looks = entriesOf(clean, 'offer').filter(({ kind, at, onRetry }) => onRetry && wordsAt(switches[kind] ?? false, at));
+  return someOfEach(looks).flatMap(({ kind, at }) => {
+    const started = starts.find((each) => sameAttempt(each.at, at))!;
+    if (switches.fail === false || started.past || at.attempt >= (started.maximumAttempts ?? Infinity)) return [];
+    return [[{ kind: 'fail', at: started.at, side: 'after' }, { kind, at: { ...at, attempt: at.attempt + 1 } }]];
+  });
+}
+
 function faultsAfter(journal: Journal, clean: Journal, switches: Switches): Fault[][] {
   const { faults } = journal.plan;
+  if (faults.length === 0) return staleRetries(clean, switches);
   const [first, last] = [faults[0]!, faults.at(-1)!];
-  if (last.kind === 'second-saga') return last.until ? [] : pauses(journal);
+  if (last.kind === 'second-saga') return [...(last.until ? [] : pauses(journal)), ...faultsInEither(journal, switches)];
   if (kindOf(first).target === 'message' && first.mode === LAST) return arrivals(journal, switches);
   if (faults.length > 1) return [];
   if (first.until) return slowHandler(journal, switches);
@@ -136,7 +169,7 @@ export function furtherOrders(journal: Journal, clean: Journal, switches: Switch
 
 /** Whether a plan's trial may bring out further orders. */
 export function hasTiming(faults: Fault[]): boolean {
-  return faults.some((fault) => ['timing', 'message', 'start'].includes(kindOf(fault).target));
+  return faults.some((fault) => ['timing', 'message', 'start', 'world'].includes(kindOf(fault).target));
 }
 
 /** Whether the plan is one from which the search learns of the order of events that has the id `wanted`. */

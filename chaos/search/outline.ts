@@ -72,7 +72,9 @@ export const faultForm = (fault: Fault): string => faultId({ ...fault, at: { ...
 
 /** All that it does shows in the attempts and calls of the operation that it hits. */
 export function isLocal(fault: Fault): boolean {
-  const { target, decisive, repeats, reorders, exclusive } = kindOf(fault);
+  const { target, decisive, repeats, reorders, exclusive, service } = kindOf(fault);
+  // What the others do depends on the calls of other operations, or changes their replies.
+  if (service && !service.universal) return false;
   return ['call', 'attempt', 'worker'].includes(target) && !(decisive ?? repeats ?? reorders ?? exclusive);
 }
 
@@ -109,7 +111,7 @@ const faultsOf = ({ attempts }: Operation): Fault[] => attempts.flatMap(({ fault
 
 /** It does more than fail a call or an attempt, so no other fault is of its class. */
 const isUnique = (fault: Fault): boolean =>
-  !isLocal(fault) || kindOf(fault).target === 'worker' || fault.kind === 'overlap';
+  !isLocal(fault) || kindOf(fault).target === 'worker' || fault.kind === 'overlap' || 'service' in kindOf(fault);
 
 function formOf(operation: Operation, role: string): string {
   const { activity, attempts, workflowSaw } = operation;

@@ -1,6 +1,6 @@
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, type Entry, type EntryOf, type Journal } from '../core/journal.js';
-import { attemptId, pointId, sameOccurrence, type Point } from '../core/plan.js';
+import { attemptId, pointId, sameOccurrence, timerPoint, type Point } from '../core/plan.js';
 import type { Place } from '../faults/fault-kind.js';
 import { roleOf } from '../operations/account.js';
 import { Races, someOfEach } from './races.js';
@@ -10,6 +10,10 @@ function typeOf(entry: Entry): Place['type'] | undefined {
   if (entry.type === 'attempt-ran') return 'after';
   if (entry.type === 'heartbeat') return 'heartbeat';
   return entry.type === 'call' ? entry.protocol : undefined;
+}
+
+function plainPlace(at: Point): Place {
+  return { at, type: at.event!, role: 'event', succeeded: true, retries: false, usesPool: false };
 }
 
 /**
@@ -28,6 +32,10 @@ export function placesOf(journal: Journal): Place[] {
   const byAttempt = groupBy(entries, (entry) => ('at' in entry ? attemptId(entry.at) : ''));
   const races = new Races(journal);
   const partners = journal.second ? undefined : journal.partners;
+  const { changes } = journal;
+  const timers = someOfEach(
+    entriesOf(journal, 'timer-fired').map((entry, index) => ({ entry, at: timerPoint(index + 1) })),
+  );
   const messages = someOfEach(entriesOf(journal, 'message').filter(({ at }) => at.attempt === 1));
 
   function placeOf(entry: Entry & { at: Point }, type: Place['type'], index: number): Place | [] {
@@ -54,6 +62,7 @@ export function placesOf(journal: Journal): Place[] {
       succeeded: entriesOf(attempt, 'attempt-ran')[0]?.result === 'ok',
       retries: at.attempt < (started?.maximumAttempts ?? Infinity),
       usesPool: calls.some(({ pooled }) => pooled),
+      changes,
       ...(holdable && {
         holdable,
         partners,
@@ -65,6 +74,7 @@ export function placesOf(journal: Journal): Place[] {
         writes: entry.writes,
         commits: entry.commits,
         onWire: entry.onWire,
+        offers: entriesOf(attempt, 'offer').filter((each) => pointId(each.at) === pointId(at)),
         midway: entry !== calls[0],
         fits: exchange?.fits,
         model: exchange?.model,
@@ -98,11 +108,18 @@ export function placesOf(journal: Journal): Place[] {
     const { at } = entry;
     if (index < since || !messages.includes(entry) || injected.some((each) => sameOccurrence(each.at, at)))
       return [];
-    return { at, type: at.event!, role: 'event', succeeded: true, retries: false, usesPool: false };
+    return { ...plainPlace(at), followed: entry !== messages.at(-1) };
+  }
+
+  function timerPlace(entry: Entry, index: number): Place | [] {
+    const { at } = timers.find((each) => each.entry === entry) ?? {};
+    if (!changes || !at || index < since || injected.some((each) => sameOccurrence(each.at, at))) return [];
+    return { ...plainPlace(at), changes };
   }
 
   return entries.flatMap((entry, index) => {
     if (entry.type === 'message') return messagePlace(entry, index);
+    if (entry.type === 'timer-fired') return timerPlace(entry, index);
     if (entry.type === 'event') return eventPlace(entry, index);
     const type = typeOf(entry);
     return type && 'at' in entry ? placeOf(entry, type, index) : [];

@@ -1,4 +1,5 @@
 import { hasDeploy, planKey, type Plan } from '../core/plan.js';
+import type { Switches } from '../core/fault-settings.js';
 import { Random } from '../core/random.js';
 import type { Level } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
@@ -24,7 +25,7 @@ import { PlanQueue } from './plan-queue.js';
 import type { TrialRunner } from './trial-runner.js';
 
 export interface SearchOptions extends LevelOptions, Limits {
-  faults?: Record<string, boolean>;
+  faults?: Switches;
   seed: number;
   /** Absent: single faults, then a failed step with a fault in a compensation. */
   depth?: number;
@@ -128,6 +129,7 @@ export class Search {
     // Their trials supply the compensations' points, so nothing else can stand for them.
     for (const due of failures) this.failing.add(Object.assign(due, { single: true }));
     this.stages.add(PAIRS, []);
+    for (const trial of this.clean) this.addOrders(trial);
     await this.runMinimum({ compensations: false });
     if (this.mayBeCut) {
       this.addPairs();
@@ -194,7 +196,7 @@ export class Search {
   /** The orders of events that a trial brings out. */
   private addOrders(parent: Trial): void {
     const clean = this.clean.find(({ plan }) => plan.input === parent.plan.input);
-    if (!clean || !hasTiming(parent.plan.faults) || !isDecided(parent)) return;
+    if (!clean || !(parent === clean || hasTiming(parent.plan.faults)) || !isDecided(parent)) return;
     const { runner, orders, options } = this;
     const candidates = furtherOrders(runner.journal(parent), runner.journal(clean), options.faults).filter(
       ({ plan }) =>

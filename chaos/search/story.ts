@@ -98,7 +98,7 @@ function moments(journal: Journal): Moment[] {
   );
   const answers = groupBy(entriesOf(journal, 'event-answered'), ({ at }) => schedulingOf(at));
   const protocols = new Map(entriesOf(journal, 'call').map(({ at, protocol }) => [pointId(at), protocol]));
-  const timed = isReordered(journal) || plan.faults.some(({ kind }) => kind === 'message-duplicate');
+  const timed = isReordered(journal) || plan.faults.some(({ kind }) => ['message-duplicate', 'message-swap'].includes(kind));
 
   function momentOf(entry: Entry): Moment | undefined {
     switch (entry.type) {
@@ -168,6 +168,11 @@ function sentences(all: Moment[]): string[] {
   return parts.map((part) => (typeof part === 'string' ? part : successes(part)));
 }
 
+function secondStory(second: Journal): string[] {
+  const faults = struck(second).map((fault) => `In the second saga: ${narrate(fault, 1)}`);
+  return [...faults, `The second saga ended as "${accountOf(second).outcome}".`];
+}
+
 /** What the saga did and what was done to it, in order, and then `result`. */
 export function storyOf(journal: Journal, result: string): string[] {
   const [{ plan }, { outcome }] = [journal, accountOf(journal)];
@@ -184,6 +189,5 @@ export function storyOf(journal: Journal, result: string): string[] {
     );
   const ended = journal.open ? 'The workflow came to rest.' : ENDINGS[outcome];
   const ending = outcome === 'unfinished' ? [] : [ended ?? `The workflow ended as "${outcome}".`];
-  const second = journal.second && `The second saga ended as "${accountOf(journal.second).outcome}".`;
-  return [...told, ...ending, ...(second ? [second] : []), result];
+  return [...told, ...ending, ...(journal.second ? secondStory(journal.second) : []), result];
 }

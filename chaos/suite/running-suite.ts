@@ -142,6 +142,14 @@ export class RunningSuite {
     return (await this.askAgain('atRest', () => this.definition.atRest?.(trial, this.world))) ?? true;
   }
 
+  async change(name: string, trial: string): Promise<boolean> {
+    const { changes = {} } = this.definition;
+    if (!Object.hasOwn(changes, name))
+      throw this.error(`changes has no "${name}", which a saved plan makes.${nearest(name, Object.keys(changes))}`);
+    const change = (): unknown => changes[name]!(trial, this.world, sharedId(trial));
+    return (await this.ask(`changes: "${name}"`, change)) !== false;
+  }
+
   redrive(trial: string): Promise<unknown> {
     return this.ask('redrive', () => this.definition.redrive?.(trial, this.world));
   }

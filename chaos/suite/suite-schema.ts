@@ -7,6 +7,7 @@ import type { WorkerCommand } from '../core/worker-command.js';
 import { brokersOf } from './brokers.js';
 import { closed } from './closed.js';
 import { experimentSchema, type LoadKinds } from './experiment-schema.js';
+import { faultsSchema } from './faults-schema.js';
 import { standInsSchema } from './stand-ins-schema.js';
 import { OUTCOMES, type EventPathOptions, type StartOptions, type Suite } from './suite.js';
 
@@ -101,11 +102,13 @@ export const hasStore = (
 /** What a suite may name. */
 export interface Catalogue {
   faults: string[];
+  /** The kinds for which a suite can say where they apply. */
+  placed: string[];
   invariants: string[];
   loadKinds: LoadKinds;
 }
 
-export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogue): z.ZodType =>
+export const suiteSchema = ({ faults, placed, invariants: builtIn, loadKinds }: Catalogue): z.ZodType =>
   closed({
     workflowsPath: z.union([z.string(), z.instanceof(URL)]).optional(),
     workerCommand: workerCommand.optional(),
@@ -123,6 +126,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       .refine(...notEmpty)
       .optional(),
     together: z.array(z.tuple([z.string(), z.string()], 'Expected the names of two inputs')).optional(),
+    changes: z.record(z.string().min(1), func).optional(),
     start: start.optional(),
     outcome: func.optional(),
     steps: z.record(z.string(), undo).optional(),
@@ -187,7 +191,7 @@ export const suiteSchema = ({ faults, invariants: builtIn, loadKinds }: Catalogu
       .optional(),
     parked: func.optional(),
     atRest: func.optional(),
-    faults: optionalKeys(faults, z.boolean()),
+    faults: faultsSchema(faults, placed),
     checks: optionalKeys(builtIn, z.boolean()),
     experiments: z.record(z.string(), experimentSchema(loadKinds)).optional(),
     outboxLagMs: func.optional(),

@@ -2,6 +2,7 @@ import type { Client, ClientOptions, WorkflowHandle, WorkflowStartOptions } from
 import type { WorkerOptions } from '@temporalio/worker';
 import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
+import type { Switches } from '../core/fault-settings.js';
 import type { Effect, Events } from '../core/ledger.js';
 import type { StandInSettings } from '../core/stand-in.js';
 import type { Steps } from '../core/steps.js';
@@ -91,6 +92,8 @@ export interface AtRest<W> {
   sagas: { trial: string; input: string; outcome: string; effects: Effect[] }[];
   /** The signals and updates that were sent to this saga, and whether Temporal told their senders that it had them. */
   messages: { name: string; accepted: boolean }[];
+  /** The suite's changes that were made, each with the activities that first began after it. */
+  changes: { name: string; before: string[] }[];
 }
 
 interface Context<Config> extends StoreUrls {
@@ -146,6 +149,8 @@ export interface Suite<W extends World = World> {
   inputs?: Record<string, Input<W>>;
   /** Pairs of inputs, by name, that run at the same time on the data that `shared` names. The only `input` is `default`. */
   together?: [string, string][];
+  /** Changes that others may make while the saga runs, by name. The search makes each at each point. One returns `false` if there is nothing to change yet. */
+  changes?: Record<string, (trial: string, world: Servers & W, shared: string) => unknown>;
   /** The options with which your own code starts the workflow. */
   start?: StartOptions<W>;
   /** What the workflow's result or error claims. Without it, that is inferred from which steps succeeded and were undone. */
@@ -234,8 +239,8 @@ export interface Suite<W extends World = World> {
 
   /** `simulated` searches in virtual time, and has Temporal confirm what it finds. @default 'temporal' */
   engine?: EngineName;
-  /** Turns fault kinds off, or those on that are off by default. */
-  faults?: Record<string, boolean>;
+  /** Turns fault kinds off, or those on that are off by default. A fault of a service can name where it applies. */
+  faults?: Switches;
   /** Likewise for the built-in invariants. */
   checks?: Record<string, boolean>;
   /** How long a saga may show no sign of life before it counts as stuck. @default 60000 */

@@ -13,6 +13,7 @@ import { isModelCall } from '../protocols/model/model-call.js';
 import type { StandInCall } from '../stand-ins/stand-ins.js';
 import type { Relay } from '../worker/rpc.js';
 import type { ExchangeLog } from './exchange-log.js';
+import type { ServiceWatch } from './live-services.js';
 import { fittingFaults } from './measure-exchange.js';
 import { originOf, upstreamOf, wasNeverSent } from './upstream.js';
 
@@ -24,7 +25,9 @@ export interface InterceptorOptions {
   standIn?: StandInCall;
   /** Set if the suite has `intercept`. */
   limits?: Limits;
-  log: ExchangeLog;
+  /** Absent if the call is read only for the faults of services. */
+  log?: ExchangeLog;
+  services?: ServiceWatch;
   /** Hears that the request has come. What it returns hears of the service's answer, before the caller does. */
   serving?(): () => void;
   fail(error: unknown): void;
@@ -65,7 +68,7 @@ export class CallInterceptor {
               `The interceptor takes bodies of up to ${MOST_BYTES / 1e6} MB, and one of ${incoming.method} ${incoming.url!.split('?')[0]} is larger`,
             ),
           );
-        if (isWrite(incoming.method!, incoming.url!)) this.options.log.brokeOff();
+        if (isWrite(incoming.method!, incoming.url!)) this.options.log?.brokeOff();
         // The caller is to see what it would have seen of a service that is down or hangs up.
         outgoing.destroy();
       });
@@ -92,13 +95,14 @@ export class CallInterceptor {
   }
 
   private async pass(incoming: IncomingMessage, outgoing: ServerResponse): Promise<void> {
-    const { target, secure, relay, standIn, limits, log } = this.options;
-    log.arrived(originOf(target, secure));
+    const { target, secure, relay, standIn, limits, log, services } = this.options;
+    log?.arrived(originOf(target, secure));
     const served = this.options.serving?.();
     const rewrite = async (exchange: Exchange): Promise<RewrittenReply | undefined> => {
-      const rewritten = await this.rewriter?.rewrite(exchange);
-      if (!rewritten) this.rewriter?.unreachable();
-      else if (!outgoing.closed) this.rewriter!.fired(rewritten.symptom);
+      if (!this.rewriter) return services?.follow?.(exchange);
+      const rewritten = await this.rewriter.rewrite(exchange);
+      if (!rewritten) this.rewriter.unreachable();
+      else if (!outgoing.closed) this.rewriter.fired(rewritten.symptom);
       return rewritten;
     };
     const upstream = {
@@ -108,10 +112,11 @@ export class CallInterceptor {
       signal: this.givingUp.signal,
     };
     const passed = await intercept(incoming, outgoing, upstream, {
-      rewrite: (limits ?? this.rewriter) && rewrite,
-      answered: () => (served?.(), log.answered(), this.answered.resolve()),
-      unanswered: (request, error) => wasNeverSent(error) || log.ended({ request }, true),
+      rewrite: (limits ?? this.rewriter ?? services?.follow) && rewrite,
+      answered: () => (served?.(), log?.answered(), this.answered.resolve()),
+      unanswered: (request, error) => wasNeverSent(error) || log?.ended({ request }, true),
     }).finally(served);
+    services?.heard(passed);
 
     let overdueMs: number | undefined;
     if (passed.rewritten?.stalls) {
@@ -121,7 +126,7 @@ export class CallInterceptor {
       if (!(await within(waitMs, closed(outgoing))) && deadlineMs) overdueMs = waitMs;
       outgoing.destroy();
     }
-    log.ended(passed, passed.reply !== undefined, {
+    log?.ended(passed, passed.reply !== undefined, {
       fits: limits ? await fittingFaults(passed) : [],
       overdueMs,
       standIn: standIn?.record,

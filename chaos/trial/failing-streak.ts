@@ -2,16 +2,17 @@ import { groupBy } from '../core/group-by.js';
 import { entriesOf, type EntryOf, type Journal } from '../core/journal.js';
 import { attemptId, sameAttempt, sameOccurrence, type Point } from '../core/plan.js';
 
-/** The latest failures of an activity that has no limit on its retries. No fault was on any of them. */
+/** The latest failures of an activity that has no limit on its retries. No passing fault was on any of them. */
 export interface Streak {
   activity: string;
   failures: number;
   /** In real time, from the first to the last. */
   ms: number;
   error: string;
-  /** How long it has failed with that same error, and how long its service has refused the same write. */
+  /** How long it has failed with that same error, and how long its service has refused the same write or been changed for good. */
   alikeMs: number;
   refusedMs: number;
+  changed?: true;
 }
 
 type Entries = Pick<Journal, 'entries'>;
@@ -45,7 +46,9 @@ export function failingStreak(journal: Entries, least: number): Streak | undefin
   if (entriesOf(journal, 'attempt-started').find(({ at }) => sameAttempt(at, last.at))?.maximumAttempts)
     return undefined;
 
-  const faulted = new Set(entriesOf(journal, 'fault-struck').map(({ at }) => attemptId(at)));
+  const strikes = entriesOf(journal, 'fault-struck');
+  const faulted = new Set(strikes.flatMap(({ at, permanent }) => (permanent ? [] : attemptId(at))));
+  const changed = new Set(strikes.flatMap(({ at, permanent }) => (permanent ? attemptId(at) : [])));
   const failures = entriesOf(journal, 'attempt-ended').filter(
     ({ at }) => sameOccurrence(at, last.at) && !faulted.has(attemptId(at)),
   );
@@ -57,6 +60,9 @@ export function failingStreak(journal: Entries, least: number): Streak | undefin
     ms: last.ms - failures[0]!.ms,
     error: last.error ?? '',
     alikeMs: sharedMs(failures, ({ error }) => error),
-    refusedMs: sharedMs(failures, ({ at }) => refusedWrite({ entries: byAttempt.get(attemptId(at))! })),
+    refusedMs: sharedMs(failures, ({ at, error }) =>
+      changed.has(attemptId(at)) ? error : refusedWrite({ entries: byAttempt.get(attemptId(at))! }),
+    ),
+    changed: changed.has(attemptId(last.at)) || undefined,
   };
 }

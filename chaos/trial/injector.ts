@@ -10,6 +10,7 @@ import type {
   Injection,
   WorkerContext,
   WorkflowControl,
+  WorldContext,
 } from '../faults/contexts.js';
 import { faultAt, outageLength } from '../faults/fault-at.js';
 import type { FaultKind } from '../faults/fault-kind.js';
@@ -27,6 +28,7 @@ export interface InjectorOptions {
   companion: CallContext['companion'];
   schedule: Pick<Schedule, 'hold' | 'leftMs'>;
   runSecondSaga: (attempt: LiveAttempt, fault: Fault) => Promise<boolean>;
+  change: WorldContext['change'];
   skipWait: (call: LiveCall) => Promise<void>;
   fail: (error: unknown) => void;
 }
@@ -59,6 +61,7 @@ export class Injector {
       decisive: kind.decisive,
       repeats: kind.repeats,
       reorders: kind.reorders,
+      permanent: kind.service?.universal,
       unknownOutcome: kind.unknownOutcome?.(fault),
     };
     recorder.add({ type: 'fault-struck', at, fault: index, ...traits });
@@ -79,7 +82,7 @@ export class Injector {
     where: 'before' | 'after' | 'tcp' | LiveCall,
     from = 0,
   ): Promise<Directive | undefined> {
-    const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga, skipWait } =
+    const { plan, steps, recorder, worker, saga, companion, schedule, runSecondSaga, skipWait, change } =
       this.options;
     // Most attempts have no fault, and what follows reads the whole journal.
     if (!plan.faults.some((fault) => fault.at.activity === at.activity)) return undefined;
@@ -108,6 +111,9 @@ export class Injector {
       timeoutIsFinal: timeoutMs + timeoutSavedMs >= totalMs,
     };
 
+    const rewriteReply: CallContext['rewriteReply'] = (rewrite) =>
+      call?.interceptor && (call.interceptor.rewriter = { ...context, rewrite });
+
     async function inject(kind: FaultKind): Promise<void> {
       switch (kind.target) {
         case 'attempt':
@@ -123,6 +129,8 @@ export class Injector {
             leftMs: () => schedule.leftMs(attempt),
             runSecondSaga: () => runSecondSaga(attempt, context.fault),
           });
+        case 'world':
+          return kind.inject({ ...context, change });
         case 'call':
           return kind.inject({
             ...context,
@@ -131,8 +139,8 @@ export class Injector {
             onWire: call?.info.onWire,
             protocol: call?.info.protocol ?? 'tcp',
             injections: entriesOf(recorder, 'fault-struck').filter(({ fault }) => fault === index).length,
-            rewriteReply: (rewrite) =>
-              call?.interceptor && (call.interceptor.rewriter = { ...context, rewrite }),
+            rewriteReply,
+            playService: () => rewriteReply((exchange) => call!.services?.play(index, exchange)),
             skipWait: () => skipWait(call!),
             link: () => call!.beforeDialling(),
             connection: () => call!.onceConnected(),

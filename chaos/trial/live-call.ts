@@ -21,6 +21,7 @@ export class LiveCall {
   armed: Promise<unknown> = Promise.resolve();
   link?: Link;
   interceptor?: CallInterceptor | StreamReader;
+  services?: InterceptorOptions['services'];
   /** Where a new connection would go: to the interceptor, if it has one. */
   target?: Address;
   open = true;
@@ -40,14 +41,15 @@ export class LiveCall {
 
   /** Puts the interceptor in front of the service. Any link then leads to that. */
   async intercept(
-    setting: Pick<InterceptorOptions, 'limits' | 'log' | 'fail' | 'standIn' | 'serving'>,
+    setting: Pick<InterceptorOptions, 'limits' | 'log' | 'fail' | 'standIn' | 'serving' | 'services'>,
     swallowed = false,
   ): Promise<void> {
     const { protocol, target, secure, relay } = this.info;
     if (protocol === 'http2') {
-      setting.log.arrived(this.at.call!.split('/')[0]!);
-      return void (this.interceptor = new StreamReader(this.info, setting.log, swallowed));
+      setting.log!.arrived(this.at.call!.split('/')[0]!);
+      return void (this.interceptor = new StreamReader(this.info, setting.log!, swallowed));
     }
+    this.services = setting.services;
     // With `intercept`, a suite may use a local stand-in whose certificate is its own.
     this.trusted = setting.limits !== undefined && isLoopback(target!.host);
     this.interceptor = new CallInterceptor({ ...setting, target: target!, secure, relay });

@@ -9,15 +9,16 @@ import type { TrialStandIns } from '../stand-ins/stand-ins.js';
 import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker/rpc.js';
 import type { LiveAttempt, Saga, SagaObserver, TrialWorker } from './engine.js';
 import { LiveEvents } from './events/live-events.js';
-import { ExchangeLog } from './exchange-log.js';
 import { Injector, type InjectorOptions } from './injector.js';
 import { keyRecord } from './key-record.js';
 import { LiveCall } from './live-call.js';
 import { followsOf, nameOf, nextPoint, toolArgument } from './number-attempts.js';
+import { LiveServices } from './live-services.js';
+import { readCall } from './read-call.js';
 import { serviceNames } from './service-names.js';
 import { checkRefusals, checkUnfaulted } from './short-timeouts.js';
 import { skipWait } from './skip-wait.js';
-import { watchAttempt, watchRequest } from './stores/live-files.js';
+import { watchAttempt } from './stores/live-files.js';
 import { LiveHeartbeats } from './timing/live-heartbeats.js';
 import { Schedule } from './timing/schedule.js';
 import type { Load, TrialContext } from './trial-context.js';
@@ -29,6 +30,8 @@ export interface TrialOptions extends TrialContext, Pick<InjectorOptions, 'compa
   plan: Plan;
   worker: TrialWorker;
   load?: Load;
+  /** It runs beside another saga. */
+  isSecond?: true;
   standInAt?: TrialStandIns;
   /** Activities that get the time to reach a deadline of their own. */
   patient?: string[];
@@ -45,6 +48,7 @@ export class LiveTrial implements SagaObserver {
   readonly schedule: Schedule;
   /** Set if the suite has an event path. */
   readonly events?: LiveEvents;
+  readonly services: LiveServices;
   private readonly heartbeats: LiveHeartbeats;
   private readonly serviceAt: (target: Address) => string;
 
@@ -54,8 +58,12 @@ export class LiveTrial implements SagaObserver {
     this.id = id;
     const saga = (this.saga = engine.saga(id, worker, this));
     const injection: Injector['injection'] = (fault, at) => this.injector.injection(fault, at);
-    const parts = { plan, recorder, attempts, saga, worker, injection };
+    const change = (name: string): Promise<boolean> =>
+      options.stores?.apart(id, () => suite.change(name, id)) ?? suite.change(name, id);
+    const parts = { plan, recorder, attempts, saga, worker, injection, change };
     this.schedule = new Schedule({ ...parts, suite: suite.definition, baseline: baselines.get(plan.input) });
+    const suppliesPoints = !options.load && !options.isSecond;
+    this.services = new LiveServices({ ...parts, id, suite: suite.definition, clock: this.schedule, suppliesPoints });
     this.heartbeats = new LiveHeartbeats(parts);
     this.injector = new Injector({
       ...options,
@@ -155,7 +163,7 @@ export class LiveTrial implements SagaObserver {
     if (this.heartbeats.injecting && (await this.heartbeats.killed(attempt))) return undefined;
     if (info.extra) return void (await this.options.stores?.watch(this, attempt.at, info));
     const { protocol, writes, commits, onWire, pooled, opaqueSegments } = info;
-    const { network, worker, suite, plan, load, timings, secrets, fail } = this.options;
+    const { network, worker, suite, plan, load, timings, secrets } = this.options;
     const name = secrets?.callName(info.name) ?? info.name;
     const place = [suite.name, plan.input, attempt.at.activity, name].join(' ');
     if (opaqueSegments?.length) secrets?.addSegments(place, this.id, opaqueSegments);
@@ -175,9 +183,8 @@ export class LiveTrial implements SagaObserver {
       );
       return keyRecord(key, attempt.info, earlierKeys);
     };
-    const { definition } = suite;
     const standIn = protocol === 'http' ? this.options.standInAt?.(info.target!) : undefined;
-    const { read, watched, swallowed } = watchOf(definition, plan.faults, call.at, info, Boolean(standIn));
+    const watch = watchOf(suite.definition, plan.faults, call.at, info, Boolean(standIn));
     const index = this.recorder.entries.length;
     const service = protocol === 'http' ? this.serviceAt(info.target!) : undefined;
     this.recorder.add({
@@ -190,20 +197,16 @@ export class LiveTrial implements SagaObserver {
       logged,
       onWire,
       pooled,
-      watched: watched || undefined,
+      watched: watch.watched || undefined,
       idempotency: typeof info.key === 'string' ? describeKey(info.key) : info.key,
     });
     if (onWire) timings.sharesConnections = true;
     const drawn = protocol === 'http' && load?.draw(call.at);
     if (drawn) plan.faults.push(drawn);
-    if (read) {
-      // A key in the body shows only once the call is under way.
-      const log = new ExchangeLog(this.recorder, call.at, this.schedule, (key) => {
-        Object.assign(this.recorder.entries[index]!, { idempotency: describeKey(key) });
-      });
-      const limits = definition.intercept ? (definition.budget ?? {}) : undefined;
-      await call.intercept({ limits, fail, log, standIn, serving: watchRequest(this, call) }, swallowed);
-    }
+    // A key in the body shows only once the call is under way.
+    await readCall(this, call, watch, standIn, (key) => {
+      Object.assign(this.recorder.entries[index]!, { idempotency: describeKey(key) });
+    });
     // A connection that has just died has no link left to put a fault on.
     if (known || info.target) call.armed = this.injector.inject(attempt, call.at, call);
 

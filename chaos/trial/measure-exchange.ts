@@ -51,7 +51,8 @@ export function measure({
     status: (rewritten ?? reply)?.status,
     bytes: request.body.length,
     request: createHash('sha256').update(request.path).update(request.body).digest('hex').slice(0, 16),
-    spoilt: rewritten !== undefined,
+    spoilt: rewritten !== undefined && !rewritten.wellFormed,
+    batch: rewritten?.batch,
     tokens: said ? tokensSpent(request, said) : 0,
     tainted: call
       ? contextIsTainted(call)

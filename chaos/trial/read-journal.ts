@@ -1,4 +1,4 @@
-import { entriesOf, type Journal } from '../core/journal.js';
+import { entriesOf, hasFired, type Journal } from '../core/journal.js';
 import { suiteInput } from '../core/plan.js';
 import { accountOf } from '../operations/account.js';
 import { rowsOf } from '../operations/rows.js';
@@ -9,10 +9,10 @@ import type { LiveTrial } from './live-trial.js';
 import { unreadEffects } from './recorded-input.js';
 import type { RanSaga } from './run-saga.js';
 
-/** Lets the trial's events arrive, and reads the ledgers. `isSecond`: it ran beside another saga, on the same data. */
-export async function readJournal({ trial, rest }: RanSaga, isSecond = false): Promise<Journal> {
+/** Lets the trial's events arrive, and reads the ledgers. */
+export async function readJournal({ trial, rest }: RanSaga): Promise<Journal> {
   const { id, recorder } = trial;
-  const { suite, plan, baselines, secrets } = trial.options;
+  const { suite, plan, baselines, secrets, isSecond } = trial.options;
   const { definition } = suite;
   const { steps = {}, usesUp, pointOfNoReturn, declines, reads, intercept, budget = {} } = definition;
   const { harmless, idempotent } = callLists(definition, secrets);
@@ -25,7 +25,8 @@ export async function readJournal({ trial, rest }: RanSaga, isSecond = false): P
     limits: intercept ? budget : undefined,
     baseline: baselines.get(plan.input),
     partners: partners.length > 0 ? partners : undefined,
-    isSecond: isSecond || undefined,
+    changes: definition.changes && Object.keys(definition.changes),
+    isSecond,
     unclaimed: !definition.outcome || rest?.open ? true : undefined,
     entries: recorder.entries,
     ...(rest ?? { outcome: 'unfinished', left: [] }),
@@ -34,6 +35,16 @@ export async function readJournal({ trial, rest }: RanSaga, isSecond = false): P
   const reason = rest && plan.recorded && unreadEffects(journal, baselines.get(plan.recorded.like));
   if (reason) recorder.add({ type: 'disturbed', reason });
   return journal;
+}
+
+function changesIn(journal: Journal): AtRest<unknown>['changes'] {
+  const { faults, operations } = accountOf(journal);
+  return faults
+    .filter(({ kind, index }) => kind === 'world-change' && hasFired(journal, index))
+    .map(({ mode, place }) => {
+      const since = operations.filter(({ attempts }) => attempts.every(({ ran }) => !ran || ran.place > place));
+      return { name: mode!, before: since.map(({ activity }) => activity) };
+    });
 }
 
 /** Asks the suite's own invariants of each saga, once all are at rest. */
@@ -45,6 +56,7 @@ export async function askOwnInvariants(read: [LiveTrial, Journal][], shared: str
     outcome: accountOf(journal).outcome,
     effects: journal.effects ?? rowsOf(journal),
   }));
+  const changes = changesIn(read[0]![1]);
   const broken = new Set<string>();
   for (const [index, [{ options, recorder }]] of read.entries()) {
     const messages = entriesOf(recorder, 'message-answered').map(({ at, result }) => ({
@@ -53,7 +65,7 @@ export async function askOwnInvariants(read: [LiveTrial, Journal][], shared: str
     }));
     for (const invariant of Object.keys(options.suite.definition.invariants ?? {})) {
       if (broken.has(invariant)) continue;
-      const message = await options.suite.violation(invariant, { ...sagas[index]!, shared, sagas, messages });
+      const message = await options.suite.violation(invariant, { ...sagas[index]!, shared, sagas, messages, changes });
       if (message === undefined) continue;
       broken.add(invariant);
       recorder.add({ type: 'own-invariant-failed', invariant, message });

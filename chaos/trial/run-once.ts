@@ -1,6 +1,6 @@
 import type { History } from '../core/history.js';
 import type { Entry, Journal } from '../core/journal.js';
-import type { Plan } from '../core/plan.js';
+import { secondPlan, type Plan } from '../core/plan.js';
 import type { EngineName, WorkflowLocation } from '../core/trial.js';
 import { deferred, poll } from '../core/wait.js';
 import type { CallContext } from '../faults/contexts.js';
@@ -106,9 +106,8 @@ async function execute(
     },
   };
   const shared = sharedId(options.id);
-  const input = plan.faults.find(({ kind }) => kind === 'second-saga')?.mode;
-  const secondOptions =
-    input === undefined ? input : { ...options, id: secondId, plan: { input, faults: [] } };
+  const beside = secondPlan(plan);
+  const secondOptions: TrialOptions | undefined = beside && { ...options, id: secondId, plan: beside, isSecond: true };
   // Both inputs are made before either saga starts, as each may set up the data that they share.
   const requestOf: typeof sagaRequest = (...given) =>
     stores?.prepare(given[0], () => sagaRequest(...given)) ?? sagaRequest(...given);
@@ -125,7 +124,7 @@ async function execute(
 
   const journal = await readJournal(first);
   const read: [LiveTrial, Journal][] = [[trial, journal]];
-  if (second) read.push([second.trial, (journal.second = await readJournal(second, true))]);
+  if (second) read.push([second.trial, (journal.second = await readJournal(second))]);
   await askOwnInvariants(read, shared);
 
   const closed = await close(first);

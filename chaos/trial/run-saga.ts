@@ -39,7 +39,7 @@ async function awaitRest(trial: LiveTrial): Promise<Pick<RanSaga, 'rest' | 'rest
     return rest && (await suite.atRest(trial.id)) ? rest : undefined;
   }
   const rest = await saga.awaitRest({
-    mayPassTime: senderWaits,
+    mayPassTime: async () => (await senderWaits()) && schedule.mayPassTime(),
     entityAtRest: watch ? entityAtRest : undefined,
     holding: () => schedule.holding,
     move: async (timerMs, isStill) =>

@@ -1,4 +1,4 @@
-import { compensationsOf, entriesOf, hasFired, type Journal } from '../core/journal.js';
+import { compensationsOf, entriesOn, hasFired, type Journal } from '../core/journal.js';
 import { describePlace, trialId, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { uniqueIfAny } from '../core/unique.js';
@@ -58,7 +58,7 @@ export function trialOf(
       kind: fault.kind,
       at: describePlace(fault),
       fired: hasFired(journal, index),
-      symptom: entriesOf(journal, 'fault-fired').find((entry) => entry.fault === index)?.symptom,
+      symptom: entriesOn(journal, 'fault-fired', index)[0]?.symptom,
     })),
     compensations: compensationsOf(journal),
     raced: leftToChance(journal) || undefined,

@@ -43,7 +43,7 @@ function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
   const labels = new Map<string, string>(
     Object.keys(steps).flatMap((step) => undosOf(steps, step).map((undo) => [undo, `undo ${step}`] as const)),
   );
-  for (const { kind, at } of faults.filter(({ at }) => !at.event)) {
+  for (const { kind, at } of faults.filter(({ at, second }) => !at.event && !second)) {
     const key = `${at.activity} ${at.occurrence}`;
     labels.set(key, labels.has(key) ? `${labels.get(key)}, ${kind}` : `fault: ${kind}`);
   }

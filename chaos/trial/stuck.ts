@@ -37,8 +37,8 @@ function mayBePolling(trial: LiveTrial, { activity }: Streak): boolean {
   return !struck || trial.schedule.holding || (baselineOf(trial)?.polls?.includes(activity) ?? false);
 }
 
-function describe({ activity, failures, error }: Streak): string {
-  return `${activity} failed ${failures} times with no fault on it: ${error}`;
+function describe({ activity, failures, error, changed }: Streak): string {
+  return `${activity} failed ${failures} times ${changed ? 'on the changed reply' : 'with no fault on it'}: ${error}`;
 }
 
 function failsForEver(trial: LiveTrial): Stuck | undefined {

@@ -1,4 +1,5 @@
 // The failures that Core and the server make. Workflows may match on their messages, so those are Temporal's.
+import { Metadata } from '@grpc/grpc-js';
 import {
   RetryState,
   TimeoutType,
@@ -84,11 +85,11 @@ export const UPDATE_OUTLIVED: Failure = {
 
 /** As the client expects it of gRPC. */
 export function serviceError(
-  code: 'INVALID_ARGUMENT' | 'NOT_FOUND' | 'ALREADY_EXISTS',
+  code: 'INVALID_ARGUMENT' | 'NOT_FOUND' | 'ALREADY_EXISTS' | 'UNIMPLEMENTED',
   details: string,
 ): Error {
-  const number = { INVALID_ARGUMENT: 3, NOT_FOUND: 5, ALREADY_EXISTS: 6 }[code];
-  const metadata = { get: (): never[] => [] };
+  const number = { INVALID_ARGUMENT: 3, NOT_FOUND: 5, ALREADY_EXISTS: 6, UNIMPLEMENTED: 12 }[code];
+  const metadata = new Metadata();
   return Object.assign(new Error(`${number} ${code}: ${details}`), { code: number, details, metadata });
 }
 

@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import { TRIAL_IDS } from '../../core/plan.js';
+import { serviceError } from './failures.js';
 import { NotSimulated, type WorkflowService } from './workflow-service.js';
 
 export interface Route {
@@ -66,10 +67,11 @@ export class Router {
       if (!method) throw new NotSimulated(name);
       return await method.call(route.service, request);
     })();
-    answering.catch(
-      (error: unknown) => error instanceof NotSimulated && route.decline(`${error.message} is not simulated`),
-    );
-    return answering;
+    return answering.catch((error: unknown) => {
+      if (!(error instanceof NotSimulated)) throw error;
+      route.decline(`${error.message} is not simulated`);
+      throw serviceError('UNIMPLEMENTED', error.message);
+    });
   }
 
   /** A workflow that something else starts for a trial, as a reconciler does, has the trial's id in its own. */

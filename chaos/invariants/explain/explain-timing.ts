@@ -39,11 +39,10 @@ function undidTheOthers(loser: Journal, owner: Journal): Advice | undefined {
 function twoSagas(journal: Journal): Advice {
   const ownership = undidTheOthers(journal, journal.second!) ?? undidTheOthers(journal.second!, journal);
   if (ownership) return ownership;
-  const undos = compensationsOf(journal);
-  const failed = faultOf(journal, 'refuse', 'fail');
-  return failed && undos.length > 0
+  const failed = [journal, journal.second!].find((each) => faultOf(each, 'refuse', 'fail') && compensationsOf(each).length > 0);
+  return failed
     ? {
-        why: `The second saga changed the shared data before ${inWords(undos)} ran. A compensation that writes back what its step had read wipes such a change out.`,
+        why: `The ${failed === journal ? 'second' : 'first'} saga changed the shared data before ${inWords(compensationsOf(failed))} ran. A compensation that writes back what its step had read wipes such a change out.`,
         fix: 'Undo by the difference, such as by adding back the amount that was taken, and never by restoring an earlier value.',
       }
     : {
@@ -135,6 +134,8 @@ function timerWon(journal: Journal): Advice | undefined {
 export function timingAdvice(journal: Journal, invariant: string): Advice | undefined {
   if (UNRELATED.includes(invariant) || entriesOf(journal, 'stuck')[0]?.cause === 'workflow-task')
     return undefined;
+  // A repeat in the second saga has the cause that it would have in the first.
+  if (invariant === 'once' && journal.second?.plan.faults.length) return undefined;
   if (journal.second) return twoSagas(journal);
   if (invariant === 'once') return resending(journal) ?? retriedRun(journal);
   const advice = resending(journal) ?? leftBehind(journal) ?? lostMessage(journal, invariant);

@@ -1,3 +1,5 @@
+import type { ExchangeRecord } from '../../core/exchange-record.js';
+
 export type HeaderMap = Record<string, string | string[] | undefined>;
 
 export interface Reply {
@@ -20,8 +22,10 @@ export interface Request {
 
 /** One request, and the service's own reply if it is asked for. */
 export interface Exchange extends Request {
-  /** The service gets the request once, however often this is called. */
-  forward(): Promise<Reply>;
+  /** The service gets the request once, however often this is called. With `changes`, it gets that one each time. */
+  forward(changes?: Partial<Request>): Promise<Reply>;
+  /** Sends the service a request of the harness's own. */
+  aside?(request: Request): Promise<Reply>;
 }
 
 /** What the caller is sent in place of the real reply. */
@@ -33,6 +37,9 @@ export interface RewrittenReply extends Reply {
   spreadMs?: number;
   /** The pause that it asks for. */
   coolDownMs?: number;
+  /** The service did what it was asked to as far as this says, so the caller has no reason to call again. */
+  wellFormed?: boolean;
+  batch?: ExchangeRecord['batch'];
 }
 
 export function isStream({ headers }: Pick<Reply, 'headers'>): boolean {

@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { PassThrough, type Readable } from 'node:stream';
+import { buffer } from 'node:stream/consumers';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import {
@@ -153,11 +154,12 @@ export async function intercept(
 
   const startedAt = performance.now();
   let [reply, partial]: [Reply?, boolean?] = [];
-  async function ask(relayed: boolean): Promise<Reply> {
+  async function ask(relayed: boolean, changes?: Partial<Request>): Promise<Reply> {
     if (!stream && !whole) throw new BodyTooLarge();
-    const headers = { ...head.headers, host, 'content-length': stream && length };
+    const { body: bytes, ...own } = { ...head, body, ...changes };
+    const headers = { ...own.headers, host, 'content-length': stream && length };
     const response = await dispatcher
-      .request({ ...upstream, ...head, headers, body: stream ?? (body.length > 0 ? body : null) })
+      .request({ ...upstream, ...own, headers, body: stream ?? (bytes.length > 0 ? bytes : null) })
       .catch((error: unknown) => {
         unanswered?.(request(), error);
         throw error;
@@ -176,8 +178,14 @@ export async function intercept(
     });
   }
 
+  async function aside({ headers, ...own }: Request): Promise<Reply> {
+    const response = await dispatcher.request({ ...upstream, ...own, headers: { ...headers, host } });
+    return { status: response.statusCode, headers: endToEnd(response.headers), body: await buffer(response.body) };
+  }
+
   let forwarded: Promise<Reply> | undefined;
-  const rewritten = await rewrite?.({ ...request(), forward: () => (forwarded ??= ask(false)) });
+  const forward: Exchange['forward'] = (changes) => (forwarded = (!changes && forwarded) || ask(false, changes));
+  const rewritten = await rewrite?.({ ...request(), forward, aside });
   await (forwarded ?? (rewritten ? answered?.() : ask(true)));
   if (partial && forwarded && !rewritten) outgoing.destroy();
   else if (forwarded ?? rewritten) await send(outgoing, (rewritten ?? reply)!);

@@ -52,12 +52,17 @@ function mentionsIn(segments: string[], data: unknown): string[] | undefined {
   return ids.length > 0 && ids.length <= MOST_MENTIONS ? ids.map(shortHash) : undefined;
 }
 
+/** Whether a request's protocol says that it changes nothing. */
+export function onlyAsks(request: Request): boolean {
+  const { method, path } = request;
+  return !isWrite(method, path) || isModelCall(request) || envelopeOnlyAsks(request, bodyData(request));
+}
+
 /** For a request that reached its service. Nothing if its protocol says that it only asks. */
 export function identifyWrite(request: Request, reply?: Reply): Write | undefined {
-  const { method, path, headers } = request;
-  if (!isWrite(method, path) || isModelCall(request)) return undefined;
+  const { path, headers } = request;
+  if (onlyAsks(request)) return undefined;
   const data = bodyData(request);
-  if (envelopeOnlyAsks(request, data)) return undefined;
 
   const status = reply?.status === 200 && isGrpc(headers) ? grpcStatus(reply) : reply?.status;
   const answer = reply && bodyData(reply);

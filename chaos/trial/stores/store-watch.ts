@@ -97,8 +97,13 @@ export class StoreWatch {
   }
 
   /** Runs the suite's `input` for a trial. What that writes through a web server is no activity's. */
-  async prepare<T>(trial: string, work: () => Promise<T>): Promise<T> {
+  prepare<T>(trial: string, work: () => Promise<T>): Promise<T> {
     this.trials.set(trial, { requests: [], committed: [] });
+    return this.apart(trial, work);
+  }
+
+  /** Likewise for one of the suite's `changes`. */
+  async apart<T>(trial: string, work: () => Promise<T>): Promise<T> {
     if (this.servers.size === 0) return work();
     let state: 'open' | 'over' = 'open';
     await this.admitRequest({ trial, wanted: false, state: () => state, startedAt: 0, commits: 0 });

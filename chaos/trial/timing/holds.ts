@@ -9,8 +9,6 @@ const BLOCKED_MS = 8000;
 export interface HoldOptions extends Hold {
   /** It ends ahead of the holds that are already there. */
   first?: boolean;
-  /** Ends it early. */
-  unless?: Promise<unknown>;
 }
 
 interface Entry extends HoldOptions {

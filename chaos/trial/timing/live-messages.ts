@@ -33,14 +33,17 @@ export class LiveMessages {
   unanswered = 0;
   /** Those that have left for the engine, and have not been answered. */
   readonly onTheirWay = new Set<Message>();
+  /** By the id under which a client sends a signal again when it has waited too long. */
+  private readonly signals = new Map<string, Promise<Reply>>();
   private readonly updateIds = new Set<string>();
 
   constructor(private readonly options: MessagesOptions) {}
 
   receive(message: Message): Promise<Reply> {
-    const { type, name, updateId } = message;
+    const { type, name, updateId, requestId = '' } = message;
     const { plan, recorder } = this.options;
     if (updateId && this.updateIds.has(updateId)) return message.send();
+    if (this.signals.has(requestId)) return this.signals.get(requestId)!;
     if (updateId) this.updateIds.add(updateId);
 
     const earlier = entriesOf(recorder, 'message').filter(
@@ -50,6 +53,7 @@ export class LiveMessages {
     recorder.add({ type: 'message', at });
     const index = plan.faults.findIndex((fault) => sameOccurrence(fault.at, at));
     const reply = index < 0 ? this.deliver(message, at) : this.inject(message, at, index);
+    if (requestId) this.signals.set(requestId, reply);
     this.unanswered++;
     return reply.finally(() => this.unanswered--);
   }
@@ -65,6 +69,8 @@ export class LiveMessages {
     const context: MessageContext = {
       ...injection,
       hold: (hold) => options.hold(index, hold),
+      acknowledge: () => answer.resolve({}),
+      overtaken: options.recorder.next((entry) => entry.type === 'message-answered' && !sameOccurrence(entry.at, at)),
       deliver: () => {
         const reply = this.deliver(message, at);
         answer.resolve(reply);

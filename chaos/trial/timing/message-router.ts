@@ -7,12 +7,13 @@ type SignalRequest = temporal.api.workflowservice.v1.ISignalWorkflowExecutionReq
 type UpdateRequest = temporal.api.workflowservice.v1.IUpdateWorkflowExecutionRequest;
 export type Reply = Partial<temporal.api.workflowservice.v1.IUpdateWorkflowExecutionResponse>;
 
-/** A signal or an update on its way from the suite's client. */
+/** A signal or an update on its way from the suite's client, or from one of its web servers. */
 export interface Message {
   type: 'signal' | 'update';
   name: string;
   /** The client asks again under the same id until an update has been accepted. */
   updateId?: string;
+  requestId?: string;
   send(): Promise<Reply>;
   sendCopy(): Promise<Reply>;
 }
@@ -34,7 +35,7 @@ function copyOf(update: UpdateRequest): UpdateRequest {
   return { ...update, request: { ...update.request, meta: { ...meta, updateId } } };
 }
 
-/** Hands the signals and updates of the suite's client to the trials that they are for, on any engine. */
+/** Hands the signals and updates of a connection to the trials that they are for, on any engine. */
 export class MessageRouter {
   readonly recipients = new Set<Recipient>();
 
@@ -49,6 +50,7 @@ export class MessageRouter {
           : this.route(request, {
               type: 'signal',
               name: request.signalName!,
+              requestId: request.requestId ?? undefined,
               send: () => signal(request),
               sendCopy: () => signal({ ...request, requestId: randomUUID() }),
             }),

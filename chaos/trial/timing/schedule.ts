@@ -1,28 +1,26 @@
 import { msToNumber } from '@temporalio/common';
 import type { Baseline } from '../../core/baseline.js';
 import { entriesOf } from '../../core/journal.js';
-import { sameAttempt, type Fault, type Plan, type Point } from '../../core/plan.js';
-import type { Recorder } from '../../core/recorder.js';
+import { sameAttempt, type Fault } from '../../core/plan.js';
 import { deferred, within, type Deferred } from '../../core/wait.js';
-import type { Held, Injection } from '../../faults/contexts.js';
+import type { Held } from '../../faults/contexts.js';
 import type { Suite } from '../../suite/suite.js';
 import type { LiveAttempt, Saga } from '../engine.js';
 import { Holds, type HoldOptions } from './holds.js';
+import { LiveChanges, type ChangesOptions } from './live-changes.js';
 import { LiveMessages } from './live-messages.js';
 import { LiveRuns } from './live-runs.js';
 
 /** An update is answered only when its handler ends. After this long, it is taken to have reached the engine. */
 const ARRIVAL_MS = 300;
 const LONGEST_GAP_MS = 3000;
+const FIRST_WEBHOOK_MS = 1500;
 
-export interface ScheduleOptions {
-  plan: Plan;
+export interface ScheduleOptions extends ChangesOptions {
   suite: Suite;
   baseline?: Baseline;
-  recorder: Recorder;
   attempts: LiveAttempt[];
   saga: Pick<Saga, 'clock' | 'hold'>;
-  injection(this: void, fault: number, at: Point): Injection;
 }
 
 /** The order of one trial's attempts, messages and timers, as far as its plan decides that. */
@@ -32,6 +30,7 @@ export class Schedule {
   readonly runs: LiveRuns;
   /** Set by whatever else has a say before an attempt begins. */
   beforeAttempt?: (attempt: LiveAttempt) => Promise<unknown> | undefined;
+  private readonly changes: LiveChanges;
   private paused = false;
   /** By fault: the attempt during which its message is to arrive. */
   private readonly reached = new Map<Fault, Deferred<LiveAttempt>>();
@@ -43,6 +42,7 @@ export class Schedule {
     const { workflowExecutionTimeout, workflowRunTimeout } = suite.start ?? {};
     const limits = [workflowExecutionTimeout, workflowRunTimeout].flatMap((ms) => (ms ? msToNumber(ms) : []));
     this.runs = new LiveRuns(recorder, () => this.clockMs);
+    this.changes = new LiveChanges(options);
     this.holds = new Holds({
       recorder,
       timersPassed: () => saga.clock.timersPassed,
@@ -56,7 +56,7 @@ export class Schedule {
         const fault = plan.faults[index]!;
         let reached: LiveAttempt | undefined;
         const unless = this.reached.get(fault)?.promise.then((attempt) => (reached = attempt));
-        const held = await this.holds.add({ ...hold, unless });
+        const held = await this.holds.add({ unless, ...hold });
         this.arrived.add(fault);
         return { ...held, reached: reached?.open ?? false };
       },
@@ -105,6 +105,7 @@ export class Schedule {
     if (!this.scheduledMs.has(attempt.info.scheduling))
       this.scheduledMs.set(attempt.info.scheduling, this.clockMs);
     if (edge === 'before') {
+      await this.changes.made;
       await this.beforeAttempt?.(attempt);
       await this.awaitEarlierHold(attempt);
     }
@@ -129,6 +130,18 @@ export class Schedule {
     return arriving || !isStill() || this.paused || this.holds.move(timerMs);
   }
 
+  /** For the engine, which has found the saga idle and holds nothing. Resolves to whether the next timer may fire. */
+  async mayPassTime(): Promise<boolean> {
+    const { suite, baseline, plan, recorder, attempts, saga } = this.options;
+    if (this.runs.timersWithin(Infinity) === 0) return true;
+    // A webhook from another process takes real time. Only a clean trial can show whether one comes.
+    if (suite.webServer && saga.clock.timersPassed <= (baseline?.messages?.timers ?? 0)) {
+      const isFirst = !baseline && plan.faults.length === 0;
+      if (isFirst ? recorder.quietMs < FIRST_WEBHOOK_MS : this.expectsMessage()) return false;
+    }
+    return attempts.some(({ open }) => open) || !(await this.changes.whileWaiting());
+  }
+
   /** A fault that follows a slow attempt in the plan is to land while that attempt is held. */
   private async awaitEarlierHold(attempt: LiveAttempt): Promise<void> {
     const { plan, recorder } = this.options;
@@ -140,11 +153,11 @@ export class Schedule {
     await this.hold(attempt, { first: true, unless });
   }
 
-  /** Only what `setup` has started can send a message unasked. */
+  /** Only a web server, or what `setup` has started, can send a message unasked. */
   private expectsMessage(): boolean {
     const { suite, baseline, recorder } = this.options;
     const usual = baseline?.messages;
-    if (!suite.setup || !usual || entriesOf(recorder, 'message').length >= usual.accepted) return false;
+    if (!(suite.setup ?? suite.webServer) || !usual || entriesOf(recorder, 'message').length >= usual.accepted) return false;
     return recorder.quietMs < Math.min(ARRIVAL_MS + 2 * usual.gapMs, LONGEST_GAP_MS);
   }
 }
