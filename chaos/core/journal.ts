@@ -41,6 +41,8 @@ export interface Offer {
   at: Point;
   mode?: string;
   sample?: string;
+  /** The status that the service gave. */
+  word?: string;
   /** It could land there in a retry. */
   onRetry?: true;
   /** The service usually answers before it is done, and may tell of the end in a message. */

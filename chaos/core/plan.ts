@@ -98,7 +98,12 @@ export const withoutDeploy = (plan: Plan): Plan => ({
 export const HEARTBEAT = 'heartbeat';
 
 /** The time in which the workflow waits for its nth timer. */
-export const timerPoint = (occurrence: number): Point => ({ event: 'timer', activity: 'wait', occurrence, attempt: 1 });
+export const timerPoint = (occurrence: number): Point => ({
+  event: 'timer',
+  activity: 'wait',
+  occurrence,
+  attempt: 1,
+});
 
 export function onEventPath({ event }: Pick<Point, 'event'>): boolean {
   return event === 'publish' || event === 'deliver';

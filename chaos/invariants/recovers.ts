@@ -45,7 +45,12 @@ function applies(journal: Journal): boolean {
   const lostMessage = journal.baseline?.outcome === 'completed' && waitedInVain(journal);
   const decisive = !lostMessage && accountOf(journal).faults.some((each) => each.decisive);
   return Boolean(
-    journal.baseline && !journal.isSecond && others.length === 0 && !fault?.outage && !decisive && hasFired(journal, 0),
+    journal.baseline &&
+    !journal.isSecond &&
+    others.length === 0 &&
+    !fault?.outage &&
+    !decisive &&
+    hasFired(journal, 0),
   );
 }
 

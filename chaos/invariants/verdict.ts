@@ -8,7 +8,10 @@ import { judge } from './judge.js';
 import { misled } from './stand-in-doubts.js';
 
 function reached(journal: Journal, index: number): boolean {
-  return entriesOn(journal, 'fault-struck', index).length > 0 && entriesOn(journal, 'fault-moot', index).length === 0;
+  return (
+    entriesOn(journal, 'fault-struck', index).length > 0 &&
+    entriesOn(journal, 'fault-moot', index).length === 0
+  );
 }
 
 /** A call that was made in place of the planned one, with one part of its path changed: an id not seen as one. */

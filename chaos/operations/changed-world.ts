@@ -34,7 +34,9 @@ export function fitToChange(
         (!order.includes(other) || order.indexOf(other) >= order.indexOf(step)),
     );
   const leftNothing = all.every(({ undos, standing }) => undos.length === 0 || standing.length === 0);
-  const bypassed = order.filter((step) => fellShort(step) && (leftNothing || wentOn(step))).map(({ name }) => name);
+  const bypassed = order
+    .filter((step) => fellShort(step) && (leftNothing || wentOn(step)))
+    .map(({ name }) => name);
 
   const things = Object.entries(baseline.things ?? {}).map(([name, own]) => {
     const optional = Object.entries(own).map(([thing, usual]) => [thing, { ...usual, least: 0 }] as const);
@@ -44,5 +46,8 @@ export function fitToChange(
     ...baseline.done.filter((name) => !bypassed.includes(name)),
     ...bypassed.flatMap((name) => steps.get(name)!.made.map(() => name)),
   ];
-  return { baseline: { ...baseline, done, things: Object.fromEntries(things), committed: undefined }, bypassed };
+  return {
+    baseline: { ...baseline, done, things: Object.fromEntries(things), committed: undefined },
+    bypassed,
+  };
 }

@@ -30,6 +30,8 @@ export interface Lane {
   faults: { place: number; fault: number }[];
   /** The invariants that broke here. */
   broke: string[];
+  /** It is of the second of two sagas. */
+  second?: true;
 }
 
 const EVENT_LANES = {
@@ -105,13 +107,23 @@ function emptyLanes(journal: Journal): Lane[] {
   });
 }
 
-/** What a saga did, a lane for each activity. `blamed` is the activity that a finding on this trial names. */
-export function lanesOf(
+/** The order of events, which two sagas of one trial share. */
+export interface Axis {
+  place: number;
+  open: Set<Bar>;
+}
+
+/**
+ * What a saga did, a lane for each activity. `blamed` is the activity that a finding on this trial names. It yields the
+ * time of each entry before it draws that, so that another saga's can be drawn in between.
+ */
+export function* drawLanes(
   journal: Journal,
   marks: Mark[],
   violations: Violation[],
   blamed: (violation: Violation) => string | undefined,
-): Lane[] {
+  axis: Axis,
+): Generator<number, Lane[]> {
   const activities = new Map(emptyLanes(journal).map((lane) => [lane.name, lane]));
   const events = new Map<string, Lane>();
   function eventLane(side: keyof typeof EVENT_LANES): Lane {
@@ -124,11 +136,11 @@ export function lanesOf(
     at.event ? eventLane(at.event) : activities.get(at.activity);
 
   const bars = new Map<string, Bar>();
-  const open = new Set<Bar>();
-  let place = 0;
-  const advance = (weight = BUSY): number => (place += open.size > 0 ? weight : IDLE);
+  const { open } = axis;
+  const advance = (weight = BUSY): number => (axis.place += open.size > 0 ? weight : IDLE);
 
   for (const [index, entry] of journal.entries.entries()) {
+    yield entry.ms;
     if (
       entry.type === 'attempt-started' ||
       entry.type === 'event' ||
@@ -168,7 +180,7 @@ export function lanesOf(
         const from = advance(IDLE);
         activities.get(step)?.bars.push({
           from,
-          to: (place += BUSY),
+          to: (axis.place += BUSY),
           attempt: 1,
           state: 'late',
           result: 'took effect late',
@@ -178,7 +190,7 @@ export function lanesOf(
     }
   }
   for (const { at, type } of marks) if (at) bars.get(attemptId(at))?.effects.push(type);
-  for (const bar of open) bar.to = place + BUSY;
+  for (const bar of bars.values()) if (open.delete(bar)) bar.to = axis.place + BUSY;
 
   for (const violation of violations.filter(({ followsFrom }) => !followsFrom)) {
     // A workflow task that keeps failing is no activity's doing, whichever one led up to it.

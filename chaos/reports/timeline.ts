@@ -31,7 +31,9 @@ export function timeline(journal: Journal, marks: Mark[]): Moment[] {
   const whereIs = (at: Point): string =>
     at.event
       ? isMessage(at)
-        ? at.event === 'timer' ? 'workflow' : 'messages'
+        ? at.event === 'timer'
+          ? 'workflow'
+          : 'messages'
         : 'events'
       : at.call && services.has(pointId(at))
         ? `${at.activity} → ${services.get(pointId(at))}`

@@ -3,10 +3,11 @@ import type { Journal } from '../core/journal.js';
 import { describePlan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import type { Violation } from '../core/verdict.js';
-import { marksOf } from '../operations/rows.js';
-import { lanesOf, type Lane } from './lanes.js';
+import { accountOf } from '../operations/account.js';
+import { lanesOf, momentsOf } from './both-sagas.js';
+import type { Lane } from './lanes.js';
 import { ledgerRows, type LedgerRow } from './ledger.js';
-import { timeline, type Moment } from './timeline.js';
+import type { Moment } from './timeline.js';
 
 const MOST_MOMENTS = 1000;
 const MOST_BARS = 100;
@@ -20,6 +21,8 @@ export interface TrialDetail {
   faults: { kind: string; text: string; fired: boolean; symptom?: string }[];
   lanes: Lane[];
   ledger: LedgerRow[];
+  /** How the saga that ran beside this one ended. */
+  second?: Pick<TrialDetail, 'outcome' | 'ledger'>;
   /** The suite reads no ledger, so the effects are those that the harness observed. */
   inferred: boolean;
   moments: Moment[];
@@ -34,12 +37,11 @@ function ends<T>(items: T[], most: number): T[] {
 
 export function trialDetail(trial: Trial, journal: Journal, findings: Finding[]): TrialDetail {
   const { id, outcome, workflowId, violations, faults, plan } = trial;
-  const effects = marksOf(journal);
   const blamed = ({ invariant, title }: Violation): string | undefined =>
     findings.find((each) => each.trials.includes(id) && each.invariant === invariant && each.title === title)
       ?.activity;
-  const lanes = lanesOf(journal, effects, violations, blamed);
-  const moments = timeline(journal, effects);
+  const lanes = lanesOf(journal, violations, blamed);
+  const moments = momentsOf(journal);
   const texts = describePlan(plan);
   return {
     outcome,
@@ -57,6 +59,10 @@ export function trialDetail(trial: Trial, journal: Journal, findings: Finding[])
       faults: ends(lane.faults, MOST_BARS),
     })),
     ledger: ledgerRows(journal),
+    second: journal.second && {
+      outcome: accountOf(journal.second).outcome,
+      ledger: ledgerRows(journal.second),
+    },
     inferred: !journal.effects || journal.repeated !== undefined,
     moments: ends(moments, MOST_MOMENTS).map((moment) =>
       moment.text.length > LONGEST_TEXT

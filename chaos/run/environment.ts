@@ -58,18 +58,13 @@ export async function startEnvironment(
   const stores = new SuiteStores(host, definition, true);
   const routed = messageRouter.wrap(router?.wrap(connection) ?? connection);
   // A web server's messages take the same way as the suite's own.
-  const address = definition.webServer ? await new ServiceProxy(routed, temporal.namespace).listen(host) : temporal.address;
+  const address = definition.webServer
+    ? await new ServiceProxy(routed, temporal.namespace).listen(host)
+    : temporal.address;
   const services = new ServiceNetwork({ ...servers, temporal: { ...temporal, address } });
 
   async function startServices(): Promise<Services> {
-    const world = await setUpWorld(
-      host,
-      servers,
-      routed,
-      suite,
-      stores,
-      services,
-    );
+    const world = await setUpWorld(host, servers, routed, suite, stores, services);
     hosts.push(...namedHosts(definition, [world.env, world.config], world));
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
     const standIns = await startStandIns(host, suite, world.env, options.standIns);

@@ -112,7 +112,13 @@ export async function searchSuite(
       await runNamed(run, runner, search, named);
       if (searching) await search.run();
       const read = [...search.known.values()].filter(({ plan }) => showsReplies(plan));
-      if (searching) coverage.notes.push(...serviceNotes(suite.definition, read.map((trial) => runner.journal(trial))));
+      if (searching)
+        coverage.notes.push(
+          ...serviceNotes(
+            suite.definition,
+            read.map((trial) => runner.journal(trial)),
+          ),
+        );
     }
   }
 

@@ -12,11 +12,14 @@ export function serviceNotes({ faults = {}, changes, invariants }: Suite, journa
     const names = namesOf(off);
     const where = `${names.slice(0, MOST_NAMED).join(', ')}${names.length > MOST_NAMED ? ' and more' : ''}`;
     return [
-      off.length > 0 && `${kind} could apply and is off at: ${where}. If the service can do that, turn it on in faults.`,
+      off.length > 0 &&
+        `${kind} could apply and is off at: ${where}. If the service can do that, turn it on in faults.`,
       faults[kind] && off.length === points.length && `${kind} is on, but found no point.`,
     ];
   });
   const unjudged =
-    changes && !invariants && 'With no invariants of its own, the suite does not judge what a saga does about its changes.';
+    changes &&
+    !invariants &&
+    'With no invariants of its own, the suite does not judge what a saga does about its changes.';
   return [...notes, unjudged].filter((note) => typeof note === 'string');
 }

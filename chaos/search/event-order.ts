@@ -49,7 +49,11 @@ function orderOf({ entries, plan, second }: Journal): string[] {
   const [meanwhile, after] = paused < 0 ? [others, []] : [others.slice(0, paused), others.slice(paused)];
   return [
     ...entries.flatMap((entry) =>
-      entry.type !== 'fault-struck' ? (nameOf(entry) ?? []) : entry.fault === index ? named(meanwhile) : changeOf(plan.faults[entry.fault]!),
+      entry.type !== 'fault-struck'
+        ? (nameOf(entry) ?? [])
+        : entry.fault === index
+          ? named(meanwhile)
+          : changeOf(plan.faults[entry.fault]!),
     ),
     ...named(after),
   ];

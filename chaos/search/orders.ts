@@ -114,16 +114,23 @@ function faultsInEither(journal: Journal, switches: Switches): Fault[][] {
   if (!second || plan.faults.length > 1) return [];
   const steps = (own: Journal): Point[] =>
     new Races(own).holdable.flatMap(({ at }) => (roleOf(own, at.activity) === 'step' ? at : []));
-  const lostReply = (at: Point): Fault[] => (switches.fail === false ? [] : [{ kind: 'fail', at, side: 'after' }]);
+  const lostReply = (at: Point): Fault[] =>
+    switches.fail === false ? [] : [{ kind: 'fail', at, side: 'after' }];
   const inSecond = (fault: Fault): Fault => ({ ...fault, second: true });
   // The step at which it paused fails after the first saga has built on its earlier ones.
-  if (meeting.until) return failure(second, meeting.until, switches).map((fault) => [meeting, inSecond(fault)]);
+  if (meeting.until)
+    return failure(second, meeting.until, switches).map((fault) => [meeting, inSecond(fault)]);
 
   const own = steps(journal);
   const held = entriesOf(journal, 'attempt-started').findIndex(({ at }) => sameAttempt(at, meeting.at));
-  const later = entriesOf(journal, 'attempt-started').slice(held).flatMap(({ at }) => (own.includes(at) ? at : []));
+  const later = entriesOf(journal, 'attempt-started')
+    .slice(held)
+    .flatMap(({ at }) => (own.includes(at) ? at : []));
   return [
-    ...later.flatMap((at) => [...lostReply(at), ...(sameAttempt(at, meeting.at) ? [] : failure(journal, at, switches))]),
+    ...later.flatMap((at) => [
+      ...lostReply(at),
+      ...(sameAttempt(at, meeting.at) ? [] : failure(journal, at, switches)),
+    ]),
     ...steps(second).flatMap((at) => [...lostReply(at), ...failure(second, at, switches)].map(inSecond)),
   ].map((fault) => [meeting, fault]);
 }
@@ -131,11 +138,19 @@ function faultsInEither(journal: Journal, switches: Switches): Fault[][] {
 /** An attempt that looks before it writes is retried, and its look does not show what it wrote. */
 function staleRetries(clean: Journal, switches: Switches): Fault[][] {
   const starts = entriesOf(clean, 'attempt-started');
-  const looks = entriesOf(clean, 'offer').filter(({ kind, at, onRetry }) => onRetry && wordsAt(switches[kind] ?? false, at));
+  const looks = entriesOf(clean, 'offer').filter(
+    ({ kind, at, onRetry }) => onRetry && wordsAt(switches[kind] ?? false, at),
+  );
   return someOfEach(looks).flatMap(({ kind, at }) => {
     const started = starts.find((each) => sameAttempt(each.at, at))!;
-    if (switches.fail === false || started.past || at.attempt >= (started.maximumAttempts ?? Infinity)) return [];
-    return [[{ kind: 'fail', at: started.at, side: 'after' }, { kind, at: { ...at, attempt: at.attempt + 1 } }]];
+    if (switches.fail === false || started.past || at.attempt >= (started.maximumAttempts ?? Infinity))
+      return [];
+    return [
+      [
+        { kind: 'fail', at: started.at, side: 'after' },
+        { kind, at: { ...at, attempt: at.attempt + 1 } },
+      ],
+    ];
   });
 }
 
@@ -143,7 +158,8 @@ function faultsAfter(journal: Journal, clean: Journal, switches: Switches): Faul
   const { faults } = journal.plan;
   if (faults.length === 0) return staleRetries(clean, switches);
   const [first, last] = [faults[0]!, faults.at(-1)!];
-  if (last.kind === 'second-saga') return [...(last.until ? [] : pauses(journal)), ...faultsInEither(journal, switches)];
+  if (last.kind === 'second-saga')
+    return [...(last.until ? [] : pauses(journal)), ...faultsInEither(journal, switches)];
   if (kindOf(first).target === 'message' && first.mode === LAST) return arrivals(journal, switches);
   if (faults.length > 1) return [];
   if (first.until) return slowHandler(journal, switches);

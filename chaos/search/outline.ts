@@ -111,7 +111,10 @@ const faultsOf = ({ attempts }: Operation): Fault[] => attempts.flatMap(({ fault
 
 /** It does more than fail a call or an attempt, so no other fault is of its class. */
 const isUnique = (fault: Fault): boolean =>
-  !isLocal(fault) || kindOf(fault).target === 'worker' || fault.kind === 'overlap' || 'service' in kindOf(fault);
+  !isLocal(fault) ||
+  kindOf(fault).target === 'worker' ||
+  fault.kind === 'overlap' ||
+  'service' in kindOf(fault);
 
 function formOf(operation: Operation, role: string): string {
   const { activity, attempts, workflowSaw } = operation;

@@ -13,10 +13,14 @@ export function serviceChances(journals: Journal[]): Map<string, Point[]> {
   return new Map(
     kinds.map(({ name, variants }) => [
       name,
-      [...places.filter((place) => variants(place).length > 0), ...retried.filter(({ kind }) => kind === name)].map(({ at }) => at),
+      [
+        ...places.filter((place) => variants(place).length > 0),
+        ...retried.filter(({ kind }) => kind === name),
+      ].map(({ at }) => at),
     ]),
   );
 }
 
 /** As a suite's `faults` names them. */
-export const namesOf = (points: Point[]): string[] => unique(points.map(({ call, activity }) => call ?? activity));
+export const namesOf = (points: Point[]): string[] =>
+  unique(points.map(({ call, activity }) => call ?? activity));

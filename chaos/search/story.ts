@@ -98,7 +98,9 @@ function moments(journal: Journal): Moment[] {
   );
   const answers = groupBy(entriesOf(journal, 'event-answered'), ({ at }) => schedulingOf(at));
   const protocols = new Map(entriesOf(journal, 'call').map(({ at, protocol }) => [pointId(at), protocol]));
-  const timed = isReordered(journal) || plan.faults.some(({ kind }) => ['message-duplicate', 'message-swap'].includes(kind));
+  const timed =
+    isReordered(journal) ||
+    plan.faults.some(({ kind }) => ['message-duplicate', 'message-swap'].includes(kind));
 
   function momentOf(entry: Entry): Moment | undefined {
     switch (entry.type) {

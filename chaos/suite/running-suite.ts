@@ -145,7 +145,9 @@ export class RunningSuite {
   async change(name: string, trial: string): Promise<boolean> {
     const { changes = {} } = this.definition;
     if (!Object.hasOwn(changes, name))
-      throw this.error(`changes has no "${name}", which a saved plan makes.${nearest(name, Object.keys(changes))}`);
+      throw this.error(
+        `changes has no "${name}", which a saved plan makes.${nearest(name, Object.keys(changes))}`,
+      );
     const change = (): unknown => changes[name]!(trial, this.world, sharedId(trial));
     return (await this.ask(`changes: "${name}"`, change)) !== false;
   }

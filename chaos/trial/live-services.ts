@@ -38,7 +38,8 @@ export interface ServiceWatch {
 
 /** The trials from which the default search takes its points: one with no fault, or one that sets off compensations. */
 export function showsReplies({ faults }: Plan): boolean {
-  const failsStep = ({ kind, side }: Fault): boolean => kind === 'refuse' || (kind === 'fail' && side === 'after');
+  const failsStep = ({ kind, side }: Fault): boolean =>
+    kind === 'refuse' || (kind === 'fail' && side === 'after');
   return faults.length <= 1 && faults.every(failsStep);
 }
 
@@ -54,7 +55,8 @@ export class LiveServices {
     this.surveys = suppliesPoints && showsReplies(plan);
     for (const [index, fault] of plan.faults.entries()) {
       const { service } = kindOf(fault);
-      if (service && !fault.second) this.players.set(index, service.play(fault, this.stage(fault.kind, fault.at)));
+      if (service && !fault.second)
+        this.players.set(index, service.play(fault, this.stage(fault.kind, fault.at)));
     }
   }
 

@@ -63,7 +63,13 @@ export class LiveTrial implements SagaObserver {
     const parts = { plan, recorder, attempts, saga, worker, injection, change };
     this.schedule = new Schedule({ ...parts, suite: suite.definition, baseline: baselines.get(plan.input) });
     const suppliesPoints = !options.load && !options.isSecond;
-    this.services = new LiveServices({ ...parts, id, suite: suite.definition, clock: this.schedule, suppliesPoints });
+    this.services = new LiveServices({
+      ...parts,
+      id,
+      suite: suite.definition,
+      clock: this.schedule,
+      suppliesPoints,
+    });
     this.heartbeats = new LiveHeartbeats(parts);
     this.injector = new Injector({
       ...options,

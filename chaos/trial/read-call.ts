@@ -32,5 +32,8 @@ export async function readCall(
   // Trials are compared by their journals, so a call that only some of them read must not show there.
   const log = read ? new ExchangeLog(trial.recorder, call.at, trial.schedule, foundKey) : undefined;
   const limits = intercept ? budget : undefined;
-  await call.intercept({ limits, fail, log, standIn, services, serving: watchRequest(trial, call) }, swallowed);
+  await call.intercept(
+    { limits, fail, log, standIn, services, serving: watchRequest(trial, call) },
+    swallowed,
+  );
 }

@@ -42,7 +42,9 @@ function changesIn(journal: Journal): AtRest<unknown>['changes'] {
   return faults
     .filter(({ kind, index }) => kind === 'world-change' && hasFired(journal, index))
     .map(({ mode, place }) => {
-      const since = operations.filter(({ attempts }) => attempts.every(({ ran }) => !ran || ran.place > place));
+      const since = operations.filter(({ attempts }) =>
+        attempts.every(({ ran }) => !ran || ran.place > place),
+      );
       return { name: mode!, before: since.map(({ activity }) => activity) };
     });
 }
@@ -65,7 +67,13 @@ export async function askOwnInvariants(read: [LiveTrial, Journal][], shared: str
     }));
     for (const invariant of Object.keys(options.suite.definition.invariants ?? {})) {
       if (broken.has(invariant)) continue;
-      const message = await options.suite.violation(invariant, { ...sagas[index]!, shared, sagas, messages, changes });
+      const message = await options.suite.violation(invariant, {
+        ...sagas[index]!,
+        shared,
+        sagas,
+        messages,
+        changes,
+      });
       if (message === undefined) continue;
       broken.add(invariant);
       recorder.add({ type: 'own-invariant-failed', invariant, message });

@@ -107,7 +107,12 @@ async function execute(
   };
   const shared = sharedId(options.id);
   const beside = secondPlan(plan);
-  const secondOptions: TrialOptions | undefined = beside && { ...options, id: secondId, plan: beside, isSecond: true };
+  const secondOptions: TrialOptions | undefined = beside && {
+    ...options,
+    id: secondId,
+    plan: beside,
+    isSecond: true,
+  };
   // Both inputs are made before either saga starts, as each may set up the data that they share.
   const requestOf: typeof sagaRequest = (...given) =>
     stores?.prepare(given[0], () => sagaRequest(...given)) ?? sagaRequest(...given);

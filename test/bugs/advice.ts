@@ -41,4 +41,10 @@ export const ADVICE = {
   'started-twice': [/lets the same id start a new run/, 'steps.charge('],
   'undo-restores-snapshot': [/writes back what its step had read/, 'undos.'],
   'check-then-reserve': [/acts later on what it read/, 'steps.reserve('],
+  'pending-taken-as-done': [/answered "pending", and the saga took that for done/, 'undos.refund('],
+  'partial-batch-ignored': [/listed one entry as failed\. That entry never reached/, 'steps.invite('],
+  'stale-read-decides': [/lagged behind a write.* Do not look before you write/, 'steps.openAccount('],
+  'strict-reply-parser': [/a field that the code does not know/, 'steps.readAddress('],
+  'older-webhook-wins': [/took the last to arrive for the newest/, 'shippingByLastWebhook'],
+  'stale-after-timer': [/"the customer moves" happened.* Read it again/, 'preorderToOldAddress'],
 };

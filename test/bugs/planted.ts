@@ -19,6 +19,8 @@ const secondSaga = (activity) => ({
   mode: 'success',
 });
 
+const REFUNDED = JSON.stringify({ status: 200, document: { status: 'succeeded' } });
+
 /**
  * Each planted bug, what it breaks, and one plan that shows it. Two of them look the same under that plan, and have
  * a second one from which the advice tells them apart, as it does in a whole search.
@@ -87,6 +89,46 @@ export const PLANTED = [
   ],
   ['undo-restores-snapshot', ['conserved'], [refuse('charge'), secondSaga('release')]],
   ['check-then-reserve', ['conserved'], [secondSaga('reserve')]],
+  [
+    'pending-taken-as-done',
+    ['atomic', 'honest'],
+    [
+      refuse('ship'),
+      { kind: 'pending-reply', at: point('refund', 'POST /refunds'), mode: 'fails', sample: REFUNDED },
+    ],
+  ],
+  [
+    'partial-batch-ignored',
+    ['atomic', 'honest'],
+    [
+      {
+        kind: 'partial-batch',
+        at: point('invite', 'POST /invitations'),
+        mode: 'last',
+        sample: 'invitations',
+      },
+    ],
+  ],
+  [
+    'stale-read-decides',
+    ['once'],
+    [{ kind: 'stale-read', at: { ...point('hasAccount', 'POST /accounts/search'), occurrence: 2 } }],
+  ],
+  [
+    'strict-reply-parser',
+    ['recovers'],
+    [{ kind: 'added-field', at: point('readAddress', 'POST /customers/read') }],
+  ],
+  [
+    'older-webhook-wins',
+    ['recovers'],
+    [{ kind: 'message-swap', at: event('signal', 'payment'), mode: 'late' }],
+  ],
+  [
+    'stale-after-timer',
+    ['current'],
+    [{ kind: 'world-change', at: event('timer', 'wait'), mode: 'the customer moves' }],
+  ],
 ].map(([name, invariants, faults, contrast]) => ({
   name,
   suite: `bugs/${name}`,

@@ -8,7 +8,7 @@ import { isModelCall } from '../../protocols/model/model-call.js';
 import { bytesOf, documentOf, fieldsIn, openReply, valuesIn, type Fields } from './documents.js';
 import type { Asked, ServiceFault, Stage } from './service-fault.js';
 
-export const ADDED = 'added_by_saga_chaos';
+const ADDED = 'added_by_saga_chaos';
 
 const FIELD_NAME = /^[_$@]*[a-z]\w*$/i;
 /** With a value of its neighbours' type, the field does no harm in an object that is a map after all. */
@@ -70,7 +70,8 @@ export const addedField: ServiceFault = {
   name: 'added-field',
   description: 'A service is deployed with one more field in its reply, and keeps it from then on.',
   universal: true,
-  offers: (call, stage) => (withField(call, call.reply) && !isStored(call.reply, stage) ? [{ at: call.at }] : []),
+  offers: (call, stage) =>
+    withField(call, call.reply) && !isStored(call.reply, stage) ? [{ at: call.at }] : [],
   play({ at }) {
     let deployed = false;
     return {

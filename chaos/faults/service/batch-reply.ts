@@ -48,7 +48,9 @@ export function reportIn(wrapped: Fields, count: number, { field }: ReplyWords):
   const failures = fields.find(
     (each) => (field ? each.name === field : FAILURES.test(each.name)) && isEmpty(valueOf(each)),
   );
-  const lists = fields.filter((each) => (valueOf(each) as unknown[] | null)?.length === count && Array.isArray(valueOf(each)));
+  const lists = fields.filter(
+    (each) => (valueOf(each) as unknown[] | null)?.length === count && Array.isArray(valueOf(each)),
+  );
   const results = lists.find(hasVerdicts) ?? lists[0];
   const totals = fields.filter(
     (each) => FAILURES.test(each.name) && (valueOf(each) === 0 || valueOf(each) === false),
@@ -76,7 +78,13 @@ function failedResult(result: Fields, failing: Failing, words: ReplyWords): Fiel
   });
   const isCapitalised = /^[A-Z]/.test(Object.keys(result)[0] ?? '');
   const reason = isCapitalised
-    ? { Code: 'InternalFailure', Message: MESSAGE, ErrorCode: 'InternalFailure', ErrorMessage: MESSAGE, SenderFault: false }
+    ? {
+        Code: 'InternalFailure',
+        Message: MESSAGE,
+        ErrorCode: 'InternalFailure',
+        ErrorMessage: MESSAGE,
+        SenderFault: false,
+      }
     : { error: MESSAGE };
   return { ...reason, ...Object.fromEntries(own.filter(([, value]) => value !== undefined)) };
 }
@@ -87,7 +95,8 @@ function listing({ failures, results }: Report, failing: Failing, words: ReplyWo
   const { listed = /unprocessed/i.test(failures!.name) ? 'entry' : undefined } = words;
   if (listed) return listed === 'index' ? index : listed === 'entry' ? entry : (entry as Fields)[listed];
   const [result] = results ? (valueOf(results) as unknown[]) : [];
-  if (isRecord(result)) return { ...(isRecord(entry) && entry), index, ...failedResult(result, failing, words) };
+  if (isRecord(result))
+    return { ...(isRecord(entry) && entry), index, ...failedResult(result, failing, words) };
   return counterpart(result, failing) ?? (isRecord(entry) ? { ...entry, index, error: MESSAGE } : entry);
 }
 
@@ -112,8 +121,14 @@ export function reportFailure(report: Report, failing: Failing, words: ReplyWord
 /** One report from those on two parts of a batch. */
 export function joined(first: unknown, second: unknown, name = ''): unknown {
   if (Array.isArray(first) && Array.isArray(second)) return [first, second].flat();
-  if (typeof first === 'number' && typeof second === 'number' && (SUCCESSES.test(name) || /count|total/i.test(name)))
+  if (
+    typeof first === 'number' &&
+    typeof second === 'number' &&
+    (SUCCESSES.test(name) || /count|total/i.test(name))
+  )
     return first + second;
   if (!isRecord(first) || !isRecord(second)) return first;
-  return Object.fromEntries(Object.entries(first).map(([key, each]) => [key, joined(each, second[key], key)]));
+  return Object.fromEntries(
+    Object.entries(first).map(([key, each]) => [key, joined(each, second[key], key)]),
+  );
 }

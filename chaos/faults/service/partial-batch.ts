@@ -38,7 +38,7 @@ function batchesIn(request: Request): List[] {
 }
 
 /** The name of the request's list that the reply reports on. */
-export function batchOf(request: Request, reply: Reply, words: ReplyWords): string | undefined {
+function batchOf(request: Request, reply: Reply, words: ReplyWords): string | undefined {
   const reported = batchesIn(request).flatMap(({ name, entries }) => {
     const report = reportIn({ document: openReply(reply) }, entries.length, words);
     return report ? { name, report } : [];
@@ -55,8 +55,11 @@ function holds(values: string[], entry: unknown): boolean {
 
 /** A service that failed a part of a request has not settled its key. */
 function underNewKey({ path, headers }: Request, key: string): Pick<Request, 'path' | 'headers'> {
-  const renew = (value: string): string => value.replace(key, `${key.slice(0, -1)}${key.endsWith('0') ? 1 : 0}`);
-  const own = Object.entries(headers).map(([name, value]) => [name, value === key ? renew(key) : value] as const);
+  const renew = (value: string): string =>
+    value.replace(key, `${key.slice(0, -1)}${key.endsWith('0') ? 1 : 0}`);
+  const own = Object.entries(headers).map(
+    ([name, value]) => [name, value === key ? renew(key) : value] as const,
+  );
   return { path: path.replace(/\?.*/, renew), headers: Object.fromEntries(own) };
 }
 
@@ -82,7 +85,11 @@ export const partialBatch: ServiceFault = {
         // The service takes all or nothing, as when a total has to add up.
         if (reply.status >= 400) await call.forward({});
         if (!report) return undefined;
-        reportFailure(report, { entry: batch.entries[index], index, other: kept[0], list: batch.name }, words);
+        reportFailure(
+          report,
+          { entry: batch.entries[index], index, other: kept[0], list: batch.name },
+          words,
+        );
         lacking = { write: call, batch, index, reply };
         const symptom = `entry ${index + 1} of ${batch.entries.length} was withheld, and reported as failed`;
         return { ...reply, body: bytesOf(wrapped.document), wellFormed: true, batch: 'part', symptom };
@@ -100,11 +107,15 @@ export const partialBatch: ServiceFault = {
         const isWhole = batch.entries.every((each) => holds(values, each));
         // A service answers that from its record of the key, or refuses it.
         if (isRepeat && !isWhole) return undefined;
-        const reply = await call.forward(isRepeat ? { ...underNewKey(call, key), body: batch.bodyWith([entry]) } : {});
+        const reply = await call.forward(
+          isRepeat ? { ...underNewKey(call, key), body: batch.bodyWith([entry]) } : {},
+        );
         if (reply.status >= 300) return undefined;
         lacking = undefined;
         const parts = [documentOf(earlier), documentOf(reply)];
-        const body = isRepeat ? bytesOf(index === 0 ? joined(parts[1], parts[0]) : joined(parts[0], parts[1])) : reply.body;
+        const body = isRepeat
+          ? bytesOf(index === 0 ? joined(parts[1], parts[0]) : joined(parts[0], parts[1]))
+          : reply.body;
         const symptom = 'the entry was sent again';
         return { ...reply, body, wellFormed: true, batch: isWhole && !isRepeat ? 'whole' : 'rest', symptom };
       },

@@ -5,19 +5,31 @@ import type { Reply, Request, RewrittenReply } from '../../protocols/http/exchan
 import { looksLikeId, segmentsOf } from '../../protocols/http/http.js';
 import { findKey } from '../../protocols/http/idempotency-key.js';
 import { ENVELOPES } from '../../protocols/http/made-ids.js';
-import { bytesOf, casedLike, fieldsIn, idsIn, madeId, mentions, namesStatus, openReply } from './documents.js';
+import {
+  bytesOf,
+  casedLike,
+  fieldsIn,
+  idsIn,
+  madeId,
+  mentions,
+  namesStatus,
+  openReply,
+} from './documents.js';
 import { replyFrom, sampleOf } from './sample.js';
 import type { Asked, ServiceCall, ServiceFault } from './service-fault.js';
 
 /** The mode in which the write never happens. In the other it does, and only the news of that is late. */
 export const FAILS = 'fails';
 
-const UNDER_WAY = /^(pending|processing|queued|accepted|submitted|running|in.?progress)$/i;
+export const UNDER_WAY = /^(pending|processing|queued|accepted|submitted|running|in.?progress)$/i;
 /** A flag such as `paid` says the same as the status does, and has to agree with it. */
 const DONE_FLAG = /^(is_?)?(?!accepted|queued|received|created|enabled)[a-z]*(ed|paid|done|complete)$/i;
 
 /** The status of the reply's own subject, and not that of something which it only refers to. */
-export function statusIn(document: unknown, { field }: ReplyWords = {}): ReturnType<typeof fieldsIn>[0] | undefined {
+export function statusIn(
+  document: unknown,
+  { field }: ReplyWords = {},
+): ReturnType<typeof fieldsIn>[0] | undefined {
   const isWrapper = (name: string): boolean =>
     ENVELOPES.includes(name) || (isRecord(document) && Object.keys(document).length === 1);
   const found = fieldsIn(document).filter(
@@ -25,7 +37,9 @@ export function statusIn(document: unknown, { field }: ReplyWords = {}): ReturnT
       typeof holder[name] === 'string' &&
       (field
         ? name === field
-        : namesStatus(name) && (path.length === 1 || isWrapper(path[0]!)) && /^[a-z][\w -]+$/i.test(holder[name])),
+        : namesStatus(name) &&
+          (path.length === 1 || isWrapper(path[0]!)) &&
+          /^[a-z][\w -]+$/i.test(holder[name])),
   );
   // An envelope's own status is about the call.
   const inner = found.filter(({ path }) => ENVELOPES.includes(path[0]!));
@@ -39,10 +53,17 @@ function saying(reply: Reply, state: 'pending' | 'failed', words: ReplyWords): R
   if (!status) return undefined;
   const { holder, name } = status;
   const usual = holder[name] as string;
-  const word = words[state] ?? (state === 'pending' && UNDER_WAY.test(usual) ? usual : casedLike(usual, state));
+  const word =
+    words[state] ?? (state === 'pending' && UNDER_WAY.test(usual) ? usual : casedLike(usual, state));
   holder[name] = word;
-  for (const flag of Object.keys(holder)) if (holder[flag] === true && DONE_FLAG.test(flag)) holder[flag] = false;
-  return { ...reply, body: bytesOf(document), wellFormed: true, symptom: `the reply's ${name} was "${word}"` };
+  for (const flag of Object.keys(holder))
+    if (holder[flag] === true && DONE_FLAG.test(flag)) holder[flag] = false;
+  return {
+    ...reply,
+    body: bytesOf(document),
+    wellFormed: true,
+    symptom: `the reply's ${name} was "${word}"`,
+  };
 }
 
 const keyOf = (request: Request): string | null => findKey(request.headers, request.path, bodyData(request));
@@ -52,7 +73,10 @@ function looksUp(read: Asked, write: Asked): boolean {
   const [own, written] = [segmentsOf(read.path), segmentsOf(write.path)];
   const collection = written.slice(0, written.findLastIndex((segment) => !looksLikeId(segment)) + 1);
   const known = [...idsIn(write), keyOf(write)];
-  return collection.every((segment, index) => own[index] === segment) && idsIn(read).every((id) => known.includes(id));
+  return (
+    collection.every((segment, index) => own[index] === segment) &&
+    idsIn(read).every((id) => known.includes(id))
+  );
 }
 
 export const pendingReply: ServiceFault = {
@@ -63,7 +87,7 @@ export const pendingReply: ServiceFault = {
     const status = call.reads ? undefined : statusIn(openReply(call.reply), words);
     if (!status) return [];
     const word = status.holder[status.name] as string;
-    const fails = { at: call.at, mode: FAILS, sample: sampleOf(call, trial) };
+    const fails = { at: call.at, word, mode: FAILS, sample: sampleOf(call, trial) };
     const isUnderWay = call.reply.status === 202 || word === words.pending || UNDER_WAY.test(word);
     return isUnderWay ? [{ ...fails, mayAwaitMessage: true }] : [fails, { at: call.at, mode: 'succeeds' }];
   },
@@ -84,7 +108,10 @@ export const pendingReply: ServiceFault = {
     return {
       async atPoint(call) {
         const own = withheld ? undefined : await call.forward();
-        made = { write: call, ...(own ? { reply: own, id: madeId(call, own) } : replyFrom(sample!, call, trial)) };
+        made = {
+          write: call,
+          ...(own ? { reply: own, id: madeId(call, own) } : replyFrom(sample!, call, trial)),
+        };
         const pending = saying(made.reply, 'pending', words);
         if (!pending) made = undefined;
         return pending && { ...pending, wellFormed: !withheld };

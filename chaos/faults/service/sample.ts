@@ -60,10 +60,13 @@ export function replyFrom(text: string, call: Asked, trial: string): { reply: Re
   const sent = valuesIn(call);
   const id = sample.id && another(sample.id);
   const renamed = (value: string): string =>
-    value.replace(/[^/?&=]+/g, (part) => (part.replace('\0#', '') === sample.id ? part.replace(sample.id, id!) : part));
+    value.replace(/[^/?&=]+/g, (part) =>
+      part.replace('\0#', '') === sample.id ? part.replace(sample.id, id!) : part,
+    );
   const document = mapValues(sample.document, (value, name) => {
     // A small number is as likely a quantity.
-    if (typeof value === 'number') return String(value) === sample.id && /id$/i.test(name) ? Number(id) : value;
+    if (typeof value === 'number')
+      return String(value) === sample.id && /id$/i.test(name) ? Number(id) : value;
     if (typeof value !== 'string') return value;
     return sent.get(/^\{sent (.*)\}$/.exec(value)?.[1] ?? '') ?? renamed(value);
   });

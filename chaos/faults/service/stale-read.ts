@@ -16,7 +16,8 @@ const MOST_LAG_MS = 60_000;
 const isSameRead = (one: Asked, other: Asked): boolean =>
   one.reads && one.origin === other.origin && one.path === other.path && one.body.equals(other.body);
 
-const differs = (one: Reply, other: Reply): boolean => one.status !== other.status || !one.body.equals(other.body);
+const differs = (one: Reply, other: Reply): boolean =>
+  one.status !== other.status || !one.body.equals(other.body);
 
 /** The writes that a read may not show yet, the latest first. */
 function recentWrites(read: Asked, earlier: readonly Answered[]): Answered[] {
@@ -33,8 +34,11 @@ function without(read: Answered, write: Answered): Reply | undefined {
   if (segmentsOf(read.path).includes(id)) return jsonReply(404, 'Not found');
   const wrapped = { document: openReply(read.reply) };
   const isIt = (each: unknown): boolean =>
-    isRecord(each) && leavesOf(each).some(([path, value]) => value === id && /id$/i.test(path.join('.')) && path.length === 1);
-  const list = fieldsIn(wrapped).find(({ holder, name }) => Array.isArray(holder[name]) && holder[name].some(isIt));
+    isRecord(each) &&
+    leavesOf(each).some(([path, value]) => value === id && /id$/i.test(path.join('.')) && path.length === 1);
+  const list = fieldsIn(wrapped).find(
+    ({ holder, name }) => Array.isArray(holder[name]) && holder[name].some(isIt),
+  );
   if (!list) return undefined;
   const { holder, name } = list;
   const all = holder[name] as unknown[];
@@ -46,10 +50,15 @@ function without(read: Answered, write: Answered): Reply | undefined {
 }
 
 /** What the read gave before the latest write that changed its answer. `ahead` has what it gave just before a write. */
-function staleReply(read: Answered, earlier: readonly Answered[], ahead?: Map<Asked['at'], Reply>): Reply | undefined {
+function staleReply(
+  read: Answered,
+  earlier: readonly Answered[],
+  ahead?: Map<Asked['at'], Reply>,
+): Reply | undefined {
   for (const write of recentWrites(read, earlier)) {
     const before =
-      ahead?.get(write.at) ?? earlier.slice(0, earlier.indexOf(write)).findLast((each) => isSameRead(each, read))?.reply;
+      ahead?.get(write.at) ??
+      earlier.slice(0, earlier.indexOf(write)).findLast((each) => isSameRead(each, read))?.reply;
     const stale = before && before.status < 500 ? before : without(read, write);
     if (stale && differs(stale, read.reply)) return stale;
   }
@@ -59,7 +68,8 @@ function staleReply(read: Answered, earlier: readonly Answered[], ahead?: Map<As
 function canReadAhead(read: Answered, earlier: readonly Answered[]): boolean {
   const collection = (call: Asked): string | undefined => segmentsOf(call.path)[0];
   const bearsOn = (write: Answered): boolean =>
-    collection(write) === collection(read) || idsIn(read).some((id) => [...valuesIn(write).values()].includes(id));
+    collection(write) === collection(read) ||
+    idsIn(read).some((id) => [...valuesIn(write).values()].includes(id));
   return (
     read.method === 'GET' &&
     !Object.keys(queryOf(read.path)).some(suggestsSecret) &&
@@ -75,7 +85,9 @@ export const staleRead: ServiceFault = {
     const { at } = call;
     if (!call.reads) {
       // An attempt that looks before it writes reads after that write when it is retried.
-      const look = earlier.findLast((each) => each.reads && each.origin === call.origin && sameAttempt(each.at, at));
+      const look = earlier.findLast(
+        (each) => each.reads && each.origin === call.origin && sameAttempt(each.at, at),
+      );
       return look ? [{ at: look.at, onRetry: true }] : [];
     }
     if (staleReply(call, earlier)) return [{ at }];
@@ -94,8 +106,12 @@ export const staleRead: ServiceFault = {
       },
       async elsewhere(call) {
         if (!path || struck || call.reads) return undefined;
-        const headers = Object.fromEntries(Object.entries(call.headers).filter(([name]) => !/^(content|if)-|idempoten/.test(name)));
-        const reply = await call.aside({ method: 'GET', path, headers, body: Buffer.alloc(0) }).catch(() => undefined);
+        const headers = Object.fromEntries(
+          Object.entries(call.headers).filter(([name]) => !/^(content|if)-|idempoten/.test(name)),
+        );
+        const reply = await call
+          .aside({ method: 'GET', path, headers, body: Buffer.alloc(0) })
+          .catch(() => undefined);
         // Any other refusal is about the harness's request, and not about the data.
         if (reply && (reply.status < 300 || reply.status === 404)) ahead.set(call.at, reply);
         return undefined;

@@ -9,7 +9,8 @@ export const messageSwap: FaultKind = {
   name: 'message-swap',
   description: 'Two messages arrive in the wrong order, although their sender awaited each.',
   target: 'message',
-  variants: ({ type, followed }) => (type === 'signal' && followed ? [{ mode: AT_ONCE }, { mode: 'late' }] : []),
+  variants: ({ type, followed }) =>
+    type === 'signal' && followed ? [{ mode: AT_ONCE }, { mode: 'late' }] : [],
   optIn: () => true,
   async inject(context) {
     const { overtaken } = context;

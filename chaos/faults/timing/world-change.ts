@@ -3,7 +3,8 @@ import type { FaultKind } from '../fault-kind.js';
 /** Its mode is the name of one of the suite's changes. No code can close the gap inside an attempt, so it never lands there. */
 export const worldChange: FaultKind = {
   name: 'world-change',
-  description: 'Something outside the saga changes, as the suite describes, before an attempt or during a timer.',
+  description:
+    'Something outside the saga changes, as the suite describes, before an attempt or during a timer.',
   target: 'world',
   variants({ type, changes = [] }) {
     if (type === 'timer') return changes.map((mode) => ({ mode }));

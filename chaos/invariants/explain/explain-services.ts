@@ -66,5 +66,7 @@ const UNRELATED = ['no-leak', 'replays', 'ordered'];
 
 export function serviceAdvice(journal: Journal, invariant: string): Advice | undefined {
   const fault = struck(journal).findLast(({ kind }) => kind in ADVISERS);
-  return fault && !UNRELATED.includes(invariant) ? ADVISERS[fault.kind]!(fault, journal, invariant) : undefined;
+  return fault && !UNRELATED.includes(invariant)
+    ? ADVISERS[fault.kind]!(fault, journal, invariant)
+    : undefined;
 }

@@ -39,7 +39,9 @@ function undidTheOthers(loser: Journal, owner: Journal): Advice | undefined {
 function twoSagas(journal: Journal): Advice {
   const ownership = undidTheOthers(journal, journal.second!) ?? undidTheOthers(journal.second!, journal);
   if (ownership) return ownership;
-  const failed = [journal, journal.second!].find((each) => faultOf(each, 'refuse', 'fail') && compensationsOf(each).length > 0);
+  const failed = [journal, journal.second!].find(
+    (each) => faultOf(each, 'refuse', 'fail') && compensationsOf(each).length > 0,
+  );
   return failed
     ? {
         why: `The ${failed === journal ? 'second' : 'first'} saga changed the shared data before ${inWords(compensationsOf(failed))} ran. A compensation that writes back what its step had read wipes such a change out.`,

@@ -180,11 +180,16 @@ export async function intercept(
 
   async function aside({ headers, ...own }: Request): Promise<Reply> {
     const response = await dispatcher.request({ ...upstream, ...own, headers: { ...headers, host } });
-    return { status: response.statusCode, headers: endToEnd(response.headers), body: await buffer(response.body) };
+    return {
+      status: response.statusCode,
+      headers: endToEnd(response.headers),
+      body: await buffer(response.body),
+    };
   }
 
   let forwarded: Promise<Reply> | undefined;
-  const forward: Exchange['forward'] = (changes) => (forwarded = (!changes && forwarded) || ask(false, changes));
+  const forward: Exchange['forward'] = (changes) =>
+    (forwarded = (!changes && forwarded) || ask(false, changes));
   const rewritten = await rewrite?.({ ...request(), forward, aside });
   await (forwarded ?? (rewritten ? answered?.() : ask(true)));
   if (partial && forwarded && !rewritten) outgoing.destroy();

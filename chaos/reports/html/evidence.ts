@@ -24,15 +24,19 @@ function faultList({ faults }: TrialDetail, terms: Terms): Markup {
   return markup`<ol class="faults" aria-label="Faults">${items}</ol>`;
 }
 
-function ledgerTable({ ledger, outcome }: TrialDetail, terms: Terms): Markup {
-  const ending = markup`<p>The saga's outcome was <b>${outcome}</b>. <span class="note">${terms.meaning('outcome', outcome)}</span></p>`;
+function ledgerTable(
+  { ledger, outcome }: Pick<TrialDetail, 'ledger' | 'outcome'>,
+  terms: Terms,
+  saga = 'saga',
+): Markup {
+  const ending = markup`<p>The ${saga}'s outcome was <b>${outcome}</b>. <span class="note">${terms.meaning('outcome', outcome)}</span></p>`;
   if (ledger.length === 0)
     return markup`${ending}<p class="note">What it left in the services was not read.</p>`;
   const rows = ledger.map(
     ({ name, expected, observed, differs }) =>
       markup`<tr><th scope="row">${name}</th><td data-label="Expected">${expected}</td><td data-label="Observed">${observed} ${differs && markup`<span class="badge violated">✗ differs</span>`}</td></tr>`,
   );
-  return markup`${ending}${table('Ledger', ['Step', 'Expected', 'Observed'], rows, 'stacked')}`;
+  return markup`${ending}${table(saga === 'saga' ? 'Ledger' : `Ledger of the ${saga}`, ['Step', 'Expected', 'Observed'], rows, 'stacked')}`;
 }
 
 function timelineTable({ moments, omitted, inferred }: TrialDetail): Markup {
@@ -53,8 +57,8 @@ ${!inferred && markup`<p class="note">A ledger has no times, so each of its rows
 /** What was seen in one trial, under headings of the given level. */
 export function evidence(detail: TrialDetail, terms: Terms, level: 2 | 4, open: boolean): Markup {
   const heading = (text: string): Markup => markup`<h${level} class="part">${text}</h${level}>`;
-  return markup`${heading('What the saga did')}${lanesView(detail)}
+  return markup`${heading(detail.second ? 'What the two sagas did' : 'What the saga did')}${lanesView(detail)}
 ${heading('The faults that were injected')}${faultList(detail, terms)}
-${heading(detail.inferred ? 'What was left, as far as it was seen' : 'What was left in the services')}${ledgerTable(detail, terms)}
+${heading(detail.inferred ? 'What was left, as far as it was seen' : 'What was left in the services')}${ledgerTable(detail, terms)}${detail.second && ledgerTable(detail.second, terms, 'second saga')}
 <details ${open && 'open'}><summary>Timeline, call by call</summary>${timelineTable(detail)}</details>`;
 }

@@ -70,14 +70,17 @@ export function lanesView({ lanes, faults, violations, omitted }: TrialDetail): 
     ...lane.faults.map(({ place }) => place),
   ]);
   const end = Math.max(24, ...places) + 1;
-  const rows = lanes.map((lane) => {
+  const row = (lane: Lane): Markup => {
     const { name, role, undoes, bars, broke } = lane;
     const about = role === 'compensation' ? `undoes ${undoes.join(', ')}` : ROLES[role];
     return markup`<li class="lane ${role}${broke.length > 0 && ' broke'}"><div><b>${name}</b> <span class="note">${about}</span>
 ${broke.length > 0 && markup`<span class="badge violated">✗ breaks ${broke.map((name) => `“${name}”`).join(', ')}</span>`}</div>
 ${bars.length > 0 ? track(lane, faults, (place) => (100 * place) / end) : markup`<p class="note">${role === 'events' ? 'none was seen' : 'never ran'}</p>`}</li>`;
-  });
-  return markup`<ul class="lanes" aria-label="Lanes">${rows}</ul>${LEGEND}
+  };
+  const list = (label: string, own: Lane[]): Markup =>
+    markup`<ul class="lanes" aria-label="${label}">${own.map(row)}</ul>`;
+  const [first, second] = [lanes.filter((lane) => !lane.second), lanes.filter((lane) => lane.second)];
+  return markup`${list('Lanes', first)}${second.length > 0 && markup`<p>The second saga, in the same order of events:</p>${list('Lanes of the second saga', second)}`}${LEGEND}
 ${violations.length > 0 && lanes.every(({ broke }) => broke.length === 0) && markup`<p>No step is marked, because the saga as a whole broke the invariant.</p>`}
 ${omitted.bars > 0 && markup`<p class="note">${omitted.bars} attempts in the middle are not drawn.</p>`}`;
 }

@@ -70,7 +70,9 @@ export class LiveMessages {
       ...injection,
       hold: (hold) => options.hold(index, hold),
       acknowledge: () => answer.resolve({}),
-      overtaken: options.recorder.next((entry) => entry.type === 'message-answered' && !sameOccurrence(entry.at, at)),
+      overtaken: options.recorder.next(
+        (entry) => entry.type === 'message-answered' && !sameOccurrence(entry.at, at),
+      ),
       deliver: () => {
         const reply = this.deliver(message, at);
         answer.resolve(reply);

@@ -157,7 +157,12 @@ export class Schedule {
   private expectsMessage(): boolean {
     const { suite, baseline, recorder } = this.options;
     const usual = baseline?.messages;
-    if (!(suite.setup ?? suite.webServer) || !usual || entriesOf(recorder, 'message').length >= usual.accepted) return false;
+    if (
+      !(suite.setup ?? suite.webServer) ||
+      !usual ||
+      entriesOf(recorder, 'message').length >= usual.accepted
+    )
+      return false;
     return recorder.quietMs < Math.min(ARRIVAL_MS + 2 * usual.gapMs, LONGEST_GAP_MS);
   }
 }

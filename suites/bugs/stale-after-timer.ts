@@ -1,0 +1,15 @@
+import { defineSuite } from '../../chaos/index.js';
+import { serviceSuite } from './services/service-suite.js';
+
+// The address is read a month before the parcel is sent to it.
+export default defineSuite({
+  ...serviceSuite('preorderToOldAddress', ['charge', 'ship']),
+  changes: { 'the customer moves': (trial, { addresses }) => addresses.set(trial, '9 Hill Road') },
+  invariants: {
+    current({ trial, world: { addresses, parcels } }) {
+      const [sentTo, address] = [parcels.get(trial), addresses.get(trial)];
+      if (sentTo && address && sentTo !== address)
+        return `the parcel went to ${sentTo}, and not to ${address}`;
+    },
+  },
+});
