@@ -123,12 +123,12 @@ const TELLINGS: Record<string, Telling> = {
     mode === FAILS
       ? 'kept the request from the service and answered "pending". Its final status was a failure'
       : 'let the request through, and answered "pending"',
-  'partial-batch': ({ mode }) =>
+  'partial-batch': ({ mode = 'last' }) =>
     `kept the ${mode} entry from the service, and reported it as failed in the reply`,
   'stale-read': () => 'answered as the service would have before the last write',
   'message-swap': (_, name) =>
     `told its sender that the signal ${name} had arrived, and let the next message overtake it`,
-  'world-change': ({ mode, at }, name) =>
+  'world-change': ({ mode = '', at }, name) =>
     `made the change "${mode}" ${at.event ? `during ${describePoint(at).replace(/^timer$/, 'the timer')}` : `before ${name} ran`}`,
 };
 

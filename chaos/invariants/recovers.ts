@@ -8,6 +8,7 @@ import { explainRecovers } from './explain/explain-recovers.js';
 import type { Invariant } from './invariant.js';
 
 const SLOW_MS = 1000;
+const CULPRITS: Record<string, string> = { 'added-field': 'a new field in a reply to', 'message-swap': 'the order of the signal' };
 
 /** A busy machine causes time-outs of its own. Then the saga met more than the one fault of the plan. */
 function unplannedTimeout(journal: Journal): string | undefined {
@@ -71,7 +72,7 @@ export const recovers: Invariant = {
     if (undecided) return { undecided };
     return [
       {
-        title: `one passing fault in ${fault.at.activity} changed the outcome`,
+        title: `${CULPRITS[fault.kind] ?? 'one passing fault in'} ${fault.at.activity} changed the outcome`,
         expected: `"${baseline!.outcome}", as with no fault`,
         observed: `"${outcome}" after ${describePlan(plan)[0]}`,
         cause: fault.at.activity,

@@ -74,14 +74,14 @@ test('failures on a reply that has changed for good are a streak, and those unde
 describe('a change in the world', () => {
   const suite = { steps: { pay: 'refund', post: null }, harmless: [], changes: ['it is deleted'] };
   const clean = () => run('pay', PAY).run('post', POST);
-  function changed(go, outcome = 'completed') {
+  function changed(go, outcome = 'completed', steps = suite.steps) {
     const saga = run('pay', PAY);
     saga.strike(
       timerPoint(1),
       { kind: 'world-change', mode: 'it is deleted' },
       { decisive: true, reorders: true },
     );
-    return told(against(clean(), go(saga), outcome, suite));
+    return told(against(clean(), go(saga), outcome, { ...suite, steps }));
   }
   const refund = (saga) => saga.run('refund', [http('POST /refunds')]);
 
@@ -96,9 +96,11 @@ describe('a change in the world', () => {
     ]);
   });
 
-  test('lets a saga stop short, or find nothing to do, if it undoes what it did', () => {
-    expect(changed(refund)).toEqual([]);
-    expect(changed((saga) => refund(saga.run('post', [http('GET /posts')])))).toEqual([]);
+  test('lets a saga stop short, or find nothing to do, if it leaves nothing to undo', () => {
+    const steps = { pay: null, post: null };
+    expect(changed(refund, 'compensated')).toEqual([]);
+    expect(changed((saga) => saga, 'completed', steps)).toEqual([]);
+    expect(changed((saga) => saga.run('post', [http('GET /posts')]), 'completed', steps)).toEqual([]);
   });
 
   test('does not let it keep a charge for nothing', () => {

@@ -1,4 +1,5 @@
 import {
+  faultOf,
   lastEnd,
   startsOf,
   wasFaulted,
@@ -50,7 +51,7 @@ export function explainRecovers(evidence: Evidence): Explanation {
   const { journal, breach } = evidence;
   return {
     ...advice(evidence, breach.cause),
-    result: `With no fault it ends as "${journal.baseline?.outcome}", and one brief fault should not change that.`,
+    result: `With no fault it ends as "${journal.baseline?.outcome}", and ${faultOf(journal, 'added-field') ? 'a further field' : 'one brief fault'} should not change that.`,
     activity: lastEnd(journal, breach.cause)?.at.activity,
   };
 }
