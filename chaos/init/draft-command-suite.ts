@@ -154,7 +154,11 @@ export async function draftCommandSuite(
     };
   };
   const choices = wanted
-    ? [namesakes.find((each) => worker && runs(code, worker.program, each)) ?? likeliest ?? undeclared(wanted, declared)]
+    ? [
+        namesakes.find((each) => worker && runs(code, worker.program, each)) ??
+          likeliest ??
+          undeclared(wanted, declared),
+      ]
     : worker && offeredBy(worker, declared);
   if (!worker || !choices?.[0]) {
     // One that only printed its help has not said why.

@@ -8,7 +8,10 @@ import { explainRecovers } from './explain/explain-recovers.js';
 import type { Invariant } from './invariant.js';
 
 const SLOW_MS = 1000;
-const CULPRITS: Record<string, string> = { 'added-field': 'a new field in a reply to', 'message-swap': 'the order of the signal' };
+const CULPRITS: Record<string, string> = {
+  'added-field': 'a new field in a reply to',
+  'message-swap': 'the order of the signal',
+};
 
 /** A busy machine causes time-outs of its own. Then the saga met more than the one fault of the plan. */
 function unplannedTimeout(journal: Journal): string | undefined {

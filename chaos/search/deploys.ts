@@ -1,4 +1,5 @@
 // Where a deploy can come in a saga that runs on the earlier code.
+import type { Switches } from '../core/fault-settings.js';
 import { entriesOf, type EntryOf, type Journal } from '../core/journal.js';
 import { attemptId, DEPLOY, sameAttempt, WAITING, type Fault, type Plan } from '../core/plan.js';
 import type { Place } from '../faults/fault-kind.js';
@@ -45,7 +46,7 @@ function around(journal: Journal, place: Place): Candidate[] {
 const firsts = (places: Place[]): Place[] => someOfEach(places.filter(({ at }) => at.attempt === 1));
 
 /** The plans that make each step of a clean trial fail. They need no link of the worker's, which a deploy would replace. */
-export function failuresOf(clean: Journal, switches?: Record<string, boolean>): Plan[] {
+export function failuresOf(clean: Journal, switches?: Switches): Plan[] {
   const starts = new Set(firsts(startsIn(clean)).map(({ at }) => attemptId(at)));
   return extend(clean, switches)
     .filter(

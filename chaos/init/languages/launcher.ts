@@ -64,7 +64,9 @@ export class Launcher {
     const isNamed = (name: string): boolean =>
       words.includes(name) || lines.some((line) => line.length > 3 && `_${name}`.endsWith(line));
     // A client library reads its key itself, so the project's code need not name that.
-    const unlisted = words.filter((word) => /^[A-Z][A-Z\d]*_[A-Z\d_]+$/.test(word) && (this.strings.has(word) || IS_SECRET.test(word)));
+    const unlisted = words.filter(
+      (word) => /^[A-Z][A-Z\d]*_[A-Z\d_]+$/.test(word) && (this.strings.has(word) || IS_SECRET.test(word)),
+    );
     const named = [...this.settings, ...unlisted.map((name): Setting => ({ name }))].filter(
       ({ name }) => isNamed(name) && !/^(TEMPORAL_ADDRESS|PORT|(DATABASE|MYSQL|REDIS)_URL)$/.test(name),
     );

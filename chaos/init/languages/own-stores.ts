@@ -92,7 +92,7 @@ export const hasDatabase = ({ postgres, mysql, sqlite }: Services): boolean =>
 export function storesOf(
   code: Code,
   variables: Setting[],
-): Stores & { sqlite?: string; env: Record<string, string> } {
+): Stores & Pick<Services, 'sqlite'> & { env: Record<string, string> } {
   const strings = stringsIn(code);
   const texts = [...strings, ...variables.flatMap(valuesOf)];
   const behind = storesBehind(variables);

@@ -1,4 +1,5 @@
 // Runs the earlier code by itself, which shows where a deploy can come and what a saga should do across one.
+import type { Switches } from '../../core/fault-settings.js';
 import { UsageError } from '../../core/errors.js';
 import type { Journal } from '../../core/journal.js';
 import { inWords } from '../../core/printable.js';
@@ -37,7 +38,7 @@ export async function planDeploys(
   { deploys, baselines }: Pick<TrialContext, 'baselines'> & { deploys: Deploys },
   clean: Journal[],
   note: (text: string) => void,
-  switches?: Record<string, boolean>,
+  switches?: Switches,
 ): Promise<Candidate[]> {
   const { ref, context, inputs, pinned } = deploys;
   async function planInput(current: Journal): Promise<Candidate[]> {
