@@ -5,25 +5,30 @@ import { codeOf, comment } from './code-text.js';
 const HEADROOM = 25;
 
 export interface Agent extends Pick<Suite, 'tools'> {
-  /** What its clean trial used. */
-  tokens: number;
+  /** What its clean trial used, if that completed. */
+  tokens?: number;
   /** Where its models are. */
   hosts: string[];
+}
+
+function budgetLines(tokens: number): string[] {
+  return [
+    comment(
+      `GUESS: with no fault it used ${tokens} tokens. A trial that uses over ${HEADROOM} times that is in a loop.`,
+    ),
+    `budget: ${codeOf({ tokens: Math.ceil((HEADROOM * tokens + 1) / 1000) * 1000 })},`,
+  ];
 }
 
 export function agentLines(agent?: Agent): string[] {
   if (!agent) return [];
   const { tokens, tools } = agent;
-  const budget = { tokens: Math.ceil((HEADROOM * tokens + 1) / 1000) * 1000 };
   return [
     comment(
       "The saga calls a model, so this turns on the model's faults and those in the bodies of replies.",
     ),
     'intercept: true,',
-    comment(
-      `GUESS: with no fault it used ${tokens} tokens. A trial that uses over ${HEADROOM} times that is in a loop.`,
-    ),
-    `budget: ${codeOf(budget)},`,
+    ...(tokens === undefined ? [] : budgetLines(tokens)),
     ...(tools
       ? [
           comment('These activities run whichever tool is named in that argument.'),

@@ -1,7 +1,8 @@
 // What a clean trial shows of an agent: its model, the activities that run its tools, and the turns of its chat.
 import { entriesOf, tokensIn } from '../core/journal.js';
-import { scheduledIn, type DraftRunner, type Run } from './draft-runner.js';
-import type { Draft } from './suite-text.js';
+import { problemOf, scheduledIn, type DraftRunner, type Run } from './draft-runner.js';
+import type { Draft } from './draft.js';
+import { giveUpEarly } from './find-input.js';
 
 const IDLE = 'await idle();';
 
@@ -11,14 +12,21 @@ const paced = (messages: string[]): string[] =>
 /** A chat that gets its prompt and its end together does nothing. Messages stay apart only if the saga then does more. */
 async function withTurns(runner: DraftRunner, draft: Draft, clean: Run): Promise<Run> {
   const { messages, results } = draft.workflow;
-  if (results || messages.length < 2 || !messages.every((line) => line.startsWith('await workflow.')))
+  if (
+    results ||
+    draft.kept?.functions.interact ||
+    messages.length < 2 ||
+    !messages.every((line) => line.startsWith('await workflow.'))
+  )
     return clean;
   const using = (lines: string[]): Draft => ({ ...draft, workflow: { ...draft.workflow, messages: lines } });
   runner.use(using(paced(messages)));
-  const run = await runner.run();
+  const run = await runner.run([], giveUpEarly);
   const isBetter = scheduledIn(run.journal.entries).length > scheduledIn(clean.journal.entries).length;
   const sent = entriesOf(run.journal, 'message').length;
-  if (isBetter) draft.workflow = using(paced(run.ending ? messages.slice(0, sent) : messages)).workflow;
+  // A saga that ended in failure says nothing of the messages that it did not live to get.
+  const needed = run.ending && !problemOf(run) ? messages.slice(0, sent) : messages;
+  if (isBetter) draft.workflow = using(paced(needed)).workflow;
   runner.use(draft);
   return isBetter ? run : clean;
 }
@@ -36,6 +44,6 @@ export async function learnAgent(runner: DraftRunner, draft: Draft, first: Run):
   );
   const { definition } = runner.environment.suite;
   definition.tools = places.length > 0 ? Object.fromEntries(places) : undefined;
-  draft.agent = { hosts, tokens: tokensIn(journal), tools: definition.tools };
+  draft.agent = { hosts, tokens: problemOf(clean) ? undefined : tokensIn(journal), tools: definition.tools };
   return definition.tools ? runner.run() : clean;
 }

@@ -18,7 +18,7 @@ import { BY_ERROR } from './outcome.js';
 import { pairByName, undoesNothing } from './pair-steps.js';
 import type { Services } from './services.js';
 import type { Session } from './start-project.js';
-import type { Draft } from './suite-text.js';
+import type { Draft } from './draft.js';
 import { SAGA_WORDS, type FoundWorkflow } from './workflows.js';
 
 /** Each round mends what kept the last from completing. */

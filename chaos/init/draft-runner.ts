@@ -12,7 +12,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Ending, Suite } from '../suite/suite.js';
 import { runOnce, type OnceOptions } from '../trial/run-once.js';
 import { failedField } from './names.js';
-import type { Draft } from './suite-text.js';
+import type { Draft } from './draft.js';
 
 /** An activity may fail at random. */
 export const TRIES = 4;
@@ -86,7 +86,7 @@ export class DraftRunner {
   }
 
   /** `twice`: its messages are all sent a second time. */
-  use({ workflow, input, interacts, entity }: Draft, twice = false): void {
+  use({ workflow, input, interacts, entity, kept }: Draft, twice = false): void {
     const { definition, inputs } = this.environment.suite.loaded;
     const compile = <T>(code: string): T => runInThisContext(`(${code})`) as T;
     const send = compile<NonNullable<Suite['interact']>>(
@@ -99,7 +99,7 @@ export class DraftRunner {
     if (definition.workflow !== workflow.name) this.calls = [];
     definition.workflow = workflow.name;
     definition.entity = entity?.setting;
-    definition.interact = interacts ? (twice ? sendTwice : send) : undefined;
+    if (!kept?.functions.interact) definition.interact = interacts ? (twice ? sendTwice : send) : undefined;
     inputs.default = { args: compile(`(trial) => ${input}`) };
   }
 

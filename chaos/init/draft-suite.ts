@@ -8,6 +8,7 @@ import type { WorkerFacts } from '../worker/inspect-main.js';
 import { activityResults, ANY_RESULT } from './activities.js';
 import { oneOrMore } from './database-set-up.js';
 import { DraftRunner, lacksReply, lacksService } from './draft-runner.js';
+import type { Draft } from './draft.js';
 import { withSample } from './histories.js';
 import { inputCodes } from './inputs.js';
 import { Observer } from './observe.js';
@@ -18,7 +19,7 @@ import type { Project } from './project.js';
 import type { Services } from './services.js';
 import { sourceOf } from './source-of.js';
 import { inspectWorkers, withEnvironment, type Session } from './start-project.js';
-import { seedFileOf, suiteText, type Draft } from './suite-text.js';
+import { seedFileOf, suiteText } from './suite-text.js';
 import { urlsFor, valuesFor } from './variables.js';
 import { activitiesCode } from './workers.js';
 import { findWorkflows } from './workflows.js';
@@ -44,7 +45,8 @@ export function workflowModules(project: Project): string[] {
   return [...new Set([...files, ...wrapped])];
 }
 
-async function observeOnce(session: Session, drafts: Draft[]): Promise<Drafted & Pick<Observer, 'first'>> {
+async function observeOnce(session: Session, given: Draft[]): Promise<Drafted & Pick<Observer, 'first'>> {
+  const drafts = given.map((each): Draft => ({ ...each, kept: session.kept }));
   let draft = drafts[0]!;
   let observer: Observer | undefined;
   // A module is imported only once, so each draft needs a name of its own.
@@ -58,8 +60,7 @@ async function observeOnce(session: Session, drafts: Draft[]): Promise<Drafted &
     return await withEnvironment(session, suite, async (environment) => {
       draft = { ...draft, pairing: pairByName(environment.activities) };
       observer = new Observer(new DraftRunner(environment));
-      const learnt = await observer.learn(drafts.map((each) => ({ ...each, keptInput: session.keptInput })));
-      return { draft: learnt, first: observer.first };
+      return { draft: await observer.learn(drafts), first: observer.first };
     });
   } catch (error) {
     return { draft, problem: explain(error).replaceAll(`${file}: `, ''), first: observer?.first };

@@ -17,19 +17,58 @@ const KEPT = [
   ...(['webServer', 'env', 'hosts', 'standIns'] as const),
 ] satisfies (keyof Services)[];
 
+const FUNCTIONS = ['interact', 'model'];
+
+export interface KeptCode {
+  /** The code of its arguments. */
+  input?: string;
+  /** By key, the text of those of its functions that steer the saga. */
+  functions: Record<string, string>;
+  /** What those use from the rest of its file. */
+  statements: string[];
+}
+
 export interface EarlierSuite {
   file: string;
   workflow: string;
   services: Services;
-  /** The code of its arguments. */
-  input?: string;
+  code: KeptCode;
 }
 
-/** Only an input of the form that init writes can be run apart from its file. */
-function inputIn(file: string): string | undefined {
+const namesIn = (node: ts.Node): string[] => descendants(node, ts.isIdentifier).map(({ text }) => text);
+
+function declaredBy(statement: ts.Statement): string[] {
+  if (ts.isImportDeclaration(statement)) return statement.importClause ? namesIn(statement.importClause) : [];
+  if (ts.isVariableStatement(statement))
+    return statement.declarationList.declarations.flatMap(({ name }) => [name.getText(), ...namesIn(name)]);
+  const name = ts.getNameOfDeclaration(statement as ts.DeclarationStatement);
+  return name ? [name.getText()] : [];
+}
+
+function statementsFor(users: ts.Node[], source: ts.SourceFile): string[] {
+  const needed = new Set(users);
+  for (const node of needed) {
+    const names = new Set(namesIn(node));
+    for (const each of source.statements)
+      if (declaredBy(each).some((name) => names.has(name))) needed.add(each);
+  }
+  return source.statements.flatMap((each) => (needed.has(each) ? each.getText() : []));
+}
+
+function codeIn(file: string): KeptCode {
   const source = ts.createSourceFile(file, readText(file), ts.ScriptTarget.Latest, true);
-  const given = descendants(source, ts.isPropertyAssignment).find(({ name }) => name.getText() === 'input');
-  return /^\(?(?:trial)?\)? => (\[.*\])$/s.exec(given?.initializer.getText() ?? '')?.[1];
+  const named = ({ name }: ts.ObjectLiteralElementLike): string => name?.getText() ?? '';
+  const keys = descendants(source, ts.isObjectLiteralExpression)
+    .map(({ properties }) => [...properties])
+    .find((properties) => properties.map(named).includes('workflow'));
+  const input = keys?.filter(ts.isPropertyAssignment).find((key) => named(key) === 'input');
+  const functions = keys?.filter((key) => FUNCTIONS.includes(named(key))) ?? [];
+  return {
+    // Only an input of the form that init writes can be run apart from its file.
+    input: /^\(?(?:trial)?\)? => (\[.*\])$/s.exec(input?.initializer.getText() ?? '')?.[1],
+    functions: Object.fromEntries(functions.map((key) => [named(key), key.getText()])),
+    statements: statementsFor(functions, source),
+  };
 }
 
 /** A module is imported only once, and the new suite will have this one's name. */
@@ -55,7 +94,7 @@ export async function earlierSuite(file: string): Promise<EarlierSuite> {
   const builds = Object.values(await buildCommands()).flat();
   if (services.prepare)
     services.prepare = oneOrMore([services.prepare].flat().filter((command) => !builds.includes(command)));
-  return { file, workflow: definition.workflow, services, input: inputIn(file) };
+  return { file, workflow: definition.workflow, services, code: codeIn(file) };
 }
 
 /** Returns its new name, which no run takes for a suite's. */

@@ -1,7 +1,7 @@
 // Whether a workflow that did not end is an entity, or is only stuck.
 import { entriesOf, type Entry } from '../core/journal.js';
 import { failureIn, scheduledIn, type DraftRunner, type Run } from './draft-runner.js';
-import type { Draft, Entity } from './suite-text.js';
+import type { Draft, Entity } from './draft.js';
 
 /** The entries between one timer and the next. */
 function roundsIn(entries: Entry[]): Entry[][] {

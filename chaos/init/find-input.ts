@@ -9,7 +9,7 @@ import { entityIn } from './entity.js';
 import { fieldsOf, inputCodes } from './inputs.js';
 import { seededValues, type Table } from './seeded-rows.js';
 import { stoppedShort } from './stopped-short.js';
-import type { Draft } from './suite-text.js';
+import type { Draft } from './draft.js';
 
 const MOST_FAILURES = 5;
 const GIVEN_UP = 'an activity kept failing';
@@ -27,7 +27,7 @@ export function progress({ journal, ending }: Run): number {
 }
 
 /** Most inputs that are tried are wrong, and an activity may retry them for ever. */
-function giveUpEarly({ recorder }: { recorder: Recorder }): void {
+export function giveUpEarly({ recorder }: { recorder: Recorder }): void {
   void recorder
     .next(({ type }) => type === 'attempt-ended' && failingStreak(recorder, MOST_FAILURES) !== undefined)
     .then(() => recorder.add({ type: 'disturbed', reason: GIVEN_UP }));
@@ -68,7 +68,7 @@ export async function findInput(runner: DraftRunner, draft: Draft, tables: Table
     }
   }
 
-  if (draft.keptInput) await tryInput(draft.keptInput);
+  if (draft.kept?.input) await tryInput(draft.kept.input);
   const isSettled = hasCompleted();
 
   const { args, otherInputs = [] } = draft.workflow;

@@ -135,7 +135,7 @@ async function writeSuite(
     host,
     cleanUps,
     called: new Map<string, string>(),
-    keptInput: earlier?.input,
+    kept: earlier?.code,
     samples: given ? [given] : await projectSamples(host.say),
     servers: await startServers(host, { unconfined }, services.postgres ?? false),
   };

@@ -24,8 +24,10 @@ import { pairSteps, undoesNothing, type Observed } from './pair-steps.js';
 import { readFailures, type FailedRun } from './read-failures.js';
 import { sharedStatus } from './result-sign.js';
 import { readTables } from './seeded-rows.js';
+import { proposeServiceFaults } from './service-faults.js';
 import { stoppedShort } from './stopped-short.js';
-import type { Draft } from './suite-text.js';
+import { twoSagaLines } from './two-sagas.js';
+import type { Draft } from './draft.js';
 
 const MOST_WORKFLOWS = 3;
 /** A saga that takes longer mostly waits, so its failures are run side by side. */
@@ -131,6 +133,8 @@ export class Observer {
         : stoppedShort(clean.journal, journals, unreached);
     return {
       ...{ ...draft, pairing, unreached },
+      serviceFaults: await proposeServiceFaults([clean.journal, ...journals], draft.services.standIns),
+      twoSagas: twoSagaLines(draft, clean.journal),
       outcome: neverCompletes
         ? outcomeOfFailures([clean.ending!, ...bad], key)
         : outcomeCode(

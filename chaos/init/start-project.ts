@@ -18,6 +18,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Servers } from '../suite/suite.js';
 import { activityResults } from './activities.js';
 import { oneOrMore } from './database-set-up.js';
+import type { KeptCode } from './earlier-suite.js';
 import type { Sample } from './histories.js';
 import type { Project } from './project.js';
 import { filesIn } from './repository-files.js';
@@ -34,8 +35,8 @@ export interface Session {
   called: Map<string, string>;
   /** From the histories that the user gave, or that the project has. */
   samples: Sample[];
-  /** The code of the arguments in the suite that is being written again. */
-  keptInput?: string;
+  /** From the suite that is being written again. */
+  kept?: KeptCode;
 }
 
 /** Starts a suite's services and its worker, and stops them once `work` is done. */

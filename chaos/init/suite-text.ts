@@ -1,71 +1,17 @@
 import { isAbsolute, relative, resolve } from 'node:path';
 import { unique } from '../core/unique.js';
-import type { WorkerCommand } from '../core/worker-command.js';
 import { hasOurSdk, takesInterceptors } from '../engines/temporal/add-interceptors.js';
 import { isEsModule } from '../suite/nearest-manifest.js';
-import type { Suite } from '../suite/suite.js';
-import type { WorkerFacts } from '../worker/inspect-main.js';
-import { agentLines, type Agent } from './agent-text.js';
+import { agentLines } from './agent-text.js';
 import { codeOf, comment, keyText, quoted, wrapped } from './code-text.js';
 import { oneOrMore } from './database-set-up.js';
+import type { Draft, Entity } from './draft.js';
 import type { OutcomeCode } from './outcome.js';
 import { projectHasHarness } from './package.js';
-import type { Pairing } from './pair-steps.js';
-import type { Services } from './services.js';
+import { faultLines } from './service-faults.js';
 import { standInLines } from './stand-ins.js';
 import { stepLines } from './steps-text.js';
 import type { FoundWorkflow } from './workflows.js';
-
-/** What is known of a workflow that did not end. */
-export interface Entity {
-  setting: Suite['entity'];
-  /** It was seen to do its work over again. Otherwise only the user can say that it is meant to stay open. */
-  isSeen: boolean;
-  /** What was seen of it. */
-  reason: string;
-}
-
-/** What is known of a suite so far. */
-export interface Draft {
-  workflow: FoundWorkflow;
-  /** The project's other workflows. */
-  others: string[];
-  /** The worker's activities that only a library's code names, as those of its interceptors. */
-  foreign?: string[];
-  /** The project's worker, or else the code for `activities`. */
-  worker?: { files: string[]; args?: string[]; facts: WorkerFacts };
-  activities?: string;
-  /** In place of both, for a worker in another language. */
-  command?: WorkerCommand;
-  /** A result for each activity, if the real ones cannot run. */
-  stubs?: Record<string, unknown>;
-  /** What the project seemed to need, and was left out since it failed. */
-  leftOut: string[];
-  services: Services;
-  /** The commands that build the project. They go before the others of `prepare`. */
-  builds?: string[];
-  /** The code of the arguments. */
-  input: string;
-  /** That of an earlier suite, which is tried first. */
-  keptInput?: string;
-  /** It has ids of each trial's own, and yet the saga changes a row that all trials share. */
-  freshData?: boolean;
-  interacts: boolean;
-  /** Set if it calls a model. */
-  agent?: Agent;
-  /** Set if it does not end. */
-  entity?: Entity;
-  /** Why the saga does not complete, even with no fault. */
-  neverCompletes?: string;
-  /** It does not, although nothing was seen to fail. */
-  lacksData?: boolean;
-  /** The activities that its workflow names, and that never ran. */
-  unreached?: string[];
-  /** How many steps the clean trial came to. */
-  reached: number;
-  outcome: OutcomeCode;
-  pairing: Pairing;
-}
 
 export const pathCode = (file: string): string => quoted(relative('', file).replace(/^(?!\.\.\/)/, './'));
 
@@ -116,14 +62,7 @@ function workerLines({ worker, activities, stubs, command }: Draft): string[] {
   ];
 }
 
-function inputLines({
-  workflow,
-  input,
-  keptInput,
-  neverCompletes,
-  interacts,
-  unreached = [],
-}: Draft): string[] {
+function inputLines({ workflow, input, kept, neverCompletes, interacts, unreached = [] }: Draft): string[] {
   const { sampleFrom, args, messages } = workflow;
   const source = sampleFrom
     ? `From the sample in ${sampleFrom}.`
@@ -132,7 +71,7 @@ function inputLines({
   const helpers = [...(uses('until') ? ['trial', 'until'] : []), ...(uses('idle') ? ['idle'] : [])];
   const code = `(${input.includes('trial') ? 'trial' : ''}) => ${input}`;
   return [
-    ...(args.length > 0 && input !== keptInput
+    ...(args.length > 0 && input !== kept?.input
       ? [comment(source), comment('`trial` is unique, so make the ids from it.')]
       : []),
     ...(neverCompletes ? [comment(`QUESTION: which input completes? With this one, ${neverCompletes}`)] : []),
@@ -144,7 +83,7 @@ function inputLines({
           ),
         ]
       : []),
-    ...(interacts
+    ...(interacts && !kept?.functions.interact
       ? [
           comment(
             workflow.results
@@ -181,15 +120,6 @@ function outcomeLines({ code, guess }: OutcomeCode): string[] {
   ];
 }
 
-/** Commented out, as only the user knows whether their callers resend. */
-function resendingLines({ interacts }: Draft): string[] {
-  const kinds = ['start-duplicate', ...(interacts ? ['message-duplicate'] : [])];
-  return [
-    comment('If your callers may send twice, turn this on, and put their start options under `start`.'),
-    comment(`faults: { ${kinds.map((kind) => `'${kind}': true`).join(', ')} },`),
-  ];
-}
-
 /** What goes around a suite's keys. `defineSuite` only gives them types, so a project without the package does without. */
 export function suiteFrame(): { imports: string[]; opening: string; closing: string } {
   return projectHasHarness()
@@ -203,7 +133,7 @@ export function suiteFrame(): { imports: string[]; opening: string; closing: str
 
 /** The source of the suite. What was not observed is marked GUESS, and what only the user can say, QUESTION. */
 export function suiteText(draft: Draft): string {
-  const { workflow, outcome, command, builds = [] } = draft;
+  const { workflow, outcome, command, kept, builds = [] } = draft;
   const prepare = oneOrMore(unique([builds, draft.services.prepare ?? []].flat()));
   const { standIns, ...services } = { ...draft.services, prepare };
   const lines = [
@@ -230,7 +160,11 @@ export function suiteText(draft: Draft): string {
     ...outcomeLines(outcome),
     ...stepLines(draft.pairing),
     ...stubLines(draft),
-    ...resendingLines(draft),
+    ...(draft.twoSagas ?? []),
+    ...faultLines(draft.serviceFaults ?? [], [
+      'start-duplicate',
+      ...(draft.interacts ? ['message-duplicate'] : []),
+    ]),
   ];
   if (!command)
     lines.push(
@@ -240,10 +174,22 @@ export function suiteText(draft: Draft): string {
   const usesHere = lines.some((line) => line.startsWith('worker:') && line.includes('here('));
   const folder = isEsModule(resolve('x.ts')) ? 'import.meta.dirname' : '__dirname';
   const { imports, opening, closing } = suiteFrame();
+  const own = kept?.statements ?? [];
+  const unlessKept = (name: string, line: string): string[] =>
+    own.some((statement) => new RegExp(`^(import [^;]*|const )\\b${name}\\b`).test(statement)) ? [] : [line];
   const paragraphs = [
-    [...(usesHere ? ["import { join } from 'node:path';"] : []), ...imports],
-    usesHere ? [`const here = (file: string) => join(${folder}, file);`] : [],
-    [opening, ...lines.flatMap((line) => wrapped(`  ${line}`)), `${closing}\n`],
+    [
+      ...(usesHere ? unlessKept('join', "import { join } from 'node:path';") : []),
+      ...imports.flatMap((line) => unlessKept('defineSuite', line)),
+    ],
+    own,
+    usesHere ? unlessKept('here', `const here = (file: string) => join(${folder}, file);`) : [],
+    [
+      opening,
+      ...lines.flatMap((line) => wrapped(`  ${line}`)),
+      ...Object.values(kept?.functions ?? {}).map((code) => `  ${code},`),
+      `${closing}\n`,
+    ],
   ];
   return paragraphs.flatMap((each) => (each.length > 0 ? each.join('\n') : [])).join('\n\n');
 }

@@ -6,6 +6,7 @@ import type { Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import type { WorkflowCode } from '../engines/temporal/workflow-sources.js';
 import { deployAdvice } from '../invariants/explain/explain-deploy.js';
+import { asksModel, frameworkAdvice } from '../invariants/explain/explain-framework.js';
 import { serviceAdvice } from '../invariants/explain/explain-services.js';
 import { timingAdvice } from '../invariants/explain/explain-timing.js';
 import { startsOf } from '../invariants/explain/explanation.js';
@@ -80,13 +81,19 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
   const breach =
     own.find(({ title, observed }) => title === finding.title && observed === finding.observed) ?? own[0]!;
   const alike = trials.filter(({ plan }) => plan.input === trial.plan.input);
+  const workflows = sources.workflowsOf?.(finding.suite);
+  const usual = explain({
+    journal: breach.inSecond ? journal.second! : journal,
+    breach,
+    steps: finding.steps,
+    trials: alike,
+  });
+  const { activity = '' } = usual;
+  // The user's code would name an activity of its own.
+  const isFrameworks = workflows && asksModel(journal, activity) && !workflows.declaration(activity);
   const { result: left, ...explanation } = {
-    ...explain({
-      journal: breach.inSecond ? journal.second! : journal,
-      breach,
-      steps: finding.steps,
-      trials: alike,
-    }),
+    ...usual,
+    ...(isFrameworks && frameworkAdvice(journal, breach, finding.invariant, activity)),
     ...(serviceAdvice(journal, finding.invariant) ?? timingAdvice(journal, finding.invariant)),
     ...deployAdvice(journal, breach),
   };
@@ -98,7 +105,6 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
     advice: `${explanation.why} ${explanation.fix}`,
   });
 
-  const workflows = sources.workflowsOf?.(finding.suite);
   for (const key of ['why', 'fix', 'advice'] as const)
     finding[key] &&= workflows?.inOwnTerms?.(finding[key]) ?? finding[key];
   const [source, ...callers] = linesOf(finding, report, sources);

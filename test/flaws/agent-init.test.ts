@@ -1,5 +1,5 @@
 // A chat agent of the usual shape: one activity asks the model, and another runs whichever tool that names.
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandIn } from '../support/cli.ts';
@@ -57,4 +57,22 @@ test('init takes a chat in turns and names its tools, and the search finds the t
     plan.faults.filter(({ at }) => at.activity === 'askModel'),
   );
   expect(onModel.map(({ kind }) => kind)).toEqual(expect.arrayContaining(['http-429', 'http-500']));
+});
+
+test("init --again keeps the user's model and messages, with what they use", async () => {
+  const folder = project(parent, FILES);
+  const model = 'model: ({ messages }) => (messages.length > 1 ? { answer: "ok" } : { calls: [CALL] }),';
+  const interact =
+    "async interact(workflow, { idle }) { await workflow.signal('prompt', 'Pay'); await idle(); await workflow.signal('end'); },";
+  writeFileSync(
+    join(folder, 'chat.suite.ts'),
+    `const NAME = 'transfer'; const CALL = { name: NAME, arguments: {} }; const UNUSED = 1;
+    export default { workflowsPath: './src/workflows.ts', workflow: 'chat', stubs: { askModel: UNUSED }, input: () => [], ${model} ${interact} };`,
+  );
+  const { exitCode, stderr } = await commandIn(folder).cli(['init', '--again']);
+  expect(exitCode, stderr).toBe(0);
+  const suite = readFileSync(join(folder, 'chat.suite.ts'), 'utf8');
+  for (const part of [model, interact, "const NAME = 'transfer';", 'transfer: null'])
+    expect(suite).toContain(part);
+  expect(suite).not.toMatch(/UNUSED|balance/);
 });

@@ -1,11 +1,14 @@
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { fixture } from '../support/cli.ts';
+import { commandIn, fixture } from '../support/cli.ts';
+import { project } from '../support/project.ts';
 import { pythonEnvironment } from '../support/python.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { adviceIn, firedKinds, SALE_ADVICE, serviceSearch } from '../support/service-faults.ts';
 
-const search = serviceSearch(scratchFolder());
+const parent = scratchFolder();
+const search = serviceSearch(parent);
 
 describe.each(['TypeScript', 'Python'])('on Temporal, in %s', (language) => {
   async function searchOf(workflow, flawed) {
@@ -51,4 +54,25 @@ test('the summary names the faults that could apply and are off, and one that is
     ]),
   );
   expect(firedKinds(report)).toEqual(['added-field', 'fail', 'pending-reply', 'refuse']);
+});
+
+test('init turns on the faults whose shapes it sees, and the search then finds what they show', async () => {
+  const copied = (file) => readFileSync(fixture(`services/${file}`), 'utf8');
+  const folder = project(parent, {
+    'src/workflows.ts': copied('workflows.ts'),
+    'src/activities.ts': copied('activities.ts'),
+    'sale.suite.ts': `export default {
+      workflowsPath: './src/workflows.ts', workflow: 'sale', stubs: { charge: {} },
+      webServer: { command: 'node server.mjs', urlVariable: 'SHOP_URL', cwd: ${JSON.stringify(fixture('services'))} },
+      input: (trial) => [{ order: trial, flawed: true }],
+    };`,
+  });
+  const { cli, run } = commandIn(folder);
+  const { exitCode, stderr } = await cli(['init', '--again']);
+  expect(exitCode, stderr).toBe(0);
+  expect(readFileSync(join(folder, 'sale.suite.ts'), 'utf8')).toMatch(
+    /'pending-reply': \['POST \/charges', 'POST \/refunds'\][^]*'partial-batch': \['POST \/messages'\][^]*'stale-read'/,
+  );
+  const { report } = await run(['run', '--grep', 'pending-reply', '--repeat=1']);
+  expect(report.findings.map(({ why }) => why).join()).toContain('POST /refunds was answered "pending"');
 });

@@ -1,6 +1,7 @@
 // From outside a process, nothing says which attempt made a call. The trial is told by the identity that the call
 // carries, or by being the worker's only one. The attempt is told by keeping those apart whose calls look alike.
 import { TRIAL_IDS } from '../../../core/plan.js';
+import { unique } from '../../../core/unique.js';
 import { poll } from '../../../core/wait.js';
 import type { Trace } from '../../../network/trace.js';
 import type { SeenStream } from '../../../protocols/http/http2.js';
@@ -137,9 +138,10 @@ export class Callers {
   private lookAlike(one: RunningAttempt, other: RunningAttempt): boolean {
     const [ones, others] = [one, other].map(({ info }) => this.options.knownCalls.get(info.activity));
     const alike = !ones || !others || [...ones].some((name) => others.has(name));
+    const names = unique([one.info.activity, other.info.activity]).sort();
     if (alike && ones && others)
       this.options.note(
-        `${[one.info.activity, other.info.activity].sort().join(' and ')} make calls that look alike, so they took turns where they would run side by side.`,
+        `${names[1] ? names.join(' and ') : `Several runs of ${names[0]}`} make calls that look alike, so they took turns where they would run side by side.`,
       );
     return alike;
   }
