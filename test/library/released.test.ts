@@ -77,8 +77,9 @@ test.each(RELEASES)(
     async function schema({ db }) {
       await migrate(db);
       await migrateKinesis(db);
-      // Only the first release's migrator uses this table, and makes it if it is missing.
-      await select(db, 'drop table if exists saga_chaos.kysely_migration_lock');
+      // Only the releases' own migrators use these, so a second `migrate` has to do without them.
+      await select(db, 'drop table if exists saga_chaos.kysely_migration_lock, saga_chaos.migrations');
+      await migrate(db);
       return select(
         db,
         `select concat_ws(' ', table_name, column_name, udt_name, is_nullable, column_default, generation_expression) as part

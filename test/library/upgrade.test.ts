@@ -1,5 +1,5 @@
 // What a process of the first release does to the database, beside today's code.
-import { Migrator, sql } from 'kysely';
+import { sql } from 'kysely';
 import { backlog, createDatabase } from 'saga-chaos/activity';
 import { expect, onTestFinished, test } from 'vitest';
 import { migrateSchema } from '../../dist/activities/database/migrate-schema.js';
@@ -7,15 +7,6 @@ import { eventBeds, message, recording } from '../support/event-bed.ts';
 import { serverHost } from '../support/servers.ts';
 
 const bed = eventBeds(serverHost());
-
-test('its migrator finds nothing amiss', async () => {
-  const { db } = await bed();
-  const names = ['001-sagas', '002-outbox', '003-relay', '004-inbox'];
-  const getMigrations = async () =>
-    Object.fromEntries(names.map((name) => [name, { up: expect.unreachable }]));
-  const migrator = new Migrator({ db, migrationTableSchema: 'saga_chaos', provider: { getMigrations } });
-  expect(await migrator.migrateToLatest()).toEqual({ results: [] });
-});
 
 test("its relay's leases and reports count", async () => {
   const { db, add, relay } = await bed();
