@@ -28,7 +28,10 @@ const MICROMAMBA: Record<string, Package> = {
 async function ownMicromamba(packages: Record<string, Package>): Promise<string> {
   const platform = `${process.platform}-${process.arch}`;
   const pinned = packages[platform];
-  if (!pinned) throw new Error(`on ${platform} it needs micromamba, mamba or conda on PATH`);
+  if (!pinned)
+    throw new Error(
+      `on ${platform} it needs micromamba, mamba or conda on PATH${process.platform === 'darwin' ? ': brew install micromamba' : ''}`,
+    );
   const prefix = await installOnce(`micromamba-${VERSION}`, async (folder) =>
     unpack(await downloadChecked(pinned.url, pinned.sha256), 'bin/micromamba', folder),
   );

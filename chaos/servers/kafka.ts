@@ -14,10 +14,17 @@ import { downloadJars } from './maven-central.js';
 import type { ServerCommand } from './orphan-reaper.js';
 import { startServer, type OnUp } from './server.js';
 
-const JAVA: Program = {
+/** macOS has a `java` that only says where to get one, and Kafka needs Java 17 or later. */
+async function isRecent(java: string): Promise<boolean> {
+  const { stdout = '' } = await execa(java, ['--version'], { reject: false });
+  return Number(/^\S+ (\d+)/m.exec(stdout)?.[1]) >= 17;
+}
+
+export const JAVA: Program = {
   name: 'Java',
   version: '25.0.2',
   binary: 'java',
+  fits: isRecent,
   sources: [condaForge('openjdk=25.0.2')],
   command: packageCommand({
     brew: 'openjdk',

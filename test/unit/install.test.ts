@@ -16,6 +16,7 @@ import { create } from 'tar';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { condaForge } from '../../dist/chaos/servers/conda-forge.js';
 import { cacheFolder, findProgram } from '../../dist/chaos/servers/install.js';
+import { JAVA } from '../../dist/chaos/servers/kafka.js';
 import { makersRelease } from '../../dist/chaos/servers/makers-release.js';
 import { scratchFolder } from '../support/servers.ts';
 
@@ -44,6 +45,16 @@ const working = () => ({
 
 test('a program that is installed is used', async () => {
   expect(await findProgram({ ...program(failing), binary: 'sh' }, () => {})).toMatch(/bin\/sh$/);
+});
+
+test.each([
+  ['echo "Unable to locate a Java Runtime." >&2; exit 1', false],
+  ['echo "openjdk 11.0.24 2024-07-16"', false],
+  ['echo "openjdk 21 2023-09-19"', true],
+])('a java that does `%s` is used: %s', async (script, isUsed) => {
+  const java = join(mkdtempSync(join(folder, 'bin-')), 'java');
+  writeFileSync(java, `#!/bin/sh\n${script}`, { mode: 0o755 });
+  expect(await JAVA.fits(java)).toBe(isUsed);
 });
 
 test('a missing one is installed once, from the first source that works, though two runs ask at once', async () => {
