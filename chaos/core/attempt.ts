@@ -1,3 +1,4 @@
+import type { AttemptResult } from './journal.js';
 import type { RecordedFailure } from './plan.js';
 import type { RealWaits } from './trial-memo.js';
 
@@ -38,6 +39,31 @@ export type Directive = 'fail' | 'refuse' | 'run-twice' | 'crowd' | 'time-out' |
 
 /** The type of the failures that the harness injects into an activity. */
 export const INJECTED = 'InjectedFault';
+
+export const NO_ANSWER = 'it gave no answer';
+
+/** What an attempt is to throw in place of its own end. */
+export function injectedFailure(directive?: Directive): RecordedFailure | undefined {
+  if (directive === 'fail') return { type: INJECTED, message: `${INJECTED}: a passing failure` };
+  if (directive === 'refuse')
+    return { type: INJECTED, message: `${INJECTED}: refused for good`, nonRetryable: true };
+  return typeof directive === 'object' ? directive : undefined;
+}
+
+/** `finalTypes` are those that the retry policy does not retry. */
+export function resultOfFailure(
+  { type, nonRetryable }: { type?: string | null; nonRetryable?: boolean | null },
+  finalTypes?: string[] | null,
+): AttemptResult {
+  return nonRetryable || finalTypes?.includes(type ?? '') ? 'refused' : 'failed';
+}
+
+/** An attempt whose code ran several times had its effect if any run did. The first result is the one that it reports. */
+export const resultOfRuns = (results: AttemptResult[]): AttemptResult =>
+  results.includes('ok') ? 'ok' : results[0]!;
+
+/** Enough callers that some have to wait for a connection. */
+export const crowdFor = (poolSize: number): number => poolSize + 2;
 
 export interface Traffic {
   sent: number;

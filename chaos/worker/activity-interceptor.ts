@@ -9,7 +9,15 @@ import {
 } from '@temporalio/common';
 import type { ActivityInterceptorsFactory } from '@temporalio/worker';
 import { wordsIn } from '../core/argument-words.js';
-import { INJECTED, type Directive } from '../core/attempt.js';
+import {
+  crowdFor,
+  INJECTED,
+  injectedFailure,
+  NO_ANSWER,
+  resultOfFailure,
+  resultOfRuns,
+  type Directive,
+} from '../core/attempt.js';
 import { explain } from '../core/errors.js';
 import type { AttemptResult } from '../core/journal.js';
 import type { RecordedFailure } from '../core/plan.js';
@@ -39,9 +47,8 @@ function resultOf(settled: Settled, finalTypes: string[] = []): AttemptResult {
   const error = settled.reason as Error | undefined;
   if (error?.name === 'CompleteAsyncError') return 'ok';
   const failure = error instanceof ApplicationFailure ? error : undefined;
-  return failure?.nonRetryable || finalTypes.includes(failure?.type ?? error?.constructor.name ?? '')
-    ? 'refused'
-    : 'failed';
+  const type = failure?.type ?? error?.constructor.name;
+  return resultOfFailure({ type, nonRetryable: failure?.nonRetryable }, finalTypes);
 }
 
 /** The reason of an attempt that is to give no answer. */
@@ -53,11 +60,8 @@ function errorOf({ cause, ...failure }: RecordedFailure): ApplicationFailure {
 
 function injected(directive: Directive | undefined): Settled | undefined {
   if (directive === 'time-out') return { status: 'rejected', reason: UNANSWERED };
-  if (typeof directive === 'object') return { status: 'rejected', reason: errorOf(directive) };
-  if (directive !== 'fail' && directive !== 'refuse') return undefined;
-  const nonRetryable = directive === 'refuse';
-  const message = `${INJECTED}: ${nonRetryable ? 'refused for good' : 'a passing failure'}`;
-  return { status: 'rejected', reason: ApplicationFailure.create({ type: INJECTED, message, nonRetryable }) };
+  const failure = injectedFailure(directive);
+  return failure && { status: 'rejected', reason: errorOf(failure) };
 }
 
 /** An activity can name its own back-off, which is shortened like any other. */
@@ -96,7 +100,7 @@ export function activityInterceptor(
     if (directive === 'crowd') {
       // A process that has just started learns the size of its pool from the first caller.
       await Promise.race([sessions.poolUsed.promise, calls[0]]);
-      while (callers.length < sessions.largestPool + 2) callers.push({ ...attempt, extra: true });
+      while (callers.length < crowdFor(sessions.largestPool)) callers.push({ ...attempt, extra: true });
       calls.push(...callers.slice(1).map(call));
     }
     const runs = await Promise.all(calls);
@@ -106,7 +110,7 @@ export function activityInterceptor(
 
     const reported = runs.at(directive === 'run-twice' ? 1 : 0)!;
     const after = await harness.attemptRan(attempt.ref, {
-      result: resultOf(runs.find(({ status }) => status === 'fulfilled') ?? reported, finalTypes),
+      result: resultOfRuns([reported, ...runs].map((run) => resultOf(run, finalTypes))),
       runs: runs.length,
       changedLocally: changedLocally || undefined,
       returned: runs.flatMap((run) => (run.status === 'fulfilled' ? [outlineResult(run.value, args)] : [])),
@@ -163,7 +167,7 @@ export function activityInterceptor(
           return settled.value;
         }
         if (settled.reason === UNANSWERED) {
-          await harness.attemptEnded(ref, 'lost', 'it gave no answer');
+          await harness.attemptEnded(ref, 'lost', NO_ANSWER);
           if (!info.isLocal) throw new CompleteAsyncError();
           // That would stop the worker, so a local activity outwaits its time-out, and answers when nobody listens.
           await sleep(2 * (info.startToCloseTimeoutMs || info.scheduleToCloseTimeoutMs));

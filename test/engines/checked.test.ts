@@ -60,7 +60,7 @@ test.concurrent.for([
 ])('a worker that is killed inside an attempt runs no finally: %s', async ([variant, code, findings]) => {
   const { exitCode, report } = await search(variant, 'done:worker-kill');
   expect([exitCode, idsOf(report), enginesOf(report)]).toEqual([code, findings, ['temporal']]);
-  expect(report.suites[0].notes.join()).not.toContain('set aside');
+  expect(report.suites[0].notes.join()).toContain('Both engines ran');
 });
 
 test.concurrent.for(['patient-signal', 'patient-timer'])(

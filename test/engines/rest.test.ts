@@ -17,7 +17,7 @@ test.concurrent.for(['temporal', 'simulated'])('%s waits for the sweep of a late
   const { exitCode, report, stdout } = await swept(engine);
   expect([exitCode, report.findings]).toEqual([0, []]);
   expect(report.trials.at(-1)).toMatchObject({ outcome: 'terminated', verdict: 'passed' });
-  expect(stdout).not.toContain('set aside');
+  expect(stdout.includes('Both engines ran'), stdout).toBe(engine === 'simulated');
 });
 
 test.concurrent('a sweep that leaves the late effect is a finding', async () => {

@@ -17,7 +17,7 @@ async function tried(plan, engine) {
     '--grep',
     id,
   ]);
-  expect(stdout).not.toContain('set aside');
+  expect(stdout.includes('Both engines ran'), stdout).toBe(engine === 'simulated');
   expect(exitCode).toBe(0);
   return report.trials.find((each) => each.id === id);
 }

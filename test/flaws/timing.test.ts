@@ -59,7 +59,8 @@ describe.each(ENGINES)('on the %s engine', (engine) => {
 
   test('every plan fires, and the engines agree', () => {
     expect([report.error, report.skipped.map(({ id }) => id)]).toEqual([undefined, []]);
-    expect(report.suites.flatMap(({ notes }) => notes).join()).not.toContain('set aside');
+    for (const { name, notes } of report.suites)
+      expect(notes.join().includes('Both engines ran'), name).toBe(engine === 'simulated');
   });
 
   test("the suite's execution time-out runs out in skipped time", () => {

@@ -1,5 +1,5 @@
 // Does from outside the worker what `worker/activity-interceptor.ts` does inside it.
-import type { Directive } from '../../core/attempt.js';
+import { crowdFor, resultOfRuns, type Directive } from '../../core/attempt.js';
 import { shortRetryMs } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
 import { proto } from '../../worker/sdk-internals.js';
@@ -71,7 +71,8 @@ async function execute(
   directive?: Directive,
 ): Promise<Report> {
   const { trial, task, queue, tasks, callers, links, refusals, isOver } = options;
-  const crowd = directive === 'crowd' ? Math.min(Math.max(links.open.size, USUAL_POOL) + 2, MOST_CALLERS) : 0;
+  const crowd =
+    directive === 'crowd' ? Math.min(crowdFor(Math.max(links.open.size, USUAL_POOL)), MOST_CALLERS) : 0;
   if (crowd) attempt.crowd = new Set();
   let heartbeats = 0;
   function run(copy: number): Promise<Report> {
@@ -92,7 +93,7 @@ async function execute(
 
   const results = runs.map((report) => resultOf(report, task));
   const after = await trial.observer.attemptRan(attempt.ref, {
-    result: results.includes('ok') ? 'ok' : results[0]!,
+    result: resultOfRuns(results),
     runs: runs.length,
     returned: runs.flatMap((report, index) =>
       typeof report === 'object' && results[index] === 'ok'

@@ -5,7 +5,7 @@ import { TIMERS_THAT_RECUR } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, TrialWorker } from '../../trial/engine.js';
-import { askIfParked } from '../temporal/parked.js';
+import { runsOn, standingOf, type Closed } from '../standing.js';
 import type { VirtualClock } from './virtual-clock.js';
 import type { Workflows } from './workflows.js';
 
@@ -31,8 +31,7 @@ export interface Watched {
 /** Skips the clock ahead whenever nothing runs, until the saga has ended or is parked. */
 export async function awaitRest(watched: Watched, checks: RestChecks): Promise<Rest | undefined> {
   const { id, suite, recorder, worker, clock, workflows } = watched;
-  let outcome: string | undefined;
-  let timersAtTheEnd = 0;
+  let end: Closed | undefined;
   /** Whether nothing has happened since the look began. */
   let isStill = (): boolean => true;
 
@@ -51,8 +50,9 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
       recorder.entries.length === entries &&
       clock.first('wait') === wait &&
       clock.first('timer') === timer;
-    if (!outcome && !workflows.find(id)!.open)
-      [outcome, timersAtTheEnd] = [await watched.closed, clock.timersPassed];
+    if (!workflows.find(id)!.open)
+      end ??= { outcome: await watched.closed, timersPassed: clock.timersPassed };
+    const outcome = end?.outcome;
 
     if (checks.holding() && !wait) {
       const moved = await checks.move(timer && timer.at - clock.now, isStill);
@@ -64,20 +64,16 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
     if (!mayPassTime && recorder.quietMs < QUIET_MS) return undefined;
     if (wait) return performance.now() >= (wait.notBefore ?? 0) ? skip() : undefined;
 
-    const atRest = outcome && (await suite.atRest(id));
-    const left = (!atRest || outcome === 'needs-attention') && (await suite.parked(id));
-    if (left && left.length > 0 && isStill()) return { outcome: 'needs-attention', left };
-
+    const { timersPassed } = clock;
     const open = workflows.open.map(({ workflowId }) => workflowId);
-    const mayBeParked = !atRest && !suite.definition.parked;
-    const recurring = clock.timersPassed >= TIMERS_THAT_RECUR;
-    const reminding = mayBeParked && recurring && (await askIfParked(suite.world.client, open));
-    if (reminding) return reminding;
+    const standing = await standingOf(suite, id, { outcome, timersPassed, open });
+    if (standing.parked) return isStill() ? standing.parked : undefined;
+    const recurring = timersPassed >= TIMERS_THAT_RECUR;
     const resting = !outcome && mayPassTime && (await checks.entityAtRest?.(timer && timer.at - clock.now));
     // The project's own services can still send it a message, such as a webhook.
     const heard = recorder.quietMs >= (suite.definition.setup || suite.definition.webServer ? QUIET_MS : 0);
     if (resting) return isStill() && heard ? resting : undefined;
-    if (timer && mayPassTime && !(outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR)) {
+    if (timer && mayPassTime && !runsOn(end, timersPassed)) {
       // Only what `setup` has started can send a message unasked.
       const listens = suite.definition.setup && !outcome && clock.timersPassed === 0;
       return recorder.quietMs >= (listens ? QUIET_MS : recurring ? RECURRING_TIMER_MS : 0)
@@ -85,8 +81,7 @@ export async function awaitRest(watched: Watched, checks: RestChecks): Promise<R
         : undefined;
     }
     if (!isStill()) return undefined;
-    if (atRest) return { outcome: outcome!, left: [] };
-    return mayBeParked && recorder.quietMs >= QUIET_MS ? askIfParked(suite.world.client, open) : undefined;
+    return standing.ended ?? (recorder.quietMs >= QUIET_MS ? standing.askIfParked() : undefined);
   }
 
   let pauseMs = PAUSE_MS.first;

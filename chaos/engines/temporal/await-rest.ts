@@ -1,13 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { WorkflowExecutionDescription } from '@temporalio/client';
 import { endsTrial } from '../../core/journal.js';
-import { TIMERS_THAT_RECUR } from '../../core/trial-memo.js';
 import { within } from '../../core/wait.js';
 import type { RunningSuite } from '../../suite/running-suite.js';
 import type { Rest, RestChecks, Stuck } from '../../trial/engine.js';
+import { runsOn, standingOf, type Closed } from '../standing.js';
 import type { Clock } from './clock.js';
 import { describeAll, inTransit, isIdle, isOpen } from './family.js';
-import { askIfParked } from './parked.js';
 import { failingTask, undelivered } from './stuck.js';
 import type { PooledSaga } from './worker-pool.js';
 import { WorkflowTimeouts } from './workflow-timeouts.js';
@@ -36,10 +35,9 @@ export async function awaitRest(
   const { client } = suite.world;
   const idle = (workflow: WorkflowExecutionDescription): boolean => isIdle(workflow, observer.attempts);
   const timeouts = new WorkflowTimeouts(suite.definition.start);
-  let outcome: string | undefined;
-  let timersAtTheEnd = 0;
+  let end: Closed | undefined;
   let slack = 1;
-  const ended = closed.then((given) => ([outcome, timersAtTheEnd] = [given, clock.timersPassed]));
+  const ended = closed.then((outcome) => (end = { outcome, timersPassed: clock.timersPassed }));
 
   /** Asking for the timers takes a while, in which a workflow may have moved on. */
   async function areStill(described: WorkflowExecutionDescription[]): Promise<boolean> {
@@ -59,9 +57,9 @@ export async function awaitRest(
   async function passTime(described: WorkflowExecutionDescription[]): Promise<boolean> {
     const open = described.map(({ workflowId }) => workflowId);
     const isStill = (): Promise<boolean> => areStill(described);
-    if (outcome && clock.timersPassed - timersAtTheEnd >= TIMERS_THAT_RECUR) return false;
-    if (realWaits) return clock.awaitsTimer(open, outcome ? suite.patienceMs : Infinity);
-    if (outcome === undefined && !(await checks.mayPassTime())) return false;
+    if (runsOn(end, clock.timersPassed)) return false;
+    if (realWaits) return clock.awaitsTimer(open, end ? suite.patienceMs : Infinity);
+    if (!end && !(await checks.mayPassTime())) return false;
 
     const own = described.find(({ workflowId }) => workflowId === id);
     const leftMs = own ? timeouts.leftMs(own, recorder.ms, clock.savedMs) : Infinity;
@@ -72,7 +70,7 @@ export async function awaitRest(
   }
 
   async function look(): Promise<Rest | Stuck | undefined> {
-    const known = outcome;
+    const known = end?.outcome;
     const entries = recorder.entries.length;
     const all = await describeAll(client, workflows);
     const open = all.filter(isOpen);
@@ -96,22 +94,20 @@ export async function awaitRest(
       return (await passTime(open)) ? recorder.touch() : undefined;
     }
 
-    const atRest = known && (await suite.atRest(id));
-    const left = (!atRest || known === 'needs-attention') && (await suite.parked(id));
-    if (left && left.length > 0) return { outcome: 'needs-attention', left };
-
-    const mayBeParked = !atRest && !suite.definition.parked;
-    const reminding =
-      mayBeParked && clock.timersPassed >= TIMERS_THAT_RECUR && (await askIfParked(client, ids));
-    if (reminding) return reminding;
+    const standing = await standingOf(suite, id, {
+      outcome: known,
+      timersPassed: clock.timersPassed,
+      open: ids,
+    });
+    if (standing.parked) return standing.parked;
     const resting = !known && (await entityAtRest(open));
     if (resting) return recorder.entries.length > entries ? undefined : resting;
     if (await passTime(open)) return recorder.touch();
     // The attempt that a termination overtook is about to end, and faults may be due in what it sets off.
     const overtaken = suite.definition.atRest && (known === 'terminated' || known === 'timed-out');
     const moved = recorder.entries.length > entries || (observer.busy && recorder.quietMs < QUIET_MS.busy);
-    if (atRest) return overtaken && moved ? undefined : { outcome: known, left: [] };
-    return mayBeParked ? askIfParked(client, ids) : undefined;
+    if (!standing.ended) return standing.askIfParked();
+    return overtaken && moved ? undefined : standing.ended;
   }
 
   function quietMs(): number {
@@ -122,8 +118,8 @@ export async function awaitRest(
 
   while (!recorder.entries.some(endsTrial)) {
     const pause = slack * quietMs();
-    await (outcome ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
-    const seen = (outcome || recorder.quietMs >= pause ? await look() : undefined) ?? checks.stuck();
+    await (end ? sleep(QUIET_MS.usual / 2) : within(pause, ended));
+    const seen = (end || recorder.quietMs >= pause ? await look() : undefined) ?? checks.stuck();
     if (!seen) continue;
     if ('outcome' in seen) return seen;
     const { silent, ...why } = seen;
