@@ -5,7 +5,7 @@ import type { LiveServices } from './live-services.js';
 import type { Recorder } from '../core/recorder.js';
 import { watchRequest } from './stores/live-files.js';
 import type { TrialContext } from './trial-context.js';
-import { originOf } from './upstream.js';
+import { isFindable, originOf } from './upstream.js';
 import type { Watch } from './watched-calls.js';
 
 type Trial = Parameters<typeof watchRequest>[0] & {
@@ -25,10 +25,10 @@ export async function readCall(
 ): Promise<void> {
   const { suite, fail } = trial.options;
   const { intercept, budget = {} } = suite.definition;
-  const { protocol, opaque, target, secure } = call.info;
+  const { protocol, opaque, target, secure, relay } = call.info;
   const isPlain = protocol === 'http' && (read || !opaque);
   const services = isPlain ? trial.services.watch(call.at, originOf(target!, secure)) : undefined;
-  if (!read && !services) return;
+  if (!read && !(services && (relay ?? (await isFindable(target!))))) return;
   // Trials are compared by their journals, so a call that only some of them read must not show there.
   const log = read ? new ExchangeLog(trial.recorder, call.at, trial.schedule, foundKey) : undefined;
   const limits = intercept ? budget : undefined;

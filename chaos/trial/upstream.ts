@@ -1,4 +1,5 @@
 // The interceptor's connections to the services.
+import { lookup } from 'node:dns/promises';
 import { once } from 'node:events';
 import { connect, type Socket } from 'node:net';
 import { Agent, buildConnector } from 'undici';
@@ -50,6 +51,15 @@ const relayed = dispatcherWith(({ hostname, port }, callback) => {
 /** Whether a request failed for want of a connection, so that the service cannot have seen it. */
 export function wasNeverSent(error: unknown): boolean {
   return failedDials.has(error as object);
+}
+
+const resolved = new Map<string, Promise<boolean>>();
+
+/** A caller may look names up in a way of its own, and the interceptor would then not find its service. */
+export function isFindable({ host }: Address): Promise<boolean> {
+  const found = resolved.get(host) ?? lookup(host).then(Boolean, () => false);
+  resolved.set(host, found);
+  return found;
 }
 
 export function originOf(target: Address, secure?: boolean): string {

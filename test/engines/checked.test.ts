@@ -1,10 +1,10 @@
 // The simulator searches, and Temporal has the last word.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
+import { execaNode } from 'execa';
 import { expect, test } from 'vitest';
 import { trialId } from '../../dist/chaos/core/plan.js';
 import { unsupportedSdk } from '../../dist/chaos/engines/simulated/simulated-engine.js';
-import { readJournal } from '../../dist/chaos/store/run-folder.js';
 import { commandIn, fixture } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { openUi } from '../support/ui.ts';
@@ -66,12 +66,13 @@ test.concurrent.for([
 test.concurrent.for(['patient-signal', 'patient-timer'])(
   "a call that gets no answer goes straight to the attempt's own deadline: %s",
   async (variant) => {
-    const { exitCode, report, folder } = await search(variant, 'charge:post-id-charge-done:timeout.reply');
-    const trial = report.trials.find(({ id }) => id.endsWith('timeout.reply'));
-    expect([exitCode, trial.engine, trial.outcome]).toEqual([0, 'simulated', 'completed']);
-    const ends = readJournal(folder, trial).entries.filter(
-      ({ type, at }) => type === 'attempt-ended' && at.activity === 'charge',
+    const at = { activity: 'charge', occurrence: 1, attempt: 1, call: 'POST /:id/charge/done', nth: 1 };
+    const { stdout } = await execaNode(
+      fixture('engines/run-inputs.js'),
+      [fixture('engines/payments.ts'), 'simulated', JSON.stringify([{ kind: 'timeout', at, side: 'reply' }])],
+      { env: { VARIANT: variant } },
     );
+    const ends = JSON.parse(stdout).filter((end) => end.at.activity === 'charge');
     expect(ends).toMatchObject([
       { result: 'failed', error: expect.stringContaining('aborted') },
       { result: 'ok' },
