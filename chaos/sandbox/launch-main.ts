@@ -13,7 +13,7 @@ import { logIn } from './log-in.js';
 import { logRefusal } from './refusal-log.js';
 import { Resolver } from './resolver.js';
 import { Sandbox, type Confinement } from './sandbox.js';
-import { forward, reset } from './splice.js';
+import { forward, refuse } from './splice.js';
 
 export interface Launch {
   command: string;
@@ -55,7 +55,7 @@ const sandbox: Sandbox = new Sandbox(
       if (!refused.has(entry)) say(entry);
       refused.add(entry);
       logRefusal(confinement, entry);
-      reset(client);
+      refuse(client);
     },
   },
 );

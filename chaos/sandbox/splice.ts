@@ -20,4 +20,11 @@ export function reset(socket: Socket): void {
   else socket.destroy();
 }
 
+const FIRST_BYTES_MS = 2000;
+
+/** It waits for the client to speak, as Node's `fetch` hangs if its first connection ends before that. */
+export function refuse(client: Socket): void {
+  client.once('data', () => reset(client)).setTimeout(FIRST_BYTES_MS, () => reset(client));
+}
+
 export const forward = (client: Socket, target: Address): void => splice(client, connect(target));

@@ -99,7 +99,7 @@ describe('Postgres', () => {
       ],
       [
         ['update pg_catalog.pg_namespace#1'],
-        ['update pg_catalog.pg_class#2', 'insert acme.version#3', 'insert acme.version#4'],
+        ['update pg_catalog.pg_class#2', 'insert acme.version#3 n=1', 'insert acme.version#4'],
         ['update acme.version#3 n=1', 'delete acme.version#4'],
         ['update pg_catalog.pg_namespace#1', 'delete acme.version#3'],
       ],
@@ -108,7 +108,7 @@ describe('Postgres', () => {
     [
       'a trigger',
       [
-        `create function audit() returns trigger language plpgsql as $$ begin perform pay(); return null; end $$;
+        `create or replace function audit() returns trigger language plpgsql as $$ begin perform pay(); return null; end $$;
          create trigger audit after delete on stock for each row execute function audit()`,
         'delete from stock where id = 7',
       ],

@@ -6,7 +6,7 @@ import { findNamed, hostsEntry, portsFor, type Destinations } from '../../../san
 import { logIn } from '../../../sandbox/log-in.js';
 import { Resolver } from '../../../sandbox/resolver.js';
 import type { Confinement, SandboxNetwork } from '../../../sandbox/sandbox.js';
-import { reset } from '../../../sandbox/splice.js';
+import { refuse } from '../../../sandbox/splice.js';
 import type { Dependencies } from './dependencies.js';
 import type { Refusals } from './refusals.js';
 import { acceptTls } from './sockets.js';
@@ -63,7 +63,7 @@ export async function workerNetwork(
     else if (usual[port]) logIn(client, usual[port]);
     else {
       refusals.add(hostsEntry(address));
-      reset(client);
+      refuse(client);
     }
   }
 
