@@ -1,6 +1,8 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { globSync } from 'tinyglobby';
 import { expect, test } from 'vitest';
+import { PAGE, reference } from '../../.ci/write-reference.js';
 import { createProgram } from '../../dist/chaos/cli/program.js';
 import { scratchFolder } from '../support/servers.ts';
 
@@ -39,9 +41,12 @@ function brokenLinks(page) {
     });
 }
 
-test.each(pages)('every relative link in %s leads somewhere', (page) => {
-  expect(brokenLinks(page)).toEqual([]);
-});
+test.each([...pages, 'CHANGELOG.md', ...globSync('examples/*/README.md')])(
+  'every relative link in %s leads somewhere',
+  (page) => {
+    expect(brokenLinks(page)).toEqual([]);
+  },
+);
 
 test('a missing file or heading is found, and code is not taken for a link or a heading', () => {
   writeFileSync(
@@ -94,4 +99,13 @@ test('a command or a flag that does not exist is found', () => {
     'npx saga-chaos dead-letters list \\\n  --everything   # not --this',
   ].join('\n');
   expect(unknownWords(text)).toEqual(['--reason', 'search', '--everything']);
+});
+
+test('the reference is what the code says', () => {
+  expect(readFileSync(PAGE, 'utf8'), 'Run `npm run reference`').toBe(reference());
+});
+
+test("the README's table leads to every page", () => {
+  const readme = readFileSync('README.md', 'utf8');
+  expect(pages.slice(1).filter((page) => !readme.includes(`](${page})`))).toEqual([]);
 });
