@@ -5,7 +5,7 @@ import { describePlan, trialId, type Plan } from '../core/plan.js';
 import { printable } from '../core/printable.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing } from '../core/verdict.js';
-import { compareTrial, type Comparison } from '../run/incident/compare-trial.js';
+import { compareTrial, showsSomething, type Comparison } from '../run/incident/compare-trial.js';
 import { incidentPlans, type IncidentPlans } from '../run/incident/incident-plans.js';
 import type { RunOptions } from '../run/options.js';
 import type { ReplayOptions } from './replay-options.js';
@@ -45,7 +45,7 @@ function conclusion({ incident, notes, plans }: IncidentPlans, tried: Tried[], f
   const lacking = [...incident.gaps, ...notes];
   const name = (index: number): string => `The ${tried.length > 1 ? ['first ', 'second '][index] : ''}trial`;
   const pins = tried
-    .filter(({ trial }) => trial.verdict !== 'inconclusive')
+    .filter(showsSomething)
     .map(({ trial }) => command('pin', trial.id, ...(folder === undefined ? [] : ['--run', folder])));
   return [
     '',

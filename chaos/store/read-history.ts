@@ -30,10 +30,9 @@ function withPayloadsEncoded(value: unknown): unknown {
     return mapped(value, withPayloadsEncoded);
   const base64 = (text: unknown): string => Buffer.from(String(text)).toString('base64');
   const isJson = String(metadata.encoding).startsWith('json/');
-  return {
-    metadata: mapped(metadata, base64),
-    data: isJson ? base64(JSON.stringify(data ?? null)) : (data ?? undefined),
-  };
+  const encoded = isJson ? base64(JSON.stringify(data ?? null)) : data;
+  // A result of nothing has no data, and the SDK refuses a field that is there with no value.
+  return { metadata: mapped(metadata, base64), ...(encoded ? { data: encoded } : {}) };
 }
 
 /** A history as Temporal's UI or command line exports it. */

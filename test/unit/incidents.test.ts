@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { describePlan } from '../../dist/chaos/core/plan.js';
-import { compareTrial } from '../../dist/chaos/run/incident/compare-trial.js';
+import { compareTrial, showsSomething } from '../../dist/chaos/run/incident/compare-trial.js';
 import { incidentPlans } from '../../dist/chaos/run/incident/incident-plans.js';
 import { wentWrong } from '../../dist/chaos/run/incident/read-incident.js';
 import { readHistory } from '../../dist/chaos/store/read-history.js';
@@ -109,6 +109,30 @@ test("Temporal UI's readable export, and one saved as UTF-16, read as the plain 
     writeFileSync(join(folder, 'history.json'), content);
     expect(JSON.stringify(readHistory(join(folder, 'history.json')))).toBe(JSON.stringify(readHistory(file)));
   }
+});
+
+test('a readable export has no data for a result of nothing', () => {
+  const history = JSON.parse(readFileSync('test/histories/order-undeliverable.json', 'utf8'));
+  const completed = history.events.find((event) => event.activityTaskCompletedEventAttributes);
+  const [encoded, readable] = [
+    { metadata: { encoding: btoa('binary/null') } },
+    { metadata: { encoding: 'binary/null' }, data: null },
+  ].map((payload) => {
+    completed.activityTaskCompletedEventAttributes.result = { payloads: [payload] };
+    writeFileSync(join(folder, 'history.json'), JSON.stringify(history));
+    return JSON.stringify(readHistory(join(folder, 'history.json')));
+  });
+  expect(readable).toBe(encoded);
+});
+
+test.each([
+  ['passed', false, true],
+  ['passed', true, false],
+  ['unproven', true, false],
+  ['violated', true, true],
+  ['inconclusive', false, false],
+])('a trial that is %s, and missed its history: %s, is worth pinning: %s', (verdict, missed, worth) => {
+  expect(showsSomething({ trial: { verdict }, missed })).toBe(worth);
 });
 
 test("a recorded input gets the trial's ids, the suite's stand-ins and its secrets, and keeps the rest", () => {

@@ -1,4 +1,5 @@
 import { entriesOf, type Journal } from '../../core/journal.js';
+import { brokeNothing, isDecided, type Verdict } from '../../core/verdict.js';
 import { accountOf } from '../../operations/account.js';
 import type { IncidentPlans } from './incident-plans.js';
 
@@ -7,6 +8,11 @@ export interface Comparison {
   differences: string[];
   /** The trial cannot stand for the history, so its passing shows nothing. */
   missed: boolean;
+}
+
+/** It broke an invariant, or it coped with what the history met. Any other trial would guard against nothing. */
+export function showsSomething({ trial, missed }: { trial: Verdict } & Pick<Comparison, 'missed'>): boolean {
+  return isDecided(trial) && !(brokeNothing(trial) && missed);
 }
 
 export function compareTrial(
