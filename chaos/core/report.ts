@@ -53,6 +53,8 @@ export interface SuiteCoverage {
   faultSwitches?: Switches;
   /** Fault kinds that no trial fired. */
   unusedFaultKinds: string[];
+  /** Those that could land at a point that some trial came to, and whether the suite has them tried. */
+  applicableFaultKinds?: Record<string, 'on' | 'off'>;
   compensationsNeverRun: string[];
   levels: Level[];
 }

@@ -46,6 +46,24 @@ function coverLine({ levels }: SuiteCoverage): string[] {
     : [];
 }
 
+/** Only the kinds that could land at some point of the saga, and that the reader can have tried. */
+function unusedKindLines(
+  { unusedFaultKinds, applicableFaultKinds = {} }: SuiteCoverage,
+  report: Report,
+): string[] {
+  // Whoever narrows a search has chosen to leave faults out.
+  if (report.narrowedBy) return [];
+  const unused = (state: string): string[] =>
+    unusedFaultKinds.filter((kind) => applicableFaultKinds[kind] === state);
+  return [
+    ...listed('Kinds of fault that apply, but were not injected', unused('on')),
+    ...listed(
+      "Kinds of fault that apply, but are off until the suite's `faults` turns them on",
+      unused('off'),
+    ),
+  ];
+}
+
 export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
   const cutOff = suite.levels.reduce((sum, { notRun }) => sum + notRun, 0);
   const partial = suite.levels.slice(0, -1).some(({ notRun, filtered }) => notRun + filtered > 0);
@@ -67,13 +85,13 @@ export function coverageLines(suite: SuiteCoverage, report: Report): string[] {
       suite.invariants.checked,
     ),
     ...listed('Invariants not checked', unchecked, '; '),
-    ...listed('Kinds of fault not injected', suite.unusedFaultKinds),
+    ...unusedKindLines(suite, report),
     ...listed('Compensations that never ran', suite.compensationsNeverRun),
     ...suite.notes.map(printable),
   ];
 }
 
-/** What was and was not checked, for a reader who has no table of faults. */
+/** What was and was not checked, and how far the run went. */
 export function checkedLines(suite: SuiteCoverage, report: Report): string[] {
   const trials = report.trials.filter((trial) => trial.suite === suite.name);
   if (trials.length === 0) return ['Nothing was checked, as no trial ran.', ...suite.notes.map(printable)];

@@ -41,11 +41,11 @@ export class PointCoverage {
 
   constructor(private readonly suite: SuiteCoverage) {}
 
-  /** Adds the points that a trial came to. Most trials come to no new one, and are quickly passed over. */
-  see(journal: Journal): void {
+  /** Adds the points that a trial came to. Most trials come to no new one, and are quickly passed over with `false`. */
+  see(journal: Journal): boolean {
     const before = this.seen.size;
     for (const entry of journal.entries) this.seen.add(signature(entry));
-    if (this.seen.size === before) return;
+    if (this.seen.size === before) return false;
 
     // Without its faults, every place of a journal counts as still open.
     const entries = journal.entries.filter(({ type }) => type !== 'fault-struck');
@@ -59,6 +59,15 @@ export class PointCoverage {
         this.cellAt(row, kind.name).off &&= !on;
       }
     }
+    return true;
+  }
+
+  /** The kinds that apply at any of the points. */
+  kinds(): Map<string, 'on' | 'off'> {
+    const kinds = new Map<string, 'on' | 'off'>();
+    for (const { cells } of this.points.values())
+      for (const [kind, { off }] of cells) if (kinds.get(kind) !== 'on') kinds.set(kind, off ? 'off' : 'on');
+    return kinds;
   }
 
   /** A trial counts under its last fault, or each of those that shared it, since its earlier ones only set the scene. */

@@ -8,7 +8,7 @@ export const UNSEEN_CHECKS: Record<string, string> = {
 };
 
 /** The worker's own connection ends at the harness's proxy, so it would never feel a slow close beyond it. */
-const UNFELT_FAULTS = ['slow-close'];
+export const UNFELT_FAULTS = ['slow-close'];
 
 export const UNSEEN =
   "Unseen from outside the worker's command: what local activities do, leaks inside the process, unfinished handlers, " +

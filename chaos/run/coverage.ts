@@ -11,12 +11,21 @@ import type { Step } from '../operations/steps.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { UNSEEN_CHECKS } from './command-limits.js';
 
-export function emptyCoverage({ name, source, definition }: LoadedSuite): SuiteCoverage {
+export function emptyCoverage(
+  { name, source, definition }: LoadedSuite,
+  forExperiments: boolean,
+): SuiteCoverage {
   const wanted = invariantsFor(definition).map((invariant) => invariant.name);
   const notChecked = INVARIANTS.flatMap(({ name, needs }) => {
     if (wanted.includes(name)) return [];
     if (definition.workerCommand && UNSEEN_CHECKS[name]) return { name, why: UNSEEN_CHECKS[name] };
-    return { name, why: needs?.every((key) => !definition[key]) ? `needs ${needs[0]}` : 'off in checks' };
+    if (forExperiments && name === 'recovers')
+      return { name, why: 'an experiment measures how many sagas complete instead' };
+    if (needs?.every((key) => !definition[key])) return { name, why: `needs ${needs[0]}` };
+    return {
+      name,
+      why: definition.checks?.[name] === false ? 'off in checks' : 'off until checks turns it on',
+    };
   });
   return {
     name,

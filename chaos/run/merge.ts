@@ -50,6 +50,9 @@ function mergeSuites(suites: [SuiteCoverage, ...SuiteCoverage[]], sharded: boole
     },
     notes: unique(suites.flatMap(({ notes }) => notes)),
     unusedFaultKinds: inAll('unusedFaultKinds'),
+    applicableFaultKinds: Object.fromEntries(
+      suites.flatMap(({ applicableFaultKinds = {} }) => Object.entries(applicableFaultKinds)),
+    ),
     compensationsNeverRun: inAll('compensationsNeverRun'),
     levels: groups(
       suites.flatMap(({ levels }) => levels),

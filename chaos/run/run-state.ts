@@ -25,6 +25,7 @@ import { compareWithSaved, conclude } from './conclude.js';
 import { checkCounter, emptyCoverage } from './coverage.js';
 import { explainFindings } from './explain-findings.js';
 import { narrowedBy, stoppedBy } from './extent.js';
+import { kindCounter } from './kind-counter.js';
 import { namedPlans } from './named-plans.js';
 import type { RunOptions } from './options.js';
 import { TimeBudget } from './time-budget.js';
@@ -47,6 +48,7 @@ export class RunState {
 
   private readonly startedAt = performance.now();
   private readonly countChecks = new Map<string, ReturnType<typeof checkCounter>>();
+  private readonly countKinds = new Map<string, ReturnType<typeof kindCounter>>();
   private readonly lateNotes: [SuiteCoverage, () => Iterable<string>][] = [];
   private readonly stopped = deferred<unknown>();
   readonly cleanUps: CleanUps;
@@ -86,7 +88,7 @@ export class RunState {
       shard,
       realWaits,
       narrowedBy: narrowedBy(options),
-      suites: suites.map(emptyCoverage),
+      suites: suites.map((suite) => emptyCoverage(suite, options.experiments !== undefined)),
       trials: [],
       skipped: [],
       findings: [],
@@ -94,8 +96,11 @@ export class RunState {
       experiments: [],
       replayed: replay && [],
     };
-    for (const [index, { name, definition }] of suites.entries())
-      this.countChecks.set(name, checkCounter(this.report.suites[index]!, invariantsFor(definition)));
+    for (const [index, { name, definition }] of suites.entries()) {
+      const coverage = this.report.suites[index]!;
+      this.countChecks.set(name, checkCounter(coverage, invariantsFor(definition)));
+      this.countKinds.set(name, kindCounter(coverage, definition));
+    }
     for (const { notes } of replacedSdk ? this.report.suites : [])
       notes.push(
         `Ran on Temporal SDK ${this.report.versions.temporalSdk}, since the project's ${replacedSdk} is too old for the harness.`,
@@ -191,6 +196,7 @@ export class RunState {
     this.folder.save(trial, kept, this.raw.path);
     addTrial(this.report, trial);
     this.countChecks.get(trial.suite)!(trial, kept.journal);
+    this.countKinds.get(trial.suite)!(kept.journal);
   }
 
   /** For notes that may come at any time until then. */
