@@ -5,13 +5,15 @@ import type { Violation } from '../core/verdict.js';
 import { endStateOf } from '../invariants/end-state.js';
 import { accountOf, roleOf } from '../operations/account.js';
 import type { Mark } from '../operations/rows.js';
+import { runEnd } from '../search/event-order.js';
 import { RESULTS } from './timeline.js';
 
-/** An attempt, or one sending of an event. `from` and `to` are places in the order of events, not times. */
+/** An attempt, one sending of an event, or a moment of the workflow's own. `from` and `to` are places in the order of events, not times. */
 export interface Bar {
   from: number;
   to: number;
-  attempt: number;
+  /** Absent for a timer's firing and a run's end. */
+  attempt?: number;
   /** `late`: no attempt, but an effect that came after its compensation. */
   state: 'ok' | 'failed' | 'open' | 'late';
   /** On the lanes of events: which one. */
@@ -41,6 +43,7 @@ const EVENT_LANES = {
   update: 'updates',
   start: 'starts',
   timer: 'timers',
+  run: 'workflows',
 };
 
 /** Between attempts the saga only waits, so those gaps are drawn narrower. */
@@ -138,6 +141,9 @@ export function* drawLanes(
   const bars = new Map<string, Bar>();
   const { open } = axis;
   const advance = (weight = BUSY): number => (axis.place += open.size > 0 ? weight : IDLE);
+  function drawMoment(lane: 'timer' | 'run', bar: Pick<Bar, 'event' | 'state' | 'result'>): void {
+    eventLane(lane).bars.push({ ...bar, from: advance(IDLE), to: (axis.place += BUSY), effects: [] });
+  }
 
   for (const [index, entry] of journal.entries.entries()) {
     yield entry.ms;
@@ -173,6 +179,11 @@ export function* drawLanes(
           ? RESULTS[entry.result]
           : `was ${entry.result === 'failed' || entry.result === 'closed' ? 'not accepted' : entry.result}`;
       open.delete(bar);
+    } else if (entry.type === 'timer-fired') {
+      drawMoment('timer', { event: 'fired', state: 'ok', result: 'a timer fired' });
+    } else if (entry.type === 'run-closed') {
+      const state = entry.handlers.length + entry.children.length > 0 ? 'failed' : 'ok';
+      drawMoment('run', { event: `${entry.workflow} closed`, state, result: runEnd(entry) });
     } else if (entry.type === 'fault-struck' && hasFired(journal, entry.fault)) {
       laneOf(entry.at)?.faults.push({ place: advance(IDLE), fault: entry.fault });
     } else if (entry.type === 'fault-fired') {

@@ -63,3 +63,27 @@ test('an effect that came after its compensation is drawn after it', () => {
   ]);
   expect(moments.at(-1).text).toBe('pay: done');
 });
+
+test("a timer's firing and a parent's closing are drawn in their order among the attempts", () => {
+  const closed = {
+    type: 'run-closed',
+    ms: 0,
+    workflow: 'trip',
+    how: 'ended',
+    handlers: [],
+    children: ['payment'],
+  };
+  const entries = [
+    ...attempt('reserve'),
+    { type: 'timer-fired', ms: 0 },
+    ...attempt('pay').toSpliced(1, 0, closed),
+  ];
+  const { lanes } = trialDetail(trial('a'), journal({ entries }), []);
+  const bars = lanes.flatMap(({ name, bars }) => bars.map((bar) => ({ name, ...bar })));
+  expect(bars.sort((a, b) => a.to - b.to).map(({ name, state, result }) => [name, state, result])).toEqual([
+    ['reserve', 'ok', 'succeeded'],
+    ['timers', 'ok', 'a timer fired'],
+    ['workflows', 'failed', 'trip closed, which terminated its child payment'],
+    ['pay', 'ok', 'succeeded'],
+  ]);
+});

@@ -24,6 +24,7 @@ function effectsOf({ effects }: Bar): string {
 }
 
 function describeBar(bar: Bar): string {
+  if (bar.attempt === undefined) return bar.result;
   const subject =
     bar.state === 'late' ? 'a request' : `${bar.event ? `${bar.event}: ` : ''}attempt ${bar.attempt}`;
   return `${subject} ${bar.result}${bar.effects.length > 0 ? `, effects: ${effectsOf(bar)}` : ''}`;
@@ -32,7 +33,7 @@ function describeBar(bar: Bar): string {
 /** Widths are percentages, so a lane fits any screen while its text keeps its size. */
 function track(lane: Lane, faults: TrialDetail['faults'], percent: (place: number) => number): Markup {
   const x = (share: number): string => `${share.toFixed(2)}%`;
-  const retried = lane.bars.some(({ attempt }) => attempt > 1);
+  const retried = lane.bars.some(({ attempt = 1 }) => attempt > 1);
   const bars = lane.bars.map((bar) => {
     const [from, to] = [percent(bar.from), percent(bar.to)];
     const text = (kind: string, y: number, words: string): Markup =>
