@@ -2,9 +2,18 @@ import { shellWord } from './printable.js';
 
 export type Commands = (trial: string) => { replay: string; inspect: string };
 
+/** A shell takes `~` for the home folder only outside quotes. */
+function folderWord(folder: string): string {
+  const [, home = '', rest] = /^(~[\w.-]*(?:\/|$))?(.*)$/s.exec(folder)!;
+  return home + (home && !rest ? '' : shellWord(rest!));
+}
+
 /** A command for the reader to paste. A project's own copy is not on the PATH, hence npx. */
 export function command(...words: string[]): string {
-  return ['npx', 'saga-chaos', ...words].map(shellWord).join(' ');
+  const pasted = words.map((word, index) =>
+    words[index - 1] === '--run' ? folderWord(word) : shellWord(word),
+  );
+  return ['npx', 'saga-chaos', ...pasted].join(' ');
 }
 
 function naming(id: string, folder: string | undefined, ...flags: string[]): string[] {

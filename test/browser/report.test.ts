@@ -208,6 +208,75 @@ test('the filter ignores case, matches what the table shows, and stays in step a
   await expect.poll(state).toEqual(['Completed', 'passed', 2]);
 });
 
+test('"All trials" returns to the filter and the place that the reader left, after a reload too', async () => {
+  const trials = Array.from({ length: 60 }, (_, index) => trial(`shop/${index}/x`));
+  const page = await open(htmlReport(report({ trials }), hostileJournal));
+  await page.getByLabel('Filter').fill('/x');
+  await page.getByRole('button', { name: 'Next' }).click();
+  const id = (await listed(page)).at(-1);
+  await page.getByRole('link', { name: id }).scrollIntoViewIfNeeded();
+  const state = async () => [
+    await page.getByLabel('Filter').inputValue(),
+    await page.innerText('output'),
+    await page.evaluate('scrollY'),
+  ];
+  const before = await state();
+  expect(before).toEqual(['/x', '26 to 50 of 60', expect.toSatisfy((y) => y > 500)]);
+  for (const meanwhile of [() => {}, () => page.reload()]) {
+    await openTrial(page, id);
+    await meanwhile();
+    await page.getByRole('link', { name: 'All trials' }).click();
+    await expect.poll(state).toEqual(before);
+  }
+});
+
+test("coverage has the terminal's lines on scope, and on a narrow screen only the faults that apply", async () => {
+  const page = await shopPage();
+  expect(await texts(page.locator('#coverage li'))).toEqual([
+    'This was not a whole search: only 4 trials ran.',
+    'Activities that no fault hit: reserve, release, refund, cancel-label.',
+  ]);
+  const shown = (state) => page.locator(`.matrix td.${state}:visible`).count();
+  const [inapplicable, untried] = [await shown('none'), await shown('untried')];
+  await page.setViewportSize({ width: 1100, height: 800 });
+  expect([inapplicable > 0, await shown('none'), await shown('untried')]).toEqual([true, 0, untried]);
+});
+
+test("a timer's firing and a parent's closing have lanes", async () => {
+  const closed = {
+    type: 'run-closed',
+    ms: 0,
+    workflow: 'trip',
+    how: 'ended',
+    handlers: [],
+    children: ['payment'],
+  };
+  const entries = [...attempt('pay'), { type: 'timer-fired', ms: 0 }, closed];
+  const page = await open(htmlReport(report({ trials: [trial('shop/a')] }), () => journal({ entries })));
+  const drawn = (await openTrial(page, 'shop/a')).locator('.lane.events svg');
+  expect(await drawn.evaluateAll((all) => all.map(({ ariaLabel }) => ariaLabel))).toEqual([
+    'a timer fired',
+    'trip closed, which terminated its child payment',
+  ]);
+});
+
+test('a folder that is typed from ~ is the same folder in a shell', async () => {
+  const { page } = await newPage();
+  await page.setContent(htmlReport(...shopRun()));
+  for (const [typed, meant] of [
+    ['~/Downloads/run', '/home/me/Downloads/run'],
+    ["~/CI's run $HOME", "/home/me/CI's run $HOME"],
+    ['~', '/home/me'],
+    ['runs/~/a', 'runs/~/a'],
+  ]) {
+    await page.getByLabel('Run folder').first().fill(typed);
+    const command = await page.locator('[data-command]').first().textContent();
+    const script = command.replace('npx saga-chaos', "printf '%s\\n'");
+    const { stdout } = await execa('sh', ['-c', script], { env: { HOME: '/home/me' } });
+    expect(stdout.split('\n').at(-1)).toBe(meant);
+  }
+});
+
 test("an experiment's plots mark and print when the fault began and ended, and when the system recovered", async () => {
   const experiment = { ...EXPERIMENT, measures: { completionRate: 0.5, recoveryMs: 300 } };
   const page = await open(htmlReport(report({ experiments: [experiment] }), hostileJournal));

@@ -2,7 +2,7 @@ import { groupBy } from '../../core/group-by.js';
 import { plural } from '../../core/printable.js';
 import type { Report, SuiteCoverage } from '../../core/report.js';
 import { FAULT_KINDS } from '../../faults/kinds.js';
-import { coverageLines } from '../coverage-text.js';
+import { checkedLines } from '../coverage-text.js';
 import type { Cell, PointRow } from '../point-coverage.js';
 import { listLink } from './links.js';
 import { markup, table, type Markup } from './markup.js';
@@ -131,11 +131,11 @@ export function coverageCard(
   const tables = (['activity', 'call', 'event'] as const).map((type) =>
     matrix(suite.name, type, points, terms, sets),
   );
-  // The lists of invariants and of unused kinds are shown with their meanings instead.
-  const rest = { ...suite, invariants: { checked: [], notChecked: [] }, unusedFaultKinds: [] };
+  // The invariants are shown with their meanings instead.
+  const rest = { ...suite, invariants: { checked: [], notChecked: [] } };
   const faulted = points.filter(isFaulted).length;
   return markup`<article class="card"><h3>${suite.name}</h3>
 ${points.length > 0 && markup`<p>A fault fired at <b>${faulted} of ${plural(points.length, 'point')}</b>. A point is a place where a fault can land. Only the points that some trial came to are known.</p>`}
-<ul>${coverageLines(rest, report).map((line) => markup`<li>${line}</li>`)}</ul>
+<ul>${checkedLines(rest, report).map((line) => markup`<li>${line}</li>`)}</ul>
 ${invariantList(suite, terms)}${tables}</article>`;
 }

@@ -84,7 +84,7 @@ figure { margin: 0; } figcaption { font-weight: 600; margin-bottom: .4rem; } .pl
 /** A wide table becomes a list, so that nothing has to be scrolled to sideways. */
 const NARROW = `
 @media (max-width: 70rem) {
-  .matrix, .matrix tbody { display: block; } .matrix thead, .matrix td.none, .about-none { display: none; }
+  .matrix, .matrix tbody { display: block; } .matrix thead, .matrix td.cell.none, .about-none { display: none; }
   .matrix tr { display: flex; flex-wrap: wrap; gap: .2rem; padding: .4rem 0; border-bottom: 1px solid var(--line); }
   .matrix tbody th, .matrix .status { border: 0; padding: 0; min-width: 0; } .matrix tbody th { width: calc(100% - 6rem); font-weight: 600; }
   .matrix .unreached { border: 0; padding: 0; } .matrix .status { width: 5.7rem; text-align: right; }

@@ -12,7 +12,10 @@ export interface PageElement {
   querySelectorAll(selector: string): Iterable<PageElement>;
   getAttribute(name: string): string | null;
   closest(selector: string): PageElement | null;
-  addEventListener(type: string, listener: (event: { target: PageElement }) => void): void;
+  addEventListener(
+    type: string,
+    listener: (event: { target: PageElement; preventDefault(): void }) => void,
+  ): void;
   focus(options?: { preventScroll: boolean }): void;
   scrollIntoView(): void;
 }
@@ -22,7 +25,7 @@ type Navigate = (state: unknown, unused: '', url?: string) => void;
 interface PageWindow {
   document: PageElement & { getElementById(id: string): PageElement | null };
   location: Pick<URL, 'hash' | 'protocol' | 'host' | 'pathname'>;
-  history: { state: unknown; pushState: Navigate; replaceState: Navigate };
+  history: { state: unknown; pushState: Navigate; replaceState: Navigate; back(): void };
   /** There is no clipboard on a page that came over plain HTTP from another machine. */
   navigator: { clipboard?: { writeText(text: string): Promise<void> } };
   getSelection(): { selectAllChildren(element: PageElement): void };

@@ -15,11 +15,16 @@ const writeCommands = watchCommands(data.folder);
 const [overview, opened] = [element('#overview'), element('#opened')];
 
 let lastOpened: string | undefined;
-let back = '#trials';
+/** The table's address, with its filter, at the latest click in the overview. */
+let left: string | undefined;
+
+/** Set if the open trial was reached from the overview. It is kept in the browser's history, to outlast a reload. */
+const cameFrom = (): string | undefined => (history.state as { from?: string } | null)?.from;
 
 async function openTrial(id: string): Promise<void> {
   const { hash } = location;
-  const view = await trialView(data, terms, id, back);
+  if (history.state === null) history.replaceState({ from: opened.hidden ? left : undefined }, '');
+  const view = await trialView(data, terms, id, cameFrom() ?? '#trials');
   if (location.hash !== hash) return;
   opened.innerHTML = view.text;
   [overview.hidden, opened.hidden, lastOpened] = [true, false, id];
@@ -56,9 +61,15 @@ function show(): void {
 // Before a link is followed, the address still has the filter to come back to.
 overview.addEventListener('click', ({ target }) => {
   const { text, verdict, only, page } = readLink(location.hash);
-  back = listLink({ text, verdict, only, page });
+  left = listLink({ text, verdict, only, page });
   // A link to the address that the page already has would do nothing, wherever the reader has scrolled to.
-  if (target.closest('a')?.getAttribute('href') === back) element('#trials').scrollIntoView();
+  if (target.closest('a')?.getAttribute('href') === left) element('#trials').scrollIntoView();
+});
+// Only going back has the browser restore the reader's place.
+opened.addEventListener('click', (event) => {
+  if (!event.target.closest('[data-back]') || cameFrom() === undefined) return;
+  event.preventDefault();
+  history.back();
 });
 browser.addEventListener('popstate', show);
 show();

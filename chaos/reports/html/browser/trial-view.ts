@@ -25,7 +25,7 @@ function facts({ violations, workflowId }: TrialDetail, terms: Terms): Markup {
 
 /** One trial, in place of the rest of the page. `back` is the link to the table. */
 export async function trialView(data: PageData, terms: Terms, id: string, back: string): Promise<Markup> {
-  const top = markup`<p><a href="${back}">← All trials</a></p>`;
+  const top = markup`<p><a href="${back}" data-back>← All trials</a></p>`;
   const index = data.trials.findIndex((trial) => trial.id === id);
   if (index < 0) return markup`${top}<h1 tabindex="-1">This run has no trial ${id}</h1>`;
 
