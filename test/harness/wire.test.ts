@@ -17,17 +17,17 @@ const callOf = (name) =>
 const on = (names, kind, more) =>
   names.map((name) => ({ kind, at: at(name, 1, { call: callOf(name), nth: 1 }), ...more }));
 
+const runWire = (names, flags, env) =>
+  run(['run', fixture('wire/wire.suite.ts'), ...flags], {
+    env: { ...env, NAMES: names.join(), CERTIFICATES: JSON.stringify(certificates), NODE_EXTRA_CA_CERTS },
+  });
+
 /** Runs the activities in turn under each list of faults. Gives the clean trial's entries, and then each plan's. */
 async function journalsOf(names, plans, env = {}) {
   const pinned = plans.map((faults) => ({ suite: 'wire', plan: { input: 'default', faults } }));
   const known = join(folder, 'known.json');
   writeFileSync(known, JSON.stringify({ formatVersion: 1, pinned }));
-  const ran = await run(
-    ['run', fixture('wire/wire.suite.ts'), '--pinned', '--known', known, '--repeat', '1'],
-    {
-      env: { ...env, NAMES: names.join(), CERTIFICATES: JSON.stringify(certificates), NODE_EXTRA_CA_CERTS },
-    },
-  );
+  const ran = await runWire(names, ['--pinned', '--known', known, '--repeat', '1'], env);
   expect(ran.report?.trials.length, ran.stdout + ran.stderr).toBeGreaterThan(plans.length);
   const journals = readdirSync(join(ran.folder, 'journals'))
     .map((name) => JSON.parse(readFileSync(join(ran.folder, 'journals', name), 'utf8')))
@@ -130,4 +130,21 @@ test("with intercept, a local stand-in's own certificate is accepted, and a clie
   const names = ['selfSigned', 'undiciMutual'];
   const [, timedOut] = await journalsOf(names, [on(names, 'http-504')], { INTERCEPT: 'yes' });
   expect(facts(timedOut, names)).toEqual(each(names, ['applied', 'applied']));
+});
+
+test('a slow close keeps the name for SNI, and has nothing to hit if its caller hangs up first', async () => {
+  const flags = ['--grep', 'slow-close', '--depth', '1', '--exhaustive', '--engine', 'temporal'];
+  const { exitCode, report } = await runWire(['nodeHttps', 'deleteWithBody'], flags);
+  const ends = [...report.trials, ...report.skipped].map(({ id, verdict, outcome }) => [
+    id.replace('wire/default/', ''),
+    `${verdict}, ${outcome}`,
+  ]);
+  expect(Object.fromEntries(ends)).toEqual({
+    clean: 'passed, completed',
+    'nodeHttps:post-charges:slow-close.request': 'passed, completed',
+    'nodeHttps:post-charges:slow-close.reply': 'passed, completed',
+    'deleteWithBody:delete-charges:slow-close.request': 'passed, completed',
+    'deleteWithBody:delete-charges:slow-close.reply': 'skipped, completed',
+  });
+  expect(exitCode).toBe(0);
 });

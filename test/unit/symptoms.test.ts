@@ -4,7 +4,7 @@ import { kindOf } from '../../dist/chaos/faults/kinds.js';
 const flow = (at, more) => ({ bytes: 200, chunks: 1, firstAt: at, lastAt: at, ...more });
 
 /** Whether the kind takes the service's end of a request, sent at time 0, for its symptom. */
-async function fires(kind, service) {
+async function fires(kind, service, unreachable) {
   const tasks = [];
   const fired = vi.fn();
   const caller = { sent: flow(0), received: flow(1000), closed: { at: 1000, by: 'self' } };
@@ -19,6 +19,7 @@ async function fires(kind, service) {
     connection: () => connection,
     later: (task) => tasks.push(task()),
     fired,
+    unreachable,
   };
   await kindOf({ kind }).inject(context);
   await Promise.all(tasks);
@@ -32,4 +33,10 @@ test.each([
   ['slow-close', { closed: { at: 1300, by: 'peer' } }],
 ])('%s fires on its symptom, and not on a healthy call', async (kind, service) => {
   expect([await fires(kind, service), await fires(kind, {})]).toEqual([true, false]);
+});
+
+test('slow-close has nothing to hit if the service hangs up by itself', async () => {
+  const unreachable = vi.fn();
+  const fired = await fires('slow-close', { closed: { at: 999, by: 'self' } }, unreachable);
+  expect([fired, unreachable.mock.calls.length]).toEqual([false, 1]);
 });

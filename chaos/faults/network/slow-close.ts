@@ -1,7 +1,16 @@
 import type { CallKind } from '../fault-kind.js';
-import { hindering, observe, streamOf } from './toxic-kind.js';
+import { hindering, observe, streamOf, type Ends } from './toxic-kind.js';
 
 const DELAY_MS = 300;
+
+function closedLate({ from, to }: Ends): string | false {
+  const lag = Math.round((to.closed?.at ?? -Infinity) - (from.closed?.at ?? Infinity));
+  // A busy process notes its own close late, which shortens the lag.
+  return lag >= DELAY_MS / 2 && `the close arrived ${lag} ms late`;
+}
+
+/** An end that hangs up by itself never sees the close. `fetch` does so after a `DELETE` with a body. */
+const didNotWait = ({ to }: Ends): boolean => to.closed?.by === 'self';
 
 export const slowClose: CallKind = {
   name: 'slow-close',
@@ -18,10 +27,6 @@ export const slowClose: CallKind = {
       connection.leaveOpen();
       context.later(() => connection.ended.then(() => connection.link.tap.hangUp()));
     }
-    observe(context, connection, ({ from, to }) => {
-      const lag = Math.round((to.closed?.at ?? -Infinity) - (from.closed?.at ?? Infinity));
-      // A busy process notes its own close late, which shortens the lag.
-      return lag >= DELAY_MS / 2 && `the close arrived ${lag} ms late`;
-    });
+    observe(context, connection, closedLate, didNotWait);
   },
 };

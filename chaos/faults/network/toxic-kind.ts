@@ -50,8 +50,16 @@ export function swallowed({ caller, from, to }: Ends): boolean {
   return from.sent.bytes > 0 && to.received.bytes === 0 && caller.received.bytes === 0;
 }
 
-/** Compares the two ends once the caller is done, and reports the fault as fired if they show its symptom. */
-export function observe(context: CallContext, { link, traced }: CallConnection, symptom: Symptom): void {
+/**
+ * Compares the two ends once the caller is done, and reports the fault as fired if they show its symptom.
+ * `isMoot` says whether they show that it had nothing to hit.
+ */
+export function observe(
+  context: CallContext,
+  { link, traced }: CallConnection,
+  symptom: Symptom,
+  isMoot?: (ends: Ends) => boolean,
+): void {
   context.later(async () => {
     await Promise.race([traced, context.over]);
     // A request with no deadline hangs until it is cut. A hanging statement is left for `no-leak` to find.
@@ -62,9 +70,12 @@ export function observe(context: CallContext, { link, traced }: CallConnection, 
     const service = link.tap.trace;
     const [from, to] = context.fault.side === 'request' ? [caller, service] : [service, caller];
     await poll(1000, () => {
-      const seen = symptom({ caller, service, from, to });
+      const ends = { caller, service, from, to };
+      const seen = symptom(ends);
       if (seen) context.fired(seen);
-      return Boolean(seen);
+      else if (isMoot?.(ends)) context.unreachable();
+      else return false;
+      return true;
     });
   });
 }
