@@ -10,10 +10,10 @@ export const SITE_HEADER = 'sagaChaosSite';
 export const TIMERS_QUERY = 'sagaChaosTimers';
 export const SKIP_SIGNAL = 'sagaChaosSkip';
 
-/** In `follows`, this and a workflow type stand for the activities of a child that has ended. */
+/** In `follows`, this and a workflow type stand for the activities of a child that has ended. In `labels`, for its faults. */
 export const CHILD = 'child:';
 
-/** In `labels`, the key of the faults on events, which belong to no activity. */
+/** In `labels`, the key of the faults on events, messages and timers, which belong to no activity. */
 export const EVENT_FAULTS = 'event faults';
 
 export interface TrialMemo {
@@ -79,6 +79,11 @@ export interface Skip {
   /** Named, not left to follow from `to`: a worker's clock can differ from a replay's, as after a lost task. */
   fire: number[];
   version: string;
+}
+
+/** A row's text on the timeline. Temporal refuses one of over 400 bytes. */
+export function rowSummary(parts: (string | undefined)[]): string | undefined {
+  return parts.filter(Boolean).join('; ').slice(0, 90) || undefined;
 }
 
 const RETRY_SPEED_UP = 20;

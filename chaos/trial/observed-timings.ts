@@ -6,6 +6,12 @@ export class ObservedTimings {
   readonly waitedFor = new Set<string>();
   /** The causes of violations that might have been chance, and that came back too often for that. */
   readonly recurring = new Set<string>();
+  /** The types of child workflow in which each activity has run. */
+  readonly workflowsOf = new Map<string, Set<string>>();
   /** A client of theirs sends every trial's calls over the same connections. */
   sharesConnections = false;
+
+  noteWorkflow(activity: string, type: string): void {
+    this.workflowsOf.set(activity, (this.workflowsOf.get(activity) ?? new Set<string>()).add(type));
+  }
 }

@@ -82,6 +82,8 @@ export async function runSaga(trial: LiveTrial, request: SagaRequest): Promise<R
     ended = ended.rest.outcome === 'completed' && again.rest ? ended : again;
   }
 
+  for (const { at, info } of attempts)
+    if (info.workflowId !== id) options.timings.noteWorkflow(at.activity, info.workflowType);
   const hurried = cutShort(trial);
   options.messageRouter.recipients.delete(recipient);
   schedule.holds.releaseAll();

@@ -1,11 +1,11 @@
-import { describePlan, onEventPath, TIME_OUT, trialId, type Plan } from '../core/plan.js';
-import { activitiesIn, undosOf, type Steps } from '../core/steps.js';
-import { EVENT_FAULTS } from '../core/trial-memo.js';
+import { describePlan, TIME_OUT, trialId } from '../core/plan.js';
+import { activitiesIn } from '../core/steps.js';
 import { SHORT_TIMEOUT_MS } from '../faults/fault-kind.js';
 import { hitsWorker, kindOf } from '../faults/kinds.js';
 import type { SagaRequest } from './engine.js';
 import type { TrialOptions } from './live-trial.js';
 import { argsOf } from './recorded-input.js';
+import { timelineLabels } from './timeline-labels.js';
 
 type Requested = Pick<TrialOptions, 'baselines' | 'timings' | 'suite' | 'patient' | 'plan' | 'load'>;
 
@@ -39,19 +39,6 @@ function shortTimeouts({
   return timeouts;
 }
 
-function labelsOf(steps: Steps, { faults }: Plan): Record<string, string> {
-  const labels = new Map<string, string>(
-    Object.keys(steps).flatMap((step) => undosOf(steps, step).map((undo) => [undo, `undo ${step}`] as const)),
-  );
-  for (const { kind, at } of faults.filter(({ at, second }) => !at.event && !second)) {
-    const key = `${at.activity} ${at.occurrence}`;
-    labels.set(key, labels.has(key) ? `${labels.get(key)}, ${kind}` : `fault: ${kind}`);
-  }
-  const onEvents = faults.flatMap(({ kind, at }) => (onEventPath(at) ? `${kind} on ${at.activity}` : []));
-  if (onEvents.length > 0) labels.set(EVENT_FAULTS, `event fault: ${onEvents.join(', ')}`);
-  return Object.fromEntries(labels);
-}
-
 /** What a plan asks of the saga's start. `tries` have missed before this one. */
 export async function sagaRequest(
   id: string,
@@ -59,7 +46,7 @@ export async function sagaRequest(
   tries: number,
   shared?: string,
 ): Promise<SagaRequest> {
-  const { suite, plan, load } = options;
+  const { suite, plan, load, timings } = options;
   const { start, tools = {} } = suite.definition;
   // A workflow knows a tool only by the activity that runs it.
   const typesOf = (name: string): string[] =>
@@ -71,7 +58,7 @@ export async function sagaRequest(
     name: load?.name ?? trialId(suite.name, plan),
     faults: load?.faults ?? describePlan(plan),
     kinds: load ? undefined : plan.faults.map(({ kind }) => kind),
-    labels: labelsOf(suite.definition.steps ?? {}, plan),
+    labels: timelineLabels(suite.definition.steps ?? {}, plan, timings.workflowsOf),
     timeoutsMs: Object.fromEntries(timeouts.flatMap(([name, ms]) => typesOf(name).map((type) => [type, ms]))),
     outages: plan.faults.flatMap((fault) =>
       (fault.outage ?? kindOf(fault).persists) ? typesOf(fault.at.activity) : [],

@@ -1,6 +1,6 @@
 import { defaultPayloadConverter } from '@temporalio/common';
 import type { AttemptInfo } from '../../core/attempt.js';
-import { CHILD } from '../../core/trial-memo.js';
+import { CHILD, EVENT_FAULTS, rowSummary } from '../../core/trial-memo.js';
 import type { SagaObserver, SagaRequest } from '../../trial/engine.js';
 import { hashArgs } from '../../worker/hash-args.js';
 import type { AttemptRef } from '../../worker/rpc.js';
@@ -65,6 +65,7 @@ export class ProxiedTrial {
   /** Reads a command on its way to the server, and shortens its waits. */
   command(run: WorkflowRun, command: Command): void {
     run.changes.command(command);
+    this.label(run, command);
     const follows = [...run.ended];
     const child = command.startChildWorkflowExecutionCommandAttributes;
     if (child) this.inherited.set(child.workflowId!, follows);
@@ -86,7 +87,6 @@ export class ProxiedTrial {
     if (!schedule) return;
     const limits = shortenWaits(schedule, this.realWaits ? undefined : this.request);
     this.schedulings.set(`${run.workflowId}/${schedule.activityId}`, { ...limits, follows });
-    this.label(run, command, schedule.activityType!.name!);
   }
 
   /** All of a workflow task's commands have been read. */
@@ -119,12 +119,23 @@ export class ProxiedTrial {
   }
 
   /** For the timeline in Temporal UI. */
-  private label(run: WorkflowRun, command: Command, activity: string): void {
+  private label(run: WorkflowRun, command: Command): void {
+    const activity = command.scheduleActivityTaskCommandAttributes?.activityType?.name;
+    const child = command.startChildWorkflowExecutionCommandAttributes?.workflowType?.name;
+    const hasRow = activity ?? child ?? command.startTimerCommandAttributes;
+    if (activity) run.scheduled.set(activity, (run.scheduled.get(activity) ?? 0) + 1);
+    // A summary of the workflow's own may have been through its codec.
+    if (!hasRow || command.userMetadata?.summary) return;
+    const keys = [
+      activity && `${activity} ${run.scheduled.get(activity)}`,
+      child && CHILD + child,
+      !run.hasLabelledRow && EVENT_FAULTS,
+      activity,
+    ];
+    run.hasLabelledRow = true;
     const labels = new Map(Object.entries(this.request?.labels ?? {}));
-    run.scheduled.set(activity, (run.scheduled.get(activity) ?? 0) + 1);
-    const parts = [labels.get(`${activity} ${run.scheduled.get(activity)}`), labels.get(activity)];
-    const summary = parts.filter(Boolean).join('; ').slice(0, 90);
-    if (summary && !command.userMetadata?.summary)
-      command.userMetadata = { summary: defaultPayloadConverter.toPayload(summary) };
+    const summary = rowSummary(keys.map((key) => (key ? labels.get(key) : undefined)));
+    if (summary)
+      command.userMetadata = { ...command.userMetadata, summary: defaultPayloadConverter.toPayload(summary) };
   }
 }

@@ -11,6 +11,8 @@ export class WorkflowRun {
   readonly scheduled = new Map<string, number>();
   /** The ids of the activities that have a result. */
   readonly completed = new Set<string>();
+  /** The faults that have no row of their own have been named on one of its rows. */
+  hasLabelledRow = false;
   readonly changes: RunChanges;
   private readonly activities = new Map<number, { id: string; type: string }>();
   private readonly skipped = new Set<number>();

@@ -6,7 +6,7 @@ import {
   type LocalActivityInput,
   type WorkflowInterceptors,
 } from '@temporalio/workflow';
-import { CHILD, EVENT_FAULTS, TRIAL_KEY, type TrialHeader } from '../../../core/trial-memo.js';
+import { CHILD, EVENT_FAULTS, rowSummary, TRIAL_KEY, type TrialHeader } from '../../../core/trial-memo.js';
 import { skippedMs } from './clock.js';
 import { readMemo } from './read-memo.js';
 import { mostAttempts } from './retry-policy.js';
@@ -25,8 +25,19 @@ export function dropFaultLabels(): void {
   faultless = true;
 }
 
-/** Events have no row on the timeline, so each workflow names their faults on that of its first activity. */
-function faultLabels(labels: Map<string, string>, activity: string, local: boolean): (string | undefined)[] {
+function labelOf(key: string): string | undefined {
+  const { labels = {} } = readMemo() ?? {};
+  return Object.hasOwn(labels, key) ? labels[key] : undefined;
+}
+
+/** Events and messages have no row that can be labelled, so each workflow names their faults on its first. */
+function firstRowLabel(): string | undefined {
+  if (hasRow || faultless) return undefined;
+  hasRow = true;
+  return labelOf(EVENT_FAULTS);
+}
+
+function faultLabels(activity: string, local: boolean): (string | undefined)[] {
   const { unsafe } = workflowInfo();
   if (faultless) {
     // Having replayed anything, it goes on from a state that the services no longer have.
@@ -34,22 +45,19 @@ function faultLabels(labels: Map<string, string>, activity: string, local: boole
     return resumed && !unsafe.isReplaying ? ['live: services lack the earlier steps'] : [];
   }
   scheduled.set(activity, (scheduled.get(activity) ?? 0) + 1);
-  const isFirst = !local && !hasRow;
-  hasRow ||= !local;
-  return [
-    labels.get(`${activity} ${scheduled.get(activity)}`),
-    isFirst ? labels.get(EVENT_FAULTS) : undefined,
-  ];
+  return [labelOf(`${activity} ${scheduled.get(activity)}`), local ? undefined : firstRowLabel()];
 }
 
-/** Temporal refuses a summary of over 400 bytes. */
 function summaryOf(
   { activityType, options }: ActivityInput | LocalActivityInput,
   local: boolean,
 ): string | undefined {
-  const labels = new Map(Object.entries(readMemo()?.labels ?? {}));
-  const parts = [...faultLabels(labels, activityType, local), options.summary ?? labels.get(activityType)];
-  return parts.filter(Boolean).join('; ').slice(0, 90) || undefined;
+  return rowSummary([...faultLabels(activityType, local), options.summary ?? labelOf(activityType)]);
+}
+
+/** A summary of the workflow's own stays whole if there is nothing to add. */
+function withLabels(labels: (string | undefined)[], own?: string): string | undefined {
+  return labels.some(Boolean) ? rowSummary([...labels, own]) : own;
 }
 
 function inherit<Options extends { memo?: object }>(options: Options, memo = options.memo): Options {
@@ -90,8 +98,14 @@ export function interceptors(): WorkflowInterceptors {
       {
         scheduleActivity: schedule,
         scheduleLocalActivity: (input, next) => schedule(input, next, true),
+        startTimer(input, next) {
+          const summary = withLabels([firstRowLabel()], input.options?.summary);
+          return next({ ...input, options: { ...input.options, summary } });
+        },
         startChildWorkflowExecution: (input, next) => {
-          const starting = next({ ...input, options: inherit(input.options) });
+          const inChild = faultless ? undefined : labelOf(CHILD + input.workflowType);
+          const staticSummary = withLabels([inChild, firstRowLabel()], input.options.staticSummary);
+          const starting = next({ ...input, options: { ...inherit(input.options), staticSummary } });
           const note = (): unknown => ended.add(CHILD + input.workflowType);
           starting.then(
             ([, completed]) => completed.then(note, note),
