@@ -86,14 +86,20 @@ export function addKnownCommands(program: Command): void {
     .option(...KNOWN_FLAG, KNOWN_FILE)
     .action(async (id: string, { run, known: file, reason }: KnownOptions & { reason: string }) => {
       if (reason.trim() === '') throw new UsageError('--reason must not be empty. Say why it is acceptable.');
-      const seen = (await saved()).findAcceptable(id, run);
-      changeKnown(file, (known) =>
-        'about' in seen ? acceptQuestion(known, seen, reason) : acceptFinding(known, seen, reason),
+      const all = (await saved()).findAcceptable(id, run);
+      changeKnown(file, (known) => {
+        for (const seen of all)
+          if ('about' in seen) acceptQuestion(known, seen, reason);
+          else acceptFinding(known, seen, reason);
+      });
+      const about = union(
+        all.filter((seen) => 'about' in seen),
+        'about',
       );
       const scope =
-        'about' in seen
-          ? `${inWords(seen.about)}. Any other activity or call opens the question again`
-          : 'the faults that caused it in that run. Any other fault fails the run again';
+        about.length > 0
+          ? `${inWords(about)}. Any other activity or call opens the question again`
+          : 'the faults that were seen to cause it. Any other fault fails the run again';
       console.log(printable(`Accepted in ${file}, for ${scope}.`));
     });
 }

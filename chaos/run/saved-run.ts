@@ -80,32 +80,26 @@ export function candidates(given?: string): string[] {
   return folders;
 }
 
-function find<T extends { id: string }>(
-  what: string,
-  id: string,
-  given: string | undefined,
-  entries: (report: Report) => T[],
-): SavedRun & { found: T } {
+/**
+ * A finding or question as the newest run with it has it. A replay sees only one of its causes, so after a replay the
+ * runs back to the suite's latest search count too. The oldest comes first.
+ */
+export function findAcceptable(id: string, given?: string): (Finding | Question)[] {
+  const seen: (Finding | Question)[] = [];
   let hint = '';
   for (const folder of candidates(given)) {
-    const run = readRun(folder);
-    const all = entries(run.report);
-    const found = all.find((each) => each.id === id);
-    if (found) return { ...run, found };
+    const { findings, questions = [], replayed, suites } = readRun(folder).report;
+    const all = [...findings, ...questions];
+    seen.unshift(...all.filter((each) => each.id === id));
+    if (!replayed && suites.some(({ name }) => name === seen[0]?.suite)) break;
     hint ||= nearest(
       id,
       all.map((each) => each.id),
     );
   }
+  if (seen.length > 0) return seen;
+  const what = id.includes('/question/') ? 'question' : 'finding';
   throw new UsageError(`There is no ${what} "${id}" in ${given ?? RUNS}.${hint}`);
-}
-
-export function findAcceptable(id: string, folder?: string): Finding | Question {
-  const entries = ({ findings, questions = [] }: Report): (Finding | Question)[] => [
-    ...findings,
-    ...questions,
-  ];
-  return find(id.includes('/question/') ? 'question' : 'finding', id, folder, entries).found;
 }
 
 /** The newest that came to a trial. */
