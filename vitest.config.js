@@ -9,7 +9,7 @@ const NIGHTLY = [
   ...within('flaws', 'operations', 'bugs', 'sagas', 'package', 'brokers', 'model'),
   'test/install/other-servers.test.ts',
   'test/engines/two-faults.test.ts',
-  'test/browser/moved-report.test.ts',
+  'test/browser/{moved-report,live,labels}.test.ts',
 ];
 /** These compare the simulator with Temporal's real time-outs, which a busy machine moves. */
 const ALONE = ['test/engines/{time-outs,generated}.test.ts'];

@@ -75,10 +75,7 @@ export function addSavedRunCommands(program: Command, exit: (code: number) => vo
       "the id of a trial, a finding, a question or a workflow (default: the first finding's trial)",
     )
     .option(...RUN_FLAG)
-    .option(
-      '--live',
-      "also start the suite's worker and empty services, so that you can query and reset workflows",
-    )
+    .option('--live', "also start the suite's worker and services, so that you can query and reset workflows")
     .option(SUITE_FLAG, 'with --live, the suite to use if it has moved since the run')
     .option('--port <n>', 'the port for Temporal UI (default: a free one)', wholeNumber(1, 65_535))
     .addOption(unconfinedOption())

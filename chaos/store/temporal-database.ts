@@ -59,6 +59,17 @@ export function writeVerdicts(file: string, trials: Trial[]): void {
   });
 }
 
+/** `rewrite` is given the first batch of each history's events, and returns nothing to leave it as it is. */
+export function rewriteFirstEvents(
+  file: string,
+  rewrite: (batch: Uint8Array) => Uint8Array | undefined,
+): void {
+  change(file, (db) => {
+    db.function('rewritten', (batch) => rewrite(batch as Uint8Array) ?? batch);
+    db.run('update history_node set data = rewritten(data) where node_id = 1');
+  });
+}
+
 /** The id of the saga that a workflow is part of, and the values of that saga's search attributes. */
 export function sagaOfWorkflow(
   file: string,

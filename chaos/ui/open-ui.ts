@@ -2,8 +2,8 @@ import { Connection } from '@temporalio/client';
 import { command, commandsFor } from '../core/commands.js';
 import { Interruption, UsageError } from '../core/errors.js';
 import type { Host } from '../core/host.js';
-import { describePlan } from '../core/plan.js';
 import { printable } from '../core/printable.js';
+import type { CleanUps } from '../run/clean-ups.js';
 import { findSaga, type FoundSaga } from '../run/find-saga.js';
 import { loadSuite } from '../run/load-suite.js';
 import { latestRun, sourceOf } from '../run/saved-run.js';
@@ -11,8 +11,10 @@ import { withTemporaryHost } from '../run/temporary-host.js';
 import { databaseFile, reopenTemporal } from '../servers/temporal.js';
 import { ownFiles } from '../store/run-folder.js';
 import { copyDatabase, writeVerdicts } from '../store/temporal-database.js';
-import { goLive } from './live.js';
+import { goLive, queuesOf } from './live.js';
 import { onTemporal } from './on-temporal.js';
+import { putBackTimeouts } from './own-timeouts.js';
+import { trialRows, violatedRows, type Row } from './trial-rows.js';
 
 export interface UiOptions {
   run?: string;
@@ -56,25 +58,26 @@ function judgedDatabase({ folder, report, found }: FoundSaga, scratch: string): 
   }
 }
 
-function advice({ found, folder }: FoundSaga, { live, suite }: UiOptions): string[] {
-  if (live)
-    return [
-      "The suite's worker and services are running, with no faults. The services started empty: they have",
-      'nothing of what the trial did. To run the saga again, reset it to its first workflow task.',
-    ];
+function howToGoLive({ found, folder }: FoundSaga, { suite }: UiOptions): string[] {
   const flags = ['--live', '--run', folder, ...(suite === undefined ? [] : ['--suite', suite])];
   return [
     'Queries and resets need a worker. To start one too:',
-    `    ${command('ui', found.workflowId, ...flags)}`,
+    `    ${command('ui', found.workflowId || found.id, ...flags)}`,
   ];
 }
 
-async function serve(host: Host, run: FoundSaga, options: UiOptions): Promise<void> {
+async function serve(host: Host, cleanUps: CleanUps, saved: FoundSaga, options: UiOptions): Promise<void> {
+  const hasHistory = saved.found.engine !== 'simulated' && saved.found.tries > 0;
+  const run = hasHistory ? saved : await onTemporal(host, saved, options.suite);
   const { found: trial, report } = run;
   const { namespace } = trial;
   const suite = options.live && (await loadSuite(options.suite ?? sourceOf(report, trial.suite)));
-  const { address, ui } = await reopenTemporal(host, judgedDatabase(run, host.logFolder), options.port);
-  if (suite) await goLive(host, address, suite, report, trial, options.unconfined);
+  const database = judgedDatabase(run, host.logFolder);
+  if (suite) putBackTimeouts(database, queuesOf(run), suite.definition.start);
+  const { address, ui } = await reopenTemporal(host, database, options.port);
+  const advice = suite
+    ? await goLive({ host, cleanUps, address, suite, run, unconfined: options.unconfined })
+    : howToGoLive(saved, options);
 
   const workflowId = run.relative ?? ((suite && trial.parked) || trial.workflowId);
   const { workflowService } = await Connection.connect({ address });
@@ -84,32 +87,27 @@ async function serve(host: Host, run: FoundSaga, options: UiOptions): Promise<vo
   });
   const list = `${ui}/namespaces/${namespace}/workflows`;
   const url = `${list}/${encodeURIComponent(workflowId)}/${workflowExecutionInfo!.execution!.runId}/timeline`;
-  const rows = [
-    ['trial', `${trial.id}: ${trial.verdict}`],
-    ...describePlan(trial.plan).map((fault) => ['plan', fault]),
-    ...trial.violations.map(({ invariant, message }) => ['breaks', `${invariant}: ${message}`]),
-    ...(trial.doubts ?? []).map(({ invariant, seen }) => ['unproven', `${invariant}: ${seen}`]),
+  const rows: Row[] = [
+    ...trialRows(saved.found, trial),
     ['saga', url],
-    ['violated', `${list}?query=${encodeURIComponent('ChaosVerdict="violated"')}`],
+    ...violatedRows(`${list}?query=${encodeURIComponent('ChaosVerdict="violated"')}`, saved, run),
     ['temporal', `--address ${address} --namespace ${namespace}`],
-    ...(suite ? [['logs', host.logFolder]] : []),
+    ...(suite ? [['logs', host.logFolder] satisfies Row] : []),
   ];
-  console.log(rows.map(([label, text]) => printable(`${label!.padEnd(10)}${text}`)).join('\n'));
+  console.log(rows.map(([label, text]) => printable(`${label.padEnd(10)}${text}`)).join('\n'));
   const aside = run.relative
     ? [`${run.relative} is a child or another try of that trial. The verdict is that of ${trial.workflowId}.`]
     : [];
-  host.say(['', ...aside, ...advice(run, options), 'Press Ctrl-C to stop.'].map(printable).join('\n'));
+  host.say(['', ...aside, ...advice, 'Press Ctrl-C to stop.'].map(printable).join('\n'));
   if (options.open && process.stdout.isTTY) (await (await import('open')).default(url)).on('error', () => {});
 }
 
 /** Shows a saved run in Temporal UI, until it is interrupted. */
 export async function openUi(id: string | undefined, options: UiOptions): Promise<void> {
-  const chosen = choose(id, options.run);
-  const hasHistory = chosen.found.engine !== 'simulated' && chosen.found.tries > 0;
-  const run = hasHistory ? chosen : await onTemporal(chosen, options.suite);
-  await withTemporaryHost((host) => serve(host, run, options).then(() => new Promise(() => {}))).catch(
-    (error: unknown) => {
-      if (!(error instanceof Interruption)) throw error;
-    },
-  );
+  const saved = choose(id, options.run);
+  await withTemporaryHost((host, cleanUps) =>
+    serve(host, cleanUps, saved, options).then(() => new Promise(() => {})),
+  ).catch((error: unknown) => {
+    if (!(error instanceof Interruption)) throw error;
+  });
 }

@@ -1,20 +1,21 @@
 import { createHash } from 'node:crypto';
-import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
+import { readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { defaultPayloadConverter } from '@temporalio/common';
 import { beforeAll, expect, test } from 'vitest';
 import { findSaga } from '../../dist/chaos/run/find-saga.js';
-import { commandIn, fixture, readReport } from '../support/cli.ts';
+import { commandIn, readReport } from '../support/cli.ts';
 import { at } from '../support/journals.ts';
 import { scratchFolder } from '../support/servers.ts';
 import { openUi } from '../support/ui.ts';
 import { newPage, screenshot } from './browser.ts';
+import { plainBooking, planRunner, resetInUi } from './temporal-ui.ts';
 
 const TRIAL = 'bugs/refund-not-idempotent/success/ship:refuse.before+refund:post-refunds:reset-peer.reply';
 const LACKING = 'live: services lack the earlier steps';
 const [ci, desk] = [scratchFolder(), scratchFolder()];
 const moved = join(desk, "CI's run #1?");
-const { cli, run } = commandIn(desk);
+const { cli } = commandIn(desk);
+const runPlans = planRunner(desk);
 let workflowId;
 
 const fingerprint = (folder) =>
@@ -22,12 +23,6 @@ const fingerprint = (folder) =>
     const path = join(folder, file);
     return [file, statSync(path).isFile() && createHash('sha256').update(readFileSync(path)).digest('hex')];
   });
-
-function runPlan(source, input, fault) {
-  const pinned = [{ suite: source.split('.')[0], plan: { input, faults: [fault] } }];
-  writeFileSync(join(desk, 'known.json'), JSON.stringify({ formatVersion: 1, pinned }));
-  return run(['run', source, '--pinned', '--known', 'known.json']);
-}
 
 /** Temporal UI shows a workflow's summary and details in frames. */
 async function expectInDetails(page, text) {
@@ -67,43 +62,9 @@ test('a moved run opens in Temporal UI at the failed saga, with its faults, comp
   expect(findSaga(repeats[0], moved)).toMatchObject({ found: { id: TRIAL }, relative: repeats[0] });
 });
 
-/**
- * Resets the workflow on the page to the first task after `kept` of its activities, and opens the new run once that
- * has ended. Returns that run's labels.
- */
-async function resetInUi(page, url, saga, kept) {
-  const earlier = (await saga.describe()).runId;
-  const { events } = await saga.fetchHistory();
-  const last = events.filter((event) => event.activityTaskCompletedEventAttributes)[kept - 1];
-  // The dialog also offers tasks that failed or timed out, so a task's place in it varies.
-  const task = events
-    .slice(events.indexOf(last) + 1)
-    .find((event) => event.workflowTaskCompletedEventAttributes);
-  await page.getByRole('button', { name: 'Reset', exact: true }).click();
-  const dialog = page.getByRole('dialog');
-  await dialog.getByRole('button').nth(1).click();
-  await dialog.getByRole('option', { name: new RegExp(`^\\s*${task.eventId}\\b`) }).click();
-  await dialog.getByRole('button', { name: 'Confirm' }).click();
-  await expect.poll(async () => (await saga.describe()).runId).not.toBe(earlier);
-  await saga.result().catch(() => {});
-  await page.goto(url.replace(/[^/]+(?=\/timeline)/, (await saga.describe()).runId));
-  return (await saga.fetchHistory()).events.flatMap(({ userMetadata }) =>
-    userMetadata?.summary ? defaultPayloadConverter.fromPayload(userMetadata.summary) : [],
-  );
-}
-
 test('in live mode, a failed workflow can be reset. The new run has no fault label, and says what it lacks', async () => {
-  // Temporal UI cannot read labels that have been through the fixture's codec.
-  writeFileSync(
-    join(desk, 'booking.suite.mts'),
-    `import suite from ${JSON.stringify(fixture('booking/booking.suite.ts'))};
-     export default { ...suite, worker: {}, workflowsPath: ${JSON.stringify(fixture('booking/workflows.ts'))} };`,
-  );
-  const { report, folder } = await runPlan('booking.suite.mts', 'default', {
-    kind: 'refuse',
-    at: at('ship'),
-    side: 'before',
-  });
+  const refusal = { kind: 'refuse', at: at('ship'), side: 'before' };
+  const { report, folder } = await runPlans(plainBooking(desk), ['default', refusal]);
   const { workflowId } = report.trials.at(-1);
   const before = fingerprint(folder);
   const { url, client, find, stop, said } = await openUi(cli, workflowId, '--run', folder, '--live');
@@ -123,7 +84,7 @@ test('in live mode, a failed workflow can be reset. The new run has no fault lab
 
   expect(await resetInUi(page, url, saga, 1)).toContain(LACKING);
   await page.getByText(LACKING).first().waitFor();
-  await expect.poll(said).toContain('The reset kept earlier steps (hold), but the services started empty');
+  await expect.poll(said).toContain('The reset kept earlier steps (hold), but the services have none');
   await expectInDetails(page, 'the new run meets no faults');
   expect([(await stop()).exitCode, fingerprint(folder)]).toEqual([0, before]);
 });
@@ -134,7 +95,7 @@ test('a trial with an event fault has it on its timeline, and the order saga say
     at: at('reserve.done', 1, { event: 'deliver' }),
     mode: 'together',
   };
-  const { report, folder } = await runPlan('order', 'success', fault);
+  const { report, folder } = await runPlans('order', ['success', fault]);
   const { id, workflowId } = report.trials.at(-1);
   const { url, client, said } = await openUi(cli, id, '--run', folder, '--live');
   const { page } = await newPage();
@@ -144,5 +105,5 @@ test('a trial with an event fault has it on its timeline, and the order saga say
   const labels = await resetInUi(page, url, client.workflow.getHandle(workflowId), 2);
   expect(labels.join()).toContain(LACKING);
   await page.getByText(LACKING).first().waitFor();
-  await expect.poll(said).toContain('the services started empty and have none of their effects');
+  await expect.poll(said).toContain('the services have none of their effects');
 });

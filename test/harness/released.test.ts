@@ -1,5 +1,5 @@
 // Run folders and the known file of each release, on today's code.
-import { copyFileSync, readdirSync, readFileSync } from 'node:fs';
+import { copyFileSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { execa } from 'execa';
 import { beforeAll, expect, test } from 'vitest';
@@ -152,9 +152,11 @@ test('a finding with inferred effects is still there, under the same id', async 
   expect(report).toMatchObject({ replayed: [{ trial, result: 'still there' }], findings: [{ id, trial }] });
 });
 
-test('`ui` runs a saved simulated trial on Temporal', async () => {
+test('`ui` runs a saved simulated trial on Temporal, says so, and saves no run', async () => {
   const { id } = saved('simulated').trials.find(({ engine }) => engine === 'simulated');
-  const { find } = await openUi(cli, id, '--run', 'simulated');
+  const { find, printed } = await openUi(cli, id, '--run', 'simulated');
+  expect(printed).toMatch(/passed in the saved run[^]*today +passed on today's code/);
+  expect(existsSync(join(cwd, '.saga-chaos/runs'))).toBe(false);
   expect(await find(`ChaosTrial = "${id}" and ChaosVerdict = "passed"`)).toHaveLength(1);
 });
 

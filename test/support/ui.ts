@@ -22,5 +22,5 @@ export async function openUi(cli, ...args) {
     for await (const { workflowId } of client.workflow.list({ query })) ids.push(workflowId);
     return ids;
   }
-  return { url: /^saga +(\S+)/m.exec(printed)[1], client, find, stop, said: () => said };
+  return { url: /^saga +(\S+)/m.exec(printed)[1], client, find, stop, printed, said: () => said };
 }

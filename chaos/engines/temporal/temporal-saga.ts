@@ -31,7 +31,8 @@ export interface SagaOptions {
 /** A reset copies the start event, so the new run's summary cannot be changed. */
 const AFTER_RESET =
   'If you reset this workflow, the new run meets no faults. Temporal still copies this text and the ' +
-  'Chaos search attributes to it, and they describe only the trial.';
+  'Chaos search attributes to it, and they describe only the trial. Under `ui --live`, only a reset to the first ' +
+  "workflow task starts from the trial's state.";
 
 function withShortWaits(retry: RetryPolicy): RetryPolicy {
   const { initialMs, maximumMs } = backOffOf(retry);

@@ -1,4 +1,5 @@
 import { isUtf8 } from 'node:buffer';
+import { isDeepStrictEqual } from 'node:util';
 import { Client } from '@temporalio/client';
 import {
   CancelledFailure,
@@ -44,6 +45,13 @@ export class HistoryDecoder {
   /** As JSON would have them, with their secrets masked. */
   async data(given?: Payload[] | null): Promise<unknown[]> {
     return JSON.parse(this.secrets.mask(JSON.stringify(await this.values(given)))) as unknown[];
+  }
+
+  /** Whether they are what a workflow would get, were it sent those values. */
+  async holds(given: Payload[] | null | undefined, values: unknown[]): Promise<boolean> {
+    const { payloadConverter } = this.converter;
+    const sent = values.map((value) => payloadConverter.fromPayload(payloadConverter.toPayload(value)));
+    return isDeepStrictEqual(await this.values(given).catch(() => undefined), sent);
   }
 
   async failure(given: ProtoFailure): Promise<RecordedFailure> {
