@@ -20,6 +20,10 @@ function urgency({ plan, place }: Candidate): number {
   return -2 * unknown + (place.role === 'other' ? 1 : 0);
 }
 
+export function firstOfEachKind<T extends Candidate>(candidates: T[]): T[] {
+  return [...groupBy(candidates, ({ plan }) => plan.faults.at(-1)!.kind).values()].map(([first]) => first);
+}
+
 /**
  * Orders plans of one depth so that any prefix is a good sample. It goes in rounds, each with one plan of
  * every style; the first plan of each kind comes before them all. In a round, unknown outcomes come first; each style takes the point covered least so far.
@@ -47,8 +51,6 @@ export const prioritise: Order = (candidates, random) => {
       covered.set(point, (covered.get(point) ?? 0) + 1);
     }
   }
-  const firsts = new Set(
-    [...groupBy(ordered, ({ plan }) => plan.faults.at(-1)!.kind).values()].map(([first]) => first),
-  );
+  const firsts = new Set(firstOfEachKind(ordered));
   return [...firsts, ...ordered.filter((candidate) => !firsts.has(candidate))];
 };

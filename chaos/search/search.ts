@@ -14,6 +14,7 @@ import {
   SINGLES,
   slowOnesSooner,
 } from './default-order.js';
+import { drawWave, SAMPLE } from './deeper-sample.js';
 import { DEPLOYS } from './deploys.js';
 import { drain, type Limits } from './drain.js';
 import { lastFault, type Due } from './due.js';
@@ -22,6 +23,7 @@ import { Levels, type LevelOptions } from './levels.js';
 import { Minimum } from './minimum.js';
 import { furtherOrders, hasTiming, ORDERS } from './orders.js';
 import { PlanQueue } from './plan-queue.js';
+import { firstOfEachKind } from './prioritise.js';
 import type { TrialRunner } from './trial-runner.js';
 
 export interface SearchOptions extends LevelOptions, Limits {
@@ -35,10 +37,6 @@ export interface SearchOptions extends LevelOptions, Limits {
   note?: (text: string) => void;
 }
 
-const SAMPLE = 'a random sample of deeper plans';
-const SAMPLE_WAVE = 50;
-/** Enough plans to have one of each kind among them. */
-const FIRST_ROUND = 48;
 /** If a plan of the minimum cannot fire, another takes its place in the next round. */
 const MINIMUM_ROUNDS = 3;
 
@@ -137,8 +135,10 @@ export class Search {
       await this.drain();
       this.addPairs();
       await this.runMinimum({ compensations: true });
-      const rest = [...singles.slice(0, FIRST_ROUND), ...timing, ...failures, ...singles];
-      this.queue.add(changedFirst(rest, this.options.changed), 'later');
+      // A shared trial that goes wrong is run again in parts, for which a limit may leave no room.
+      const firsts = firstOfEachKind(singles).map((due) => Object.assign(due, { single: true }));
+      const rest = changedFirst([...timing, ...failures, ...singles], this.options.changed);
+      this.queue.add([...firsts, ...rest], 'later');
     } else {
       this.queue.add([...failures, ...timing], 'soon');
       this.queue.add(slowOnesSooner(singles), 'later');
@@ -233,15 +233,10 @@ export class Search {
     const parents = [...this.known.values()].filter(
       (trial) => brokeNothing(trial) && !hasDeploy(trial.plan) && trial.plan.faults.length >= (depth ?? 1),
     );
+    const isNew = ({ plan }: Candidate): boolean =>
+      !this.known.has(planKey(plan)) && !containsFailing(plan, this.known) && isWanted(plan, this.options);
     while (count > 0 && trialsLeft() > 0 && !stop()) {
-      const wave = new Map<string, Candidate>();
-      for (let draws = 0; draws < 10 * SAMPLE_WAVE && wave.size < Math.min(count, SAMPLE_WAVE); draws++) {
-        const parent = this.random.pick(parents);
-        const drawn = parent && this.random.pick(this.children([parent]));
-        if (!drawn || this.known.has(planKey(drawn.plan)) || containsFailing(drawn.plan, this.known))
-          continue;
-        if (isWanted(drawn.plan, this.options)) wave.set(planKey(drawn.plan), { ...drawn, from: undefined });
-      }
+      const wave = drawWave(count, this.random, parents, (parent) => this.children([parent]), isNew);
       if (wave.size === 0) return;
       count -= wave.size;
       this.queue.add(this.stages.add(SAMPLE, [...wave.values()]), 'later');

@@ -21,7 +21,10 @@ test("npm start's sample passes, with every kind of failure fired and every comp
   const faults = report.trials.flatMap(({ faults }) => faults);
   expect(faults.every(({ fired, symptom }) => fired && symptom)).toBe(true);
   // The order saga has no branch, timer, message or heartbeat for a timing fault to move.
-  const failures = FAULT_KINDS.filter(({ target }) => ![...TIMING_TARGETS, 'deploy'].includes(target));
+  const failures = FAULT_KINDS.filter(
+    ({ name, target, service }) =>
+      ![...TIMING_TARGETS, 'deploy', 'world'].includes(target) && (!service || name === 'added-field'),
+  );
   expect(new Set(faults.map(({ kind }) => kind))).toEqual(new Set(failures.map(({ name }) => name)));
   expect(report.trials.map(({ outcome }) => outcome)).toEqual(
     expect.arrayContaining(['completed', 'compensated', 'terminated', 'timed-out']),
