@@ -8,20 +8,6 @@ import { INVARIANTS } from '../dist/chaos/invariants/invariants.js';
 
 export const PAGE = 'docs/reference.md';
 
-/** For the keys whose comment leaves their purpose to their type, which the page does not show. */
-const PURPOSES = {
-  workflowsPath: 'The file of your workflows.',
-  workflow: 'The name of the workflow to start.',
-  activities: 'An object or a module of activities, or a function that returns one.',
-  input: "Returns the workflow's arguments.",
-  inputs: 'Several inputs by name, each as `{ args, outcome, deadLetters }`.',
-  client: "Your client's `interceptors`.",
-  webServer: 'A service to start, or a list of them to start in order.',
-  budget: 'What one trial may spend.',
-  invariants: 'Further rules, by name.',
-  'webServer.env': 'Further variables.',
-};
-
 /** The default depends on the machine's cores, and the page must not. */
 const CONCURRENCY_DEFAULT = '8 for each core, up to 48';
 
@@ -29,14 +15,14 @@ const code = (text) => `\`${text}\``;
 const row = (cells) => `| ${cells.map((cell) => cell.replaceAll('|', '\\|')).join(' | ')} |`;
 const table = (head, rows) => [row(head), `|${'---|'.repeat(head.length)}`, ...rows.map(row)].join('\n');
 
-function keyTable(file, type, prefix = '') {
+function keyTable(file, type) {
   const source = ts.createSourceFile(file, readFileSync(file, 'utf8'), ts.ScriptTarget.Latest, true);
   const { members } = source.statements.find(({ name }) => name?.text === type);
   const rows = members.map((member) => {
     const key = member.name.text;
     const comment = ts.getTextOfJSDocComment(member.jsDoc?.at(-1).comment);
     const byDefault = ts.getJSDocTags(member).find(({ tagName }) => tagName.text === 'default');
-    const meaning = [PURPOSES[prefix + key], comment, byDefault && `Default: ${byDefault.comment}.`];
+    const meaning = [comment, byDefault && `Default: ${byDefault.comment}.`];
     if (!meaning.some(Boolean)) throw new Error(`Give ${key} a comment in ${file}`);
     const parameters = member.parameters?.map(({ name }) => name.getText()).filter((name) => name !== 'this');
     return [
@@ -111,15 +97,15 @@ ${keyTable('chaos/suite/suite.ts', 'Suite')}
 
 ### webServer
 
-${keyTable('chaos/core/web-server.ts', 'WebServer', 'webServer.')}
+${keyTable('chaos/core/web-server.ts', 'WebServer')}
 
 ### workerCommand
 
-${keyTable('chaos/core/worker-command.ts', 'WorkerCommand', 'workerCommand.')}
+${keyTable('chaos/core/worker-command.ts', 'WorkerCommand')}
 
 ### eventPath
 
-${keyTable('chaos/suite/suite.ts', 'EventPathOptions', 'eventPath.')}
+${keyTable('chaos/suite/event-path-options.ts', 'EventPathOptions')}
 
 ## Commands
 

@@ -1,4 +1,4 @@
-import type { AttemptResult } from './journal.js';
+import type { AttemptResult } from './observation.js';
 import type { RecordedFailure } from './plan.js';
 import type { RealWaits } from './trial-memo.js';
 

@@ -1,4 +1,5 @@
-import type { Entry, Observation } from './journal.js';
+import type { Entry } from './journal.js';
+import type { Observation } from './observation.js';
 
 /** A journal's entries as they come. */
 export class Recorder {

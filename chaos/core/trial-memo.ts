@@ -1,6 +1,6 @@
 // What the harness's workflow interceptors tell each other, the activity interceptor and the harness.
 import type { RetryPolicy } from '@temporalio/common';
-import type { RunEnd } from './journal.js';
+import type { RunEnd } from './observation.js';
 
 /** The key of the harness's entry in a workflow's memo, and of its header on activities. */
 export const TRIAL_KEY = 'sagaChaos';

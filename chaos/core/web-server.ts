@@ -9,6 +9,7 @@ export interface WebServer {
   urlVariable?: string;
   /** Relative to the suite's file. @default the suite's folder */
   cwd?: string;
+  /** Further variables. */
   env?: Record<string, string>;
   /** In milliseconds. @default 60000 */
   timeout?: number;

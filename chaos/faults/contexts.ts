@@ -1,6 +1,7 @@
 // What a fault may see and do. There is one context for each target.
 import type { Directive, Traffic } from '../core/attempt.js';
-import type { Entry, EntryOf, MessageResult, ProtocolName } from '../core/journal.js';
+import type { Entry, EntryOf } from '../core/journal.js';
+import type { MessageResult, ProtocolName } from '../core/observation.js';
 import type { Fault, Point } from '../core/plan.js';
 import type { Recorder } from '../core/recorder.js';
 import type { Link } from '../network/link.js';

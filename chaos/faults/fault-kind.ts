@@ -1,4 +1,5 @@
-import type { Entry, Offer, ProtocolName } from '../core/journal.js';
+import type { Entry } from '../core/journal.js';
+import type { Offer, ProtocolName } from '../core/observation.js';
 import { sameOccurrence, type Fault, type Point } from '../core/plan.js';
 import type { Answer } from '../protocols/delivery.js';
 import type {

@@ -1,5 +1,5 @@
 // A fault in the past tense, for a finding's story.
-import type { ProtocolName } from '../core/journal.js';
+import type { ProtocolName } from '../core/observation.js';
 import { describePoint, TIME_OUT, WAITING, type Fault } from '../core/plan.js';
 import { plural } from '../core/printable.js';
 import { FAULT_KINDS } from './kinds.js';

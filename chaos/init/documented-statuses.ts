@@ -38,11 +38,14 @@ function outlineOf(given: unknown, depth = 0): unknown {
   if (Array.isArray(words)) return words.filter((word) => typeof word === 'string').join(' ');
   if (depth > MOST_DEPTH) return {};
   const parts = [allOf, oneOf, anyOf].flat().flatMap((part) => (part ? outlineOf(part, depth + 1) : []));
-  const own = Object.entries(fieldsOf(properties)).map(([name, schema]) => [
+  const own = Object.entries(fieldsOf(properties)).map(([name, schema]): [string, unknown] => [
     name,
     outlineOf(schema, depth + 1),
   ]);
-  return parts.find((part) => typeof part === 'string') ?? Object.assign(Object.fromEntries(own), ...parts);
+  return (
+    parts.find((part) => typeof part === 'string') ??
+    Object.assign(Object.fromEntries<unknown>(own), ...parts)
+  );
 }
 
 async function documented(file: string, method: string, path: string): Promise<string[]> {

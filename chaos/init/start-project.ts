@@ -15,7 +15,7 @@ import type { Confinement } from '../sandbox/sandbox.js';
 import type { RunServers } from '../servers/servers.js';
 import { Secrets } from '../store/secrets.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
-import type { Servers } from '../suite/suite.js';
+import type { Servers } from '../suite/contexts.js';
 import { activityResults } from './activities.js';
 import { oneOrMore } from './database-set-up.js';
 import type { KeptCode } from './earlier-suite.js';

@@ -1,4 +1,5 @@
-import type { EntryOf, InjectedTraits } from '../core/journal.js';
+import type { EntryOf } from '../core/journal.js';
+import type { InjectedTraits } from '../core/observation.js';
 import type { Fault, Point } from '../core/plan.js';
 import type { Doubt } from '../core/question.js';
 import { matchesAny } from '../core/wildcard.js';

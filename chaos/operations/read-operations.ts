@@ -1,4 +1,5 @@
-import type { AttemptResult, Journal } from '../core/journal.js';
+import type { Journal } from '../core/journal.js';
+import type { AttemptResult } from '../core/observation.js';
 import { attemptId, pointId, type Point } from '../core/plan.js';
 import { lastAttempt, type Attempt, type Call, type Operation, type Strike } from './operation.js';
 

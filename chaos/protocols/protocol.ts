@@ -1,4 +1,4 @@
-import type { CallTraits } from '../core/journal.js';
+import type { CallTraits } from '../core/observation.js';
 
 export interface Call extends CallTraits {
   /** It is part of a point, so it has to be the same in every trial. */

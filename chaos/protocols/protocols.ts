@@ -1,4 +1,4 @@
-import type { ProtocolName } from '../core/journal.js';
+import type { ProtocolName } from '../core/observation.js';
 import { http } from './http/http.js';
 import { http2 } from './http/http2.js';
 import { mysql } from './mysql/mysql.js';

@@ -1,5 +1,6 @@
 import { groupBy } from '../core/group-by.js';
-import { entriesOf, type AttemptResult, type Entry, type Journal } from '../core/journal.js';
+import { entriesOf, type Entry, type Journal } from '../core/journal.js';
+import type { AttemptResult } from '../core/observation.js';
 import { describePoint, isMessage, pointId, type Point } from '../core/plan.js';
 import { undoneBy } from '../core/steps.js';
 import type { Mark } from '../operations/rows.js';

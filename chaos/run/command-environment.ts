@@ -20,7 +20,7 @@ import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { RunningSuite } from '../suite/running-suite.js';
-import type { Servers } from '../suite/suite.js';
+import type { Servers } from '../suite/contexts.js';
 import { EventPath } from '../trial/events/event-path.js';
 import { ObservedTimings } from '../trial/observed-timings.js';
 import { MessageRouter } from '../trial/timing/message-router.js';

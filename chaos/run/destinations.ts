@@ -3,7 +3,8 @@ import { addressOf, authorityOf, isLoopback } from '../network/address.js';
 import { addressesIn } from '../network/addresses-in-text.js';
 import { namedIn, type Destinations } from '../sandbox/destinations.js';
 import { listeners, listenersUnder, portsOf } from '../sandbox/listeners.js';
-import type { StoreUrls, Suite, World } from '../suite/suite.js';
+import type { Suite, World } from '../suite/suite.js';
+import type { StoreUrls } from '../suite/contexts.js';
 
 export function usualPorts({ databaseUrl, mysqlUrl = '', redisUrl }: StoreUrls): Destinations['usual'] {
   const urls = { 5432: databaseUrl === mysqlUrl ? '' : databaseUrl, 3306: mysqlUrl, 6379: redisUrl };

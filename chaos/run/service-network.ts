@@ -4,7 +4,7 @@ import { readRefusals } from '../sandbox/refusal-log.js';
 import type { Confinement } from '../sandbox/sandbox.js';
 import { allow } from '../servers/confine.js';
 import type { RunServers } from '../servers/servers.js';
-import type { StoreUrls } from '../suite/suite.js';
+import type { StoreUrls } from '../suite/contexts.js';
 import { destinationsOf, usualPorts } from './destinations.js';
 
 const LOOK_MS = 250;

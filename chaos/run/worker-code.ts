@@ -7,7 +7,7 @@ import { adaptBundle, bundleSuite, type Harness } from '../engines/temporal/bund
 import type { TemporalServer } from '../servers/temporal.js';
 import type { StandIns } from '../stand-ins/stand-ins.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
-import type { Servers } from '../suite/suite.js';
+import type { Servers } from '../suite/contexts.js';
 import { inspect } from '../worker/inspect.js';
 import type { WorkerSetup } from '../worker/rpc.js';
 

@@ -6,15 +6,8 @@ import { nearest } from '../core/nearest.js';
 import { activitiesIn } from '../core/steps.js';
 import { inTime } from '../core/wait.js';
 import type { LoadedSuite } from './read-suite.js';
-import {
-  OUTCOMES,
-  type AtRest,
-  type Ending,
-  type Outcome,
-  type Servers,
-  type Suite,
-  type World,
-} from './suite.js';
+import { OUTCOMES, type AtRest, type Ending, type Outcome, type Suite, type World } from './suite.js';
+import type { Servers } from './contexts.js';
 import { watched } from './watchdog.js';
 
 const effectsSchema = z.array(

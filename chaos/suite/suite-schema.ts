@@ -9,7 +9,8 @@ import { closed } from './closed.js';
 import { experimentSchema, type LoadKinds } from './experiment-schema.js';
 import { faultsSchema } from './faults-schema.js';
 import { standInsSchema } from './stand-ins-schema.js';
-import { OUTCOMES, type EventPathOptions, type StartOptions, type Suite } from './suite.js';
+import { OUTCOMES, type StartOptions, type Suite } from './suite.js';
+import type { EventPathOptions } from './event-path-options.js';
 
 const func = z.custom((value) => typeof value === 'function', 'Expected a function');
 const notEmpty = [(record: object) => Object.keys(record).length > 0, 'Expected at least one'] as const;

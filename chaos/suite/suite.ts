@@ -1,32 +1,17 @@
-import type { Client, ClientOptions, WorkflowHandle, WorkflowStartOptions } from '@temporalio/client';
+import type { ClientOptions, WorkflowHandle, WorkflowStartOptions } from '@temporalio/client';
 import type { WorkerOptions } from '@temporalio/worker';
 import type { Limits } from '../core/exchange-record.js';
 import type { Experiment } from '../core/experiment.js';
 import type { Switches } from '../core/fault-settings.js';
 import type { Effect, Events } from '../core/ledger.js';
+import type { Script } from '../core/model-script.js';
 import type { StandInSettings } from '../core/stand-in.js';
 import type { Steps } from '../core/steps.js';
 import type { EngineName } from '../core/trial.js';
 import type { WebServer } from '../core/web-server.js';
 import type { WorkerCommand } from '../core/worker-command.js';
-import type { Script } from '../protocols/model/scripted-model.js';
-
-export interface Servers {
-  /** A client of the run's Temporal server and namespace. */
-  client: Client;
-  /** An empty database of this suite's own. Set if the suite says `postgres: true`, or else `mysql: true`. */
-  databaseUrl: string;
-  /** Likewise, for `mysql: true`. */
-  mysqlUrl?: string;
-  /** An empty broker of this suite's own, if it asks for one. Kafka's is `kafka://host:port`. */
-  brokerUrl: string;
-  /** Likewise, for `redis: true`. */
-  redisUrl: string;
-  /** The environment variables that the worker gets on top of yours, such as each `urlVariable`. */
-  env: Record<string, string>;
-}
-
-export type StoreUrls = Pick<Servers, 'databaseUrl' | 'mysqlUrl' | 'redisUrl'>;
+import type { ActivityContext, Servers } from './contexts.js';
+import type { EventPathOptions } from './event-path-options.js';
 
 /** Whatever `setup` returns. It is handed to the suite's other functions. */
 export interface World {
@@ -96,43 +81,15 @@ export interface AtRest<W> {
   changes: { name: string; before: string[] }[];
 }
 
-interface Context<Config> extends StoreUrls {
-  config: Config;
-}
-
-export interface ActivityContext<Config> extends Context<Config> {
-  temporal: { address: string; namespace: string };
-  /** For activities that publish events themselves. Set if the suite has an `eventPath`. */
-  eventsUrl: string;
-  /** The experiment that is running, if one is. Its sagas may share breakers, as a search's must not. */
-  experiment?: string;
-}
-
-export interface EventContext<Config> extends Context<Config> {
-  /** The broker or, for a relay with no broker, the consumer. It leads through the interceptor. */
-  url: string;
-}
-
-/** The relays and the consumer each run in a process of their own, so that they can be killed. */
-export interface EventPathOptions<Config> {
-  /** Starts a relay that publishes to `url`. */
-  relay?(this: void, context: EventContext<Config>): unknown;
-  /** How many run at once. `relay-pause` needs two. @default 1 */
-  relays?: number;
-  /** Starts the consumer, on the broker at `url`. With no broker, it serves HTTP and returns its own URL. */
-  consumer(this: void, context: EventContext<Config>): unknown;
-  /** An event's data with a value that one of the consumer's checks forbids. Without it, no value drifts. */
-  invalidData?(data: unknown, event: unknown): unknown;
-}
-
 /** A module of activities will do: exports that are not functions are ignored. */
 type Activities = object & { call?: never };
 
 export interface Suite<W extends World = World> {
-  /** Relative to the suite's file. Give this, or else `workerCommand`. */
+  /** The file of your workflows, relative to the suite's. Give this, or else `workerCommand`. */
   workflowsPath?: string | URL;
   /** Starts a worker in any language, in place of `workflowsPath` and the activities. */
   workerCommand?: WorkerCommand;
+  /** The name of the workflow to start. */
   workflow: string;
   /** Your worker's own file, or several, relative to the suite's. Each is run as far as `Worker.create`, for what that is given. */
   workerFile?: string | string[];
@@ -140,12 +97,13 @@ export interface Suite<W extends World = World> {
   workerArgs?: string[];
   /** Runs the `workflowBundle` that the worker of `workerFile` is given, and does not bundle `workflowsPath`. */
   bundleFromWorker?: boolean;
-  /** Give this, or `workerFile`, or both. A function is called once in each worker process. */
+  /** An object or a module of activities, or a function that returns one, once in each worker process. Give this, or `workerFile`, or both. */
   activities?: ((context: ActivityContext<W['config']>) => object | Promise<object>) | Activities;
   /** Activities that cannot run yet, each with the result to return in its place. A search with stubs never passes. */
   stubs?: Record<string, unknown>;
-  /** Give this, or else `inputs`. */
+  /** Returns the workflow's arguments. Give this, or else `inputs`. */
   input?: Args<W>;
+  /** Several inputs by name, each as `{ args, outcome, deadLetters }`. */
   inputs?: Record<string, Input<W>>;
   /** Pairs of inputs, by name, that run at the same time on the data that `shared` names. The only `input` is `default`. */
   together?: [string, string][];
@@ -173,10 +131,11 @@ export interface Suite<W extends World = World> {
   interact?(workflow: WorkflowHandle, interaction: Interaction<W>): Promise<unknown>;
   /** The workflow stays open, and is judged once it only waits for a message, or has passed that many timers. */
   entity?: boolean | { timers: number };
-  /** The options that your own worker and client have. */
+  /** The options that your own worker has. */
   worker?: Pick<WorkerOptions, 'dataConverter' | 'interceptors' | 'bundlerOptions' | 'sinks'> & {
     plugins?: object[];
   };
+  /** Your client's `interceptors`. */
   client?: Pick<ClientOptions, 'interceptors'>;
 
   /** Starts Postgres, and sets `DATABASE_URL` for the worker and the web servers. */
@@ -187,7 +146,7 @@ export interface Suite<W extends World = World> {
   sqlite?: string | string[];
   /** SQL files to run first on Postgres, or else on MySQL, or else on the first SQLite file, as globs relative to the suite's file. */
   migrations?: string | string[];
-  /** Shell commands that fill the database after that, such as an ORM's migrations. Node can reach only the suite's servers. */
+  /** Shell commands that fill the database after that, such as an ORM's migrations. They can reach only the suite's servers. */
   prepare?: string | string[];
   /** SQL files that add rows, once `migrations` and `prepare` have made the tables. */
   seeds?: string | string[];
@@ -203,6 +162,7 @@ export interface Suite<W extends World = World> {
   freshData?: boolean;
   /** Further environment variables for the worker and the web servers. `${DATABASE_URL}` stands for one that the harness sets. */
   env?: Record<string, string>;
+  /** A service to start, or a list of them to start in order. */
   webServer?: WebServer | WebServer[];
   /** Real services that the suite's processes may reach: a host, or `localhost:PORT`. */
   hosts?: string[];
@@ -212,6 +172,7 @@ export interface Suite<W extends World = World> {
   proxies?: Record<string, string>;
   /** Sends HTTP calls through the interceptor, for its faults and for `budget` and `valid-input`. */
   intercept?: boolean;
+  /** What one trial may spend. */
   budget?: Limits;
   /** What a model that a stand-in plays is to say. By default it calls each tool that it is offered, and then answers. */
   model?: Script;
@@ -230,7 +191,7 @@ export interface Suite<W extends World = World> {
   redrive?(trial: string, world: Servers & W): unknown;
   /** Puts the events' way from the outbox to the consumer under faults. */
   eventPath?: EventPathOptions<W['config']>;
-  /** Your own. One fails by returning a message, or by throwing an `AssertionError`. */
+  /** Further rules, by name. One fails by returning a message, or by throwing an `AssertionError`. */
   invariants?: Record<string, (atRest: AtRest<W>) => string | void | Promise<string | void>>;
   /** The steps that the saga names, if it is parked for an operator. */
   parked?(trial: string, world: Servers & W): Promise<string[] | undefined>;

@@ -1,6 +1,8 @@
 import type { AttemptInfo } from '../core/attempt.js';
-import type { KeyRecord } from '../core/journal.js';
+import type { KeyRecord } from '../core/observation.js';
 import { shortHash } from '../protocols/http/write-identity.js';
+import type { LiveAttempt } from './engine.js';
+import type { LiveCall } from './live-call.js';
 
 /** Whether the key is an earlier one with a number in it raised by one. */
 function countsOn(key: string, earlier: string): boolean {
@@ -23,4 +25,17 @@ export function keyRecord(
     hasRunId: key.includes(runId) || undefined,
     hasAttempt: earlier.some((each) => countsOn(key, each)) || undefined,
   };
+}
+
+/** Notes a call's key, to compare with those of its later attempts. */
+export function recordKey(
+  call: LiveCall,
+  key: string,
+  { info, ownCalls }: Pick<LiveAttempt, 'info' | 'ownCalls'>,
+): KeyRecord {
+  call.key = key;
+  const earlier = ownCalls.flatMap(({ at, key }) =>
+    key && at.call === call.at.call && at.attempt < call.at.attempt ? key : [],
+  );
+  return keyRecord(key, info, earlier);
 }

@@ -1,5 +1,6 @@
 import type { AttemptInfo, Directive } from '../core/attempt.js';
-import { entriesOf, hasFired, type AttemptResult, type KeyRecord } from '../core/journal.js';
+import { entriesOf, hasFired } from '../core/journal.js';
+import type { AttemptResult, KeyRecord } from '../core/observation.js';
 import { sameAttempt, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
 import { allUndos } from '../core/steps.js';
@@ -10,7 +11,7 @@ import type { AttemptRef, CallInfo, CallOrders, Ran, TrialSide } from '../worker
 import type { LiveAttempt, Saga, SagaObserver, TrialWorker } from './engine.js';
 import { LiveEvents } from './events/live-events.js';
 import { Injector, type InjectorOptions } from './injector.js';
-import { keyRecord } from './key-record.js';
+import { recordKey } from './key-record.js';
 import { LiveCall } from './live-call.js';
 import { followsOf, nameOf, nextPoint, toolArgument } from './number-attempts.js';
 import { LiveServices } from './live-services.js';
@@ -182,13 +183,7 @@ export class LiveTrial implements SagaObserver {
     ownCalls.push(call);
     const id = this.calls.push(call) - 1;
     const logged = await this.options.stores?.watch(this, call.at, info, call);
-    const describeKey = (key: string): KeyRecord => {
-      call.key = key;
-      const earlierKeys = ownCalls.flatMap(({ at, key }) =>
-        key && at.call === name && at.attempt < call.at.attempt ? key : [],
-      );
-      return keyRecord(key, attempt.info, earlierKeys);
-    };
+    const describeKey = (key: string): KeyRecord => recordKey(call, key, attempt);
     const standIn = protocol === 'http' ? this.options.standInAt?.(info.target!) : undefined;
     const watch = watchOf(suite.definition, plan.faults, call.at, info, Boolean(standIn));
     const index = this.recorder.entries.length;

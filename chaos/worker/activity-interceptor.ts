@@ -19,7 +19,7 @@ import {
   type Directive,
 } from '../core/attempt.js';
 import { explain } from '../core/errors.js';
-import type { AttemptResult } from '../core/journal.js';
+import type { AttemptResult } from '../core/observation.js';
 import type { RecordedFailure } from '../core/plan.js';
 import {
   shortRetryMs,

@@ -7,7 +7,7 @@ import type { StandInRoutes } from '../network/stand-in-name.js';
 import type { PostgresConversation } from '../protocols/postgres/conversation.js';
 import { postgres } from '../protocols/postgres/postgres.js';
 import { importSuite } from '../suite/import-suite.js';
-import type { EventContext } from '../suite/suite.js';
+import type { EventContext } from '../suite/contexts.js';
 import { joinHarness } from './fork-child.js';
 import { copiesOf } from './hooks/copies-of.js';
 import { hookHttpClients } from './hooks/http-clients.js';

@@ -2,7 +2,7 @@
 // each attempt and call, and waits. So a trial's state outlives a killed worker, and has one order of events.
 import type { Payload } from '@temporalio/common';
 import type { AttemptInfo, Directive, Traffic } from '../core/attempt.js';
-import type { AttemptResult, RunFacts } from '../core/journal.js';
+import type { AttemptResult, RunFacts } from '../core/observation.js';
 import type { RunChange } from '../core/trial-memo.js';
 import type { Address } from '../network/address.js';
 import type { StandInRoutes } from '../network/stand-in-name.js';
@@ -11,7 +11,7 @@ import type { SeenStream } from '../protocols/http/http2.js';
 import type { Call } from '../protocols/protocol.js';
 import type { PROTOCOLS } from '../protocols/protocols.js';
 import type { TemporalServer } from '../servers/temporal.js';
-import type { ActivityContext } from '../suite/suite.js';
+import type { ActivityContext } from '../suite/contexts.js';
 
 export interface WorkerSetup {
   suiteFile: string;

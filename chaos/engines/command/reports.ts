@@ -1,7 +1,7 @@
 // What a worker says of an attempt, and what the harness says in its place.
 import { defaultPayloadConverter } from '@temporalio/common';
 import { injectedFailure, NO_ANSWER, resultOfFailure, type Directive } from '../../core/attempt.js';
-import type { AttemptResult } from '../../core/journal.js';
+import type { AttemptResult } from '../../core/observation.js';
 import type { RecordedFailure } from '../../core/plan.js';
 import type { Call } from './grpc-server.js';
 import { messageOf, type ActivityTask, type Failure } from './messages.js';

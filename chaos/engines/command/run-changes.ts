@@ -1,6 +1,6 @@
 // Reads from a run's commands and events what `sandbox/run-changes.ts` tells from inside it.
 import type { HistoryEvent } from '../../core/history.js';
-import type { RunEnd } from '../../core/journal.js';
+import type { RunEnd } from '../../core/observation.js';
 import type { RunChange } from '../../core/trial-memo.js';
 import { msOf, type Command } from './messages.js';
 import type { SkippedTime } from './skipped-time.js';

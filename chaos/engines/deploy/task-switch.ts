@@ -49,7 +49,7 @@ export class TaskSwitch {
 
   /** What one of the two workers takes for Temporal. */
   transport(side: Side): Transport {
-    return (call) => this.handle(side, call as Call);
+    return (call) => this.handle(side, call);
   }
 
   close(): void {
@@ -60,7 +60,7 @@ export class TaskSwitch {
   private handle(side: Side, call: Call): Promise<object> {
     const { method, request } = call;
     if (/^poll(Workflow|Activity)TaskQueue$/.test(method) && !isSticky(request)) return this.poll(side, call);
-    if (method === 'respondWorkflowTaskCompleted') this.completed(side, request as WorkflowTaskCompleted);
+    if (method === 'respondWorkflowTaskCompleted') this.completed(side, request);
     else if (method.startsWith('respondActivityTask'))
       for (const { attempts } of this.sagas.values()) attempts.get(tokenOf(request))?.();
     return this.server(call);

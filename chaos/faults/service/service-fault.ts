@@ -1,6 +1,6 @@
 // A fault by which a call succeeds, and its reply does not mean "done" or "current".
 import type { ReplyWords } from '../../core/fault-settings.js';
-import type { Offer } from '../../core/journal.js';
+import type { Offer } from '../../core/observation.js';
 import type { Fault, Point } from '../../core/plan.js';
 import type { Exchange, Reply, Request, RewrittenReply } from '../../protocols/http/exchange.js';
 

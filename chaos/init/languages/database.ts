@@ -10,7 +10,7 @@ import { withClient } from '../../servers/postgres.js';
 import { Secrets } from '../../store/secrets.js';
 import { oneOrMore } from '../database-set-up.js';
 import type { Stores } from '../stores.js';
-import type { Servers } from '../../suite/suite.js';
+import type { Servers } from '../../suite/contexts.js';
 import { programFor } from './candidates.js';
 import type { Code } from './language.js';
 import type { Launcher } from './launcher.js';

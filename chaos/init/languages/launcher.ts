@@ -7,7 +7,7 @@ import { NotPolling } from '../../engines/command/await-polling.js';
 import type { Listening } from '../../engines/command/command-process.js';
 import { workflowNames, type Offered } from '../../engines/command/registered-names.js';
 import { setUpWorld } from '../../run/set-up-world.js';
-import type { Servers } from '../../suite/suite.js';
+import type { Servers } from '../../suite/contexts.js';
 import type { Services } from '../services.js';
 import { withEnvironment, type Session } from '../start-project.js';
 import { stringsIn } from './code.js';

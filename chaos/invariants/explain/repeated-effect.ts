@@ -1,6 +1,7 @@
 // Why a step or a compensation had its effect twice, going by the keys and the writes of its runs.
 import { groupBy } from '../../core/group-by.js';
-import type { EntryOf, Journal, KeyRecord } from '../../core/journal.js';
+import type { EntryOf, Journal } from '../../core/journal.js';
+import type { KeyRecord } from '../../core/observation.js';
 import { attemptId, type Point } from '../../core/plan.js';
 import { allUndos } from '../../core/steps.js';
 import { accountOf } from '../../operations/account.js';

@@ -1,22 +1,4 @@
-export interface JsonSchema {
-  $ref?: string;
-  type?: string | string[];
-  format?: string;
-  const?: unknown;
-  enum?: unknown[];
-  examples?: unknown[];
-  default?: unknown;
-  anyOf?: JsonSchema[];
-  oneOf?: JsonSchema[];
-  allOf?: JsonSchema[];
-  properties?: Record<string, JsonSchema>;
-  required?: string[];
-  items?: JsonSchema;
-  minItems?: number;
-  minimum?: number;
-  exclusiveMinimum?: number;
-  maximum?: number;
-}
+import type { JsonSchema } from '../../core/model-script.js';
 
 /** The value of every field in these documents, by its name. Later documents win. */
 export function factsIn(documents: unknown[], facts = new Map<string, unknown>()): Map<string, unknown> {

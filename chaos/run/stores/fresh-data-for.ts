@@ -1,4 +1,5 @@
-import type { Servers, Suite, World } from '../../suite/suite.js';
+import type { Suite, World } from '../../suite/suite.js';
+import type { Servers } from '../../suite/contexts.js';
 import { FreshData } from '../../trial/stores/fresh-data.js';
 import { expand } from '../set-up-world.js';
 import { urlsIn, type SuiteStores } from './suite-stores.js';

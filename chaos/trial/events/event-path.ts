@@ -11,7 +11,8 @@ import { httpEventInterceptor } from '../../protocols/http/event-interceptor.js'
 import { Partitions } from '../../protocols/log/partitions.js';
 import { brokersOf } from '../../suite/brokers.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
-import type { Servers, World } from '../../suite/suite.js';
+import type { World } from '../../suite/suite.js';
+import type { Servers } from '../../suite/contexts.js';
 import type { ProcessSetup } from '../../worker/event-main.js';
 import { EventProcess } from '../../worker/event-process.js';
 import { BROKERS, type Broker } from './brokers.js';

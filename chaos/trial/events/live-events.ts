@@ -5,7 +5,7 @@ import type { DeliveryContext, Injection } from '../../faults/contexts.js';
 import { faultAt, outageLength } from '../../faults/fault-at.js';
 import { kindOf } from '../../faults/kinds.js';
 import type { Answer, Delivery } from '../../protocols/delivery.js';
-import type { EventPathOptions } from '../../suite/suite.js';
+import type { EventPathOptions } from '../../suite/event-path-options.js';
 import type { EventProcess } from '../../worker/event-process.js';
 import type { Broker } from './brokers.js';
 import { driftsOf } from './drift.js';

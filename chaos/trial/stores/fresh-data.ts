@@ -2,7 +2,8 @@
 import pLimit from 'p-limit';
 import type { PutBack } from '../../core/put-back.js';
 import { RunningSuite } from '../../suite/running-suite.js';
-import type { Input, Servers, World } from '../../suite/suite.js';
+import type { Input, World } from '../../suite/suite.js';
+import type { Servers } from '../../suite/contexts.js';
 import type { SagaObserver, TrialWorker } from '../engine.js';
 import { DataSet, type Restartable } from './data-set.js';
 import { isFixed, type SuiteOnStores } from './fixed-input.js';

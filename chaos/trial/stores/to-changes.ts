@@ -1,6 +1,6 @@
 import { hash } from 'node:crypto';
 import type { Change } from '../../core/change.js';
-import type { Observation, StoreName } from '../../core/journal.js';
+import type { Observation, StoreName } from '../../core/observation.js';
 import type { Point } from '../../core/plan.js';
 import type { Row, RowChange } from '../../protocols/change-feed.js';
 import { difference, nameOf, numbersIn } from './amounts.js';

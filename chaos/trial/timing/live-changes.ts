@@ -22,9 +22,12 @@ export class LiveChanges {
     this.due = new Set(plan.faults.flatMap(({ at }, index) => (at.event === 'timer' ? index : [])));
     // A short timer fires by itself, before the engine has seen the saga wait.
     for (const index of this.due)
-      void recorder.next(
-        (entry) => entry.type === 'timer-fired' && this.fired >= this.timerOf(index) && !!this.make(index),
-      );
+      void recorder.next((entry) => {
+        const isDue = entry.type === 'timer-fired' && this.fired >= this.timerOf(index);
+        // At once, so that the next attempt finds `made` set.
+        if (isDue) void this.make(index);
+        return isDue;
+      });
   }
 
   /** The saga waits for its next timer. Resolves to whether anything was changed meanwhile. */

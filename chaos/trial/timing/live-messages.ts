@@ -1,4 +1,5 @@
-import { entriesOf, type MessageResult } from '../../core/journal.js';
+import { entriesOf } from '../../core/journal.js';
+import type { MessageResult } from '../../core/observation.js';
 import { sameOccurrence, type Plan, type Point } from '../../core/plan.js';
 import type { Recorder } from '../../core/recorder.js';
 import { deferred } from '../../core/wait.js';

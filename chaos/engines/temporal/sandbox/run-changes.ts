@@ -6,7 +6,7 @@ import {
   type ConcludeActivationInput,
   type WorkflowInterceptors,
 } from '@temporalio/workflow';
-import type { RunEnd } from '../../../core/journal.js';
+import type { RunEnd } from '../../../core/observation.js';
 import { TRIAL_KEY, type RunChange } from '../../../core/trial-memo.js';
 import { pendingTimers, timersDueInMs, timersFired } from './clock.js';
 
