@@ -32,12 +32,9 @@ export function addReportCommand(program: Command, exit: (code: number) => void)
     const { latestRun, readRun } = await import('../run/saved-run.js');
     const given = dir ?? options.run;
     const { report, folder } = given === undefined ? latestRun() : readRun(given);
-    const { explainSaved } = await import('../run/explain-findings.js');
-    explainSaved(report, folder);
     for (const finding of report.findings) Object.assign(finding, commandsFor(folder)(finding.trial));
     const { questionCommands } = await import('../search/questions.js');
-    for (const question of report.questions ?? [])
-      Object.assign(question, questionCommands(question, folder));
+    for (const question of report.questions) Object.assign(question, questionCommands(question, folder));
     process.stdout.write(runReporters(options.reporter, report, folder, options));
     if (report.error) console.error(printable(`saga-chaos: ${report.error}`));
     exit(report.exitCode);

@@ -84,8 +84,7 @@ export interface Report {
   /** Plans that were tried and could not fire. */
   skipped: Trial[];
   findings: Finding[];
-  /** Absent in a run from before there were any. */
-  questions?: Question[];
+  questions: Question[];
   experiments: ExperimentResult[];
   /** For a replay: what became of each saved trial. */
   replayed?: { trial: string; result: 'still there' | 'fixed' | 'passes' | 'now fails' | 'undecided' }[];

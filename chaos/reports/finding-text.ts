@@ -47,7 +47,7 @@ export function findingText(finding: Finding): FindingRow[] {
     lines: lines.filter((line): line is string => Boolean(line)),
   });
   return [
-    // An earlier version saved no story.
+    // There is none if the trial's journal was lost.
     ...(story
       ? [row('story', 'What happened', ...story)]
       : [

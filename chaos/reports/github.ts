@@ -23,15 +23,7 @@ function annotation(level: string, properties: Record<string, string | undefined
 }
 
 function annotations(report: Report): string[] {
-  const {
-    findings,
-    questions = [],
-    experiments,
-    trials,
-    suites,
-    error,
-    project = pathInRepository(),
-  } = report;
+  const { findings, questions, experiments, trials, suites, error, project = pathInRepository() } = report;
   // GitHub takes a path from the root of the repository.
   const fromRoot = (file: string): string =>
     posix.join(project, (isAbsolute(file) ? relative('.', file) : file).replaceAll('\\', '/'));
@@ -85,7 +77,7 @@ function annotations(report: Report): string[] {
 }
 
 function summary(report: Report): string {
-  const { findings, questions = [], experiments, suites, error } = report;
+  const { findings, questions, experiments, suites, error } = report;
   // A line of the suite that was cut could not be pasted.
   const answers = questions.flatMap((question) => question.answers);
   const text = (given: string): string =>

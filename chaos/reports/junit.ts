@@ -42,7 +42,7 @@ function resultOf(
 }
 
 function casesOf(report: Report): Case[] {
-  const { trials, skipped, questions = [], experiments, error } = report;
+  const { trials, skipped, questions, experiments, error } = report;
   return [
     ...questions.map((question): Case => ({
       suite: question.suite,

@@ -6,7 +6,7 @@ const asArgument = (source: string): string => (source.startsWith('-') ? `./${so
 
 /** What the reader most likely wants to do now, and the command that does it. */
 export function nextCommand(report: Report, folder: string): [purpose: string, command: string] {
-  const { findings, questions = [], experiments, trials, suites, replayed, exitCode } = report;
+  const { findings, questions, experiments, trials, suites, replayed, exitCode } = report;
   const sources = suites.map(({ source }) => asArgument(source));
   const open = findings.filter(({ accepted }) => !accepted);
   if (open.length > 0)

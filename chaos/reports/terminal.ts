@@ -97,7 +97,7 @@ function tally(all: { accepted?: string }[], noun: string): string {
 }
 
 export function lastLine(report: Report): string {
-  const { trials, experiments, findings, questions = [], exitCode, durationMs } = report;
+  const { trials, experiments, findings, questions, exitCode, durationMs } = report;
   const [all, noun] = experiments.length > 0 ? [experiments, 'experiment'] : [trials, 'trial'];
   const counts = ['passed', 'unproven', 'violated', 'inconclusive'].flatMap((verdict) => {
     const count = all.filter((each) => each.verdict === verdict).length;
@@ -109,7 +109,7 @@ export function lastLine(report: Report): string {
 }
 
 export const terminal: Reporter = (report, folder, { table } = {}) => {
-  const { trials, experiments, suites, findings, questions = [], exitCode } = report;
+  const { trials, experiments, suites, findings, questions, exitCode } = report;
   if (trials.length + experiments.length === 0) return '';
   const paint = paintFor(process.stdout);
   const loud = (text: string): string =>

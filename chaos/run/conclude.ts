@@ -26,7 +26,7 @@ export const nothingTried = (suite: string): string =>
 
 export function exitCode(report: Report, error?: unknown): number {
   if (error instanceof Interruption) return 130;
-  const { findings, questions = [], experiments, trials } = report;
+  const { findings, questions, experiments, trials } = report;
   if (findings.some(({ accepted }) => !accepted) || experiments.some(({ verdict }) => verdict === 'violated'))
     return 1;
   if (error instanceof UsageError) return 2;

@@ -114,7 +114,7 @@ function explainFinding(finding: Finding, report: Report, sources: FindingSource
 
 /** Gives each finding its story, its advice and its place in the user's workflow, and each question its place. */
 export function explainFindings(report: Report, sources: FindingSources): void {
-  for (const each of [...report.findings, ...(report.questions ?? [])]) {
+  for (const each of [...report.findings, ...report.questions]) {
     try {
       if ('about' in each) each.source = linesOf(each, report, sources)[0];
       else explainFinding(each, report, sources);

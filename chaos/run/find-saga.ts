@@ -22,7 +22,7 @@ export interface FoundSaga extends SavedRun {
 const trialsOf = ({ report }: SavedRun): Trial[] => [...report.trials, ...report.skipped];
 const groupsOf = ({ report }: SavedRun): { id: string; trial: string }[] => [
   ...report.findings,
-  ...(report.questions ?? []),
+  ...report.questions,
 ];
 
 function inReport(run: SavedRun, id: string): FoundSaga | undefined {

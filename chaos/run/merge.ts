@@ -75,7 +75,7 @@ function mergeFindings(findings: Finding[], trials: Map<string, Trial>): Finding
 
 /** The trials give a question its words. Only the runs had the workflow's code and the known file. */
 function mergeQuestion(question: Question, reports: Report[]): Question {
-  const parts = reports.flatMap(({ questions = [] }) => questions.filter(({ id }) => id === question.id));
+  const parts = reports.flatMap(({ questions }) => questions.filter(({ id }) => id === question.id));
   return {
     ...question,
     source: parts.find(({ activity, source }) => source && activity === question.activity)?.source,

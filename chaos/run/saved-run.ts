@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { UsageError } from '../core/errors.js';
 import type { ExperimentResult } from '../core/experiment.js';
-import { causeId, type Finding } from '../core/finding.js';
+import type { Finding } from '../core/finding.js';
 import { nearest } from '../core/nearest.js';
 import { planSchema } from '../core/plan.js';
 import type { Question } from '../core/question.js';
@@ -11,6 +11,7 @@ import { addTrial, type Report } from '../core/report.js';
 import type { Trial } from '../core/trial.js';
 import { formatVersion, readJson } from '../store/json-file.js';
 import { RUNS, savedRuns, UNFINISHED } from '../store/runs.js';
+import { upgradeReport } from '../store/upgrade-report.js';
 import { conclude } from './conclude.js';
 import { explainSaved } from './explain-findings.js';
 
@@ -50,7 +51,7 @@ export function readRun(folder: string): SavedRun {
   const file = join(folder, 'report.json');
   if (!existsSync(file))
     throw new UsageError(`There is no run in ${folder}. Give the folder that has its report.json.`);
-  const report = readJson(file, reportSchema);
+  const report = upgradeReport(readJson(file, reportSchema));
   if (report.trials.length === 0 && existsSync(join(folder, UNFINISHED))) {
     // The last line is empty, or was cut short.
     for (const line of readFileSync(join(folder, UNFINISHED), 'utf8').split('\n').slice(0, -1)) {
@@ -59,17 +60,8 @@ export function readRun(folder: string): SavedRun {
       else addTrial(report, trialSchema.parse(ended) as unknown as Trial);
     }
     conclude(report, { known: { accepted: [] }, folder, cleanOnly: false });
-    explainSaved(report, folder);
   }
-  // An older report does not list them.
-  for (const finding of report.findings)
-    finding.causedBy ??= [
-      ...new Set(
-        report.trials.flatMap(({ id, plan }) =>
-          id === finding.trial || finding.trials.includes(id) ? causeId(plan) : [],
-        ),
-      ),
-    ];
+  explainSaved(report, folder);
   return { folder, report };
 }
 
@@ -88,7 +80,7 @@ export function findAcceptable(id: string, given?: string): (Finding | Question)
   const seen: (Finding | Question)[] = [];
   let hint = '';
   for (const folder of candidates(given)) {
-    const { findings, questions = [], replayed, suites } = readRun(folder).report;
+    const { findings, questions, replayed, suites } = readRun(folder).report;
     const all = [...findings, ...questions];
     seen.unshift(...all.filter((each) => each.id === id));
     if (!replayed && suites.some(({ name }) => name === seen[0]?.suite)) break;

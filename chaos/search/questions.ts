@@ -61,7 +61,7 @@ export function questionsIn(
 }
 
 /** The few trials that between them raise all that is still asked: the smallest for each name. */
-export function examplesOfOpenQuestions({ trials, questions = [] }: Report): Set<Trial> {
+export function examplesOfOpenQuestions({ trials, questions }: Report): Set<Trial> {
   const open = new Set(questions.flatMap(({ id, accepted }) => (accepted ? [] : id)));
   const asked = doubtsIn(trials).filter(({ trial, topic }) => open.has(questionId(trial.suite, topic)));
   const alike = groupBy(asked, ({ trial, topic, about, step }) =>

@@ -1,6 +1,6 @@
 import type { AttemptInfo, Directive } from '../core/attempt.js';
 import { entriesOf, hasFired } from '../core/journal.js';
-import type { AttemptResult, KeyRecord } from '../core/observation.js';
+import type { AttemptResult } from '../core/observation.js';
 import { sameAttempt, slug, type Plan } from '../core/plan.js';
 import { Recorder } from '../core/recorder.js';
 import { allUndos } from '../core/steps.js';
@@ -183,7 +183,6 @@ export class LiveTrial implements SagaObserver {
     ownCalls.push(call);
     const id = this.calls.push(call) - 1;
     const logged = await this.options.stores?.watch(this, call.at, info, call);
-    const describeKey = (key: string): KeyRecord => recordKey(call, key, attempt);
     const standIn = protocol === 'http' ? this.options.standInAt?.(info.target!) : undefined;
     const watch = watchOf(suite.definition, plan.faults, call.at, info, Boolean(standIn));
     const index = this.recorder.entries.length;
@@ -199,14 +198,14 @@ export class LiveTrial implements SagaObserver {
       onWire,
       pooled,
       watched: watch.watched || undefined,
-      idempotency: typeof info.key === 'string' ? describeKey(info.key) : info.key,
+      idempotency: typeof info.key === 'string' ? recordKey(call, info.key, attempt) : info.key,
     });
     if (onWire) timings.sharesConnections = true;
     const drawn = protocol === 'http' && load?.draw(call.at);
     if (drawn) plan.faults.push(drawn);
     // A key in the body shows only once the call is under way.
     await readCall(this, call, watch, standIn, (key) => {
-      Object.assign(this.recorder.entries[index]!, { idempotency: describeKey(key) });
+      Object.assign(this.recorder.entries[index]!, { idempotency: recordKey(call, key, attempt) });
     });
     // A connection that has just died has no link left to put a fault on.
     if (known || info.target) call.armed = this.injector.inject(attempt, call.at, call);

@@ -29,7 +29,7 @@ export interface UiOptions {
 function choose(id: string | undefined, folder?: string): FoundSaga {
   if (id !== undefined) return findSaga(id, folder);
   const run = latestRun(folder);
-  const { findings, questions = [], trials } = run.report;
+  const { findings, questions, trials } = run.report;
   const found =
     trials.find((trial) => trial.id === (findings[0] ?? questions[0])?.trial) ??
     trials.find(({ verdict }) => verdict !== 'passed') ??

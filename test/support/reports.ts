@@ -34,7 +34,7 @@ export const coverage = (more = {}) => ({
 
 export const report = (more = {}) => ({
   ...{ formatVersion: 1, exitCode: 0, versions: {}, startedAt: '2026-01-01', durationMs: 1, seed: 1 },
-  ...{ suites: [coverage()], trials: [], skipped: [], findings: [], experiments: [], ...more },
+  ...{ suites: [coverage()], trials: [], skipped: [], findings: [], questions: [], experiments: [], ...more },
 });
 
 export const EXPERIMENT = {

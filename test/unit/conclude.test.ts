@@ -31,7 +31,14 @@ test.each([
   [3, 'a trial is inconclusive', { trials: INCONCLUSIVE }, {}],
   [130, 'the run is interrupted', { findings: [FINDING] }, { error: new Interruption() }],
 ])('the exit code is %i when %s', (code, _, given, conclusion) => {
-  const report = structuredClone({ suites: [], trials: [], findings: [], experiments: [], ...given });
+  const report = structuredClone({
+    suites: [],
+    trials: [],
+    findings: [],
+    questions: [],
+    experiments: [],
+    ...given,
+  });
   conclude(report, { known: { accepted: [] }, ...conclusion });
   expect(report.exitCode).toBe(code);
 });
@@ -64,7 +71,13 @@ test.each([
   ['the same kind at another call', ['pay:commit:timeout.reply'], ['pay:post-charges:timeout.reply'], 1],
   ['no fault at all', ['pay:fail.after'], ['clean'], 1],
 ])('an accepted finding that is now caused by %s', (_, accepted, causedBy, code) => {
-  const report = { suites: [], trials: [], findings: [{ ...FINDING, causedBy }], experiments: [] };
+  const report = {
+    suites: [],
+    trials: [],
+    findings: [{ ...FINDING, causedBy }],
+    questions: [],
+    experiments: [],
+  };
   conclude(report, { known: { accepted: [{ ...accepting('pay').accepted[0], causedBy: accepted }] } });
   expect(report.exitCode).toBe(code);
 });

@@ -120,7 +120,7 @@ export function repeatedEffect(journal: Journal, activity: string): Advice {
   const repeated = repeatedRequests(journal, activity);
   const changing = repeated.find((same) => keysOf(same) > usualCalls(journal, same[0]!.at));
   if (changing) return changingKey(journal, activity, changing);
-  // A journal of an earlier version does not say whether there was a key.
+  // Only `null` says that the headers were seen, and had no key.
   const keyless = repeated.find((same) => same.every(({ key, idempotency }) => !key && idempotency === null));
   const rows = repeatedRows(journal, activity);
   if (keyless) {

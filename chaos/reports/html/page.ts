@@ -26,7 +26,7 @@ const hash = (text: string): string => `'sha256-${createHash('sha256').update(te
 
 /** One file that needs no network. `folder` is where it is written. */
 export function htmlReport(report: Report, journalOf: (trial: Trial) => Journal, folder?: string): string {
-  const { findings, questions = [], experiments, suites } = report;
+  const { findings, questions, experiments, suites } = report;
   const trials = worstFirst([...report.trials, ...report.skipped]);
   const terms = new Terms(definitionsFor(report));
   const sets = new TrialSets(trials);

@@ -15,7 +15,7 @@ const WORDS: Record<number, [word: string, verdict: string]> = {
   130: ['Interrupted', 'inconclusive'],
 };
 
-function headline({ findings, questions = [], experiments, trials }: Report): string {
+function headline({ findings, questions, experiments, trials }: Report): string {
   const open = questions.filter((question) => !question.accepted).length;
   const accepted = findings.filter((finding) => finding.accepted).length;
   const missed = experiments.filter(({ verdict }) => verdict === 'violated').length;
@@ -40,7 +40,7 @@ export function summary(report: Report, terms: Terms): Markup {
   const part = shortfall(report);
   const links = [
     ...findings.map((each, index) => [findingLink(each, index), each.accepted] as const),
-    ...(report.questions ?? []).map((each, index) => [questionLink(each, index), each.accepted] as const),
+    ...report.questions.map((each, index) => [questionLink(each, index), each.accepted] as const),
   ];
   const counts = [...groupBy(worstFirst([...trials, ...skipped]), (trial) => trial.verdict)].map(
     ([name, { length }]) =>
