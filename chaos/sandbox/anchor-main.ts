@@ -14,10 +14,11 @@ export type ToAnchor =
   /** With the listener that stands for that port outside, or with a connection to it. */
   | { published: number };
 
-/** `dns` and `opened` come with their sockets. */
+/** `dns`, `opened` and `accepted` come with their sockets. */
 export type FromAnchor =
   | { dns: true }
   | { opened: number }
+  | { accepted: number }
   | { listens: number }
   | { code: number | null; signal: NodeJS.Signals | null };
 
@@ -28,7 +29,9 @@ const send = (message: FromAnchor, handle?: SendHandle): Promise<unknown> =>
   new Promise((resolve) => process.send!(message, handle, {}, resolve));
 
 async function open(port: number): Promise<void> {
-  const server = createServer();
+  const server = createServer({ pauseOnConnect: true });
+  // Until the harness has it, a connection may still be accepted here.
+  server.on('connection', (client) => void send({ accepted: port }, client));
   // The command may have the port itself by now.
   if (seen.has(port) || !(await succeeds(once(server.listen(port), 'listening')))) return;
   seen.add(port);
@@ -42,13 +45,15 @@ function publishPorts(pauseMs: number): void {
   setTimeout(publishPorts, pauseMs, Math.min(1.1 * pauseMs, LOOK_MS[1]));
 }
 
-async function obey(message: ToAnchor, outside?: Server | Socket): Promise<void> {
+function publish(port: number, outside: Server | Socket): void {
+  const admit = (client: Socket): void => forward(client, { host: 'localhost', port });
+  if (outside instanceof Server) outside.on('connection', admit);
+  else admit(outside);
+}
+
+async function obey(message: Exclude<ToAnchor, { published: number }>): Promise<void> {
   if ('open' in message) await Promise.all(message.open.map(open));
-  else if ('published' in message) {
-    const admit = (client: Socket): void => forward(client, { host: 'localhost', port: message.published });
-    if (outside instanceof Server) outside.on('connection', admit);
-    else admit(outside!);
-  } else {
+  else {
     spawn('/bin/sh', ['-c', message.run], { env: message.env, stdio: ['ignore', 1, 2] }).on(
       'exit',
       (code, signal) => void send({ code, signal }).then(() => process.exit(code ?? 1)),
@@ -62,7 +67,9 @@ let obeyed: Promise<void> = once(dns, 'listening')
   .then(() => send({ dns: true }, dns))
   .then(() => void dns.close());
 process.on('message', (message: ToAnchor, handle) => {
-  obeyed = obeyed.then(() => obey(message, handle as Server | Socket));
+  // That listener is accepting already, so it cannot wait its turn.
+  if ('published' in message) publish(message.published, handle as Server | Socket);
+  else obeyed = obeyed.then(() => obey(message));
 });
 // However the harness has ended, and even if it did so while this file was loading.
 const leave = (): unknown => process.kill(0, 'SIGKILL');

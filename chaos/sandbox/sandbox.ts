@@ -89,6 +89,7 @@ export class Sandbox {
   }
 
   private hear(message: FromAnchor, handle: unknown): void {
+    if ('accepted' in message) return this.accept(handle as Socket, message.accepted);
     if (handle) this.sockets.push(handle as Server | Datagrams);
     if ('dns' in message) this.network.resolver.serve(handle as Datagrams);
     else if ('opened' in message)

@@ -1,6 +1,6 @@
 // The network that a command gets, without a search around it.
 import { once } from 'node:events';
-import { writeFileSync } from 'node:fs';
+import { existsSync, writeFileSync } from 'node:fs';
 import { createServer as createHttp } from 'node:http';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
@@ -100,6 +100,31 @@ test('a command whose harness has gone before it began is not left running', asy
   const { child } = new Sandbox('sleep 1000', { cwd: folder, env: process.env, output: 2 }, network);
   child.disconnect();
   expect(await once(child, 'exit')).toEqual([null, 'SIGKILL']);
+});
+
+test('no connection is lost that comes while its port is being opened', async () => {
+  const ports = Array.from({ length: 50 }, (_, index) => 20_000 + index);
+  writeFileSync(
+    join(folder, 'eager.mjs'),
+    `import { connect } from 'net'; import { writeFileSync } from 'fs';
+    let left = ${ports.length};
+    const dial = (port) =>
+      connect(port, '127.0.0.1').on('error', () => dial(port)).on('data', () => --left || process.exit())
+        .on('connect', function () { this.setTimeout(20_000, () => process.exit(1)) });
+    ${JSON.stringify(ports)}.forEach(dial);
+    writeFileSync('dialling', '');`,
+  );
+  const network = {
+    confinement,
+    resolver: new Resolver(),
+    ports: [],
+    accept: (client) => client.write('hi'),
+  };
+  const sandbox = new Sandbox('node eager.mjs', { cwd: folder, env: process.env, output: 2 }, network);
+  await expect.poll(() => existsSync(join(folder, 'dialling'))).toBe(true);
+  sandbox.open(ports);
+  await once(sandbox.child, 'close');
+  expect(sandbox.ending.code).toBe(0);
 });
 
 const HOSTED = 'https://api.example.test/hello';
