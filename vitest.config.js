@@ -8,7 +8,8 @@ const EXAMPLES = within('examples');
 const NIGHTLY = [
   ...within('flaws', 'operations', 'bugs', 'sagas', 'package', 'brokers', 'model'),
   'test/install/other-servers.test.ts',
-  'test/engines/two-faults.test.ts',
+  'test/engines/{checked,two-faults}.test.ts',
+  'test/harness/deploys.test.ts',
   'test/browser/{moved-report,live,labels}.test.ts',
 ];
 /** These compare the simulator with Temporal's real time-outs, which a busy machine moves. */

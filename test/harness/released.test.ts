@@ -40,7 +40,7 @@ beforeAll(async () => {
 });
 
 test.each([
-  ['finding', 1, 3, [FINDING, '2 (1,999 + 1,999)']],
+  ['finding', 1, 3, [FINDING, '1,999 + 1,999']],
   ['order', 0, 7, ['order/success/event:deliver:pay.done:event-duplicate.late', 'needs-attention']],
   ['experiment', 1, 2, ['experiments/down', 'experiments/slow']],
   ['inferred', 1, 5, ['trip/once/chargecard', 'trip/atomic/unfinished-step']],

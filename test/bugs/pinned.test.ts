@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, expect, test } from 'vitest';
-import { ADVICE } from '../bugs/advice.ts';
-import { distinct, PLANTED } from '../bugs/planted.ts';
+import { ADVICE } from './advice.ts';
+import { distinct, PLANTED } from './planted.ts';
 import { commandIn } from '../support/cli.ts';
 import { scratchFolder } from '../support/servers.ts';
 
