@@ -16,6 +16,7 @@ export interface Journal {
   steps: Steps;
   usesUp?: Record<string, string | string[]>;
   pointOfNoReturn?: string;
+  allOrNothing?: boolean;
   declines?: string[];
   reads?: string[];
   harmless?: string[];

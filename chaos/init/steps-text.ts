@@ -44,7 +44,7 @@ function harmlessLines(pairing: Pairing): string[] {
           comment(
             'QUESTION: no step was seen to be undone. Must a run that fails leave nothing behind? If so, uncomment the next line.',
           ),
-          comment('harmless: [],'),
+          comment('allOrNothing: true,'),
         ];
   if (!Object.values(steps).includes(null)) return [];
   return [

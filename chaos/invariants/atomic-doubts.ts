@@ -6,7 +6,7 @@ import { accountOf } from '../operations/account.js';
 import { callsOf, isNamed, isOfRequests, type Call, type Effect } from '../operations/operation.js';
 import { type Step } from '../operations/steps.js';
 import { keyReuse } from '../operations/undoing.js';
-import { endStateOf } from './end-state.js';
+import { endStateOf, leftBehind } from './end-state.js';
 import type { OwnDoubt } from './invariant.js';
 import { newSteps } from './required.js';
 import { surplusIn } from './surplus.js';
@@ -108,6 +108,22 @@ function oneKeyForAll({ plan }: Journal, step: Step): OwnDoubt[] {
   return [{ ...about(step), topic: 'unseen', seen }];
 }
 
+/** A workflow that just fails only has to be safe to retry. One that deals with the failure has chosen what stays. */
+function keptOnPurpose(journal: Journal): OwnDoubt[] {
+  const { operations } = accountOf(journal);
+  const failed = operations.find(({ workflowSaw }) => workflowSaw !== 'value');
+  const next = operations.find(
+    ({ follows, place }) => failed && place > failed.place && follows.includes(failed.activity),
+  );
+  if (!next || journal.allOrNothing) return [];
+  return leftBehind(journal)
+    .filter((step) => step.operations.every(({ place }) => place < next.place))
+    .map((step) => ({
+      ...{ ...about(step), topic: 'stays' },
+      seen: `${failed!.activity} failed. The saga went on to ${next.activity} and gave up, and nothing undid ${step.name}.`,
+    }));
+}
+
 export function atomicDoubts(journal: Journal): OwnDoubt[] {
   const { steps, outcome } = accountOf(journal);
   const { skipped, mayStay, unsure, past } = endStateOf(journal);
@@ -132,6 +148,7 @@ export function atomicDoubts(journal: Journal): OwnDoubt[] {
       ...{ ...about(step), topic: 'stays' },
       seen: `${undone.name} was undone, but nothing undid ${step.name}${step.basis === 'ledger' ? '' : `: ${describeEffects(step.standing)}`}.`,
     })),
+    ...(undos.length > 0 ? [] : keptOnPurpose(journal)),
     ...surplusIn(journal).flatMap(({ step, effects, form }): OwnDoubt | [] => {
       if (form === 'count') return [];
       const seen =

@@ -182,7 +182,7 @@ export const atomic: Invariant = {
         observed: `${name} in effect, ${undone.name} undone`,
         cause: `no-compensation/${name}`,
       })),
-      ...leftBehind(journal).map(({ name }) => ({
+      ...(journal.allOrNothing ? leftBehind(journal) : []).map(({ name }) => ({
         title: `${name} has no compensation, and stayed in effect when the saga gave up`,
         expected,
         observed: `${name} in effect, ${list(lacking)} not`,

@@ -129,15 +129,12 @@ function endStateFor(journal: Journal): EndState {
 
 export const endStateOf = perJournal(endStateFor);
 
-/**
- * What a workflow that undoes nothing has left in effect when it stopped halfway. Only a suite with `harmless` has said
- * what may stay. Without one, such a workflow only has to be safe to retry.
- */
+/** What a workflow that undoes nothing has left in effect when it stopped halfway. */
 export function leftBehind(journal: Journal): Step[] {
-  const { harmless, steps } = journal;
+  const { harmless = [], steps } = journal;
   const { lasting, missing } = endStateOf(journal);
   const claims = ['completed', 'needs-attention'].includes(accountOf(journal).outcome);
-  if (!harmless || claims || allUndos(steps).length > 0) return [];
+  if (claims || allUndos(steps).length > 0) return [];
   return lasting.filter(
     (step) =>
       step.listed &&

@@ -133,6 +133,7 @@ export const suiteSchema = ({ faults, placed, invariants: builtIn, loadKinds }: 
     steps: z.record(z.string(), undo).optional(),
     usesUp: z.record(z.string(), oneOrMore.unwrap()).optional(),
     pointOfNoReturn: z.string().optional(),
+    allOrNothing: z.boolean().optional(),
     declines: names,
     harmless: names,
     idempotent: names,

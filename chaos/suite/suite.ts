@@ -119,6 +119,8 @@ export interface Suite<W extends World = World> {
   usesUp?: Record<string, string | string[]>;
   /** Once this step has had its effect, the saga has to go forward. */
   pointOfNoReturn?: string;
+  /** A workflow that has no compensations may not fail and leave a step in effect, unless that is `harmless`. */
+  allOrNothing?: boolean;
   /** Steps or calls that may be missing when the saga completes and, if nothing undoes them, may stay when it is undone. */
   harmless?: string[];
   /** The calls or activities that do no harm when repeated, such as `POST /quotes` or `insert audit_log`. */

@@ -21,6 +21,7 @@ export async function readJournal({ trial, rest }: RanSaga): Promise<Journal> {
   const events = definition.events && (await (rest ? readEvents(trial) : suite.events(id)));
   const journal: Journal = {
     ...{ plan, steps, usesUp, pointOfNoReturn, declines, reads, harmless, idempotent, events },
+    allOrNothing: definition.allOrNothing,
     deadLetters: suite.loaded.inputs[suiteInput(plan)]!.deadLetters ?? definition.deadLetters,
     limits: intercept ? budget : undefined,
     baseline: baselines.get(plan.input),

@@ -463,3 +463,12 @@ test('judging leaves a journal as it was', () => {
   only(journal);
   expect(journal).toEqual(before);
 });
+
+test('a workflow that undoes nothing is asked what may stay, if it deals with the failure', () => {
+  const suite = { steps: { pay: null, ship: null, report: null } };
+  const given = (text, more) =>
+    told(against(saga('pay ship report'), saga(text), 'failed', { ...suite, ...more }));
+  expect(given('pay !ship report')).toEqual(['stays? pay']);
+  expect(given('pay !ship report', { harmless: ['pay'] })).toEqual([]);
+  expect(given('pay !ship')).toEqual([]);
+});

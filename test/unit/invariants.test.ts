@@ -96,19 +96,17 @@ describe('atomic', () => {
     expect(causes('atomic', { ...given, ...more })).toEqual(expected);
   });
 
-  test('once a suite says which steps are harmless, a workflow that undoes nothing may not keep the others', () => {
+  test('with allOrNothing, a workflow that undoes nothing may keep only the harmless steps', () => {
     const given = {
       steps: { reserve: null, pay: null, ship: null },
       outcome: 'failed',
       ledger: '+reserve +pay',
       entries: [...attempts('reserve pay'), ...attempt('ship', { result: 'refused' })],
     };
-    const lists = [undefined, ['reserve', 'pay'], ['reserve']];
-    expect(lists.map((harmless) => causes('atomic', { ...given, harmless }))).toEqual([
-      [],
-      [],
-      ['no-compensation/pay'],
-    ]);
+    const left = (suite) => causes('atomic', { ...given, ...suite });
+    expect([left({}), left({ harmless: [] })]).toEqual([[], []]);
+    expect(left({ allOrNothing: true, harmless: ['reserve', 'pay'] })).toEqual([]);
+    expect(left({ allOrNothing: true, harmless: ['reserve'] })).toEqual(['no-compensation/pay']);
   });
 
   test('once a suite says which steps are harmless, a completed saga needs the others', () => {
