@@ -8,6 +8,8 @@ export interface RowChange {
   table: string;
   /** Absent if the table has no primary key. */
   key?: string;
+  /** The key after an update, which may have changed it. */
+  newKey?: string;
   before?: Row;
   after?: Row;
 }

@@ -26,7 +26,7 @@ import { ObservedTimings } from '../trial/observed-timings.js';
 import { MessageRouter } from '../trial/timing/message-router.js';
 import { refusedNote, UNCONFINED, unreached, UNSEEN } from './command-limits.js';
 import { commandVariables } from './command-variables.js';
-import { destinationsOf, namedHosts, usualPorts } from './destinations.js';
+import { namedHosts, usualPorts, workerDestinations } from './destinations.js';
 import { ServiceNetwork } from './service-network.js';
 import { expand, setUpWorld } from './set-up-world.js';
 import { startStandIns } from './start-stand-ins.js';
@@ -111,7 +111,7 @@ export async function startCommandEnvironment(
   const timings = new ObservedTimings();
   const confined = confinement && { confinement, authority: await authority! };
   const optionsFor = (own: Servers): Pick<CommandOptions, 'confined' | 'environment'> => ({
-    confined: confined && { ...confined, destinations: destinationsOf(hosts, usualPorts(own)) },
+    confined: confined && { ...confined, destinations: workerDestinations(hosts, usualPorts(own)) },
     environment: commandVariables(definition, own.env),
   });
   const options = {

@@ -3,6 +3,7 @@ import { addressOf, authorityOf, isLoopback } from '../network/address.js';
 import { addressesIn } from '../network/addresses-in-text.js';
 import { namedIn, type Destinations } from '../sandbox/destinations.js';
 import { listeners, listenersUnder, portsOf } from '../sandbox/listeners.js';
+import { publishedPorts } from '../sandbox/sandbox.js';
 import type { Suite, World } from '../suite/suite.js';
 import type { StoreUrls } from '../suite/contexts.js';
 
@@ -44,4 +45,10 @@ export const ownHosts = (all = listeners()): string[] =>
 export function destinationsOf(hosts: string[], usual: Destinations['usual']): Destinations {
   const all = listeners();
   return { named: namedIn([...hosts, ...ownHosts(all)]), usual, watched: portsOf(all) };
+}
+
+/** A worker's further copies have to listen where its first does, so those ports stay free in their networks. */
+export function workerDestinations(hosts: string[], usual: Destinations['usual']): Destinations {
+  const all = destinationsOf(hosts, usual);
+  return { ...all, watched: all.watched.filter((port) => !publishedPorts.has(port)) };
 }

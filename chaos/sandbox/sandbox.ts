@@ -42,6 +42,9 @@ const ANCHOR = fileURLToPath(new URL('anchor-main.js', import.meta.url));
 /** No proxy can be reached, and the harness has to see where each connection is meant to go. */
 const PROXY = /^(https?|all|grpc)_proxy$/i;
 
+/** The ports outside that lead into this process's sandboxes. */
+export const publishedPorts = new Set<number>();
+
 /** Bubblewrap's arguments for a process that has the machine's files, and none of its network or its Unix sockets. */
 export function confining({ folder }: Confinement, env: NodeJS.ProcessEnv = {}): string[] {
   const replaced = Object.keys(RESOLVER_FILES).filter((name) => existsSync(`/etc/${name}`));
@@ -110,6 +113,10 @@ export class Sandbox {
     const outside = createServer({ pauseOnConnect: true }).on('error', () => this.network.taken?.(port));
     // Until the anchor has it, a connection may still be accepted here.
     outside.on('connection', (client) => this.send({ published: port }, client));
-    outside.listen(port, '127.0.0.1', () => this.send({ published: port }, outside, () => outside.close()));
+    outside.listen(port, '127.0.0.1', () => {
+      publishedPorts.add(port);
+      this.child.once('close', () => publishedPorts.delete(port));
+      this.send({ published: port }, outside, () => outside.close());
+    });
   }
 }

@@ -7,8 +7,9 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, expect, onTestFinished, test } from 'vitest';
 import { acceptTls } from '../../dist/chaos/engines/command/dependencies/sockets.js';
+import { workerDestinations } from '../../dist/chaos/run/destinations.js';
 import { createAuthority } from '../../dist/chaos/sandbox/authority.js';
-import { findNamed, namedIn } from '../../dist/chaos/sandbox/destinations.js';
+import { findNamed, namedIn, portsFor } from '../../dist/chaos/sandbox/destinations.js';
 import { listeners, portsOf } from '../../dist/chaos/sandbox/listeners.js';
 import { Resolver } from '../../dist/chaos/sandbox/resolver.js';
 import { Sandbox } from '../../dist/chaos/sandbox/sandbox.js';
@@ -125,6 +126,24 @@ test('no connection is lost that comes while its port is being opened', async ()
   sandbox.open(ports);
   await once(sandbox.child, 'close');
   expect(sandbox.ending.code).toBe(0);
+});
+
+test("a worker's second copy can listen on the port that its first has opened outside", async () => {
+  const { server, url } = await listen({}, () => {});
+  const { port } = new URL(url);
+  await once(server.close(), 'close');
+  const start = (then) => {
+    const ports = portsFor(workerDestinations([], {}));
+    const network = { confinement, resolver: new Resolver(), ports, publishes: true, accept() {} };
+    const command = `node -e "http.createServer((_, reply) => reply.end()).listen(${port}, ${then})"`;
+    return new Sandbox(command, { cwd: folder, env: process.env, output: 2 }, network);
+  };
+  const first = start('Date');
+  onTestFinished(() => first.child.disconnect());
+  await expect.poll(() => fetch(url).then(({ status }) => status)).toBe(200);
+  const second = start('process.exit');
+  await once(second.child, 'close');
+  expect(second.ending.code).toBe(0);
 });
 
 const HOSTED = 'https://api.example.test/hello';

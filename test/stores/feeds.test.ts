@@ -61,6 +61,21 @@ describe('Postgres', () => {
       ],
       [['insert public.stock#1'], ['update public.stock#2 n=1']],
     ],
+    [
+      'a primary key that changes',
+      [
+        'insert into stock values (70)',
+        'update stock set id = 71 where id = 70',
+        'insert into stock values (70)',
+        'delete from stock where id = 71',
+      ],
+      [
+        ['insert public.stock#1'],
+        ['update public.stock#1 id=1'],
+        ['insert public.stock#2'],
+        ['delete public.stock#1'],
+      ],
+    ],
     ['an upsert that adds', [UPSERT, UPSERT], [['insert public.stock#1 n=5'], ['update public.stock#1 n=5']]],
     [
       'no primary key',

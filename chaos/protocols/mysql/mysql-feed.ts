@@ -57,13 +57,15 @@ class Transactions {
   private addRow(tableId: number, old?: RowData, next?: RowData): void {
     const { schemaName, tableName, primaryKey, columnNames } = this.tables.get(tableId)!;
     const [before, after] = [old && plain(old), next && plain(next)];
+    const keyOf = (row: Row): string | undefined =>
+      primaryKey && JSON.stringify(primaryKey.map((column) => row[columnNames![column]!]));
     this.current!.rows.push({
       table: (schemaName === this.database ? tableName : `${schemaName}.${tableName}`).replace(
         TRIAL_IDS,
         ':id',
       ),
-      key:
-        primaryKey && JSON.stringify(primaryKey.map((column) => (before ?? after)![columnNames![column]!])),
+      key: keyOf((before ?? after)!),
+      newKey: before && after && keyOf(after),
       ...{ before, after },
     });
   }

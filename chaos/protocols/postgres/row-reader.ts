@@ -43,6 +43,7 @@ export class RowReader {
     return {
       table,
       key: keyOf(columns, (before ?? after)!),
+      newKey: before && after ? keyOf(columns, after) : undefined,
       before: before ?? undefined,
       after: after ?? undefined,
     };

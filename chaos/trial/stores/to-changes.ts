@@ -25,6 +25,21 @@ class KeylessRows {
   }
 }
 
+/** A row whose primary key is changed stays the same row. */
+class KeyedRows {
+  private readonly firstKeys = new Map<string, string>();
+  private moved = 0;
+
+  keyOf({ table, key, newKey = key }: RowChange): string | undefined {
+    if (key === undefined) return undefined;
+    const first = this.firstKeys.get(`${table} ${key}`) ?? key;
+    // Another row may now be given the old key.
+    if (newKey !== key)
+      this.firstKeys.set(`${table} ${key}`, `${key} ${++this.moved}`).set(`${table} ${newKey}`, first);
+    return first;
+  }
+}
+
 /** Other trials may change such a row in between, so it is known by the columns that stay. */
 function unchanged(before: Row, after = before): unknown[] {
   return Object.entries(before).filter(
@@ -34,7 +49,7 @@ function unchanged(before: Row, after = before): unknown[] {
 
 /** A trial's transactions, in the order of their commits, as its journal may hold them. */
 export function toChanges(trial: string, transactions: Committed[]): Observation[] {
-  const keyless = new KeylessRows();
+  const [keyed, keyless] = [new KeyedRows(), new KeylessRows()];
   /** The numbers that a change brought into being, by activity, row and path. */
   const created = new Map<string, { value: string; change: Change }>();
 
@@ -43,10 +58,8 @@ export function toChanges(trial: string, transactions: Committed[]): Observation
     for (const change of rows) {
       const { table, before, after } = change;
       if (JSON.stringify(before) === JSON.stringify(after)) continue;
-      const row = hash('sha256', JSON.stringify([trial, table, change.key ?? keyless.keyOf(change)])).slice(
-        0,
-        12,
-      );
+      const key = keyed.keyOf(change) ?? keyless.keyOf(change);
+      const row = hash('sha256', JSON.stringify([trial, table, key])).slice(0, 12);
       const made: Change = { table, row, kind: !before ? 'insert' : after ? 'update' : 'delete' };
       changes.push(made);
       const old = numbersIn(before);
