@@ -145,6 +145,7 @@ export async function startCommandEnvironment(
   ]);
   const running = new RunningSuite(suite, world);
   const activities = await requireActivities(running, proxy, command.cwd);
+  await stores.seedRest();
   await serviceProxy.serveWith(options, proxy.polled.workflow);
   await services.refresh();
   if (!activities)

@@ -121,6 +121,7 @@ export async function startEnvironment(
   const running = new RunningSuite(suite, world);
   const [activities] = await starting;
   running.requireActivities(activities);
+  await stores.seedRest();
   await services.refresh();
   // Only now, as a worker may set up tables when it starts. Its first trial hears of any failure.
   pool?.shared.start().catch(() => {});

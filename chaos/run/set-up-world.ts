@@ -75,8 +75,7 @@ export async function setUpWorld(
   // A seed script often empties its tables first, so an address in `env` is not enough for it.
   if (prepares.length > 0) await open(definition.hosts ?? []);
   for (const command of prepares) await runPrepare(command, dirname(file), withOwn(), own, confinement);
-  if (definition.seeds)
-    await runMigrations(stores.migrate, [definition.seeds].flat(), dirname(file), 'seeds');
+  await stores.seed(dirname(file));
   await stores.prepared();
   for (const [index, server] of webServers.entries()) {
     await openToServers();

@@ -150,7 +150,7 @@ export interface Suite<W extends World = World> {
   migrations?: string | string[];
   /** Shell commands that fill the database after that, such as an ORM's migrations. They can reach only the suite's servers. */
   prepare?: string | string[];
-  /** SQL files that add rows, once `migrations` and `prepare` have made the tables. */
+  /** SQL files that add rows, after `migrations` and `prepare`. One that lacks its table waits until the worker has started. */
   seeds?: string | string[];
   /** Starts RabbitMQ, and sets `AMQP_URL` likewise. */
   rabbitmq?: boolean;

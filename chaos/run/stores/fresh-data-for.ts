@@ -1,6 +1,6 @@
 import type { Suite, World } from '../../suite/suite.js';
 import type { Servers } from '../../suite/contexts.js';
-import { FreshData } from '../../trial/stores/fresh-data.js';
+import { FreshData, type Copy } from '../../trial/stores/fresh-data.js';
 import { expand } from '../set-up-world.js';
 import { urlsIn, type SuiteStores } from './suite-stores.js';
 
@@ -17,7 +17,8 @@ export function freshDataFor(
     async copy() {
       const copy = await stores.copy();
       const env = { ...copy.env, ...expand(definition.env ?? {}, copy.env) };
-      return { stores: copy.watch!, world: { ...world, ...urlsIn(copy.env), env }, save: () => copy.save() };
+      const save: Copy['save'] = () => copy.seedRest().then(() => copy.save());
+      return { stores: copy.watch!, world: { ...world, ...urlsIn(copy.env), env }, save };
     },
   });
 }

@@ -1,6 +1,7 @@
 import type { Host } from '../../core/host.js';
 import type { PutBack } from '../../core/put-back.js';
 import { activitiesIn } from '../../core/steps.js';
+import { runSqlFiles, runWhileTablesExist, sqlFiles, type SqlFile } from '../../servers/migrations.js';
 import type { RunServers } from '../../servers/servers.js';
 import { hasStore } from '../../suite/suite-schema.js';
 import type { Suite } from '../../suite/suite.js';
@@ -36,6 +37,7 @@ export class SuiteStores {
   /** Set if there are any, and trials are to run on them. */
   readonly watch?: StoreWatch;
   private all: Store[] = [];
+  private lateSeeds: SqlFile[] = [];
 
   constructor(
     private readonly host: Host,
@@ -83,6 +85,17 @@ export class SuiteStores {
     this.all = await Promise.all(starting.flatMap((store) => store || []));
   }
 
+  /** Many applications make their tables as they start, so a seed that lacks its table waits for `seedRest`. */
+  async seed(folder: string): Promise<void> {
+    const files = sqlFiles('seeds', [this.definition.seeds ?? []].flat(), folder);
+    if (files.length > 0) this.lateSeeds = await runWhileTablesExist(this.migrate, files);
+  }
+
+  /** For when a worker has started on these stores. */
+  async seedRest(): Promise<void> {
+    if (this.lateSeeds.length > 0) await runSqlFiles(this.migrate, this.lateSeeds);
+  }
+
   async prepared(): Promise<void> {
     const mayBeCopied = this.watch !== undefined && !this.sharedPart && this.definition.freshData !== false;
     for (const store of this.all) await store.prepared(mayBeCopied);
@@ -98,6 +111,7 @@ export class SuiteStores {
   async copy(): Promise<SuiteStores> {
     const { host, definition } = this;
     const copy = new SuiteStores(host, definition, true);
+    copy.lateSeeds = this.lateSeeds;
     copy.all = await Promise.all(this.all.map((store) => store.copy!({ host, watch: copy.watch })));
     for (const store of copy.all) await store.prepared(false);
     return copy;
