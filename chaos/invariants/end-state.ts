@@ -53,6 +53,16 @@ function undoneBeneath(journal: Journal, step: Step, gone: Step[]): Step | undef
   );
 }
 
+/** As a status is: once something had failed, the step ran with other arguments, and wrote over each row that it had set. */
+function wasSetAgain(journal: Journal, { operations, standing }: Step): boolean {
+  const failed = accountOf(journal).operations.find(({ workflowSaw }) => workflowSaw !== 'value');
+  const last = operations.at(-1);
+  if (!failed || !last || last.place <= failed.place) return false;
+  if (operations.some((each) => each !== last && each.args === last.args)) return false;
+  const rows = new Set(last.effects.map(({ row }) => row));
+  return standing.every(({ thing, row, amount }) => thing.startsWith('update ') && !amount && rows.has(row));
+}
+
 /** Whether it is for the suite to say if the saga may complete without the step. */
 function mayBeOptional(journal: Journal, { undos, operations }: Step): boolean {
   const { hadChoice, outcome } = accountOf(journal);
@@ -79,9 +89,12 @@ function endStateFor(journal: Journal): EndState {
     const undone = step.undos.length === 0 && step.standing.length > 0 && undoneBeneath(journal, step, gone);
     return undone ? { step, undone } : [];
   });
-  // It may have changed nothing, or an activity that the suite does not know may have undone it.
+  // It may have changed nothing, or an activity that the suite does not know may have undone it, or it did so itself.
   const isSure = ({ step }: Stranded): boolean =>
-    step.listed && step.basis !== 'unseen' && (step.basis === 'ledger' || reactions.length === 0);
+    step.listed &&
+    !wasSetAgain(journal, step) &&
+    step.basis !== 'unseen' &&
+    (step.basis === 'ledger' || reactions.length === 0);
   // A step that came first, or ran in another branch, rests on nothing. The saga has still turned back and kept it.
   const turnedBack = Math.min(
     ...gone.flatMap(({ undos }) => undos.map((undo) => byActivity.get(undo)?.[0]!.place ?? Infinity)),

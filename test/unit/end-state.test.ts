@@ -472,3 +472,19 @@ test('a workflow that undoes nothing is asked what may stay, if it deals with th
   expect(given('pay !ship report', { harmless: ['pay'] })).toEqual([]);
   expect(given('pay !ship')).toEqual([]);
 });
+
+test('a step that the saga sets again as it turns back may have undone itself', () => {
+  const suite = { steps: { hold: 'release', mark: null, ship: null }, harmless: [] };
+  const mark = (args, row = 1) => ['mark', [logged('commit', [change(`update orders ${row}`)])], { args }];
+  const judged = (...last) =>
+    told(
+      undone(
+        saga('hold', mark('ready'), '!ship release', ...last),
+        suite,
+        saga('hold', mark('ready'), 'ship'),
+      ),
+    );
+  expect(judged(mark('failed'))).toEqual(['stays? mark']);
+  for (const last of [[], [mark('ready')], [mark('failed', 2)]])
+    expect(judged(...last)).toEqual(['atomic/no-compensation/mark']);
+});

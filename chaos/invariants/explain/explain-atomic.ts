@@ -22,6 +22,8 @@ import { CANCELLED, failedUndo, forgottenUndo, unreportedStep } from './missing-
 
 /** A step that cannot be undone and that rests on this one. To undo this one would take back what has been paid for. */
 function paidFor(journal: Journal, step: string): Step | undefined {
+  // What follows a step that failed is the saga's response, and does not rest on it.
+  if (accountOf(journal).steps.get(step)?.operations.at(-1)?.workflowSaw !== 'value') return undefined;
   return endStateOf(journal).lasting.find(
     (each) => each.listed && followsFrom(each, step) && !journal.harmless?.includes(each.name),
   );
