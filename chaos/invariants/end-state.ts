@@ -53,11 +53,14 @@ function undoneBeneath(journal: Journal, step: Step, gone: Step[]): Step | undef
   );
 }
 
-/** As a status is: once something had failed, the step ran with other arguments, and wrote over each row that it had set. */
+/** As a status is: once the saga had turned back, the step ran with other arguments, and wrote over each row that it had set. */
 function wasSetAgain(journal: Journal, { operations, standing }: Step): boolean {
-  const failed = accountOf(journal).operations.find(({ workflowSaw }) => workflowSaw !== 'value');
+  const undos = allUndos(journal.steps);
+  const turn = accountOf(journal).operations.find(
+    ({ workflowSaw, activity }) => workflowSaw !== 'value' || undos.includes(activity),
+  );
   const last = operations.at(-1);
-  if (!failed || !last || last.place <= failed.place) return false;
+  if (!turn || !last || last.place <= turn.place) return false;
   if (operations.some((each) => each !== last && each.args === last.args)) return false;
   const rows = new Set(last.effects.map(({ row }) => row));
   return standing.every(({ thing, row, amount }) => thing.startsWith('update ') && !amount && rows.has(row));

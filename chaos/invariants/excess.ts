@@ -178,7 +178,7 @@ function observed(journal: Journal, activity: string, operations: Operation[]): 
           step!,
           usual[thing].most,
           made,
-          step!.standing.filter((each) => each.thing === thing),
+          judged(step!.standing).filter((each) => each.thing === thing),
         )
       : [],
   );

@@ -488,3 +488,14 @@ test('a step that the saga sets again as it turns back may have undone itself', 
   for (const last of [[], [mark('ready')], [mark('failed', 2)]])
     expect(judged(...last)).toEqual(['atomic/no-compensation/mark']);
 });
+
+test('a status that is set twice with no fault may be set again by a retry, which moves only its time stamp', () => {
+  const mark = (args, fault) => [
+    'mark',
+    [logged('update orders', [change('update orders 1')])],
+    { args, fault },
+  ];
+  const trial = saga(mark('paid', 'fail.after'), mark('paid'), 'ship', mark('shipped'));
+  const suite = { steps: { mark: null, ship: null } };
+  expect(told(done(trial, suite, saga(mark('paid'), 'ship', mark('shipped'))))).toEqual([]);
+});
