@@ -3,7 +3,14 @@ import { groupBy } from '../core/group-by.js';
 import type { Journal } from '../core/journal.js';
 import { inWords } from '../core/printable.js';
 import { accountOf } from '../operations/account.js';
-import { callsOf, isNamed, isOfRequests, type Call, type Effect } from '../operations/operation.js';
+import {
+  callsOf,
+  isNamed,
+  isOfRequests,
+  lastAttempt,
+  type Call,
+  type Effect,
+} from '../operations/operation.js';
 import { type Step } from '../operations/steps.js';
 import { keyReuse } from '../operations/undoing.js';
 import { endStateOf, leftBehind } from './end-state.js';
@@ -112,8 +119,12 @@ function oneKeyForAll({ plan }: Journal, step: Step): OwnDoubt[] {
 function keptOnPurpose(journal: Journal): OwnDoubt[] {
   const { operations } = accountOf(journal);
   const failed = operations.find(({ workflowSaw }) => workflowSaw !== 'value');
+  // What follows a child's failure does not name the activity, so a step that is taken again counts too.
   const next = operations.find(
-    ({ follows, place }) => failed && place > failed.place && follows.includes(failed.activity),
+    ({ activity, follows, place }) =>
+      failed &&
+      place > lastAttempt(failed).place &&
+      (follows.includes(failed.activity) || follows.includes(activity)),
   );
   if (!next || journal.allOrNothing) return [];
   return leftBehind(journal)

@@ -471,6 +471,10 @@ test('a workflow that undoes nothing is asked what may stay, if it deals with th
   expect(given('pay !ship report')).toEqual(['stays? pay']);
   expect(given('pay !ship report', { harmless: ['pay'] })).toEqual([]);
   expect(given('pay !ship')).toEqual([]);
+
+  const inChild = against(saga('report pay ship'), saga('report pay !ship report'), 'failed', suite);
+  inChild.entries.findLast(({ follows }) => follows).follows = ['report', 'pay'];
+  expect(told(inChild)).toEqual(['stays? pay']);
 });
 
 test('a step that the saga sets again as it turns back may have undone itself', () => {
