@@ -10,3 +10,6 @@ export function explain(error: unknown): string {
 }
 
 export class Interruption extends Error {}
+
+/** Each SDK has one of these in its error for a history that the code cannot replay. */
+export const NOT_DETERMINISTIC = /non-?determinis|TMPRL1100/i;

@@ -74,5 +74,5 @@ test('init turns on the faults whose shapes it sees, and the search then finds w
     /'pending-reply': \['POST \/charges', 'POST \/refunds'\][^]*'partial-batch': \['POST \/messages'\][^]*'stale-read'/,
   );
   const { report } = await run(['run', '--grep', 'pending-reply', '--repeat=1']);
-  expect(report.findings.map(({ why }) => why).join()).toContain('POST /refunds was answered "pending"');
+  expect(report.findings.map(({ why }) => why).join()).toContain('POST /charges was answered "pending"');
 });

@@ -70,6 +70,9 @@ export async function awaitRest(
   }
 
   async function look(): Promise<Rest | Stuck | undefined> {
+    // Its next task will fail, but may not be due for days.
+    if (clock.replayError)
+      return { cause: 'workflow-task', reason: `its next workflow task will fail: ${clock.replayError}` };
     const known = end?.outcome;
     const entries = recorder.entries.length;
     const all = await describeAll(client, workflows);

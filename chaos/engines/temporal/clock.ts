@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
 import type { AttemptInfo } from '../../core/attempt.js';
+import { explain, NOT_DETERMINISTIC } from '../../core/errors.js';
 import {
   backOffMs,
   shortRetryMs,
@@ -15,6 +16,8 @@ import { unlessGone } from './unless-gone.js';
 export class Clock implements SagaClock {
   timersPassed = 0;
   savedMs = 0;
+  /** Why the code could not replay an open workflow's history, when it was asked for its timers. */
+  replayError?: string;
   /** Time that shortened waits have saved, and that the workflow's timers have yet to be told of. */
   protected owedMs = 0;
   private awaited?: number;
@@ -80,7 +83,9 @@ export class Clock implements SagaClock {
       const asking = this.client.withDeadline(Date.now() + 10_000, () =>
         this.client.workflow.getHandle(id).query<Timers>(TIMERS_QUERY),
       );
-      const answer = await asking.catch(() => undefined);
+      const answer = await asking.catch((error: unknown) => {
+        if (NOT_DETERMINISTIC.test(explain(error))) this.replayError = explain(error);
+      });
       if (!answer || answer.sending) return new Map();
       timers.set(id, answer);
     }

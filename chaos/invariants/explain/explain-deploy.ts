@@ -1,12 +1,10 @@
 // Why a saga went wrong across a deploy. This goes before an invariant's own advice.
+import { NOT_DETERMINISTIC } from '../../core/errors.js';
 import { entriesOf, type Journal } from '../../core/journal.js';
 import { DEPLOY, sameOccurrence } from '../../core/plan.js';
 import { inWords } from '../../core/printable.js';
 import type { Breach } from '../../core/verdict.js';
 import { faultOf, type Explanation } from './explanation.js';
-
-/** Each SDK has one of these in its error. */
-const NOT_DETERMINISTIC = /non-?determinis|TMPRL1100/i;
 
 export function deployAdvice(journal: Journal, breach: Breach & { invariant: string }): Partial<Explanation> {
   const [deploy, changes] = [faultOf(journal, DEPLOY), journal.baseline?.deploy];

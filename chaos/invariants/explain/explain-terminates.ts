@@ -18,7 +18,7 @@ export function explainTerminates({ journal, breach }: Evidence): Explanation {
   const result = `The saga never ended: ${breach.observed}.`;
   const activity = faultedActivity(journal);
   if (kind === 'workflow-task') {
-    const message = breach.observed.replace(/^.*?keeps failing: /, '');
+    const message = breach.observed.replace(/^.*?(keeps failing|will fail): /, '');
     const failing = {
       result: `The saga never ended, as its workflow task keeps failing with ${quoted(message)}.`,
       activity,
