@@ -19,6 +19,7 @@ import type { Project } from './project.js';
 import type { Services } from './services.js';
 import { sourceOf } from './source-of.js';
 import { inspectWorkers, withEnvironment, type Session } from './start-project.js';
+import { storeVariables } from './stores.js';
 import { seedFileOf, suiteText } from './suite-text.js';
 import { urlsFor, valuesFor } from './variables.js';
 import { activitiesCode } from './workers.js';
@@ -98,8 +99,9 @@ async function observeWithVariables(session: Session, project: Project, drafts: 
   for (let round = 1; ; round++) {
     const drafted = await observe(session, drafts);
     const failure = failureOf(drafted) ?? '';
-    const urls = lacksService(failure) ? urlsFor(project, services.env) : {};
-    const more = { ...valuesFor(failure, project, services.env), ...urls };
+    const set = { ...storeVariables(services), ...services.env };
+    const urls = lacksService(failure) ? urlsFor(project, set) : {};
+    const more = { ...valuesFor(failure, project, set), ...urls };
     if (round < MOST_ROUNDS && Object.keys(more).length > 0) {
       Object.assign(offered, urls);
       services.env = { ...services.env, ...more };

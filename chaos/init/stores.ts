@@ -41,6 +41,13 @@ function addressIn(variable: Variable, containers: ComposeStore[]): [Store, stri
   }
 }
 
+/** The variables that the harness itself sets for these stores, each as the template that stands for it. */
+export function storeVariables(stores: Stores): Record<string, string> {
+  const names = ALL.flatMap((store) => (stores[store] ? STORES[store].variable : []));
+  if (stores.mysql) names.push(STORES.postgres.variable);
+  return Object.fromEntries(names.map((name) => [name, `\${${name}}`]));
+}
+
 /** Those that the variables lead to, by their values and the project's Compose file. */
 export function storesBehind(variables: Variable[]): Stores {
   const containers = composeStores();

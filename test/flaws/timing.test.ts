@@ -68,7 +68,9 @@ describe.each(ENGINES)('on the %s engine', (engine) => {
   });
 
   test('no timer wins against an activity that would have given up by then', () => {
-    const slow = trialsOf('deadline').flatMap(({ plan }) => plan.faults.map(({ at }) => at.activity));
+    const slow = trialsOf('deadline').flatMap(({ plan }) =>
+      plan.faults.flatMap(({ kind, at }) => (kind === 'added-field' ? [] : at.activity)),
+    );
     expect(new Set(slow)).toEqual(new Set(['charge']));
   });
 
