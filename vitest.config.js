@@ -9,7 +9,9 @@ const NIGHTLY = [
   ...within('flaws', 'operations', 'bugs', 'sagas', 'package', 'brokers', 'model'),
   'test/install/other-servers.test.ts',
   'test/engines/{checked,two-faults}.test.ts',
-  'test/harness/deploys.test.ts',
+  'test/harness/{deploys,events,saved-runs}.test.ts',
+  'test/stores/attribution.test.ts',
+  'test/verdicts/declining.test.ts',
   'test/browser/{moved-report,live,labels}.test.ts',
 ];
 /** These compare the simulator with Temporal's real time-outs, which a busy machine moves. */

@@ -19,7 +19,7 @@ jobs:
         command:
           - npm run test:nightly -- test/flaws
           - npm run test:nightly -- test/operations test/install test/package test/brokers
-          - npm run test:nightly -- test/sagas test/engines test/browser test/harness
+          - npm run test:nightly -- test/sagas test/engines test/browser test/harness test/stores test/verdicts
           - npm run test:nightly -- test/bugs
           - npm run test:nightly -- test/model
           - npm run test:examples
