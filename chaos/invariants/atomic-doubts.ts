@@ -119,19 +119,19 @@ function oneKeyForAll({ plan }: Journal, step: Step): OwnDoubt[] {
 function keptOnPurpose(journal: Journal): OwnDoubt[] {
   const { operations } = accountOf(journal);
   const failed = operations.find(({ workflowSaw }) => workflowSaw !== 'value');
+  if (!failed || journal.allOrNothing) return [];
+  const failedAt = lastAttempt(failed).place;
   // What follows a child's failure does not name the activity, so a step that is taken again counts too.
   const next = operations.find(
     ({ activity, follows, place }) =>
-      failed &&
-      place > lastAttempt(failed).place &&
-      (follows.includes(failed.activity) || follows.includes(activity)),
+      place > failedAt && (follows.includes(failed.activity) || follows.includes(activity)),
   );
-  if (!next || journal.allOrNothing) return [];
+  if (!next) return [];
   return leftBehind(journal)
     .filter((step) => step.operations.every(({ place }) => place < next.place))
     .map((step) => ({
       ...{ ...about(step), topic: 'stays' },
-      seen: `${failed!.activity} failed. The saga went on to ${next.activity} and gave up, and nothing undid ${step.name}.`,
+      seen: `${failed.activity} failed. The saga went on to ${next.activity} and gave up, and nothing undid ${step.name}.`,
     }));
 }
 
