@@ -12,6 +12,7 @@ import type { LoadedSuite } from '../suite/read-suite.js';
 import type { Ending, Suite } from '../suite/suite.js';
 import { runOnce, type OnceOptions } from '../trial/run-once.js';
 import { failedField } from './names.js';
+import type { Pace } from './pace.js';
 import type { Draft } from './draft.js';
 
 /** An activity may fail at random. */
@@ -76,7 +77,10 @@ export class DraftRunner {
   private readonly current = new AsyncLocalStorage<{ ending?: Ending }>();
 
   /** The suite is changed between trials, which is safe since its worker has read all that it needs. */
-  constructor(readonly environment: SuiteEnvironment) {
+  constructor(
+    readonly environment: SuiteEnvironment,
+    private readonly pace: Pace,
+  ) {
     environment.suite.definition.outcome = (ending) =>
       (this.current.getStore()!.ending = ending).error ? 'failed' : 'completed';
   }
@@ -107,9 +111,12 @@ export class DraftRunner {
   async run(faults: Fault[] = [], watch?: OnceOptions['watch'], alone = false): Promise<Run> {
     const { environment } = this;
     const seen: { ending?: Ending } = {};
-    const { journal } = await environment.engine.withWorker(alone, (worker) =>
-      this.current.run(seen, () => runOnce(environment, worker, { input: 'default', faults }, { watch })),
-    );
+    const { journal } = await this.pace.trial((time) => {
+      const options: OnceOptions = { watch: (trial) => (time(trial.recorder), watch?.(trial)) };
+      return environment.engine.withWorker(alone, (worker) =>
+        this.current.run(seen, () => runOnce(environment, worker, { input: 'default', faults }, options)),
+      );
+    });
     // On a command's shared worker, a silence may be another trial's doing.
     if (!alone && entriesOf(journal, 'disturbed').length > 0) return this.run(faults, watch, true);
     if (faults.length === 0)

@@ -14,6 +14,7 @@ import { inputCodes } from './inputs.js';
 import { Observer } from './observe.js';
 import { BY_ERROR } from './outcome.js';
 import { readText } from './package.js';
+import { Pace } from './pace.js';
 import { pairByName } from './pair-steps.js';
 import type { Project } from './project.js';
 import type { Services } from './services.js';
@@ -60,7 +61,9 @@ async function observeOnce(session: Session, given: Draft[]): Promise<Drafted & 
     DraftRunner.prepare(suite);
     return await withEnvironment(session, suite, async (environment) => {
       draft = { ...draft, pairing: pairByName(environment.activities) };
-      observer = new Observer(new DraftRunner(environment));
+      const pace = new Pace(session.host.say);
+      session.host.onClose(() => pace.stop());
+      observer = new Observer(new DraftRunner(environment, pace));
       return { draft: await observer.learn(drafts), first: observer.first };
     });
   } catch (error) {

@@ -26,7 +26,7 @@ export function standInName(
 
 /** For a host that was refused, as it would be written in `hosts`. */
 export const standInRemedy = (entry: string): string =>
-  `If that is an HTTP API, have it played by adding this to the suite:  standIns: { '${entry}': true }`;
+  `If that is an HTTP API or a mail server, have it played by adding this to the suite:  standIns: { '${entry}': true }`;
 
 /** Where a call that belongs to no trial goes, if its address has a stand-in. */
 export function standInAddress(

@@ -18,6 +18,7 @@ export type ToAnchor =
 export type FromAnchor =
   | { dns: true }
   | { opened: number }
+  | { allOpen: true }
   | { accepted: number }
   | { listens: number }
   | { code: number | null; signal: NodeJS.Signals | null };
@@ -52,7 +53,7 @@ function publish(port: number, outside: Server | Socket): void {
 }
 
 async function obey(message: Exclude<ToAnchor, { published: number }>): Promise<void> {
-  if ('open' in message) await Promise.all(message.open.map(open));
+  if ('open' in message) await Promise.all(message.open.map(open)).then(() => send({ allOpen: true }));
   else {
     spawn('/bin/sh', ['-c', message.run], { env: message.env, stdio: ['ignore', 1, 2] }).on(
       'exit',

@@ -61,7 +61,7 @@ const sandbox: Sandbox = new Sandbox(
 );
 
 watch(confinement.folder, (_, name) => {
-  if (name && file.endsWith(`/${name}`)) sandbox.open(portsFor((destinations = read()), port));
+  if (name && file.endsWith(`/${name}`)) void sandbox.open(portsFor((destinations = read()), port));
 });
 sandbox.child.on('close', (code) => end(code ?? 1));
 

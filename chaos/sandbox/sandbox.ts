@@ -23,6 +23,8 @@ export interface SandboxNetwork {
   resolver: Resolver;
   /** A connection to any other port is refused unseen. */
   ports: number[];
+  /** Gives further ports for a name. They are opened only then, as the command may want one of them for itself. */
+  lookedUp?(name: string): number[];
   /** The host is `localhost` for any address that is no name's. */
   accept(client: Socket, address: Address): void;
   /** Whether what the command listens on can be reached from outside too, where that port is free. */
@@ -62,6 +64,8 @@ export class Sandbox {
   /** How the command ended, unless the whole group was killed. */
   ending?: { code: number | null; signal: NodeJS.Signals | null };
   private readonly sockets: (Server | Datagrams)[] = [];
+  /** The anchor obeys in order. */
+  private readonly opening: (() => void)[] = [];
 
   constructor(
     command: string,
@@ -77,13 +81,17 @@ export class Sandbox {
     });
     this.child.on('message', (message: FromAnchor, handle) => this.hear(message, handle));
     this.child.on('close', () => this.sockets.forEach((socket) => socket.close()));
-    this.open(ports);
+    void this.open(ports);
     const direct = Object.entries(env).filter(([name]) => !PROXY.test(name));
     this.send({ run: command, env: Object.fromEntries(direct), publishes });
   }
 
-  open(ports: number[]): void {
-    this.send({ open: ports });
+  /** Resolves once each of them takes connections. */
+  open(ports: number[]): Promise<void> {
+    return new Promise((resolve) => {
+      this.opening.push(resolve);
+      this.send({ open: ports });
+    });
   }
 
   private send(message: ToAnchor, handle?: Server | Socket, sent = (): void => {}): void {
@@ -94,7 +102,11 @@ export class Sandbox {
   private hear(message: FromAnchor, handle: unknown): void {
     if ('accepted' in message) return this.accept(handle as Socket, message.accepted);
     if (handle) this.sockets.push(handle as Server | Datagrams);
-    if ('dns' in message) this.network.resolver.serve(handle as Datagrams);
+    if ('dns' in message)
+      this.network.resolver.serve(handle as Datagrams, (name) =>
+        this.open(this.network.lookedUp?.(name) ?? []),
+      );
+    else if ('allOpen' in message) this.opening.shift()!();
     else if ('opened' in message)
       (handle as Server).on('connection', (client) => this.accept(client, message.opened));
     else if ('listens' in message) this.publish(message.listens);

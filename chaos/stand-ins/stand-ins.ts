@@ -2,6 +2,7 @@ import { createServer } from 'node:http';
 import { Readable } from 'node:stream';
 import { buffer } from 'node:stream/consumers';
 import type { Host } from '../core/host.js';
+import { MAIL_CALL, MAIL_PATH } from '../core/mail.js';
 import type { StandInRecord } from '../core/stand-in.js';
 import type { Address } from '../network/address.js';
 import { listen } from '../network/listen.js';
@@ -25,6 +26,16 @@ export type TrialStandIns = (target: Address) => StandInCall | undefined;
 /** The service that all workers share is begun again after so many calls, so that it does not grow without end. */
 const MOST_SHARED_CALLS = 1000;
 const MOST_NAMED = 5;
+
+/** A mail server's reply says only that it took the message, so nothing in it is made up. */
+function serviceOf(cast: Cast, trial?: string): Service {
+  const service = cast(trial);
+  return withLedger((asked, origin) =>
+    asked.path === MAIL_PATH
+      ? { reply: { status: 200, headers: {}, body: Buffer.from('OK') } }
+      : service(asked, origin),
+  );
+}
 
 /** A suite's stand-ins. Each trial has its own copy of their state, so trials cannot see each other's writes. */
 export class StandIns {
@@ -66,7 +77,7 @@ export class StandIns {
       if (name === undefined) return undefined;
       // A key with `*` covers several services.
       const host = name.includes('*') ? target.host : name;
-      if (!services.has(host)) services.set(host, withLedger(this.casts[name]!(trial)));
+      if (!services.has(host)) services.set(host, serviceOf(this.casts[name]!, trial));
       return this.callTo(name, services.get(host)!);
     };
   }
@@ -74,10 +85,13 @@ export class StandIns {
   /** Opens the ports for the calls that belong to no trial, such as those that a worker makes as it starts. */
   async listen({ onClose }: Pick<Host, 'onClose'>): Promise<void> {
     for (const [name, cast] of Object.entries(this.casts)) {
-      let [shared, calls] = [withLedger(cast()), 0];
+      let [shared, calls] = [serviceOf(cast), 0];
       const service = (asked: Asked, origin: string): ReturnType<Service> => {
-        if (++calls % MOST_SHARED_CALLS === 0) shared = withLedger(cast());
-        if (asked.writes) this.unjudged.add(`${shapeOf(asked)} at ${new URL(origin).host}`);
+        if (++calls % MOST_SHARED_CALLS === 0) shared = serviceOf(cast);
+        if (asked.writes)
+          this.unjudged.add(
+            `${asked.path === MAIL_PATH ? MAIL_CALL : shapeOf(asked)} at ${new URL(origin).host}`,
+          );
         return shared(asked, origin);
       };
       const portFor = async (scheme: string): Promise<number> => {
@@ -98,8 +112,8 @@ export class StandIns {
         request: async ({ origin, method, path, headers, body }) => {
           const bytes = body instanceof Readable ? await buffer(body) : (body ?? Buffer.alloc(0));
           const asked = read({ method, path, headers: endToEnd(headers), body: bytes });
-          const { hostname } = new URL(origin);
-          this.called.set(name.includes('*') ? hostname : name, name);
+          const { hostname, host } = new URL(origin);
+          this.called.set(name.includes('*') ? (path === MAIL_PATH ? host : hostname) : name, name);
           const { reply, ...facts } = await service(asked, origin);
           call.record = { name, ...facts };
           if (facts.repeat) this.keyed.add(hostname);

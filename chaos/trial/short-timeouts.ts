@@ -36,7 +36,7 @@ export function checkUnfaulted(
     const isPlayed = target && standInName(Object.keys(standIns), target, hosts) !== undefined;
     const reason = `${at.activity} failed after it was refused a connection to ${refusedHost}`;
     const played = isPlayed
-      ? 'A stand-in takes only HTTP/1.1, from a client that the harness can see into.'
+      ? 'A stand-in takes only HTTP/1.1 and SMTP, from a client that the harness can see into. Its key has to name any unusual port.'
       : standInRemedy(refusedHost);
     options.fail(new UsageError([`${reason}.`, played, remedyFor(refusedHost)].join('\n')));
     return recorder.add({ type: 'disturbed', reason });

@@ -1,3 +1,4 @@
+import { MAIL_CALL } from '../../core/mail.js';
 import { MOST_INJECTIONS } from '../../core/plan.js';
 import { isGrpcCall } from '../../protocols/http/http2.js';
 import { HANG_TIMEOUT_MS, onceAndOutage, type FaultKind, type Place, type Variant } from '../fault-kind.js';
@@ -30,13 +31,15 @@ export function replyKind(fault: ReplyFault): FaultKind {
     needs: fault.everywhere ? undefined : 'intercept',
     rewrites: true,
     repeats,
-    variants: (place) =>
-      !place.fits?.length
-        ? untried(fault, place)
-        : modes.flatMap((mode) => {
-            if (!place.fits!.includes(formName(name, mode))) return [];
-            return endless || harmless ? [{ mode }] : onceAndOutage(place, { mode });
-          }),
+    variants: (place) => {
+      // A mail's sender sees no HTTP reply.
+      if (place.at.call === MAIL_CALL) return [];
+      if (!place.fits?.length) return untried(fault, place);
+      return modes.flatMap((mode) => {
+        if (!place.fits!.includes(formName(name, mode))) return [];
+        return endless || harmless ? [{ mode }] : onceAndOutage(place, { mode });
+      });
+    },
     unknownOutcome: () => unknownOutcome === true,
     ...(endless && { decisive: true, endless }),
     ...(stalls && { timeoutMs: HANG_TIMEOUT_MS }),

@@ -1,6 +1,7 @@
 // Why a step or a compensation had its effect twice, going by the keys and the writes of its runs.
 import { groupBy } from '../../core/group-by.js';
 import type { EntryOf, Journal } from '../../core/journal.js';
+import { MAIL_CALL } from '../../core/mail.js';
 import type { KeyRecord } from '../../core/observation.js';
 import { attemptId, type Point } from '../../core/plan.js';
 import { allUndos } from '../../core/steps.js';
@@ -83,6 +84,13 @@ function missingKey(journal: Journal, activity: string, requests: Request[]): Ad
   };
 }
 
+function repeatedMail(activity: string): Advice {
+  return {
+    why: `${activity} sent its mail again, with another Message-ID or none. So nobody can tell the copy from a new mail.`,
+    fix: `Make the Message-ID from ${STABLE} plus "${activity}", as many mailboxes drop a second copy of one. If a second mail does no harm, put this in the suite:  idempotent: ['${activity}']`,
+  };
+}
+
 /** A transaction that was written again, within its attempt or in a later one. */
 export function repeatedRows(journal: Journal, activity: string): Advice | undefined {
   const own = operationsOf(journal, activity);
@@ -118,6 +126,7 @@ export function repeatedRows(journal: Journal, activity: string): Advice | undef
 
 export function repeatedEffect(journal: Journal, activity: string): Advice {
   const repeated = repeatedRequests(journal, activity);
+  if (repeated.some(([first]) => first!.at.call === MAIL_CALL)) return repeatedMail(activity);
   const changing = repeated.find((same) => keysOf(same) > usualCalls(journal, same[0]!.at));
   if (changing) return changingKey(journal, activity, changing);
   // Only `null` says that the headers were seen, and had no key.

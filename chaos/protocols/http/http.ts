@@ -1,4 +1,5 @@
 import { unescape } from 'node:querystring';
+import { MAIL_CALL, MAIL_PATH } from '../../core/mail.js';
 import { opaqueSegments } from '../../core/path-secrets.js';
 import type { Conversation, Protocol } from '../protocol.js';
 
@@ -8,6 +9,7 @@ export function looksLikeId(segment: string): boolean {
 }
 
 export function httpCallName(method: string, path: string, trial: string): string {
+  if (path === MAIL_PATH) return MAIL_CALL;
   const segments = path.split('?')[0]!.split('/');
   return `${method} ${segments.map((part) => (part.includes(trial) || looksLikeId(part) ? ':id' : part)).join('/')}`;
 }

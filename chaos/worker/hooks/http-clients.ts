@@ -5,6 +5,7 @@ import type { Address } from '../../network/address.js';
 import { standInAddress, type StandInRoutes } from '../../network/stand-in-name.js';
 import { copiesOf } from './copies-of.js';
 import { opacityOf, type StartCall } from './http-call.js';
+import { hookMail } from './mail.js';
 import { hookHttp } from './node-http.js';
 import type { Sockets } from './sockets.js';
 import { hookUndici } from './undici.js';
@@ -48,5 +49,6 @@ export function hookHttpClients(
     });
   };
   hookHttp(start);
+  if (Object.keys(routes.ports).length > 0) hookMail(sockets, routes);
   for (const copy of copiesOf<Parameters<typeof hookUndici>[0]>('undici', from)) hookUndici(copy, start);
 }

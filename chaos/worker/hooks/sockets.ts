@@ -18,6 +18,8 @@ const keyOf = ({ host, port }: Address): string => `${isLoopback(host) ? '' : ho
 export class Sockets {
   /** Hears of each connection that no client's hook has claimed. If it is set, those get a link too. */
   onOther?: (socket: Socket, address: string) => (link: number) => void;
+  /** Gives the address that a connection is to go to in its target's place, if there is one. */
+  divert?: (socket: Socket, target: Address) => Promise<Address> | undefined;
   /** Where no link is wanted: HTTP servers, whose calls get links of their own, and Temporal. */
   private readonly direct = new Set<string>();
   private readonly listening = new Set<string>();
@@ -83,6 +85,15 @@ export class Sockets {
     const [options, ...listener] = connectOptions(args);
     if (options.path) return (this.onOther?.(socket, options.path), connect.apply(socket, args));
     const target = { host: (options.host ?? 'localhost').toLowerCase(), port: Number(options.port) };
+    const diverted = this.divert?.(socket, target);
+    if (diverted) {
+      void diverted.then(
+        (address) =>
+          socket.destroyed ||
+          connect.call(socket, { ...options, ...address, lookup: undefined }, ...listener),
+      );
+      return Object.assign(socket, { connecting: true });
+    }
     const [proxy] =
       this.proxies.find(
         ([, { host, port }]) =>

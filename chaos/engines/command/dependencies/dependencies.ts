@@ -6,6 +6,8 @@ import { addressOf, authorityOf, isLoopback, type Address } from '../../../netwo
 import { replaceAddresses, type FoundAddress } from '../../../network/addresses-in-text.js';
 import { listen } from '../../../network/listen.js';
 import { standInAddress, type StandInRoutes } from '../../../network/stand-in-name.js';
+import { MAIL_PORTS, serveMail } from '../../../protocols/smtp.js';
+import type { Authority } from '../../../sandbox/authority.js';
 import type { Dependency, ProxyContext } from './dependency.js';
 import { httpProxy } from './http-proxy.js';
 import { proxyHttp2 } from './http2-proxy.js';
@@ -27,7 +29,7 @@ export interface DependencyOptions extends Pick<ProxyContext, 'callers' | 'links
   hosts: string[];
   standIns: StandInRoutes;
   /** Set if the worker has a network of its own. */
-  confined?: unknown;
+  confined?: { authority: Authority };
   proxies: Record<string, string>;
   /** By the variable that holds each one's address: whether any copy of the worker has connected to it. */
   reached: Map<string, boolean>;
@@ -70,13 +72,17 @@ export class Dependencies {
     return [...this.ports.values()];
   }
 
-  /** The ports that the keys of `standIns` name. */
-  get standInPorts(): number[] {
-    return Object.keys(this.options.standIns.ports).flatMap((name) => Number(name.split(':')[1]) || []);
+  /** The ports that the keys of `standIns` name for that host. */
+  standInPorts(host: string): number[] {
+    const ports = Object.keys(this.options.standIns.ports).flatMap(
+      (name) => Number(name.split(':')[1]) || [],
+    );
+    return ports.filter((port) => this.standInFor({ target: { host, port }, scheme: 'http' }));
   }
 
   standInFor({ target, scheme = '' }: FoundAddress): Address | undefined {
-    return HTTP.test(scheme) ? standInAddress(this.options.standIns, target, scheme === 'https') : undefined;
+    if (!HTTP.test(scheme) && !MAIL_PORTS.includes(target.port)) return undefined;
+    return standInAddress(this.options.standIns, target, scheme === 'https');
   }
 
   /** As `reroute`, for the URLs of stores by their usual ports. */
@@ -154,7 +160,7 @@ export class Dependencies {
   }
 
   private serve(dependency: Dependency): Server {
-    const { host, reached } = this.options;
+    const { host, reached, confined } = this.options;
     if (!reached.has(dependency.name)) reached.set(dependency.name, false);
     const context: ProxyContext = {
       ...this.options,
@@ -164,7 +170,15 @@ export class Dependencies {
     };
     const http = httpProxy(context, host.fail);
 
+    let mailbox: Promise<Address> | undefined;
+
     async function accept(client: Socket): Promise<void> {
+      const { target, standIn } = dependency;
+      if (standIn && MAIL_PORTS.includes(target.port))
+        return serveMail(client, {
+          ...{ port: target.port, tls: confined?.authority.contextFor(target.host) },
+          deliver: async (_, send) => send(await (mailbox ??= listen(http.unref()))),
+        });
       const speaks = succeeds(once(client, 'readable'));
       if (!dependency.proxy && dependency.scheme !== 'mysql')
         await (HTTP.test(dependency.scheme ?? '') ? speaks : within(SILENT_CLIENT_MS, speaks));
@@ -176,7 +190,7 @@ export class Dependencies {
       if (!isHttp2 && /^[A-Z]+ [/*]/.test(start)) return void http.emit('connection', client);
       if (!dependency.standIn) return (isHttp2 ? proxyHttp2 : proxyWire)(context, client, host.fail);
       context.note(
-        `Connections to ${dependency.name} that were not HTTP/1.1 were refused, as its stand-in takes no other.`,
+        `Connections to ${dependency.name} that were not HTTP/1.1 were refused, as its stand-in takes no other on that port.`,
       );
       breakOff(client, true);
     }

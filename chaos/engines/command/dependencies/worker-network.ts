@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import type { Socket } from 'node:net';
 import { isLoopback, type Address } from '../../../network/address.js';
+import { MAIL_PORTS } from '../../../protocols/smtp.js';
 import type { Authority } from '../../../sandbox/authority.js';
 import { findNamed, hostsEntry, portsFor, type Destinations } from '../../../sandbox/destinations.js';
 import { logIn } from '../../../sandbox/log-in.js';
@@ -39,8 +40,9 @@ export async function workerNetwork(
 ): Promise<SandboxNetwork> {
   const usual = await dependencies.rerouteStores(destinations.usual);
 
-  /** A stand-in takes HTTP and HTTPS on any port, so the first byte has to tell which this is. */
+  /** A stand-in takes HTTP and HTTPS on any port but those for mail, so the first byte has to tell which this is. */
   async function play(client: Socket, target: Address): Promise<void> {
+    if (MAIL_PORTS.includes(target.port)) return dependencies.accept({ target }, client);
     await once(client, 'readable');
     const first = client.read() as Buffer | null;
     if (!first) return void client.destroy();
@@ -69,11 +71,15 @@ export async function workerNetwork(
 
   return {
     ...{ confinement, publishes, accept },
-    resolver: new Resolver((name) => refusals.lookedUp(name)),
+    resolver: new Resolver(),
+    lookedUp(name) {
+      refusals.lookedUp(name);
+      return [...MAIL_PORTS, ...dependencies.standInPorts(name)];
+    },
     ports: [
       ...temporal.ports,
       ...dependencies.listening,
-      ...dependencies.standInPorts,
+      ...dependencies.standInPorts('localhost'),
       ...portsFor(destinations, port),
     ],
   };
