@@ -81,8 +81,11 @@ export class DraftRunner {
     readonly environment: SuiteEnvironment,
     private readonly pace: Pace,
   ) {
-    environment.suite.definition.outcome = (ending) =>
-      (this.current.getStore()!.ending = ending).error ? 'failed' : 'completed';
+    environment.suite.definition.outcome = (ending) => {
+      // A result that cannot be decoded is not copied, and so says as little as none.
+      this.current.getStore()!.ending = { result: undefined, ...ending } as Ending;
+      return ending.error ? 'failed' : 'completed';
+    };
   }
 
   static prepare({ definition }: LoadedSuite): void {

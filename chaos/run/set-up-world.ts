@@ -9,6 +9,7 @@ import { runMigrations } from '../servers/migrations.js';
 import { runPrepare } from '../servers/prepare.js';
 import type { RunServers } from '../servers/servers.js';
 import { startWebServer } from '../servers/web-server.js';
+import { clientConverter } from '../suite/foreign-payloads.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
 import { proxiesSchema } from '../suite/suite-schema.js';
 import type { Suite, World } from '../suite/suite.js';
@@ -46,7 +47,7 @@ export async function setUpWorld(
     ...definition.client,
     connection,
     namespace,
-    dataConverter: definition.worker?.dataConverter,
+    dataConverter: clientConverter(definition),
   });
 
   const [{ url: brokerUrl, env: brokerEnv }] = await Promise.all([

@@ -5,6 +5,7 @@ import type { Effect, Events } from '../core/ledger.js';
 import { nearest } from '../core/nearest.js';
 import { activitiesIn } from '../core/steps.js';
 import { inTime } from '../core/wait.js';
+import { unreadEncoding } from './foreign-payloads.js';
 import type { LoadedSuite } from './read-suite.js';
 import { OUTCOMES, type AtRest, type Ending, type Outcome, type Suite, type World } from './suite.js';
 import type { Servers } from './contexts.js';
@@ -107,7 +108,15 @@ export class RunningSuite {
 
   outcome(ending: Ending): Outcome {
     if (!this.definition.outcome) return ending.error ? 'compensated' : 'completed';
-    const outcome = this.definition.outcome(ending);
+    const encoding = unreadEncoding(ending.result);
+    const refuse = (): never => {
+      throw this.error(
+        `outcome reads a result that is encoded as ${encoding}. Give the suite your codec under worker.dataConverter, or delete outcome`,
+      );
+    };
+    const outcome = this.definition.outcome(
+      encoding === undefined ? ending : (Object.defineProperty({}, 'result', { get: refuse }) as Ending),
+    );
     if (OUTCOMES.includes(outcome)) return outcome;
     // `honest` would have no claim to check.
     throw this.error(

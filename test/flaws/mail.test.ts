@@ -1,4 +1,4 @@
-import { readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { commandIn, fixture } from '../support/cli.ts';
@@ -30,7 +30,7 @@ test.each(['temporal', 'simulated'])(
   },
 );
 
-test("init plays a Python worker's mail server, and a host on an unusual port", async () => {
+test("init plays a Python worker's mail server, and a host on an unusual port, with no codec", async () => {
   const files = ['mailer.py', 'requirements.txt'].map((name) => [
     name,
     readFileSync(fixture(`python/${name}`), 'utf8'),
@@ -46,4 +46,10 @@ test("init plays a Python worker's mail server, and a host on an unusual port", 
 
   const { report } = await run(['run', ...LOST]);
   expect(report.findings).toMatchObject([{ observed: 'the stand-in applied SMTP mail 2 times' }]);
+
+  const reading = suite.replace(/outcome: .*/, "outcome: ({ result }) => (result ? 'failed' : 'completed'),");
+  writeFileSync(join(folder, 'Receipt.suite.ts'), reading);
+  expect((await cli(['run', '--list'])).stderr).toContain(
+    'outcome reads a result that is encoded as binary/wrapped',
+  );
 });
