@@ -9,7 +9,7 @@ export interface WorkerCommand {
   env?: Record<string, string>;
   /** How long it may take to poll, in milliseconds. @default 60000 */
   timeout?: number;
-  /** How many copies may run at once. @default one for each core, and at least 4 */
+  /** How many copies may run at once. @default one for each core and at least 4, and more while the machine has room */
   processes?: number;
   /** For a worker that has Temporal's address in its code: the port that it dials. @default 7233 */
   temporalPort?: number;

@@ -11,7 +11,7 @@ import { queueOf, runs, tryUntil, workerPrograms } from './languages/find-worker
 import type { DeclaredWorkflow } from './languages/language.js';
 import type { OtherProject } from './languages/languages.js';
 import { Launcher, type Tried } from './languages/launcher.js';
-import { childLines, messageLines, waitingChildren } from './languages/messages.js';
+import { childLines, childrenOn, messageLines } from './languages/messages.js';
 import { OwnServers } from './languages/own-servers.js';
 import { Samples } from './languages/sample-value.js';
 import { BY_ERROR } from './outcome.js';
@@ -75,7 +75,7 @@ async function observeAndMend(
   }
 
   async function addMessages(): Promise<boolean> {
-    const lines = [...(await waitingChildren(session.servers.temporal))]
+    const lines = [...(await childrenOn(session.servers.temporal))]
       .sort()
       .flatMap(([id, type]) =>
         signalled.has(id) ? [] : linesFor(id, type, `child${signalled.add(id).size}`),
@@ -101,8 +101,11 @@ async function observeAndMend(
     trying?.takeBack(failure !== trying.failure);
     trying = undefined;
     const waits = drafted.draft.entity?.isSeen === false || failure?.includes('did not end');
+    // A child that hears nothing may also give up on a timer, and its parent then takes a shorter way.
+    const leftOut = failure === undefined && Boolean(drafted.draft.unreached?.length);
     const mended = async (): Promise<boolean> =>
-      (await servers.replaceStandIns()) || (waits ? addMessages() : failure !== undefined && mend(failure));
+      (await servers.replaceStandIns()) ||
+      (waits || leftOut ? addMessages() : failure !== undefined && mend(failure));
     if (round < MOST_ROUNDS && (await mended())) continue;
     servers.keepNamed();
     return drafted;

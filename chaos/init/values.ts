@@ -8,13 +8,14 @@ const DEEPEST = 8;
 
 /** A value that the code makes at run time. A string of that kind takes its place. */
 export const MADE_UP = 'example';
+export const MADE_UP_ADDRESS = 'customer@example.com';
 
 const GOOD_NEWS = /true|succe|complet|approv|confirm|captur|accept|\b(ok|paid|done|reserved)\b/i;
 const BAD_NEWS =
   /false|fail|error|fraud|block|declin|reject|cancel|duplicate|already|invalid|risk|review|timeout/i;
 
 const STRINGS: [RegExp, string][] = [
-  [/mail/i, 'customer@example.com'],
+  [/mail/i, MADE_UP_ADDRESS],
   [/url$/i, 'https://example.com/'],
   [/currency/i, 'USD'],
   [/country/i, 'US'],

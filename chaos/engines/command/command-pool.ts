@@ -3,6 +3,7 @@ import { availableParallelism } from 'node:os';
 import { explain } from '../../core/errors.js';
 import type { Copy, FreshData } from '../../trial/stores/fresh-data.js';
 import { CommandWorker, type CommandOptions } from './command-worker.js';
+import { watchRoom } from './machine-room.js';
 
 /** A copy mostly waits, so even a small machine has room for several. */
 const USUAL_PROCESSES = Math.max(4, availableParallelism());
@@ -26,7 +27,10 @@ export class CommandPool {
   private readonly workers = new Map<CommandWorker, number>();
   private readonly waiters: Waiter[] = [];
   private readonly name = `saga-chaos-${randomBytes(4).toString('hex')}`;
+  private readonly hasRoom = watchRoom();
   private most: number;
+  /** How far `most` may grow while trials wait for a copy on an idle machine. */
+  private limit: number;
   private created = 0;
   /** How many further workers wait for their stores. */
   private coming = 0;
@@ -38,8 +42,10 @@ export class CommandPool {
     firstPrefix?: string,
     private readonly ownStores?: OwnStores,
   ) {
-    const { temporalPort, processes = Math.min(USUAL_PROCESSES, mostAlone + 1) } = options.command;
-    this.most = temporalPort && !options.confined ? 1 : processes;
+    const { temporalPort, processes } = options.command;
+    const given = temporalPort && !options.confined ? 1 : processes;
+    this.limit = given ?? mostAlone + 1;
+    this.most = given ?? Math.min(USUAL_PROCESSES, this.limit);
     this.first = this.create(firstPrefix);
   }
 
@@ -67,7 +73,7 @@ export class CommandPool {
     } catch (error) {
       if (worker === this.first || worker.hasStarted) throw error;
       this.workers.delete(worker);
-      this.most = this.workers.size;
+      this.limit = this.most = this.workers.size;
       const [reason] = explain(error).split(' From ');
       this.options.note(`A further copy of the worker did not start, so fewer trials ran at once. ${reason}`);
       return false;
@@ -89,7 +95,11 @@ export class CommandPool {
 
   private idle(): CommandWorker | undefined {
     const [idle] = [...this.workers].findLast(([, trials]) => trials === 0) ?? [];
-    if (idle || this.workers.size + this.coming >= this.most) return idle;
+    if (idle) return idle;
+    if (this.workers.size + this.coming >= this.most) {
+      if (this.most >= this.limit || !this.hasRoom()) return undefined;
+      this.most++;
+    }
     if (!this.ownStores?.data.onCopies) return this.create();
     if (this.coming < this.waiters.length) this.createOnCopy(this.ownStores).catch(this.options.host.fail);
   }

@@ -21,14 +21,13 @@ export function messageLines(
   return [...new Set(lines)];
 }
 
-/** The children that a trial had to end, by their ids with `${trial}` in them, each with its type. */
-export async function waitingChildren({ address, namespace }: TemporalServer): Promise<Map<string, string>> {
+/** The children of the trials so far, by their ids with `${trial}` in them, each with its type. */
+export async function childrenOn({ address, namespace }: TemporalServer): Promise<Map<string, string>> {
   const client = new Client({ connection: await Connection.connect({ address }), namespace });
   const children = new Map<string, string>();
-  for await (const { workflowId, type, status, parentExecution } of client.workflow.list()) {
+  for await (const { workflowId, type, parentExecution } of client.workflow.list()) {
     const id = workflowId.replace(/[`\\$]/g, '\\$&').replace(TRIAL_IDS, '$${trial}');
-    if (parentExecution && /RUNNING|TERMINATED/.test(status.name) && id.includes('${trial}'))
-      children.set(id, type);
+    if (parentExecution && id.includes('${trial}')) children.set(id, type);
   }
   return children;
 }

@@ -2,6 +2,7 @@
 // stand-in, whose log shows whether it is called. A program that is then seen to listen there takes its place.
 import type { WebServer } from '../../core/web-server.js';
 import { addressOf, isLoopback, type Address } from '../../network/address.js';
+import { MAIL_PORTS } from '../../protocols/smtp.js';
 import { expand } from '../../run/set-up-world.js';
 import { TEMPORAL_PORT } from '../../sandbox/destinations.js';
 import { oneOrMore } from '../database-set-up.js';
@@ -45,7 +46,7 @@ export class OwnServers {
     for (const address of texts.flatMap(localIn)) {
       const key = keyOf(address);
       if (!served.includes(address.port) && !real.some((each) => each === key || key.startsWith(`${each}:`)))
-        services.standIns![key] = true;
+        services.standIns![key] ??= true;
     }
   }
 
@@ -82,7 +83,7 @@ export class OwnServers {
       const variable = settings.find(({ name }) => madeUpHost(name) === host)?.name;
       const [address] = localIn(`http://${host}`);
       if (variable) await this.serveVariable(variable);
-      else if (address) await this.servePort(address.port);
+      else if (address && !MAIL_PORTS.includes(address.port)) await this.servePort(address.port);
     }
     return session.called.size < before;
   }

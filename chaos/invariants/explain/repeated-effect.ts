@@ -87,7 +87,7 @@ function missingKey(journal: Journal, activity: string, requests: Request[]): Ad
 function repeatedMail(activity: string): Advice {
   return {
     why: `${activity} sent its mail again, with another Message-ID or none. So nobody can tell the copy from a new mail.`,
-    fix: `Make the Message-ID from ${STABLE} plus "${activity}", as many mailboxes drop a second copy of one. If a second mail does no harm, put this in the suite:  idempotent: ['${activity}']`,
+    fix: `Make the Message-ID from ${STABLE} plus "${activity}", as many mailboxes drop a second copy of one.`,
   };
 }
 
