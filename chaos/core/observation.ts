@@ -151,5 +151,5 @@ export type Observation =
   | { type: 'replay-failed'; error: string }
   | { type: 'own-invariant-failed'; invariant: string; message: string };
 
-export type StoreName = 'postgres' | 'mysql' | 'sqlite' | 'redis';
+export type StoreName = 'postgres' | 'mysql' | 'file' | 'redis';
 export type ProtocolName = 'http' | 'http2' | 'postgres' | 'mysql' | 'redis' | 'tcp';

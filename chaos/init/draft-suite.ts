@@ -1,11 +1,13 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, rmSync, writeFileSync } from 'node:fs';
 import { explain, UsageError } from '../core/errors.js';
+import { inWords } from '../core/printable.js';
 import { nearest } from '../core/nearest.js';
 import { loadSuite } from '../run/load-suite.js';
 import { findModule } from '../suite/find-module.js';
 import type { WorkerFacts } from '../worker/inspect-main.js';
 import { activityResults, ANY_RESULT } from './activities.js';
+import { CHANGED_FILES, keepDataFiles } from './data-files.js';
 import { oneOrMore } from './database-set-up.js';
 import { DraftRunner, lacksReply, lacksService } from './draft-runner.js';
 import type { Draft } from './draft.js';
@@ -71,9 +73,25 @@ async function observeOnce(session: Session, given: Draft[]): Promise<Drafted & 
   }
 }
 
+/** A JSON file that the saga is seen to change is a store. It is put back, and the saga then runs on a copy. */
+async function observeWithFiles(session: Session, drafts: Draft[]): ReturnType<typeof observeOnce> {
+  const { host, servers } = session;
+  const restore = keepDataFiles();
+  host.onClose(restore);
+  const drafted = await observeOnce(session, drafts);
+  const changed = restore();
+  if (changed.length === 0) return drafted;
+  host.say(`Put back ${inWords(changed)}, which the saga changed. What it wrote is in ${CHANGED_FILES}`);
+  // Only a sandbox can show it a copy.
+  if (!(await servers.confine(host, 'your code').catch(() => undefined))) return drafted;
+  const { services } = drafts[0]!;
+  services.json = oneOrMore([services.json ?? [], changed].flat());
+  return observeOnce(session, drafts);
+}
+
 /** Runs the first draft's suite, and learns from the best of the drafts. `problem` says why that could not be done. */
 export async function observe(session: Session, drafts: Draft[]): Promise<Drafted> {
-  const without = await observeOnce(session, drafts);
+  const without = await observeWithFiles(session, drafts);
   const { services, workflow } = drafts[0]!;
   const [file, { seeds = [] }] = [seedFileOf(workflow), services];
   if (!without.first?.rows || [seeds].flat().includes(file)) return without;
@@ -82,7 +100,7 @@ export async function observe(session: Session, drafts: Draft[]): Promise<Drafte
   const isNew = !existsSync(file);
   if (isNew) writeFileSync(file, without.first.rows);
   services.seeds = oneOrMore([seeds, file].flat());
-  const seeded = await observeOnce(session, drafts);
+  const seeded = await observeWithFiles(session, drafts);
   // For a saga that has yet to complete, rows that do no harm are a start for its user.
   const gain = (seeded.first?.progress ?? -1) - without.first.progress;
   if (seeded.draft.workflow.name === workflow.name && (failureOf(without) ? gain >= 0 : gain > 0))

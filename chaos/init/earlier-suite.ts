@@ -13,7 +13,7 @@ import { buildCommands } from './scripts.js';
 import type { Services } from './services.js';
 
 const KEPT = [
-  ...(['postgres', 'mysql', 'sqlite', 'redis', 'migrations', 'prepare', 'seeds'] as const),
+  ...(['postgres', 'mysql', 'sqlite', 'json', 'redis', 'migrations', 'prepare', 'seeds'] as const),
   ...(['webServer', 'env', 'hosts', 'standIns'] as const),
 ] satisfies (keyof Services)[];
 

@@ -27,7 +27,10 @@ const ANY_SQL = imports(
 );
 
 export type Services = Stores &
-  Pick<Suite, 'sqlite' | 'migrations' | 'prepare' | 'seeds' | 'env' | 'webServer' | 'hosts' | 'standIns'>;
+  Pick<
+    Suite,
+    'sqlite' | 'json' | 'migrations' | 'prepare' | 'seeds' | 'env' | 'webServer' | 'hosts' | 'standIns'
+  >;
 
 /** The plain settings of the project's sample environment. Addresses and secrets are left out. */
 export function sampleSettings(variables: Variable[]): Record<string, string> {

@@ -28,7 +28,7 @@ function listLines(
   return [`${key}: [`, ...lines.map((line) => `  ${line}`), '],'];
 }
 
-function harmlessLines(pairing: Pairing): string[] {
+function harmlessLines(pairing: Pairing, completes: boolean): string[] {
   const { steps, carriedOn, mayStay } = pairing;
   // With no `harmless`, the run asks about what the saga goes without. With one, it calls that a finding.
   if (carriedOn.length > 0) {
@@ -46,14 +46,15 @@ function harmlessLines(pairing: Pairing): string[] {
           ),
           comment('allOrNothing: true,'),
         ];
-  if (!Object.values(steps).includes(null)) return [];
+  // The steps that were never reached may be optional.
+  if (!completes || !Object.values(steps).includes(null)) return [];
   return [
     comment('The steps that may stay when the saga is undone, or be missing when it completes.'),
     ...listLines('harmless', [], mayStay, `may ${mayStay.join(', ')} stay when the saga is undone?`),
   ];
 }
 
-export function stepLines(pairing: Pairing): string[] {
+export function stepLines(pairing: Pairing, completes = true): string[] {
   const { steps, reads, mayRead, unpaired } = pairing;
   const entries = Object.entries(steps).map(([step, undo]) => {
     const said = remark(pairing, step);
@@ -64,7 +65,7 @@ export function stepLines(pairing: Pairing): string[] {
       ? [comment('Each step, and the activity that undoes it.'), 'steps: {', ...entries, '},']
       : []),
     ...unpaired.map((name) => comment(`QUESTION: ${name} ran after a failure. Does it undo a step?`)),
-    ...harmlessLines(pairing),
+    ...harmlessLines(pairing, completes),
     ...(reads.length > 0 ? [comment(`Each call of ${reads.join(', ')} was seen to be a read.`)] : []),
     ...listLines(
       'reads',

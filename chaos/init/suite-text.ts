@@ -158,7 +158,7 @@ export function suiteText(draft: Draft): string {
     ...entityLines(draft.entity),
     ...agentLines(draft.agent),
     ...outcomeLines(outcome),
-    ...stepLines(draft.pairing),
+    ...stepLines(draft.pairing, !draft.neverCompletes),
     ...stubLines(draft),
     ...(draft.twoSagas ?? []),
     ...faultLines(draft.serviceFaults ?? [], [

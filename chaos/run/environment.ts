@@ -14,6 +14,7 @@ import { attributeRegistrar } from '../servers/search-attributes.js';
 import type { RunServers } from '../servers/servers.js';
 import type { StandIns } from '../stand-ins/stand-ins.js';
 import type { LoadedSuite } from '../suite/read-suite.js';
+import { hasFiles } from '../suite/suite-schema.js';
 import { RunningSuite } from '../suite/running-suite.js';
 import type { World } from '../suite/suite.js';
 import type { Servers } from '../suite/contexts.js';
@@ -70,7 +71,7 @@ export async function startEnvironment(
     if (world.databaseUrl) hosts.push(new URL(world.databaseUrl).host);
     const standIns = await startStandIns(host, suite, world.env, options.standIns);
     // A process with mounts of its own cannot see who listens where.
-    const nameOwn = (): unknown => definition.sqlite && hosts.push(...ownHosts());
+    const nameOwn = (): unknown => hasFiles(definition) && hosts.push(...ownHosts());
     nameOwn();
     const path =
       definition.eventPath &&

@@ -96,9 +96,12 @@ const start = closed({
     'Temporal does not take the conflict policy FAIL with a signal',
   );
 
+export const hasFiles = (suite: Partial<Record<'sqlite' | 'json', unknown>>): boolean =>
+  Boolean(suite.sqlite ?? suite.json);
+
 export const hasStore = (
-  suite: Partial<Record<'postgres' | 'mysql' | 'sqlite' | 'redis', unknown>>,
-): boolean => [suite.postgres, suite.mysql, suite.sqlite, suite.redis].some(Boolean);
+  suite: Partial<Record<'postgres' | 'mysql' | 'sqlite' | 'json' | 'redis', unknown>>,
+): boolean => hasFiles(suite) || [suite.postgres, suite.mysql, suite.redis].some(Boolean);
 
 /** What a suite may name. */
 export interface Catalogue {
@@ -150,6 +153,7 @@ export const suiteSchema = ({ faults, placed, invariants: builtIn, loadKinds }: 
     postgres: z.boolean().optional(),
     mysql: z.boolean().optional(),
     sqlite: z.union([path, z.array(path).min(1)]).optional(),
+    json: z.union([path, z.array(path).min(1)]).optional(),
     migrations: oneOrMore,
     prepare: oneOrMore,
     seeds: oneOrMore,
@@ -232,8 +236,8 @@ export const suiteSchema = ({ faults, placed, invariants: builtIn, loadKinds }: 
     )
     .refine((suite) => hasStore(suite) || !suite.freshData, 'freshData needs a store, such as postgres: true')
     .refine(
-      (suite) => !suite.sqlite || suite.freshData !== false,
-      'With sqlite, freshData cannot be turned off',
+      (suite) => !hasFiles(suite) || suite.freshData !== false,
+      'With sqlite or json, freshData cannot be turned off',
     )
     .refine((suite) => suite.intercept || !suite.budget, 'budget needs intercept: true, which measures it')
     .refine(

@@ -146,6 +146,8 @@ export interface Suite<W extends World = World> {
   mysql?: boolean;
   /** Your SQLite files, relative to the suite's. Your code gets a copy of each, at the same path and in `SQLITE_PATH`. */
   sqlite?: string | string[];
+  /** The JSON files that your code keeps its data in. Likewise, with `JSON_PATH`. */
+  json?: string | string[];
   /** SQL files to run first on Postgres, or else on MySQL, or else on the first SQLite file, as globs relative to the suite's file. */
   migrations?: string | string[];
   /** Shell commands that fill the database after that, such as an ORM's migrations. They can reach only the suite's servers. */

@@ -2,7 +2,7 @@ import { existsSync, mkdtempSync, readdirSync, readFileSync, symlinkSync, writeF
 import { join } from 'node:path';
 import Database from 'libsql';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { startSqliteStore } from '../../dist/chaos/run/stores/sqlite-store.js';
+import { startFileStore } from '../../dist/chaos/run/stores/file-store.js';
 import { allow, confine } from '../../dist/chaos/servers/confine.js';
 import { runPrepare } from '../../dist/chaos/servers/prepare.js';
 import { inWords } from '../support/changes.ts';
@@ -21,7 +21,7 @@ function open(file) {
 describe.each(['delete', 'wal'])('with journal_mode = %s, and a client that stays connected', (mode) => {
   async function start() {
     const feeds = [];
-    const store = await startSqliteStore(
+    const store = await startFileStore(
       { host, watch: { files: { feeds } } },
       { confine },
       { sqlite: 'app.db' },
@@ -101,7 +101,7 @@ open('built', 'w')`,
   const own = () => ['app.db', 'app.db-wal'].map((name) => readFileSync(join(folder, name), 'base64'));
   const before = own();
 
-  const store = await startSqliteStore({ host }, { confine }, { sqlite: ['app.db', 'data/new.db'] }, folder);
+  const store = await startFileStore({ host }, { confine }, { sqlite: ['app.db', 'data/new.db'] }, folder);
   const confinement = await confine(host, 'test');
   await allow(confinement, { named: [], usual: {}, watched: [] });
   await runPrepare('python3 seed.py', folder, store.env, [], confinement);
@@ -117,7 +117,7 @@ open('built', 'w')`,
 });
 
 test('with no sandbox, the suite has to lead the code to the copy', async () => {
-  const start = (env) => startSqliteStore({ host }, UNCONFINED, { sqlite: 'app.db', env }, newFolder());
+  const start = (env) => startFileStore({ host }, UNCONFINED, { sqlite: 'app.db', env }, newFolder());
   await expect(start()).rejects.toThrow("env: { DB_FILE: '${SQLITE_PATH}' }");
   expect(Object.keys((await start({ DATABASE_URL: 'file:${SQLITE_PATH}' })).env)).toEqual(['SQLITE_PATH']);
 });
@@ -125,7 +125,7 @@ test('with no sandbox, the suite has to lead the code to the copy', async () => 
 test.each(['schema.sql', '.'])('%s is refused as no database', async (sqlite) => {
   const folder = newFolder();
   writeFileSync(join(folder, 'schema.sql'), 'create table posts (id)');
-  await expect(startSqliteStore({ host }, { confine }, { sqlite }, folder)).rejects.toThrow(
+  await expect(startFileStore({ host }, { confine }, { sqlite }, folder)).rejects.toThrow(
     "is not a database of SQLite's",
   );
 });

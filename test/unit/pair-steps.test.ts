@@ -52,6 +52,12 @@ test('a saga that cannot be run is paired by name, and no name excuses anything'
   });
 });
 
+test('a saga that never completed gets no empty harmless, which would blame the steps that it did not reach', () => {
+  const pairing = pairSteps(observed({ reserve: '', ship: 'release' }));
+  const lines = [true, false].map((completes) => stepLines(pairing, completes).includes('harmless: [],'));
+  expect(lines).toEqual([true, false]);
+});
+
 test('a swallowed payment is not harmless, and is left for the run to ask about', () => {
   const pairing = pairSteps(observed({ reserve: '', pay: null, ship: 'release' }));
   expect(liveIn(pairing)).toEqual({ steps: { reserve: 'release', pay: null, ship: null } });

@@ -45,9 +45,9 @@ function forBoth(current: LoadedSuite, old: LoadedSuite): LoadedSuite {
 async function build(
   ...[host, servers, connection, { definition, ...suite }]: Parameters<typeof setUpWorld>
 ): Promise<void> {
-  const { postgres, mysql, sqlite, redis, migrations, prepare, env, hosts } = definition;
+  const { postgres, mysql, sqlite, json, redis, migrations, prepare, env, hosts } = definition;
   if (!prepare) return;
-  const needed = { postgres, mysql, sqlite, redis, migrations, prepare, env, hosts };
+  const needed = { postgres, mysql, sqlite, json, redis, migrations, prepare, env, hosts };
   await setUpWorld(host, servers, connection, { ...suite, definition: needed });
 }
 

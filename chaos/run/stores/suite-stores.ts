@@ -3,14 +3,14 @@ import type { PutBack } from '../../core/put-back.js';
 import { activitiesIn } from '../../core/steps.js';
 import { runSqlFiles, runWhileTablesExist, sqlFiles, type SqlFile } from '../../servers/migrations.js';
 import type { RunServers } from '../../servers/servers.js';
-import { hasStore } from '../../suite/suite-schema.js';
+import { hasFiles, hasStore } from '../../suite/suite-schema.js';
 import type { Suite } from '../../suite/suite.js';
 import type { StoreUrls } from '../../suite/contexts.js';
 import { StoreWatch } from '../../trial/stores/store-watch.js';
+import { startFileStore } from './file-store.js';
 import { startMysqlStore } from './mysql-store.js';
 import { startPostgresStore } from './postgres-store.js';
 import { startRedisStore } from './redis-store.js';
-import { startSqliteStore } from './sqlite-store.js';
 import type { Store } from './store.js';
 
 export function urlsIn(env: Record<string, string>): StoreUrls {
@@ -79,7 +79,7 @@ export class SuiteStores {
     const starting = [
       definition.postgres && startPostgresStore(context, servers),
       definition.mysql && startMysqlStore(context, !definition.postgres),
-      definition.sqlite && startSqliteStore(context, servers, definition, folder),
+      hasFiles(definition) && startFileStore(context, servers, definition, folder),
       definition.redis && startRedisStore(context),
     ];
     this.all = await Promise.all(starting.flatMap((store) => store || []));

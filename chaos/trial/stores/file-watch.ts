@@ -4,7 +4,6 @@ import { groupBy } from '../../core/group-by.js';
 import { sameOccurrence, type Point } from '../../core/plan.js';
 import { poll } from '../../core/wait.js';
 import type { RowChange } from '../../protocols/change-feed.js';
-import type { SqliteFeed } from '../../protocols/sqlite/sqlite-feed.js';
 import { narrow, trialsIn } from './attribute.js';
 
 /** How long an attempt waits for one beside it. Its own time-out is running, and the other may be waiting for it. */
@@ -18,6 +17,11 @@ export interface Writer {
   openCalls?(): object[];
 }
 
+export interface FileFeed {
+  /** The rows that differ from the last reading's, if they are `wanted`. */
+  read(wanted: boolean): RowChange[];
+}
+
 export interface FileListener {
   changed(writer: Writer, rows: RowChange[]): void;
   /** Any of them may have made the change. */
@@ -29,7 +33,7 @@ const isSameOperation = (one: Writer, other: Writer): boolean =>
   one.trial === other.trial && sameOccurrence(one.at, other.at);
 
 export class FileWatch {
-  readonly feeds: Pick<SqliteFeed, 'read'>[] = [];
+  readonly feeds: FileFeed[] = [];
   /** Each with the calls that it had open at the last reading. */
   private readonly writers = new Map<Writer, object[]>();
   /** Each activity with each table that it is known to change. */
@@ -69,7 +73,7 @@ export class FileWatch {
     try {
       this.layChanges();
     } catch (cause) {
-      this.listener.fail(new Error("SQLite's changes could not be read", { cause }));
+      this.listener.fail(new Error("The changes to a store's file could not be read", { cause }));
     }
   }
 

@@ -2,6 +2,7 @@
 import pLimit from 'p-limit';
 import type { PutBack } from '../../core/put-back.js';
 import { RunningSuite } from '../../suite/running-suite.js';
+import { hasFiles } from '../../suite/suite-schema.js';
 import type { Input, World } from '../../suite/suite.js';
 import type { Servers } from '../../suite/contexts.js';
 import type { SagaObserver, TrialWorker } from '../engine.js';
@@ -79,7 +80,7 @@ export class FreshData {
       this.refused = !(await this.own.save());
       if (definition.freshData) this.reason = 'the suite says freshData';
       // Its changes are told apart only by when they come.
-      if (definition.sqlite) this.reason = 'the suite has SQLite';
+      if (hasFiles(definition)) this.reason = `the suite has ${definition.sqlite ? 'SQLite' : 'a JSON file'}`;
       for (const [name, { args }] of Object.entries(loaded.inputs)) {
         if (this.reason || this.examined.has(args)) continue;
         this.examined.add(args);

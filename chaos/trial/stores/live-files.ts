@@ -1,4 +1,4 @@
-// Tells the watch on a suite's SQLite files when a trial's attempts and requests start and end.
+// Tells the watch on a suite's files when a trial's attempts and requests start and end.
 import { sameAttempt } from '../../core/plan.js';
 import type { LiveAttempt } from '../engine.js';
 import type { InterceptorOptions } from '../call-interceptor.js';

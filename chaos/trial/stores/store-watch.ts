@@ -47,7 +47,7 @@ export class StoreWatch {
   /** For the stores that are files. */
   readonly files = new FileWatch({
     changed: ({ trial, at }, rows) => {
-      if (this.wants(at.activity)) this.trials.get(trial)?.committed.push({ at, store: 'sqlite', rows });
+      if (this.wants(at.activity)) this.trials.get(trial)?.committed.push({ at, store: 'file', rows });
     },
     fail: (error) => this.fail?.(error),
     unsure: (writers, table) => {
