@@ -11,6 +11,8 @@ export interface Sign {
 type Path = string[];
 
 const DEEPEST = 3;
+/** A longer text holds data, which a fault may rightly change. */
+const LONGEST_STATUS = 60;
 
 function pathsIn(value: unknown, path: Path = []): Path[] {
   if (Array.isArray(value)) return [path, [...path, 'length']];
@@ -42,7 +44,11 @@ function testsAt(path: Path, [good, ...others]: unknown[], bad: unknown[]): [num
   const code = codeAt(path);
   const at = (result: unknown): unknown => valueAt(result, path);
   // Seen only once, it may be an id or a time.
-  const isPlain = isFlag(good) || (others.length > 0 && ['string', 'number'].includes(typeof good));
+  const isPlain =
+    isFlag(good) ||
+    (others.length > 0 &&
+      ['string', 'number'].includes(typeof good) &&
+      String(good).length <= LONGEST_STATUS);
   const isStatus = isFlag(good) && bad.every((each) => typeof each === typeof good && isFlag(each));
   const words = typeof good === 'string' ? good.split(/[^\p{L}\p{N}]+/u).filter(isFlag) : [];
   const tests: ([number, Sign] | false)[] = [

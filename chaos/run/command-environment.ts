@@ -117,6 +117,7 @@ export async function startCommandEnvironment(
   const options = {
     ...optionsFor(world),
     ...{ host, network, command, note },
+    workflow: () => definition.workflow,
     transport: toServer(connection),
     namespace: temporal.namespace,
     hosts,

@@ -7,6 +7,7 @@ import type { StandInRecord } from '../core/stand-in.js';
 import type { Address } from '../network/address.js';
 import { listen } from '../network/listen.js';
 import { standInName, type StandInRoutes } from '../network/stand-in-name.js';
+import { isTelemetry } from '../protocols/http/http.js';
 import { endToEnd, intercept, type Upstream } from '../protocols/http/interceptor.js';
 import { read, shapeOf, type Asked } from './asked.js';
 import { withLedger, type Service } from './ledger.js';
@@ -88,7 +89,7 @@ export class StandIns {
       let [shared, calls] = [serviceOf(cast), 0];
       const service = (asked: Asked, origin: string): ReturnType<Service> => {
         if (++calls % MOST_SHARED_CALLS === 0) shared = serviceOf(cast);
-        if (asked.writes)
+        if (asked.writes && !isTelemetry(asked.path, asked.headers))
           this.unjudged.add(
             `${asked.path === MAIL_PATH ? MAIL_CALL : shapeOf(asked)} at ${new URL(origin).host}`,
           );

@@ -47,6 +47,8 @@ test("init plays a Python worker's mail server, and a host on an unusual port, w
   const { report } = await run(['run', ...LOST]);
   expect(report.findings).toMatchObject([{ observed: 'the stand-in applied SMTP mail 2 times' }]);
 
+  expect(JSON.stringify(report)).not.toContain('/v1/traces');
+
   const reading = suite.replace(/outcome: .*/, "outcome: ({ result }) => (result ? 'failed' : 'completed'),");
   writeFileSync(join(folder, 'Receipt.suite.ts'), reading);
   expect((await cli(['run', '--list'])).stderr).toContain(

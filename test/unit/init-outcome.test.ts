@@ -94,3 +94,10 @@ test.each([
 ])('where a saga that %s carried on', (_, runs, expected) => {
   expect(carriedOn(...runs)).toEqual(expected);
 });
+
+test('a long result is not compared whole, since a fault may rightly change the data in it', () => {
+  const text = (balance) =>
+    `The transfer is confirmed, and the balance of the account is now ${balance} dollars`;
+  const outcome = compile(outcomeCode([text(5), text(5)], returning('The transfer was refused')));
+  expect(outcome({ result: text(4) })).toBe('completed');
+});

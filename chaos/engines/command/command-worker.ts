@@ -30,6 +30,8 @@ export interface CommandOptions
     CallerOptions,
     SurroundingOptions,
     Pick<DependencyOptions, 'hosts' | 'standIns' | 'proxies' | 'reached'> {
+  /** The suite's, which init changes as it goes. */
+  workflow(): string;
   network: Network;
   transport: Transport;
   /** Each copy adds its own. */
@@ -204,6 +206,8 @@ export class CommandWorker implements TrialWorker {
       ...this.options,
       ...{ names, trialOf, fail },
       isAlone: () => this.alone,
+      isOwnSaga: ({ workflowType, workflowId }) =>
+        workflowType?.name === this.options.workflow() && !workflowId?.match(TRIAL_IDS) && !callers.busy,
       needsQueue: (kind, queue, name) => {
         // One that an earlier life had may have been that process's own.
         if (!this.awaitedQueues.has(`${kind} ${queue}`)) requireQueue(proxy, kind, queue, name).catch(fail);

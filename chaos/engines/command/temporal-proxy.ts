@@ -1,3 +1,5 @@
+import { msToTs } from '@temporalio/common';
+import type { temporal } from '@temporalio/proto';
 import { ActivityTasks } from './activity-tasks.js';
 import type { Call } from './grpc-server.js';
 import type { ActivityTask } from './messages.js';
@@ -10,6 +12,23 @@ export interface TemporalProxyOptions extends WorkflowTaskOptions {
   names: Names;
   /** Takes over a task, unless it belongs to no trial. */
   claim(task: ActivityTask, queue: string, tasks: ActivityTasks): boolean;
+  /** Whether the worker's own program starts a saga of the kind under test, for no trial. */
+  isOwnSaga(start: Start): boolean;
+}
+
+type Start = temporal.api.workflowservice.v1.IStartWorkflowExecutionRequest;
+
+const USE_EXISTING = 2;
+const PARKED_MS = 86_400_000;
+
+/** A script that runs one saga ends with it, and its worker too. On a queue that nobody polls, that saga lasts. */
+function park(start: Start): void {
+  Object.assign(start, {
+    taskQueue: { name: 'saga-chaos-parked' },
+    // Each copy of the worker may give the same id.
+    ...{ workflowIdReusePolicy: 0, workflowIdConflictPolicy: USE_EXISTING },
+    ...{ workflowExecutionTimeout: msToTs(PARKED_MS), workflowRunTimeout: null },
+  });
 }
 
 /** What one life of a worker's process takes for Temporal. */
@@ -74,6 +93,9 @@ export class TemporalProxy {
         return this.activities.report(call);
       case 'recordActivityTaskHeartbeat':
         return this.activities.heartbeat(call);
+      case 'startWorkflowExecution':
+        if (this.options.isOwnSaga(request as Start)) park(request as Start);
+        return this.uplink.send(call);
       default:
         return this.uplink.send(call);
     }

@@ -2,6 +2,7 @@ import { unescape } from 'node:querystring';
 import { MAIL_CALL, MAIL_PATH } from '../../core/mail.js';
 import { opaqueSegments } from '../../core/path-secrets.js';
 import type { Conversation, Protocol } from '../protocol.js';
+import { headerIn } from './idempotency-key.js';
 
 /** Numbers, UUIDs, hashes and tokens such as `ch_3Nq8x`; not words such as `v1` or `oauth2`. */
 export function looksLikeId(segment: string): boolean {
@@ -28,6 +29,15 @@ export function isWrite(method: string, path: string): boolean {
     !/^(GET|HEAD|OPTIONS|TRACE|QUERY|SEARCH|PROPFIND|REPORT)$/i.test(method) &&
     !/^\/grpc\.(health|reflection)\./.test(path)
   );
+}
+
+/** OpenTelemetry's exporters send from the background, at any time, and its protocol allows repeats. */
+export function isTelemetry(path: string, headers: unknown): boolean {
+  if (path.startsWith('/opentelemetry.proto.collector.')) return true;
+  const said = ['content-type', 'user-agent'].map((wanted) =>
+    headerIn(headers, (name) => name.toLowerCase() === wanted),
+  );
+  return /\/v1\/(traces|metrics|logs)$/.test(path) && /protobuf|OTLP/i.test(said.join());
 }
 
 /** 302 and 303 lead to a result. The other redirects ask for the request to be sent elsewhere. */

@@ -6,7 +6,7 @@ import { within } from '../../core/wait.js';
 import type { Address } from '../../network/address.js';
 import { traceSocket } from '../../network/trace-socket.js';
 import { emptyTrace, now } from '../../network/trace.js';
-import { http } from '../../protocols/http/http.js';
+import { http, isTelemetry } from '../../protocols/http/http.js';
 import { findKey, headerIn } from '../../protocols/http/idempotency-key.js';
 import { abandonedTrials, currentAttempt, type Attempt, type Harness } from '../attempt.js';
 import type { CallInfo, CallOrders } from '../rpc.js';
@@ -119,6 +119,7 @@ export function callStarter(harness: Harness, sockets: Sockets): StartCall {
     const { method, target, path, headers, tls, standIn } = request;
     sockets.leaveDirect(target);
     const attempt = currentAttempt.getStore();
+    if (isTelemetry(path, headers)) return undefined;
     // A link would connect to a refused host on the caller's behalf.
     if (!attempt || attempt.extra || !(standIn || sockets.allows(target))) return undefined;
     const conversation = http.open();

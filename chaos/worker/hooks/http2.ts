@@ -4,6 +4,7 @@ import { hearBytes } from '../../network/trace-socket.js';
 import { now } from '../../network/trace.js';
 import type { HeaderMap } from '../../protocols/http/exchange.js';
 import { grpcRefusal } from '../../protocols/http/grpc.js';
+import { isTelemetry } from '../../protocols/http/http.js';
 import { http2, StreamRecord } from '../../protocols/http/http2.js';
 import { findKey } from '../../protocols/http/idempotency-key.js';
 import { likelyAttempt, type Attempt, type Harness } from '../attempt.js';
@@ -35,6 +36,7 @@ async function report(
 
   const conversation = http2.open();
   const headers = stream.sentHeaders as HeaderMap;
+  if (isTelemetry(String(headers[':path']), headers)) return {};
   const call = conversation.request({ headers, trial: ref.trial });
   const key = findKey(headers, String(headers[':path']));
   const orders = await harness.callStarted(ref, { ...call, protocol: 'http2', link, onWire: true, key });

@@ -9,7 +9,7 @@ import { authorityOf, isLoopback } from '../../../network/address.js';
 import { traceSocket } from '../../../network/trace-socket.js';
 import { emptyTrace, now } from '../../../network/trace.js';
 import { bodyData } from '../../../protocols/http/body-data.js';
-import { http } from '../../../protocols/http/http.js';
+import { http, isTelemetry } from '../../../protocols/http/http.js';
 import { findKey } from '../../../protocols/http/idempotency-key.js';
 import { endToEnd } from '../../../protocols/http/interceptor.js';
 import type { StartedCall } from './callers.js';
@@ -57,14 +57,16 @@ async function pass(
 
   const key = findKey(headers, path, body.length > SEARCHED_BYTES ? undefined : bodyData({ headers, body }));
   const conversation = http.open();
-  const call = await callers.start({
-    service: name,
-    text: [path, ...incoming.rawHeaders, body.toString('latin1', 0, SEARCHED_BYTES)].join('\n'),
-    describe: (trial) => ({
-      ...conversation.request({ method, path, trial }),
-      ...{ protocol: 'http', target, secure: scheme === 'https', key },
-    }),
-  });
+  const call = isTelemetry(path, headers)
+    ? undefined
+    : await callers.start({
+        service: name,
+        text: [path, ...incoming.rawHeaders, body.toString('latin1', 0, SEARCHED_BYTES)].join('\n'),
+        describe: (trial) => ({
+          ...conversation.request({ method, path, trial }),
+          ...{ protocol: 'http', target, secure: scheme === 'https', key },
+        }),
+      });
 
   let socket: Socket | undefined;
   let applied = false;

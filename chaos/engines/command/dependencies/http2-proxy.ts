@@ -12,6 +12,7 @@ import { deferred, within } from '../../../core/wait.js';
 import { authorityOf } from '../../../network/address.js';
 import { now } from '../../../network/trace.js';
 import { grpcRefusal } from '../../../protocols/http/grpc.js';
+import { isTelemetry } from '../../../protocols/http/http.js';
 import { http2, StreamRecord } from '../../../protocols/http/http2.js';
 import { findKey } from '../../../protocols/http/idempotency-key.js';
 import type { ProxyContext } from './dependency.js';
@@ -37,17 +38,19 @@ async function pass(
   for (let round = 0; round < 2 && !session.destroyed && !session.pendingSettingsAck; round++)
     await within(SETTLE_MS, new Promise((resolve) => session.settings({}, resolve)));
   const conversation = http2.open();
-  const call = await context.callers.start({
-    service: context.name,
-    text: '',
-    describe: (trial) => ({
-      ...conversation.request({ headers, trial }),
-      protocol: 'http2',
-      link,
-      onWire: true,
-      key: findKey(headers, String(headers[':path'])),
-    }),
-  });
+  const call = isTelemetry(String(headers[':path']), headers)
+    ? undefined
+    : await context.callers.start({
+        service: context.name,
+        text: '',
+        describe: (trial) => ({
+          ...conversation.request({ headers, trial }),
+          protocol: 'http2',
+          link,
+          onWire: true,
+          key: findKey(headers, String(headers[':path'])),
+        }),
+      });
   // Node reads and writes these bytes natively, so only their counts can be had.
   const before = { sent: socket.bytesWritten, received: socket.bytesRead };
   const reply: IncomingHttpHeaders = {};
