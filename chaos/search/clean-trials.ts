@@ -105,7 +105,9 @@ export async function runCleanTrials(
 export function lackOfEvidence(journals: Journal[], { source, definition }: LoadedSuite): string | undefined {
   const hadEffect = (journal: Journal): boolean =>
     journal.effects?.some(({ type }) => type === 'done') ??
-    effectsOf(accountOf(journal).operations).length > 0;
+    (effectsOf(accountOf(journal).operations).length > 0 ||
+      // An agent that only reads can still loop, or pass on garbage.
+      entriesOf(journal, 'exchange').some(({ model }) => model));
   if (!journals.some(hadEffect))
     return `${source}: no clean trial had an effect, so there is nothing to judge by. Check \`${definition.effects ? 'effects' : 'steps'}\` and the input.`;
   if (

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { requireIsolation, runCleanTrials } from '../../dist/chaos/search/clean-trials.js';
-import { attempt, journal } from '../support/journals.ts';
+import { lackOfEvidence, requireIsolation, runCleanTrials } from '../../dist/chaos/search/clean-trials.js';
+import { at, attempt, journal } from '../support/journals.ts';
 
 /** Gives each trial in turn the next of these results. */
 function runnerOf(...results) {
@@ -23,6 +23,19 @@ test('further inputs are run only until there is something to judge by', async (
   const suite = { definition: {}, inputs: { a: {}, b: {}, c: {} } };
   const trials = await runCleanTrials(runnerOf({ ledger: '' }), suite, ['b']);
   expect(trials.map(({ plan }) => plan.input)).toEqual(['b', 'a']);
+});
+
+test('a saga with no effect is searched only if it calls a model', () => {
+  const lackWith = (model) => {
+    const call = at('think', 1, { call: 'POST /v1/messages', nth: 1 });
+    const entries = [...attempt('think'), { type: 'exchange', at: call, model }];
+    const only = { ...journal({ entries }), effects: undefined, steps: {}, reads: ['think'] };
+    return lackOfEvidence([only], { source: 'a.ts', definition: {} });
+  };
+  expect([lackWith(false), lackWith(true)]).toEqual([
+    expect.stringContaining('nothing to judge by'),
+    undefined,
+  ]);
 });
 
 test('a violation that only the trials side by side show is reported', async () => {

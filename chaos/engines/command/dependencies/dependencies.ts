@@ -180,11 +180,12 @@ export class Dependencies {
           deliver: async (_, send) => send(await (mailbox ??= listen(http.unref()))),
         });
       const speaks = succeeds(once(client, 'readable'));
+      const isHttp = !dependency.proxy && HTTP.test(dependency.scheme ?? '');
       if (!dependency.proxy && dependency.scheme !== 'mysql')
-        await (HTTP.test(dependency.scheme ?? '') ? speaks : within(SILENT_CLIENT_MS, speaks));
+        await (isHttp ? speaks : within(SILENT_CLIENT_MS, speaks));
       const first = client.read() as Buffer | null;
       if (first) client.unshift(first);
-      else if (client.readableEnded || client.destroyed) return void client.destroy();
+      else if (isHttp || client.readableEnded || client.destroyed) return void client.destroy();
       const start = dependency.proxy ? '' : (first?.toString('latin1', 0, 16) ?? '');
       const isHttp2 = start.startsWith('PRI * HTTP/2');
       if (!isHttp2 && /^[A-Z]+ [/*]/.test(start)) return void http.emit('connection', client);
