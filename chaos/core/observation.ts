@@ -145,7 +145,7 @@ export type Observation =
   | { type: 'worker-crashed'; error: string; who?: string }
   | { type: 'worker-starved'; reason: string }
   | { type: 'leak'; activity: string; what: string }
-  | { type: 'stuck'; cause: string; reason: string; stack?: string[] }
+  | { type: 'stuck'; cause: string; reason: string; stack?: string[]; hungTask?: true }
   /** Something outside the plan may have changed the trial, so it cannot pass. */
   | { type: 'disturbed'; reason: string }
   | { type: 'replay-failed'; error: string }

@@ -95,6 +95,8 @@ export interface Stuck {
   reason: string;
   /** Where the workflow threw. */
   stack?: string[];
+  /** A worker has its workflow task, and does not finish it. */
+  hungTask?: true;
   /** It rests on time alone, so the engine may be to blame. */
   silent?: true;
 }

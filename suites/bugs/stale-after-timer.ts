@@ -6,9 +6,10 @@ export default defineSuite({
   ...serviceSuite('preorderToOldAddress', ['charge', 'ship']),
   changes: { 'the customer moves': (trial, { addresses }) => addresses.set(trial, '9 Hill Road') },
   invariants: {
-    current({ trial, world: { addresses, parcels } }) {
+    current({ trial, changes, world: { addresses, parcels } }) {
       const [sentTo, address] = [parcels.get(trial), addresses.get(trial)];
-      if (sentTo && address && sentTo !== address)
+      const movedFirst = changes.some(({ before }) => before.includes('ship'));
+      if (movedFirst && sentTo && sentTo !== address)
         return `the parcel went to ${sentTo}, and not to ${address}`;
     },
   },

@@ -216,6 +216,10 @@ test.each([
     withEntry({ type: 'stuck', cause: 'silent/workflow', reason: 'nothing happened' }),
   ],
   [
+    'keeps timing out',
+    withEntry({ type: 'stuck', cause: 'silent/workflow', reason: 'nothing happened', hungTask: true }),
+  ],
+  [
     'a promise that nothing awaits',
     withEntry({ type: 'worker-crashed', error: 'an uncaught exception: no' }),
   ],

@@ -7,7 +7,7 @@ import type { Rest, RestChecks, Stuck } from '../../trial/engine.js';
 import { runsOn, standingOf, type Closed } from '../standing.js';
 import type { Clock } from './clock.js';
 import { describeAll, inTransit, isIdle, isOpen } from './family.js';
-import { failingTask, undelivered } from './stuck.js';
+import { failingTask, hasHungTask, undelivered } from './stuck.js';
 import type { PooledSaga } from './worker-pool.js';
 import { WorkflowTimeouts } from './workflow-timeouts.js';
 
@@ -126,7 +126,9 @@ export async function awaitRest(
     if (!seen) continue;
     if ('outcome' in seen) return seen;
     const { silent, ...why } = seen;
-    const reason = silent && undelivered((await describeAll(client, workflows)).filter(isOpen), observer);
-    return void recorder.add(reason ? { type: 'disturbed', reason } : { type: 'stuck', ...why });
+    const open = silent ? (await describeAll(client, workflows)).filter(isOpen) : [];
+    const reason = undelivered(open, observer);
+    const hungTask = open.some(hasHungTask) || undefined;
+    return void recorder.add(reason ? { type: 'disturbed', reason } : { type: 'stuck', ...why, hungTask });
   }
 }

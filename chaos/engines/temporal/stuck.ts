@@ -54,6 +54,10 @@ export async function failingTask(
   };
 }
 
+/** For a saga that has long been silent. Temporal gives a task that has timed out to a worker again. */
+export const hasHungTask = ({ raw }: Pick<WorkflowExecutionDescription, 'raw'>): boolean =>
+  (raw.pendingWorkflowTask?.attempt ?? 0) > 1;
+
 /**
  * A silence that is not the saga's: Temporal has an activity pending that no worker has, as when a busy server
  * loses a retry. One that its worker has left to be completed from outside is the saga's own wait.

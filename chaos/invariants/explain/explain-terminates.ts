@@ -1,3 +1,4 @@
+import { entriesOf } from '../../core/journal.js';
 import {
   causeOf,
   faultedActivity,
@@ -48,6 +49,12 @@ export function explainTerminates({ journal, breach }: Evidence): Explanation {
       ...{ result, activity: name },
       why: `${name} waits for a call, a lock or a connection with no deadline of its own.`,
       fix: `Give each call in ${name} a time-out, and the activity a startToCloseTimeout or a heartbeatTimeout that is close to what it needs.`,
+    };
+  if (entriesOf(journal, 'stuck')[0]?.hungTask)
+    return {
+      ...{ result, activity },
+      why: "Its workflow task keeps timing out. The workflow's code, or a library that runs in it, loops or blocks without giving control back.",
+      fix: "Look for that code in the worker's log, or in a stack dump of its process.",
     };
   return {
     ...{ result, activity },
