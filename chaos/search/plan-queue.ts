@@ -33,7 +33,7 @@ export class PlanQueue {
   /** While set, only the plans that come `first` are given out. */
   held = false;
   readonly check: CoverCheck;
-  private exhaustive: boolean;
+  exhaustive: boolean;
   private turn = 0;
   private readonly lines = PRIORITIES.map(() => ({ dues: [] as Due[], next: 0 }));
   private readonly underWay = new Map<string, Due[]>();

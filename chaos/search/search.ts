@@ -57,6 +57,7 @@ export class Search {
   private readonly exhaustive: boolean;
   private readonly stages: Levels;
   private queue!: PlanQueue;
+  private readonly checked: Trial[] = [];
   private minimum!: Minimum<Due>;
 
   constructor(
@@ -168,15 +169,14 @@ export class Search {
     const trial = due.state === 'ran' ? this.known.get(planKey(due.plan)) : undefined;
     if (due.level.name === DEPLOYS) return;
     this.failing.delete(due);
-    if (this.options.depth !== undefined) {
-      if (trial) this.parents.push(trial);
-    } else {
-      if (trial && due.level.name === SINGLES && failsStep(due)) this.parents.push(trial);
-      // Faults share trials best where there is most to undo, so the longest failures have to be among them.
-      if (this.failing.size === 0) this.addPairs();
-    }
-    if (trial && (this.options.depth === undefined ? due.level.name !== SAMPLE : due.level.name === ORDERS))
-      this.addOrders(trial);
+    const isDeep = this.options.depth !== undefined;
+    // What follows a plan that ran only to check its cover has been searched under that cover.
+    if (trial && (isDeep || (due.level.name === SINGLES && failsStep(due))))
+      (due.single && due.cover ? this.checked : this.parents).push(trial);
+    if (this.queue.exhaustive) this.parents.push(...this.checked.splice(0));
+    // Faults share trials best where there is most to undo, so the longest failures have to be among them.
+    if (!isDeep && this.failing.size === 0) this.addPairs();
+    if (trial && (isDeep ? due.level.name === ORDERS : due.level.name !== SAMPLE)) this.addOrders(trial);
   }
 
   private addPairs(): void {

@@ -110,6 +110,12 @@ describe('a loop', () => {
     expect([short.ids, long.ids, sum(long.levels, 'notRun')]).toEqual([[], [], 0]);
     expect(long.levels[0].plans).toBeGreaterThan(2.8 * short.levels[0].plans);
     expect(long.ran.length).toBeLessThan(1.5 * short.ran.length);
+
+    // Other rounds fail too, but only to check their covers.
+    const undone = long.ran.flatMap(({ plan: { faults } }) =>
+      faults[0]?.at.activity === 'hold' && faults[1]?.at.activity === 'unhold' ? faults[0].at.occurrence : [],
+    );
+    expect(new Set(undone)).toEqual(new Set([1, 2, 31, 60]));
   });
 
   test.each([
