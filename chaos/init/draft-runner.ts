@@ -83,7 +83,7 @@ export class DraftRunner {
   ) {
     environment.suite.definition.outcome = (ending) => {
       // A result that cannot be decoded is not copied, and so says as little as none.
-      this.current.getStore()!.ending = { result: undefined, ...ending } as Ending;
+      this.current.getStore()!.ending = { result: undefined, ...ending };
       return ending.error ? 'failed' : 'completed';
     };
   }
