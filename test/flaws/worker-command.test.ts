@@ -91,7 +91,9 @@ test('faults reach HTTPS, Redis and a declared proxy; a crash is a finding, and 
     echo: 'violated',
   });
   expect(report.findings.map(({ invariant }) => invariant)).toEqual(['alive']);
-  expect(stdout).toMatch(/service\.invalid, in REMOTE_URL[^]*never connected to the address in UNUSED_URL/);
+  expect(stdout).toContain('never connected to the address in UNUSED_URL');
+  // Only an unconfined worker could call that host unseen.
+  expect(stdout).not.toContain('in REMOTE_URL');
 });
 
 test('an activity on a queue that the command does not poll gets exit code 2', async () => {
