@@ -9,6 +9,16 @@ import { unique } from '../core/unique.js';
 const SAY_MS = 30_000;
 const MOST_MINUTES = 6;
 
+function unendedIn(recorder: Recorder): string[] {
+  const ends = entriesOf(recorder, 'attempt-ended');
+  return entriesOf(recorder, 'attempt-started').flatMap(({ at }) =>
+    ends.some((end) => sameAttempt(end.at, at)) ? [] : at.activity,
+  );
+}
+
+const retriedIn = (recorder: Recorder): string[] =>
+  entriesOf(recorder, 'attempt-started').flatMap(({ at }) => (at.attempt > 1 ? at.activity : []));
+
 /** Times the trials that init runs on one start of the worker. */
 export class Pace {
   private readonly all: Recorder[] = [];
@@ -44,14 +54,8 @@ export class Pace {
   }
 
   private standing(): string {
-    const attempts = (recorder: Recorder, unended: boolean): string[] => {
-      const ends = entriesOf(recorder, 'attempt-ended');
-      return entriesOf(recorder, 'attempt-started').flatMap(({ at }) =>
-        (unended ? !ends.some((end) => sameAttempt(end.at, at)) : at.attempt > 1) ? at.activity : [],
-      );
-    };
-    const waitedFor = unique([...this.running].flatMap((recorder) => attempts(recorder, true)));
-    const retried = unique(this.all.flatMap((recorder) => attempts(recorder, false)));
+    const waitedFor = unique([...this.running].flatMap(unendedIn));
+    const retried = unique(this.all.flatMap(retriedIn));
     return [
       `Trials so far: ${this.all.length}.`,
       ...(waitedFor.length > 0 ? [`Waiting for ${inWords(waitedFor)}.`] : []),

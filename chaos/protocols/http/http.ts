@@ -34,10 +34,11 @@ export function isWrite(method: string, path: string): boolean {
 /** OpenTelemetry's exporters send from the background, at any time, and its protocol allows repeats. */
 export function isTelemetry(path: string, headers: unknown): boolean {
   if (path.startsWith('/opentelemetry.proto.collector.')) return true;
+  if (!/\/v1\/(traces|metrics|logs)$/.test(path)) return false;
   const said = ['content-type', 'user-agent'].map((wanted) =>
     headerIn(headers, (name) => name.toLowerCase() === wanted),
   );
-  return /\/v1\/(traces|metrics|logs)$/.test(path) && /protobuf|OTLP/i.test(said.join());
+  return /protobuf|OTLP/i.test(said.join());
 }
 
 /** 302 and 303 lead to a result. The other redirects ask for the request to be sent elsewhere. */

@@ -11,8 +11,8 @@ export const jsonIn = (bytes: Buffer): unknown => parseJson(new TextDecoder().de
 
 /** Each member of a list is a row, and so are the plain values of each object that is in no list. */
 function rowsOf(value: unknown, path: string[], rows: Rows = new Map()): Rows {
-  const add = (key: unknown, row: Row, place = path): unknown =>
-    rows.set(JSON.stringify([path, key]), { table: place.map(maskIds).join('.'), row });
+  const table = path.map(maskIds).join('.');
+  const add = (key: unknown, row: Row): unknown => rows.set(JSON.stringify([path, key]), { table, row });
   if (Array.isArray(value)) {
     const ids = value.map((member) => (isRecord(member) ? member.id : undefined));
     const hasIds = !ids.includes(undefined) && new Set(ids).size === ids.length;

@@ -101,6 +101,7 @@ export async function startFileStore(
     );
 
   const files: StoreFile[] = [];
+  let sqlite: FileFormat | undefined;
   for (const { key, index, path: given } of named) {
     mkdirSync(dirname(given), { recursive: true });
     const path = existsSync(given)
@@ -108,7 +109,7 @@ export async function startFileStore(
       : join(realpathSync(dirname(given)), basename(given));
     if (files.some((each) => each.path === path))
       throw new UsageError(`${key}: two of its paths lead to the same file`);
-    const format = key === 'json' ? jsonFormat : await sqliteFormat(context.host);
+    const format = key === 'json' ? jsonFormat : (sqlite ??= await sqliteFormat(context.host));
     files.push({ key, index, path, format, image: format.original(path) });
   }
   return startOn(context, files, confinement?.bubblewrap);
