@@ -74,6 +74,11 @@ export interface FaultTraits {
   unknownOutcome?(variant: Variant): boolean;
   /** Whether it makes a step fail for good. The default search pairs those with faults in the compensations. */
   failsStep?(variant: Variant, place: Place): boolean;
+  /**
+   * What of it could depend on the saga's data, other faults show too. One input's trial then stands for another's that
+   * came the same way.
+   */
+  ignoresInput?(variant: Variant): boolean;
   /** It is meant to change how the saga ends, so `recovers` does not apply. */
   decisive?: true;
   /** It makes the workflow schedule a step again without meaning to. */

@@ -10,6 +10,12 @@ export interface Cover {
   outcome: string;
 }
 
+/** `keys` name what a plan's trial would show. Plans that have a key in common need only one. */
+export interface Decision {
+  cover?: Cover;
+  keys: string[];
+}
+
 /** A plan that the search has come to, with the level that counts it. */
 export interface Due extends Candidate {
   level: Level;

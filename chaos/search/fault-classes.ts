@@ -1,8 +1,9 @@
+import type { Fault } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing } from '../core/verdict.js';
-import { isExclusive } from '../faults/kinds.js';
-import { lastFault, operationOf, type Cover, type Due } from './due.js';
-import { faultForm, isLocal, operationId, type Cost, type Outline } from './outline.js';
+import { lastFault, operationOf, type Decision, type Due } from './due.js';
+import { faultForm, isLocal } from './operation-state.js';
+import { operationId, type Cost, type Outline } from './outline.js';
 
 /** What a fault does to operations of one form. `state` and `sequel` together are its class. */
 export interface Lesson {
@@ -11,12 +12,13 @@ export interface Lesson {
   /** A workflow may choose its way by the error that it gets, so what it did next counts. */
   sequel?: string;
   absorbed: boolean;
+  /** The saga went on as it would have without it, though the operation may have returned something else. */
+  swallowed: boolean;
+  /** It holds for the fault both as an outage and as a brief one. */
+  metOnce: boolean;
   /** Over what the operation costs with no fault. */
   extra: Cost;
 }
-
-/** `key` names what a plan's trial would show. Plans with the same key need only one. */
-export type Decision = { cover?: Cover; key?: string };
 
 export const fits = (cost: Cost, room: Cost): boolean =>
   cost.calls <= room.calls && cost.tokens <= room.tokens;
@@ -27,6 +29,8 @@ export const fits = (cost: Cost, room: Cost): boolean =>
  */
 export class FaultClasses {
   private readonly lessons = new Map<string, Lesson>();
+  /** By `firstKey`: the class of a fault that was the first to hit its operation. */
+  private readonly asFirst = new Map<string, string>();
   private readonly shown = new Map<string, Trial>();
   /** The identities of operations that took a fault differently from others of their form. */
   private readonly unlike = new Set<string>();
@@ -37,43 +41,43 @@ export class FaultClasses {
   constructor(private readonly isExtended: (due: Due) => boolean) {}
 
   lessonFor(due: Due): Lesson | undefined {
-    return this.lessons.get(this.formKey(due));
+    const fault = lastFault(due);
+    const twin = this.lessons.get(this.formKey(due, { ...fault, outage: fault.outage ? undefined : true }));
+    return this.lessons.get(this.formKey(due)) ?? (twin?.metOnce ? twin : undefined);
+  }
+
+  /** For a fault that follows another on one operation: the class that it has there by itself. */
+  classAsFirst(due: Due): string | undefined {
+    return operationOf(due)?.metFault ? this.asFirst.get(this.firstKey(due)) : undefined;
   }
 
   decide(due: Due): Decision {
-    const onPath = this.pathKey(due);
-    if (onPath !== undefined) {
-      const trial = this.shown.get(onPath);
-      if (trial) return { cover: { trial, outcome: due.parent!.outcome } };
-      return this.missed.has(onPath) ? {} : { key: onPath };
-    }
     const operation = operationOf(due);
-    if (!operation || this.unlike.has(operation.identity)) return {};
+    if (!operation || this.unlike.has(operation.identity)) return { keys: [] };
     const lesson = this.lessonFor(due);
-    if (!lesson) return { key: this.formKey(due) };
-    if (lesson.state === undefined) return {};
+    if (!lesson) return { keys: [this.formKey(due)] };
+    if (lesson.state === undefined) return { keys: [] };
     const key = this.classKey(due, lesson);
     const trial = this.shown.get(key);
-    if (trial) return { cover: { trial, outcome: lesson.absorbed ? due.parent!.outcome : trial.outcome } };
-    return this.missed.has(key) ? {} : { key };
+    if (!trial) return { keys: this.missed.has(key) ? [] : [key] };
+    return { cover: { trial, outcome: lesson.absorbed ? due.parent!.outcome : trial.outcome }, keys: [] };
   }
 
   /** Hears of a trial that had the plan's last fault. Returns `false` if its operation is not like others of its form. */
   learn(due: Due, trial: Trial, outline: Outline): boolean {
-    const [before, onPath] = [operationOf(due), this.pathKey(due)];
-    if (onPath !== undefined) {
-      if (brokeNothing(trial) && outline.ending === due.parent!.ending) this.shown.set(onPath, trial);
-      else this.missed.add(onPath);
-    }
-    if (!before || onPath !== undefined) return true;
+    const before = operationOf(due);
+    if (!before) return true;
     const after = outline.operations.get(operationId(lastFault(due).at));
     const stands = after !== undefined && brokeNothing(trial) && !trial.raced;
-    const absorbed =
-      stands && isLocal(lastFault(due)) && !after.swallowed && outline.ending === due.parent!.ending;
+    const wentOn = stands && isLocal(lastFault(due)) && outline.ending === due.parent!.ending;
+    const [absorbed, swallowed] = [wentOn && !after.swallowed, wentOn && after.swallowed];
     const state = !stands ? undefined : absorbed ? after.retried : after.left;
     const calls = (after?.cost.calls ?? 0) - before.cost.calls;
     const extra = { calls, tokens: (after?.cost.tokens ?? 0) - before.cost.tokens };
-    const seen: Lesson = { state, sequel: absorbed ? undefined : after?.sequel, absorbed, extra };
+    const sequel = wentOn ? undefined : after?.sequel;
+    const seen: Lesson = { state, sequel, absorbed, swallowed, metOnce: stands && after.metOnce, extra };
+    if (stands && !before.metFault && lastFault(due).at.attempt === 1)
+      this.asFirst.set(this.firstKey(due), `${state} ${sequel}`);
     const known = this.lessonFor(due) ?? seen;
     this.lessons.set(this.formKey(due), known);
     // Faults that led to the same in one context do so in another, whatever that is there.
@@ -86,16 +90,14 @@ export class FaultClasses {
     return isAlike;
   }
 
-  /** A fault on the relay, the broker or the consumer has the machine to itself, so it meets each kind of event once. */
-  private pathKey(due: Due): string | undefined {
-    if (!due.parent || due.plan.faults.length > 1 || !isExclusive(due.plan) || this.isExtended(due))
-      return undefined;
-    return `${this.formKey(due)} ${due.place.followed}`;
+  private formKey(due: Due, fault: Fault = lastFault(due)): string {
+    const { form, round } = operationOf(due) ?? {};
+    return `${form} ${round} ${faultForm(fault)}`;
   }
 
-  private formKey(due: Due): string {
-    const { form, round } = operationOf(due) ?? {};
-    return `${form} ${round} ${faultForm(lastFault(due))}`;
+  private firstKey(due: Due): string {
+    const fault = lastFault(due);
+    return `${operationOf(due)!.lastForm} ${faultForm({ ...fault, at: { ...fault.at, attempt: 1 } })}`;
   }
 
   private classKey(due: Due, { absorbed, extra, ...lesson }: Lesson): string {

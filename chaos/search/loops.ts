@@ -1,6 +1,7 @@
 import { planKey, type Fault } from '../core/plan.js';
 import { lastFault, operationOf, type Due } from './due.js';
-import { faultForm, operationId } from './outline.js';
+import { faultForm } from './operation-state.js';
+import { operationId } from './outline.js';
 
 /** It shows a missing idempotency key, and ten of them share a trial, so every round gets it. */
 const isPlainRetry = ({ kind, side, outage }: Fault): boolean =>

@@ -1,18 +1,21 @@
 // A journal, cut down to what decides whether one trial can stand for another.
-import { hash } from 'node:crypto';
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, perJournal, tokensIn, type Journal } from '../core/journal.js';
-import { attemptId, faultId, type Fault, type Point } from '../core/plan.js';
+import { attemptId, faultId, type Point } from '../core/plan.js';
 import { undosOf } from '../core/steps.js';
-import { kindOf } from '../faults/kinds.js';
 import { accountOf, roleOf } from '../operations/account.js';
+import { callsOf, metFault, swallowedCall, type Operation } from '../operations/operation.js';
 import {
-  callsOf,
-  lastAttempt,
-  swallowedCall,
-  type Attempt,
-  type Operation,
-} from '../operations/operation.js';
+  digest,
+  distinct,
+  formOf,
+  hadOneChance,
+  isLocal,
+  lastFormOf,
+  sorted,
+  statesOf,
+  things,
+} from './operation-state.js';
 import { Races } from './races.js';
 
 /** What is spent against the suite's `budget`. */
@@ -24,6 +27,10 @@ export interface Cost {
 export interface OperationOutline {
   /** What it did, whatever its data: its retry policy, its calls, their answers, and the writes that landed. */
   form: string;
+  /** The same of its last attempt alone. */
+  lastForm: string;
+  args?: string;
+  metFault: boolean;
   /** Among the operations of its form, which are the rounds of a loop if there are many. */
   round: 'first' | 'middle' | 'last' | 'other';
   /** The id of the middle round, for one of the others in a long loop. */
@@ -32,6 +39,8 @@ export interface OperationOutline {
   identity: string;
   /** The same wherever a fault on it can lead to the same. */
   context: string;
+  /** The same, whatever the input, wherever the saga came to it in the same way. Absent if each input has to be tried here. */
+  past?: string;
   /** The state in which its faults have left it, if retries absorbed them. */
   retried: string;
   /** That state if they did not: what the workflow saw, and which writes landed. */
@@ -42,6 +51,9 @@ export interface OperationOutline {
   swallowed: boolean;
   /** If it took longer, a branch or a message could overtake it. */
   races: boolean;
+  /** Its faults would have done the same as outages and as brief ones. */
+  metOnce: boolean;
+  attempts: number;
   limited: boolean;
   cost: Cost;
 }
@@ -61,90 +73,7 @@ export interface Outline {
 /** A few rounds of one activity may be different steps, as in a workflow that interprets a list of them. */
 const LONGEST_SHORT_LOOP = 10;
 
-const digest = (...parts: unknown[]): string => hash('sha1', JSON.stringify(parts), 'base64').slice(0, 16);
-const sorted = (all: unknown[]): string[] => all.map((each) => JSON.stringify(each)).sort();
-const distinct = (all: unknown[]): string[] => [...new Set(sorted(all))];
-
 export const operationId = (at: Point): string => attemptId({ ...at, attempt: 1 });
-
-/** A fault, whichever scheduling of its activity it lands on. */
-export const faultForm = (fault: Fault): string => faultId({ ...fault, at: { ...fault.at, occurrence: 1 } });
-
-/** All that it does shows in the attempts and calls of the operation that it hits. */
-export function isLocal(fault: Fault): boolean {
-  const { target, decisive, repeats, reorders, exclusive, service } = kindOf(fault);
-  // What the others do depends on the calls of other operations, or changes their replies.
-  if (service && !service.universal) return false;
-  return ['call', 'attempt', 'worker'].includes(target) && !(decisive ?? repeats ?? reorders ?? exclusive);
-}
-
-function writesOf({ calls, commits }: Attempt): string[] {
-  return [
-    ...calls.flatMap(({ at, exchange, ended }) => {
-      const state = exchange?.write?.unsure ? 'unsure' : (exchange?.applied ?? ended?.applied);
-      return state ? `${at.call} ${state}` : [];
-    }),
-    ...commits.flatMap(({ changes }) => changes.map(({ table, kind }) => `${kind} ${table}`)),
-  ].sort();
-}
-
-/** Of an attempt that was retried, only this is left. */
-function landed(attempt: Attempt): unknown {
-  const { ran, ended } = attempt;
-  return [ran?.result, ran?.runs, ran?.changedLocally, ended?.result, writesOf(attempt)];
-}
-
-function answers({ calls }: Attempt): unknown {
-  return sorted(
-    calls.map(({ at, sent, exchange, ended }) => [
-      [at.call, sent.protocol, sent.service, sent.writes, sent.commits, sent.pooled],
-      [sent.idempotency && (sent.idempotency.hasRunId ?? 'key'), Boolean(exchange?.write?.key)],
-      [exchange?.status, Boolean(exchange?.write?.id), exchange?.garbage, ended?.error !== undefined],
-    ]),
-  );
-}
-
-const things = ({ effects }: Operation): string[] =>
-  distinct(effects.map(({ thing, doubt }) => [thing, doubt]));
-
-const faultsOf = ({ attempts }: Operation): Fault[] => attempts.flatMap(({ faults }) => faults);
-
-/** It does more than fail a call or an attempt, so no other fault is of its class. */
-const isUnique = (fault: Fault): boolean =>
-  !isLocal(fault) ||
-  kindOf(fault).target === 'worker' ||
-  fault.kind === 'overlap' ||
-  'service' in kindOf(fault);
-
-function formOf(operation: Operation, role: string): string {
-  const { activity, attempts, workflowSaw } = operation;
-  const { local, maximumAttempts } = attempts[0]!.started ?? {};
-  return digest(
-    [activity, role, local, maximumAttempts, workflowSaw],
-    [attempts.map(landed), answers(lastAttempt(operation)), things(operation)],
-    distinct(faultsOf(operation).filter(isUnique).map(faultForm)),
-  );
-}
-
-/** `isDelicate`: a fault may have changed its result, or the order of events, in a way of its own. */
-function statesOf(
-  operation: Operation,
-  form: string,
-  isDelicate: boolean,
-): Pick<OperationOutline, 'retried' | 'left'> {
-  const faults = faultsOf(operation);
-  // What a fault on the workflow does shows in the sequel.
-  const own = faults.filter(
-    (fault) => isDelicate || (isUnique(fault) && kindOf(fault).target !== 'workflow'),
-  );
-  // Only a brief fault has to leave the outcome as it was.
-  const isBrief = faults.every((fault) => !(fault.outage ?? kindOf(fault).decisive));
-  const writes = distinct(operation.attempts.flatMap(writesOf));
-  return {
-    retried: digest(form, distinct(own.map(faultForm))),
-    left: digest(operation.workflowSaw, things(operation), writes, isBrief, distinct(own.map(faultForm))),
-  };
-}
 
 function racingIn(journal: Journal, operations: Operation[]): Set<Operation> {
   const races = new Races(journal);
@@ -174,9 +103,34 @@ function endingOf(journal: Journal): string {
   );
 }
 
-function costOf(operation: Operation): Cost {
+function factsOf(
+  operation: Operation,
+): Pick<OperationOutline, 'args' | 'lastForm' | 'metFault' | 'attempts' | 'limited' | 'cost'> {
   const exchanges = callsOf([operation]).flatMap(({ exchange }) => exchange ?? []);
-  return { calls: exchanges.length, tokens: exchanges.reduce((sum, { tokens }) => sum + tokens, 0) };
+  return {
+    args: operation.args,
+    lastForm: lastFormOf(operation),
+    metFault: metFault(operation),
+    attempts: operation.attempts.length,
+    limited: operation.attempts[0]!.started?.maximumAttempts !== undefined,
+    cost: { calls: exchanges.length, tokens: exchanges.reduce((sum, { tokens }) => sum + tokens, 0) },
+  };
+}
+
+function roundsOf(
+  all: { id: string; form: string; operation: Operation }[],
+): Map<string, Pick<OperationOutline, 'round' | 'like'>> {
+  const loops = groupBy(all, ({ form, operation }) => `${form} ${operation.attempts[0]!.started?.site}`);
+  const rounds = new Map<string, Pick<OperationOutline, 'round' | 'like'>>();
+  for (const loop of loops.values()) {
+    const middle = loop[loop.length >> 1]!;
+    for (const { id } of loop)
+      rounds.set(id, { round: 'other', like: loop.length > LONGEST_SHORT_LOOP ? middle.id : undefined });
+    rounds.set(middle.id, { round: 'middle' });
+    rounds.set(loop.at(-1)!.id, { round: 'last' });
+    rounds.set(loop[0].id, { round: 'first' });
+  }
+  return rounds;
 }
 
 function outlineFor(journal: Journal): Outline {
@@ -194,34 +148,37 @@ function outlineFor(journal: Journal): Outline {
       distinct(own.flatMap(({ name }) => byActivity.get(name)!.map(things))),
     ]),
   );
+  // Only a single brief fault has to leave the outcome as it was.
+  const isJudgedAlike = journal.plan.faults.length > 1 || outcome === journal.baseline?.outcome;
+  // Here there is the most to undo, and what undoes it may depend on the input.
+  const lastStep = operations.findLast(
+    (each) => roles.get(each.activity) === 'step' && each.effects.length > 0,
+  );
+  const elsewhere = digest(distinct(faults.filter((fault) => !isLocal(fault)).map(faultId)));
+  const ends: string[] = [];
+  let soFar = elsewhere;
   const all = operations.map((operation) => {
     const form = formOf(operation, roles.get(operation.activity)!);
     const [swallowed, races] = [swallowedCall(operation) !== undefined, racing.has(operation)];
-    const states = statesOf(operation, form, swallowed || races);
-    return { operation, id: operationId(operation.at), form, swallowed, races, ...states };
+    const metOnce = isJudgedAlike && hadOneChance(operation);
+    const states = statesOf(operation, form, swallowed || races, metOnce);
+    const id = operationId(operation.at);
+    const site = operation.attempts[0]!.started?.site;
+    const past = races || operation === lastStep ? undefined : digest(soFar, id, site, form);
+    const end = digest(id, site, operation.workflowSaw === 'value' ? states.retried : states.left);
+    soFar = digest(soFar, end);
+    ends.push(end);
+    return { operation, id, form, swallowed, races, metOnce, past, ...states };
   });
   const ending = endingOf(journal);
-  const state = digest(
-    [journal.plan.input, ending, distinct(faults.filter((fault) => !isLocal(fault)).map(faultId))],
-    sorted(all.map((each) => [each.id, each.operation.workflowSaw === 'value' ? each.retried : each.left])),
-  );
+  const state = digest(journal.plan.input, ending, elsewhere, ends.sort());
 
-  const loops = groupBy(all, ({ form, operation }) => `${form} ${operation.attempts[0]!.started?.site}`);
-  const rounds = new Map<string, Pick<OperationOutline, 'round' | 'like'>>();
-  for (const loop of loops.values()) {
-    const middle = loop[loop.length >> 1]!;
-    for (const { id } of loop)
-      rounds.set(id, { round: 'other', like: loop.length > LONGEST_SHORT_LOOP ? middle.id : undefined });
-    rounds.set(middle.id, { round: 'middle' });
-    rounds.set(loop.at(-1)!.id, { round: 'last' });
-    rounds.set(loop[0].id, { round: 'first' });
-  }
-
+  const rounds = roundsOf(all);
   const standing = [...steps.values()].flatMap(({ name, standing }) => (standing.length > 0 ? name : []));
   let rest = digest(outcome, standing.sort());
   const outlined = all.reverse().map(({ operation, id, ...own }): [string, OperationOutline] => {
     const { activity, args, attempts } = operation;
-    const { site, maximumAttempts } = attempts[0]!.started ?? {};
+    const { site } = attempts[0]!.started ?? {};
     const { round, like } = rounds.get(id)!;
     const identity = digest(own.form, round, journal.plan.input, args, toUndo.get(activity));
     const sequel = rest;
@@ -229,8 +186,8 @@ function outlineFor(journal: Journal): Outline {
     // Many failures lead to one line of the workflow, with the same compensations still to come.
     const isShared = site !== undefined && !own.races && roles.get(activity) === 'compensation';
     const context = isShared ? digest(identity, rest) : digest(state, id);
-    const limited = maximumAttempts !== undefined;
-    return [id, { ...own, round, like, identity, context, sequel, limited, cost: costOf(operation) }];
+    const facts = { ...factsOf(operation), round, like };
+    return [id, { ...own, ...facts, identity, context, sequel }];
   });
   const { calls = Infinity, tokens = Infinity } = journal.limits ?? {};
   const room = { calls: calls - entriesOf(journal, 'exchange').length, tokens: tokens - tokensIn(journal) };

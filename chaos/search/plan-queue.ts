@@ -3,9 +3,10 @@ import { planKey, type Plan } from '../core/plan.js';
 import type { Trial } from '../core/trial.js';
 import { brokeNothing, isDecided } from '../core/verdict.js';
 import { CoverCheck } from './cover-check.js';
-import { operationOf, type Cover, type Due } from './due.js';
-import { FaultClasses, type Decision } from './fault-classes.js';
+import { operationOf, type Cover, type Decision, type Due } from './due.js';
+import { FaultClasses } from './fault-classes.js';
 import { outlineOf } from './outline.js';
+import { Precedents } from './precedents.js';
 import { sharedPlan, SharedTrials } from './shared-trials.js';
 
 const PRIORITIES = ['first', 'soon', 'later', 'beside'] as const;
@@ -37,16 +38,18 @@ export class PlanQueue {
   private turn = 0;
   private readonly lines = PRIORITIES.map(() => ({ dues: [] as Due[], next: 0 }));
   private readonly underWay = new Map<string, Due[]>();
-  /** By `Decision.key`: the plans that wait for the trial which is to show that. */
+  /** By each of `Decision.keys`: the plans that wait for the trial which is to show that. */
   private readonly waiting = new Map<string, Due[]>();
-  private readonly claims = new Map<Due, string>();
+  private readonly claims = new Map<Due, string[]>();
   private readonly covered = new Set<Due>();
   private readonly classes: FaultClasses;
+  private readonly precedents: Precedents;
   private readonly sharing: SharedTrials;
 
   constructor(private readonly options: QueueOptions) {
     this.exhaustive = options.exhaustive;
     this.classes = new FaultClasses(options.isExtended);
+    this.precedents = new Precedents(this.classes, options.isExtended);
     this.sharing = new SharedTrials(this.classes);
     this.check = new CoverCheck(options.seed);
     for (const trial of options.known.values()) this.check.see(trial);
@@ -86,7 +89,7 @@ export class PlanQueue {
     return length > 1 ? length : undefined;
   }
 
-  /** Whether each fault of a shared trial was absorbed, and nothing else came of them. */
+  /** Whether nothing came of a shared trial's faults. All but one have to be absorbed, as two wrong results could cancel out. */
   wentAsExpected(trial: Trial, journal: Journal): boolean {
     const { ending, operations } = outlineOf(journal);
     const { parent } = this.underWay.get(planKey(trial.plan))![0]!;
@@ -96,7 +99,8 @@ export class PlanQueue {
       !trial.raced &&
       !this.check.hasNewDoubt(trial) &&
       ending === parent!.ending &&
-      [...operations].every(([id, { swallowed }]) => swallowed === parent!.operations.get(id)!.swallowed)
+      [...operations].filter(([id, { swallowed }]) => swallowed !== parent!.operations.get(id)!.swallowed)
+        .length <= 1
     );
   }
 
@@ -135,35 +139,41 @@ export class PlanQueue {
 
   /** Whether the plan needs a trial now. If so it counts as started. If not, it is covered or waits. */
   private claim(due: Due): boolean {
-    const { cover, key }: Decision = this.exhaustive ? {} : this.classes.decide(due);
-    const others = key === undefined ? undefined : this.waiting.get(key);
+    const { cover, keys } = this.decide(due);
+    const others = keys.map((key) => this.waiting.get(key)).find(Boolean);
     if (!due.single && cover) this.cover(due, cover);
     else if (!due.single && others) {
       due.state = 'waiting';
       others.push(due);
     } else {
       due.state = 'started';
-      if (key === undefined || others || this.claims.has(due)) return true;
-      this.waiting.set(key, []);
-      this.claims.set(due, key);
+      if (others || this.claims.has(due)) return true;
+      for (const key of keys) this.waiting.set(key, []);
+      this.claims.set(due, keys);
       return true;
     }
     return false;
   }
 
+  private decide(due: Due): Decision {
+    if (this.exhaustive) return { keys: [] };
+    const [same, alike] = [this.precedents.decide(due), this.classes.decide(due)];
+    return { cover: same.cover ?? alike.cover, keys: [...same.keys, ...alike.keys] };
+  }
+
   private release(due: Due): void {
-    const key = this.claims.get(due);
-    if (key === undefined) return;
-    const others = this.waiting.get(key)!.filter(({ state }) => state === 'waiting');
+    const keys = this.claims.get(due) ?? [];
+    const others = keys.flatMap((key) => this.waiting.get(key)!).filter(({ state }) => state === 'waiting');
     this.claims.delete(due);
-    this.waiting.delete(key);
+    for (const key of keys) this.waiting.delete(key);
     for (const other of others) this.reopen(other);
     this.add(others, 'soon');
   }
 
   private learn(due: Due, trial: Trial, journal: Journal): void {
+    this.precedents.learn(due, trial, outlineOf(journal));
     const isAlike = this.classes.learn(due, trial, outlineOf(journal));
-    this.sharing.learn(due, this.classes.lessonFor(due)?.absorbed ?? false, trial.verdict === 'violated');
+    this.sharing.learn(due, trial.verdict === 'violated');
     if (isAlike) return;
     const { identity } = operationOf(due)!;
     this.uncover((other) => operationOf(other)?.identity === identity && !other.cover!.trial.shared);

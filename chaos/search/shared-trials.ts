@@ -2,7 +2,8 @@ import type { Plan } from '../core/plan.js';
 import { hangs, kindOf } from '../faults/kinds.js';
 import { lastFault, operationOf, type Due } from './due.js';
 import { fits, type FaultClasses } from './fault-classes.js';
-import { isLocal, type Cost, type OperationOutline, type Outline } from './outline.js';
+import { isLocal } from './operation-state.js';
+import type { Cost, OperationOutline, Outline } from './outline.js';
 
 /** More would save little, and each would be run again after a surprise. */
 const MOST_FAULTS = 10;
@@ -19,6 +20,8 @@ function styleOf(due: Due): string {
 
 const atCall = (due: Due): string => `${styleOf(due)} ${lastFault(due).at.call}`;
 
+const callOf = (due: Due): string => `${lastFault(due).at.activity} ${lastFault(due).at.call}`;
+
 const waitsFor = (due: Due): number =>
   hangs({ input: '', faults: [lastFault(due)] }) ? (lastFault(due).outage ? MOST_HANGING : 1) : 0;
 
@@ -34,6 +37,8 @@ export class SharedTrials {
   /** Styles, by themselves and at a call. One may be in both. */
   private readonly absorbed = new Set<string>();
   private readonly notAbsorbed = new Set<string>();
+  /** Calls whose failure an activity ignores, and styles that leave a reply usable. */
+  private readonly swallowed = new Set<string>();
   /** Activities at which a fault broke something, with whether that fault left the outcome unknown. */
   private readonly flawed = new Set<string>();
 
@@ -49,9 +54,12 @@ export class SharedTrials {
   }
 
   /** Hears of a plan whose fault has met its operation. */
-  learn(due: Due, absorbed: boolean, violated: boolean): void {
-    if (violated && this.isRetried(due)) this.flawed.add(this.atActivity(due));
-    else if (this.isRetried(due))
+  learn(due: Due, violated: boolean): void {
+    if (!this.isRetried(due)) return;
+    const { absorbed, swallowed } = this.classes.lessonFor(due) ?? {};
+    if (violated) this.flawed.add(this.atActivity(due));
+    else if (swallowed) this.swallowed.add(this.absorbed.has(styleOf(due)) ? callOf(due) : styleOf(due));
+    else
       for (const key of [styleOf(due), atCall(due)]) (absorbed ? this.absorbed : this.notAbsorbed).add(key);
   }
 
@@ -66,12 +74,14 @@ export class SharedTrials {
       const { calls, tokens } = this.extraOf(due);
       return (
         this.mayShare(due) &&
+        !this.mayBeSwallowed(due) &&
         this.mixes(first, due) &&
         members.reduce((sum, each) => sum + waitsFor(each), waitsFor(due)) <= MOST_HANGING &&
         fits({ calls: spent.calls + calls, tokens: spent.tokens + tokens }, first.parent!.room)
       );
     };
-    for (const [operation, dues] of byOperation) {
+    // The operation with the most plans sets the number of trials, so it has to be in each.
+    for (const [operation, dues] of [...byOperation].sort(([, a], [, b]) => b.size - a.size)) {
       if (members.length === MOST_FAULTS) break;
       // Two delays could keep up the order that either would upset.
       if (operation === own || (operation.races && members.some((each) => operationOf(each)!.races)))
@@ -90,7 +100,15 @@ export class SharedTrials {
 
   /** A style that is never absorbed would spoil every trial that it joined. */
   private mixes(a: Due, b: Due): boolean {
-    return styleOf(a) === styleOf(b) || [a, b].every((due) => this.absorbed.has(styleOf(due)));
+    const isKnown = (due: Due): boolean => this.absorbed.has(styleOf(due)) || this.mayBeSwallowed(due);
+    return styleOf(a) === styleOf(b) || (isKnown(a) && isKnown(b));
+  }
+
+  /** Such a plan can begin a shared trial, but join none. */
+  private mayBeSwallowed(due: Due): boolean {
+    const style = styleOf(due);
+    const guess = this.swallowed.has(this.absorbed.has(style) ? callOf(due) : style);
+    return this.classes.lessonFor(due)?.swallowed ?? guess;
   }
 
   private mayShare(due: Due): boolean {
@@ -98,7 +116,7 @@ export class SharedTrials {
     const isFirst = kindOf(lastFault(due)).target === 'attempt' && !this.absorbed.has(styleOf(due));
     if (due.single || isFirst) return false;
     const lesson = this.classes.lessonFor(due);
-    if (lesson) return lesson.absorbed;
+    if (lesson) return lesson.absorbed || lesson.swallowed;
     if (!this.isRetried(due) || this.flawed.has(this.atActivity(due))) return false;
     const call = atCall(due);
     return !this.notAbsorbed.has(this.absorbed.has(call) ? call : styleOf(due));

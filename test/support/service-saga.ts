@@ -11,17 +11,22 @@ import { trialOf } from '../../dist/chaos/trial/run-trial.js';
 const ACTED = 'latency slicer reset-peer timeout limit-data down http-500 http-503 fail refuse cancel'.split(
   ' ',
 );
-const SWITCHES = Object.fromEntries(
-  FAULT_KINDS.flatMap(({ name }) => (ACTED.includes(name) ? [] : [[name, false]])),
-);
+const switchesFor = (more) =>
+  Object.fromEntries(
+    FAULT_KINDS.flatMap(({ name }) => ([...ACTED, ...more].includes(name) ? [] : [[name, false]])),
+  );
 const JUDGES = INVARIANTS.filter(({ name }) => ['once', 'atomic', 'honest', 'recovers'].includes(name));
 
 /**
  * `calls` are the steps in order; a name that comes again is a loop. The hooks get `{ input, activity, item, fault, failed, memory }`:
  * `repeats` says whether a retry has its effect again, `gaveUp` whether a fault ends the activity for good, and
  * `cancellable` whether a cancellation stops the compensations. `site` gives the line that schedules a compensation.
+ * An activity that `ignores` a failed call returns all the same, and one that is `keyless` sends no key.
  */
-function actOut(plan, { calls, repeats, gaveUp, cancellable, site = () => 'loop', budget }) {
+function actOut(
+  plan,
+  { calls, repeats, gaveUp, ignores, keyless, cancellable, site = () => 'loop', budget },
+) {
   const [entries, effects, counts, ended, memory] = [[], [], {}, [], {}];
   let [cancelled, failed] = [false];
   const add = (entry) => entries.push({ ms: 0, ...entry });
@@ -68,12 +73,13 @@ function actOut(plan, { calls, repeats, gaveUp, cancellable, site = () => 'loop'
             at: call,
             status: 200,
             applied: true,
-            write: { key: name },
+            write: { key: keyless?.(facts) ? undefined : name },
             tokens: 0,
             fits: [],
           });
         }
         add({ type: 'call-ended', at: call, error: fault?.kind, applied: !fault });
+        if (ignores?.(facts)) fault = undefined;
         add({ type: 'attempt-ran', at, runs: 1, result: fault ? 'failed' : 'ok' });
         fault ??= strikes(at, 'after', limit);
       }
@@ -143,7 +149,14 @@ export async function searchSaga(
   const limits = { trialsLeft: () => maxTrials - ran.length, stop: () => options.stopAt?.(ran) ?? false };
   const search = new Search(
     runner,
-    { suite: 'shop', seed: 1, faults: SWITCHES, note: (text) => notes.push(text), ...limits, ...options },
+    {
+      suite: 'shop',
+      seed: 1,
+      faults: switchesFor(saga.kills ? ['worker-kill'] : []),
+      note: (text) => notes.push(text),
+      ...limits,
+      ...options,
+    },
     clean,
   );
   await search.run();

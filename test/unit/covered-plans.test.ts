@@ -65,6 +65,61 @@ describe('a search that covers plans', () => {
   });
 });
 
+describe('an input that comes the same way as another', () => {
+  const saga = { calls: calls.slice(0, 3), kills: true };
+  const killedOn = ({ ran }, activity, side) =>
+    ran
+      .filter(({ plan: { faults } }) => faults.length === 1 && faults[0].kind === 'worker-kill')
+      .flatMap(({ plan }) =>
+        plan.faults[0].at.activity === activity && plan.faults[0].side === side ? plan.input : [],
+      );
+
+  test('has one kill at each activity, and every kill at its last step', async () => {
+    const search = await searchSaga(saga, { inputs });
+    const counts = saga.calls.map((activity) =>
+      ['before', 'after'].map((side) => killedOn(search, activity, side).length),
+    );
+    expect(counts).toEqual([
+      [1, 2],
+      [1, 2],
+      [2, 2],
+    ]);
+  });
+
+  test('has every kill from where it goes its own way', async () => {
+    const keyless = ({ activity, input }) => activity === 'hold' && input === 'second';
+    const search = await searchSaga({ ...saga, keyless }, { inputs });
+    expect(saga.calls.map((activity) => killedOn(search, activity, 'before').length)).toEqual([2, 2, 2]);
+  });
+
+  test('has every kill where the first input turned back at one', async () => {
+    const gaveUp = ({ activity, fault }) => activity === 'pay' && fault.kind === 'worker-kill';
+    expect(killedOn(await searchSaga({ ...saga, gaveUp }, { inputs }), 'pay', 'before').sort()).toEqual(
+      inputs,
+    );
+  });
+});
+
+describe('a fault that an activity ignores', () => {
+  const ignored = ({ at, side }) => ['pay', 'ship'].includes(at.activity) && at.call && side === 'reply';
+  const saga = { calls, ignores: ({ activity }) => ['pay', 'ship'].includes(activity) };
+  const spoilt = (faults) =>
+    faults.filter((fault) => ignored(fault) && ['timeout', 'limit-data', 'reset-peer'].includes(fault.kind));
+
+  test('is tried once or as an outage, as there is no retry for an outage to hit', async () => {
+    const { trials } = await searchSaga(saga);
+    const tried = trials.flatMap(({ plan }) => spoilt(plan.faults).filter(({ at }) => at.activity === 'pay'));
+    expect(new Set(tried.map(({ kind }) => kind))).toEqual(new Set(['limit-data', 'reset-peer', 'timeout']));
+    // Of the six plans, two may start before either has ended.
+    expect(tried.length).toBeLessThanOrEqual(4);
+  });
+
+  test('shares a trial only with faults that are absorbed', async () => {
+    const shared = (await searchSaga(saga)).trials.filter((trial) => trial.shared);
+    expect(Math.max(...shared.map(({ plan }) => spoilt(plan.faults).length))).toBe(1);
+  });
+});
+
 test('at depth 2, it finds what takes two faults, and runs a fraction of the plans', async () => {
   const saga = {
     calls: calls.slice(0, 3),
@@ -80,7 +135,7 @@ test('at depth 2, it finds what takes two faults, and runs a fraction of the pla
   const { ids, levels } = await searchSaga(saga, { depth: 2 });
   expect(ids).toEqual(['shop/once/pack']);
   const sound = await searchSaga({ calls: saga.calls }, { depth: 2 });
-  expect(sound.ran.length).toBeLessThan(sum(sound.levels, 'plans') / 4);
+  expect(sound.ran.length).toBeLessThan(sum(sound.levels, 'plans') / 6);
   expect(sum(levels, 'notRun')).toBe(0);
 });
 

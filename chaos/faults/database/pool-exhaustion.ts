@@ -9,6 +9,7 @@ export const poolExhaustion: FaultKind = {
   target: 'worker',
   variants: ({ type, usesPool, retries }) =>
     type === 'before' && usesPool && retries ? [{ side: 'before' }] : [],
+  ignoresInput: () => true,
   timeoutMs: 20_000,
   async inject(context) {
     const heals: Promise<() => Promise<void>>[] = [];

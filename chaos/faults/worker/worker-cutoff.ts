@@ -7,6 +7,7 @@ export const workerCutoff: FaultKind = {
   target: 'worker',
   variants: ({ type }) => (type === 'after' ? [{ side: 'after' }] : []),
   unknownOutcome: () => true,
+  ignoresInput: () => true,
   timeoutMs: SHORT_TIMEOUT_MS,
   async inject(context) {
     const before = await context.attemptState();

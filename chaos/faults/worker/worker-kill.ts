@@ -7,6 +7,8 @@ export const workerKill: FaultKind = {
   target: 'worker',
   variants: (place) => (place.midway && (place.type === 'http' || place.commits) ? [{}] : edges(place)),
   unknownOutcome: ({ side }) => side !== 'before',
+  // A kill after the attempt loses all that the worker remembers, and has the attempt repeated.
+  ignoresInput: ({ side }) => side !== 'after',
   timeoutMs: SHORT_TIMEOUT_MS,
   async inject(context) {
     await context.worker.kill();

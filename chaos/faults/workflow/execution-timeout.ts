@@ -7,6 +7,7 @@ export const executionTimeout = workflowKind({
   decisive: true,
   persists: true,
   optIn: () => true,
+  ignoresInput: () => true,
   // A time-out cannot be set later, so it is a guess at when the point is reached, and grows with each try.
   executionTimeoutMs: (tries) => 3000 * 3 ** tries,
   async inject(context) {

@@ -7,6 +7,7 @@ export const reset = workflowKind({
   unknownOutcome: ({ side }) => side === 'after',
   repeats: true,
   optIn: () => true,
+  ignoresInput: () => true,
   async inject(context) {
     const done = await context.workflow.reset(context.fault.side === 'after' ? 'first' : 'latest');
     if (!done) context.unreachable();
