@@ -69,3 +69,9 @@ test('only the newest bundles are kept', async () => {
   for (let index = 0; index < 25; index++) await cachedBundle({ index }, async () => builtFrom('code'));
   expect(readdirSync(BUNDLES)).toHaveLength(20);
 });
+
+test('workflows are bundled from a folder that is reached through a link', async () => {
+  symlinkSync('one', at('alias'));
+  const suite = { file: at('alias/a.suite.ts'), workflowsPath: at('alias/index.js'), definition: {} };
+  expect(await bundleSuite(suite, 'none')).toContain('link-one');
+});

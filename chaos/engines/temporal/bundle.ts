@@ -1,3 +1,4 @@
+import { realpathSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { dirname } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -109,7 +110,8 @@ export async function bundleSuite(suite: Bundled, harness: Harness): Promise<str
     {
       ...bundlerOptions,
       ...(plugins.length > 0 && { plugins: plugins as BundleOptions['plugins'] }),
-      workflowsPath: suite.workflowsPath,
+      // Webpack follows links, and would then miss the entry file that the SDK makes up beside this one.
+      workflowsPath: realpathSync(suite.workflowsPath),
       payloadConverterPath: dataConverter?.payloadConverterPath,
       failureConverterPath: dataConverter?.failureConverterPath,
       workflowInterceptorModules: [...before, ...(interceptors?.workflowModules ?? []), ...after],

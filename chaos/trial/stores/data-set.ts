@@ -22,7 +22,7 @@ export class DataSet {
     return (this.saving ??= this.saveStores());
   }
 
-  use<T>(worker: Restartable, work: () => Promise<T>): Promise<T> {
+  use<T>(worker: Restartable, restart: boolean, work: () => Promise<T>): Promise<T> {
     return this.turn(async () => {
       // It may have been killed while this trial waited. What it writes as it starts must not come later.
       await worker.start();
@@ -31,7 +31,7 @@ export class DataSet {
       let stopping: Promise<unknown> | undefined;
       const stopWorkers = async (): Promise<void> =>
         void (await (stopping ??= Promise.all([...this.workers].map((each) => each.kill()))));
-      if (this.unsettled) await stopWorkers();
+      if (this.unsettled || restart) await stopWorkers();
       this.unsettled = false;
       await putBack(stopWorkers);
       if (stopping) {

@@ -1,5 +1,6 @@
 // An input that names seeded rows would have its first trial use them up, and the others disturb each other.
 import pLimit from 'p-limit';
+import type { Journal } from '../../core/journal.js';
 import type { PutBack } from '../../core/put-back.js';
 import { RunningSuite } from '../../suite/running-suite.js';
 import { hasFiles } from '../../suite/suite-schema.js';
@@ -9,6 +10,7 @@ import type { SagaObserver, TrialWorker } from '../engine.js';
 import { DataSet, type Restartable } from './data-set.js';
 import { isFixed, type SuiteOnStores } from './fixed-input.js';
 import type { StoreWatch } from './store-watch.js';
+import { WorkerMemory } from './worker-memory.js';
 
 /** Stores that only one worker uses, with the data that the suite's own had before any worker started. */
 export interface Copy {
@@ -38,6 +40,7 @@ export class FreshData {
   private readonly copies = new WeakMap<Restartable, Copy & { data: DataSet }>();
   private readonly examined = new WeakSet<Input['args']>();
   private readonly workflows = new Set<string>();
+  private readonly memory = new WorkerMemory();
   private readonly learning = pLimit(1);
   private readonly turn = pLimit(1);
 
@@ -68,7 +71,8 @@ export class FreshData {
         `Trials may have disturbed each other: ${this.reason}, and only a superuser can put the data of --postgres back.`,
       ];
     const turns = this.whyInTurn ? ` Trials took turns, as ${this.whyInTurn}.` : '';
-    return [`Each trial started from the same data, as ${this.reason}.${turns}`];
+    const restarts = this.memory.keepsData ? ' Each had a new worker, as that keeps data in memory.' : '';
+    return [`Each trial started from the same data, as ${this.reason}.${turns}${restarts}`];
   }
 
   /** Finds out whether it applies. It is asked before each trial, since `init` tries one input after another. */
@@ -99,7 +103,7 @@ export class FreshData {
   }
 
   /** Runs a trial on its worker's stores, once they are free and have their data back. It adds its sagas to the list. */
-  use<Context extends SuiteOnStores, T>(
+  use<Context extends SuiteOnStores, T extends { journal: Journal }>(
     context: Context,
     worker: TrialWorker & { process?: Restartable },
     work: (context: Context, sagas: StartedSaga[]) => Promise<T>,
@@ -109,8 +113,8 @@ export class FreshData {
     const copy = this.copies.get(process);
     const data = copy?.data ?? this.own;
     const own = copy && { stores: copy.stores, suite: new RunningSuite(context.suite.loaded, copy.world) };
-    const run = (): Promise<T> =>
-      data.use(process, async () => {
+    const once = (restart: boolean): Promise<T> =>
+      data.use(process, restart, async () => {
         const sagas: StartedSaga[] = [];
         data.unsettled = true;
         const result = await work({ ...context, ...own }, sagas);
@@ -118,6 +122,7 @@ export class FreshData {
         for (const saga of sagas) this.noteWorkflows(saga);
         return result;
       });
+    const run = (): Promise<T> => this.memory.run(once);
     return this.inTurn ? this.turn(run) : run();
   }
 
