@@ -11,6 +11,7 @@ services:
       - --ip=0.0.0.0
       - --dynamic-config-value=history.timerProcessorMaxTimeShift="10ms"
       - --dynamic-config-value=history.timerProcessorMaxPollRPS=1000
+      - --dynamic-config-value=history.transferProcessorMaxPollRPS=200
       - --dynamic-config-value=matching.numTaskqueueReadPartitions=1
       - --dynamic-config-value=matching.numTaskqueueWritePartitions=1
       - --dynamic-config-value=system.enableActivityEagerExecution=true

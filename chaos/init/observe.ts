@@ -30,8 +30,8 @@ import { twoSagaLines } from './two-sagas.js';
 import type { Draft } from './draft.js';
 
 const MOST_WORKFLOWS = 3;
-/** A saga that takes longer mostly waits, so its failures are run side by side. */
-const SLOW_MS = 2000;
+/** If its failures would take longer one after another, they are run side by side. */
+const SLOW_MS = 8000;
 const MOST_AT_ONCE = 8;
 
 export class Observer {
@@ -92,7 +92,7 @@ export class Observer {
     const activities = [...new Set(scheduledIn(entries.slice(0, own && entries.indexOf(own))))];
 
     // Runs with the same ids would disturb each other.
-    const together = entries.at(-1)!.ms > SLOW_MS && /\btrial\b/.test(draft.input);
+    const together = entries.at(-1)!.ms * activities.length > SLOW_MS && /\btrial\b/.test(draft.input);
     // A command's local activities cannot be made to fail, so nothing is known of what would follow.
     const isLocal = (name: string): boolean =>
       entriesOf(clean.journal, 'attempt-started').some(({ at, past }) => past && at.activity === name);

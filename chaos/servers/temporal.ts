@@ -46,6 +46,8 @@ export const TEMPORAL_TUNING = Object.entries({
   // The stock server rounds every timer, retry and time-out up to about a second.
   'history.timerProcessorMaxTimeShift': '10ms',
   'history.timerProcessorMaxPollRPS': 1000,
+  // At the stock 20, each activity of a saga that runs by itself takes 50 ms.
+  'history.transferProcessorMaxPollRPS': 200,
   'matching.numTaskqueueReadPartitions': 1,
   'matching.numTaskqueueWritePartitions': 1,
   'system.enableActivityEagerExecution': true,
