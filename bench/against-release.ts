@@ -39,7 +39,7 @@ await withServers(async ({ logFolder }) => {
       reject: false,
     });
     const report = JSON.parse(readFileSync(join(output, 'report.json'), 'utf8')) as Report;
-    if (report.exitCode > 1 || report.stoppedBy)
+    if (report.exitCode > 1 || (report.stoppedBy && report.stoppedBy !== '--bail'))
       throw new Error(`${args.join(' ')} ended with ${report.exitCode}: ${report.error ?? report.stoppedBy}`);
     const findings = report.findings.map(({ id }) => id);
     return { seconds: (endedAt - startedAt) / 1000, peakMb, trials: report.trials.length, findings };
@@ -47,6 +47,7 @@ await withServers(async ({ logFolder }) => {
 
   const order: Search = (root) => timed(root, ['order', '--engine=simulated']);
   const tutorial: Search = (root) => timed(root, [writeTutorial(newFolder(), { flawed: true, root })]);
+  const tutorialDepth2: Search = (root) => timed(root, [writeTutorial(newFolder(), { root }), '--depth=2']);
   const go: Search = async (root) => {
     const cwd = newFolder();
     cpSync(join(ROOT, 'examples/go'), cwd, { recursive: true });
@@ -56,7 +57,8 @@ await withServers(async ({ logFolder }) => {
     await execa('go', ['build', '-buildvcs=false', '-o', 'bin/', './cmd/...'], { cwd });
     return timed(root, ['orders.suite.ts'], {}, cwd);
   };
-  const longSaga = (env: object): Promise<Timing> => timed(ROOT, [LONG_SAGA], env);
+  const longSaga = (env: object, ...flags: string[]): Promise<Timing> =>
+    timed(ROOT, [LONG_SAGA, ...flags], env);
 
   async function released(name: string, search: Search): Promise<Timing> {
     const taken = (existsSync(TAKEN) ? JSON.parse(readFileSync(TAKEN, 'utf8')) : {}) as Record<
@@ -71,12 +73,16 @@ await withServers(async ({ logFolder }) => {
   /** Each gives what it is measured against, and then its own timing. */
   const rows: Record<string, () => Promise<[Timing, Timing]>> = {
     tutorial: async () => [await released('tutorial', tutorial), await tutorial(ROOT)],
+    tutorialDepth2: async () => [
+      await released('tutorialDepth2', tutorialDepth2),
+      await tutorialDepth2(ROOT),
+    ],
     go: async () => [await released('go', go), await go(ROOT)],
     order: async () => [await released('order', order), await order(ROOT)],
     fortySteps: async () => [await released('order', order), await longSaga({ STEPS: '40' })],
     fortyStepsFlawed: async () => [
       await released('order', order),
-      await longSaga({ STEPS: '40', KEYLESS: 'step23' }),
+      await longSaga({ STEPS: '40', KEYLESS: 'step23' }, '--bail'),
     ],
     items: async () => [await longSaga({ ITEMS: '20' }), await longSaga({ ITEMS: '200' })],
     orderDepth2: async () => [
