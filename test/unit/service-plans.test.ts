@@ -6,7 +6,7 @@ import { verdictOf } from '../../dist/chaos/invariants/verdict.js';
 import { lanesOf } from '../../dist/chaos/reports/both-sagas.js';
 import { extend } from '../../dist/chaos/search/candidates.js';
 import { furtherOrders } from '../../dist/chaos/search/orders.js';
-import { isLocal, outlineOf } from '../../dist/chaos/search/outline.js';
+import { isLocal, outlineOf } from '../../dist/chaos/search/operation-state.js';
 import { failingStreak } from '../../dist/chaos/trial/failing-streak.js';
 import { at } from '../support/journals.ts';
 import { against, http, run, Saga, told } from '../support/observed.ts';
