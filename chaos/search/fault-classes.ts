@@ -41,9 +41,11 @@ export class FaultClasses {
   constructor(private readonly isExtended: (due: Due) => boolean) {}
 
   lessonFor(due: Due): Lesson | undefined {
+    const own = this.lessons.get(this.formKey(due));
+    if (own) return own;
     const fault = lastFault(due);
     const twin = this.lessons.get(this.formKey(due, { ...fault, outage: fault.outage ? undefined : true }));
-    return this.lessons.get(this.formKey(due)) ?? (twin?.metOnce ? twin : undefined);
+    return twin?.metOnce ? twin : undefined;
   }
 
   /** For a fault that follows another on one operation: the class that it has there by itself. */
@@ -90,7 +92,7 @@ export class FaultClasses {
     return isAlike;
   }
 
-  private formKey(due: Due, fault: Fault = lastFault(due)): string {
+  formKey(due: Due, fault: Fault = lastFault(due)): string {
     const { form, round } = operationOf(due) ?? {};
     return `${form} ${round} ${faultForm(fault)}`;
   }

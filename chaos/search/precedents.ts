@@ -59,10 +59,10 @@ export class Precedents {
 
   private acrossInputs(due: Due): string | undefined {
     if (!due.parent || this.isExtended(due)) return undefined;
-    const [fault, { form, round, past } = {}] = [lastFault(due), operationOf(due)];
+    const [fault, { past } = {}] = [lastFault(due), operationOf(due)];
     // A fault on the relay, the broker or the consumer has the machine to itself, so it meets each kind of event once.
     if (due.plan.faults.length === 1 && isExclusive(due.plan))
-      return `${form} ${round} ${faultForm(fault)} ${due.place.followed}`;
+      return `${this.classes.formKey(due)} ${due.place.followed}`;
     return past !== undefined && kindOf(fault).ignoresInput?.(fault)
       ? `${past} ${faultForm(fault)}`
       : undefined;

@@ -58,7 +58,7 @@ export class SharedTrials {
     if (!this.isRetried(due)) return;
     const { absorbed, swallowed } = this.classes.lessonFor(due) ?? {};
     if (violated) this.flawed.add(this.atActivity(due));
-    else if (swallowed) this.swallowed.add(this.absorbed.has(styleOf(due)) ? callOf(due) : styleOf(due));
+    else if (swallowed) this.swallowed.add(this.swallowKey(due));
     else
       for (const key of [styleOf(due), atCall(due)]) (absorbed ? this.absorbed : this.notAbsorbed).add(key);
   }
@@ -106,9 +106,12 @@ export class SharedTrials {
 
   /** Such a plan can begin a shared trial, but join none. */
   private mayBeSwallowed(due: Due): boolean {
-    const style = styleOf(due);
-    const guess = this.swallowed.has(this.absorbed.has(style) ? callOf(due) : style);
-    return this.classes.lessonFor(due)?.swallowed ?? guess;
+    return this.classes.lessonFor(due)?.swallowed ?? this.swallowed.has(this.swallowKey(due));
+  }
+
+  /** Where retries absorb the style elsewhere, it is the call that makes the difference. */
+  private swallowKey(due: Due): string {
+    return this.absorbed.has(styleOf(due)) ? callOf(due) : styleOf(due);
   }
 
   private mayShare(due: Due): boolean {
