@@ -3,7 +3,7 @@ export default {
   entry: [
     // Started or bundled by their paths.
     'chaos/worker/{main,event-main,inspect-main,script-probe}.ts!',
-    'chaos/servers/{orphan-reaper,own-servers-only,kinesis-main,session-relay-main}.ts!',
+    'chaos/servers/{own-servers-only,kinesis-main,session-relay-main}.ts!',
     'chaos/store/move-raw-main.ts!',
     'chaos/sandbox/{anchor,launch}-main.ts!',
     'chaos/suite/format-hook.ts!',

@@ -18,7 +18,6 @@ export async function startStockTemporal(host: Host): Promise<string> {
         '--ip=127.0.0.1',
         `--port=${port}`,
       ],
-      stopSignal: 'SIGKILL',
     }),
     probe: (port) => probeTemporal({ address: `127.0.0.1:${port}`, namespace: 'default' }),
   });

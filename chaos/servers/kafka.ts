@@ -11,8 +11,7 @@ import { condaForge } from './conda-forge.js';
 import { findProgram, installOnce, packageCommand, type Program } from './install.js';
 import { KAFKA_JARS, KAFKA_VERSION } from './kafka-jars.js';
 import { downloadJars } from './maven-central.js';
-import type { ServerCommand } from './orphan-reaper.js';
-import { startServer, type OnUp } from './server.js';
+import { startServer, type OnUp, type ServerCommand } from './server.js';
 
 /** macOS has a `java` that only says where to get one, and Kafka needs Java 17 or later. */
 async function isRecent(java: string): Promise<boolean> {
@@ -112,7 +111,7 @@ async function prepare(java: string, jars: string, clusterId: string, port: numb
     throw new Error(`Kafka did not start with ${java}. It needs Java 17 or later`, { cause });
   }
   args.push('kafka.Kafka', 'server.properties');
-  return { command: java, args, cwd: folder, folder, stopSignal: 'SIGKILL' };
+  return { command: java, args, cwd: folder, folder };
 }
 
 /** One broker that is its own controller, and makes a topic when it is first asked for. Returns `kafka://host:port`. */

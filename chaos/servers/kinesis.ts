@@ -50,7 +50,6 @@ export async function startKinesis(host: Host, streams: Record<string, number>):
       launch: (port) => ({
         command: process.execPath,
         args: [main, command, String(port)],
-        stopSignal: 'SIGKILL',
       }),
       probe: (port) => callKinesis(urlAt(port), 'ListStreams', {}),
     }),

@@ -8,8 +8,7 @@ import type { Host } from '../core/host.js';
 import { succeeds } from '../core/wait.js';
 import { condaForge } from './conda-forge.js';
 import { findProgram, installOnce, type Program } from './install.js';
-import type { ServerCommand } from './orphan-reaper.js';
-import { startServer } from './server.js';
+import { startServer, type ServerCommand } from './server.js';
 
 /** Gives nothing for MariaDB, whose server has the same name and another log, and for a MySQL before 8. */
 async function versionOf(program: string): Promise<string | undefined> {
@@ -79,7 +78,7 @@ async function prepare(
   ];
   await writeFile(initFile, statements.map((each) => `${each};\n`).join(''));
   const own = [`--port=${port}`, `--init-file=${initFile}`, '--socket=socket'];
-  return { command, args: [...common(data), ...SETTINGS, ...own], folder, stopSignal: 'SIGKILL' };
+  return { command, args: [...common(data), ...SETTINGS, ...own], folder };
 }
 
 /** The first login takes the server's key, which many clients refuse to ask for. Later ones are checked against its cache. */

@@ -8,8 +8,7 @@ import pg from 'pg';
 import type { Host } from '../core/host.js';
 import { condaForge } from './conda-forge.js';
 import { findProgram, packageCommand, type Program } from './install.js';
-import type { ServerCommand } from './orphan-reaper.js';
-import { startServer } from './server.js';
+import { startServer, type ServerCommand } from './server.js';
 import { NOBODY, privatePrefixes, reachableFolder, relocate } from './unprivileged.js';
 
 const DEBIAN = '/usr/lib/postgresql';

@@ -8,8 +8,7 @@ import getPort from 'get-port';
 import type { Host } from '../core/host.js';
 import { condaForge } from './conda-forge.js';
 import { findProgram, packageCommand, type Program } from './install.js';
-import type { ServerCommand } from './orphan-reaper.js';
-import { startServer, type OnUp } from './server.js';
+import { startServer, type OnUp, type ServerCommand } from './server.js';
 
 /** What Debian has on PATH is a wrapper that changes user, and writes to the system's folders. */
 const DEBIAN = '/usr/lib/rabbitmq/bin/rabbitmq-server';
@@ -65,7 +64,6 @@ async function prepare(
     cwd: folder,
     folder,
     env: { ...env, ...prefixed, HOME: folder },
-    stopSignal: 'SIGKILL',
   };
 }
 
@@ -80,7 +78,6 @@ export async function startRabbitmq(host: Host, onUp?: OnUp): Promise<string> {
       command: 'epmd',
       args: ['-address', '127.0.0.1', '-port', String(port)],
       env: base,
-      stopSignal: 'SIGKILL',
     }),
     probe: (port) => execa('epmd', ['-port', String(port), '-names'], { env: base }),
   });

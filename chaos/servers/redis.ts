@@ -31,7 +31,6 @@ export async function startRedis(host: Host, name = 'Redis'): Promise<string> {
         command,
         args: ['--bind', '127.0.0.1', '--port', String(port), '--requirepass', password, '--save', ''],
         env: { LC_ALL: 'C' },
-        stopSignal: 'SIGKILL',
       }),
       probe: (port) => probe(url(port)),
     }),

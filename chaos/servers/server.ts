@@ -1,13 +1,11 @@
-import { spawn } from 'node:child_process';
-import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Writable } from 'node:stream';
-import { fileURLToPath } from 'node:url';
 import getPort from 'get-port';
 import { START_MS, type Host } from '../core/host.js';
 import { poll, succeeds } from '../core/wait.js';
 import { fromLog, logTail } from './log-tail.js';
-import type { ServerCommand } from './orphan-reaper.js';
+import { ServerProcess, type ServerCommand } from './server-process.js';
+
+export type { ServerCommand };
 
 /** Is given a function that kills the server with SIGKILL, and resolves when it is back on the same port and data. */
 export type OnUp = (crash: () => Promise<void>) => void;
@@ -33,32 +31,14 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
   // A port can be taken between being found free and being bound, hence the further starts.
   for (let start = 0; start < (spec.port ? 1 : STARTS); start++) {
     const port = spec.port ?? (await getPort({ host: '127.0.0.1' }));
-    const { env, ...command } = await spec.launch(port);
-    const output = openSync(log, 'a');
-    // Detached: Ctrl-C goes to the harness alone, which still needs its servers to clean up.
-    const reaper = spawn(
-      process.execPath,
-      [fileURLToPath(new URL('orphan-reaper.js', import.meta.url)), JSON.stringify(command)],
-      {
-        env: { PATH: process.env.PATH, ...env },
-        stdio: ['pipe', output, output, (host.hold?.() as Writable | undefined) ?? 'ignore'],
-        detached: true,
-      },
-    );
-    closeSync(output);
-
     let state = 'starting' as 'starting' | 'up' | 'over';
-    const exited = new Promise<void>((resolve) =>
-      reaper.on('exit', () => {
-        if (state === 'up') host.fail(new Error(`${spec.name} died during the run. ${fromLog(log)}`));
-        state = 'over';
-        resolve();
-      }),
-    );
+    const server = new ServerProcess(host, await spec.launch(port), log, () => {
+      if (state === 'up') host.fail(new Error(`${spec.name} died during the run. ${fromLog(log)}`));
+      state = 'over';
+    });
     const stop = (): Promise<void> => {
       state = 'over';
-      reaper.stdin!.destroy();
-      return exited;
+      return server.stop();
     };
     host.onClose(stop);
 
@@ -71,9 +51,8 @@ export async function startServer(host: Host, spec: ServerSpec): Promise<number>
     if (answered && state === 'starting' && !lostPort()) {
       state = 'up';
       spec.onUp?.(async () => {
-        const answers = (): Promise<boolean> => succeeds(spec.probe(port));
-        reaper.stdin!.write('.');
-        if (!(await poll(START_MS, async () => !(await answers()))) || !(await poll(START_MS, answers)))
+        await server.restart();
+        if (!(await poll(START_MS, () => succeeds(spec.probe(port)))))
           throw new Error(`${spec.name} did not start again. ${fromLog(log)}`);
       });
       return port;

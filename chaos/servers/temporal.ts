@@ -99,7 +99,6 @@ async function launch(host: Host, { marker, file, flags }: Launch): Promise<stri
       cwd: file && resolve(dirname(file)),
       // It lives for minutes, so memory is cheaper than collecting it.
       env: { GOGC: '400' },
-      stopSignal: 'SIGKILL',
     }),
     probe: (port) => probeTemporal({ address: `127.0.0.1:${port}`, namespace: marker }),
   });

@@ -47,7 +47,6 @@ export async function startToxiproxy(host: Host): Promise<string> {
         args: ['-host=127.0.0.1', `-port=${port}`],
         // A second thread would mostly spin in search of work, on a core that the trials need.
         env: { LOG_LEVEL: 'error', GOGC: '400', GOMAXPROCS: '1' },
-        stopSignal: 'SIGKILL',
       }),
       portTaken: (port) => `:${port}: bind: address already in use`,
       probe: (port) => new ToxiproxyApi(url(port)).version(),

@@ -58,7 +58,6 @@ export async function startWebServer(
         port,
       ),
       cwd: resolve(folder, server.cwd ?? '.'),
-      stopSignal: 'SIGKILL',
     }),
     probe: (port) => probe(server.url, port),
   }).catch((cause: unknown) => {

@@ -1,7 +1,8 @@
-import { fork, spawn, type ChildProcess } from 'node:child_process';
+import { fork, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { ChannelOptions } from 'birpc';
 import { mountsFor } from '../sandbox/mounts.js';
+import { guard } from '../servers/guard.js';
 import { OWN_SDK_FLAGS } from './own-sdk.js';
 
 const MOUNTS_ONLY = ['--unshare-user', '--die-with-parent', '--dev-bind', '/', '/'];
@@ -28,12 +29,9 @@ export function forkChild(
     detached: true,
   });
   closeSync(output);
-  // A child that spins never hears that the harness has gone. The kernel closes this pipe however that ends.
-  const guard = spawn('sh', ['-c', 'read _; kill -9 -"$0"', String(child.pid)], {
-    stdio: ['pipe', 'ignore', 'ignore'],
-    detached: true,
-  });
-  child.on('exit', () => guard.kill('SIGKILL'));
+  // A child that spins never hears that the harness has gone.
+  const guarding = guard(child);
+  child.on('exit', () => guarding.kill('SIGKILL'));
   return {
     child,
     channel: {

@@ -29,7 +29,6 @@ export async function startSmallModel(host) {
       command: join(prefix, 'bin/transformers'),
       args: ['serve', NAME, '--host=127.0.0.1', `--port=${port}`, '--device=cpu', '--dtype=float32'],
       env: { HOME: host.logFolder, HF_HOME: join(prefix, 'hub'), HF_HUB_OFFLINE: '1' },
-      stopSignal: 'SIGKILL',
     }),
     probe: (port) => fetch(`http://127.0.0.1:${port}/health`),
   });

@@ -56,7 +56,7 @@ export async function startPgbouncer(host, url) {
       await writeFile(join(folder, 'users'), `"${username}" "${password}"\n`);
       await writeFile(join(folder, 'pgbouncer.ini'), `${settings.join('\n')}\n`);
       const user = process.getuid() === 0 ? ['-u', 'nobody'] : [];
-      return { command, args: [...user, join(folder, 'pgbouncer.ini')], stopSignal: 'SIGKILL' };
+      return { command, args: [...user, join(folder, 'pgbouncer.ini')] };
     },
     probe: (port) => execute(Object.assign(new URL(url), { port }).href, 'select'),
   });

@@ -2,6 +2,7 @@ import { spawn, type ChildProcess } from 'node:child_process';
 import { closeSync, openSync } from 'node:fs';
 import type { FromAnchor } from '../../sandbox/anchor-main.js';
 import { Sandbox, type SandboxNetwork } from '../../sandbox/sandbox.js';
+import { guard } from '../../servers/guard.js';
 import { howItEnded } from '../../worker/fork-child.js';
 
 /** What a shell exits with for a program that it cannot find, or may not run. */
@@ -47,15 +48,11 @@ export class CommandProcess {
       this.listening.ports.push(message.listens);
       this.listening.takesPort ||= String(message.listens) === env.PORT;
     });
-    // The kernel closes this pipe however the harness ends.
-    const guard = spawn('sh', ['-c', 'read _; kill -9 -"$0"', String(this.child.pid)], {
-      stdio: ['pipe', 'ignore', 'ignore'],
-      detached: true,
-    });
+    const guarding = guard(this.child);
     this.exited = new Promise((resolve) => {
       const end = (how: string, missing: boolean): void => {
         this.kill();
-        guard.kill('SIGKILL');
+        guarding.kill('SIGKILL');
         this.ended = { how, missing };
         resolve(how);
       };
