@@ -19,6 +19,8 @@ export function forkChild(
   // Detached, so that Ctrl-C does not read as a crash.
   const child = fork(main, {
     stdio: ['ignore', output, output, 'ipc', 'pipe'],
+    // Otherwise glibc keeps a heap for each of the SDK's threads.
+    env: { MALLOC_ARENA_MAX: '2', ...process.env },
     serialization: 'advanced',
     execPath: mounts?.bubblewrap,
     execArgv: [
