@@ -8,6 +8,7 @@ export default {
     'chaos/sandbox/{anchor,launch}-main.ts!',
     'chaos/suite/format-hook.ts!',
     'chaos/run/scheduler/workflows.ts!',
+    'chaos/run/event-paths/path-main.ts!',
     'chaos/engines/temporal/sandbox/{clock,waits,trial-context,search-attributes,faultless,call-site,run-changes,unversioned}.ts!',
     'suites/{order/workflows/order-saga,lead/workflows/lead-workflow}.ts!',
     'suites/{,bugs/,bugs/workflows/}*.ts!',

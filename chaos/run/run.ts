@@ -10,13 +10,14 @@ import { coordinateRun, type Share } from './distributed/coordinator.js';
 import { joinRun } from './distributed/join.js';
 import { refusedNote } from './command-limits.js';
 import { startEnvironment, type SuiteEnvironment } from './environment.js';
+import { furtherPathsFor } from './event-paths/paths-for.js';
 import { runExperiment } from './experiment/run-experiment.js';
 import type { RunState } from './run-state.js';
 import { scheduledRunner } from './scheduled-runner.js';
 import { TrialScheduler } from './scheduler/trial-scheduler.js';
 import { searchSuite } from './search-suite.js';
 import type { CheckedSimulator } from './simulation/checked-simulator.js';
-import { chooseEngine, simulatedSearch } from './simulation/simulated-search.js';
+import { chooseEngine, simulatedSearch, type OtherRunners } from './simulation/simulated-search.js';
 
 export type SuiteWork = (
   run: RunState,
@@ -32,14 +33,16 @@ const search: SuiteWork = async (run, scheduler, environment, coverage) => {
   let opened: Promise<Share> | undefined;
   const sharing = async (checked?: CheckedSimulator): Promise<Share | undefined> =>
     share === undefined ? undefined : (opened ??= coordinateRun(run, scheduler, environment, share, checked));
+  const paths = furtherPathsFor(run, environment, coverage);
+  const others: OtherRunners = async (checked) => ({ share: await sharing(checked), paths });
   const { concurrency } = scheduler;
-  if (environment.simulator && (await simulatedSearch(run, concurrency, environment, coverage, sharing)))
+  if (environment.simulator && (await simulatedSearch(run, concurrency, environment, coverage, others)))
     return;
   await scheduler.startWorker();
   return searchSuite(
     run,
     environment,
-    scheduledRunner(run, scheduler, environment, { share: await sharing() }),
+    scheduledRunner(run, scheduler, environment, await others()),
     coverage,
   );
 };

@@ -11,6 +11,7 @@ import { readJournal, type EndedTrial } from '../store/run-folder.js';
 import { needsOwnWorker, type Tried } from '../trial/run-trial.js';
 import type { TrialContext } from '../trial/trial-context.js';
 import type { Share } from './distributed/coordinator.js';
+import type { FurtherPaths } from './event-paths/further-paths.js';
 import { GuardedTrials } from './guarded-trials.js';
 import type { RunState } from './run-state.js';
 import type { Job } from './scheduler/batch-workflow.js';
@@ -28,6 +29,7 @@ function oneByOne<T>(all: T[]): () => T | undefined {
 
 export interface RunnerOptions {
   share?: Share;
+  paths?: FurtherPaths;
   /** Takes the place of Temporal, except for the plans that are to run one at a time or for real. */
   runPlan?: (plan: Plan, shared?: boolean) => Promise<Tried>;
   /** What `runPlan` runs its trials with. */
@@ -40,7 +42,7 @@ export function scheduledRunner(
     Partial<Pick<RunState, 'atTimeOut'>>,
   scheduler: Pick<LocalScheduler, 'run' | 'concurrency'>,
   context: TrialContext,
-  { share, runPlan, guarded = new GuardedTrials() }: RunnerOptions = {},
+  { share, paths, runPlan, guarded = new GuardedTrials() }: RunnerOptions = {},
 ): TrialRunner {
   const { folder } = run;
   const announced = new Set<string>();
@@ -65,6 +67,17 @@ export function scheduledRunner(
   }
 
   const kept = ({ trial, execution }: Tried): EndedTrial => ({ trial, ...folder.keep(trial, execution) });
+
+  /** Resolves to nothing if the further event path that it was given has failed. */
+  async function tryJob(job: Job, plan: Plan): Promise<EndedTrial | undefined> {
+    if (job.elsewhere) return paths!.tryPlan(job);
+    const startedAt = performance.now();
+    const tried = await (runPlan && job.simulated
+      ? runPlan(plan, job.shared)
+      : guarded.run(context, plan, job.alone, job.shared ? 1 : undefined));
+    if (job.exclusive) paths?.took(performance.now() - startedAt);
+    return kept(tried);
+  }
 
   async function schedule(
     draw: () => Job | undefined,
@@ -99,19 +112,19 @@ export function scheduledRunner(
       draw = oneByOne([...jobs.filter(staysHere), ...left]);
     }
     // Trials that waited for their turn at the data would still run after the search was told to stop.
-    const concurrency = alone || context.data?.inTurn ? ONE_AT_A_TIME : scheduler.concurrency;
-    const next = (): Job | undefined => (stopped() ? undefined : draw());
+    const concurrency =
+      alone || context.data?.inTurn
+        ? ONE_AT_A_TIME
+        : { ...scheduler.concurrency, paths: real ? undefined : paths?.count };
+    const returned: Job[] = [];
+    const next = (): Job | undefined => (stopped() ? undefined : (returned.shift() ?? draw()));
     await scheduler.run(next, concurrency, async (job) => {
       if (stopped()) return false;
       // A copy, as one plan may run several times at once.
       const plan = { ...job.plan };
       running.set(job.index, plan);
-      await (
-        runPlan && job.simulated
-          ? runPlan(plan, job.shared)
-          : guarded.run(context, plan, job.alone, job.shared ? 1 : undefined)
-      )
-        .then((tried) => heard(job.index, kept(tried)))
+      await tryJob(job, plan)
+        .then((ended) => (ended ? heard(job.index, ended) : returned.push({ ...job, elsewhere: false })))
         .catch(run.trialFailed);
       running.delete(job.index);
       guarded.settle(plan);

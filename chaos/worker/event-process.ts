@@ -26,6 +26,8 @@ interface Life {
 export class EventProcess {
   /** An HTTP consumer's own URL. */
   url?: string;
+  /** A process has been started, and has yet to be ready. */
+  starting = false;
   private life?: Life;
   private stopped = false;
 
@@ -88,12 +90,15 @@ export class EventProcess {
     child.stdio[4]!.on('error', () => {});
     const rpc = createBirpc<ProcessSide>({ refused: (host: string) => listener.refused(host) }, channel);
     let up = false;
-    const started = inTime(START_MS, 'it', rpc.start(setup)).then(
-      (url) => ([this.url, up] = [url, true]),
-      (cause: unknown) => {
-        throw new UsageError(`eventPath: the ${setup.role} did not start`, { cause });
-      },
-    );
+    this.starting = true;
+    const started = inTime(START_MS, 'it', rpc.start(setup))
+      .finally(() => (this.starting = false))
+      .then(
+        (url) => ([this.url, up] = [url, true]),
+        (cause: unknown) => {
+          throw new UsageError(`eventPath: the ${setup.role} did not start`, { cause });
+        },
+      );
 
     const exited = deferred();
     const life: Life = { child, rpc, started, exited: exited.promise };

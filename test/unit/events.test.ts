@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { driftsOf } from '../../dist/chaos/trial/events/drift.js';
 import { LiveEvents } from '../../dist/chaos/trial/events/live-events.js';
+import { readEvents } from '../../dist/chaos/trial/events/read-events.js';
 import { identify } from '../../dist/chaos/trial/events/identify.js';
 import { extend } from '../../dist/chaos/search/candidates.js';
 import { confirm } from '../../dist/chaos/search/confirm.js';
@@ -192,7 +193,7 @@ test('a fault is moot if another has taken its receiver away, and not if it is t
       id: 't1',
       plan: { faults },
       recorder: new Recorder(),
-      path: { subscribed: new Set() },
+      path: { subscribed: new Set(), consumer: {}, relays: [] },
       injection,
     });
     await events.pass('deliver', { body: Buffer.from('{}'), label: 'paid', forward: async () => undefined });
@@ -202,4 +203,27 @@ test('a fault is moot if another has taken its receiver away, and not if it is t
     false,
     true,
   ]);
+});
+
+test.each([
+  ['is waited for while its consumer restarts', true, ['paid']],
+  ['is given up if its consumer is there', false, []],
+])('an event that has been tried 300 times in vain %s', async (_, starting, applied) => {
+  const [recorder, plan, consumer] = [new Recorder(), { faults: [] }, { starting }];
+  const events = new LiveEvents({
+    id: 't1',
+    plan,
+    recorder,
+    path: { subscribed: new Set(), consumer, relays: [] },
+  });
+  for (let tries = 0; tries < 300; tries++)
+    await events.pass('deliver', { body: Buffer.from('{}'), label: 'paid', forward: async () => undefined });
+  let readings = 0;
+  const read = async () => [
+    { committed: ['paid'], applied: readings ? ['paid'] : [], pending: readings++ ? 0 : 1 },
+  ];
+  const suite = { events: read, patienceMs: 60_000, definition: {} };
+  const reading = readEvents({ recorder, events, options: { suite, plan, baselines: new Map() } });
+  consumer.starting = false;
+  expect((await reading)[0].applied).toEqual(applied);
 });

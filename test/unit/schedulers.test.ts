@@ -20,13 +20,19 @@ async function moments(kinds, concurrency) {
     while (queue.take());
     const [oldest] = queue.running;
     if (!oldest) return seen;
-    seen.push([...queue.running].map(({ kind }) => kind).join(''));
+    seen.push([...queue.running].map(({ kind, elsewhere }) => (elsewhere ? 'e' : kind)).join(''));
     await queue.run(oldest);
   }
 }
 
 test('a job that has to run by itself waits for the others, and none starts beside it', async () => {
   expect(await moments('sxsxs', { shared: 2 })).toEqual(['ss', 'ss', 's', 'x', 'x']);
+});
+
+test('each further event path takes one such job, beside any other', async () => {
+  const paths = () => 1;
+  expect(await moments('sxsxsx', { shared: 2, paths })).toEqual(['sse', 'ses', 'es', 'se', 'ex', 'x']);
+  expect(await moments('xx', { shared: 2, paths })).toEqual(['xe', 'e']);
 });
 
 test('jobs for workers of their own hold up no other, and a few of them get one worker', async () => {

@@ -20,9 +20,30 @@ function look(client: Client, id: string): Promise<WorkflowExecutionDescription 
   return unlessGone(client.workflow.getHandle(id).describe());
 }
 
+type JoiningRun = SharedRun & Pick<RunState, 'file' | 'time' | 'atTimeOut'>;
+
+/** They give a process that helps a run its baselines, and keep one whose services are broken from spoiling the run. */
+export async function requireCleanTrials(
+  run: JoiningRun,
+  scheduler: TrialScheduler,
+  environment: SuiteEnvironment,
+  checked?: CheckedSimulator,
+): Promise<void> {
+  const suite = environment.suite.loaded;
+  await scheduler.startWorker();
+  const runner = scheduledRunner(run, scheduler, environment, {
+    guarded: checked?.options.guarded,
+    runPlan: checked && ((plan) => checked.run(plan)),
+  });
+  const clean = await runCleanTrials(runner, suite, Object.keys(suite.inputs));
+  const broken = clean.find((trial) => !brokeNothing(trial));
+  const problem = broken ? `${broken.id} does not pass.` : unplannedEnding(clean, suite);
+  if (problem) throw new Error(`${run.options.join ? 'This machine did not join the run: ' : ''}${problem}`);
+}
+
 /** Works for another machine's run, until that has ended. Its verdicts are in that machine's report. */
 export async function joinRun(
-  run: SharedRun & Pick<RunState, 'file' | 'time' | 'atTimeOut'>,
+  run: JoiningRun,
   scheduler: TrialScheduler,
   environment: SuiteEnvironment,
 ): Promise<void> {
@@ -34,19 +55,7 @@ export async function joinRun(
   const guarded = new GuardedTrials();
   const checking = { seed: run.options.seed, concurrency: scheduler.concurrency.shared, guarded };
   const checked = environment.simulator && new CheckedSimulator(environment, environment.simulator, checking);
-  await scheduler.startWorker();
-  // They give it its baselines, and keep a machine whose services are broken from spoiling the run.
-  const clean = await runCleanTrials(
-    scheduledRunner(run, scheduler, environment, {
-      guarded,
-      runPlan: checked && ((plan) => checked.run(plan)),
-    }),
-    suite,
-    Object.keys(suite.inputs),
-  );
-  const broken = clean.find((trial) => !brokeNothing(trial));
-  const problem = broken ? `${broken.id} does not pass.` : unplannedEnding(clean, suite);
-  if (problem) throw new Error(`This machine did not join the run: ${problem}`);
+  await requireCleanTrials(run, scheduler, environment, checked);
 
   run.progress.say(`Waiting for the run "${name}" to come to ${suite.name}`);
   if (!(await poll(1000 * waitSeconds, async () => (await look(client, id)) !== undefined)))

@@ -8,6 +8,7 @@ import type { LoadedSuite } from '../../suite/read-suite.js';
 import type { SuiteEnvironment } from '../environment.js';
 import { GuardedTrials } from '../guarded-trials.js';
 import type { RunState } from '../run-state.js';
+import type { Job } from '../scheduler/batch-workflow.js';
 import type { TrialScheduler } from '../scheduler/trial-scheduler.js';
 import type { CheckedSimulator } from '../simulation/checked-simulator.js';
 import { withHeartbeat } from './heartbeat.js';
@@ -62,6 +63,33 @@ export function unpack(packed: string): Packed {
   return JSON.parse(gunzipSync(Buffer.from(packed, 'base64')).toString()) as Packed;
 }
 
+export type TryPlan = (job: Job) => Promise<Packed>;
+
+/** Runs jobs for another process, to which it gives their trials with no secrets in them. */
+export function planTrier(
+  run: SharedRun,
+  environment: SuiteEnvironment,
+  checked?: CheckedSimulator,
+): TryPlan {
+  const guarded = checked?.options.guarded ?? new GuardedTrials();
+  return async ({ plan, alone, shared, simulated }) => {
+    const trying =
+      checked && simulated
+        ? checked.run(plan, shared)
+        : guarded.run(environment, plan, alone, shared ? 1 : undefined);
+    const { trial, execution } = await trying
+      .finally(() => guarded.settle(plan))
+      .catch((cause: unknown) => {
+        run.trialFailed(cause);
+        throw cause;
+      });
+    // Its servers may have been going down under it.
+    if (run.ended) throw new Error('This machine has left the run');
+    const { folder } = run;
+    return { trial: folder.secrets.masked(trial), ...folder.keep(trial, execution), gaveUp: checked?.gaveUp };
+  };
+}
+
 /** Takes the run's trials from its task queues, and runs them on this machine. */
 export async function takeTrials(
   run: SharedRun,
@@ -71,28 +99,12 @@ export async function takeTrials(
   checked?: CheckedSimulator,
 ): Promise<void> {
   const { address, namespace, security } = environment.temporal;
-  const guarded = checked?.options.guarded ?? new GuardedTrials();
+  const tryHere = planTrier(run, environment, checked);
   let taken = 0;
-
-  const tryPlan: RunnerActivities['tryPlan'] = async ({ plan, alone, shared, simulated }) => {
-    const trying =
-      checked && simulated
-        ? checked.run(plan, shared)
-        : guarded.run(environment, plan, alone, shared ? 1 : undefined);
-    const { trial, execution } = await withHeartbeat(trying.finally(() => guarded.settle(plan))).catch(
-      (cause: unknown) => {
-        run.trialFailed(cause);
-        throw cause;
-      },
-    );
-    // Its servers may have been going down under it.
-    if (run.ended) throw new Error('This machine has left the run');
+  const tryPlan: RunnerActivities['tryPlan'] = async (job) => {
+    const ended = await withHeartbeat(tryHere(job));
     if (run.options.join) run.progress.show(`${environment.suite.name}: ran ${++taken} trials`);
-    return pack({
-      trial: run.folder.secrets.masked(trial),
-      ...run.folder.keep(trial, execution),
-      gaveUp: checked?.gaveUp,
-    });
+    return pack(ended);
   };
 
   const connection = await NativeConnection.connect({ address, ...security });

@@ -8,6 +8,8 @@ export interface Job {
   alone: boolean;
   /** No other trial may run meanwhile. */
   exclusive: boolean;
+  /** It has a further event path to itself, and so is in no other trial's way. */
+  elsewhere?: boolean;
   /** It only stands for its faults' own plans, and gets one try. */
   shared?: boolean;
   /** A machine that has the simulator may use it. */

@@ -12,6 +12,8 @@ export interface Concurrency {
   shared: number;
   /** Trials at once on workers of their own. Absent if those count as any other. */
   alone?: number;
+  /** How many further event paths there are for that many exclusive jobs. */
+  paths?: (waiting: number) => number;
 }
 
 /** Runs a job. Resolves to `false` once no further one is to start. */
@@ -35,7 +37,7 @@ export class JobQueue {
 
   /** A job that the caller is to `run`. With none, one may come when another has ended. */
   take(): Job | undefined {
-    const job = this.going ? this.choose() : undefined;
+    const job = this.going ? (this.chooseElsewhere() ?? this.choose() ?? this.chooseElsewhere()) : undefined;
     if (job) this.running.add(job);
     return job;
   }
@@ -45,9 +47,17 @@ export class JobQueue {
     this.running.delete(job);
   }
 
+  private chooseElsewhere(): Job | undefined {
+    const busy = [...this.running].filter(({ elsewhere }) => elsewhere).length;
+    if (this.exclusive.length === 0 || busy >= (this.concurrency.paths?.(this.exclusive.length) ?? 0))
+      return undefined;
+    this.isExclusiveTurn &&= this.exclusive.length > 1;
+    return { ...this.exclusive.shift()!, elsewhere: true };
+  }
+
   private choose(): Job | undefined {
     const { shared, alone } = this.concurrency;
-    const running = [...this.running];
+    const running = [...this.running].filter(({ elsewhere }) => !elsewhere);
     if (shared === 1) return running.length > 0 ? undefined : this.draw();
     if (running.some(({ exclusive }) => exclusive)) return undefined;
     if (this.isExclusiveTurn) {

@@ -25,7 +25,7 @@ export class TrialScheduler {
     private readonly host: Host,
     private readonly server: TemporalServer,
     readonly client: Client,
-    readonly concurrency: Required<Concurrency>,
+    readonly concurrency: Concurrency & { alone: number },
   ) {}
 
   static connect(host: Host, server: TemporalServer, shared: number): TrialScheduler {

@@ -13,8 +13,8 @@ export class LocalScheduler {
     private readonly capacity: Capacity,
   ) {}
 
-  async run(draw: () => Job | undefined, { shared }: Concurrency, handle: Handle): Promise<void> {
-    const queue = new JobQueue(draw, { shared: shared === 1 ? 1 : this.mostAtOnce }, handle);
+  async run(draw: () => Job | undefined, { shared, paths }: Concurrency, handle: Handle): Promise<void> {
+    const queue = new JobQueue(draw, { shared: shared === 1 ? 1 : this.mostAtOnce, paths }, handle);
     let ended = (): void => {};
     for (;;) {
       while (queue.running.size >= shared && shared > 1 && !(await this.capacity.hasRoom()));

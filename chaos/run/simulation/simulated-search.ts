@@ -4,12 +4,11 @@ import type { Trial } from '../../core/trial.js';
 import { unsupportedSdk } from '../../engines/simulated/simulated-engine.js';
 import type { BatchOptions, TrialRunner } from '../../search/trial-runner.js';
 import type { LoadedSuite } from '../../suite/read-suite.js';
-import type { Share } from '../distributed/coordinator.js';
 import type { SuiteEnvironment } from '../environment.js';
 import { GuardedTrials } from '../guarded-trials.js';
 import type { RunOptions } from '../options.js';
 import type { RunState } from '../run-state.js';
-import { scheduledRunner } from '../scheduled-runner.js';
+import { scheduledRunner, type RunnerOptions } from '../scheduled-runner.js';
 import type { Concurrency } from '../scheduler/job-queue.js';
 import { searchSuite } from '../search-suite.js';
 import { Capacity } from './capacity.js';
@@ -19,6 +18,9 @@ import { LocalScheduler } from './local-scheduler.js';
 /** Unless the user has said how many trials may run at once. */
 const MOST_AT_ONCE = 256;
 const MOST_REASONS = 3;
+
+/** Gives the other processes that can take trials. */
+export type OtherRunners = (checked?: CheckedSimulator) => Promise<Pick<RunnerOptions, 'share' | 'paths'>>;
 
 class GaveUp extends Error {}
 
@@ -53,7 +55,7 @@ export async function simulatedSearch(
   concurrency: Concurrency,
   environment: SuiteEnvironment,
   coverage: SuiteCoverage,
-  sharing: (checked: CheckedSimulator) => Promise<Share | undefined>,
+  others: OtherRunners,
 ): Promise<boolean> {
   const { report, options } = run;
   const { suite } = environment;
@@ -83,7 +85,7 @@ export async function simulatedSearch(
   const most = options.fixedConcurrency ? concurrency.shared : MOST_AT_ONCE;
   const scheduler = new LocalScheduler(concurrency, most, new Capacity(() => simulator.ping()));
   const inner = scheduledRunner(run, scheduler, environment, {
-    share: await sharing(checked),
+    ...(await others(checked)),
     runPlan: (plan, shared) => checked.run(plan, shared),
     guarded,
   });

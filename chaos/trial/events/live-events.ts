@@ -15,7 +15,7 @@ import { identify } from './identify.js';
 export interface EventParts extends Pick<DeliveryContext, 'links'> {
   consumer: EventProcess;
   broker?: Broker;
-  relays: unknown[];
+  relays: Pick<EventProcess, 'starting'>[];
   /** The names of the events that the consumer has ever been given. */
   subscribed: Set<string>;
 }
@@ -38,6 +38,8 @@ interface Seen {
   deliver: number;
   /** Copies that the broker has taken, and the consumer has not. */
   queued: number;
+  /** Publishes and deliveries that found the path whole. */
+  fairTries: Record<'publish' | 'deliver', number>;
 }
 
 /** A process's end is heard a little after the connections that it took with it. */
@@ -66,6 +68,17 @@ export class LiveEvents {
   /** What the broker holds, or has dropped because the consumer does not subscribe to it. */
   get queued(): { name: string }[] {
     return [...this.seen.values()].filter(({ queued }) => queued > 0);
+  }
+
+  /** Whether a relay or the consumer has yet to come back. */
+  get restarting(): boolean {
+    const { consumer, relays } = this.options.path;
+    return [consumer, ...relays].some(({ starting }) => starting);
+  }
+
+  /** How often one event has been tried, less the tries that an earlier fault left no chance. */
+  get mostTries(): number {
+    return Math.max(0, ...[...this.seen.values()].flatMap(({ fairTries }) => Object.values(fairTries)));
   }
 
   get mayHaveCrashedIt(): boolean {
@@ -98,9 +111,11 @@ export class LiveEvents {
       publish: 0,
       deliver: 0,
       queued: 0,
+      fairTries: { publish: 0, deliver: 0 },
     };
     for (const id of ids) this.seen.set(id, seen);
     if (where === 'deliver') path.subscribed.add(name);
+    if (this.openFaults === 0 && !this.restarting) seen.fairTries[where]++;
     const at = { event: where, activity: name, occurrence: seen.occurrence, attempt: ++seen[where] };
 
     const answer = await this.track(

@@ -1,4 +1,3 @@
-import { entriesOf } from '../../core/journal.js';
 import type { Events } from '../../core/ledger.js';
 import { poll } from '../../core/wait.js';
 import { leftDead, lostEvents, resentForEver } from '../../invariants/delivered.js';
@@ -14,10 +13,10 @@ async function settle({ id, recorder, events, options }: LiveTrial): Promise<Eve
   let latest: Events[] = [];
   recorder.touch();
   await poll(Infinity, async () => {
+    if (events?.restarting) return (recorder.touch(), false);
     const [wasBusy, wasQueued, entries] = [events?.busy, events?.queued.length, recorder.entries.length];
     latest = await suite.events(id);
-    const endless =
-      resentForEver(recorder) ?? entriesOf(recorder, 'event').some(({ at }) => at.attempt > MOST_TRIES);
+    const endless = resentForEver(recorder) ?? (events?.mostTries ?? 0) > MOST_TRIES;
     if (endless || recorder.quietMs > suite.patienceMs) return true;
     // The reading counts only if nothing moved while it was taken.
     if (wasBusy || recorder.entries.length > entries || latest.some(({ pending }) => pending > 0))
