@@ -122,5 +122,7 @@ export interface Saga extends WorkflowControl {
    */
   awaitRest(checks: RestChecks): Promise<Rest | undefined>;
   /** Replays its histories, and ends the workflows that are still open. Only Temporal has a history to give. */
-  close(rest?: Rest): Promise<{ history?: History; raced?: boolean; workflow: WorkflowLocation }>;
+  close(
+    rest?: Rest,
+  ): Promise<{ history?: History; raced?: boolean; skippedWaits?: boolean; workflow: WorkflowLocation }>;
 }

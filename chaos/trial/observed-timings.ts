@@ -4,6 +4,8 @@ export class ObservedTimings {
   readonly slowMs: Record<string, number> = {};
   /** Those that were given the time to reach a deadline of their own, and showed none. */
   readonly waitedFor = new Set<string>();
+  /** By activity, the statements that were given that time and never ended. */
+  readonly endless = new Map<string, Set<string>>();
   /** The causes of violations that might have been chance, and that came back too often for that. */
   readonly recurring = new Set<string>();
   /** The types of child workflow in which each activity has run. */

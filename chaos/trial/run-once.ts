@@ -24,6 +24,8 @@ export interface Execution {
   history?: History;
   /** What came of it may depend on how quick the engine is. Only the simulator can tell. */
   raced?: boolean;
+  /** An attempt's own timers were moved on. */
+  skippedWaits?: boolean;
   /** The activities whose shortened time-out may have come before a deadline of their own. */
   cutShort: string[];
 }
@@ -133,6 +135,10 @@ async function execute(
   await askOwnInvariants(read, shared);
 
   const closed = await close(first);
-  const raced = (second && (await close(second)).raced) || closed.raced;
-  return { engine: engine.name, journal, restMs: first.restMs, cutShort: first.cutShort, ...closed, raced };
+  const other = second && (await close(second));
+  return {
+    ...{ engine: engine.name, journal, restMs: first.restMs, cutShort: first.cutShort, ...closed },
+    raced: other?.raced || closed.raced,
+    skippedWaits: other?.skippedWaits || closed.skippedWaits,
+  };
 }

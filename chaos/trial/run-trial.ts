@@ -5,6 +5,7 @@ import { uniqueIfAny } from '../core/unique.js';
 import { brokeNothing, isDecided, type Verdict } from '../core/verdict.js';
 import { hitsWorker } from '../faults/kinds.js';
 import { endStateOf } from '../invariants/end-state.js';
+import { noLeak } from '../invariants/no-leak.js';
 import { verdictOf } from '../invariants/verdict.js';
 import { accountOf } from '../operations/account.js';
 import { leftToChance } from '../operations/other-way.js';
@@ -97,14 +98,18 @@ export async function runTrial(
     };
     // A dying Toxiproxy breaks connections that the plan did not, and that must not be laid on the saga.
     if (!brokeNothing(trial)) await network.check();
+    const roots = trial.violations.filter(({ followsFrom }) => !followsFrom);
+    // A statement has had its time before it counts as a leak.
+    const onlyLeaks = roots.every(({ invariant }) => invariant === noLeak.name);
     // A retry that overlaps a hanging call may be ruled out by that call's deadline and the real time-out.
-    const doubted = execution.cutShort.filter((activity) => !timings.waitedFor.has(activity));
+    const doubted = execution.cutShort.filter(
+      (activity) => !timings.waitedFor.has(activity) && !(onlyLeaks && timings.endless.has(activity)),
+    );
     if (trial.verdict === 'violated' && !patient && doubted.length > 0) {
       [patient, tries] = [doubted, tries - 1];
       continue;
     }
     for (const activity of trial.verdict === 'violated' ? doubted : []) timings.waitedFor.add(activity);
-    const roots = trial.violations.filter(({ followsFrom }) => !followsFrom);
     if (roots.length > 0 && roots.every(({ mayBeChance }) => mayBeChance)) {
       const cause = `${roots[0]!.invariant}/${roots[0]!.cause}`;
       if (++inARow === BEYOND_CHANCE) timings.recurring.add(cause);

@@ -5,12 +5,10 @@ import { hitsWorker, kindOf } from '../faults/kinds.js';
 import type { SagaRequest } from './engine.js';
 import type { TrialOptions } from './live-trial.js';
 import { argsOf } from './recorded-input.js';
+import { patientMs } from './short-timeouts.js';
 import { timelineLabels } from './timeline-labels.js';
 
 type Requested = Pick<TrialOptions, 'baselines' | 'timings' | 'suite' | 'patient' | 'plan' | 'load'>;
-
-/** Beyond the 10, 15 and 30 s that clients commonly allow a call. */
-const PATIENT_MS = 35_000;
 
 /** Only activities that a fault leaves unanswered are hurried: a short time-out elsewhere changes outcomes. */
 function shortTimeouts({
@@ -35,7 +33,7 @@ function shortTimeouts({
       timeouts[activity] = Math.max(timeouts[activity] ?? 0, timeoutMs + 2 * (usual[activity] ?? 0));
     }
   }
-  for (const activity of patient) timeouts[activity] = Math.min(PATIENT_MS, suite.patienceMs / 2 + 5000);
+  for (const activity of patient) timeouts[activity] = patientMs(suite);
   return timeouts;
 }
 

@@ -12,8 +12,20 @@ import type { TrialContext } from './trial-context.js';
 
 type Trial = SagaObserver & { options: TrialContext & { plan: Plan } };
 
+/** Beyond the 10, 15 and 30 s that clients commonly allow a call. */
+const PATIENT_MS = 35_000;
+
+/** How long a call that hangs is given to reach a deadline of its own. */
+export function patientMs({ patienceMs }: TrialContext['suite']): number {
+  return Math.min(PATIENT_MS, patienceMs / 2 + 5000);
+}
+
 /** The activities whose shortened time-out ran out while a call of theirs hung. */
-export function cutShort({ recorder, attempts, options: { plan } }: Trial): string[] {
+export function cutShort(trial: Trial, attempts = trial.attempts): string[] {
+  const {
+    recorder,
+    options: { plan },
+  } = trial;
   const hung = entriesOf(recorder, 'fault-struck').filter(
     ({ at, fault }) => at.call && kindOf(plan.faults[fault]!).timeoutMs === HANG_TIMEOUT_MS,
   );

@@ -47,6 +47,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
   readonly clock: SagaClock;
   private change = deferred();
   private over = false;
+  private skippedWaits = false;
   private timeoutsMs: Record<string, number> = {};
   private readonly time = new VirtualClock(() => this.changed());
   private readonly watchdog = setInterval(() => void this.killIfBlocked().catch(this.parts.fail), BLOCKED_MS);
@@ -146,8 +147,9 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
 
   async skipWait(id: number, call: number): Promise<boolean> {
     const ms = await this.worker.process.skipWait({ trial: this.id, id }, call, this.time.freeMs);
-    if (ms !== undefined) this.time.advance(ms);
-    return ms !== undefined;
+    if (ms === undefined) return false;
+    this.time.advance(ms);
+    return (this.skippedWaits = true);
   }
 
   hold({ scheduling }: AttemptInfo, held: boolean): void {
@@ -209,6 +211,7 @@ export class SimulatedSaga extends TemporalWorkflow implements Saga, WorkerUser 
     worker.users.delete(this);
     return {
       raced: workflows.raced,
+      skippedWaits: this.skippedWaits,
       workflow: {
         namespace: this.client.options.namespace,
         workflowId: id,

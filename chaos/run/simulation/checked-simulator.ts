@@ -148,7 +148,7 @@ export class CheckedSimulator {
   /** The world outside does not skip time with an activity, so what is amiss after a skip has to show with none. */
   private async simulateQuickly(plan: Plan): Promise<Tried> {
     const tried = await this.simulate(plan, this.skipsWaits);
-    if (!this.skipsWaits || !hangs(plan) || brokeNothing(tried.trial)) return tried;
+    if (!tried.execution.skippedWaits || brokeNothing(tried.trial)) return tried;
     if (this.confirmed.has(JSON.stringify(behaviourOf(tried)))) return tried;
     const patient = await this.simulate(plan);
     if (decided(tried) && difference(tried, patient)) this.skipsWaits = false;
