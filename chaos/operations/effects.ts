@@ -1,7 +1,7 @@
 // Gives each operation its effects, from the best source there is.
 import { groupBy } from '../core/group-by.js';
 import { entriesOf, perJournal, type Journal } from '../core/journal.js';
-import { activitiesIn, allUndos, undosOf } from '../core/steps.js';
+import { activitiesIn, allUndos, undoneBy, undosOf } from '../core/steps.js';
 import {
   attemptsOf,
   callsOf,
@@ -117,8 +117,8 @@ export function addEffects(journal: Journal, byActivity: Map<string, Operation[]
   const seen = new Set(judged.flatMap(([activity, own]) => (isSeen(journal, own) ? activity : [])));
   for (const [activity, own] of judged.filter(([activity]) => !seen.has(activity))) {
     // A compensation that writes nothing cannot have undone a write.
-    const undoesSeen = [...seen].some((step) => undosOf(steps, step).includes(activity));
-    const undoesUnseen = judged.some(([step]) => !seen.has(step) && undosOf(steps, step).includes(activity));
+    const undoesSeen = undoneBy(steps, activity).some((step) => seen.has(step));
+    const undoesUnseen = undoneBy(steps, activity).some((step) => !seen.has(step) && byActivity.has(step));
     // A ledger is the suite's word on what lies outside the calls. An activity that has calls is judged by those.
     const isSilent = !journal.effects && callsOf(own).length === 0 && !madeCalls(journal, activity);
     if (listed.has(activity) ? undoesUnseen || !undoesSeen : isSilent)

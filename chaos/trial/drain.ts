@@ -13,7 +13,7 @@ const STRAGGLER_MS = 2000;
 
 /** The statement on which an attempt has hung beyond its shortened time-out. No healing ends that. */
 function hungStatement(trial: LiveTrial, attempt: LiveAttempt): string | undefined {
-  const call = attempt.ownCalls.find(
+  const call = trial.calls.find(
     ({ at, open, info }) =>
       open && info.protocol === 'postgres' && !info.onWire && sameAttempt(at, attempt.at),
   );

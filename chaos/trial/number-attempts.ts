@@ -26,7 +26,7 @@ export function toolArgument(
 /** Counted here, because a reset or a lost workflow task makes Temporal's own numbers start again. */
 export function nextPoint(earlier: LiveAttempt[], activity: string, retried?: LiveAttempt): Point {
   if (retried) return { ...retried.at, attempt: retried.at.attempt + 1 };
-  const occurrences = earlier.flatMap(({ at }) => (at.activity === activity ? at.occurrence : []));
+  const occurrences = earlier.filter(({ at }) => at.activity === activity).map(({ at }) => at.occurrence);
   return { activity, occurrence: Math.max(0, ...occurrences) + 1, attempt: 1 };
 }
 
@@ -37,6 +37,7 @@ export function followsOf(earlier: LiveAttempt[], { follows }: AttemptInfo): str
       CHILD + info.workflowType === name ? [at.activity, ...info.follows] : [],
     );
   const tools = earlier.filter(({ at, info, open }) => at.activity !== info.activity && !open);
+  if (tools.length === 0 && !follows.some((name) => name.startsWith(CHILD))) return [...new Set(follows)];
   const ofActivity = (name: string): string[] => {
     const own = tools.flatMap(({ at, info }) => (info.activity === name ? at.activity : []));
     return own.length > 0 ? own : [name];

@@ -136,7 +136,9 @@ export class WorkerProcess {
     if (this.stopped) throw new Error('The run is over');
 
     // A worker that is soon killed gains nothing from the optimising compiler, nor from room for much garbage.
-    const flags = this.alone ? ['--max-semi-space-size=2', '--no-opt'] : ['--max-semi-space-size=16'];
+    const flags = this.alone
+      ? ['--max-semi-space-size=2', '--no-opt']
+      : [`--max-semi-space-size=${setup.simulatedAs ? 32 : 16}`];
     const { child, channel } = forkChild(new URL('main.js', import.meta.url), logFile, setup.env, flags);
     this.child = child;
 

@@ -10,7 +10,6 @@ async function drained(endsMs, timings, statement = 'select') {
     at: at('act'),
     open: true,
     startedMs: 0,
-    ownCalls: [call],
     info: { timeoutMs: 6000, timeoutSavedMs: 54_000 },
   };
   let ms = 6000;
