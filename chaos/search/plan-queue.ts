@@ -108,6 +108,7 @@ export class PlanQueue {
     const members = this.underWay.get(planKey(trial.plan))!;
     const surprised = members.length > 1 && !this.wentAsExpected(trial, journal);
     this.underWay.delete(planKey(trial.plan));
+    if (members.length > 1) this.sharing.ended(!surprised);
     if (surprised) {
       this.check.seeShared(trial);
       for (const due of members) {

@@ -5,8 +5,8 @@ import { fits, type FaultClasses } from './fault-classes.js';
 import { isLocal } from './operation-state.js';
 import type { Cost, OperationOutline, Outline } from './outline.js';
 
-/** More would save little, and each would be run again after a surprise. */
-const MOST_FAULTS = 10;
+/** Each is run again after a surprise, so a trial gets more only while those before it have gone as expected. */
+const FAULTS = { atFirst: 10, most: 30 };
 /** Calls that get no answer are waited for one after another. */
 const MOST_HANGING = 2;
 /** How many retries an outage is reckoned to cost, until a trial has shown it. */
@@ -41,6 +41,7 @@ export class SharedTrials {
   private readonly swallowed = new Set<string>();
   /** Activities at which a fault broke something, with whether that fault left the outcome unknown. */
   private readonly flawed = new Set<string>();
+  private mostFaults = FAULTS.atFirst;
 
   constructor(private readonly classes: FaultClasses) {}
 
@@ -51,6 +52,10 @@ export class SharedTrials {
     const byOperation = this.open.get(due.parent!) ?? new Map<OperationOutline, Set<Due>>();
     this.open.set(due.parent!, byOperation);
     byOperation.set(operation, (byOperation.get(operation) ?? new Set<Due>()).add(due));
+  }
+
+  ended(asExpected: boolean): void {
+    this.mostFaults = asExpected ? Math.min(this.mostFaults + 1, FAULTS.most) : FAULTS.atFirst;
   }
 
   /** Hears of a plan whose fault has met its operation. */
@@ -82,7 +87,7 @@ export class SharedTrials {
     };
     // The operation with the most plans sets the number of trials, so it has to be in each.
     for (const [operation, dues] of [...byOperation].sort(([, a], [, b]) => b.size - a.size)) {
-      if (members.length === MOST_FAULTS) break;
+      if (members.length === this.mostFaults) break;
       // Two delays could keep up the order that either would upset.
       if (operation === own || (operation.races && members.some((each) => operationOf(each)!.races)))
         continue;

@@ -185,6 +185,22 @@ describe('a loop', () => {
   });
 });
 
+describe('a long saga', () => {
+  const steps = Array.from({ length: 32 }, (_, step) => `step${step}`);
+  const sizes = ({ trials }) => trials.flatMap(({ shared }) => shared ?? []);
+
+  test('has one more fault in a shared trial for each that has gone as expected, from ten up to thirty', async () => {
+    const shared = sizes(await searchSaga({ calls: steps }, { depth: 1 }));
+    expect(shared.filter((size, earlier) => size > 10 + earlier)).toEqual([]);
+    expect(Math.max(...shared)).toBe(30);
+  });
+
+  test('has a bug found among so many faults, and only that', async () => {
+    const repeats = ({ activity, fault }) => activity === 'step30' && fault.kind === 'limit-data';
+    expect((await searchSaga({ calls: steps, repeats }, { depth: 1 })).ids).toEqual(['shop/once/step30']);
+  });
+});
+
 test("a shared trial keeps within the suite's budget", async () => {
   const { trials, journals } = await searchSaga({ calls, budget: { calls: 7 } }, { depth: 1 });
   const spent = trials.flatMap((trial) =>
