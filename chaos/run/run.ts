@@ -73,7 +73,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
     // Each experiment starts from empty tables and closed breakers.
     for (const experiment of options.experiments ?? [undefined]) {
       progress.show(`${suite.name}: starting its services and worker`);
-      const mark = cleanUps.mark();
+      const [mark, startedAt] = [cleanUps.mark(), performance.now()];
       const environment = await startEnvironment(host, servers, suite, {
         connection: scheduler.client.connection,
         mostAlone: scheduler.concurrency.alone,
@@ -81,6 +81,7 @@ export async function runSuites(run: RunState, suites: LoadedSuite[], work = sea
         simulated,
         experiment,
       });
+      environment.startMs = performance.now() - startedAt;
       if (release) {
         environment.deploys = await startDeploys(host, servers, environment, release);
         if (!environment.deploys)

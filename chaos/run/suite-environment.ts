@@ -17,6 +17,8 @@ export interface SuiteEnvironment extends TrialContext {
   simulator?: Simulator;
   temporal: TemporalServer;
   realWaits: boolean;
+  /** How long all this took to start. */
+  startMs?: number;
   /** The names of those that its worker has. A worker's command may not tell. */
   activities: string[];
   /** The first process of a worker's command. */

@@ -10,12 +10,14 @@ test.each([
   ['none before a trial has been timed', [], 50, 64, 0],
   ['none for quick trials', [800], 20, 64, 0],
   ['one for each half minute of waiting', [10_000, 20_000], 5, 64, 2],
+  ['none for a suite that takes long to start', [10_000, 20_000], 5, 64, 0, 10_000],
+  ['one for each eight starts of such a suite', [10_000, 20_000], 12, 64, 2, 10_000],
   ['no more than there are trials', [300_000], 1, 64, 1],
   ['three at most', [60_000], 50, 64, 3],
   ['only as many as fit into memory', [60_000], 50, 3, 1],
-])('further paths: %s', (_, times, waiting, freeGb, expected) => {
+])('further paths: %s', (_, times, waiting, freeGb, expected, startMs = 1000) => {
   const start = vi.fn(() => new Promise(() => {}));
-  const paths = new FurtherPaths(start, () => freeGb * GB);
+  const paths = new FurtherPaths(start, startMs, () => freeGb * GB);
   for (const ms of times) paths.took(ms);
   expect([paths.count(waiting), start.mock.calls.length]).toEqual([expected, expected]);
 });
@@ -24,6 +26,7 @@ test('a trial whose further path dies runs on the first, and that path gets no o
   const tryPlan = vi.fn(() => Promise.reject(new Error('it died')));
   const paths = new FurtherPaths(
     async () => ({ tryPlan }),
+    1000,
     () => 3 * GB,
   );
   paths.took(60_000);

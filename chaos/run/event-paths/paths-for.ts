@@ -36,7 +36,7 @@ export function furtherPathsFor(
   const { path, deploys, suite } = environment;
   if (!path || deploys || fixedConcurrency || (postgres ?? toxiproxy ?? share ?? replay)) return undefined;
   if (!runsTwice(suite.definition, suite.world)) return undefined;
-  const paths = new FurtherPaths((number) => startPath(run, environment, number));
+  const paths = new FurtherPaths((number) => startPath(run, environment, number), environment.startMs);
   run.noteAtEnd(coverage, () => paths.notes);
   return paths;
 }
