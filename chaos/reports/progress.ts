@@ -2,21 +2,6 @@ import { printable } from '../core/printable.js';
 
 const PIPED_EVERY_MS = 10_000;
 
-/** The first few trials of a batch end together, and say little of its pace. */
-const FEWEST_FOR_A_PACE = 3;
-
-/** How long a batch of trials will still take at its pace so far, or until `mostMs` cuts it off. */
-export function timeLeft(
-  done: number,
-  total: number,
-  elapsedMs: number,
-  mostMs = Infinity,
-): string | undefined {
-  if (done < FEWEST_FOR_A_PACE || done >= total) return undefined;
-  const seconds = Math.min((elapsedMs / done) * (total - done), mostMs) / 1000;
-  return `about ${seconds < 90 ? `${5 * Math.max(1, Math.ceil(seconds / 5))} s` : `${Math.round(seconds / 60)} min`} left`;
-}
-
 /** On stderr: lines that rewrite themselves on a terminal, and a line now and then in a log. */
 export class Progress {
   /** A run sets this, once it knows which secrets to hide. */

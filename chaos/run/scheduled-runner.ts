@@ -5,7 +5,7 @@ import type { Trial } from '../core/trial.js';
 import { brokeNothing } from '../core/verdict.js';
 import { isExclusive } from '../faults/kinds.js';
 import { baselineOf, widen } from '../operations/baseline.js';
-import { timeLeft } from '../reports/progress.js';
+import { watchPace } from '../reports/time-left.js';
 import type { BatchOptions, Feed, TrialRunner } from '../search/trial-runner.js';
 import { readJournal, type EndedTrial } from '../store/run-folder.js';
 import { needsOwnWorker, type Tried } from '../trial/run-trial.js';
@@ -145,7 +145,7 @@ export function scheduledRunner(
     let [drawn, violated, inVain] = [0, 0, 0];
     const isOwed = (index: number, { trial }: EndedTrial): boolean =>
       retried.has(index) || inVain >= MOST_IN_VAIN || trial.outcome === 'unfinished';
-    const [startedAt, doneBefore] = [performance.now(), feed.progress().done];
+    const timeLeft = watchPace(feed.progress().done);
 
     function accept(index: number, { trial, ...files }: EndedTrial): void {
       trial.shared = sharedBy?.(trial.plan);
@@ -158,9 +158,8 @@ export function scheduledRunner(
       keep?.(index, trial);
       each?.(trial, files.journal);
       if (trial.verdict === 'violated' && !trial.shared) violated++;
-      const { title, done, total } = feed.progress();
-      const elapsedMs = performance.now() - startedAt;
-      const left = timeLeft(done - doneBefore, total - doneBefore, elapsedMs, run.time.searchLeftMs);
+      const { title, done, total, covers } = feed.progress();
+      const left = timeLeft({ done, total, covers }, run.time.searchLeftMs);
       const counts = [`${done} of ${total}`, violated > 0 && `${violated} violated`, left];
       // The title comes last, as a narrow terminal cuts the line.
       run.progress.show(`${context.suite.name}: ${counts.filter(Boolean).join(', ')} (${title})`);

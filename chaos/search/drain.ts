@@ -14,7 +14,8 @@ function progressOf(levels: Level[]): ReturnType<Feed['progress']> {
   const sum = (count: (level: Level) => number): number => levels.reduce((all, each) => all + count(each), 0);
   const total = sum(({ plans, filtered }) => plans - filtered);
   const title = levels.flatMap(({ name, notRun }) => (notRun > 0 ? name : [])).join(', and ');
-  return { title: title || levels.at(-1)!.name, done: total - sum(({ notRun }) => notRun), total };
+  const [done, covers] = [total - sum(({ notRun }) => notRun), levels.some(({ covered }) => covered)];
+  return { title: title || levels.at(-1)!.name, done, total, covers };
 }
 
 /** Runs the queue's plans until it has no more, or a limit is reached. */

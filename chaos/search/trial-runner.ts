@@ -21,7 +21,7 @@ export interface BatchOptions {
 export interface Feed {
   /** Asked again whenever a trial has ended. */
   next(): Plan | undefined;
-  progress(): { title: string; done: number; total: number };
+  progress(): { title: string; done: number; total: number; covers?: boolean };
 }
 
 /** All that the search needs from the machinery that runs trials. */

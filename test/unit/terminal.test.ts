@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { stripVTControlCharacters } from 'node:util';
 import { extract } from 'tar';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { timeLeft } from '../../dist/chaos/reports/progress.js';
 import { runReporters } from '../../dist/chaos/reports/reporters.js';
 import { pathInRepository } from '../../dist/chaos/store/repository.js';
 import { commandIn } from '../support/cli.ts';
@@ -90,15 +89,6 @@ test('an experiment gets advice on the threshold that it missed', () => {
   expect(runReporters([], report({ exitCode: 1, experiments: [EXPERIMENT] }), folder)).toMatch(
     /Advice +Too few sagas completed/,
   );
-});
-
-test("the time left follows the pace so far, and stops at the run's limit", () => {
-  expect([
-    timeLeft(1, 50, 1000),
-    timeLeft(10, 50, 10_000),
-    timeLeft(10, 610, 10_000),
-    timeLeft(10, 610, 10_000, 20_000),
-  ]).toEqual([undefined, 'about 40 s left', 'about 10 min left', 'about 20 s left']);
 });
 
 test('report prints a moved run with commands for where it is now, and has its exit code', async () => {
