@@ -91,9 +91,9 @@ test.concurrent('a covered plan replays by its id', async () => {
   const { exitCode, report, folder } = await run(['run', fixture('engines/payments.ts'), '--depth', '1'], {
     env,
   });
-  const [{ plan }] = report.trials.filter(({ shared }) => shared);
-  const id = plan.faults
-    .map((fault) => trialId('payments', { ...plan, faults: [fault] }))
+  const id = report.trials
+    .filter(({ shared }) => shared)
+    .flatMap(({ plan }) => plan.faults.map((fault) => trialId('payments', { ...plan, faults: [fault] })))
     .find((each) => !report.trials.some((trial) => trial.id === each));
   const replayed = await run(['replay', id, '--run', folder, '--repeat', '1'], { env });
   expect([exitCode, replayed.exitCode, replayed.report.replayed]).toEqual([

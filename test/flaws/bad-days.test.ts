@@ -25,7 +25,7 @@ describe.concurrent('a run', () => {
   // Left alone, the hanging trial would hold the run for ten minutes, and then be a finding.
   test('that --max-time cuts off reports a hanging trial as inconclusive', async ({ expect }) => {
     const { report } = await run(
-      ['run', SUITE, '--grep', 'act:fail.before', '--max-time', '20'],
+      ['run', SUITE, '--grep', 'act:fail.before', '--max-time', '60'],
       on('hanging-activity'),
     );
     expect(report).toMatchObject({ stoppedBy: '--max-time', findings: [] });

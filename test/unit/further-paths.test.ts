@@ -12,6 +12,7 @@ test.each([
   ['one for each half minute of waiting', [10_000, 20_000], 5, 64, 2],
   ['none for a suite that takes long to start', [10_000, 20_000], 5, 64, 0, 10_000],
   ['one for each eight starts of such a suite', [10_000, 20_000], 12, 64, 2, 10_000],
+  ['one for 90 s, however long its start took', [20_000], 5, 64, 1, 600_000],
   ['no more than there are trials', [300_000], 1, 64, 1],
   ['three at most', [60_000], 50, 64, 3],
   ['only as many as fit into memory', [60_000], 50, 3, 1],

@@ -4,8 +4,11 @@ import type { EndedTrial } from '../../store/run-folder.js';
 import type { Job } from '../scheduler/batch-workflow.js';
 import type { PathSide } from './path-process.js';
 
-/** A path starts as slowly as the suite did, and then runs its clean trials. So one is added only for this much waiting. */
-const WORTH = { starts: 8, leastMs: 30_000 };
+/**
+ * A path starts as slowly as the suite did, and then runs its clean trials. So one is added only for this much waiting.
+ * The suite's start may have had a download in it, hence the upper limit.
+ */
+const WORTH = { starts: 8, leastMs: 30_000, mostMs: 90_000 };
 const MOST = 3;
 /** A path may have a broker of its own. */
 const BYTES_FOR_EACH = 2 * 2 ** 30;
@@ -45,7 +48,7 @@ export class FurtherPaths {
   /** How many are up or starting. It starts more if `waiting` such trials would take long. */
   readonly count = (waiting: number): number => {
     const { trials, ms } = this.timed;
-    const worthMs = Math.max(WORTH.leastMs, WORTH.starts * this.startMs);
+    const worthMs = Math.min(Math.max(WORTH.leastMs, WORTH.starts * this.startMs), WORTH.mostMs);
     const wanted = Math.min(MOST, waiting, trials && Math.floor((waiting * ms) / trials / worthMs));
     const fits = (): boolean => this.freeBytes() > (this.started - this.up + 1) * BYTES_FOR_EACH;
     while (!this.failure && this.started < wanted && fits()) {
